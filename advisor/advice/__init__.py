@@ -1,0 +1,1 @@
+"""Priced moves to findings and one recommendation."""

@@ -1,0 +1,1 @@
+"""What Claude Code keeps beside its transcripts: folders, settings, live sessions."""

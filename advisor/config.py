@@ -1,0 +1,102 @@
+"""The user's config.toml. docs/config.md describes each key."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from advisor import locations
+from advisor.errors import describe
+from advisor.pricing.table import PriceTable
+from advisor.words import one_line
+
+MAX_REMAINING = 10_000
+MAX_CONFIG_BYTES = 1 << 20
+
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Size = Annotated[int, Meta(ge=0, le=10**9)]
+
+
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class AdviceConfig(_Section, frozen=True):
+    remaining_requests: Annotated[int, Meta(ge=0, le=MAX_REMAINING)] | None = None
+    min_saving_usd: Dollars = 0.10
+    min_saving_share: Share = 0.10
+    handoff_min_tokens: Size = 150_000
+    handoff_margin_usd: Dollars = 0.50
+    soft_ceiling_tokens: Size = 400_000
+    disabled_rules: tuple[str, ...] = ()
+
+
+class GuardConfig(_Section, frozen=True):
+    compact: bool = True
+    min_extra_usd: Dollars = 0.10
+    prompts: bool = False
+    prompt_min_extra_usd: Dollars = 1.00
+
+
+class AlertsConfig(_Section, frozen=True):
+    mute: bool = False
+    desktop: bool = True
+    bell: bool = True
+    title: bool = True
+    min_usd: Dollars = 0.25
+    lead_seconds_5m: Annotated[int, Meta(ge=1, le=299)] = 60
+    lead_seconds_1h: Annotated[int, Meta(ge=1, le=3599)] = 600
+
+
+class BriefConfig(_Section, frozen=True):
+    budget_tokens: Annotated[int, Meta(ge=300, le=100_000)] = 3_000
+    model: str = "claude-haiku-5-5"
+
+
+class Config(_Section, frozen=True):
+    theme: str = "dark"
+    autocompact: int | str | None = None  # what Claude Code was started with as --autocompact
+    price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    advice: AdviceConfig = field(default_factory=AdviceConfig)
+    guard: GuardConfig = field(default_factory=GuardConfig)
+    alerts: AlertsConfig = field(default_factory=AlertsConfig)
+    brief: BriefConfig = field(default_factory=BriefConfig)
+    prices: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class Setup(Struct, frozen=True):
+    """The config in force, and the prices that follow from it."""
+
+    config: Config = field(default_factory=Config)
+    prices: PriceTable = field(default_factory=PriceTable)
+    problem: str | None = None
+
+
+def load(path: Path | None = None) -> Setup:
+    """A broken file gives the defaults and a `problem` to show."""
+    path = path or locations.config_file()
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise ValueError("larger than 1 MB")
+        import tomllib  # most users have no file, and the hook counts milliseconds
+
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        config = msgspec.convert(_plain_keys(table), Config, strict=False)
+        return Setup(config, PriceTable(config.prices, config.price_multiplier))
+    except (FileNotFoundError, NotADirectoryError):
+        return Setup()
+    except OSError as error:
+        cause = describe(error)
+    except UnicodeError:
+        cause = f"{path}: not saved as UTF-8"
+    except (ValueError, RecursionError) as error:
+        cause = f"{path}: {error}"
+    return Setup(problem=one_line(f"Config ignored, using defaults. {cause}", 500))
+
+
+def _plain_keys(table: dict[str, Any], are_models: bool = False) -> dict[str, Any]:
+    """`Min-Saving-USD` can only mean `min_saving_usd`."""
+    plain = {key if are_models else key.lower().replace("-", "_"): value for key, value in table.items()}
+    return {key: _plain_keys(value, key == "prices") if isinstance(value, dict) else value for key, value in plain.items()}

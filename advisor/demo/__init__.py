@@ -1,0 +1,1 @@
+"""An invented session, and the writer of its rows."""

@@ -1,0 +1,1 @@
+"""The commands that Claude Code starts, and their installation."""

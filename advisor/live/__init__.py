@@ -1,0 +1,1 @@
+"""Following sessions as they grow, for the app. Knows nothing of Textual."""

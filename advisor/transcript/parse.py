@@ -1,0 +1,119 @@
+"""One line to one entry."""
+
+from advisor.transcript import inputs, replies, rows
+from advisor.transcript.events import (
+    Boundary,
+    CallBilled,
+    CallSent,
+    Entry,
+    Event,
+    Injected,
+    Label,
+    Place,
+    RequestSent,
+    Response,
+    Results,
+    Signal,
+)
+from advisor.transcript.fields import dig, items, moment, name, text
+from advisor.transcript.rows import Attachment, CompactMetadata, NestedRow, Row
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
+
+_NOTHING = Entry(None)
+
+
+def parse(line: bytes, aside: bool = False) -> Entry:
+    """`aside` marks a subagent's file, where only spend matters. Raises CorruptRow."""
+    row = rows.decode(line)
+    if row is None:
+        return _NOTHING
+    kind, at = row.type, moment(row.timestamp)
+    if aside or row.is_sidechain:
+        return Entry(_side_spend(row), at)
+    event: Event | None
+    if kind == "assistant":
+        event = replies.response(row, row.message, aside=False)
+        mid_turn = isinstance(event, Response) and event.goes_on
+        return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row))
+    if kind == "user":
+        event = inputs.user_event(row)
+        return Entry(event, at, row.uuid, row.parent_uuid, True, None if isinstance(event, Results) else _place(row))
+    if kind == "attachment" and row.attachment:
+        # This one is stamped when the response arrives.
+        opens = row.attachment.type != "deferred_tools_record"
+        return Entry(_attached(row, row.attachment), at, row.uuid, row.parent_uuid, opens)
+    if kind == "system":
+        return Entry(_system(row), at, row.uuid, row.parent_uuid, True)
+    return Entry(_side_spend(row) if kind == "progress" else _bookkeeping(row), at, row.uuid, row.parent_uuid)
+
+
+def is_claude_row(entry: Entry, line: bytes) -> bool:
+    """Whether a line that parsed is Claude Code's, and not any JSON with a `type`."""
+    return entry.event is not None or b'"sessionId"' in line or b'"file-history-snapshot"' in line
+
+
+def _place(row: Row) -> Place | None:
+    return Place(name(row.cwd), name(row.git_branch), name(row.version), name(row.entrypoint)) if row.cwd else None
+
+
+def _side_spend(row: Row) -> Event | None:
+    if row.type == "assistant":
+        return replies.response(row, row.message, aside=True)
+    nested = row.data and row.data.message
+    if isinstance(nested, NestedRow) and nested.type == "assistant":  # subagents before 2.1.100
+        return replies.response(row, nested.message, aside=True)
+    call = row.attachment
+    if call and call.type == "model_call":
+        if call.came and call.came.usage:
+            return CallBilled(row.uuid or row.timestamp or "", call.source == "compact", replies.usage(call.came.usage, ""))
+        if call.sent and call.sent.model:
+            return CallSent(name(call.sent.model, 200))
+    return None
+
+
+def _attached(row: Row, attachment: Attachment) -> Event | None:
+    kind, chars = attachment.type, len(row.rendered)
+    if kind == "nested_memory":
+        return Injected("rule", chars, (name(attachment.path),))
+    if kind in ("file", "compact_file_reference"):
+        return Injected("file", chars, (name(attachment.filename),))
+    if kind == "invoked_skills":
+        return Injected("skills-back", chars, tuple(name(dig(skill, "name")) for skill in items(attachment.skills)))
+    if kind == "queued_command" and (said := text(attachment.prompt, 2_000)) and not said.startswith("<"):
+        return Injected("remark", len(said), (said,))
+    if kind == "model" and (model := name(dig(attachment.identity, "modelId"))):
+        return Label("identity", model)
+    return Injected("other", chars) if chars else None
+
+
+def _system(row: Row) -> Event | None:
+    if row.subtype == "compact_boundary":
+        facts = row.compact_metadata or CompactMetadata()
+        seconds = None if facts.duration_ms is None else facts.duration_ms / 1000
+        return Boundary(facts.trigger == "manual", facts.pre_tokens, facts.post_tokens, seconds)
+    if row.subtype == "local_command":
+        return inputs.command_event(text(row.content, 2_000))
+    if row.subtype == "microcompact_boundary":
+        return Signal("results-cleared")
+    return Signal("request-failed") if row.subtype == "api_error" else None
+
+
+def _bookkeeping(row: Row) -> Event | None:
+    match row.type:
+        case "api-request" if name(row.query_source).startswith(("repl_main_thread", "sdk")):
+            marks = items(row.cache_control)
+            ttl = None if not marks else ONE_HOUR if dig(marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
+            return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl)
+        case "ai-title" | "summary":
+            return Label("title", name(row.ai_title or row.summary, 200))
+        case "custom-title":
+            return Label("own-title", name(row.custom_title, 200))
+        case "api-request-route":
+            return Label("credential", name(row.credential, 40))
+        case "pr-link":
+            return Label("pull-request", name(row.pr_url))
+        case "continued-in":
+            return Label("successor", name(row.continued_in_session_id, 100))
+        case "cost-state":
+            return Signal("exited")
+    return None

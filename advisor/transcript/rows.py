@@ -1,0 +1,169 @@
+"""The fields that we read from a transcript row. All others are skipped without being decoded."""
+
+import json
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+Count = Annotated[int, Meta(ge=0, le=10**10)] | None
+
+READ_TYPES = frozenset(
+    {"user", "assistant", "system", "attachment", "progress", "api-request", "api-request-route"}
+    | {"ai-title", "custom-title", "summary", "pr-link", "continued-in", "cost-state"}
+)
+_BULK = (b'{"type":"api-request-blob"', b'{"type":"api-request-shape"', b'{"type":"file-history-', b'{"type":"call-')
+
+
+class CacheCreation(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count = None
+    ephemeral_1h_input_tokens: Count = None
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: Count = None
+
+
+class RawUsage(Struct, gc=False):
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_input_tokens: Count = None
+    cache_creation_input_tokens: Count = None
+    cache_creation: CacheCreation | None = None
+    server_tool_use: ServerTools | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[RawUsage] | None" = None
+    type: str | None = None  # of an iteration
+    model: str | None = None  # of an iteration
+
+
+class Part(Struct, gc=False):
+    type: Any = None
+    text: Any = None
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Raw = Raw(b"{}")
+    tool_use_id: str | None = None
+    content: str | list[Part] | Part | None = None
+    is_error: Any = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Block] | None = None
+    stop_reason: Any = None
+    usage: RawUsage | None = None
+    diagnostics: Any = None
+
+
+class ModelCall(Struct, gc=False):
+    model: str | None = None
+    usage: RawUsage | None = None
+
+
+class Attachment(Struct, gc=False):
+    type: str | None = None
+    source: Any = None
+    sent: ModelCall | None = None
+    came: ModelCall | None = None
+    path: Any = None
+    filename: Any = None
+    prompt: Any = None
+    skills: Any = None
+    identity: Any = None
+
+
+class NestedRow(Struct, gc=False):
+    type: str | None = None
+    message: Message | None = None
+
+
+class Progress(Struct, gc=False):
+    message: NestedRow | str | None = None
+
+
+class CompactMetadata(Struct, rename="camel", gc=False):
+    trigger: Any = None
+    pre_tokens: Count = None
+    post_tokens: Count = None
+    duration_ms: Count = None
+
+
+class Row(Struct, rename="camel", gc=False):
+    """Fields that only refine the picture are `Any`, so that a new shape there does not cost us the row."""
+
+    type: str
+    subtype: Any = None
+    uuid: str | None = None
+    parent_uuid: str | None = ""  # "" where the field is absent; None marks a root
+    timestamp: str | None = None
+    is_sidechain: Any = None
+    message: Message | None = None
+    attachment: Attachment | None = None
+    data: Progress | None = None
+    compact_metadata: CompactMetadata | None = None
+    rendered: Raw = Raw(b"")
+    content: Any = None
+    is_meta: Any = None
+    is_compact_summary: Any = None
+    is_api_error_message: Any = None
+    summarize_metadata: Any = None
+    origin: Any = None
+    forked_from: Any = None
+    request_id: Any = None
+    request_ref: Any = None
+    prompt_cache_requested: Any = None
+    effort: Any = None
+    id: Any = None
+    query_source: Any = None
+    params: Any = None
+    cache_control: Any = None
+    credential: Any = None
+    ai_title: Any = None
+    custom_title: Any = None
+    summary: Any = None
+    pr_url: Any = None
+    continued_in_session_id: Any = None
+    cwd: Any = None
+    git_branch: Any = None
+    version: Any = None
+    entrypoint: Any = None
+
+
+class _Kind(Struct):
+    type: str
+
+
+_decode_row = msgspec.json.Decoder(Row).decode
+_decode_kind = msgspec.json.Decoder(_Kind).decode
+
+
+class CorruptRow(Exception):
+    """The line is no JSON row, or is a row we rely on with a field of the wrong type."""
+
+
+def decode(line: bytes) -> Row | None:
+    """The row on this line, or None for one that we have no use for."""
+    if line.startswith(_BULK) and line.endswith(b"}\n"):
+        return None
+    try:
+        try:
+            return _decode_row(line)
+        except ValueError:
+            line = well_formed(line)
+        return _decode_row(line) if _decode_kind(line).type in READ_TYPES else None
+    except (ValueError, RecursionError) as error:
+        raise CorruptRow from error
+
+
+def well_formed(data: bytes) -> bytes:
+    """The same JSON without a BOM, bad bytes or lone surrogates. The client writes the last; msgspec refuses all."""
+    value = json.loads(data.decode("utf-8-sig", "replace"))
+    return json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")

@@ -1,0 +1,84 @@
+"""Entries from a growing file, by byte offset."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from advisor.transcript.events import Entry
+from advisor.transcript.parse import is_claude_row, parse
+from advisor.transcript.rows import CorruptRow
+
+MAX_LINE_BYTES = 32 << 20  # ten times the longest row reported
+_BUFFER = 1 << 18
+_SEAM = 256
+
+
+class Replaced(Exception):
+    """The file is no longer the one that was read so far."""
+
+
+class Tail:
+    def __init__(self, path: Path, aside: bool = False) -> None:
+        self.path = path
+        self.offset = 0
+        self.recognised = False  # some row was Claude Code's
+        self.corrupt = 0
+        self.too_long = 0
+        self.unfinished = False  # the last line has no newline yet and does not parse
+        self._aside = aside
+        self._mid_line = False
+        self._seam = b""  # the bytes before `offset`, to notice a rewrite that kept or grew the size
+        self._inode: int | None = None
+        self._drained: tuple[int, int, int] | None = None
+
+    def jump(self, offset: int) -> None:
+        """Go on from the first line that starts at or after `offset`."""
+        self.offset, self._mid_line, self._seam, self._drained = offset - 1, True, b"", None
+
+    def read(self, stop: int | None = None) -> Iterator[Entry]:
+        """New entries, from lines that start before `stop`. Raises OSError and Replaced."""
+        status = self.path.stat()
+        state = (status.st_ino, status.st_size, status.st_mtime_ns)
+        if state == self._drained:
+            return
+        with self.path.open("rb", buffering=_BUFFER) as file:
+            if self._inode not in (None, status.st_ino) or not self._before_offset(file).endswith(self._seam):
+                raise Replaced
+            self._inode = status.st_ino
+            file.seek(self.offset)
+            end = status.st_size if stop is None else min(stop, status.st_size)
+            try:
+                yield from self._entries(file, end)
+            finally:
+                self._seam = self._before_offset(file)
+        if end == status.st_size:
+            self._drained = state
+
+    def _before_offset(self, file: BinaryIO) -> bytes:
+        start = max(0, self.offset - _SEAM)
+        file.seek(start, os.SEEK_SET)
+        return file.read(self.offset - start)
+
+    def _entries(self, file: BinaryIO, end: int) -> Iterator[Entry]:
+        self.unfinished = False
+        while self.offset < end and (line := file.readline(_BUFFER if self._mid_line else MAX_LINE_BYTES)):
+            complete = line.endswith(b"\n")
+            if self._mid_line or (not complete and len(line) == MAX_LINE_BYTES):
+                self.too_long += not self._mid_line
+                self._mid_line = not complete
+                self.offset += len(line)
+                continue
+            try:
+                entry = parse(line, self._aside)
+            except CorruptRow:
+                blank = not line.removeprefix(b"\xef\xbb\xbf").strip()
+                if not complete:
+                    self.unfinished = not blank
+                    return
+                self.corrupt += not blank
+                self.offset += len(line)
+                continue
+            self.offset += len(line)
+            self.recognised = self.recognised or is_claude_row(entry, line)
+            yield entry

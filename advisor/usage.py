@@ -1,0 +1,46 @@
+"""Tokens by billing class, and the request that they were billed for."""
+
+from msgspec import Struct
+
+FIVE_MINUTES = 300
+ONE_HOUR = 3600
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    read: int = 0
+    write_5m: int = 0
+    write_1h: int = 0
+    input: int = 0
+    output: int = 0
+
+    @property
+    def written(self) -> int:
+        return self.write_5m + self.write_1h
+
+    @property
+    def cached(self) -> int:
+        """What the request left in the cache."""
+        return self.read + self.write_5m + self.write_1h
+
+    @property
+    def context(self) -> int:
+        return self.read + self.write_5m + self.write_1h + self.input
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.read + other.read,
+            self.write_5m + other.write_5m,
+            self.write_1h + other.write_1h,
+            self.input + other.input,
+            self.output + other.output,
+        )
+
+
+class Usage(Struct, frozen=True, gc=False):
+    """One billed pass through a model."""
+
+    model: str
+    tokens: Tokens
+    fast: bool = False
+    us_only: bool = False
+    searches: int = 0

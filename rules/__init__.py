@@ -1,0 +1,1 @@
+"""One rule a file. Each docstring is that rule's documentation."""
