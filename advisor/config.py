@@ -28,8 +28,8 @@ class AdviceConfig(_Section, frozen=True):
     min_saving_usd: Dollars = 0.10
     min_saving_share: Share = 0.10
     handoff_min_tokens: Size = 150_000
-    handoff_margin_usd: Dollars = 0.50
-    soft_ceiling_tokens: Size = 400_000
+    handoff_margin_usd: Dollars = 0.25
+    soft_ceiling_tokens: Size = 350_000
     disabled_rules: tuple[str, ...] = ()
 
 
@@ -99,4 +99,6 @@ def load(path: Path | None = None) -> Setup:
 def _plain_keys(table: dict[str, Any], are_models: bool = False) -> dict[str, Any]:
     """`Min-Saving-USD` can only mean `min_saving_usd`."""
     plain = {key if are_models else key.lower().replace("-", "_"): value for key, value in table.items()}
-    return {key: _plain_keys(value, key == "prices") if isinstance(value, dict) else value for key, value in plain.items()}
+    return {
+        key: _plain_keys(value, key == "prices") if isinstance(value, dict) else value for key, value in plain.items()
+    }

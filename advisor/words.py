@@ -95,3 +95,12 @@ def file_name(path: str) -> str:
 def relative(path: str, folder: str) -> str:
     inside = folder and path.startswith((folder + "/", folder + "\\"))
     return path[len(folder) + 1 :] if inside else path
+
+
+def first_line(text: str, width: int = 200) -> str:
+    return clip(text.strip().partition("\n")[0].strip(), width)
+
+
+def shell_word(text: str) -> str:
+    """Only characters that mean nothing to any shell."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", text)

@@ -158,7 +158,9 @@ class PriceTable:
         hour = 2 * model.input if model.write_1h is None else model.write_1h
 
         def rates(input_times: float, output_times: float) -> Rates:
-            read, write_5m, write_1h, uncached = (p * scale * input_times for p in (model.read, short, hour, model.input))
+            read, write_5m, write_1h, uncached = (
+                p * scale * input_times for p in (model.read, short, hour, model.input)
+            )
             return Rates(read, write_5m, write_1h, uncached, model.output * scale * output_times)
 
         base, long = rates(1, 1), model.long

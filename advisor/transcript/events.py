@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from advisor.usage import Usage
 
-CallKind = Literal["read", "search", "edit", "run", "agent", "ask", "plan", "skill", "tasks", "new-task", "task", "other"]
+CallKind = Literal[
+    "read", "search", "edit", "run", "agent", "ask", "plan", "skill", "tasks", "new-task", "task", "other"
+]
 Outcome = Literal["ok", "failed", "refused"]
 
 

@@ -65,7 +65,9 @@ def _side_spend(row: Row) -> Event | None:
     call = row.attachment
     if call and call.type == "model_call":
         if call.came and call.came.usage:
-            return CallBilled(row.uuid or row.timestamp or "", call.source == "compact", replies.usage(call.came.usage, ""))
+            return CallBilled(
+                row.uuid or row.timestamp or "", call.source == "compact", replies.usage(call.came.usage, "")
+            )
         if call.sent and call.sent.model:
             return CallSent(name(call.sent.model, 200))
     return None

@@ -18,7 +18,9 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None) -> Usage:
     hour = (split and split.ephemeral_1h_input_tokens) or 0
     short = (split and split.ephemeral_5m_input_tokens) or 0
     written = max(raw.cache_creation_input_tokens or 0, hour + short)
-    counts = Tokens(raw.cache_read_input_tokens or 0, written - hour, hour, raw.input_tokens or 0, raw.output_tokens or 0)
+    counts = Tokens(
+        raw.cache_read_input_tokens or 0, written - hour, hour, raw.input_tokens or 0, raw.output_tokens or 0
+    )
     searches = (raw.server_tool_use and raw.server_tool_use.web_search_requests) or 0
     return Usage(sys.intern(name(model, 200)), counts, whole.speed == "fast", whole.inference_geo == "us", searches)
 

@@ -69,7 +69,9 @@ def _tasks(kind: CallKind, arguments: dict[str, object]) -> tuple[Task, ...]:
         todos = items(arguments.get("todos"))[:100]
         return tuple(Task("", name(dig(todo, "content")), name(dig(todo, "status"))) for todo in todos)
     if kind == "task":
-        return (Task(name(str(arguments.get("taskId"))), name(arguments.get("subject")), name(arguments.get("status"))),)
+        return (
+            Task(name(str(arguments.get("taskId"))), name(arguments.get("subject")), name(arguments.get("status"))),
+        )
     return ()
 
 

@@ -1,0 +1,138 @@
+"""The one path from a session to advice. The app, `status`, the board and the benchmarks all take it."""
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.advice import choose
+from advisor.advice.choose import Recommendation
+from advisor.advice.finding import KEEP_WARM, Case, Finding, Offer
+from advisor.advice.quote import Quote, quote, rewind_targets
+from advisor.brief.focus import focus_line
+from advisor.config import Setup
+from advisor.pricing.moves import Move, MoveName, Pricer
+from advisor.pricing.position import Hints, Position, Surroundings, locate
+from advisor.rules import registry
+from advisor.session.contents import Breakdown
+from advisor.session.session import Session
+from advisor.session.snapshot import Snapshot
+from advisor.usage import FIVE_MINUTES
+
+_REPRICE_SECONDS = 10  # while the chance of a reply in time is falling
+
+
+class RewindTarget(Struct, frozen=True):
+    turn: int
+    prompt: str
+    at: float | None
+    move: Move
+    shed: int
+    cached: bool
+    edited: tuple[str, ...]  # since that prompt
+
+
+class Advice(Struct, frozen=True):
+    position: Position
+    moves: dict[MoveName, Move]
+    commands: dict[MoveName, str | None]
+    recommendation: Recommendation
+    findings: tuple[Finding, ...]  # by money at stake
+    targets: tuple[RewindTarget, ...]  # oldest first, as in Claude Code's menu
+    target: RewindTarget | None  # the one that the rewind move is priced for
+    contents: Breakdown
+    brief: str
+    cold_extra: float | None
+    mean_remaining: float | None
+    problems: tuple[str, ...]
+    valid_until: float | None  # when the clock alone may change it
+
+
+def advise(session: Session, now: float, setup: Setup, around: Surroundings, hints: Hints) -> Advice:
+    quoted = quote(session, now, setup, around, hints)
+    position, muted = quoted.pricer.position, _muted(setup, hints)
+    contents = session.contents.breakdown(
+        position.context, position.estimates.likely.startup, len(session.meter.requests)
+    )
+    case = Case(position, quoted.moves, quoted.pricer.horizon, setup, session, quoted.turns, contents, around)
+    findings, problems = registry.check_all(case, muted)
+    commands = _commands(session, quoted)
+    chosen = choose.best(case, findings)
+    if _only_growth_matters(session, position):
+        held = choose.steady(choice_at(mark, setup, around, hints) for mark in session.marks)
+        if held is None or not case.moves[held.move or "continue"].unavailable:
+            chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
+    move = (chosen and chosen.move) or "continue"
+    targets = _targets(session, quoted)
+    return Advice(
+        position=position,
+        moves=quoted.moves,
+        commands=commands,
+        recommendation=Recommendation(move, chosen.message if chosen else choose.why_continue(case), commands[move]),
+        findings=tuple(sorted(findings, key=lambda finding: -(finding.stake_usd or 0))),
+        targets=targets,
+        target=next((each for each in targets if quoted.target and each.turn == quoted.target.number), None),
+        contents=contents,
+        brief=quoted.brief,
+        cold_extra=case.cold_extra,
+        mean_remaining=case.horizon and case.horizon.mean_requests + 1,
+        problems=tuple(problems),
+        valid_until=_valid_until(position),
+    )
+
+
+def choice_at(mark: Snapshot, setup: Setup, around: Surroundings, hints: Hints) -> Finding | None:
+    """What was best just after an earlier response."""
+    pricer = Pricer(locate(mark, mark.touched or 0, setup, around, hints))
+    dead_end = mark.progress.dead_end
+    moves = pricer.all(dead_end and dead_end.prefix, setup.config.brief.budget_tokens)
+    return choice_among(Offer(pricer.position, moves, pricer.horizon, setup))
+
+
+def choice_among(offer: Offer) -> Finding | None:
+    return choose.best(offer, registry.propose(offer, _muted(offer.setup, offer.position.hints)))
+
+
+def _muted(setup: Setup, hints: Hints) -> frozenset[str]:
+    return hints.dismissed | {name.lower().replace("_", "-") for name in setup.config.advice.disabled_rules}
+
+
+def _only_growth_matters(session: Session, position: Position) -> bool:
+    """The clock, the user's word and a rewind take effect at once; gradual change has to last."""
+    hints, snapshot, marks = position.hints, position.snapshot, session.marks
+    calm = position.cache.state == "warm" or (position.cache.state == "expiring" and snapshot.busy)
+    spoken = hints.done or hints.wrong_path or hints.away_until is not None
+    return calm and not spoken and bool(marks) and marks[-1].prefix == snapshot.prefix
+
+
+def _commands(session: Session, quoted: Quote) -> dict[MoveName, str | None]:
+    expiring = quoted.pricer.position.cache.state == "expiring"
+    return {
+        "continue": KEEP_WARM if expiring else None,
+        "rewind": "/rewind",
+        "compact": focus_line(quoted.turns, session.home),
+        "clear": "/clear",
+        "handoff": f"session-advisor handoff {words.shell_word(session.id)} --arm",
+    }
+
+
+def _targets(session: Session, quoted: Quote) -> tuple[RewindTarget, ...]:
+    pricer, targets = quoted.pricer, []
+    edited: dict[str, None] = {}
+    for turn in reversed(rewind_targets(quoted.turns)):
+        edited |= dict.fromkeys(words.relative(path, session.home) for path in turn.edited)
+        if turn.prefix:
+            move = pricer.rewind(turn.prefix)
+            shed = max(0, pricer.position.context - (move.context_after or 0))
+            cached = pricer.biller.holds(turn.prefix)
+            targets.append(
+                RewindTarget(turn.number, words.first_line(turn.prompt), turn.at, move, shed, cached, tuple(edited))
+            )
+    return tuple(reversed(targets))
+
+
+def _valid_until(position: Position) -> float | None:
+    moments = [position.cache.changes_at, position.hints.away_until]
+    if position.cache.state == "expiring":
+        moments.append(position.now + _REPRICE_SECONDS)
+    elif position.shared_is_warm and not position.cache.is_warm and position.snapshot.touched:
+        moments.append(position.snapshot.touched + (position.snapshot.ttl or FIVE_MINUTES))
+    return min((moment for moment in moments if moment and moment > position.now), default=None)

@@ -1,0 +1,57 @@
+"""A brief that waits for the next /clear in its project."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from advisor import locations, storage
+from advisor.errors import AdvisorError
+
+MAX_CHARS = 10_000  # Claude Code passes a longer hook output on only as a preview
+LIFETIME_SECONDS = 24 * 3600
+
+
+class _Armed(Struct):
+    text: str
+    at: float
+    format: int = 1
+
+
+def _file(transcript: Path) -> Path:
+    return locations.state_file("armed", transcript.parent.name)
+
+
+def arm(transcript: Path, text: str, now: float) -> None:
+    length = len(text.encode("utf-16-le", "replace")) // 2  # as the client counts
+    if length > MAX_CHARS:
+        raise AdvisorError(
+            f"The brief has {length:,} characters; Claude Code takes {MAX_CHARS:,} from a hook. Shorten it."
+        )
+    storage.save(_file(transcript), _Armed(text, now))
+
+
+def disarm(transcript: Path) -> None:
+    _file(transcript).unlink(missing_ok=True)
+
+
+def is_armed(transcript: Path, now: float) -> bool:
+    return _text(_file(transcript), now) is not None
+
+
+def take(transcript: Path, now: float) -> str | None:
+    """Only one of several hooks can win the rename, so the brief is given once."""
+    waiting = _file(transcript)
+    claimed = waiting.with_suffix(f".{os.getpid()}.taken")
+    try:
+        waiting.rename(claimed)
+    except FileNotFoundError:
+        return None
+    text = _text(claimed, now)
+    claimed.unlink()
+    return text
+
+
+def _text(path: Path, now: float) -> str | None:
+    armed = storage.load(path, _Armed)
+    return armed.text if armed and now - armed.at < LIFETIME_SECONDS else None

@@ -1,0 +1,66 @@
+"""Which session the user means."""
+
+import contextlib
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from advisor.client import folders, registry
+from advisor.errors import AdvisorError
+from advisor.transcript.tail import Replaced, Tail
+
+_HEAD_BYTES = 1 << 20
+
+
+def named(root: Path, name: str) -> Path:
+    """A path, or a session id, or the start of one."""
+    path = Path(name).expanduser()
+    if os.path.exists(path) or not re.fullmatch(r"[\w-]{1,100}", name):
+        return path.absolute()
+    spellings = {name, name.lower()}
+    found = sorted({each for prefix in spellings for each in (root / "projects").glob(f"*/{prefix}*.jsonl")})
+    found = [each for each in found if each.stem in spellings] or found
+    if len({each.stem for each in found}) > 1:
+        raise AdvisorError(f"{name} is the start of {len(found)} session ids; give more of it")
+    if not found:
+        raise AdvisorError(f"{name}: no such file, and no such session under {root}")
+    return max(found, key=lambda each: each.stat().st_mtime)
+
+
+def of_folder(root: Path, cwd: Path) -> Path | None:
+    """This folder's live session, else its latest."""
+    here = str(cwd.resolve())
+    live = [entry for entry in registry.running(root) if _same_folder(entry.cwd, here)]
+    if live:
+        return _newest([folders.transcript_of(root, entry.session_id, entry.cwd) for entry in live])
+    recent = folders.transcripts(*folders.project_folders(root, here))
+    return next((path for _, path in recent if _started_in(path, here)), None)
+
+
+def active(root: Path, cwd: Path) -> Path | None:
+    """None while there is nothing to show, or while this folder's client has yet to write its transcript."""
+    live, here = registry.running(root), str(cwd.resolve())
+    own = of_folder(root, cwd)
+    if own or any(_same_folder(entry.cwd, here) for entry in live):
+        return own
+    elsewhere = _newest([folders.transcript_of(root, entry.session_id, entry.cwd) for entry in live])
+    return elsewhere or next((path for _, path in folders.transcripts(*folders.all_projects(root))), None)
+
+
+def _newest(paths: list[Path | None]) -> Path | None:
+    return max(filter(None, paths), key=lambda path: path.stat().st_mtime, default=None)
+
+
+def _same_folder(one: str, other: str) -> bool:
+    if not one or "\0" in one:
+        return False
+    return len({os.path.normcase(unicodedata.normalize("NFC", os.path.realpath(each))) for each in (one, other)}) == 1
+
+
+def _started_in(path: Path, cwd: str) -> bool:
+    with contextlib.suppress(OSError, Replaced):
+        for entry in Tail(path).read(_HEAD_BYTES):
+            if entry.place:
+                return _same_folder(entry.place.cwd, cwd)
+    return True

@@ -1,0 +1,61 @@
+"""Whether the next request will find the conversation in the cache."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.config import AlertsConfig
+from advisor.pricing.table import display_name
+from advisor.session.snapshot import Snapshot
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
+
+State = Literal["warm", "expiring", "cold", "unknown"]
+
+_CLOCK_SLACK = 120  # seconds that a transcript may run ahead of our clock
+
+
+class Cache(Struct, frozen=True):
+    state: State
+    ttl: int | None = None
+    expires_at: float | None = None
+    reason: str | None = None
+    lost_history: bool = False  # cold in the way that costs money: the conversation must be written again
+    changes_at: float | None = None  # when the clock alone will change the state
+
+    @property
+    def is_warm(self) -> bool:
+        return self.state in ("warm", "expiring")
+
+
+def assess(snapshot: Snapshot, now: float, alerts: AlertsConfig) -> Cache:
+    ttl, touched = snapshot.ttl, snapshot.touched
+    match snapshot.rupture:
+        case "compacted":
+            return Cache("cold", ttl, reason="just compacted: the next request builds a new, small cache")
+        case "model":
+            return Cache("cold", ttl, reason=f"model switched to {display_name(snapshot.model)}", lost_history=True)
+        case "effort":
+            return Cache("cold", ttl, reason="effort level changed", lost_history=True)
+        case "rewound":
+            return Cache("cold", ttl, reason="rewound to before the cache was rebuilt", lost_history=True)
+    if snapshot.prefix.context is None and not snapshot.in_flight:
+        return Cache("unknown", ttl, reason="no request yet")
+    if snapshot.uncached:
+        return Cache("unknown", reason="the last request used no cache")
+    if touched is None:
+        return Cache("unknown", ttl, reason="the transcript gives no time for the last request")
+    if touched > now + _CLOCK_SLACK:
+        reason = "the last request is dated in the future; check this machine's clock"
+        return Cache("unknown", ttl, reason=reason, changes_at=touched - _CLOCK_SLACK)
+    if ttl is None and FIVE_MINUTES <= now - touched < ONE_HOUR:
+        return Cache("unknown", reason="no cache write has shown the TTL", changes_at=touched + ONE_HOUR)
+    expires_at = touched + (ttl or (FIVE_MINUTES if now - touched < FIVE_MINUTES else ONE_HOUR))
+    if now >= expires_at:
+        return Cache("cold", ttl, expires_at, f"expired at {words.clock(expires_at)}", lost_history=True)
+    if snapshot.rupture == "unclear":
+        return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
+    warns_at = expires_at - (alerts.lead_seconds_1h if ttl == ONE_HOUR else alerts.lead_seconds_5m)
+    if now >= warns_at:
+        return Cache("expiring", ttl, expires_at, changes_at=expires_at)
+    return Cache("warm", ttl, expires_at, changes_at=warns_at)

@@ -1,0 +1,90 @@
+"""The cost of the rest of the session, from a given size of context."""
+
+import math
+
+from advisor.pricing import priors
+from advisor.pricing.position import Position
+from advisor.pricing.table import Tariff
+from advisor.usage import Tokens
+
+# Equally likely lengths, as multiples of the median. Their mean is about twice it, as in public sessions.
+_UNSTATED = (0.12, 0.35, 0.58, 0.85, 1.2, 1.8, 3.0, 7.0)
+_STATED = (0.7, 0.9, 1.1, 1.3)
+_SHORTEST_CYCLE = 10  # requests between auto-compactions
+LOOK_AHEAD = 10  # requests; the next chance to compact is a whole turn away
+
+
+class Horizon:
+    def __init__(self, position: Position, tariff: Tariff) -> None:
+        self._position = position
+        self._tariff = tariff
+        self._estimates = position.estimates
+        shares = _UNSTATED if position.remaining is None else _STATED
+        # The first request to come is part of each move's own bill.
+        self._lengths = [max(0, position.median_remaining - 1) * share for share in shares]
+        self._rebuilt = self._estimates.likely.startup + self._estimates.likely.rebuild
+
+    @property
+    def mean_requests(self) -> float:
+        return sum(self._lengths) / len(self._lengths)
+
+    def rest(self, context: float, reread: float) -> float:
+        """Averaged over how long the session may last, so that it does not jump as an auto-compaction comes into reach."""
+        return sum([self._run(context, reread, length) for length in self._lengths]) / len(self._lengths)
+
+    def unavoidable(self) -> float:
+        """The part of `rest` that no move changes: replies, new material and start-up."""
+        startup = self._estimates.likely.startup
+        return sum([self._stretch(startup, 0, length) for length in self._lengths]) / len(self._lengths)
+
+    def carry(self, context: float) -> float:
+        """USD for one token to stay one more request: reads, and the rewrites to expect at this pace."""
+        rates, snapshot = self._tariff.at(context), self._position.snapshot
+        if snapshot.uncached:
+            return rates.input
+        return rates.read + self._estimates.restart_rate * (rates.write(snapshot.ttl) - rates.read)
+
+    def gain_from_acting_now(self, context: float, shed: float) -> float:
+        """What shedding tokens now saves over shedding them later.
+
+        A context that is left alone will be compacted in its turn, so the lead is worth less each request,
+        and nothing once the new context has grown to the old one's size.
+        """
+        growth = self._estimates.growth
+        shed += LOOK_AHEAD * growth
+        leads = [min(length, max(0.0, shed) / growth) for length in self._lengths]
+        return self.carry(context) * sum([lead * (shed - growth * lead / 2) for lead in leads]) / len(leads)
+
+    def _run(self, context: float, reread: float, requests: float) -> float:
+        trigger, growth = self._position.limits.compact_at, self._estimates.growth
+        room = math.inf if trigger is None else max(0.0, (trigger - context - reread) / growth)
+        if trigger is None or requests <= room:
+            return self._stretch(context, reread, requests)
+        again = self._estimates.reread
+        cycle = max(_SHORTEST_CYCLE, (trigger - self._rebuilt - again) / growth)
+        whole, part = divmod(requests - room, cycle)
+        return (
+            self._stretch(context, reread, room)
+            + (whole + 1) * self._auto_compaction(trigger)
+            + whole * self._stretch(self._rebuilt, again, cycle)
+            + self._stretch(self._rebuilt, again, part)
+        )
+
+    def _stretch(self, context: float, reread: float, requests: float) -> float:
+        """Requests with no compaction among them. Re-reading arrives evenly over the first ones."""
+        estimates, ramp = self._estimates, priors.REREAD_REQUESTS
+        arrived = min(1.0, requests / ramp)
+        held = arrived / 2 if requests <= ramp else 1 - ramp / 2 / requests
+        carried = context + estimates.growth * requests / 2 + reread * held
+        rates = self._tariff.at(carried)
+        written = estimates.growth * requests + reread * arrived
+        per_request = carried * self.carry(carried) + estimates.output * rates.output
+        return requests * per_request + written * rates.write(self._position.snapshot.ttl)
+
+    def _auto_compaction(self, context: int) -> float:
+        sizes = self._estimates.likely
+        summary = Tokens(
+            context, 0, 0, priors.SUMMARY_INSTRUCTIONS, round(priors.summary(context) * sizes.summary_ratio)
+        )
+        rewrite = self._tariff.at(self._rebuilt).write(self._position.snapshot.ttl)
+        return self._tariff.cost(summary) + (self._rebuilt - sizes.shared) * rewrite

@@ -1,0 +1,117 @@
+"""What fills the context. Characters only divide up growth that usage has measured."""
+
+from collections import Counter, deque
+from typing import Literal
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.transcript.events import Call
+
+Kind = Literal["tool results", "tool inputs", "prompts", "replies", "summary", "other"]
+
+OLD_OUTPUT_REQUESTS = 25
+_SMALL = 300  # tokens; a smaller item is never worth naming
+
+
+class Item(Struct, gc=False):
+    kind: Kind
+    label: str
+    size: int  # characters until the next request measures it, then tokens
+    request: int  # the first one that carried it
+    call: Call | None = None
+    images: int = 0
+    superseded: bool = False
+
+    def name(self, home: str, width: int) -> str:
+        return words.one_line(self.label.replace(f"{home}/", "") if home else self.label, width)
+
+    def is_stale(self, requests: int) -> bool:
+        ran = self.call is not None and self.call.kind in ("run", "search")
+        return self.superseded or (ran and requests - self.request > OLD_OUTPUT_REQUESTS)
+
+
+class Breakdown(Struct, frozen=True):
+    by_kind: dict[str, int]
+    items: tuple[Item, ...]  # those worth naming, largest first
+    stale: tuple[Item, ...]
+
+    @property
+    def total(self) -> int:
+        return sum(self.by_kind.values())
+
+    @property
+    def stale_tokens(self) -> int:
+        return sum(item.size for item in self.stale)
+
+
+class Contents:
+    def __init__(self) -> None:
+        self._items: deque[Item] = deque()
+        self._total = 0
+        self._said: list[Item] = []  # by the model, since the last request
+        self._heard: list[Item] = []  # by anyone else
+        self._latest: dict[tuple[str, str], Item] = {}  # by target and part
+
+    def said(self, kind: Kind, label: str, chars: int, request: int) -> None:
+        self._said.append(Item(kind, label, chars, request))
+
+    def heard(self, item: Item) -> None:
+        self._heard.append(item)
+        call = item.call
+        if call and call.target and call.kind in ("read", "run"):
+            earlier = self._latest.get((call.target, call.part))
+            if earlier:
+                earlier.superseded = True
+            self._latest[call.target, call.part] = item
+
+    def measured(self, room: int, added: int | None, output: int, chars_per_token: float, request: int) -> None:
+        """A request came that is `added` tokens beyond the last one and its `output`, and `room` beyond start-up."""
+        said, heard = self._said, self._heard
+        # Early versions log a placeholder for output; the rest of a true count is thinking.
+        by_model = round(sum([item.size for item in said]) / chars_per_token)
+        heard_chars = sum([item.size for item in heard])
+        guess = round(heard_chars / chars_per_token)
+        grown = by_model + guess if added is None else max(0, added + output)
+        by_model = min(by_model, grown)
+        thinking = min(max(0, output - by_model), grown - by_model)
+        by_others = min(grown - by_model - thinking, 2 * guess + 100)
+        self._share(said, by_model)
+        self._share(heard, by_others)
+        self._keep(Item("replies", "thinking", thinking, request))
+        self._keep(Item("other", "reminders and hooks", grown - by_model - thinking - by_others, request))
+        self._said, self._heard = [], []
+        while self._items and self._total > room + 5_000:  # the client drops old results first
+            self._forget(self._items.popleft())
+
+    def rewind(self, request: int) -> None:
+        while self._items and self._items[-1].request >= request:
+            self._forget(self._items.pop())
+        self._said, self._heard = [], []
+
+    def breakdown(self, context: int, startup: int, requests: int) -> Breakdown:
+        by_kind: Counter[str] = Counter()
+        for item in self._items:
+            by_kind[item.kind] += item.size
+        startup = min(startup, context)
+        scale = min(1.0, (context - startup) / self._total) if self._total else 0
+        sizes = {"start-up": startup} | {kind: int(size * scale) for kind, size in by_kind.most_common()}
+        sizes["other"] = sizes.pop("other", 0) + context - sum(sizes.values())
+        large = sorted((item for item in self._items if item.size >= _SMALL), key=lambda item: -item.size)
+        return Breakdown(sizes, tuple(large), tuple(item for item in large if item.is_stale(requests)))
+
+    def _share(self, items: list[Item], tokens: int) -> None:
+        chars = sum([item.size for item in items]) or 1
+        for item in items:
+            item.size = item.size * tokens // chars
+            self._keep(item)
+
+    def _keep(self, item: Item) -> None:
+        if item.size > 0:
+            self._items.append(item)
+            self._total += item.size
+
+    def _forget(self, item: Item) -> None:
+        self._total -= item.size
+        if item.call and self._latest.get((item.call.target, item.call.part)) is item:
+            del self._latest[item.call.target, item.call.part]

@@ -1,0 +1,61 @@
+"""Everything a session was billed for, each response once."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from advisor.pricing.table import PriceTable
+from advisor.usage import Usage
+
+Source = Literal["main", "subagent", "compaction", "other"]
+
+
+class Charge(Struct, frozen=True, gc=False):
+    at: float | None
+    source: Source
+    bill: tuple[Usage, ...]
+    inherited: bool = False  # paid by the session that this one was branched from
+
+    def supersedes(self, earlier: "Charge") -> bool:
+        """A later row revises the output count, but a replay never displaces the original."""
+        return self._standing() > earlier._standing()
+
+    def _standing(self) -> tuple[bool, bool, int]:
+        return not self.inherited, self.source == "main", sum([usage.tokens.output for usage in self.bill])
+
+
+class Ledger:
+    def __init__(self, prices: PriceTable) -> None:
+        self.charges: dict[str, Charge] = {}
+        self._prices = prices
+        self._nano_usd = 0  # whole numbers, so that the order of files cannot change the total
+        self._unpriced: Counter[str] = Counter()
+
+    def record(self, key: str, charge: Charge) -> None:
+        earlier = self.charges.get(key)
+        if earlier is not None:
+            if not charge.supersedes(earlier):
+                return
+            self._tally(earlier, -1)
+        self.charges[key] = charge
+        self._tally(charge, 1)
+
+    @property
+    def priced_usd(self) -> float:
+        """The total, less any models without a price."""
+        return self._nano_usd / 1e9
+
+    @property
+    def unpriced_models(self) -> list[str]:
+        return sorted(+self._unpriced)
+
+    def _tally(self, charge: Charge, sign: int) -> None:
+        if charge.inherited:
+            return
+        for usage in charge.bill:
+            cost = self._prices.cost(usage)
+            if cost is None:
+                self._unpriced[usage.model] += sign
+            else:
+                self._nano_usd += sign * round(cost * 1e9)

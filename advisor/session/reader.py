@@ -1,0 +1,169 @@
+"""A session kept in step with its files: the transcript, its subagents and its log of side calls."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from advisor import words
+from advisor.errors import AdvisorError, describe
+from advisor.pricing.table import PriceTable
+from advisor.session.session import Session
+from advisor.transcript import events
+from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
+
+CALL_LOG = Path("subagents/model-calls/calls.jsonl.record")
+_HEAD_STEP, _HEAD_LIMIT = 32 << 10, 4 << 20
+_TAIL = 384 << 10
+_DATED = (events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent, events.Command)
+
+
+class Reader:
+    """`until` shows the session as it stood at that time."""
+
+    def __init__(self, path: Path, prices: PriceTable, until: float | None = None) -> None:
+        self.path = path
+        self._prices = prices
+        self._until = until
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.session = Session(self.path, self._prices)
+        self._main = Tail(self.path)
+        self._asides: dict[str, Tail] = {}
+        self._unreadable: dict[str, str] = {}
+        self._reached_until = False
+
+    @property
+    def offset(self) -> int:
+        return self._main.offset
+
+    @property
+    def skipped_lines(self) -> int:
+        return sum(tail.corrupt + tail.too_long for tail in (self._main, *self._asides.values()))
+
+    @property
+    def spend_is_known(self) -> bool:
+        return not (self.session.partial or self._unreadable or self.session.ledger.unpriced_models)
+
+    @property
+    def problems(self) -> list[str]:
+        found = [f"Spend is unknown: cannot read {cause}" for cause in self._unreadable.values()]
+        if self.skipped_lines:
+            too_long = (
+                f" ({self._main.too_long} over the {MAX_LINE_BYTES >> 20} MB limit)" if self._main.too_long else ""
+            )
+            found.append(f"{words.count(self.skipped_lines, 'unreadable line')} skipped{too_long}; totals may be low")
+        return found
+
+    @property
+    def ends_mid_line(self) -> bool:
+        return self._main.unfinished
+
+    def poll(self, most_bytes: int | None = None) -> bool:
+        """Read what is new, or up to `most_bytes` of it. True if anything was. Raises OSError."""
+        before = (self.session, self._position())
+        try:
+            self._read_all(most_bytes)
+        except Replaced:
+            self._start_over()
+            self._read_all(most_bytes)
+        return before != (self.session, self._position())
+
+    def _position(self) -> tuple[int, int, int]:
+        return self._main.offset, sum(tail.offset for tail in self._asides.values()), len(self._unreadable)
+
+    def _read_all(self, most_bytes: int | None) -> None:
+        start = self._main.offset
+        self._read_main(None if most_bytes is None else start + most_bytes)
+        if most_bytes is None or self._main.offset < start + most_bytes:
+            self._read_asides()
+
+    def _read_main(self, stop: int | None) -> None:
+        if self._reached_until:
+            return
+        until, apply = self._until, self.session.apply
+        for entry in self._main.read(stop):
+            if until is not None and entry.at is not None and entry.at > until and isinstance(entry.event, _DATED):
+                self._reached_until = True
+                return
+            apply(entry)
+
+    def _read_asides(self) -> None:
+        for name in self._aside_files():
+            if name not in self._asides:
+                self._asides[name] = Tail(Path(name), aside=True)
+            try:
+                for entry in self._asides[name].read():
+                    if self._until is None or (entry.at or 0) <= self._until:
+                        self.session.apply(entry)
+                self._unreadable.pop(name, None)
+            except Replaced:  # the ledger counts nothing twice
+                del self._asides[name]
+            except FileNotFoundError:
+                pass
+            except OSError as error:
+                self._unreadable[name] = words.one_line(describe(error))
+
+    def _aside_files(self) -> list[str]:
+        folder = self.path.parent / self.path.stem
+        if self.session.partial:
+            return [str(folder / CALL_LOG)]
+        walk = os.walk(folder / "subagents")
+        return sorted(
+            os.path.join(at, name) for at, _, names in walk for name in names if name.endswith((".jsonl", ".record"))
+        )
+
+    def glance(self) -> None:
+        """Read only the head and the tail: enough for context, clock and prices, in constant time."""
+        size, reach = self.path.stat().st_size, _TAIL
+        while True:
+            self._start_over()
+            self._read_head(size)
+            head_requests, gap = len(self.session.meter.requests), size - reach - self._main.offset
+            if gap <= 0:
+                break
+            self.session.skip()
+            self._main.jump(size - reach)
+            with contextlib.suppress(Replaced):
+                self._read_main(None)
+            meter = self.session.meter
+            seen = len(meter.requests) - head_requests
+            if (seen >= 2 and meter.ttl is not None) or seen >= 20:
+                meter.unread_requests = round(seen * gap / reach)
+                break
+            reach *= 4
+        self.poll()
+
+    def _read_head(self, size: int) -> None:
+        for stop in range(_HEAD_STEP, min(size, _HEAD_LIMIT) + _HEAD_STEP, _HEAD_STEP):
+            self._read_main(stop)
+            if self.session.meter.requests:
+                return
+
+    def require_transcript(self) -> None:
+        """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
+        main = self._main
+        while not main.recognised and main.offset < _HEAD_LIMIT and self.poll(_HEAD_STEP):
+            pass
+        if not main.recognised and (main.offset or main.unfinished):
+            limit = f"a line over {MAX_LINE_BYTES >> 20} MB"
+            cause = limit if main.too_long else "no Claude Code rows (JSON lines in UTF-8)"
+            raise AdvisorError(f"{self.path} is not a transcript: it has {cause}")
+
+
+def read(path: Path, prices: PriceTable, until: float | None = None, whole: bool = True) -> Reader:
+    """Raises AdvisorError for a file that is missing, unreadable or no transcript."""
+    reader = Reader(path, prices, until)
+    try:
+        if not path.is_file():
+            raise AdvisorError(
+                f"{path} is not a transcript: it is no regular file" if path.exists() else f"{path}: no such file"
+            )
+        reader.require_transcript()
+        if whole:
+            reader.poll()
+        else:
+            reader.glance()
+    except OSError as error:
+        raise AdvisorError(f"Cannot read {describe(error)}") from error
+    return reader

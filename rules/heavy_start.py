@@ -1,0 +1,27 @@
+"""The session was large before any work began.
+
+Evidence: a start-up context of 60k tokens or more, shown during the first ten requests. About 35k is usual.
+
+What to do: `/context` shows the parts. Turn off unused MCP servers and plugins, and move rarely needed parts of
+CLAUDE.md into skills.
+
+When it is wrong: it is all in use, or the first prompt carried large attachments.
+"""
+
+from advisor import words
+from advisor.advice.finding import Case, Finding
+from advisor.pricing import priors
+
+_TOKENS, _NEWS_FOR = 60_000, 10
+
+
+def check(case: Case) -> Finding | None:
+    snapshot = case.position.snapshot
+    startup = snapshot.learned.startup
+    if startup is None or startup < _TOKENS or snapshot.requests > _NEWS_FOR:
+        return None
+    message = (
+        f"Start-up context is {words.tokens(startup)}; about {words.tokens(priors.STARTUP)} is usual. "
+        "See /context, then trim MCP servers, plugins and CLAUDE.md."
+    )
+    return Finding(message, case.cost_of_keeping(startup - priors.STARTUP))

@@ -1,0 +1,88 @@
+"""Every rule, by name. To add one, write its file and list it here."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from advisor.advice.finding import Case, Finding, Offer
+from advisor.errors import describe
+from advisor.rules import (
+    auto_compact_near,
+    auto_compact_stuck,
+    cache_expiring,
+    cache_miss,
+    cold_compact,
+    compact_dropped,
+    compact_pays,
+    context_large,
+    dead_end,
+    delegate_research,
+    handoff_pays,
+    heavy_format,
+    heavy_start,
+    longer_ttl_pays,
+    lost_on_compact,
+    memory_edited,
+    stale_context,
+    task_finished,
+    ttl_dropped,
+)
+from advisor.words import one_line
+
+Given = TypeVar("Given", bound=Offer)
+
+# These may propose a move.
+PROPOSING: dict[str, Callable[[Offer], Finding | None]] = {
+    "compact-pays": compact_pays.check,
+    "auto-compact-near": auto_compact_near.check,
+    "auto-compact-stuck": auto_compact_stuck.check,
+    "context-large": context_large.check,
+    "dead-end": dead_end.check,
+    "task-finished": task_finished.check,
+    "handoff-pays": handoff_pays.check,
+}
+RULES: dict[str, Callable[[Case], Finding | None]] = {
+    "cache-expiring": cache_expiring.check,
+    "cold-compact": cold_compact.check,
+    **PROPOSING,
+    "ttl-dropped": ttl_dropped.check,
+    "longer-ttl-pays": longer_ttl_pays.check,
+    "cache-miss": cache_miss.check,
+    "stale-context": stale_context.check,
+    "delegate-research": delegate_research.check,
+    "heavy-start": heavy_start.check,
+    "heavy-format": heavy_format.check,
+    "lost-on-compact": lost_on_compact.check,
+    "compact-dropped": compact_dropped.check,
+    "memory-edited": memory_edited.check,
+}
+
+
+def check_all(case: Case, muted: frozenset[str]) -> tuple[list[Finding], list[str]]:
+    """The findings, and a line for each rule that failed or is misnamed in the config."""
+    findings, problems = _run(RULES, case, muted)
+    unknown = sorted(muted - RULES.keys() - case.position.hints.dismissed)
+    return findings, problems + [one_line(f"disabled_rules names no rule: {name}") for name in unknown]
+
+
+def propose(offer: Offer, muted: frozenset[str]) -> list[Finding]:
+    return _run(PROPOSING, offer, muted)[0]
+
+
+def documentation(name: str) -> str:
+    return (sys.modules[RULES[name].__module__].__doc__ or "").strip()
+
+
+def _run(
+    rules: Mapping[str, Callable[[Given], Finding | None]], given: Given, muted: frozenset[str]
+) -> tuple[list[Finding], list[str]]:
+    findings, problems = [], []
+    for name, check in rules.items():
+        try:
+            if name not in muted and (finding := check(given)):
+                findings.append(replace(finding, rule=name))
+        except Exception as error:  # one broken rule must not silence the rest
+            problems.append(one_line(f"Rule {name} failed: {describe(error)}"))
+    return findings, problems
