@@ -60,7 +60,7 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
         held = choose.steady(choice_at(mark, setup, around, hints) for mark in session.marks)
         if held is None or not case.moves[held.move or "continue"].unavailable:
             chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
-    move = (chosen and chosen.move) or "continue"
+    move = chosen.move if chosen and chosen.move else "continue"
     targets = _targets(session, quoted)
     return Advice(
         position=position,
@@ -73,7 +73,7 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
         contents=contents,
         brief=quoted.brief,
         cold_extra=case.cold_extra,
-        mean_remaining=case.horizon and case.horizon.mean_requests + 1,
+        mean_remaining=case.horizon.mean_requests + 1 if case.horizon else None,
         problems=tuple(problems),
         valid_until=_valid_until(position),
     )
@@ -83,7 +83,7 @@ def choice_at(mark: Snapshot, setup: Setup, around: Surroundings, hints: Hints) 
     """What was best just after an earlier response."""
     pricer = Pricer(locate(mark, mark.touched or 0, setup, around, hints))
     dead_end = mark.progress.dead_end
-    moves = pricer.all(dead_end and dead_end.prefix, setup.config.brief.budget_tokens)
+    moves = pricer.all(dead_end.prefix if dead_end else None, setup.config.brief.budget_tokens)
     return choice_among(Offer(pricer.position, moves, pricer.horizon, setup))
 
 

@@ -62,7 +62,9 @@ class Offer(Struct, frozen=True):
 
     def cost_of_keeping(self, tokens: float) -> float | None:
         """For the rest of the session."""
-        return self.horizon and tokens * self.horizon.carry(self.position.context) * self.horizon.mean_requests
+        if self.horizon is None:
+            return None
+        return tokens * self.horizon.carry(self.position.context) * self.horizon.mean_requests
 
     @property
     def cold_extra(self) -> float | None:

@@ -30,10 +30,9 @@ def quote(session: Session, now: float, setup: Setup, around: Surroundings, hint
     pricer = Pricer(locate(snapshot, now, setup, around, hints))
     by_number = {turn.number: turn for turn in rewind_targets(turns)}
     dead_end = snapshot.progress.dead_end
-    wanted = (hints.rewind_to, dead_end and dead_end.turn, max(by_number, default=None))
+    wanted = (hints.rewind_to, dead_end.turn if dead_end else None, max(by_number, default=None))
     target = next((by_number[number] for number in wanted if number in by_number), None)
     chars_per_token = setup.prices.chars_per_token(pricer.position.snapshot.model)
     brief = compose(session, turns, round(setup.config.brief.budget_tokens * chars_per_token))
-    return Quote(
-        pricer, pricer.all(target and target.prefix, round(len(brief) / chars_per_token)), turns, target, brief
-    )
+    moves = pricer.all(target.prefix if target else None, round(len(brief) / chars_per_token))
+    return Quote(pricer, moves, turns, target, brief)

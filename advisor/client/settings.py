@@ -25,6 +25,7 @@ VARIABLES = (
     "FORCE_PROMPT_CACHING_5M",
 )
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+MANAGED_FILE = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
 
 
 class ClientSettings(Struct, frozen=True):
@@ -41,7 +42,7 @@ class ClientSettings(Struct, frozen=True):
 
 def files(root: Path, project: str | Path | None) -> dict[str, Path]:
     """By scope, highest first."""
-    found = {"managed": Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")}
+    found = {"managed": MANAGED_FILE}
     if project:
         found |= {
             "local": Path(project, ".claude/settings.local.json"),

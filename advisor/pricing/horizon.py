@@ -29,7 +29,7 @@ class Horizon:
         return sum(self._lengths) / len(self._lengths)
 
     def rest(self, context: float, reread: float) -> float:
-        """Averaged over how long the session may last, so that it does not jump as an auto-compaction comes into reach."""
+        """Averaged over how long the session may last, so that an auto-compaction coming into reach is no jump."""
         return sum([self._run(context, reread, length) for length in self._lengths]) / len(self._lengths)
 
     def unavoidable(self) -> float:

@@ -53,7 +53,7 @@ class Move(Struct, frozen=True):
 class Pricer:
     def __init__(self, position: Position) -> None:
         self.position = position
-        self.horizon = position.tariff and Horizon(position, position.tariff)
+        self.horizon = Horizon(position, position.tariff) if position.tariff else None
         estimates, cache = position.estimates, position.cache
         unsure = cache.state == "unknown"
         self.biller = Biller(position, estimates.likely, cache.is_warm)

@@ -65,14 +65,14 @@ def _compaction(compaction: Compaction, setup: Setup, around: Surroundings) -> R
     move, tariff = pricer.compact(), pricer.position.tariff
     if move.unavailable:
         return None
-    summary = compaction.logged and setup.prices.cost(compaction.logged)
-    restart = following and _input_side(following, setup)
+    summary = setup.prices.cost(compaction.logged) if compaction.logged else None
+    restart = _input_side(following, setup) if following else None
     if following and summary is not None and restart is not None:
         return _whole("compact", at, move, summary + restart, "summary and next request", following)
     # Only one of the two requests has a bill, so hold that one against its own estimate.
     part, covers = (1, "next request; the summary was not logged") if following else (0, "summary request")
-    estimate = tariff and tariff.cost(move.requests[part])
-    context = following and following.usage.tokens.context
+    estimate = tariff.cost(move.requests[part]) if tariff else None
+    context = following.usage.tokens.context if following else None
     return Receipt(
         "compact", at, estimate, None, None, restart if following else summary, covers, move.context_after, context
     )

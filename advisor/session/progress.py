@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-from advisor import words
 from advisor.session import commands
 from advisor.session.snapshot import DeadEnd, Progress
 from advisor.session.work import Turn, Work

@@ -1,0 +1,81 @@
+"""The advice in words, the same in the app, in `status` and on a status line."""
+
+from advisor import words
+from advisor.advice.engine import Advice
+from advisor.advice.finding import Finding
+from advisor.advice.view import View
+from advisor.pricing.moves import Move
+from advisor.pricing.position import Position
+
+SHOWN_FINDINGS = 3
+API_EQUIVALENT = "Dollars are at API prices; on a subscription they are API-equivalent."
+_LIMIT_NAMES = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
+
+
+def headline(advice: Advice) -> tuple[str, str]:
+    """The move as an order, and when to make it."""
+    move, position = advice.recommendation.move, advice.position
+    at_risk = position.reply_chance < 1
+    if move == "continue":
+        urgent = at_risk and any(finding.rule == "cache-expiring" for finding in advice.findings)
+        if urgent and position.reply_chance > 0 and not position.snapshot.busy:
+            return "CONTINUE", "before the cache expires"
+        return "CONTINUE", ""
+    if position.snapshot.busy:
+        return move.upper(), "at the next break"
+    if move == "compact" and at_risk:
+        return "COMPACT NOW", "while the cache is warm"
+    conditions = {"clear": "if the next task is unrelated", "rewind": "if this is a detour", "handoff": "with a brief"}
+    stated = position.hints.done or position.hints.wrong_path
+    return move.upper(), "" if stated else conditions.get(move, "")
+
+
+def shown_findings(advice: Advice) -> list[Finding]:
+    """The few with most at stake, less the one that is already the recommendation."""
+    return [each for each in advice.findings if each.message != advice.recommendation.reason][:SHOWN_FINDINGS]
+
+
+def context(position: Position) -> str:
+    return ("~" if position.context_is_estimated else "") + words.tokens(position.context)
+
+
+def cache(position: Position, now: float) -> str:
+    state = position.cache
+    if state.is_warm and state.expires_at is not None:
+        return f"{state.state} {words.countdown(state.expires_at - now)}"
+    if position.snapshot.rupture == "compacted":
+        return "compacted"
+    return "cache unknown" if state.state == "unknown" else state.state
+
+
+def trigger(position: Position) -> str:
+    limits = position.limits
+    if limits.compact_at is None:
+        return f"auto-compact {limits.source}"
+    return f"auto-compact at {words.tokens(limits.compact_at)} ({limits.source})"
+
+
+def horizon(position: Position) -> str:
+    if position.remaining is not None:
+        return f"{words.count(position.remaining, 'more request')}, as you said"
+    return f"about {position.median_remaining} more requests, often many more"
+
+
+def break_even(move: Move) -> str:
+    if move.name == "continue" or move.usd is None:
+        return ""
+    if move.break_even is None:
+        return "never"
+    return f"{move.break_even:,} req" if move.break_even else "at once"
+
+
+def plan_limits(view: View) -> str:
+    return ", ".join(
+        f"{_LIMIT_NAMES.get(name, name)} {limit.used_percent:.0f}%" for name, limit in view.plan_limits.items()
+    )
+
+
+def line(advice: Advice, now: float) -> str:
+    move = advice.moves[advice.recommendation.move]
+    price = "" if move.usd is None else f" {words.usd(move.usd)}"
+    return f"{context(advice.position)} | {cache(advice.position, now)} | {move.name}{price}"

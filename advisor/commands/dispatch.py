@@ -1,0 +1,56 @@
+"""Finds the command, and turns its errors into one line. Each command is a module with `add_arguments` and `run`."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+
+from advisor import words
+from advisor.errors import AdvisorError, describe
+
+COMMANDS = {
+    "status": "the advice, once",
+    "sessions": "live sessions by money at risk and deadline",
+    "handoff": "a brief for a fresh session, written from the transcript",
+    "audit": "what the last compaction dropped",
+    "report": "where the money went",
+    "rules": "what each rule looks for",
+    "install": "add the cold-compact guard to Claude Code's settings",
+    "uninstall": "take it out again",
+    "doctor": "check the set-up",
+}
+_STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status-line bridge"}
+
+
+def main(arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    command = import_module(f"advisor.commands.{name or 'app'}")
+    parser = argparse.ArgumentParser(
+        prog=f"session-advisor {name or ''}".strip(),
+        description=command.__doc__,
+        epilog=None if name else _overview(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or a new flag would break someone's abbreviation
+    )
+    command.add_arguments(parser)
+    try:
+        status: int = command.run(parser.parse_args(arguments[1:] if name else arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has what it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (AdvisorError, OSError) as error:
+        print(f"session-advisor: {words.one_line(describe(error), 1_000)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _overview() -> str:
+    lines = [f"  {name:<12}{job}" for name, job in COMMANDS.items()]
+    lines += [f"  {name:<12}{job}; Claude Code starts it" for name, job in _STARTED_BY_THE_CLIENT.items()]
+    return "\n".join(["commands (each has --help):", *lines])

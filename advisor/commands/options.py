@@ -1,0 +1,91 @@
+"""Arguments and prompts that several commands share."""
+
+import argparse
+import json
+import math
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from advisor import config, locations
+from advisor.client import discovery
+from advisor.config import Setup
+from advisor.errors import AdvisorError
+from advisor.pricing.limits import parse_window
+from advisor.transcript import fields
+
+MAX_AWAY_MINUTES = 100_000
+
+
+def add_transcript(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "transcript", nargs="?", help="a transcript's path or a session's id (default: this folder's session)"
+    )
+
+
+def transcript(name: str | None) -> Path:
+    root = locations.claude_root()
+    path = discovery.named(root, name) if name else discovery.active(root, Path.cwd())
+    if path is None:
+        raise AdvisorError(f"No session to show under {root}. Send a prompt in Claude Code, or name a transcript.")
+    return path
+
+
+def add_assumptions(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--remaining", type=remaining, metavar="N", help="requests still to come (default: estimated)")
+    parser.add_argument(
+        "--autocompact", type=_window, metavar="SIZE", help="what Claude Code was started with, such as 500k"
+    )
+
+
+def setup(autocompact: str | None = None) -> Setup:
+    loaded = config.load()
+    return replace(loaded, config=replace(loaded.config, autocompact=autocompact)) if autocompact else loaded
+
+
+def remaining(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= config.MAX_REMAINING):
+        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {config.MAX_REMAINING}")
+    return int(text)
+
+
+def minutes(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= MAX_AWAY_MINUTES:
+        raise argparse.ArgumentTypeError(f"give a number of minutes from 0 to {MAX_AWAY_MINUTES}")
+    return value
+
+
+def moment(text: str) -> float:
+    """A time with no zone is UTC, as in transcripts."""
+    value = fields.moment(text.strip())
+    if value is None:
+        raise argparse.ArgumentTypeError("give an ISO time, such as 2026-12-25T16:41:08Z")
+    return value
+
+
+def _window(text: str) -> str:
+    if text.lower() != "auto" and parse_window(text) is None:
+        raise argparse.ArgumentTypeError("give a size such as 500k, or auto")
+    return text
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def confirm(question: str) -> bool:
+    """Asks on standard error, which leaves standard output to the result. No answer means no."""
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if not answer:
+        print(file=sys.stderr)
+    return answer.strip().lower() in ("y", "yes")
