@@ -32,6 +32,10 @@ class AdviceConfig(_Section, frozen=True):
     soft_ceiling_tokens: Size = 350_000
     disabled_rules: tuple[str, ...] = ()
 
+    @property
+    def disabled(self) -> frozenset[str]:
+        return frozenset(map(rule_name, self.disabled_rules))
+
 
 class GuardConfig(_Section, frozen=True):
     compact: bool = True
@@ -94,6 +98,10 @@ def load(path: Path | None = None) -> Setup:
     except (ValueError, RecursionError) as error:
         cause = f"{path}: {error}"
     return Setup(problem=one_line(f"Config ignored, using defaults. {cause}", 500))
+
+
+def rule_name(spelling: str) -> str:
+    return spelling.strip().lower().replace("_", "-")
 
 
 def _plain_keys(table: dict[str, Any], are_models: bool = False) -> dict[str, Any]:

@@ -43,6 +43,17 @@ def load(path: Path, kind: type[Record]) -> Record | None:
         return None
 
 
+def claim(path: Path) -> bool:
+    """True for only the first of any number of processes to ask."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        return False
+    prune(path.parent)
+    return True
+
+
 def prune(folder: Path) -> None:
     oldest = time.time() - KEEP_SECONDS
     for path in folder.iterdir():

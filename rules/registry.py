@@ -71,8 +71,9 @@ def propose(offer: Offer, muted: frozenset[str]) -> list[Finding]:
     return _run(PROPOSING, offer, muted)[0]
 
 
-def documentation(name: str) -> str:
-    return (sys.modules[RULES[name].__module__].__doc__ or "").strip()
+def documentation(name: str) -> list[str]:
+    """The paragraphs of the rule's docstring: what it finds, its evidence, what to do, and when it is wrong."""
+    return [" ".join(each.split()) for each in (sys.modules[RULES[name].__module__].__doc__ or "").split("\n\n")]
 
 
 def _run(

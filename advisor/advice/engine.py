@@ -92,7 +92,7 @@ def choice_among(offer: Offer) -> Finding | None:
 
 
 def _muted(setup: Setup, hints: Hints) -> frozenset[str]:
-    return hints.dismissed | {name.lower().replace("_", "-") for name in setup.config.advice.disabled_rules}
+    return hints.dismissed | setup.config.advice.disabled
 
 
 def _only_growth_matters(session: Session, position: Position) -> bool:

@@ -39,10 +39,12 @@ def context(position: Position) -> str:
     return ("~" if position.context_is_estimated else "") + words.tokens(position.context)
 
 
-def cache(position: Position, now: float) -> str:
+def cache(position: Position, now: float, ticking: bool = True) -> str:
+    """A line that is not redrawn every second gets the time of expiry, since a countdown would stand still."""
     state = position.cache
     if state.is_warm and state.expires_at is not None:
-        return f"{state.state} {words.countdown(state.expires_at - now)}"
+        left = words.countdown(state.expires_at - now) if ticking else f"until {words.clock(state.expires_at)}"
+        return f"{state.state} {left}"
     if position.snapshot.rupture == "compacted":
         return "compacted"
     return "cache unknown" if state.state == "unknown" else state.state
@@ -75,7 +77,7 @@ def plan_limits(view: View) -> str:
     )
 
 
-def line(advice: Advice, now: float) -> str:
+def line(advice: Advice, now: float, ticking: bool = True) -> str:
     move = advice.moves[advice.recommendation.move]
     price = "" if move.usd is None else f" {words.usd(move.usd)}"
-    return f"{context(advice.position)} | {cache(advice.position, now)} | {move.name}{price}"
+    return f"{context(advice.position)} | {cache(advice.position, now, ticking)} | {move.name}{price}"

@@ -1,7 +1,6 @@
 """Reads, for the pure engine, what lies outside the transcript."""
 
 import contextlib
-import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -31,14 +30,13 @@ def gather(session: Session, now: float, prices: PriceTable, known: tuple[Lesson
     root, figures = root_for(session), bridge.load(session.id)
     if figures and figures.at > now + 1:
         figures = None
-    version = tuple(map(int, re.findall(r"\d{1,9}", session.place.version)[:3]))
     return Surroundings(
         settings=settings.load(root, session.home, figures.variables if figures else settings.own_variables()),
         figures=figures,
         lessons=lessons.gather(session, now, prices) if known is None else known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
-        idles=version >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
+        idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
     )
 
 

@@ -36,7 +36,7 @@ def look(reader: Reader, now: float, setup: Setup, around: Surroundings, hints: 
     unpriced = {*session.ledger.unpriced_models, *([] if position.tariff else [position.snapshot.model])}
     problems = (
         setup.problem,
-        *(_how_to_price(model) for model in sorted(filter(None, unpriced))),
+        *(how_to_price(model) for model in sorted(filter(None, unpriced))),
         *reader.problems,
         *around.settings.problems,
         *advice.problems,
@@ -46,7 +46,7 @@ def look(reader: Reader, now: float, setup: Setup, around: Surroundings, hints: 
         id=session.id,
         path=session.path,
         title=session.title,
-        branch=session.place.branch,
+        branch="" if session.place.branch == "HEAD" else session.place.branch,
         home=session.home,
         spent_usd=session.ledger.priced_usd if reader.spend_is_known else None,
         skipped_lines=reader.skipped_lines,
@@ -56,6 +56,6 @@ def look(reader: Reader, now: float, setup: Setup, around: Surroundings, hints: 
     )
 
 
-def _how_to_price(model: str) -> str:
+def how_to_price(model: str) -> str:
     where = words.one_line(str(locations.config_file()), 300)
     return f'No price for {model}. Add [prices."{model}"] with input, output and read (USD per million) to {where}'

@@ -1,5 +1,6 @@
 """What rows mean. Text in an event is clipped and safe to print."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -148,6 +149,10 @@ class Place(Struct, frozen=True):
     branch: str = ""
     version: str = ""
     entrypoint: str = ""
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"[0-9]{1,9}", self.version)[:3]))
 
 
 class Entry(Struct, frozen=True, gc=False):

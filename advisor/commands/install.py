@@ -1,0 +1,51 @@
+"""Add the cold-compact guard to Claude Code's settings, after showing the change.
+
+The same hook delivers an armed brief after /clear, and can guard typed prompts (see docs/config.md).
+"""
+
+import argparse
+from pathlib import Path
+
+from advisor import locations
+from advisor.client import settings
+from advisor.commands import options
+from advisor.hooks import entries, installation
+from advisor.hooks.installation import Change
+
+SCOPES = ("user", "project", "local")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
+    parser.add_argument("--statusline", action="store_true", help="also record the client's own figures")
+    parser.add_argument(
+        "--scope",
+        choices=SCOPES,
+        default="user",
+        help="user (default); this folder's shared .claude/settings.json; or its settings.local.json",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root, scope = locations.claude_root(), arguments.scope
+    path = settings.files(root, Path.cwd())[scope]
+    change = installation.plan_install(path, arguments.statusline, inherit=scope != "user")
+    if change.after == change.before:
+        print(f"Already installed in {path}")
+    elif not carry_out(change, arguments.yes):
+        return 1
+    if scope == "project":
+        print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")
+    if switch := entries.switched_off(settings.load(root, Path.cwd(), {})):
+        print(f"Claude Code will not run it while {switch} is set.")
+    return 0
+
+
+def carry_out(change: Change, agreed: bool) -> bool:
+    print(change.diff, flush=True)
+    if not (agreed or options.confirm("Make this change?")):
+        print("Nothing was changed. --yes skips the question.")
+        return False
+    backup = change.apply()
+    print(f"Changed {change.path}" + (f"\nBackup: {backup}" if backup else ""))
+    return True

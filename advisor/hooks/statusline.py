@@ -1,0 +1,81 @@
+"""usage: session-advisor statusline [--wrap COMMAND | --inherit]
+
+Started by Claude Code, with its JSON on standard input. Records the client's own figures for the app, and prints one
+line of advice. `session-advisor install --statusline` sets it up.
+
+  --wrap COMMAND  print that status line instead, unchanged
+  --inherit       print the status line of your other settings files instead, if they have one
+"""
+
+import sys
+import time
+
+from advisor import locations
+from advisor.client import bridge, settings
+from advisor.errors import AdvisorError, describe
+from advisor.hooks import log, payload
+from advisor.hooks.payload import Payload
+from advisor.transcript.fields import dig, name
+
+
+def main(arguments: list[str]) -> int:
+    if arguments in (["--help"], ["-h"]):
+        print(__doc__, end="")
+        return 0
+    data, given, now = b"", None, time.time()
+    try:
+        data = payload.receive()
+        given = payload.decode(data)
+        session_id = name(given.get("session_id")) or payload.transcript(given).stem
+        bridge.save(session_id, bridge.from_input(given, now, settings.own_variables()))
+    except Exception as error:  # the line must be printed whatever happens to our record
+        log.write("statusline", describe(error))
+    try:
+        if theirs := _their_command(arguments, given):
+            return _run(theirs, data)
+        line = _advice(given, now) if given else "session-advisor: unreadable input"
+    except Exception as error:
+        log.write("statusline", describe(error))
+        line = "session-advisor: no advice; run `session-advisor doctor`"
+    sys.stdout.buffer.write(line.encode("utf-8", "replace") + b"\n")
+    return 0
+
+
+def _their_command(arguments: list[str], given: Payload | None) -> str | None:
+    match arguments:
+        case []:
+            return None
+        case ["--wrap", command]:
+            return command
+        case ["--inherit"]:
+            from advisor.hooks.entries import inherited_status_line
+
+            project = name(dig(given, "workspace", "project_dir")) or name(dig(given, "cwd"))
+            return inherited_status_line(settings.load(locations.claude_root(), project, {}))
+    raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
+
+
+def _run(command: str, data: bytes) -> int:
+    """The command comes from the user's own settings, and gets the shell that Claude Code would give it."""
+    import shutil
+    import subprocess
+
+    bash = shutil.which("bash") if sys.platform == "win32" else None
+    return subprocess.run([bash, "-c", command] if bash else command, shell=not bash, input=data).returncode
+
+
+def _advice(given: Payload, now: float) -> str:
+    # A wrapped status line needs none of these.
+    from advisor import config
+    from advisor.advice import phrases, surroundings
+    from advisor.advice.engine import advise
+    from advisor.pricing.position import Hints
+    from advisor.session import reader
+
+    setup, path = config.load(), payload.transcript(given)
+    if not path.exists():
+        return "no request yet"
+    session = reader.read(path, setup.prices, whole=False).session
+    hints = Hints(dismissed=surroundings.dismissed(session.id))
+    advice = advise(session, now, setup, surroundings.gather(session, now, setup.prices), hints)
+    return phrases.line(advice, now, ticking=False)
