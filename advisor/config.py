@@ -12,6 +12,8 @@ from advisor.pricing.table import PriceTable
 from advisor.words import one_line
 
 MAX_REMAINING = 10_000
+MAX_AWAY_MINUTES = 100_000
+BRIEF_BUDGETS = (300, 100_000)
 MAX_CONFIG_BYTES = 1 << 20
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
@@ -55,7 +57,7 @@ class AlertsConfig(_Section, frozen=True):
 
 
 class BriefConfig(_Section, frozen=True):
-    budget_tokens: Annotated[int, Meta(ge=300, le=100_000)] = 3_000
+    budget_tokens: Annotated[int, Meta(ge=BRIEF_BUDGETS[0], le=BRIEF_BUDGETS[1])] = 3_000
     model: str = "claude-haiku-5-5"
 
 

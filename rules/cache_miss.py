@@ -1,7 +1,8 @@
 """The cache was rebuilt inside its TTL, or is about to be.
 
 Evidence: one of the last five requests wrote again at least 10k tokens that should have been cached, or the model or
-effort level has just been changed. Compaction, rewinding and cleared tool results are expected rebuilds, and do not count.
+effort level has just been changed. Compaction, rewinding and cleared tool results are expected rebuilds, and
+do not count.
 
 What to do: change model, effort and MCP servers at the start of a session or right after a reset. Undoing a change
 before the next prompt keeps the cache.

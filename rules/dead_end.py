@@ -25,5 +25,6 @@ def check(offer: Offer) -> Finding | None:
     if dead_end is None or position.hints.rewind_to not in (None, dead_end.turn):
         return None
     edited = f" ({words.count(dead_end.edited, 'file')} edited since)" if dead_end.edited else ""
-    message = f'{dead_end.evidence} since "{words.first_line(dead_end.prompt, 50)}". Rewinding sheds {shed}{edited}. {_LESSON}'
+    prompt = words.first_line(dead_end.prompt, 50)
+    message = f'{dead_end.evidence} since "{prompt}". Rewinding sheds {shed}{edited}. {_LESSON}'
     return Finding(message, saving, "rewind" if offer.saves_clearly("rewind") else None)

@@ -36,6 +36,5 @@ def check(case: Case) -> Finding | None:
         lost.append(f"the text of {len(facts.changed) - _FILES} of {len(facts.changed)} edited files")
     if not lost:
         return None
-    return Finding(
-        f"A compaction will not restore {'; '.join(lost)}. Put lasting rules and compact instructions in the root CLAUDE.md."
-    )
+    remedy = "Put lasting rules and compact instructions in the root CLAUDE.md."
+    return Finding(f"A compaction will not restore {'; '.join(lost)}. {remedy}")

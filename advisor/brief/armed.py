@@ -31,10 +31,6 @@ def arm(transcript: Path, text: str, now: float) -> None:
     storage.save(_file(transcript), _Armed(text, now))
 
 
-def disarm(transcript: Path) -> None:
-    _file(transcript).unlink(missing_ok=True)
-
-
 def is_armed(transcript: Path, now: float) -> bool:
     return _text(_file(transcript), now) is not None
 

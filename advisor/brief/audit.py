@@ -17,9 +17,7 @@ Weight = Literal["supporting", "critical", "exact-required"]
 Verdict = Literal["fully", "actionably", "partially", "missing", "contradicted"]
 
 _WINDOW, _STRIDE = 60, 20  # words; a fact's words must stand near each other to count as that fact
-_FILLER = frozenset(
-    "the and for that this with you are was not but can have has had from into our your please should would could".split()  # noqa: SIM905
-)
+_FILLER = re.compile("the|and|for|that|this|with|your?|are|was|not|but|can|ha(?:ve|s|d)|from|into|our|please|\\w+ould")
 _LONGEST_REMINDER = 4_000
 
 
@@ -47,6 +45,19 @@ class Audit(Struct, frozen=True):
     def lost(self) -> list[Card]:
         """What matters first."""
         return sorted((card for card in self.cards if not card.kept), key=lambda card: card.weight == "supporting")
+
+    @property
+    def losses(self) -> list[tuple[str, str, str]]:
+        """The verdict, kind and text of everything that is gone."""
+        cards = [(card.verdict, card.kind, card.text) for card in self.lost]
+        rules = [("not back", "rule file", path) for path in self.rules_gone]
+        return [*cards, *rules, *(("not back", "skill", name) for name in self.skills_gone)]
+
+    @property
+    def headline(self) -> str:
+        when = "" if self.at is None else f" at {words.clock(self.at)}"
+        how = f"Judged by {self.judge}." if self.judge else "Matched by words, so a paraphrase can look like a loss."
+        return f"The compaction{when} kept {len(self.cards) - len(self.lost)} of {len(self.cards)} facts. {how}"
 
     @property
     def reminder(self) -> str:
@@ -132,7 +143,7 @@ def coverage(text: str, document: str) -> float:
 
 
 def _stems(text: str) -> list[str]:
-    return [word[:5] for word in re.findall(r"\w{3,}|\d+", text.lower()) if word not in _FILLER]
+    return [word[:5] for word in re.findall(r"\w{3,}|\d+", text.lower()) if not _FILLER.fullmatch(word)]
 
 
 @lru_cache(maxsize=4)

@@ -89,7 +89,8 @@ def _verification(facts: Facts) -> Iterator[str]:
         facts.path(path) for turn in reversed(facts.turns) for path, step in turn.edited.items() if step > checked
     ]
     if unchecked:
-        yield f"Not verified: no test, build or lint ran after the last edit to {words.some(list(dict.fromkeys(unchecked)))}."
+        files = words.some(list(dict.fromkeys(unchecked)))
+        yield f"Not verified: no test, build or lint ran after the last edit to {files}."
     for run in checks[:8]:
         # A pipe hides the exit status, so "passed" would claim too much.
         outcome = "failed" if run.error else "ran, piped" if "| " in run.command else "passed"

@@ -62,7 +62,8 @@ class Facts:
     def dead_ends(self) -> Iterator[str]:
         for turn in reversed(self.turns[-30:]):
             if turn.undone:
-                yield f"Edits were made and then undone in {words.some([self.path(p) for p in dict.fromkeys(turn.undone)])}."
+                files = words.some([self.path(path) for path in dict.fromkeys(turn.undone)])
+                yield f"Edits were made and then undone in {files}."
             for run in turn.runs.values():
                 if not run.error and commands.discards_work(run.command):
                     yield f"Work was discarded with `{self.command(run)}`."

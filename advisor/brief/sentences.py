@@ -9,7 +9,8 @@ _LONGEST = 320
 _BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")
 _FIRM = re.compile(
     r"\b(?:never|always|must|do not|don'?t(?! (?:know|think|see|understand|get|have|remember))|shouldn'?t|should not"
-    r"|avoid|make sure|ensure|without|only|no need|keep|leave|stop|stick|required|important|remember|not allowed)\b|^no \w"
+    r"|avoid|make sure|ensure|without|only|no need|keep|leave|stop|stick|required|important|remember|not allowed)\b"
+    r"|^no \w"
 )
 _SOFT = re.compile(
     r"\b(?:instead|rather|prefer|should|use|i want|i'd like|we want|we need|go with|option \w|has to|needs to)\b"
@@ -19,8 +20,8 @@ _DECIDED = re.compile(
     r"|the (?:real )?(?:fix|cause|problem|issue|bug) (?:is|was)|turns out|deliberately|intentionally)\b"
 )
 _FAILED = re.compile(
-    r"\b(?:(?:didn'?t|did not|doesn'?t|does not|won'?t) (?:work|help|fix)|dead end|red herring|ruled out|reverted|reverting"
-    r"|wrong approach|still fail\w*)\b"
+    r"\b(?:(?:didn'?t|did not|doesn'?t|does not|won'?t) (?:work|help|fix)|dead end|red herring|ruled out"
+    r"|reverted|reverting|wrong approach|still fail\w*)\b"
 )
 
 
@@ -39,7 +40,7 @@ def _is_prose(sentence: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def demands(prompt: str) -> tuple[tuple[str, int], ...]:
-    """The user's constraints (weight 2 or 3) and preferences (1 or 2). Long prompts are mostly pasted, and weigh less."""
+    """Constraints weigh 3 and preferences 2; one less in a question, or in a long prompt, which is mostly pasted."""
     found = []
     for sentence in split(prompt):
         lowered = sentence.lower().replace("’", "'")

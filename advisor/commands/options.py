@@ -4,18 +4,18 @@ import argparse
 import json
 import math
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from advisor import config, locations
+from advisor.brief.model import Model
 from advisor.client import discovery
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.pricing.limits import parse_window
 from advisor.transcript import fields
-
-MAX_AWAY_MINUTES = 100_000
 
 
 def add_transcript(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,12 @@ def transcript(name: str | None) -> Path:
 
 
 def add_assumptions(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--remaining", type=remaining, metavar="N", help="requests still to come (default: estimated)")
+    parser.add_argument(
+        "--remaining",
+        type=whole(0, config.MAX_REMAINING),
+        metavar="N",
+        help="requests still to come (default: estimated)",
+    )
     parser.add_argument(
         "--autocompact", type=_window, metavar="SIZE", help="what Claude Code was started with, such as 500k"
     )
@@ -44,10 +49,25 @@ def setup(autocompact: str | None = None) -> Setup:
     return replace(loaded, config=replace(loaded.config, autocompact=autocompact)) if autocompact else loaded
 
 
-def remaining(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= config.MAX_REMAINING):
-        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {config.MAX_REMAINING}")
-    return int(text)
+def add_consent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="agree to the model call without being asked")
+
+
+def model(setup: Setup, agreed: bool) -> Model:
+    def agree(offer: str) -> bool:
+        warn(offer)
+        return agreed or confirm("Send it?")
+
+    return Model(setup.config.brief.model, setup.prices, agree)
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
 
 
 def minutes(text: str) -> float:
@@ -55,8 +75,8 @@ def minutes(text: str) -> float:
         value = float(text)
     except ValueError:
         value = math.nan
-    if not 0 <= value <= MAX_AWAY_MINUTES:
-        raise argparse.ArgumentTypeError(f"give a number of minutes from 0 to {MAX_AWAY_MINUTES}")
+    if not 0 <= value <= config.MAX_AWAY_MINUTES:
+        raise argparse.ArgumentTypeError(f"give a number of minutes from 0 to {config.MAX_AWAY_MINUTES}")
     return value
 
 
@@ -78,8 +98,9 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def warn(message: str) -> None:
-    print(message, file=sys.stderr)
+def warn(*messages: str | None) -> None:
+    for message in filter(None, messages):
+        print(message, file=sys.stderr)
 
 
 def confirm(question: str) -> bool:

@@ -34,8 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         options.print_json(status_json.status(view))
     elif arguments.line:
         print(phrases.line(view.advice, now))
-        for problem in view.problems:
-            options.warn(problem)
+        options.warn(*view.problems)
     else:
         print(status_text.render(view))
     return 0

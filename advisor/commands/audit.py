@@ -1,0 +1,60 @@
+"""List what the last compaction dropped, and give a reminder that restores it."""
+
+import argparse
+
+from advisor import config, words
+from advisor.brief.audit import Audit, audit
+from advisor.brief.judge import judge
+from advisor.brief.model import NoAnswer
+from advisor.commands import options
+from advisor.commands.status_json import SCHEMA
+from advisor.session import reader
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_transcript(parser)
+    parser.add_argument("--json", action="store_true", help="every card, for programs")
+    parser.add_argument("--judge", action="store_true", help="have a model label each card; asks first")
+    options.add_consent(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    setup = config.load()
+    read = reader.read(options.transcript(arguments.transcript), setup.prices)
+    session = read.session
+    options.warn(setup.problem, *read.problems)
+    result = audit(session.work.turns, session.home)
+    if result and arguments.judge:
+        try:
+            result = judge(result, options.model(setup, arguments.yes))
+        except NoAnswer as error:
+            options.warn(f"Not judged, so the local verdicts stand: {error}.")
+    if arguments.json:
+        options.print_json({"schema": SCHEMA, "session": session.id, "compaction": result and _json(result)})
+    elif result:
+        print(_text(result))
+    elif session.meter.compactions:
+        print("The last compaction's summary is not in the transcript, so there is nothing to check.")
+    else:
+        print("This session has not been compacted.")
+    return 0
+
+
+def _json(result: Audit) -> dict[str, object]:
+    return {
+        "at": words.iso(result.at),
+        "judge": result.judge,
+        "cards": [
+            {"kind": card.kind, "weight": card.weight, "text": card.text, "verdict": card.verdict, "kept": card.kept}
+            for card in result.cards
+        ],
+        "rules_gone": result.rules_gone,
+        "skills_gone": result.skills_gone,
+        "reminder": result.reminder or None,
+    }
+
+
+def _text(result: Audit) -> str:
+    gone = [f"  {verdict:<13}{kind:<16}{text}" for verdict, kind, text in result.losses]
+    reminder = ["To restore them, paste:", result.reminder] if result.reminder else []
+    return "\n\n".join(filter(None, [result.headline, "\n".join(gone), *reminder]))
