@@ -1,6 +1,6 @@
 import sys
 
-from advisor.cli import main
+from advisor.cli import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(start())

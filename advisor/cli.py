@@ -1,5 +1,6 @@
 """The entry point. Claude Code waits for `hook` and `statusline`, so they load nothing that they do not need."""
 
+import gc
 import sys
 
 
@@ -16,3 +17,11 @@ def main() -> int:
     from advisor.commands import dispatch
 
     return dispatch.main(arguments)
+
+
+def start() -> int:
+    """A command makes many objects and no cycles, so collecting only slows it. The app turns collection on again."""
+    gc.disable()
+    status = main()
+    gc.freeze()  # or the interpreter looks through them all once more as it exits
+    return status

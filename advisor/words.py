@@ -4,6 +4,8 @@ import math
 import re
 import time
 
+API_EQUIVALENT = "Dollars are at API prices; on a subscription they are API-equivalent."
+
 # Escape sequences, control characters, direction overrides and lone surrogates.
 _UNSAFE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
@@ -38,6 +40,11 @@ def usd(amount: float | None) -> str:
     if amount < 0:
         return "-" + usd(-amount)
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def dollars(amount: float | None) -> float | None:
+    """For JSON."""
+    return None if amount is None else round(amount, 6)
 
 
 def tokens(count: float | None) -> str:

@@ -85,7 +85,7 @@ def _logged_compactions(project: Path) -> list[Lesson]:
                     logs.append((os.stat(os.path.join(entry, reader.CALL_LOG)).st_mtime, entry.name))
     for _, name in sorted(logs)[-_LOGS:]:
         with contextlib.suppress(OSError):
-            calls = [(e.at, e.event) for e in Tail(project / name / reader.CALL_LOG, aside=True).read(1 << 20) if e.at]
+            calls = [(e.at, e.event) for e in Tail(project / name / reader.CALL_LOG, "spend").read(1 << 20) if e.at]
             billed = [(at, call.usage.tokens) for at, call in calls if isinstance(call, CallBilled) and call.compaction]
             ratios = tuple(tokens.output / priors.summary(tokens.context) for _, tokens in billed if tokens.output)
             if ratios:

@@ -8,7 +8,6 @@ from advisor.pricing.moves import Move
 from advisor.pricing.position import Position
 
 SHOWN_FINDINGS = 3
-API_EQUIVALENT = "Dollars are at API prices; on a subscription they are API-equivalent."
 _LIMIT_NAMES = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor import locations, words
+from advisor import words
 from advisor.advice.engine import Advice, advise
 from advisor.client.bridge import PlanLimit
 from advisor.config import Setup
 from advisor.pricing.position import Hints, Surroundings
+from advisor.pricing.table import how_to_price
 from advisor.session.reader import Reader
 
 
@@ -54,8 +55,3 @@ def look(reader: Reader, now: float, setup: Setup, around: Surroundings, hints: 
         problems=tuple(filter(None, problems)),
         advice=advice,
     )
-
-
-def how_to_price(model: str) -> str:
-    where = words.one_line(str(locations.config_file()), 300)
-    return f'No price for {model}. Add [prices."{model}"] with input, output and read (USD per million) to {where}'

@@ -7,7 +7,6 @@ from advisor.brief.audit import Audit, audit
 from advisor.brief.judge import judge
 from advisor.brief.model import NoAnswer
 from advisor.commands import options
-from advisor.commands.status_json import SCHEMA
 from advisor.session import reader
 
 
@@ -30,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         except NoAnswer as error:
             options.warn(f"Not judged, so the local verdicts stand: {error}.")
     if arguments.json:
-        options.print_json({"schema": SCHEMA, "session": session.id, "compaction": result and _json(result)})
+        options.print_json({"session": session.id, "compaction": result and _json(result)})
     elif result:
         print(_text(result))
     elif session.meter.compactions:

@@ -17,6 +17,8 @@ from advisor.errors import AdvisorError
 from advisor.pricing.limits import parse_window
 from advisor.transcript import fields
 
+_SCHEMA = 1
+
 
 def add_transcript(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -94,8 +96,8 @@ def _window(text: str) -> str:
     return text
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+def print_json(fields: dict[str, object]) -> None:
+    print(json.dumps({"schema": _SCHEMA, **fields}, indent=2))
 
 
 def warn(*messages: str | None) -> None:

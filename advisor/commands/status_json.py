@@ -6,14 +6,12 @@ from advisor import words
 from advisor.advice.engine import RewindTarget
 from advisor.advice.view import View
 from advisor.pricing.moves import LOSES, Move
-
-SCHEMA = 1
+from advisor.words import dollars
 
 
 def status(view: View) -> dict[str, object]:
     advice, position = view.advice, view.advice.position
     return {
-        "schema": SCHEMA,
         **essentials(view),
         "spent_usd": dollars(view.spent_usd),
         "remaining_requests": position.median_remaining,
@@ -60,10 +58,6 @@ def essentials(view: View) -> dict[str, object]:
         },
         "recommendation": asdict(view.advice.recommendation),
     }
-
-
-def dollars(amount: float | None) -> float | None:
-    return None if amount is None else round(amount, 6)
 
 
 def _move(move: Move) -> dict[str, object]:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from advisor import locations, words
 from advisor.usage import ONE_HOUR, Tokens, Usage
 
 Price = Annotated[float, Meta(ge=0, le=1e6)]
@@ -100,6 +101,11 @@ def display_name(spelling: str | None) -> str:
         return "unknown model"
     found = re.fullmatch(r"claude-([a-z]+)-(\d+(?:-\d+)?)", canonical(spelling))
     return f"{found[1].title()} {found[2].replace('-', '.')}" if found else spelling
+
+
+def how_to_price(model: str) -> str:
+    where = words.one_line(str(locations.config_file()), 300)
+    return f'No price for {model}. Add [prices."{model}"] with input, output and read (USD per million) to {where}'
 
 
 def _pays_regional_premium(model: str) -> bool:

@@ -17,6 +17,7 @@ EXPIRED = "expired"
 class Request(Struct, gc=False):
     """One request of the main conversation."""
 
+    id: str  # of its response
     start: float | None
     usage: Usage
     opens_turn: bool

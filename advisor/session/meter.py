@@ -200,7 +200,7 @@ class Meter:
     def answered(self, response: Response, at: float | None) -> None:
         """The first row of a new response."""
         usage, tokens = response.final, response.final.tokens
-        request = Request(self._start_of(response, at), usage, self._prompted)
+        request = Request(response.id, self._start_of(response, at), usage, self._prompted)
         if self._continuous:
             self._compare(request, response)
         if usage.model != self.model:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from pathlib import Path
 
 from advisor import words
@@ -18,17 +19,19 @@ _DATED = (events.Response, events.Prompt, events.Results, events.Boundary, event
 
 
 class Reader:
-    """`until` shows the session as it stood at that time."""
+    """`until` shows the session as it stood at that time. `figures_only` is enough for a report, but not for advice."""
 
-    def __init__(self, path: Path, prices: PriceTable, until: float | None = None) -> None:
+    def __init__(self, path: Path, prices: PriceTable, until: float | None = None, figures_only: bool = False) -> None:
         self.path = path
+        self._figures_only = figures_only
         self._prices = prices
         self._until = until
         self._start_over()
 
     def _start_over(self) -> None:
-        self.session = Session(self.path, self._prices)
-        self._main = Tail(self.path)
+        self.session = Session(self.path, self._prices, self._figures_only)
+        self.caught_up = False  # the last poll reached the end of every file
+        self._main = Tail(self.path, "figures" if self._figures_only else "all")
         self._asides: dict[str, Tail] = {}
         self._unreadable: dict[str, str] = {}
         self._reached_until = False
@@ -46,8 +49,12 @@ class Reader:
         return not (self.session.partial or self._unreadable or self.session.ledger.unpriced_models)
 
     @property
+    def unreadable(self) -> list[str]:
+        return list(self._unreadable.values())
+
+    @property
     def problems(self) -> list[str]:
-        found = [f"Spend is unknown: cannot read {cause}" for cause in self._unreadable.values()]
+        found = [f"Spend is unknown: cannot read {cause}" for cause in self.unreadable]
         if self.skipped_lines:
             too_long = (
                 f" ({self._main.too_long} over the {MAX_LINE_BYTES >> 20} MB limit)" if self._main.too_long else ""
@@ -59,7 +66,7 @@ class Reader:
     def ends_mid_line(self) -> bool:
         return self._main.unfinished
 
-    def poll(self, most_bytes: int | None = None) -> bool:
+    def poll(self, most_bytes: int = sys.maxsize) -> bool:
         """Read what is new, or up to `most_bytes` of it. True if anything was. Raises OSError."""
         before = (self.session, self._position())
         try:
@@ -72,11 +79,10 @@ class Reader:
     def _position(self) -> tuple[int, int, int]:
         return self._main.offset, sum(tail.offset for tail in self._asides.values()), len(self._unreadable)
 
-    def _read_all(self, most_bytes: int | None) -> None:
+    def _read_all(self, most_bytes: int) -> None:
         start = self._main.offset
-        self._read_main(None if most_bytes is None else start + most_bytes)
-        if most_bytes is None or self._main.offset < start + most_bytes:
-            self._read_asides()
+        self._read_main(start + most_bytes)
+        self.caught_up = self._read_asides(start + most_bytes - self._main.offset)
 
     def _read_main(self, stop: int | None) -> None:
         if self._reached_until:
@@ -88,12 +94,15 @@ class Reader:
                 return
             apply(entry)
 
-    def _read_asides(self) -> None:
-        for name in self._aside_files():
+    def _read_asides(self, most_bytes: int) -> bool:
+        """True if that many bytes were more than enough."""
+        for name in self._aside_files() if most_bytes > 0 else ():
             if name not in self._asides:
-                self._asides[name] = Tail(Path(name), aside=True)
+                self._asides[name] = Tail(Path(name), "spend")
+            tail = self._asides[name]
+            start = tail.offset
             try:
-                for entry in self._asides[name].read():
+                for entry in tail.read(start + most_bytes):
                     if self._until is None or (entry.at or 0) <= self._until:
                         self.session.apply(entry)
                 self._unreadable.pop(name, None)
@@ -103,6 +112,10 @@ class Reader:
                 pass
             except OSError as error:
                 self._unreadable[name] = words.one_line(describe(error))
+            most_bytes -= tail.offset - start
+            if most_bytes <= 0:
+                break
+        return most_bytes > 0
 
     def _aside_files(self) -> list[str]:
         folder = self.path.parent / self.path.stem
@@ -113,7 +126,7 @@ class Reader:
             os.path.join(at, name) for at, _, names in walk for name in names if name.endswith((".jsonl", ".record"))
         )
 
-    def glance(self) -> None:
+    def _glance(self) -> None:
         """Read only the head and the tail: enough for context, clock and prices, in constant time."""
         size, reach = self.path.stat().st_size, _TAIL
         while True:
@@ -140,7 +153,7 @@ class Reader:
             if self.session.meter.requests:
                 return
 
-    def require_transcript(self) -> None:
+    def _require_transcript(self) -> None:
         """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
         main = self._main
         while not main.recognised and main.offset < _HEAD_LIMIT and self.poll(_HEAD_STEP):
@@ -150,20 +163,23 @@ class Reader:
             cause = limit if main.too_long else "no Claude Code rows (JSON lines in UTF-8)"
             raise AdvisorError(f"{self.path} is not a transcript: it has {cause}")
 
+    def load(self, whole: bool = True) -> None:
+        """The first read. Raises AdvisorError for a file that is missing, unreadable or no transcript."""
+        path = self.path
+        try:
+            if not path.is_file():
+                cause = " is not a transcript: it is no regular file" if path.exists() else ": no such file"
+                raise AdvisorError(f"{path}{cause}")
+            self._require_transcript()
+            if whole:
+                self.poll()
+            else:
+                self._glance()
+        except OSError as error:
+            raise AdvisorError(f"Cannot read {describe(error)}") from error
+
 
 def read(path: Path, prices: PriceTable, until: float | None = None, whole: bool = True) -> Reader:
-    """Raises AdvisorError for a file that is missing, unreadable or no transcript."""
     reader = Reader(path, prices, until)
-    try:
-        if not path.is_file():
-            raise AdvisorError(
-                f"{path} is not a transcript: it is no regular file" if path.exists() else f"{path}: no such file"
-            )
-        reader.require_transcript()
-        if whole:
-            reader.poll()
-        else:
-            reader.glance()
-    except OSError as error:
-        raise AdvisorError(f"Cannot read {describe(error)}") from error
+    reader.load(whole)
     return reader

@@ -22,8 +22,9 @@ MARKS = 20  # how far back advice looks to stay steady
 
 
 class Session:
-    def __init__(self, path: Path, prices: PriceTable) -> None:
+    def __init__(self, path: Path, prices: PriceTable, figures_only: bool = False) -> None:
         self.path = path
+        self._figures_only = figures_only
         self.ledger = Ledger(prices)
         self.meter = Meter(prices)
         self.work = Work()
@@ -140,6 +141,9 @@ class Session:
             return
         else:
             self._new_request(response, at)
+        self._active()
+        if self._figures_only:
+            return
         request = len(meter.requests)
         if response.text:
             self.work.replied(response.text)
@@ -149,16 +153,16 @@ class Session:
             self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
         self._progress = progress.assess(self.work, meter.busy)
         self._marks.append(meter.snapshot(self._progress))
-        self._active()
 
     def _new_request(self, response: events.Response, at: float | None) -> None:
         meter, context = self.meter, response.final.tokens.context
         before = meter.prefix.context
         output = 0 if before is None else meter.requests[-1].usage.tokens.output
         meter.answered(response, at or self._now)
-        startup = meter.learner.learned.startup or priors.STARTUP
-        added = None if before is None else context - before
-        self.contents.measured(context - startup, added, output, meter.chars_per_token, len(meter.requests) - 1)
+        if not self._figures_only:
+            startup = meter.learner.learned.startup or priors.STARTUP
+            added = None if before is None else context - before
+            self.contents.measured(context - startup, added, output, meter.chars_per_token, len(meter.requests) - 1)
         turn = self.work.turn
         if turn.prefix and turn.prefix.compacted:  # its size was a guess until now
             turn.prefix = replace(turn.prefix, context=context, compacted=False)

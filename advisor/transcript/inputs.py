@@ -27,15 +27,15 @@ _MODEL = r"claude-[a-z]+(?:-\d+)+|(opus|sonnet|haiku|fable|mythos) (\d+)(?:\.(\d
 _SKILL = "Base directory for this skill: "
 
 
-def user_event(row: Row) -> Event | None:
+def user_event(row: Row, with_text: bool) -> Event | None:
     if row.message is None or row.message.content is None:
         raise CorruptRow
     content = row.message.content
     if isinstance(content, str):
         return _text_event(row, content)
-    results = [tools.result(block) for block in content if block.type == "tool_result"]
+    results = [block for block in content if block.type == "tool_result"]
     if results:
-        return Results(tuple(results))
+        return Results(tuple(map(tools.result, results)) if with_text else ())
     texts = [block.text for block in content if block.text]
     typed = [text for text in texts if not text.startswith(_NOT_TYPED)]
     return _text_event(row, "\n".join(typed or texts) or "[Image]")

@@ -1,5 +1,7 @@
 """One line to one entry."""
 
+from typing import Literal
+
 from advisor.transcript import inputs, replies, rows
 from advisor.transcript.events import (
     Boundary,
@@ -21,22 +23,25 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _NOTHING = Entry(None)
 
+# How much of a row matters: in a subagent's file only its spend, and for a report no text.
+Depth = Literal["spend", "figures", "all"]
 
-def parse(line: bytes, aside: bool = False) -> Entry:
-    """`aside` marks a subagent's file, where only spend matters. Raises CorruptRow."""
+
+def parse(line: bytes, depth: Depth = "all") -> Entry:
+    """Raises CorruptRow."""
     row = rows.decode(line)
     if row is None:
         return _NOTHING
     kind, at = row.type, moment(row.timestamp)
-    if aside or row.is_sidechain:
+    if depth == "spend" or row.is_sidechain:
         return Entry(_side_spend(row), at)
     event: Event | None
     if kind == "assistant":
-        event = replies.response(row, row.message, aside=False)
+        event = replies.response(row, row.message, aside=False, with_text=depth == "all")
         mid_turn = isinstance(event, Response) and event.goes_on
         return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row))
     if kind == "user":
-        event = inputs.user_event(row)
+        event = inputs.user_event(row, with_text=depth == "all")
         return Entry(event, at, row.uuid, row.parent_uuid, True, None if isinstance(event, Results) else _place(row))
     if kind == "attachment" and row.attachment:
         # This one is stamped when the response arrives.

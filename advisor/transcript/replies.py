@@ -40,7 +40,7 @@ def _bill(raw: RawUsage, model: str) -> tuple[tuple[Usage, ...], Usage]:
     return tuple(bill), (own or bill)[-1]
 
 
-def response(row: Row, message: Message | None, aside: bool) -> Response | Signal | None:
+def response(row: Row, message: Message | None, aside: bool, with_text: bool = False) -> Response | Signal | None:
     if message is None:
         raise CorruptRow
     if message.model == "<synthetic>" or row.is_api_error_message:
@@ -51,7 +51,7 @@ def response(row: Row, message: Message | None, aside: bool) -> Response | Signa
     bill, final = _bill(message.usage, message.model)
     if aside or not final.tokens.context:
         return Response(key, bill, final, aside=True, inherited=bool(row.forked_from))
-    content = message.content or ""
+    content = (message.content or "") if with_text else ""
     if isinstance(content, str):
         said, calls = content, []
     else:

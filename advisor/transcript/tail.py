@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from advisor.transcript.events import Entry
-from advisor.transcript.parse import is_claude_row, parse
+from advisor.transcript.parse import Depth, is_claude_row, parse
 from advisor.transcript.rows import CorruptRow
 
 MAX_LINE_BYTES = 32 << 20  # ten times the longest row reported
@@ -19,14 +19,14 @@ class Replaced(Exception):
 
 
 class Tail:
-    def __init__(self, path: Path, aside: bool = False) -> None:
+    def __init__(self, path: Path, depth: Depth = "all") -> None:
         self.path = path
         self.offset = 0
         self.recognised = False  # some row was Claude Code's
         self.corrupt = 0
         self.too_long = 0
         self.unfinished = False  # the last line has no newline yet and does not parse
-        self._aside = aside
+        self._depth = depth
         self._mid_line = False
         self._seam = b""  # the bytes before `offset`, to notice a rewrite that kept or grew the size
         self._inode: int | None = None
@@ -70,7 +70,7 @@ class Tail:
                 self.offset += len(line)
                 continue
             try:
-                entry = parse(line, self._aside)
+                entry = parse(line, self._depth)
             except CorruptRow:
                 blank = not line.removeprefix(b"\xef\xbb\xbf").strip()
                 if not complete:

@@ -1,0 +1,87 @@
+"""Show where the money went, in one session, one project or all history."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+
+from advisor import config, locations
+from advisor.commands import options
+from advisor.pricing.table import PriceTable
+from advisor.report import build, sources, text
+from advisor.report.digest import Digest, digest, digest_all
+
+_LONG_RUN_BYTES = 100 << 20
+_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", help="a project's folder, a folder of transcripts, or one session (default: all history)"
+    )
+    parser.add_argument("--since", type=_since, metavar="WHEN", help="2026-12-01, an ISO time, today, 12h, 7d or 4w")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--all", action="store_true", help="list every row, not the first ten of each table")
+    form.add_argument("--json", action="store_true", help="everything, for programs")
+    form.add_argument("--csv", action="store_true", help="a row for each day, project and model")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    setup = config.load()
+    problems = [setup.problem] if setup.problem else []
+    digests = [
+        each
+        for path in sources.locate(locations.claude_root(), arguments.folder)
+        for each in _read(path, setup.prices, arguments.since, problems)
+    ]
+    report = build.build(digests, setup.prices, arguments.since, problems)
+    if arguments.json:
+        options.print_json(build.as_json(report))
+    elif arguments.csv:
+        build.write_csv(report, sys.stdout)
+        options.warn(*report.problems)
+    else:
+        print(text.render(report, arguments.all))
+    return 0
+
+
+def _read(path: Path, prices: PriceTable, since: float | None, problems: list[str]) -> Iterator[Digest]:
+    if not path.is_dir():
+        alone = digest(path, prices)
+        # As in `status`, a branch is not charged for what its parent paid.
+        alone.charges = {key: charge for key, charge in alone.charges.items() if not charge.inherited}
+        yield alone
+        return
+    found = [source for source in sources.under(path, problems) if source.written >= (since or 0)]
+    size = sum(source.size for source in found)
+    if size < _LONG_RUN_BYTES or not sys.stderr.isatty():
+        yield from (each for _, batch in digest_all(found, prices) for each in batch)
+        return
+    from rich.console import Console  # only long runs at a terminal pay for this import
+    from rich.progress import Progress
+
+    # No refresh thread, since the workers are forked from here.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Reading transcripts", total=size)
+        for done, batch in digest_all(found, prices):
+            bar.update(task, advance=done, refresh=True)
+            yield from batch
+
+
+def _since(given: str) -> float:
+    """Dates, and times with no zone, are local, like the report's days."""
+    word = given.strip().lower()
+    if word in ("today", "yesterday"):
+        return datetime.combine(date.today() - timedelta(days=word == "yesterday"), time()).timestamp()
+    try:
+        if ago := re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word):
+            return (datetime.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).timestamp()
+        if day := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word):
+            return datetime(int(day[1]), int(day[2]), int(day[3])).timestamp()
+        return datetime.fromisoformat(word.upper()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise argparse.ArgumentTypeError(
+            "give a date with the year first (2026-12-01), today, or an age (7d)"
+        ) from None

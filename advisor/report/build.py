@@ -1,0 +1,110 @@
+"""A report from digests, and the two forms of it that programs read."""
+
+import csv
+from typing import TextIO
+
+from msgspec import Struct
+from msgspec.structs import asdict, astuple
+
+from advisor import words
+from advisor.pricing.table import PriceTable, how_to_price
+from advisor.report import habits, incidents, spend
+from advisor.report.digest import Digest
+from advisor.report.habits import Habit, Tier
+from advisor.report.incidents import Compacted, Restart
+from advisor.report.spend import Line
+
+
+class Report(Struct, frozen=True):
+    since: float | None
+    sessions: int
+    lines: list[Line]
+    total: Line
+    restarts: list[Restart]
+    compactions: list[Compacted]
+    tiers: list[Tier]
+    habits: list[Habit]
+    skipped_lines: int
+    problems: list[str]
+
+    def by(self, column: str) -> dict[str, Line]:
+        """Days in order; models and projects dearest first."""
+        groups = spend.grouped(self.lines, lambda line: getattr(line, column))
+        return groups if column == "day" else dict(sorted(groups.items(), key=lambda each: -each[1].priced_usd))
+
+
+def build(digests: list[Digest], prices: PriceTable, since: float | None, problems: list[str]) -> Report:
+    spend.keep_once(digests, since)
+    lines = spend.lines(digests, prices)
+    restarts, compactions = incidents.restarts(digests, prices), incidents.compactions(digests, prices, since)
+    tiers = habits.tiers(digests, prices)
+    skipped = sum(digest.skipped_lines for digest in digests)
+    problems = [
+        *problems,
+        *(how_to_price(model) for model in sorted({line.model for line in lines if not line.priced})),
+        *(f"Left out: {digest.problem}" for digest in digests if digest.problem),
+        *([f"{words.count(skipped, 'unreadable line')} skipped; totals may be low"] if skipped else []),
+    ]
+    return Report(
+        since,
+        sum(bool(digest.charges and digest.requests) for digest in digests),
+        lines,
+        spend.total(lines),
+        restarts,
+        compactions,
+        tiers,
+        habits.habits(digests, prices, restarts, compactions, tiers),
+        skipped,
+        problems,
+    )
+
+
+def as_json(report: Report) -> dict[str, object]:
+    """Public, as docs/json.md gives it."""
+    total = report.total
+    by_class = dict(zip(spend.CLASSES, map(words.dollars, total.usd_by_class), strict=True))
+    return {
+        "since": words.iso(report.since),
+        "totals": {
+            "sessions": report.sessions,
+            **_figures(total),
+            "priced_usd": words.dollars(total.priced_usd),
+            "usd_by_class": by_class if total.priced else None,
+            "caching_saved_usd": words.dollars(total.uncached_usd - sum(total.usd_by_class)) if total.priced else None,
+        },
+        **{
+            f"by_{column}": [{column: key, **_figures(line)} for key, line in report.by(column).items()]
+            for column in ("model", "project", "day")
+        },
+        "restarts": [_record(each) for each in report.restarts],
+        "compactions": [_record(each) for each in report.compactions],
+        "tiers": [_record(each) for each in report.tiers],
+        "habits": [_record(each) for each in report.habits],
+        "skipped_lines": report.skipped_lines,
+        "problems": report.problems,
+    }
+
+
+def write_csv(report: Report, file: TextIO) -> None:
+    table = csv.writer(file, lineterminator="\n")
+    table.writerow(("day", "project", "model", "responses", *spend.CLASSES, "usd"))
+    for line in report.lines:
+        names = (_inert(line.project), _inert(line.model))
+        cost = "" if line.usd is None else f"{line.usd:.6f}"
+        table.writerow((line.day, *names, line.responses, *astuple(line.tokens), cost))
+
+
+def _inert(cell: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _figures(line: Line) -> dict[str, object]:
+    return {"responses": line.responses, "tokens": asdict(line.tokens), "usd": words.dollars(line.usd)}
+
+
+def _record(record: Struct) -> dict[str, object]:
+    return {
+        name: words.iso(value) if name == "at" else round(value, 6) if isinstance(value, float) else value
+        for name, value in asdict(record).items()
+    }

@@ -1,0 +1,138 @@
+"""What would have cost less: the other TTL, and a few habits. These are estimates, and they overlap."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.pricing import priors
+from advisor.pricing.table import PriceTable, Rates
+from advisor.report.digest import Digest
+from advisor.report.incidents import Compacted, Restart
+from advisor.session.history import EXPIRED, Request
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
+
+_SHOWN = 3
+_LEAST_USD = 0.05
+_LARGE_CONTEXT = 200_000
+_SWITCHES = ("model switch", "effort change", "fast mode")
+
+
+class Tier(Struct):
+    """The main conversation's requests on one tier."""
+
+    tier: str
+    requests: int = 0
+    other_tier_saves_usd: float = 0  # negative where it would have cost more
+
+
+class Habit(Struct, frozen=True):
+    name: str
+    advice: str
+    saving_usd: float
+
+
+def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
+    short, long = Tier("5m"), Tier("1h")
+    for digest in digests:
+        expired = {each.request.id: each.tokens for each in digest.rebuilds if each.cause == EXPIRED}
+        tier, previous = None, None
+        for request, rates in _priced(digest, prices):
+            tokens = request.usage.tokens
+            tier = short if tokens.write_5m else long if tokens.write_1h else tier
+            idle = request.start - previous if request.start and previous else 0
+            previous = request.start
+            if tier is None or request.id not in digest.charges:
+                continue
+            tier.requests += 1
+            dearer, rewriting = rates.write_1h - rates.write_5m, rates.write_5m - rates.read
+            if tier is short:
+                kept = min(tokens.write_5m, expired.get(request.id, 0)) if idle < ONE_HOUR else 0
+                tier.other_tier_saves_usd += kept * rewriting - (tokens.write_5m - kept) * dearer
+            else:
+                lost = max(0, tokens.read - (digest.learned.cold_read or 0)) if idle >= FIVE_MINUTES else 0
+                tier.other_tier_saves_usd += tokens.write_1h * dearer - lost * rewriting
+    return [tier for tier in (short, long) if tier.requests]
+
+
+def habits(
+    digests: Sequence[Digest],
+    prices: PriceTable,
+    restarts: Sequence[Restart],
+    compactions: Sequence[Compacted],
+    by_tier: Sequence[Tier],
+) -> list[Habit]:
+    found = [
+        Habit(
+            "compact-large-contexts",
+            f"Compact at the first break past {words.tokens(_LARGE_CONTEXT)}.",
+            sum(_compacting_sooner(digest, prices) for digest in digests),
+        ),
+        Habit(
+            "compact-before-pauses",
+            "Compact a large session before you leave it, while the cache is warm.",
+            sum(_compacting_before_pauses(digest, prices) for digest in digests),
+        ),
+        Habit(
+            "compact-warm",
+            "Compact before the cache expires, not after. `session-advisor install` adds a guard.",
+            sum(each.cold_extra_usd or 0 for each in compactions),
+        ),
+        Habit(
+            "switch-at-resets",
+            "Change model, effort and fast mode only at a start or right after a reset.",
+            sum(each.extra_usd or 0 for each in restarts if each.cause in _SWITCHES),
+        ),
+    ]
+    for tier in by_tier:
+        other = "1h" if tier.tier == "5m" else "5m"
+        advice = f'Set "promptCacheTtl": "{other}" in Claude Code\'s settings.'
+        found.append(Habit(f"use-{other}-ttl", advice, tier.other_tier_saves_usd))
+    return sorted((each for each in found if each.saving_usd >= _LEAST_USD), key=lambda each: -each.saving_usd)[:_SHOWN]
+
+
+def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Rates]]:
+    for request in digest.requests:
+        usage = request.usage
+        if tariff := prices.tariff(usage.model, usage.fast, usage.us_only):
+            yield request, tariff.at(usage.tokens.context)
+
+
+def _write_rate(request: Request, rates: Rates) -> float:
+    return rates.write_1h if request.usage.tokens.write_1h else rates.write_5m
+
+
+def _warm_compaction(context: int, digest: Digest, request: Request, rates: Rates) -> float:
+    """The summary, the new cache and the re-reading."""
+    written = digest.rebuilt - (digest.learned.shared or 0) + priors.REREAD
+    return context * rates.read + priors.summary(context) * rates.output + written * _write_rate(request, rates)
+
+
+def _compacting_sooner(digest: Digest, prices: PriceTable) -> float:
+    saving, shed, previous = 0.0, 0, 0
+    for request, rates in _priced(digest, prices):
+        context = request.usage.tokens.context
+        if context < 0.6 * previous or request.id not in digest.charges:  # it was reset anyway
+            shed = 0
+        elif request.opens_turn and context - shed > _LARGE_CONTEXT:
+            saving -= _warm_compaction(context - shed, digest, request, rates)
+            shed = context - digest.rebuilt - priors.REREAD
+        saving += shed * rates.read
+        previous = context
+    return saving
+
+
+def _compacting_before_pauses(digest: Digest, prices: PriceTable) -> float:
+    """Only the pauses where it would have paid at once. Of several in a row, each counts only its new tokens."""
+    saving, shed, previous = 0.0, 0, 0
+    for each in digest.rebuilds:
+        usage, context = each.request.usage, each.request.usage.tokens.context
+        tariff = prices.tariff(usage.model, usage.fast, usage.us_only)
+        if each.cause != EXPIRED or tariff is None or each.request.id not in digest.charges:
+            continue
+        rates = tariff.at(context)
+        write, shed = _write_rate(each.request, rates), shed if context >= previous else 0
+        gain = (each.tokens - shed) * write - _warm_compaction(context - shed, digest, each.request, rates)
+        saving += min(shed, each.tokens) * write + max(0, gain)
+        shed, previous = context - digest.rebuilt - priors.REREAD if gain > 0 else shed, context
+    return saving

@@ -1,0 +1,95 @@
+"""The cold restarts, misses and compactions in a report, each with its cost."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from advisor.pricing import priors
+from advisor.pricing.table import PriceTable
+from advisor.report.digest import Digest
+from advisor.session.history import EXPECTED_CAUSES, Compaction
+from advisor.usage import FIVE_MINUTES, Tokens, Usage
+
+
+class Restart(Struct, frozen=True):
+    session: str
+    at: float | None
+    cause: str
+    idle_seconds: float | None
+    tokens: int
+    extra_usd: float | None  # over reading the same tokens from the cache
+
+
+class Compacted(Struct, frozen=True):
+    session: str
+    at: float | None
+    trigger: str
+    tokens_before: int | None
+    tokens_after: int | None  # of the next request
+    seconds: float | None
+    warm: bool | None
+    usd: float | None  # the summary request's bill, where the client logged it
+    estimated_usd: float | None  # where it did not
+    cold_extra_usd: float | None
+
+
+def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
+    found = [
+        Restart(digest.session, each.request.start, each.cause, each.idle, each.tokens, each.extra_usd(prices))
+        for digest in digests
+        for each in digest.rebuilds
+        if each.request.id in digest.charges and each.cause not in EXPECTED_CAUSES
+    ]
+    return sorted(found, key=lambda each: each.at or 0)
+
+
+def compactions(digests: Sequence[Digest], prices: PriceTable, since: float | None) -> list[Compacted]:
+    """A fork repeats its parent's boundaries, but not the log of their cost."""
+    found: dict[object, Compacted] = {}
+    for digest in digests:
+        for each in digest.compactions:
+            key = (each.at or digest.session, each.before)
+            if (each.at or 0) >= (since or 0) and (key not in found or each.logged):
+                found[key] = _priced(digest.session, each, prices)
+    return sorted(found.values(), key=lambda each: each.at or 0)
+
+
+def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compacted:
+    warm = _was_warm(compaction)
+    usage = compaction.logged or _likely_usage(compaction, warm)
+    cost = prices.cost(usage) if usage else None
+    extra = None
+    if usage and (tariff := prices.tariff(usage.model, usage.fast, usage.us_only)):
+        rates = tariff.at(usage.tokens.context)
+        extra = 0 if warm else usage.tokens.written * (rates.write_5m - rates.read)
+    return Compacted(
+        session,
+        compaction.at,
+        "manual" if compaction.manual else "auto",
+        compaction.before,
+        compaction.following.usage.tokens.context if compaction.following else None,
+        compaction.seconds,
+        warm,
+        cost if compaction.logged else None,
+        None if compaction.logged else cost,
+        extra,
+    )
+
+
+def _was_warm(compaction: Compaction) -> bool | None:
+    stood = compaction.snapshot
+    if compaction.logged:
+        return compaction.logged.tokens.read > compaction.logged.tokens.written
+    if compaction.started is None or stood.touched is None:
+        return None
+    return not stood.rupture and compaction.started - stood.touched < (stood.ttl or FIVE_MINUTES)
+
+
+def _likely_usage(compaction: Compaction, warm: bool | None) -> Usage | None:
+    stood, before = compaction.snapshot, compaction.before
+    if warm is None or not before or not stood.model:
+        return None
+    read = min(before, stood.prefix.cached if warm else stood.learned.cold_read or 0)
+    output = compaction.summary_tokens or round(priors.summary(before))
+    tokens = Tokens(read, before - read, 0, priors.SUMMARY_INSTRUCTIONS, output)
+    return Usage(stood.model, tokens, stood.fast, stood.us_only)
