@@ -62,7 +62,7 @@ class BriefConfig(_Section, frozen=True):
 
 
 class Config(_Section, frozen=True):
-    theme: str = "dark"
+    theme: Annotated[str, Meta(pattern="(?i)^(dark|light)$")] = "dark"
     autocompact: int | str | None = None  # what Claude Code was started with as --autocompact
     price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
     advice: AdviceConfig = field(default_factory=AdviceConfig)

@@ -22,4 +22,4 @@ def check(offer: Offer) -> Finding | None:
         price = f"{words.usd(compact.usd)} now, repaid in {words.count(compact.break_even, 'request')}."
     else:
         price = f"{words.usd(compact.usd)} now, against {words.usd(offer.moves['continue'].usd)} to continue."
-    return Finding(f"{price} Saves about {words.usd(saving)} if the work goes on.", saving, "compact")
+    return Finding(f"Compacting costs {price} Saves about {words.usd(saving)} if the work goes on.", saving, "compact")

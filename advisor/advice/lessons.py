@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage
-from advisor.client import folders
+from advisor.client import folders, succession
 from advisor.errors import AdvisorError
 from advisor.pricing import priors
 from advisor.pricing.estimates import Lesson
@@ -22,7 +22,6 @@ from advisor.transcript.tail import Tail
 _KEPT = 40
 _LOGS = 5
 _SIBLINGS = 3
-_CLEAR_SLACK = 5  # seconds; the old file gets a last row as the new one begins
 
 
 class _Store(Struct):
@@ -67,7 +66,7 @@ def gather(session: Session, now: float, prices: PriceTable, from_files: bool = 
 
 
 def _previous_session(session: Session, now: float, prices: PriceTable) -> list[Lesson]:
-    began = (session.started or now) + _CLEAR_SLACK
+    began = (session.started or now) + succession.SLACK_SECONDS
     siblings = [(written, path) for written, path in folders.transcripts(session.path.parent) if path != session.path]
     for _, path in sorted(siblings, key=lambda each: each[0] > began)[:_SIBLINGS]:
         with contextlib.suppress(AdvisorError):

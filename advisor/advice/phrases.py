@@ -6,8 +6,10 @@ from advisor.advice.finding import Finding
 from advisor.advice.view import View
 from advisor.pricing.moves import Move
 from advisor.pricing.position import Position
+from advisor.pricing.receipts import Receipt
 
 SHOWN_FINDINGS = 3
+_ONLY_PRICES = ("compact-pays", "handoff-pays")
 _LIMIT_NAMES = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
 
 
@@ -30,8 +32,9 @@ def headline(advice: Advice) -> tuple[str, str]:
 
 
 def shown_findings(advice: Advice) -> list[Finding]:
-    """The few with most at stake, less the one that is already the recommendation."""
-    return [each for each in advice.findings if each.message != advice.recommendation.reason][:SHOWN_FINDINGS]
+    """The few with most at stake, less what the recommendation and the table of moves already say."""
+    news = (each for each in advice.findings if each.message != advice.recommendation.reason)
+    return [each for each in news if each.rule not in _ONLY_PRICES][:SHOWN_FINDINGS]
 
 
 def context(position: Position) -> str:
@@ -60,6 +63,22 @@ def horizon(position: Position) -> str:
     if position.remaining is not None:
         return f"{words.count(position.remaining, 'more request')}, as you said"
     return f"about {position.median_remaining} more requests, often many more"
+
+
+def horizon_title(advice: Advice) -> str:
+    """The mean, since that is what the cost beneath it is for."""
+    count = advice.position.remaining if advice.position.remaining is not None else advice.mean_remaining
+    return "with rest" if count is None else f"next {count:.0f}"
+
+
+def receipt(paid: Receipt) -> str:
+    billed = "no bill yet" if paid.billed_usd is None else f"billed {words.usd(paid.billed_usd)}"
+    return f"{paid.kind.capitalize()}: estimated {words.usd(paid.estimate_usd)}, {billed}."
+
+
+def window_title(view: View, now: float) -> str:
+    position = view.advice.position
+    return f"{cache(position, now)} · {context(position)} · {words.clip(view.name, 30)}"
 
 
 def break_even(move: Move) -> str:

@@ -33,6 +33,6 @@ def quote(session: Session, now: float, setup: Setup, around: Surroundings, hint
     wanted = (hints.rewind_to, dead_end.turn if dead_end else None, max(by_number, default=None))
     target = next((by_number[number] for number in wanted if number in by_number), None)
     chars_per_token = setup.prices.chars_per_token(pricer.position.snapshot.model)
-    brief = compose(session, turns, round(setup.config.brief.budget_tokens * chars_per_token))
+    brief = hints.brief or compose(session, turns, round(setup.config.brief.budget_tokens * chars_per_token))
     moves = pricer.all(target.prefix if target else None, round(len(brief) / chars_per_token))
     return Quote(pricer, moves, turns, target, brief)

@@ -6,7 +6,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-from advisor.client import folders, registry
+from advisor.client import folders, registry, succession
+from advisor.client.registry import Running
 from advisor.errors import AdvisorError
 from advisor.transcript.tail import Replaced, Tail
 
@@ -28,23 +29,32 @@ def named(root: Path, name: str) -> Path:
     return max(found, key=lambda each: each.stat().st_mtime)
 
 
+def of_client(root: Path, client: Running, live: list[Running]) -> Path | None:
+    """The transcript that a running client writes to. None until its first prompt."""
+    listed = folders.transcript_of(root, client.session_id, client.cwd)
+    others = frozenset(entry.session_id for entry in live if entry.slot != client.slot)
+    return listed and succession.latest(listed, others)
+
+
+def runs_in(client: Running, cwd: Path) -> bool:
+    return _same_folder(client.cwd, str(cwd))
+
+
 def of_folder(root: Path, cwd: Path) -> Path | None:
     """This folder's live session, else its latest."""
-    here = str(cwd.resolve())
-    live = [entry for entry in registry.running(root) if _same_folder(entry.cwd, here)]
-    if live:
-        return _newest([folders.transcript_of(root, entry.session_id, entry.cwd) for entry in live])
+    here, live = str(cwd.resolve()), registry.running(root)
+    if own := [entry for entry in live if runs_in(entry, cwd)]:
+        return _newest([of_client(root, entry, live) for entry in own])
     recent = folders.transcripts(*folders.project_folders(root, here))
     return next((path for _, path in recent if _started_in(path, here)), None)
 
 
 def active(root: Path, cwd: Path) -> Path | None:
     """None while there is nothing to show, or while this folder's client has yet to write its transcript."""
-    live, here = registry.running(root), str(cwd.resolve())
-    own = of_folder(root, cwd)
-    if own or any(_same_folder(entry.cwd, here) for entry in live):
+    live, own = registry.running(root), of_folder(root, cwd)
+    if own or any(runs_in(entry, cwd) for entry in live):
         return own
-    elsewhere = _newest([folders.transcript_of(root, entry.session_id, entry.cwd) for entry in live])
+    elsewhere = _newest([of_client(root, entry, live) for entry in live])
     return elsewhere or next((path for _, path in folders.transcripts(*folders.all_projects(root))), None)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import psutil
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor import storage
 
@@ -18,6 +19,7 @@ class Running(Struct, frozen=True, rename="camel"):
     name: Any = None
     status: Any = None
     pid_domain: Any = None
+    slot: str = ""  # its file's name, which stays the same while the session id changes
 
     @property
     def busy(self) -> bool | None:
@@ -25,8 +27,8 @@ class Running(Struct, frozen=True, rename="camel"):
 
 
 def running(root: Path) -> list[Running]:
-    entries = (storage.load(path, Running) for path in sorted((root / "sessions").glob("*.json")))
-    return [entry for entry in entries if entry and _is_alive(entry)]
+    entries = {path.stem: storage.load(path, Running) for path in sorted((root / "sessions").glob("*.json"))}
+    return [replace(entry, slot=slot) for slot, entry in entries.items() if entry and _is_alive(entry)]
 
 
 def _is_alive(entry: Running) -> bool:

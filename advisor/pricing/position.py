@@ -26,6 +26,7 @@ class Hints(Struct, frozen=True):
     remaining: int | None = None
     away_until: float | None = None
     dismissed: frozenset[str] = frozenset()
+    brief: str | None = None  # as they edited it
 
 
 class Surroundings(Struct, frozen=True):

@@ -19,6 +19,8 @@ class Charge(Struct, frozen=True, gc=False):
 
     def supersedes(self, earlier: "Charge") -> bool:
         """A later row revises the output count, but a replay never displaces the original."""
+        if self.bill == earlier.bill and self.source == earlier.source:  # as most rows of one response are
+            return earlier.inherited and not self.inherited
         return self._standing() > earlier._standing()
 
     def _standing(self) -> tuple[bool, bool, int]:

@@ -76,11 +76,12 @@ class Session:
     def apply(self, entry: Entry) -> None:
         event = entry.event
         if entry.uuid is not None:
-            if hash(entry.uuid) in self._turn_of:
+            key = hash(entry.uuid)
+            if key in self._turn_of:
                 if type(event) is events.Response:
                     self._charge(event, entry.at)
                 return
-            self._link(entry, hash(entry.uuid))
+            self._link(entry, key)
         if entry.at is not None:
             if entry.opens_request:
                 self.meter.opened(entry.at)
@@ -97,7 +98,7 @@ class Session:
 
     def _link(self, entry: Entry, key: int) -> None:
         """A prompt or command that descends from an earlier turn than the latest is a rewind."""
-        current = self.work.turn.number
+        current = self.work.turns[-1].number
         turn = 0 if entry.parent is None else self._turn_of.get(hash(entry.parent), current)
         if turn != current and isinstance(entry.event, events.Prompt | events.Command):
             first_dropped = self.work.rewind_after(turn)

@@ -1,6 +1,7 @@
 """Loosely typed fields as the values we want."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from advisor.words import clean
 
@@ -14,6 +15,12 @@ def text(value: object, width: int = 500) -> str:
 def name(value: object, width: int = 500) -> str:
     """Text that must stay on one line: a path, a title, a model."""
     return text(value, width).replace("\n", " ").replace("\t", " ")
+
+
+@lru_cache(maxsize=256)
+def recurring(value: str) -> str:
+    """A name that row after row repeats: cleaned once, and stored once."""
+    return name(value)
 
 
 def dig(value: object, *keys: str) -> object:

@@ -17,7 +17,7 @@ from advisor.transcript.events import (
     Results,
     Signal,
 )
-from advisor.transcript.fields import dig, items, moment, name, text
+from advisor.transcript.fields import dig, items, moment, name, recurring, text
 from advisor.transcript.rows import Attachment, CompactMetadata, NestedRow, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
@@ -58,7 +58,10 @@ def is_claude_row(entry: Entry, line: bytes) -> bool:
 
 
 def _place(row: Row) -> Place | None:
-    return Place(name(row.cwd), name(row.git_branch), name(row.version), name(row.entrypoint)) if row.cwd else None
+    if not row.cwd:
+        return None
+    fields = (row.cwd, row.git_branch, row.version, row.entrypoint)
+    return Place(*[recurring(field[:500]) if isinstance(field, str) else "" for field in fields])
 
 
 def _side_spend(row: Row) -> Event | None:

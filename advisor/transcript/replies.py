@@ -1,10 +1,8 @@
 """Assistant rows and their usage."""
 
-import sys
-
 from advisor.transcript import tools
 from advisor.transcript.events import Response, Signal
-from advisor.transcript.fields import dig, name
+from advisor.transcript.fields import dig, name, recurring
 from advisor.transcript.rows import CorruptRow, Message, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
 from advisor.words import clean, clip_middle
@@ -22,7 +20,7 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None) -> Usage:
         raw.cache_read_input_tokens or 0, written - hour, hour, raw.input_tokens or 0, raw.output_tokens or 0
     )
     searches = (raw.server_tool_use and raw.server_tool_use.web_search_requests) or 0
-    return Usage(sys.intern(name(model, 200)), counts, whole.speed == "fast", whole.inference_geo == "us", searches)
+    return Usage(recurring(model[:200]), counts, whole.speed == "fast", whole.inference_geo == "us", searches)
 
 
 def _bill(raw: RawUsage, model: str) -> tuple[tuple[Usage, ...], Usage]:

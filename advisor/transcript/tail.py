@@ -63,22 +63,22 @@ class Tail:
     def _entries(self, file: BinaryIO, end: int) -> Iterator[Entry]:
         self.unfinished = False
         while self.offset < end and (line := file.readline(_BUFFER if self._mid_line else MAX_LINE_BYTES)):
-            complete = line.endswith(b"\n")
-            if self._mid_line or (not complete and len(line) == MAX_LINE_BYTES):
+            size = len(line)
+            if self._mid_line or (size == MAX_LINE_BYTES and not line.endswith(b"\n")):
                 self.too_long += not self._mid_line
-                self._mid_line = not complete
-                self.offset += len(line)
+                self._mid_line = not line.endswith(b"\n")
+                self.offset += size
                 continue
             try:
                 entry = parse(line, self._depth)
             except CorruptRow:
                 blank = not line.removeprefix(b"\xef\xbb\xbf").strip()
-                if not complete:
+                if not line.endswith(b"\n"):
                     self.unfinished = not blank
                     return
                 self.corrupt += not blank
-                self.offset += len(line)
+                self.offset += size
                 continue
-            self.offset += len(line)
+            self.offset += size
             self.recognised = self.recognised or is_claude_row(entry, line)
             yield entry

@@ -1,0 +1,58 @@
+"""Prices your next move in Claude Code. With no command, it opens beside this folder's session."""
+
+import argparse
+import gc
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from advisor import locations
+from advisor.client import discovery
+from advisor.commands import options
+from advisor.config import Setup
+from advisor.errors import AdvisorError
+from advisor.live.monitor import Monitor
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_transcript(parser)
+    parser.add_argument("--demo", action="store_true", help="play an invented session, in about a minute")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    options.add_assumptions(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version  # slow to import
+
+        print(f"{locations.APP} {version(locations.APP)}")
+        return 0
+    if arguments.demo:
+        from advisor.demo import playback
+
+        with playback.staged() as demo:
+            return _show(demo.monitor())
+
+    def load_setup() -> Setup:
+        setup = options.setup(arguments.autocompact)
+        if arguments.remaining is None:
+            return setup
+        advice = replace(setup.config.advice, remaining_requests=arguments.remaining)
+        return replace(setup, config=replace(setup.config, advice=advice))
+
+    chosen = discovery.named(locations.claude_root(), arguments.transcript) if arguments.transcript else None
+    return _show(Monitor(Path.cwd(), chosen, load_setup))
+
+
+def _show(monitor: Monitor) -> int:
+    monitor.open()
+    if not sys.stdin.isatty():
+        raise AdvisorError("The app needs a terminal. `session-advisor status` prints the same advice once.")
+    from advisor.widgets.app import AdvisorApp  # --help and a wrong path need not wait for Textual
+
+    app = AdvisorApp(monitor)
+    gc.freeze()  # what is loaded so far stays, so collections need not look through it
+    gc.enable()
+    app.run()
+    return app.return_code or 0

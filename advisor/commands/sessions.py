@@ -1,0 +1,46 @@
+"""List the live sessions, by money at risk and deadline."""
+
+import argparse
+import time
+
+from advisor import config, locations, words
+from advisor.advice import phrases
+from advisor.client import registry
+from advisor.commands import options, status_json
+from advisor.live.board import Board, Row
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="for programs")
+    parser.add_argument("--away", type=options.minutes, metavar="MINUTES", help="advise for this absence")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root, setup, now = locations.claude_root(), config.load(), time.time()
+    board = Board(root, setup)
+    for _ in board.sweep(registry.running(root), now, None if arguments.away is None else now + 60 * arguments.away):
+        pass
+    rows, problems = board.rows(), [*filter(None, [setup.problem]), *board.problems]
+    if arguments.json:
+        options.print_json({"sessions": [_json(row) for row in rows], "problems": problems})
+        return 0
+    if rows:
+        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<10}{'state':<6}session")
+    print("\n".join(_text(row, now) for row in rows) or f"No session with a transcript is running under {root}.")
+    options.warn(*problems)
+    return 0
+
+
+def _json(row: Row) -> dict[str, object]:
+    return {**status_json.essentials(row.view), "busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd)}
+
+
+def _text(row: Row, now: float) -> str:
+    view, position = row.view, row.view.advice.position
+    risk = words.usd(row.at_risk_usd) if position.cache.is_warm else "-"
+    name = words.clip(view.name, 40) + (f" ({words.clip(view.branch, 24)})" if view.branch else "")
+    cache, context = phrases.cache(position, now), phrases.context(position)
+    return (
+        f"{words.one_line(view.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "
+        f"{view.advice.recommendation.move:<10}{'busy' if row.busy else 'idle':<6}{name}"
+    )

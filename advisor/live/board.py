@@ -1,0 +1,81 @@
+"""Every live session, from the registry. Old transcripts are not read, and live ones only at their ends."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.advice import surroundings
+from advisor.advice.view import View
+from advisor.client import discovery
+from advisor.client.registry import Running
+from advisor.config import Setup
+from advisor.errors import AdvisorError, describe
+from advisor.live.watch import Watch
+from advisor.pricing.position import Hints
+
+
+class Row(Struct, frozen=True):
+    view: View
+    busy: bool
+
+    @property
+    def at_risk_usd(self) -> float | None:
+        """What an expiry would add. A cold cache has nothing more to lose."""
+        cache = self.view.advice.position.cache
+        return self.view.advice.cold_extra if cache.is_warm else 0.0 if cache.state == "cold" else None
+
+    @property
+    def is_warned(self) -> bool:
+        return any(finding.rule == "cache-expiring" for finding in self.view.advice.findings)
+
+    @property
+    def urgency(self) -> tuple[bool, float, float]:
+        """Sorts those with a warning first, then by money, then by deadline."""
+        deadline = self.view.advice.position.cache.expires_at or math.inf
+        return not self.is_warned, -round(self.at_risk_usd or 0, 2), deadline
+
+
+class Board:
+    def __init__(self, root: Path, setup: Setup) -> None:
+        self.problems: tuple[str, ...] = ()
+        self._root = root
+        self._setup = setup
+        self._watches: dict[Path, tuple[Watch, frozenset[str]]] = {}
+        self._clients: dict[Path, Running] = {}
+
+    def rows(self, followed: View | None = None) -> tuple[Row, ...]:
+        views = {path: watch.view for path, (watch, _) in self._watches.items()}
+        if followed:
+            views[followed.path] = followed
+        rows = [
+            Row(view, view.advice.position.snapshot.busy if client.busy is None else client.busy)
+            for path, client in self._clients.items()
+            if (view := views.get(path))
+        ]
+        return tuple(sorted(rows, key=lambda row: row.urgency))
+
+    def sweep(
+        self, live: list[Running], now: float, away_until: float | None = None, skip: Path | None = None
+    ) -> Iterator[None]:
+        """Brings each session up to date. It pauses after any real work, so that the caller can attend to its own."""
+        problems = []
+        self._clients = {path: each for each in live if (path := discovery.of_client(self._root, each, live))}
+        self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
+        for path in self._clients.keys() - {skip}:
+            try:
+                if path not in self._watches:
+                    self._watches[path] = Watch(path, self._setup, whole=False), surroundings.dismissed(path.stem)
+                watch, dismissed = self._watches[path]
+                watch.poll()
+                while watch.is_behind:
+                    yield
+                    watch.poll()
+                if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
+                    yield
+            except (AdvisorError, OSError) as error:
+                self._watches.pop(path, None)
+                problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
+        self.problems = tuple(sorted(problems))

@@ -1,0 +1,75 @@
+"""Keeps to one terminal's session through /clear, /branch and /resume, and never strays to a sibling's."""
+
+import math
+import time
+from pathlib import Path
+
+from advisor.client import discovery, folders, succession
+from advisor.client.registry import Running
+
+_SEARCH_SECONDS = 5  # between searches of folders that may hold thousands of files
+_ABANDONED_SECONDS = 3600
+
+
+class Follower:
+    """A session that the user chose is left only for its own successor."""
+
+    def __init__(self, root: Path, cwd: Path, chosen: Path | None = None) -> None:
+        self.path = chosen
+        self._root = root
+        self._cwd = cwd
+        self._chosen = chosen is not None
+        self._slot: str | None = None  # of the client that we follow
+        self._siblings: set[str] = set()  # clients that ran beside it
+        self._since = time.time()
+        self._searched = -math.inf
+
+    def update(self, live: list[Running], successor: str | None = None) -> None:
+        """`successor` is an id that the transcript has just named as its continuation."""
+        if self.path is None:
+            self.path = discovery.active(self._root, self._cwd)
+        if self.path is None:
+            return
+        client = self._own_client(live)
+        self._slot = client.slot if client else None
+        if client:
+            self.path = discovery.of_client(self._root, client, live) or self.path
+        elif successor:
+            self.path = folders.transcript_of(self._root, successor, "") or self.path
+        elif not live:
+            self.path = succession.latest(self.path, None, self._since)
+        if client and discovery.runs_in(client, self._cwd):
+            self._siblings = {entry.slot for entry in live}
+        elif not self._chosen:
+            self.path = self._started_here(live) or self._newer_here(self.path, live) or self.path
+
+    def _own_client(self, live: list[Running]) -> Running | None:
+        known = (entry for entry in live if entry.slot == self._slot)
+        writing = (entry for entry in live if discovery.of_client(self._root, entry, live) == self.path)
+        return next(known, None) or next(writing, None)
+
+    def _started_here(self, live: list[Running]) -> Path | None:
+        """Ours has ended or belongs to another folder, so a client that starts in this one takes over."""
+        self._siblings &= {entry.slot for entry in live}
+        for entry in live:
+            is_new = entry.slot not in self._siblings and discovery.runs_in(entry, self._cwd)
+            if is_new and (path := discovery.of_client(self._root, entry, live)):
+                self._slot = entry.slot
+                return path
+        return None
+
+    def _newer_here(self, path: Path, live: list[Running]) -> Path | None:
+        """For clients that keep no registry. Only a session that was long over when we came is given up."""
+        if live or not self._may_search():
+            return None
+        here = folders.project_folders(self._root, str(self._cwd.resolve()))
+        if path.parent in here and path.exists() and path.stat().st_mtime > self._since - _ABANDONED_SECONDS:
+            return None
+        return discovery.of_folder(self._root, self._cwd)
+
+    def _may_search(self) -> bool:
+        now = time.monotonic()
+        if now - self._searched < _SEARCH_SECONDS:
+            return False
+        self._searched = now
+        return True

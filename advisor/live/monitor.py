@@ -1,0 +1,205 @@
+"""The app's one worker. It follows, reads and advises in short steps, and publishes each new state."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from queue import SimpleQueue
+
+from advisor import locations, words
+from advisor.advice import lessons
+from advisor.brief import armed
+from advisor.client import bridge, registry
+from advisor.client.registry import Running
+from advisor.config import Setup
+from advisor.errors import AdvisorError, describe
+from advisor.live.alerts import Alert, Alerts
+from advisor.live.board import Board
+from advisor.live.follower import Follower
+from advisor.live.state import Record, State, record_of
+from advisor.live.statements import Statements
+from advisor.live.watch import Watch, stamps
+
+_SWEEP_SECONDS = 3
+_GATHER_SECONDS = 0.01  # rows come in bursts, and one pass will do for a burst
+_PROGRESS_STEPS = 20
+
+
+class Monitor:
+    """`say`, `follow` and `stop` may be called from any thread."""
+
+    def __init__(
+        self,
+        cwd: Path,
+        chosen: Path | None,
+        load_setup: Callable[[], Setup],
+        clock: Callable[[], float] = time.time,
+        tick: float = 1.0,
+    ) -> None:
+        self.state = State()
+        self.clock = clock
+        self.tick = tick
+        self._root = locations.claude_root()
+        self._cwd = cwd
+        self._load_setup = load_setup
+        self._config_stamp = stamps([locations.config_file()])
+        self.setup = load_setup()
+        self._follower = Follower(self._root, cwd, chosen)
+        self._board = Board(self._root, self.setup)
+        self._sweep: Iterator[None] | None = None
+        self._swept: float | None = None
+        self._alerts = Alerts()
+        self._statements = Statements("")
+        self._record = Record()
+        self._successor: str | None = None
+        self._storage_problem: str | None = None
+        self._orders: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._wake = threading.Event()
+        self._stopped = False
+        self._watch: Watch | None = None
+
+    def open(self) -> None:
+        """Enough for the first frame. Raises AdvisorError where the user named something that is no transcript."""
+        if self._follower.path:
+            self._attach(self._follower.path)
+        self._update(None, first=True)
+
+    def say(self, **changes: object) -> None:
+        """Change some of the `Hints`."""
+        self._order(lambda: self._statements.say(changes, self.clock()))
+
+    def follow(self, path: Path) -> None:
+        def switch() -> None:
+            self._follower = Follower(self._root, self._cwd, path)
+
+        self._order(switch)
+
+    def refresh(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    def run(self, publish: Callable[[State], object], alert: Callable[[Alert], object]) -> None:
+        from advisor.live.wakeups import Wakeups  # watchdog's import would delay the first frame
+
+        wakeups = Wakeups(self._wake)
+        try:
+            while not self._stopped:
+                self._wake.clear()
+                before = self.state
+                has_more = self.step(wakeups.problem)
+                if self.state is not before:
+                    publish(self.state)
+                for each in self.alerts():
+                    alert(each)
+                if not has_more:
+                    path = self._follower.path
+                    wakeups.listen_to(
+                        [self._root / "sessions", bridge.file_for("").parent, *([path.parent] if path else [])]
+                    )
+                    if self._wake.wait(self.tick):
+                        time.sleep(_GATHER_SECONDS)
+        finally:
+            wakeups.stop()
+            self._remember()
+
+    def step(self, problem: str | None = None) -> bool:
+        """True if there is more to do at once."""
+        healthy = self._update(problem)
+        return self._sweep is not None or (healthy and self._watch is not None and self._watch.is_behind)
+
+    def alerts(self) -> list[Alert]:
+        state = self.state
+        views = [*filter(None, [state.view]), *(row.view for row in state.board)]
+        return list(self._alerts.due(views, self.clock()))
+
+    def _order(self, order: Callable[[], None]) -> None:
+        self._orders.put(order)
+        self._wake.set()
+
+    def _update(self, problem: str | None, first: bool = False) -> bool:
+        now, trouble, live = self.clock(), None, []
+        try:
+            self._take_orders()
+            live = registry.running(self._root)
+            self._keep_up(live, now, first)
+        except (AdvisorError, OSError) as error:
+            trouble = f"Cannot follow the session: {describe(error)}"
+        except Exception as error:  # the screen must say so, and not freeze
+            trouble = f"Internal error, so the figures may be old: {describe(error)}"
+        if not first:
+            self._sweep_board(live, now)
+        watch = self._watch
+        view, loading = (watch.view, watch.loading) if watch else (None, None)
+        problems = (trouble, *(view.problems if view else [self.setup.problem]), self._storage_problem, problem)
+        state = State(
+            view=view,
+            record=self._record,
+            loading=None if loading is None else int(loading * _PROGRESS_STEPS) / _PROGRESS_STEPS,
+            board=self._board.rows(view),
+            armed=view is not None and armed.is_armed(view.path, time.time()),
+            brief_edited_at=self._statements.brief_edited_at,
+            alerts=self.setup.config.alerts,
+            problems=tuple(words.one_line(each, 600) for each in (*problems, *self._board.problems) if each),
+        )
+        if state != self.state:
+            self.state = state
+        return trouble is None
+
+    def _take_orders(self) -> None:
+        while not self._orders.empty():
+            self._swept = None
+            with self._storing():
+                self._orders.get()()
+        if (stamp := stamps([locations.config_file()])) != self._config_stamp:
+            self._config_stamp, self.setup = stamp, self._load_setup()
+            self._board, self._sweep, self._swept = Board(self._root, self.setup), None, None
+            if self._watch:
+                self._watch = Watch(self._watch.path, self.setup, whole=True)
+
+    def _keep_up(self, live: list[Running], now: float, first: bool) -> None:
+        named = self._watch.session.labels.get("successor") if self._watch else None
+        self._follower.update(live, named if named != self._successor else None)
+        path = self._follower.path
+        if path and (self._watch is None or self._watch.path != path):
+            self._attach(path)
+        watch = self._watch
+        if watch is None:
+            return
+        try:
+            if not first:
+                watch.poll()
+        finally:  # the clock runs on, even where the file is gone
+            if watch.advise(now, self._statements.current(watch.session, now)):
+                earlier, self._record = self._record, record_of(watch, self.setup)
+                if self._record.receipts[:1] != earlier.receipts[:1] and not first:
+                    self._remember()
+
+    def _attach(self, path: Path) -> None:
+        self._remember()
+        self._watch, self._record = Watch(path, self.setup, whole=True), Record()
+        self._statements = Statements(path.stem, self._statements.hints.away_until)
+        self._successor, self._swept = self._watch.session.labels.get("successor"), None
+
+    def _sweep_board(self, live: list[Running], now: float) -> None:
+        if self._sweep is None and (self._swept is None or not 0 <= now - self._swept < _SWEEP_SECONDS):
+            followed = self._watch.path if self._watch else None
+            self._sweep, self._swept = self._board.sweep(live, now, self._statements.hints.away_until, followed), now
+        if self._sweep is not None and next(self._sweep, "done") == "done":
+            self._sweep = None
+
+    def _remember(self) -> None:
+        """What this session showed calibrates later ones."""
+        if self._watch and not self._watch.session.partial and (lesson := lessons.lesson_of(self._watch.session)):
+            with self._storing():
+                lessons.remember([lesson])
+
+    @contextlib.contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._storage_problem = f"Cannot save, so dismissals and calibration will not last: {describe(error)}"

@@ -1,0 +1,1 @@
+"""The screens. Each lays out panels, and turns keys into intents."""

@@ -1,0 +1,46 @@
+"""What each move will have cost after so many requests. Break-even is where two lines cross."""
+
+from textual.content import Content
+
+from advisor import words
+from advisor.advice.view import View
+from advisor.widgets import ink, plots
+from advisor.widgets.panels.base import Panel
+from advisor.widgets.panels.history_charts import AXIS, with_axis
+
+_HEIGHT, _LABELS, _LONGEST = 7, 9, 400
+
+
+class CostChart(Panel):
+    def draw(self, view: View, width: int) -> list[Content]:
+        advice, title = view.advice, ink.heading("cumulative cost", width, "of carrying the context")
+        lines = {
+            name: (move.start, move.slope)
+            for name, move in advice.moves.items()
+            if move.start is not None and move.slope is not None
+        }
+        if not lines:
+            return [title, ink.line(("This model has no price.", ink.MUTED))]
+        shown = advice.moves["compact" if self.frame.selected == "continue" else self.frame.selected]
+        crossing = shown.break_even if shown.break_even and shown.break_even <= _LONGEST else None
+        span = max(10, advice.position.median_remaining, round(1.25 * (crossing or 0)))
+        ends = {name: start + slope * span for name, (start, slope) in lines.items()}
+        top, room = max(ends.values()) or 1, max(1, width - AXIS - _LABELS)
+        canvas = plots.Canvas(room, _HEIGHT)
+        for name in sorted(lines, key=lambda each: each in ("continue", shown.name)):
+            canvas.straight(lines[name][0] / top, ends[name] / top, ink.MOVE_STYLES[name])
+        if crossing:
+            start, slope = lines[shown.name]
+            canvas.mark(crossing / span, (start + slope * crossing) / top, ("◆", f"bold {ink.WARNING}"))
+        rows, row = canvas.rows(), -1
+        for index, name in enumerate(sorted(ends, key=lambda each: -ends[each])):
+            row = min(max(row + 1, canvas.row_of(ends[name] / top)), _HEIGHT - len(ends) + index)
+            rows[row] = ink.line(rows[row], (f" {name}", ink.MOVE_STYLES[name]))
+        axis = ink.line(" " * AXIS, ink.spread("now", f"{span} requests", room).stylize(ink.MUTED))
+        note = ink.line(" " * AXIS, ("◆ ", ink.WARNING), (f"{shown.name} breaks even at {crossing}", ink.MUTED))
+        return [
+            title,
+            *with_axis(rows, words.usd(top) if top < 100 else f"${top:.0f}", "$0"),
+            axis,
+            *[note] * bool(crossing),
+        ]

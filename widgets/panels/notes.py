@@ -1,0 +1,55 @@
+"""What must stay in sight: problems, other sessions at risk, and what the user has told us."""
+
+from textual.content import Content
+
+from advisor import words
+from advisor.advice import phrases
+from advisor.advice.view import View
+from advisor.widgets import ink
+from advisor.widgets.panels.base import Panel
+
+_SHOWN_PROBLEMS = 2
+
+
+class Notes(Panel):
+    def draw(self, view: View, width: int) -> list[Content]:
+        state, hints = self.frame.state, view.advice.position.hints
+        facts = [
+            "task done" if hints.done else "",
+            "wrong path" if hints.wrong_path else "",
+            f"away until {words.clock(hints.away_until)}" if hints.away_until else "",
+            "brief armed" if state.armed else "",
+        ]
+        quiet = [
+            phrases.plan_limits(view),
+            "muted" if self.frame.muted else "",
+            "" if state.record.guard_is_on else "guard off: session-advisor install",
+        ]
+        parts = [(text, ink.CALM) for text in facts if text] + [(text, ink.MUTED) for text in quiet if text]
+        summary = ink.line((" · ", ink.MUTED)).join(map(ink.line, parts))
+        return [
+            *self.draw_without_session(width),
+            *self._others(view, width),
+            *([ink.clipped(summary, width)] if parts else []),
+        ]
+
+    def draw_without_session(self, width: int) -> list[Content]:
+        problems = self.frame.state.problems
+        lines = [
+            line for text in problems[:_SHOWN_PROBLEMS] for line in ink.prose(text, width, ink.WARNING, "! ", most=2)
+        ]
+        is_cut = len(problems) > _SHOWN_PROBLEMS or any(line.plain.endswith("…") for line in lines)
+        return [*lines, ink.line(("? ", ink.KEY), ("shows all of it", ink.MUTED))] if is_cut else lines
+
+    def _others(self, view: View, width: int) -> list[Content]:
+        others = [row for row in self.frame.state.board if row.view.path != view.path]
+        if not others:
+            return []
+        first, expiry = others[0], others[0].view.advice.position.cache.expires_at
+        if first.is_warned and expiry:
+            text = ink.spread(first.view.name, f"expires {words.clock(expiry)}", width - 2).stylize(ink.WARNING)
+        else:
+            at_risk = sum(row.at_risk_usd or 0 for row in others)
+            stake = f", {words.usd(at_risk)} at risk" if at_risk else ""
+            text = ink.line((words.count(len(others), "other session") + stake, ink.MUTED))
+        return [ink.clipped(ink.line(("b ", ink.KEY), text), width)]
