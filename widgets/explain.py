@@ -60,8 +60,8 @@ def figures(view: View, move: Move, width: int) -> list[Content]:
 def loses(view: View, move: Move, width: int) -> list[Content]:
     target = view.advice.target if move.name == "rewind" else None
     return [
-        *(ink.prose(f'"{target.prompt}"', width, lead=("Back to ", ink.MUTED), most=2) if target else []),
-        *ink.prose(LOSES[move.name], width, lead=("Loses ", ink.MUTED)),
+        *(ink.prose(f'"{target.prompt}"', width, lead=("back to ", ink.MUTED), most=2) if target else []),
+        *ink.prose(LOSES[move.name].lower(), width, lead=("loses ", ink.MUTED)),
     ]
 
 

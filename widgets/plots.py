@@ -54,6 +54,12 @@ class Canvas:
             self._dots[cell] = self._dots.get(cell, 0) | _DOTS[down % 4][across % 2]
             self._cells[cell] = (chr(0x2800 + self._dots[cell]), style)
 
+    def dotted(self, start: float, end: float, style: str) -> None:
+        """It gives way to what is already drawn."""
+        for column in range(0, self._width, 2):
+            row = self.row_of(start + (end - start) * column / self._width)
+            self._cells.setdefault((row, column), ("·", style))
+
     def mark(self, x: float, y: float, cell: Cell) -> None:
         across, down = self._dot(x, y)
         self._cells[down // 4, across // 2] = cell

@@ -27,8 +27,9 @@ class CostChart(Panel):
         ends = {name: start + slope * span for name, (start, slope) in lines.items()}
         top, room = max(ends.values()) or 1, max(1, width - AXIS - _LABELS)
         canvas = plots.Canvas(room, _HEIGHT)
-        for name in sorted(lines, key=lambda each: each in ("continue", shown.name)):
-            canvas.straight(lines[name][0] / top, ends[name] / top, ink.MOVE_STYLES[name])
+        for name in sorted(lines, key=lambda each: each not in ("continue", shown.name)):
+            draw = canvas.straight if name in ("continue", shown.name) else canvas.dotted
+            draw(lines[name][0] / top, ends[name] / top, ink.MOVE_STYLES[name])
         if crossing:
             start, slope = lines[shown.name]
             canvas.mark(crossing / span, (start + slope * crossing) / top, ("◆", f"bold {ink.WARNING}"))

@@ -26,12 +26,7 @@ class Notes(Panel):
             "" if state.record.guard_is_on else "guard off: session-advisor install",
         ]
         parts = [(text, ink.CALM) for text in facts if text] + [(text, ink.MUTED) for text in quiet if text]
-        summary = ink.line((" · ", ink.MUTED)).join(map(ink.line, parts))
-        return [
-            *self.draw_without_session(width),
-            *self._others(view, width),
-            *([ink.clipped(summary, width)] if parts else []),
-        ]
+        return [*self.draw_without_session(width), *_flowed([*self._others(view, width), *map(ink.line, parts)], width)]
 
     def draw_without_session(self, width: int) -> list[Content]:
         problems = self.frame.state.problems
@@ -47,9 +42,20 @@ class Notes(Panel):
             return []
         first, expiry = others[0], others[0].view.advice.position.cache.expires_at
         if first.is_warned and expiry:
-            text = ink.spread(first.view.name, f"expires {words.clock(expiry)}", width - 2).stylize(ink.WARNING)
+            text = ink.line(ink.clipped(first.view.name, width - 16), f" expires {words.clock(expiry)}")
+            text = text.stylize(ink.WARNING)
         else:
             at_risk = sum(row.at_risk_usd or 0 for row in others)
             stake = f", {words.usd(at_risk)} at risk" if at_risk else ""
             text = ink.line((words.count(len(others), "other session") + stake, ink.MUTED))
         return [ink.clipped(ink.line(("b ", ink.KEY), text), width)]
+
+
+def _flowed(parts: list[Content], width: int) -> list[Content]:
+    lines: list[Content] = []
+    for part in parts:
+        if lines and lines[-1].cell_length + 3 + part.cell_length <= width:
+            lines[-1] = ink.line(lines[-1], (" · ", ink.MUTED), part)
+        else:
+            lines.append(part)
+    return lines
