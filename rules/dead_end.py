@@ -1,7 +1,7 @@
 """The work since one prompt looks like a detour.
 
-Evidence: since that prompt the same check kept failing through several rounds of edits, you reported again and again
-that it does not work, or the edits were thrown away. Or you said "wrong path".
+Evidence: since that prompt a check has failed the same way through three rounds of edits, you have reported a failure
+again after an attempted fix, or the edits are being undone. Or you said "wrong path".
 
 What to do: `/rewind` to that prompt and ask again with what you learned. Choose "Summarize from here" when the
 lesson is worth keeping.

@@ -1,7 +1,7 @@
 """The task looks finished.
 
-Evidence: the turn ended after a commit, push or pull request, with no later edit or failure, no open task, and no
-question or next step in the reply. Or you said "task done".
+Evidence: the turn ended after a push or pull request, or after a commit that closed the task list, with no later edit
+or failure, no open task, and no question or next step in the reply. Or you said "task done".
 
 What to do: `/clear`, if the next task is unrelated.
 

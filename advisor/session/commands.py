@@ -7,15 +7,17 @@ _GIT = r"\bgit (?:-[cC] \S+ )*"
 _SHIPS = re.compile(rf"\bgh pr (create|merge)\b|{_GIT}(commit|push)\b(?![^\n;&|]*--(?:dry-run|delete))")
 _CHECKS = re.compile(
     r"(?:^|[;&|(\n] *|\b(?:run|uvx?|npx|exec|-m|go|cargo|npm|pnpm|yarn|bun|make|mix|mvn|gradlew?|dotnet|swift|mise) +)"
-    r"(?:[\w./]*/)?(?:tests?|pytest|unittest|jest|vitest|rspec|tox|lint|vet|clippy|check|typecheck|build"
+    r"(?:[\w./]*/)?(tests?|pytest|unittest|jest|vitest|rspec|tox|lint|vet|clippy|check|typecheck|build"
     r"|ruff|mypy|tsc|eslint|golangci-lint)\b(?! -[a-z] )"
 )
 _DISCARDS = re.compile(rf"{_GIT}(?:checkout (?:\S+ )?-- |checkout \.|restore (?!--staged)|reset --hard|revert )")
+_FAILURE = re.compile(r"^(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|errors?)\b|\berror TS\d|^npm ERR!", re.MULTILINE)
+COMMITTED = "A commit was made"
 _SHIPPED = {
     "merge": "A pull request was merged",
     "create": "A pull request was opened",
     "push": "The work was pushed",
-    "commit": "A commit was made",
+    "commit": COMMITTED,
 }
 
 
@@ -34,11 +36,25 @@ def ships(command: str) -> str | None:
 
 
 @lru_cache(maxsize=512)
+def check_of(command: str) -> str | None:
+    """The word that makes it a test, a build or a linter. In a chain the last one counts."""
+    found = None if command.startswith(("grep", "rg ", "echo", "gh ")) else _CHECKS.findall(headline(command)[:400])
+    return found[-1] if found else None
+
+
 def is_check(command: str) -> bool:
-    """A test, a build or a linter."""
-    return _CHECKS.search(headline(command)[:400]) is not None and not command.startswith(
-        ("grep", "rg ", "echo", "gh ")
-    )
+    return check_of(command) is not None
+
+
+def symptom(output: str) -> str:
+    """The lines that name what failed, without the times and line numbers that differ from run to run."""
+    named = [line for line in output.splitlines() if re.search("fail|error|panic", line.lower())]
+    return re.sub(r"\d+", "", "\n".join(named[:5]) or output)[:400]
+
+
+def hides_failure(command: str, output: str) -> bool:
+    """A pipe, as into `tail`, gives a failing check the exit status of a passing one."""
+    return "|" in command and is_check(command) and _FAILURE.search(output) is not None
 
 
 @lru_cache(maxsize=512)

@@ -7,8 +7,10 @@ from typing import TypeVar
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from advisor.session import commands
 from advisor.session.snapshot import Prefix
 from advisor.transcript.events import Call, Injected, Result, Task
+from advisor.words import clean
 
 MAX_TURNS = 300  # besides the first, which holds the goal
 _MAX_PER_TURN = 200
@@ -21,8 +23,17 @@ class Run(Struct):
 
     command: str
     error: str | None = None  # of its latest run
-    failures: int = 0
     step: int = 0  # when it last ran
+
+
+class Streak(Struct):
+    """A check that keeps failing in the same way."""
+
+    symptom: str
+    first_turn: int
+    last_turn: int
+    rounds: int = 0  # failures with an edit since the one before
+    step: int = 0
 
 
 class Turn(Struct):
@@ -59,6 +70,8 @@ class Work:
         self.step = 0  # counts tool results
         self.research_streak = 0  # reads and searches since anything else was done
         self.research_chars = 0
+        self.streaks: dict[str, Streak] = {}
+        self._edited_at = 0
         self._next_number = 1
         self._open_calls: dict[str, Call] = {}
         self._changes: deque[tuple[str, int, int]] = deque(maxlen=100)
@@ -87,6 +100,7 @@ class Work:
         self.turn.follows_compaction = True
 
     def put_out_of_reach(self) -> None:
+        self.streaks.clear()
         for turn in self.turns:
             turn.prefix = None
 
@@ -96,6 +110,7 @@ class Work:
         if not dropped or any(turn.prefix is None for turn in dropped):
             return None
         del self.turns[-len(dropped) :]
+        self.streaks.clear()
         return dropped[0]
 
     def replied(self, text: str) -> None:
@@ -140,9 +155,18 @@ class Work:
 
     def _ran(self, command: str, result: Result) -> None:
         run = self.turn.runs.get(command) or Run(command)
-        failed = result.outcome == "failed"
-        run.error, run.failures, run.step = result.text if failed else None, run.failures + failed, self.step
+        failed = result.outcome == "failed" or commands.hides_failure(command, result.text)
+        run.error, run.step = (clean(result.text) or "(no output)") if failed else None, self.step
         _put(self.turn.runs, command, run)
+        check = commands.check_of(command) if failed or self.streaks else None
+        if check and not failed:
+            self.streaks.pop(check, None)
+        elif check:
+            symptom, streak = commands.symptom(result.text), self.streaks.get(check)
+            if streak is None or streak.symptom != symptom:  # a new error is progress
+                streak = self.streaks[check] = Streak(symptom, self.turn.number, self.turn.number)
+            streak.rounds += streak.step < self._edited_at or not streak.rounds
+            streak.step, streak.last_turn = self.step, self.turn.number
 
     def _did(self, call: Call, result: Result) -> None:
         turn = self.turn
@@ -150,6 +174,7 @@ class Work:
             _put(turn.read, call.target, self.step)
         elif call.kind == "edit" and call.target:
             _put(turn.edited, call.target, self.step)
+            self._edited_at = self.step
             if call.change:
                 if (call.target, call.change[1], call.change[0]) in self._changes:
                     _push(turn.undone, call.target, 30)

@@ -33,7 +33,7 @@ class Call(Struct, frozen=True):
 class Result(Struct, frozen=True):
     call: str
     chars: int
-    text: str  # both ends of the output
+    text: str  # both ends of the output; few are kept, so it is cleaned only then
     outcome: Outcome
     images: int = 0
     remark: str = ""  # the user's own words: an answer, or why they refused

@@ -84,10 +84,11 @@ def result(block: Block) -> Result:
         content = ""
     call_id = block.tool_use_id or ""
     if not block.is_error:
-        return Result(call_id, len(content), clean(content[:80]), "ok", images, _answers(content))
+        ends = content if len(content) <= 480 else f"{content[:80]}\n[…]\n{content[-400:]}"
+        return Result(call_id, len(content), ends, "ok", images, _answers(content))
     outcome: Outcome = "refused" if content.startswith(_REFUSALS) else "failed"
     remark = text(content.partition("the user said:\n")[2].partition("\n\nNote:")[0], 1_500)
-    return Result(call_id, len(content), clean(clip_middle(content, 3_000)), outcome, images, remark)
+    return Result(call_id, len(content), clip_middle(content, 3_000), outcome, images, remark)
 
 
 def _answers(content: str) -> str:
