@@ -7,7 +7,7 @@ from advisor.session.snapshot import DeadEnd
 from advisor.session.work import Turn, Work
 
 _FAILING_ROUNDS = 3
-_SETBACKS = 2
+_TURNS_TO_A_FIX = 3
 _UNDONE_EDITS = 3
 _LOOK_BACK = 6  # turns
 _OPENING = 160  # characters; what follows is usually pasted
@@ -17,7 +17,7 @@ _SETBACK = (
     r"|\b(?:didn'?t|did not|doesn'?t|does not|isn'?t|not) (?:work(?:s|ing)?|help|fix(?:ed)?)\b"
     r"|\bsame (?:error|issue|problem|failure)|\b(?:fail\w*|happen\w*|broke\w*|issue|error) again|\bagain fail"
 )
-_PASTED_ERROR = r"(?m)^\W{0,4}(?:[Ee]rror|ERROR|fatal|panic|Traceback|FAIL(?:ED)?|\w+Error)\b[: (\t]"
+_PASTED_ERROR = r"(?m)^\W{0,4}(?:[Ee]rror|ERROR|fatal|panic|Traceback|FAIL(?:ED)?|\w+Error)\b[: (\t].*"
 _RETREAT = (
     r"^(?:\S+ ){0,5}(?<!not )(?<!n't )(?:revert|undo|roll ?back) (?:th\w+|it|all|every\w*|your)\b"
     r"|\bwrong (?:approach|direction|path|track)|\blet'?s (?:start over|go back\W*$|abandon|scrap)"
@@ -26,7 +26,7 @@ _RETREAT = (
 
 def find(work: Work) -> DeadEnd | None:
     turns = [turn for turn in work.turns[-_LOOK_BACK:] if turn.prefix is not None]
-    found = turns and (_failing_check(work) or _setbacks(turns) or _retreat(turns))
+    found = turns and (_failing_check(work) or _setbacks(turns) or _retreat(turns, bool(work.streaks)))
     if not found:
         return None
     number, evidence = found
@@ -45,33 +45,39 @@ def _failing_check(work: Work) -> tuple[int, str] | None:
 
 
 def _setbacks(turns: list[Turn]) -> tuple[int, str] | None:
-    """The latest prompt is one more report of failure, and each report was followed by another try."""
-    if not _reports_failure(turns[-1].prompt):
-        return None
-    reports = [index for index, turn in enumerate(turns) if _reports_failure(turn.prompt)]
-    tries = [index for index in reports[:-1] if any(turn.edited for turn in turns[index:-1][:3])]
-    if len(tries) + 1 < _SETBACKS:
-        return None
-    return turns[tries[0]].number, f"You have reported a failure {len(tries) + 1} times"
+    """The latest prompt reports a failure again, after a try at fixing it. A different error is progress."""
+    latest = turns[-1].prompt
+    complains, errors = _complains(latest), _errors(latest)
+    tries = [
+        turn
+        for index, turn in enumerate(turns[:-1])
+        if (errors & _errors(turn.prompt) or (complains and (_complains(turn.prompt) or _errors(turn.prompt))))
+        and any(each.edited for each in turns[index:-1][:_TURNS_TO_A_FIX])
+    ]
+    return (tries[0].number, f"You have reported the failure {len(tries) + 1} times") if tries else None
 
 
-def _retreat(turns: list[Turn]) -> tuple[int, str] | None:
+def _retreat(turns: list[Turn], failing: bool) -> tuple[int, str] | None:
+    """Edits are also undone to tidy up or to split commits, so that counts only while something fails."""
     latest, asked = turns[-1], _retreats(turns[-1].prompt)
-    if not asked and len(latest.undone) < _UNDONE_EDITS:
+    if not asked and not (len(latest.undone) >= _UNDONE_EDITS and (failing or _complains(latest.prompt))):
         return None
-    undone = set(latest.undone)
-    origin = next(
-        (turn for turn in reversed(turns[:-1]) if undone & turn.edited.keys() or (asked and turn.edited)), None
-    )
-    return origin and (
-        origin.number,
-        "You asked to undo the work" if asked else "Edits are being undone that were made",
-    )
+    for turn in reversed(turns[:-1]):
+        if turn.edited.keys() & latest.undone or (asked and turn.edited):
+            return turn.number, "You asked to undo the work" if asked else "Several edits have been undone"
+    return None
 
 
 @lru_cache(maxsize=64)
-def _reports_failure(prompt: str) -> bool:
-    return bool(re.search(_SETBACK, _opening(prompt)) or re.search(_PASTED_ERROR, prompt))
+def _complains(prompt: str) -> bool:
+    """A question that mentions a failure is not a report of one."""
+    opening = _opening(prompt)
+    return not opening.startswith(("what ", "how ", "when ", "if ")) and re.search(_SETBACK, opening) is not None
+
+
+@lru_cache(maxsize=64)
+def _errors(prompt: str) -> frozenset[str]:
+    return frozenset(re.sub(r"\d+", "", line).strip() for line in re.findall(_PASTED_ERROR, prompt))
 
 
 @lru_cache(maxsize=64)
