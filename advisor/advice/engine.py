@@ -27,6 +27,7 @@ class RewindTarget(Struct, frozen=True):
     move: Move
     shed: int
     cached: bool
+    from_start: bool  # nothing of the conversation is kept, so there is nothing to be cached
     edited: tuple[str, ...]  # since that prompt
 
 
@@ -122,10 +123,9 @@ def _targets(session: Session, quoted: Quote) -> tuple[RewindTarget, ...]:
         if turn.prefix:
             move = pricer.rewind(turn.prefix)
             shed = max(0, pricer.position.context - (move.context_after or 0))
-            cached = pricer.biller.holds(turn.prefix)
-            targets.append(
-                RewindTarget(turn.number, words.first_line(turn.prompt), turn.at, move, shed, cached, tuple(edited))
-            )
+            prompt, cached = words.first_line(turn.prompt), pricer.biller.holds(turn.prefix)
+            from_start = turn.prefix.context is None
+            targets.append(RewindTarget(turn.number, prompt, turn.at, move, shed, cached, from_start, tuple(edited)))
     return tuple(reversed(targets))
 
 

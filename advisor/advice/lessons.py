@@ -37,9 +37,16 @@ def lesson_of(session: Session) -> Lesson | None:
     snapshot = session.snapshot()
     if not snapshot.watched or session.last_activity is None:
         return None
-    project, ended = session.path.parent.name, session.last_activity
     return Lesson(
-        session.id, project, ended, snapshot.learned, snapshot.model, snapshot.ttl, snapshot.watched, snapshot.restarts
+        session=session.id,
+        project=session.path.parent.name,
+        ended=session.last_activity,
+        learned=snapshot.learned,
+        model=snapshot.model,
+        ttl=snapshot.ttl,
+        requests=snapshot.watched,
+        restarts=snapshot.restarts,
+        switched=snapshot.rupture in ("model", "effort", "unclear"),
     )
 
 

@@ -22,6 +22,7 @@ class Lesson(Struct, frozen=True):
     ttl: int | None = None
     requests: int = 0
     restarts: int = 0
+    switched: bool = False  # it ended on a model or effort level that it had not used yet
 
 
 class Sizes(Struct, frozen=True, gc=False):
@@ -69,7 +70,7 @@ def estimate(snapshot: Snapshot, lessons: Sequence[Lesson], project: str) -> Est
             round(startup * least),
             shared if known_shared else round(0.85 * startup * least),
             max(cold_read, shared),
-            min(extra, *extras[-3:], 0) - 300,
+            min(extra, *extras[-3:], 0) - 600,
             round(rebuild * (0.6 if rebuilds else 0.2)),
             ratio * (0.75 if ratios else 0.5),
             0.4,
@@ -78,7 +79,7 @@ def estimate(snapshot: Snapshot, lessons: Sequence[Lesson], project: str) -> Est
             round(startup * most),
             round(0.6 * shared) if known_shared else 0,
             0,
-            max(extra, 0) + 2_000,
+            max(extra, 0) + 3_000,
             round(rebuild * 1.7),
             ratio * (1.35 if ratios else 1.5),
             1.5,

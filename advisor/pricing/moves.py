@@ -73,12 +73,16 @@ class Pricer:
         return {move.name: move if move is carry_on else _with_break_even(move, carry_on) for move in moves}
 
     def carry_on(self) -> Move:
-        still_to_reread = max(0.0, 1 - self.position.snapshot.since_reset / priors.REREAD_REQUESTS)
-        reread = self.position.estimates.reread * still_to_reread
-        return self._price("continue", lambda biller: (biller.next_request(),), self.position.context, reread)
+        return self._price("continue", lambda biller: (biller.next_request(),), self.position.context, self._to_reread)
+
+    @property
+    def _to_reread(self) -> float:
+        """What is left of the re-reading that follows the last reset."""
+        share = max(0.0, 1 - self.position.snapshot.since_reset / priors.REREAD_REQUESTS)
+        return self.position.estimates.reread * share
 
     def rewind(self, prefix: Prefix) -> Move:
-        reread = self.position.estimates.reread if prefix.context is None else 0
+        reread = self.position.estimates.reread if prefix.context is None else self._to_reread
         return self._price(
             "rewind", lambda biller: (biller.rewound_request(prefix),), self.biller.size_of(prefix), reread
         )

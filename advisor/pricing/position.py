@@ -127,5 +127,5 @@ def _like_the_last_session(snapshot: Snapshot, around: Surroundings) -> Snapshot
     model = snapshot.model or (around.figures and around.figures.model) or (last and last.model) or None
     if last is None:
         return replace(snapshot, model=model)
-    touched = snapshot.touched or (last.ended if model == last.model else None)
+    touched = snapshot.touched or (last.ended if model == last.model and not last.switched else None)
     return replace(snapshot, model=model, ttl=snapshot.ttl or last.ttl, touched=touched)

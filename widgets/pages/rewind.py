@@ -32,7 +32,7 @@ class Targets(Choices[int]):
 
 def _row(target: RewindTarget, width: int) -> Content:
     when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
-    fresh = not target.cached and target.move.reread > 0
+    fresh = target.from_start
     warmth = (
         ("cached", ink.GOOD) if target.cached else ("fresh start", ink.MUTED) if fresh else ("not cached", ink.WARNING)
     )

@@ -17,6 +17,8 @@ class CacheGauge(Panel):
         position, extra = view.advice.position, view.advice.cold_extra
         cache, style = position.cache, ink.cache_style(position.cache)
         word = "just compacted" if position.snapshot.rupture == "compacted" else cache.state
+        if cache.state == "unknown" and not position.snapshot.requests:
+            word = "empty"
         tier = f"  {words.tier(cache.ttl)} tier" if cache.ttl else ""
         label = ink.line(("CACHE    ", f"bold {ink.MUTED}"), (word.upper(), f"bold {style}"), (tier, ink.MUTED))
         if cache.expires_at is None:

@@ -1,0 +1,32 @@
+"""What the benchmarks share: finding transcripts, and printing tables."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from advisor.client import folders
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path, help="any folder of transcripts")
+    return parser
+
+
+def sessions(folder: Path) -> list[Path]:
+    found = (path for path in folder.rglob("*.jsonl") if "subagents" not in path.relative_to(folder).parts)
+    paths = sorted(path for path in found if folders.is_session_file(path.name))
+    if not paths:
+        raise SystemExit(f"No transcripts under {folder}")
+    return paths
+
+
+def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, ready for the docs."""
+    for cells in (head, ["---"] * len(head), *rows):
+        print("| " + " | ".join(map(str, cells)) + " |")
+    print()
+
+
+def percent(part: float, whole: float, digits: int = 0) -> str:
+    return f"{part / whole:.{digits}%}" if whole else "n/a"

@@ -1,0 +1,1 @@
+"""The savings benchmark: python -m scripts.savings FOLDER"""

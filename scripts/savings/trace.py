@@ -1,0 +1,54 @@
+"""A real session reduced to its work, as if it had never been reset."""
+
+from pathlib import Path
+from statistics import median
+
+from msgspec import Struct
+
+from advisor.errors import AdvisorError
+from advisor.pricing import priors
+from advisor.pricing.table import PriceTable
+from advisor.session.reader import Reader
+
+
+class Step(Struct, frozen=True):
+    at: float
+    growth: int
+    output: int
+    prompted: bool
+
+
+class Trace(Struct, frozen=True):
+    project: str
+    release: tuple[int, ...]
+    startup: int
+    steps: list[Step]
+
+    @property
+    def shared(self) -> int:
+        return round(priors.SHARED_SHARE * self.startup)
+
+
+def load(path: Path, seen: set[str]) -> Trace | None:
+    """`seen` holds the responses that a fork or a resume has copied."""
+    reader = Reader(path, PriceTable(), figures_only=True)
+    try:
+        reader.load()
+    except AdvisorError:
+        return None
+    meter = reader.session.meter
+    requests = [each for each in meter.requests if each.start is not None and each.id not in seen]
+    seen.update(each.id for each in requests)
+    if len(requests) < 2:
+        return None
+    sizes = [each.usage.tokens.context for each in requests]
+    changes = [sizes[index] - sizes[index - 1] for index in range(1, len(sizes))]
+    usual = round(median([change for change in changes if change >= 0] or [0]))
+    startup = meter.learner.learned.startup or min(priors.STARTUP, sizes[0])
+    # Where the real context shrank, the request's own growth is unknown.
+    growths = [max(0, sizes[0] - startup), *(usual if change < 0 else change for change in changes)]
+    steps = [
+        Step(each.start or 0, growth, each.usage.tokens.output, each.opens_turn)
+        for each, growth in zip(requests, growths, strict=True)
+    ]
+    return Trace(path.parent.name, reader.session.place.release, startup, steps)
