@@ -11,7 +11,7 @@ from advisor.usage import Tokens
 _UNSTATED = (0.12, 0.35, 0.58, 0.85, 1.2, 1.8, 3.0, 7.0)
 _STATED = (0.7, 0.9, 1.1, 1.3)
 _SHORTEST_CYCLE = 10  # requests between auto-compactions
-LOOK_AHEAD = 10  # requests; the next chance to compact is a whole turn away
+LOOK_AHEAD = 20  # requests; the next chance to compact is a whole turn away
 
 
 class Horizon:

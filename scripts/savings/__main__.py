@@ -17,7 +17,7 @@ from scripts.savings.trace import Trace
 from scripts.savings.world import World
 
 WORLDS = [World(model, ttl) for model in ("claude-opus-4-6", "claude-opus-5-6") for ttl in (FIVE_MINUTES, ONE_HOUR)]
-_VARIATIONS = {
+_VARIATIONS: dict[str, dict[str, float]] = {
     "Summary halved": {"summary_times": 0.5},
     "Summary doubled": {"summary_times": 2},
     "Re-reading halved": {"reread_times": 0.5},
@@ -67,13 +67,12 @@ def main() -> None:
     parser.add_argument(
         "--from-version", type=_release, default=(), metavar="2.1.100", help="only sessions from then on"
     )
-    parser.add_argument("--skip", action="append", default=[], metavar="TEXT", help="leave out projects named with it")
+    parser.add_argument("--project", action="append", metavar="NAME", help="only this project; may be repeated")
     parser.add_argument("--brief", action="store_true", help="only the first table")
     arguments = parser.parse_args()
     seen: set[str] = set()
-    paths = [
-        path for path in corpus.sessions(arguments.folder) if not any(s in path.parent.name for s in arguments.skip)
-    ]
+    wanted = arguments.project
+    paths = [each for each in corpus.sessions(arguments.folder) if not wanted or each.parent.name in wanted]
     traces = [each for path in paths if (each := trace.load(path, seen)) and each.release >= arguments.from_version]
     requests = sum(len(each.steps) for each in traces)
     print(f"A simulation of {words.count(len(traces), 'session')} and {words.count(requests, 'request')}.\n")

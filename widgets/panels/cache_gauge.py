@@ -16,7 +16,7 @@ class CacheGauge(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         position, extra = view.advice.position, view.advice.cold_extra
         cache, style = position.cache, ink.cache_style(position.cache)
-        word = "just compacted" if position.snapshot.rupture == "compacted" else cache.state
+        word: str = "just compacted" if position.snapshot.rupture == "compacted" else cache.state
         if cache.state == "unknown" and not position.snapshot.requests:
             word = "empty"
         tier = f"  {words.tier(cache.ttl)} tier" if cache.ttl else ""
