@@ -1,4 +1,4 @@
-"""The checkout's own virtual environment. This runs before anything is installed, so it uses only the standard library."""
+"""The checkout's own virtual environment. Nothing is installed yet, so this uses only the standard library."""
 
 import hashlib
 import os

@@ -2,12 +2,17 @@
 
 import json
 import os
+import subprocess
+import sys
+from datetime import UTC, datetime
 
 from advisor import config, locations
 from advisor.advice import surroundings
 from advisor.advice.view import look
+from advisor.client import bridge
 from advisor.pricing.position import Hints
 from advisor.session import reader
+from advisor.usage import Tokens
 
 START = 1_798_200_000.0  # 2026-12-25T12:00:00Z
 
@@ -50,3 +55,62 @@ def register(writer, slot=1, pid=None, status="idle"):
     """List the session as running, as Claude Code does."""
     entry = {"pid": pid or os.getpid(), "sessionId": writer.path.stem, "cwd": writer.cwd, "status": status}
     return write_json(locations.claude_root() / "sessions" / f"{slot}.json", entry)
+
+
+def session_of(writer):
+    return reader.read(writer.path, config.load().prices).session
+
+
+def iso(moment):
+    return datetime.fromtimestamp(moment, UTC).isoformat()
+
+
+def usage(read=0, write=0, uncached=0, output=0, **more):
+    """As the API reports it, on the 5m tier."""
+    counts = {"cache_read_input_tokens": read, "cache_creation_input_tokens": write}
+    return counts | {"input_tokens": uncached, "output_tokens": output, **more}
+
+
+def respond(writer, billed, id="msg_1", model=None, content=(), stop="end_turn", **fields):
+    """An assistant row with exactly this usage."""
+    message = {"id": id, "model": model or writer.model, "content": content, "stop_reason": stop, "usage": billed}
+    return writer.row("assistant", message=message, **fields)
+
+
+def client_figures(writer, **fields):
+    """What Claude Code passes to a status line just now."""
+    figures = {"at": writer.at, "model": writer.model, "context": writer.cached + 3}
+    bridge.save(writer.path.stem, bridge.Figures(**figures | fields))
+
+
+def busy_day(writer):
+    """Every kind of row that the writer knows: work, a subagent, a rewind, an expiry and a compaction."""
+    writer.title("Cart totals")
+    writer.turn("Fix the rounding of cart totals. Never change the public schema.", 9_000)
+    writer.prompt("Now add a test for it, with é and 数 in the name.")
+    writer.edit("src/cart.py")
+    writer.run("pytest -q", "FAILED test_total", failed=True)
+    writer.subagent(Tokens(0, 9_000, 0, 3, 400))
+    writer.reply("One test still fails.")
+    writer.turn("Try the decimal module instead of floats.", 4_000)
+    writer.rewind()
+    writer.turn("Round half to even instead.", 2_000)
+    writer.wait(4_000)
+    writer.turn("Go on.", 1_000)
+    writer.compact("The cart totals in src/cart.py were fixed.")
+    writer.turn("Finish the test.", 1_000)
+    return writer
+
+
+def set_written(*writers):
+    """Date the files and their folder by the writers' clocks."""
+    for writer in writers:
+        os.utime(writer.path, (writer.at, writer.at))
+    latest = max(writer.at for writer in writers)
+    os.utime(writers[0].path.parent, (latest, latest))
+
+
+def spawn(*arguments, stdin="", python=()):
+    """Runs `session-advisor` in a process of its own."""
+    command = [sys.executable, *python, "-m", "advisor", *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=60)

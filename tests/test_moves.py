@@ -1,0 +1,149 @@
+from itertools import pairwise
+
+import pytest
+
+from advisor import config
+from advisor.advice import lessons
+from advisor.pricing import receipts
+from advisor.pricing.position import Surroundings
+from tests.support import advice_of, grow, respond, session_of, usage, view_of
+
+COLD = 4_000
+
+
+def billed_next(writer):
+    """The input side of one more request."""
+    before = view_of(writer).spent_usd
+    writer.prompt("Go on, please.")
+    writer.reply(output=0)
+    return view_of(writer).spent_usd - before
+
+
+@pytest.mark.parametrize(("context", "published"), [(36_483, 0.1063), (50_194, 0.1306), (36_441, 0.1102)])
+def test_warm_summaries_agree_with_published_runs(new_session, context, published):
+    writer = new_session(model="claude-opus-4-6", ttl=300)
+    writer.prompt("Go.")
+    respond(writer, usage(read=15_000, write=context - 15_000))
+    advice = advice_of(writer)
+    assert advice.position.tariff.cost(advice.moves["compact"].requests[0]) == pytest.approx(published, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("move", "warm", "cold"), [("continue", 0.06, 2.28), ("compact", 0.40, 1.76), ("clear", 0.12, 0.12)]
+)
+def test_300k_on_opus_with_the_1h_tier(writer, move, warm, cold):
+    grow(writer, 300_000)
+    assert advice_of(writer).moves[move].usd == pytest.approx(warm, abs=0.025)
+    assert advice_of(writer, COLD).moves[move].usd == pytest.approx(cold, abs=0.025)
+
+
+@pytest.mark.parametrize("ttl", [300, 3600])
+@pytest.mark.parametrize("pause", [0, COLD])
+def test_continuing_costs_what_was_quoted(new_session, ttl, pause):
+    writer = grow(new_session(ttl=ttl), 150_000)
+    writer.wait(pause)
+    move = advice_of(writer).moves["continue"]
+    billed = billed_next(writer)
+    assert move.usd == pytest.approx(billed, rel=0.02)
+    assert move.usd_low <= billed <= move.usd_high
+
+
+def test_a_cold_summary_is_written_on_the_5m_tier_even_in_a_1h_session(writer):
+    summary, restart = advice_of(grow(writer, 200_000), COLD).moves["compact"].requests
+    assert (summary.write_5m, summary.write_1h) == (writer.context - writer.shared, 0)
+    assert restart.write_5m == 0 < restart.write_1h
+
+
+def test_an_unsent_result_goes_to_the_summary_uncached(writer):
+    grow(writer, 60_000).prompt("Read the log.")
+    writer.read("huge.log", 40_000)
+    advice = advice_of(writer)
+    assert advice.position.context_is_estimated
+    assert advice.moves["compact"].requests[0].input == pytest.approx(41_600, rel=0.01)
+
+
+def test_each_prompt_is_a_rewind_target(writer):
+    writer.turn("First\nwith a second line", 10_000)
+    kept = writer.context
+    writer.prompt("Second")
+    writer.edit("cart.py")
+    writer.read("big.py", 60_000)
+    writer.reply()
+    first, second = advice_of(writer).targets
+    assert (first.prompt, first.from_start) == ("First", True)
+    assert (second.move.context_after, second.shed) == (kept, writer.context - kept)
+    assert (second.cached, second.edited) == (True, ("cart.py",))
+    writer.rewind()
+    assert second.move.usd == pytest.approx(billed_next(writer), rel=0.03)
+
+
+def test_a_prefix_from_before_a_rebuild_is_not_cached(writer):
+    writer.turn("One.", 20_000)
+    writer.turn("Two.", 20_000)
+    writer.wait(COLD)
+    writer.turn("Three.", 20_000)
+    writer.turn("Four.")
+    assert [each.cached for each in advice_of(writer).targets[1:]] == [False, False, True]
+
+
+def test_prompts_before_a_compaction_are_no_targets(writer):
+    grow(writer, 80_000).compact()
+    advice = advice_of(writer)
+    assert advice.targets == () and advice.moves["rewind"].unavailable and advice.moves["compact"].unavailable
+
+
+def test_break_even_is_where_the_cumulative_costs_cross(writer):
+    moves = advice_of(grow(writer, 300_000, 8_000)).moves
+    stay, compact = moves["continue"], moves["compact"]
+    gaps = [compact.start - stay.start + n * (compact.slope - stay.slope) for n in range(30)]
+    assert compact.break_even == next(n for n, gap in enumerate(gaps) if gap <= 0) == pytest.approx(11, abs=1)
+
+
+def test_the_horizon_does_not_jump_as_an_auto_compaction_comes_into_reach(writer):
+    grow(writer, 250_000, 3_000)
+    costs = [advice_of(writer, remaining=count).moves["continue"].horizon_usd for count in range(30, 110, 4)]
+    steps = [later - earlier for earlier, later in pairwise(costs)]
+    assert min(steps) > 0 and max(steps) < 2 * min(steps) + 0.15
+
+
+def test_a_handoff_is_priced_by_the_real_size_of_its_brief(writer):
+    moves = advice_of(grow(writer, 200_000), brief="x" * 4_600).moves
+    assert moves["handoff"].context_after - moves["clear"].context_after == 2_000
+
+
+def test_a_logged_compaction_calibrates_the_next(writer):
+    grow(writer, 200_000).compact(output=14_000, kept=30_000)
+    summary, restart = advice_of(grow(writer, 200_000)).moves["compact"].requests
+    assert (summary.output, restart.context) == (14_000, pytest.approx(60_000, rel=0.01))
+
+
+def test_a_past_session_calibrates_one_in_another_project(writer, new_session):
+    grow(writer, 200_000).compact(output=14_000)
+    lessons.remember([lessons.lesson_of(session_of(writer))])
+    later = grow(new_session("later", at=writer.at + 60, cwd="/home/dev/blog"), 200_000)
+    assert advice_of(later).moves["compact"].requests[0].output == 14_000
+
+
+def test_after_clear_the_start_up_is_the_projects_last(new_session):
+    before = grow(new_session(startup=52_000), 90_000)
+    cleared = new_session("cleared", at=before.at + 1)
+    cleared.command("clear")
+    position = advice_of(cleared).position
+    assert position.context == pytest.approx(52_000, rel=0.01) and position.context_is_estimated
+
+
+def test_receipts_hold_each_estimate_against_its_bill(writer):
+    grow(writer, 150_000).rewind()
+    rewound = billed_next(writer)
+    writer.wait(COLD)
+    restarted = billed_next(writer)
+    before = view_of(writer).spent_usd
+    writer.compact(output=13_000)
+    billed_next(writer)
+    found = receipts.receipts(session_of(writer).meter, config.load(), Surroundings())
+    assert [each.kind for each in found] == ["compact", "cold restart", "rewind"]
+    assert [each.billed_usd for each in found] == pytest.approx(
+        [view_of(writer).spent_usd - before, restarted, rewound]
+    )
+    assert found[0].estimate_usd < found[0].billed_usd - 0.1  # it could not know of the long summary
+    assert found[1].estimate_usd == pytest.approx(restarted, rel=0.02)

@@ -1,0 +1,236 @@
+import json
+
+import pytest
+
+from advisor import config
+from advisor.session import reader
+from advisor.transcript import tail
+from advisor.usage import Tokens
+from tests.support import START, advice_of, busy_day, grow, iso, respond, session_of, usage, view_of
+
+
+def reading(writer, whole=True):
+    return reader.read(writer.path, config.load().prices, whole=whole)
+
+
+def test_spend_includes_subagents_and_logged_compactions(writer):
+    before = view_of(grow(writer, 100_000)).spent_usd
+    writer.subagent(Tokens(write_5m=100_000, output=1_000))
+    bill = writer.compact()
+    summary = (bill.read * 0.2 + bill.write_5m * 5 + 1_600 * 4 + 6_000 * 20) / 1e6
+    assert view_of(writer).spent_usd == pytest.approx(before + 0.52 + summary)
+
+
+def test_rewound_turns_are_spend_but_not_context(writer):
+    writer.turn("Keep this request.", 10_000)
+    writer.turn("Drop this request.", 50_000)
+    before = view_of(writer).spent_usd
+    writer.rewind()
+    writer.turn("Another way.")
+    view = view_of(writer)
+    assert view.spent_usd > before
+    assert view.advice.position.context == writer.context < 45_000
+    assert [each.prompt for each in view.advice.targets] == ["Keep this request.", "Another way."]
+    assert "Drop this" not in view.advice.brief
+
+
+def test_a_branch_is_not_charged_for_its_parent(writer):
+    writer.prompt("Go.")
+    respond(writer, usage(write=100_000), forkedFrom={"sessionId": "parent"})
+    respond(writer, usage(read=100_000), id="msg_2")
+    assert view_of(writer).spent_usd == pytest.approx(0.02)
+
+
+def test_subagents_nested_in_old_progress_rows_are_spend(writer):
+    before = view_of(grow(writer, 40_000))
+    message = {"id": "msg_nested", "model": "claude-haiku-4-5", "usage": usage(uncached=10_000)}
+    writer.row("progress", data={"message": {"type": "assistant", "message": message}})
+    after = view_of(writer)
+    assert after.spent_usd == pytest.approx(before.spent_usd + 0.01)
+    assert after.advice.position.context == before.advice.position.context
+
+
+def test_a_prompt_with_no_request_does_not_warm_the_cache(writer):
+    grow(writer, 60_000).wait(4_000)
+    writer.prompt("Never sent.")
+    assert advice_of(writer).position.cache.state == "cold"
+
+
+@pytest.mark.parametrize(("source", "moves"), [("repl_main_thread", True), ("agent:explore", False)])
+def test_a_request_in_flight_restarts_the_clock_if_it_is_the_main_threads(writer, source, moves):
+    earlier = grow(writer, 60_000).touched
+    writer.wait(1_000)
+    writer.prompt("Go.")
+    marks = [{"value": {"ttl": "1h"}}]
+    sent = {"id": "r1", "querySource": source, "params": {"model": writer.model}, "cacheControl": marks}
+    writer.append({"type": "api-request", "timestamp": iso(writer.at), **sent})
+    assert advice_of(writer).position.cache.expires_at == (writer.at if moves else earlier) + 3600
+
+
+def test_head_and_tail_give_the_same_size_clock_and_prices_but_no_spend(writer):
+    grow(writer, 340_000, step=5_000)
+    glance, whole = reading(writer, whole=False), reading(writer)
+    assert glance.session.partial and not glance.spend_is_known and whole.spend_is_known
+    ours, full = glance.session.snapshot(), whole.session.snapshot()
+    assert (ours.prefix, ours.touched, ours.ttl) == (full.prefix, full.touched, full.ttl)
+    assert ours.learned.startup == full.learned.startup
+
+
+def test_a_glance_reaches_back_past_bulk_rows(writer):
+    grow(writer, 300_000)
+    for _ in range(12):
+        writer.append({"type": "api-request-blob", "data": "x" * 100_000})
+    assert reading(writer, whole=False).session.snapshot().prefix.context == writer.context
+
+
+def test_a_half_written_line_is_read_once_it_is_whole(writer):
+    writer.turn("One.")
+    writer.turn("Two.")
+    data = writer.path.read_bytes()
+    writer.path.write_bytes(data[:-50])
+    read = reading(writer)
+    assert (len(read.session.meter.requests), read.skipped_lines) == (1, 0)
+    with writer.path.open("ab") as file:
+        file.write(data[-50:-1])  # a last line needs no newline
+    read.poll()
+    assert (len(read.session.meter.requests), read.skipped_lines) == (2, 0)
+
+
+@pytest.mark.parametrize("how", ["truncated", "rewritten", "replaced"])
+def test_another_file_at_the_same_path_is_read_afresh(writer, new_session, how):
+    read = reading(grow(writer, 70_000))
+    other = grow(new_session("other"), 40_000 if how == "truncated" else 120_000)
+    if how == "replaced":
+        other.path.replace(writer.path)
+    else:
+        writer.path.write_bytes(other.path.read_bytes())
+    read.poll()
+    assert read.session.snapshot().prefix.context == other.context
+    assert read.session.ledger.priced_usd == session_of(writer).ledger.priced_usd
+
+
+@pytest.mark.parametrize(
+    "line",
+    [b"{broken", b"[1, 2]", b"\x00\x00\x00", b'{"type":"assistant","message":{"usage":"lots"}}', b"[" * 100_000],
+    ids=["cut", "array", "zeros", "wrong type", "nested"],
+)
+def test_corrupt_lines_are_skipped_and_counted(writer, line):
+    writer.turn("One.")
+    with writer.path.open("ab") as file:
+        file.write(line + b"\n")
+    writer.turn("Two.")
+    view = view_of(writer)
+    assert view.advice.position.context == writer.context
+    assert view.problems == ("1 unreadable line skipped; totals may be low",)
+
+
+def test_unknown_rows_and_fields_are_no_problem(writer):
+    writer.turn("One.")
+    writer.append({"type": "hologram", "message": 7, "uuid": []})
+    respond(writer, usage(read=31_000, novelty={"a": 1}), id="msg_2", colour="red")
+    view = view_of(writer)
+    assert (view.problems, view.advice.position.context) == ((), 31_000)
+
+
+def test_a_line_over_the_limit_is_skipped_by_name(writer, monkeypatch):
+    monkeypatch.setattr(tail, "MAX_LINE_BYTES", 10_000)
+    writer.turn("One.")
+    writer.prompt("x" * 35_000)
+    writer.reply()
+    view = view_of(writer)
+    assert "1 over the 32 MB limit" in view.problems[0]
+    assert view.advice.position.context == writer.context
+
+
+def test_escape_codes_and_lone_surrogates_never_reach_the_terminal(writer, command):
+    writer.title("Red \x1b[31mtitle\x1b]0;owned\x07 \ud83d\u202e!")
+    writer.turn("Fix \x1b[2Jthe \udc00 [/bold] thing, and never \x07 ring.")
+    assert view_of(writer).skipped_lines == 0
+    for arguments in (["status"], ["handoff"], ["report"]):
+        out = command(*arguments, writer.path).out
+        assert out and not set(out) & set("\x1b\x07\u202e") and "owned" not in out
+
+
+def test_an_unreadable_subagent_makes_spend_unknown_not_low(writer):
+    writer.turn("One.")
+    folder = writer.path.with_suffix("") / "subagents"
+    folder.mkdir(parents=True)
+    (folder / "agent-a.jsonl").symlink_to("agent-a.jsonl")
+    view = view_of(writer)
+    assert view.spent_usd is None
+    assert view.problems[0].startswith("Spend is unknown: cannot read")
+
+
+VARIANTS = {
+    "BOM": lambda data: b"\xef\xbb\xbf" + data,
+    "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
+    "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n"),
+    "no last newline": lambda data: data.rstrip(),
+    "offset for Z": lambda data: data.replace(b'.000Z"', b'+00:00"'),
+    "no zone": lambda data: data.replace(b'.000Z"', b'"'),
+    "reformatted": lambda data: "".join(
+        json.dumps(json.loads(line), sort_keys=True, ensure_ascii=False) + "\n" for line in data.splitlines()
+    ).encode(),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_transcript_saved_another_way_gives_the_same_status(writer, command, variant):
+    arguments = ("status", busy_day(writer).path, "--json", "--now", iso(writer.at))
+    clean = command(*arguments).json
+    writer.path.write_bytes(VARIANTS[variant](writer.path.read_bytes()))
+    assert command(*arguments).json == clean
+
+
+@pytest.mark.parametrize("name", ["status", "handoff", "audit", "report"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "no such file"),
+        (b"name,total\nshop,3\n", "is not a transcript"),
+        (b'{"type": "Feature"}\n', "is not a transcript"),
+        ('{"type":"user"}\n'.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_wrong_file_gets_one_line_and_a_failure(command, tmp_path, name, content, cause):
+    path = tmp_path / "wrong.jsonl"
+    if content:
+        path.write_bytes(content)
+    ran = command(name, path)
+    assert (ran.status, ran.out, ran.err.count("\n")) == (1, "", 1)
+    assert cause in ran.err
+
+
+def test_now_shows_the_session_as_it_stood(writer, command):
+    writer.turn("One.", 10_000)
+    then, context, spent = writer.at, writer.context, view_of(writer).spent_usd
+    writer.wait(10)
+    grow(writer, 90_000).subagent(Tokens(input=50_000))
+    status = command("status", "--json", "--now", iso(then)).json
+    assert (status["context"]["tokens"], status["spent_usd"]) == (context, pytest.approx(spent, abs=1e-6))
+
+
+def test_a_transcript_dated_in_the_future_is_not_called_warm(writer, command):
+    writer.turn("One.")
+    cache = advice_of(writer, after=START - writer.at - 7_200).position.cache
+    assert cache.state == "unknown" and "clock" in cache.reason
+
+
+def test_contents_add_up_to_the_measured_context(writer):
+    writer.prompt("Read both.")
+    writer.read("big.py", 40_000)
+    writer.read("small.py", 5_000)
+    writer.read("big.py", 40_000)
+    writer.reply()
+    contents = advice_of(writer).contents
+    assert contents.total == writer.context
+    assert contents.by_kind["tool results"] == pytest.approx(85_000, rel=0.01)
+    assert contents.stale_tokens == pytest.approx(40_000, rel=0.01)
+
+
+def test_contents_follow_usage_not_characters(writer):
+    writer.prompt("Read it.")
+    writer.read("dense.txt", 10_000)
+    writer.context += 7_000  # this text takes more tokens than its length suggests
+    writer.reply()
+    assert advice_of(writer).contents.items[0].size == pytest.approx(17_000, rel=0.01)

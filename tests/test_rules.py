@@ -1,0 +1,365 @@
+"""Each rule fires on its evidence, and stays silent on the near misses."""
+
+import os
+
+import pytest
+
+from advisor.rules import registry
+from advisor.usage import Tokens
+from tests.support import advice_of, client_figures, configure, finding, grow, write_json
+
+EXPIRING, COLD = 3_100, 4_000
+
+
+def todos(writer, *statuses):
+    tasks = [{"content": f"Step {number}", "status": status} for number, status in enumerate(statuses)]
+    writer.result(writer.call("TodoWrite", {"todos": tasks}))
+
+
+class TestCacheExpiring:
+    def test_prices_the_ways_out(self, writer):
+        found = finding(grow(writer, 150_000), "cache-expiring", EXPIRING)
+        assert found.stake_usd == pytest.approx(134_000 * 7.8 / 1e6, rel=0.02)
+        assert "/btw ($0.03)" in found.message and "compact now" in found.message
+        assert "by itself" not in found.message
+
+    @pytest.mark.parametrize(("size", "after"), [(150_000, 2_900), (150_000, COLD), (40_000, EXPIRING)])
+    def test_not_early_late_or_for_little(self, writer, size, after):
+        assert not finding(grow(writer, size), "cache-expiring", after)
+
+    def test_a_stated_absence_brings_it_forward(self, writer):
+        assert (
+            "You will be away" in finding(grow(writer, 150_000), "cache-expiring", away_until=writer.at + COLD).message
+        )
+
+    def test_mentions_the_clients_idle_compaction(self, writer):
+        assert "may compact by itself" in finding(grow(writer, 220_000), "cache-expiring", EXPIRING).message
+
+    def test_the_parents_clock_runs_down_while_subagents_work(self, writer):
+        grow(writer, 150_000).prompt("Research it.")
+        writer.call("Agent", {"description": "Research"})
+        writer.wait(EXPIRING)
+        writer.subagent(Tokens(write_5m=9_000))
+        assert "Subagents do not refresh" in finding(writer, "cache-expiring").message
+
+
+class TestColdCompact:
+    def test_warns_even_where_compacting_is_cheaper(self, writer):
+        assert "still less than" in finding(grow(writer, 300_000), "cold-compact", COLD).message
+
+    def test_does_not_claim_so_on_the_5m_tier(self, new_session):
+        assert "against" in finding(grow(new_session(ttl=300), 300_000), "cold-compact", COLD).message
+
+    def test_not_while_warm_or_just_compacted(self, writer):
+        assert not finding(grow(writer, 300_000), "cold-compact", EXPIRING)
+        writer.compact()
+        assert not finding(writer, "cold-compact", COLD)
+
+
+class TestCompactPays:
+    def test_gives_the_break_even(self, writer):
+        assert "repaid in 11 requests" in finding(grow(writer, 300_000, 4_000), "compact-pays").message
+
+    def test_not_when_small_or_nearly_done(self, writer):
+        assert not finding(grow(writer, 80_000, 4_000), "compact-pays")
+        assert not finding(grow(writer, 300_000, 4_000), "compact-pays", remaining=8)
+
+    def test_the_floor_is_configurable(self, writer):
+        configure("[advice]\nmin_saving_usd = 50")
+        assert not finding(grow(writer, 300_000, 4_000), "compact-pays")
+
+
+class TestAutoCompact:
+    def test_near(self, writer):
+        assert not finding(grow(writer, 300_000, 4_000), "auto-compact-near")
+        assert finding(grow(writer, 360_000, 4_000), "auto-compact-near").move == "compact"
+        assert not finding(writer, "auto-compact-near", remaining=1)
+        assert not finding(writer, "auto-compact-stuck")
+
+    def test_stuck(self, writer, root):
+        write_json(root / "settings.json", {"autoCompactWindow": 200_000})
+        assert not finding(grow(writer, 168_000), "auto-compact-stuck")
+        assert "past the 167k trigger" in finding(grow(writer, 190_000), "auto-compact-stuck").message
+        assert not finding(writer, "auto-compact-near")
+
+    def test_neither_when_it_is_off(self, writer, root):
+        write_json(root / "settings.json", {"autoCompactWindow": 200_000, "autoCompactEnabled": False})
+        assert not finding(grow(writer, 190_000), "auto-compact-stuck") and not finding(writer, "auto-compact-near")
+
+
+def test_context_large(writer):
+    configure("[advice]\nsoft_ceiling_tokens = 100_000")
+    assert not finding(grow(writer, 95_000), "context-large")
+    assert finding(grow(writer, 105_000), "context-large").move == "compact"
+    assert finding(writer, "context-large", remaining=3).move is None
+
+
+class TestDeadEnd:
+    @pytest.fixture(autouse=True)
+    def _earlier_work(self, writer):
+        writer.turn("Set up the payment client for the shop.", 10_000)
+
+    def attempt(self, writer, prompt, error=None):
+        writer.prompt(prompt)
+        writer.edit("retry.py", prompt)
+        writer.run("pytest -q", error or "3 passed", 30_000, failed=error is not None)
+        writer.reply()
+
+    def test_the_same_failure_three_times(self, writer):
+        for prompt in ("Try the retry wrapper", "Go on", "Once more"):
+            assert not finding(writer, "dead-end")
+            self.attempt(writer, prompt, "FAILED test_pay - TimeoutError")
+        advice = advice_of(writer)
+        assert (
+            'since "Try the retry wrapper". Rewinding sheds 92k (1 file edited since)'
+            in finding(writer, "dead-end").message
+        )
+        assert "Summarize from here" in finding(writer, "dead-end").message
+        assert advice.target.prompt == "Try the retry wrapper"
+        self.attempt(writer, "Raise the timeout")
+        assert not finding(writer, "dead-end")
+
+    def test_a_new_error_each_time_is_progress(self, writer):
+        for error in ("ImportError", "TypeError", "KeyError"):
+            self.attempt(writer, "Go on", f"FAILED test_pay - {error}")
+        assert not finding(writer, "dead-end")
+
+    def test_the_user_reports_the_failure_again(self, writer):
+        self.attempt(writer, "The checkout button doesn't work")
+        assert not finding(writer, "dead-end")
+        self.attempt(writer, "Still broken, same error")
+        assert "reported the failure 2 times" in finding(writer, "dead-end").message
+
+    @pytest.mark.parametrize(
+        ("prompt", "fires"),
+        [("Revert that, please", True), ("Don't revert that yet", False), ("Add an undo button", False)],
+    )
+    def test_a_request_to_undo(self, writer, prompt, fires):
+        self.attempt(writer, "Try the retry wrapper")
+        writer.turn(prompt)
+        assert bool(finding(writer, "dead-end")) is fires
+
+
+class TestTaskFinished:
+    @pytest.fixture(autouse=True)
+    def _shipped(self, writer):
+        grow(writer, 150_000, 4_000).prompt("Ship it.")
+
+    def test_after_a_pull_request(self, writer):
+        writer.run("git push && gh pr create --fill")
+        assert not finding(writer, "task-finished")  # the turn goes on
+        writer.reply("The pull request is open.")
+        assert finding(writer, "task-finished").message.startswith("A pull request was opened.")
+        writer.prompt("Now the review comments.")
+        assert not finding(writer, "task-finished")
+
+    def test_a_commit_needs_a_closed_task_list(self, writer):
+        writer.run("git commit -m 'Round totals'")
+        writer.reply("Committed.")
+        assert not finding(writer, "task-finished")
+        todos(writer, "completed", "completed")
+        writer.reply("Committed.")
+        assert finding(writer, "task-finished").move == "clear"
+
+    @pytest.mark.parametrize(
+        "loose_end",
+        [
+            lambda writer: todos(writer, "completed", "pending"),
+            lambda writer: writer.edit("cart.py"),
+            lambda writer: writer.run("pytest", "1 failed", failed=True),
+        ],
+    )
+    def test_not_with_a_loose_end(self, writer, loose_end):
+        writer.run("git push")
+        loose_end(writer)
+        writer.reply("Pushed.")
+        assert not finding(writer, "task-finished")
+
+    @pytest.mark.parametrize(
+        ("command", "failed", "reply"),
+        [
+            ("git push", True, "Tried."),
+            ("git push --dry-run", False, "Fine."),
+            ("git push", False, "Pushed. Shall I open a pull request?"),
+            ("git push", False, "Pushed. The next step is the migration."),
+        ],
+    )
+    def test_near_misses(self, writer, command, failed, reply):
+        writer.run(command, failed=failed)
+        writer.reply(reply)
+        assert not finding(writer, "task-finished")
+
+
+class TestHandoffPays:
+    def test_needs_size_an_occasion_and_a_margin(self, writer):
+        assert not finding(grow(writer, 140_000, 4_000), "handoff-pays", COLD)
+        assert not finding(grow(writer, 300_000, 4_000), "handoff-pays")
+        assert finding(writer, "handoff-pays", COLD).message.startswith("The cache is cold")
+        configure("[advice]\nhandoff_margin_usd = 20")
+        assert not finding(writer, "handoff-pays", COLD)
+
+    def test_an_approved_plan(self, writer):
+        grow(writer, 300_000, 4_000).result(writer.call("ExitPlanMode", {"plan": "1. Move the tokens."}))
+        assert finding(writer, "handoff-pays").message.startswith("The plan is approved")
+
+    def test_repeated_compactions(self, writer):
+        for _ in range(2):
+            grow(writer, 200_000).compact()
+        assert "2 times" in finding(grow(writer, 300_000, 4_000), "handoff-pays").message
+
+
+@pytest.mark.parametrize(("first", "then", "fires"), [(3600, 300, True), (300, 3600, False), (300, 300, False)])
+def test_ttl_dropped(new_session, first, then, fires):
+    writer = grow(new_session(ttl=first), 60_000)
+    writer.ttl = then
+    writer.turn("Go on.")
+    assert bool(finding(writer, "ttl-dropped")) is fires
+    assert advice_of(writer).position.cache.ttl == then
+
+
+@pytest.mark.parametrize(("pause", "fires"), [(600, True), (100, False), (COLD, False)])
+def test_longer_ttl_pays(new_session, pause, fires):
+    writer = grow(new_session(ttl=300), 100_000)
+    for _ in range(3):
+        writer.wait(pause)
+        writer.turn("Go on.")
+    assert bool(finding(writer, "longer-ttl-pays")) is fires
+
+
+class TestCacheMiss:
+    def test_a_rebuild_inside_the_ttl_with_its_cost_and_cause(self, writer):
+        grow(writer, 116_000).cached = 0
+        writer.turn("Go on.")
+        found = finding(writer, "cache-miss")
+        assert found.stake_usd == pytest.approx(0.78, abs=0.01) and found.message.endswith("unexplained.")
+        client_figures(writer, miss_at=writer.touched, miss_causes=("tools_changed",))
+        assert "tools changed, says Claude Code" in finding(writer, "cache-miss").message
+        grow(writer, 130_000, 2_000)
+        assert not finding(writer, "cache-miss")
+
+    def test_before_and_after_a_model_switch(self, writer):
+        grow(writer, 100_000).command("model", "Set model to Sonnet 5.6")
+        assert "Change back before the next prompt" in finding(writer, "cache-miss").message
+        writer.model = "claude-sonnet-5-6"
+        writer.turn("Go on.")
+        assert finding(writer, "cache-miss").message.endswith("model switch.")
+
+    @pytest.mark.parametrize("expected", ["expiry", "compaction", "clearing"])
+    def test_expected_rebuilds_are_no_misses(self, writer, expected):
+        grow(writer, 100_000)
+        if expected == "expiry":
+            writer.wait(COLD)
+        elif expected == "compaction":
+            writer.compact()
+        else:
+            writer.row("system", subtype="microcompact_boundary")
+            writer.cached = 0
+        writer.turn("Go on.")
+        assert not finding(writer, "cache-miss")
+
+
+@pytest.mark.parametrize(("names", "fires"), [("aaaa", True), ("abcd", False)])
+def test_stale_context(writer, names, fires):
+    writer.prompt("Read.")
+    for name in names:
+        writer.read(f"{name}.py", 20_000)
+    writer.reply()
+    found = finding(writer, "stale-context")
+    assert ("60k of the context is stale" in found.message and "Read a.py" in found.message) if fires else not found
+
+
+@pytest.mark.parametrize(
+    ("reads", "size", "edits", "fires"),
+    [(12, 3_000, False, True), (11, 3_000, False, False), (20, 500, False, False), (12, 3_000, True, False)],
+)
+def test_delegate_research(writer, reads, size, edits, fires):
+    writer.prompt("Find out how orders flow.")
+    for number in range(reads):
+        writer.read(f"{number}.py", size)
+        if edits and number == 5:
+            writer.edit("5.py")
+    assert bool(finding(writer, "delegate-research")) is fires
+
+
+@pytest.mark.parametrize(
+    ("startup", "pasted", "fires"), [(70_000, 0, True), (50_000, 0, False), (35_000, 80_000, False)]
+)
+def test_heavy_start(new_session, startup, pasted, fires):
+    writer = new_session(startup=startup)
+    writer.turn("Hello" + "x" * pasted)
+    assert bool(finding(writer, "heavy-start")) is fires
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "edited", "fires"),
+    [
+        ("spec.PDF", 15_000, False, True),
+        ("spec.pdf", 4_000, False, False),
+        ("a.md", 15_000, False, False),
+        ("a.html", 15_000, True, False),
+    ],
+)
+def test_heavy_format(writer, name, size, edited, fires):
+    writer.prompt("Read it.")
+    writer.read(name, size)
+    if edited:
+        writer.edit(name)
+    writer.reply()
+    assert bool(finding(writer, "heavy-format")) is fires
+
+
+class TestLostOnCompact:
+    def test_names_what_will_not_come_back(self, writer):
+        writer.prompt("Never touch the vendored code.")
+        writer.row("attachment", attachment={"type": "nested_memory", "path": f"{writer.cwd}/api/CLAUDE.md"})
+        skill = "Base directory for this skill: /skills/deploy\n" + "x" * 14_000
+        writer.row("user", message={"content": skill}, isMeta=True)
+        for number in range(7):
+            writer.edit(f"{number}.py")
+        assert not finding(writer, "lost-on-compact")  # no compaction is near
+        message = finding(grow(writer, 300_000, 4_000), "lost-on-compact").message
+        assert all(part in message for part in ("api/CLAUDE.md", "5k of deploy", "1 constraint", "2 of 7 edited"))
+
+    def test_not_with_nothing_to_lose(self, writer):
+        assert not finding(grow(writer, 300_000, 4_000), "lost-on-compact")
+
+
+@pytest.mark.parametrize(
+    ("summary", "fires"),
+    [("Some work was done.", True), ("The user said: never touch the vendored code in this repo.", False)],
+)
+def test_compact_dropped(writer, summary, fires):
+    writer.turn("Never touch the vendored code in this repo.")
+    writer.compact(summary)
+    found = finding(writer, "compact-dropped")
+    assert "vendored" in found.command if fires else not found
+
+
+def test_a_greeting_is_no_goal_to_lose(writer):
+    writer.turn("hello there")
+    writer.compact("Nothing has been done yet.")
+    assert not finding(writer, "compact-dropped")
+
+
+def test_memory_edited(writer, project):
+    memory = project / "CLAUDE.md"
+    memory.write_text("Be brief.")
+    os.utime(memory, (writer.at - 60,) * 2)
+    assert not finding(grow(writer, 60_000), "memory-edited")
+    os.utime(memory, (writer.at,) * 2)
+    assert finding(writer, "memory-edited").message.startswith("CLAUDE.md changed")
+    writer.compact()
+    assert not finding(writer, "memory-edited")
+
+
+@pytest.mark.parametrize("name", registry.RULES)
+def test_each_rule_explains_itself(command, name):
+    out = command("rules", name.upper()).out
+    assert all(heading in out for heading in ("Evidence:", "What to do:", "When it is wrong:"))
+
+
+def test_a_rule_can_be_turned_off(writer, command):
+    configure('[advice]\ndisabled_rules = ["cold-compact"]')
+    assert not finding(grow(writer, 100_000), "cold-compact", COLD)
+    assert "cold-compact        (off)" in command("rules").out
+    assert command("rules", "no-such-rule").status == 1
