@@ -58,7 +58,7 @@ class TestColdCompact:
 
 class TestCompactPays:
     def test_gives_the_break_even(self, writer):
-        assert "repaid in 11 requests" in finding(grow(writer, 300_000, 4_000), "compact-pays").message
+        assert "repaid in 12 requests" in finding(grow(writer, 300_000, 4_000), "compact-pays").message
 
     def test_not_when_small_or_nearly_done(self, writer):
         assert not finding(grow(writer, 80_000, 4_000), "compact-pays")
@@ -200,6 +200,7 @@ class TestHandoffPays:
 
     def test_an_approved_plan(self, writer):
         grow(writer, 300_000, 4_000).result(writer.call("ExitPlanMode", {"plan": "1. Move the tokens."}))
+        writer.read("src/tokens.py")
         assert finding(writer, "handoff-pays").message.startswith("The plan is approved")
 
     def test_repeated_compactions(self, writer):

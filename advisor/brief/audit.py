@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from advisor import words
-from advisor.brief.facts import Facts
+from advisor.brief.facts import Facts, is_substantial
 from advisor.brief.secrets import mask
 from advisor.session.work import Turn
 
@@ -102,7 +102,7 @@ def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[t
     whole, recent = Facts(before, home), Facts(stretch, home)
     failure = recent.open_failure
     groups: list[tuple[str, Weight, Sequence[str]]] = [
-        ("goal", "critical", [words.one_line(whole.goal, 240)]),
+        ("goal", "critical", [words.one_line(whole.goal, 240)] if is_substantial(whole.goal) else []),
         ("constraint", "critical", whole.constraints[:25]),
         ("open task", "critical", [mask(task.title) for task in whole.open_tasks]),
         ("changed file", "exact-required", recent.changed[:40]),

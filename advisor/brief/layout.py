@@ -44,8 +44,9 @@ class Section:
 
 
 def fit(head: str, sections: list[Section], by_need: list[Section], budget: int, unread: str = "") -> str:
-    """`by_need` holds the same sections, in the order in which they get room."""
+    """`by_need` holds the same sections, in the order in which they get room. The first is not held to its share."""
     room = budget - len(head) - _FOOTER_ROOM
+    room -= by_need[0].take(room)
     for times in (1, 1.5, 2.5, 100):
         for section in by_need:
             allowance = section.share * budget * (1 if times == 1 else times - 1)
