@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from advisor.client import folders
@@ -23,8 +24,8 @@ def sessions(folder: Path) -> list[Path]:
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As Markdown, ready for the docs."""
-    for cells in (head, ["---"] * len(head), *rows):
-        print("| " + " | ".join(map(str, cells)) + " |")
+    for cells in chain([head, ["---"] * len(head)], rows):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()
 
 

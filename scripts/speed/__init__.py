@@ -1,0 +1,1 @@
+"""The speed benchmark: python -m scripts.speed FOLDER --peer CCUSAGE"""

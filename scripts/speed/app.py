@@ -1,0 +1,133 @@
+"""The app, timed by what reaches the terminal."""
+
+import contextlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median, quantiles
+
+from advisor import words
+from advisor.demo.writer import Writer
+from scripts.speed import terminal
+from scripts.speed.bench import Bench
+from scripts.speed.result import Result
+from scripts.speed.terminal import Terminal
+
+_EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("CACHE CONTEXT")
+Empty().run()
+"""
+_ON_A_FAST_CLOCK = """
+import sys, time
+from pathlib import Path
+from advisor import config
+from advisor.live.monitor import Monitor
+from advisor.widgets.app import AdvisorApp
+began, speed = map(float, sys.argv[2:])
+monitor = Monitor(Path.cwd(), Path(sys.argv[1]), config.load, lambda: began + speed * (time.time() - began), 1 / speed)
+monitor.open()
+AdvisorApp(monitor).run()
+"""
+_FIRST_FRAME, _LOADED = "CACHE.*CONTEXT", "API-equiv"
+_APPENDS, _IDLE_SECONDS, _DAY_SPEED = 60, 60, 720
+_LIVE, _OLD = 20, 5_000
+
+
+def first_frame(bench: Bench, transcripts: dict[str, Path]) -> Iterator[Result]:
+    def seconds(command: list[str], root: Path) -> float:
+        environment, began = bench.fresh_environment(root), time.perf_counter()
+        with terminal.opened(command, environment, bench.folder) as screen:
+            screen.await_text(_FIRST_FRAME)
+            return time.perf_counter() - began
+
+    for name, path in transcripts.items():
+        commands = ([bench.advisor], [bench.python, "-c", _EMPTY_APP])
+        rounds = [[seconds(command, path.parents[2]) for command in commands] for _ in range(9)]
+        ours, empty = map(median, zip(*rounds, strict=True))
+        yield Result.ratio(f"First frame, {name}", ours, empty, "an empty Textual app", 2)
+
+
+def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
+    with _app(bench, path.parents[2], str(path)) as screen, _restored(path):
+        screen.await_text(_LOADED)
+        writer = Writer(path, time.time(), startup=100_000)
+        writer.parent = "the latest row"
+        yield Result.under(f"Append to screen, {name}, p95", _append_p95(screen, writer), 100, "ms")
+        screen.pass_time(5)
+        used = sum(screen.process.cpu_times()[:2])
+        screen.pass_time(_IDLE_SECONDS)
+        share = (sum(screen.process.cpu_times()[:2]) - used) / _IDLE_SECONDS
+        yield Result.under(f"Idle with the countdown running, {name}", 100 * share, 1, "% of a core")
+        yield Result.under(f"The app's memory, {name}", screen.megabytes, 150, "MB")
+
+
+def day(bench: Bench) -> Iterator[Result]:
+    """A turn each hour, so that the countdown, the warning and the expiry all come round."""
+    root, began = bench.folder / "day", time.time()
+    writer = Writer(root / "projects/shop/day.jsonl", began, startup=150_000)
+    writer.turn("Begin.")
+    command = [bench.python, "-c", _ON_A_FAST_CLOCK, str(writer.path), str(began), str(_DAY_SPEED)]
+    with terminal.opened(command, bench.fresh_environment(root), bench.folder) as screen:
+        sizes = []
+        for _ in range(24):
+            screen.pass_time(3_700 / _DAY_SPEED)
+            writer.at = began + _DAY_SPEED * (time.time() - began)
+            writer.turn("Go on.")
+            sizes.append(screen.megabytes)
+    yield Result.under("Memory growth, hours 4 to 24 of a simulated day", sizes[-1] - sizes[3], 2, "MB")
+
+
+def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
+    root = bench.folder / "board"
+    for number in range(_OLD):
+        Writer(root / f"projects/old-{number % 50}/old-{number}.jsonl", time.time() - 86_400).turn("An old request.")
+    largest = sorted(sessions, key=lambda path: path.stat().st_size)[-(_LIVE - 1) :]
+    writer = Writer(root / "projects/live/followed.jsonl", time.time(), startup=100_000)
+    writer.turn("Begin.")
+    (root / "sessions").mkdir()
+    for path in (writer.path, *(Path(shutil.copy(each, writer.path.parent)) for each in largest)):
+        entry = {"pid": os.getpid(), "sessionId": path.stem, "cwd": "live"}
+        (root / f"sessions/{path.stem}.json").write_text(json.dumps(entry))
+    with _app(bench, root, str(writer.path)) as screen:
+        screen.await_text(f"{len(largest)} other sessions")
+        work = f"{len(largest) + 1} live sessions among {_OLD:,}"
+        yield Result.under(f"Append to screen, {work}, p95", _append_p95(screen, writer), 100, "ms")
+        delays = []
+        for _ in range(9):
+            screen.pass_time(0.5)
+            began = time.perf_counter()
+            screen.press(b"b")
+            screen.await_text("(?i)live sessions.*idle")
+            delays.append(time.perf_counter() - began)
+            screen.press(b"q")
+        yield Result.under(f"Opening the board, {work}", 1000 * median(delays), 200, "ms")
+
+
+def _app(bench: Bench, root: Path, *arguments: str) -> contextlib.AbstractContextManager[Terminal]:
+    return terminal.opened([bench.advisor, *arguments], bench.fresh_environment(root), bench.folder)
+
+
+def _append_p95(screen: Terminal, writer: Writer) -> float:
+    delays = []
+    for _ in range(_APPENDS):
+        screen.pass_time(0.37)  # out of step with the app's tick
+        writer.at = time.time() - 8
+        began = time.perf_counter()
+        writer.turn("Look at the next file, please.", 2_000)
+        screen.await_text(rf"CONTEXT +{words.tokens(writer.context)}")
+        delays.append(time.perf_counter() - began)
+    return 1000 * quantiles(delays, n=20)[-1]
+
+
+@contextlib.contextmanager
+def _restored(path: Path) -> Iterator[None]:
+    size = path.stat().st_size
+    yield
+    os.truncate(path, size)

@@ -1,0 +1,55 @@
+"""A wheel install in a scratch folder, and the running of programs there."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+
+from msgspec import Struct
+
+from scripts.environment import ROOT
+
+
+class Ran(Struct):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.python = str(folder / "venv/bin/python")
+        self.advisor = str(folder / "venv/bin/session-advisor")
+
+    def install(self) -> None:
+        wheels = self.folder / "wheels"
+        subprocess.run([sys.executable, "-m", "build", "--outdir", wheels, ROOT], check=True, capture_output=True)
+        venv.create(self.folder / "venv", with_pip=True, symlinks=True)
+        pinned = ["--constraint", str(ROOT / "constraints.txt"), *map(str, wheels.glob("*.whl"))]
+        subprocess.run([self.python, "-m", "pip", "install", *pinned], check=True, capture_output=True)
+
+    def fresh_environment(self, root: Path) -> dict[str, str]:
+        """An empty home each time, so that neither program has seen any transcript before."""
+        home = self.folder / "home"
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir()
+        scratch = {"HOME": str(home), "TMPDIR": str(home), "CLAUDE_CONFIG_DIR": str(root)}
+        return scratch | {"PATH": os.defpath, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+
+    def run(self, command: list[str], root: Path, stdin: str = "") -> Ran:
+        environment, began = self.fresh_environment(root), time.perf_counter()
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=self.folder, text=True) as process:
+            assert process.stdin and process.stdout
+            process.stdin.write(stdin)
+            process.stdin.close()
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{' '.join(command)} failed")
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Ran(time.perf_counter() - began, peak_bytes / 1e6, output)

@@ -1,0 +1,59 @@
+"""A program in a pseudo-terminal of a side pane's size, watched as a user would watch it."""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import subprocess
+import termios
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+_ROWS_AND_COLUMNS = (30, 45)
+_CODES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07]*\x07")
+
+
+class Terminal:
+    def __init__(self, screen: int, pid: int) -> None:
+        self._screen = screen
+        self.process = psutil.Process(pid)
+
+    @property
+    def megabytes(self) -> float:
+        return self.process.memory_info().rss / 1e6
+
+    def press(self, keys: bytes) -> None:
+        os.write(self._screen, keys)
+
+    def await_text(self, pattern: str, patience: float = 120) -> None:
+        deadline, written = time.monotonic() + patience, b""
+        while not re.search(pattern, _CODES.sub(b"", written).decode(errors="replace"), re.DOTALL):
+            if not (more := self._read(deadline)):
+                raise SystemExit(f"The screen never showed {pattern}")
+            written = written[-50_000:] + more
+
+    def pass_time(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._read(deadline):
+            pass
+
+    def _read(self, deadline: float) -> bytes:
+        left = deadline - time.monotonic()
+        return os.read(self._screen, 1 << 16) if left > 0 and select.select([self._screen], [], [], left)[0] else b""
+
+
+@contextlib.contextmanager
+def opened(command: list[str], environment: dict[str, str], cwd: Path) -> Iterator[Terminal]:
+    screen, device = pty.openpty()
+    termios.tcsetwinsize(device, _ROWS_AND_COLUMNS)
+    with subprocess.Popen(command, stdin=device, stdout=device, stderr=device, env=environment, cwd=cwd) as process:
+        os.close(device)
+        try:
+            yield Terminal(screen, process.pid)
+        finally:
+            process.kill()
+            os.close(screen)
