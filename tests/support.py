@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 from advisor import config, locations
 from advisor.advice import surroundings
 from advisor.advice.view import look
 from advisor.client import bridge
+from advisor.live.monitor import Monitor
 from advisor.pricing.position import Hints
 from advisor.session import reader
 from advisor.usage import Tokens
@@ -114,3 +116,19 @@ def spawn(*arguments, stdin="", python=()):
     """Runs `session-advisor` in a process of its own."""
     command = [sys.executable, *python, "-m", "advisor", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=60)
+
+
+class Driver:
+    """A monitor with no thread, on a clock that the test sets."""
+
+    def __init__(self, chosen=None, now=START):
+        self.now = now
+        self.monitor = Monitor(Path.cwd(), chosen, config.load, lambda: self.now, tick=0.1)
+        self.monitor.open()
+
+    def step(self, writer=None):
+        """The state once all is read, at the writer's time if one is given."""
+        self.now = writer.at if writer else self.now
+        while self.monitor.step():
+            pass
+        return self.monitor.state

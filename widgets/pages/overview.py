@@ -19,6 +19,7 @@ from advisor.widgets.panels.contents import ContentsByKind
 from advisor.widgets.panels.context_gauge import ContextGauge
 from advisor.widgets.panels.cost_chart import CostChart
 from advisor.widgets.panels.findings import Findings
+from advisor.widgets.panels.glance import Glance
 from advisor.widgets.panels.history_charts import ContextChart
 from advisor.widgets.panels.key_bar import KeyBar
 from advisor.widgets.panels.masthead import Masthead
@@ -61,13 +62,13 @@ _KEYS = {
 
 
 class Overview(Page):
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (78, "-medium"), (108, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-cramped"), (24, "-short"), (36, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-sliver"), (34, "-narrow"), (78, "-medium"), (108, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-strip"), (12, "-cramped"), (24, "-short"), (36, "-tall")]
     BINDINGS = [*(Binding(key, action) for key, (action, _, _) in _KEYS.items()), Binding("question_mark", "help")]
 
     def compose(self) -> ComposeResult:
         self._moves = Moves()
-        yield Masthead()
+        yield from (Glance(), Masthead())
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
                 yield from (CacheGauge(), ContextGauge(), Verdict(), MovesHeading(), self._moves)

@@ -1,0 +1,194 @@
+"""The monitor, stepped by hand: which session it follows, and what it survives."""
+
+import errno
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from watchdog.observers.api import BaseObserver
+
+from advisor import config, locations, storage
+from advisor.live.monitor import Monitor
+from advisor.live.wakeups import Wakeups
+from tests.support import Driver, busy_day, configure, grow, register, set_written, view_of
+
+
+def test_it_waits_for_a_session_and_then_attaches(new_session):
+    app = Driver()
+    assert app.step().view is None
+    writer = new_session()
+    writer.turn("Begin.")
+    register(writer)
+    assert app.step(writer).view.id == "first-session"
+
+
+def test_this_folders_session_comes_before_a_newer_one_elsewhere(new_session):
+    ours, other = new_session("ours"), new_session("other", cwd="/home/dev/billing")
+    for slot, writer in enumerate((ours, other)):
+        writer.turn("Begin.")
+        register(writer, slot)
+    assert Driver().step().view.id == "ours"
+
+
+def test_a_siblings_work_does_not_draw_it_away(new_session):
+    ours = grow(new_session("ours"), 40_000)
+    register(ours, 1)
+    app = Driver()
+    app.step(ours)
+    sibling = grow(new_session("sibling", ours.at + 60), 80_000)
+    register(sibling, 2)
+    assert app.step(sibling).view.id == "ours"
+    (locations.claude_root() / "sessions/1.json").unlink()
+    assert app.step(sibling).view.id == "ours"
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_it_follows_its_terminal_through_branch_and_resume(new_session, chosen):
+    old, ours = grow(new_session("old"), 60_000), grow(new_session("ours"), 40_000)
+    register(ours)
+    app = Driver(ours.path if chosen else None)
+    app.step(ours)
+    register(grow(new_session("branch", ours.at), 50_000))
+    assert app.step().view.id == "branch"
+    register(old)
+    assert app.step().view.id == "old"
+
+
+@pytest.mark.parametrize(("cleared", "followed"), [("ours", "fresh"), ("sibling", "ours")])
+def test_a_clear_is_followed_only_in_its_own_terminal(new_session, cleared, followed):
+    """The registry keeps the old id after /clear, so the files' times have to tell."""
+    writers = {name: grow(new_session(name), 40_000) for name in ("ours", "sibling")}
+    for slot, writer in enumerate(writers.values()):
+        register(writer, slot)
+    app = Driver(writers["ours"].path)
+    app.step()
+    writers[cleared].wait(600)
+    fresh = new_session("fresh", writers[cleared].at + 1)
+    fresh.command("clear")
+    set_written(fresh, *writers.values())
+    assert app.step(fresh).view.id == followed
+
+
+def test_a_new_client_here_takes_over_from_one_that_ended(new_session):
+    entry = register(grow(new_session("ended"), 40_000), 1)
+    app = Driver()
+    app.step()
+    entry.unlink()
+    register(grow(new_session("next"), 50_000), 2)
+    assert app.step().view.id == "next"
+
+
+def test_the_first_frame_has_no_total_and_the_whole_file_then_gives_it(writer):
+    grow(writer, 900_000)
+    app = Driver(writer.path, writer.at)
+    first, whole = app.monitor.state, view_of(writer)
+    assert (first.view.spent_usd, first.view.advice.position.context) == (None, whole.advice.position.context)
+    assert first.loading is not None
+    assert app.step().view.spent_usd == whole.spent_usd
+
+
+def test_the_clock_alone_moves_the_cache_even_backwards(writer):
+    grow(writer, 200_000)
+    app, states = Driver(writer.path), []
+    for seconds in (10, 3_100, 9 * 3_600, 10, -3_600):
+        app.now = writer.at + seconds
+        states.append(app.step().view.advice.position.cache.state)
+    assert states == ["warm", "expiring", "cold", "warm", "unknown"]
+
+
+def test_a_vanished_transcript_is_named_and_picked_up_again(writer, tmp_path):
+    grow(writer, 60_000)
+    app = Driver(writer.path)
+    before = app.step(writer).view.spent_usd
+    shutil.move(writer.path, tmp_path / "away")
+    app.now += 4_000
+    gone = app.step()
+    assert "Cannot follow the session" in gone.problems[0]
+    assert (gone.view.spent_usd, gone.view.advice.position.cache.state) == (before, "cold")
+    shutil.move(tmp_path / "away", writer.path)
+    assert app.step().problems == ()
+
+
+def test_the_config_is_reloaded(writer):
+    grow(writer, 60_000)
+    app = Driver(writer.path)
+    spent = app.step(writer).view.spent_usd
+    configure("price_multiplier = 2")
+    assert app.step().view.spent_usd == pytest.approx(2 * spent)
+    configure("price_multiplier = [")
+    assert "Config ignored" in app.step().problems[0]
+
+
+def test_what_the_user_said_lasts_until_the_next_prompt_and_the_count_runs_down(writer):
+    grow(writer, 200_000)
+    app = Driver(writer.path)
+    app.step(writer)
+    app.monitor.say(done=True, remaining=10)
+    assert app.step().view.advice.recommendation.move == "clear"
+    writer.turn("One more thing.", 500)
+    hints = app.step(writer).view.advice.position.hints
+    assert (hints.done, hints.remaining) == (False, 8)
+
+
+def test_receipts_pair_each_move_with_its_bill(writer):
+    receipts = Driver(busy_day(writer).path).step(writer).record.receipts
+    assert [each.kind for each in receipts] == ["compact", "cold restart", "rewind"]
+    assert all(each.estimate_usd > 0 and each.billed_usd > 0 for each in receipts)
+
+
+def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    app = Driver(grow(writer, 60_000).path)
+    monkeypatch.setattr(os, "fsync", full)
+    app.monitor.say(dismissed=frozenset({"heavy-start"}))
+    state = app.step(writer)
+    assert "No space left" in state.problems[0]
+    assert state.view.advice.position.hints.dismissed == {"heavy-start"}
+    assert not list(locations.state_folder().rglob("*.*"))
+
+
+def test_a_kill_in_mid_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "record.json"
+    storage.write(path, b"old")
+    dies = "import os, sys, pathlib; from advisor import storage; os.fsync = lambda _: os._exit(9)"
+    done = subprocess.run([sys.executable, "-c", f"{dies}; storage.write(pathlib.Path(sys.argv[1]), b'new')", path])
+    assert (done.returncode, path.read_bytes()) == (9, b"old")
+
+
+@pytest.mark.parametrize("events", ["working", "silent", "no watches left"])
+def test_the_thread_sees_an_append(writer, project, monkeypatch, events):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+    if events == "silent":
+        monkeypatch.setattr(Wakeups, "on_any_event", lambda *_: None)
+    elif events == "no watches left":
+        monkeypatch.setattr(BaseObserver, "schedule", refuse)
+    listening, listen_to = threading.Event(), Wakeups.listen_to
+    monkeypatch.setattr(Wakeups, "listen_to", lambda *given: (listen_to(*given), listening.set()))
+    writer.at = time.time() - 100
+    writer.turn("Begin.")
+    # With working events the tick never comes, so only an event can wake it.
+    monitor, states = (
+        Monitor(project, writer.path, config.load, tick=3_600 if events == "working" else 0.01),
+        queue.Queue(),
+    )
+    monitor.open()
+    thread = threading.Thread(target=monitor.run, args=(states.put, lambda _: None))
+    thread.start()
+    try:
+        assert listening.wait(30)
+        writer.turn("Go on.", 9_000)
+        while (state := states.get(timeout=30)).view.advice.position.context != writer.context:
+            pass
+    finally:
+        monitor.stop()
+        thread.join()
+    assert any("No file events" in each for each in state.problems) == (events == "no watches left")
