@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         from advisor.demo import playback
 
         with playback.staged() as demo:
-            return _show(demo.monitor())
+            return show(demo.monitor())
 
     def load_setup() -> Setup:
         setup = options.setup(arguments.autocompact)
@@ -42,10 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
         return replace(setup, config=replace(setup.config, advice=advice))
 
     chosen = discovery.named(locations.claude_root(), arguments.transcript) if arguments.transcript else None
-    return _show(Monitor(Path.cwd(), chosen, load_setup))
+    return show(Monitor(Path.cwd(), chosen, load_setup))
 
 
-def _show(monitor: Monitor) -> int:
+def show(monitor: Monitor) -> int:
     monitor.open()
     if not sys.stdin.isatty():
         raise AdvisorError("The app needs a terminal. `session-advisor status` prints the same advice once.")

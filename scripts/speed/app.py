@@ -28,12 +28,11 @@ _ON_A_FAST_CLOCK = """
 import sys, time
 from pathlib import Path
 from advisor import config
+from advisor.commands import app
 from advisor.live.monitor import Monitor
-from advisor.widgets.app import AdvisorApp
 began, speed = map(float, sys.argv[2:])
 monitor = Monitor(Path.cwd(), Path(sys.argv[1]), config.load, lambda: began + speed * (time.time() - began), 1 / speed)
-monitor.open()
-AdvisorApp(monitor).run()
+app.show(monitor)
 """
 _FIRST_FRAME, _LOADED = "CACHE.*CONTEXT", "API-equiv"
 _APPENDS, _IDLE_SECONDS, _DAY_SPEED = 60, 60, 720
