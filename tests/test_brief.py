@@ -138,3 +138,23 @@ def test_the_audit_lists_what_is_gone_and_a_reminder_restores_it(worked, command
     worked.turn(result["reminder"])
     after = command("audit", "--json").json["compaction"]["cards"]
     assert all(card["kept"] for card in after if card["weight"] != "supporting")
+
+
+@pytest.mark.parametrize("later_request", [False, True])
+def test_spare_room_goes_to_the_requests_whole(writer, command, later_request):
+    steps = " ".join(f"Step {number} moves table {number}." for number in range(70))
+    writer.turn(f"Here is the plan. {steps}", reply="The changes:\n1. Tables moved.")
+    if later_request:
+        writer.turn(f"Now the views. {steps.replace('table', 'view')}")
+    brief = command("handoff", writer.path).out
+    assert brief.count(steps) == 1
+    assert (steps.replace("table", "view") in brief) == later_request
+    assert "The changes: 1." not in brief
+
+
+def test_one_check_filtered_two_ways_is_one_check(writer, command):
+    writer.prompt("Make the parser's tests pass again, please.")
+    writer.run("pytest 2>&1 | tail -40", "1 failed")
+    writer.run("pytest 2>&1 | tail -5", "9 passed")
+    checks = command("handoff", writer.path).out.partition("## Verified, and not\n")[2].partition("\n\n")[0]
+    assert checks == "- `pytest 2>&1 | tail -5` showed no failure (piped)"

@@ -364,3 +364,11 @@ def test_a_rule_can_be_turned_off(writer, command):
     assert not finding(grow(writer, 100_000), "cold-compact", COLD)
     assert "cold-compact        (off)" in command("rules").out
     assert command("rules", "no-such-rule").status == 1
+
+
+@pytest.mark.parametrize(("added", "fires"), [(24_000, False), (70_000, True)])
+def test_compact_pays_does_not_fire_on_the_re_reading_after_a_compaction(new_session, added, fires):
+    writer = grow(new_session(model="claude-opus-4-6", ttl=300), 150_000, step=1_500)
+    writer.compact(output=2_500, kept=6_000)
+    writer.turn("Go on.", added)
+    assert bool(finding(writer, "compact-pays")) == fires

@@ -8,11 +8,11 @@ from advisor import words
 from advisor.brief import episodes
 from advisor.brief.episodes import Episode
 from advisor.brief.facts import Facts
-from advisor.brief.layout import Section, fit
+from advisor.brief.layout import FOOTER_ROOM, Section, fit
 from advisor.brief.secrets import mask
 from advisor.session import commands
 from advisor.session.session import Session
-from advisor.session.work import Turn
+from advisor.session.work import Run, Turn
 
 EARLIER = "Earlier episodes"
 _MOST_EPISODES = 60
@@ -22,15 +22,27 @@ _CARRIED = ("primary request and intent", "pending tasks", "current work", "opti
 def compose(session: Session, turns: Sequence[Turn], budget: int) -> str:
     """`budget` is in characters."""
     facts, told = Facts(turns, session.home), episodes.split(turns)
-    latest = episodes.nearly_raw(told[-1], budget // 7) if told else []
-    goal = words.clip_middle(facts.goal, budget // 12)
+    brief = _laid_out(session, facts, told, budget, 0)
+    spare = budget - len(brief) - FOOTER_ROOM
+    # A request cut in the middle is the worst loss, so room that is left over goes to that.
+    return _laid_out(session, facts, told, budget, spare) if spare > 0 and "[…]" in brief else brief
+
+
+def _laid_out(session: Session, facts: Facts, told: list[Episode], budget: int, spare: int) -> str:
+    request = mask(told[-1][0].prompt) if told else ""
+    for_request = 0 if request == facts.goal else min(spare, max(0, len(request) - budget // 56))
+    latest = episodes.nearly_raw(told[-1], budget // 7, for_request) if told else []
+    if request and request == facts.goal:
+        latest[0] = "User: (the goal, above)"
+    goal = words.clip_middle(facts.goal, budget // 12 + spare - for_request)
     shown = "\n".join([goal, *latest])
     demands = [(sentence, weight) for sentence, weight in facts.demands if sentence not in shown]
+    firmly = (sentence for sentence, weight in demands if weight > 1)
     earlier = [episodes.condensed(each) for each in reversed(told[-_MOST_EPISODES:-1])]
     order = [
         Section("Goal (the first request)", [goal], 0.1, "goal", bullet=""),
         Section("From the last compaction summary", _from_summary(facts, budget), 0.06, "parts of the summary"),
-        firm := Section("The user's constraints, word for word", (s for s, w in demands if w > 1), 0.16, "constraints"),
+        firm := Section("The user's constraints and choices, word for word", firmly, 0.16, "constraints"),
         Section("The user's preferences, word for word", (s for s, w in demands if w == 1), 0.02, "preferences"),
         Section("Approved plan", _plan(facts, budget), 0.1, "plan", bullet=""),
         Section(
@@ -82,8 +94,17 @@ def _plan(facts: Facts, budget: int) -> list[str]:
     return [words.clip(" ".join(mask(plan).replace("#", "").split()), budget // 11)]
 
 
+def _latest_checks(facts: Facts) -> list[Run]:
+    """Runs that differ only in how their output was filtered are one check."""
+    latest: dict[str, Run] = {}
+    for run in facts.runs:
+        if commands.is_check(run.command):
+            latest.setdefault(run.command.partition(" | ")[0].removesuffix(" 2>&1"), run)
+    return list(latest.values())[:8]
+
+
 def _verification(facts: Facts) -> Iterator[str]:
-    checks = [run for run in facts.runs if commands.is_check(run.command)]
+    checks = _latest_checks(facts)
     checked = max((run.step for run in checks), default=0)
     unchecked = [
         facts.path(path) for turn in reversed(facts.turns) for path, step in turn.edited.items() if step > checked
@@ -91,9 +112,9 @@ def _verification(facts: Facts) -> Iterator[str]:
     if unchecked:
         files = words.some(list(dict.fromkeys(unchecked)))
         yield f"Not verified: no test, build or lint ran after the last edit to {files}."
-    for run in checks[:8]:
+    for run in checks:
         # A pipe hides the exit status, so "passed" would claim too much.
-        outcome = "failed" if run.error else "ran, piped" if "| " in run.command else "passed"
+        outcome = "failed" if run.error else "showed no failure (piped)" if "| " in run.command else "passed"
         stale = ", before later edits" if run.step < facts.last_edit_step else ""
         yield f"`{facts.command(run)}` {outcome}{stale}"
 
@@ -105,7 +126,7 @@ def _other_commands(facts: Facts) -> Iterator[str]:
             yield f"Pull request: {turn.pull_request}"
             break
     turns_used = Counter(command for turn in facts.turns for command in turn.runs)
-    listed = [run for run in facts.runs if commands.is_check(run.command)][:8]
+    listed = _latest_checks(facts)
     rest = [run for run in facts.runs[:200] if not run.error and run not in listed and len(run.command) <= 160]
     for run in sorted(rest, key=lambda run: -turns_used[run.command])[:25]:
         yield f"`{facts.command(run)}`"

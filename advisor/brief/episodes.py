@@ -35,13 +35,15 @@ def condensed(episode: Episode) -> str:
     return f"{asked or '(continued)'} → {outcome or 'no reply'}"
 
 
-def nearly_raw(episode: Episode, width: int) -> list[str]:
-    """Its exchanges in order, with the most room for the last."""
+def nearly_raw(episode: Episode, width: int, spare: int = 0) -> list[str]:
+    """Its exchanges in order, with the most room for the last. `spare` goes to the request that opened it."""
     lines = []
     for turn in episode:
         share = width if turn is episode[-1] else width // 4
         if turn.prompt:
-            lines.append(f"User: {words.clip_middle(mask(turn.prompt), max(80, share // 2))}")
+            lines.append(
+                f"User: {words.clip_middle(mask(turn.prompt), max(80, share // 2) + spare * (turn is episode[0]))}"
+            )
         if turn is episode[-1] and len(turn.reply) < share // 2:
             lines += [f"Claude: {words.one_line(mask(note), max(60, share // 6))}" for note in turn.notes[-3:]]
         if turn.reply:

@@ -45,7 +45,7 @@ class Facts:
         found: dict[str, int] = {}
         for turn in reversed(self.turns):
             for remark in turn.remarks:  # answers to questions, and reasons for refusing a tool
-                found.setdefault(words.one_line(mask(remark), 400), 2)
+                found.setdefault(words.one_line(mask(remark), 400), 1 if remark.endswith("?") else 2)
             for sentence, weight in sentences.demands(turn.prompt):
                 found.setdefault(sentence, weight)
         return sorted(found.items(), key=lambda each: -each[1])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from advisor import words
-from advisor.brief.facts import Facts
+from advisor.brief.facts import Facts, is_substantial
 from advisor.session.work import Turn
 
 LONGEST = 480
@@ -11,7 +11,7 @@ LONGEST = 480
 
 def focus_line(turns: Sequence[Turn], home: str) -> str:
     facts, parts = Facts(turns, home), []
-    if facts.goal:
+    if is_substantial(facts.goal):
         parts.append(f'the goal "{words.one_line(facts.goal, 80)}"')
     if failure := facts.open_failure:
         parts.append(f"the failure of `{facts.command(failure, 60)}`")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from advisor import words
 
-_FOOTER_ROOM = 260
+FOOTER_ROOM = 260
 
 
 class Section:
@@ -45,7 +45,7 @@ class Section:
 
 def fit(head: str, sections: list[Section], by_need: list[Section], budget: int, unread: str = "") -> str:
     """`by_need` holds the same sections, in the order in which they get room. The first is not held to its share."""
-    room = budget - len(head) - _FOOTER_ROOM
+    room = budget - len(head) - FOOTER_ROOM
     room -= by_need[0].take(room)
     for times in (1, 1.5, 2.5, 100):
         for section in by_need:
@@ -55,4 +55,4 @@ def fit(head: str, sections: list[Section], by_need: list[Section], budget: int,
         f"{len(section.waiting)} {section.noun or section.title.lower()}" for section in by_need if section.waiting
     ]
     said = f"Left out: {', '.join([*filter(None, [unread]), *left_out, 'all tool output'])}."
-    return head + "".join(section.render() for section in sections) + "\n" + words.clip(said, _FOOTER_ROOM - 2) + "\n"
+    return head + "".join(section.render() for section in sections) + "\n" + words.clip(said, FOOTER_ROOM - 2) + "\n"

@@ -7,6 +7,7 @@ from advisor.brief.secrets import mask
 
 _LONGEST = 320
 _BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")
+_LIST_NUMBER = re.compile(r"^ *\d+\. ", re.MULTILINE)
 _FIRM = re.compile(
     r"\b(?:never|always|must|do not|don'?t(?! (?:know|think|see|understand|get|have|remember))|shouldn'?t|should not"
     r"|avoid|make sure|ensure|without|only|no need|keep|leave|stop|stick|required|important|remember|not allowed)\b"
@@ -29,7 +30,7 @@ _FAILED = re.compile(
 def split(text: str) -> tuple[str, ...]:
     """Sentences outside code blocks, with secrets masked."""
     prose = "\n".join(mask(text).split("```")[::2])
-    parts = (part.strip().lstrip("-*• ") for part in _BREAK.split(prose))
+    parts = (part.strip().lstrip("-*• ") for part in _BREAK.split(_LIST_NUMBER.sub("", prose)))
     return tuple(part for part in parts if part and not part.startswith(("|", "#")))
 
 
