@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -80,7 +81,10 @@ def day(bench: Bench) -> Iterator[Result]:
             writer.at = began + _DAY_SPEED * (time.time() - began)
             writer.turn("Go on.")
             sizes.append(screen.megabytes)
-    yield Result.under("Memory growth, hours 4 to 24 of a simulated day", sizes[-1] - sizes[3], 2, "MB")
+    # A leak shows in every hour. Python's own tables grow in a few large steps, which the total includes.
+    hourly = median(after - before for before, after in pairwise(sizes))
+    result = Result.under("Memory over a simulated day, growth in the median hour", hourly, 0.2, "MB")
+    yield result._replace(measured=f"{result.measured} ({sizes[0]:.0f} MB at first, {sizes[-1]:.0f} MB at the end)")
 
 
 def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
