@@ -72,7 +72,9 @@ def test_steady_growth_changes_the_advice_once(writer):
 @pytest.mark.parametrize(("choices", "held"), [("..c", "c"), ("..c..", "c"), ("..c....", ".")])
 def test_a_change_stands_for_a_few_requests(choices, held):
     compact = Finding("", move="compact")
-    assert choose.steady(compact if each == "c" else None for each in choices) == (compact if held == "c" else None)
+    assert choose.steady(compact if each == "c" else None for each in reversed(choices)) == (
+        compact if held == "c" else None
+    )
 
 
 def test_findings_come_by_money_at_stake_and_three_are_shown(new_session):

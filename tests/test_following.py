@@ -141,6 +141,14 @@ def test_receipts_pair_each_move_with_its_bill(writer):
     assert all(each.estimate_usd > 0 and each.billed_usd > 0 for each in receipts)
 
 
+def test_a_compactions_receipt_is_completed_by_the_next_request(writer):
+    app = Driver(grow(writer, 150_000).path)
+    writer.compact()
+    assert app.step(writer).record.receipts[0].covers == "summary request"
+    writer.turn("Go on.")
+    assert app.step(writer).record.receipts[0].covers == "summary and next request"
+
+
 def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -71,10 +71,10 @@ def test_each_prompt_is_a_rewind_target(writer):
     writer.reply()
     first, second = advice_of(writer).targets
     assert (first.prompt, first.from_start) == ("First", True)
-    assert (second.move.context_after, second.shed) == (kept, writer.context - kept)
+    assert (second.context_after, second.shed) == (kept, writer.context - kept)
     assert (second.cached, second.edited) == (True, ("cart.py",))
     writer.rewind()
-    assert second.move.usd == pytest.approx(billed_next(writer), rel=0.03)
+    assert second.usd == pytest.approx(billed_next(writer), rel=0.03)
 
 
 def test_a_prefix_from_before_a_rebuild_is_not_cached(writer):

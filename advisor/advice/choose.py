@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 
 from msgspec import Struct
 
@@ -32,14 +33,18 @@ def best(offer: Offer, findings: Iterable[Finding]) -> Finding | None:
     return min(proposals, key=rank, default=None)
 
 
-def steady(choices: Iterable[Finding | None]) -> Finding | None:
-    """The last of a run of choices, one a request, where each change has to stand for a while.
+def steady(newest_first: Iterable[Finding | None]) -> Finding | None:
+    """What stands after a run of choices, one a request, where each change has to stand for a while.
 
     It is worked out afresh from recent history, so the app and a one-off command agree without sharing state.
     """
+    older = iter(newest_first)
+    latest = list(islice(older, DWELL))
+    if len(latest) == DWELL and len({choice and choice.move for choice in latest}) == 1:
+        return latest[0]  # nothing before them can matter, so it need not be worked out
     held: Finding | None = None
     age = DWELL
-    for choice in choices:
+    for choice in reversed([*latest, *older]):
         age += 1
         if (choice and choice.move) == (held and held.move):
             held = choice

@@ -24,7 +24,8 @@ class RewindTarget(Struct, frozen=True):
     turn: int
     prompt: str
     at: float | None
-    move: Move
+    context_after: int
+    usd: float | None
     shed: int
     cached: bool
     from_start: bool  # nothing of the conversation is kept, so there is nothing to be cached
@@ -58,7 +59,7 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
     commands = _commands(session, quoted)
     chosen = choose.best(case, findings)
     if _only_growth_matters(session, position):
-        held = choose.steady(choice_at(mark, setup, around, hints) for mark in session.marks)
+        held = choose.steady(choice_at(mark, setup, around, hints) for mark in reversed(session.marks))
         if held is None or not case.moves[held.move or "continue"].unavailable:
             chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
     move = chosen.move if chosen and chosen.move else "continue"
@@ -116,16 +117,24 @@ def _commands(session: Session, quoted: Quote) -> dict[MoveName, str | None]:
 
 
 def _targets(session: Session, quoted: Quote) -> tuple[RewindTarget, ...]:
-    pricer, targets = quoted.pricer, []
+    position, biller, targets = quoted.pricer.position, quoted.pricer.biller, []
     edited: dict[str, None] = {}
     for turn in reversed(rewind_targets(quoted.turns)):
         edited |= dict.fromkeys(words.relative(path, session.home) for path in turn.edited)
         if turn.prefix:
-            move = pricer.rewind(turn.prefix)
-            shed = max(0, pricer.position.context - (move.context_after or 0))
-            prompt, cached = words.first_line(turn.prompt), pricer.biller.holds(turn.prefix)
-            from_start = turn.prefix.context is None
-            targets.append(RewindTarget(turn.number, prompt, turn.at, move, shed, cached, from_start, tuple(edited)))
+            after = biller.size_of(turn.prefix)
+            target = RewindTarget(
+                turn=turn.number,
+                prompt=words.first_line(turn.prompt),
+                at=turn.at,
+                context_after=after,
+                usd=position.tariff.cost(biller.rewound_request(turn.prefix)) if position.tariff else None,
+                shed=max(0, position.context - after),
+                cached=biller.holds(turn.prefix),
+                from_start=turn.prefix.context is None,
+                edited=tuple(edited),
+            )
+            targets.append(target)
     return tuple(reversed(targets))
 
 

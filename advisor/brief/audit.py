@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief.facts import Facts, is_substantial
@@ -81,11 +82,9 @@ def audit(turns: Sequence[Turn], home: str) -> Audit | None:
     stretch = before[boundaries[-2] :] if len(boundaries) > 1 else before
     summary = mask(after[0].summary)
     attached = tuple(words.relative(path, home) for path in after[0].attached)
-    said_again = "\n".join([summary, *attached, *(mask(turn.prompt) for turn in after)])
-    cards = [
-        Card(kind, weight, text, _verdict(kind, weight, text, said_again))
-        for kind, weight, text in _cards(before, stretch, home)
-    ]
+    cards = _judged(tuple(_cards(before, stretch, home)), "\n".join([summary, *attached]))
+    for prompt in dict.fromkeys(turn.prompt for turn in after if turn.prompt):  # the user may have said it again
+        cards = _judged(cards, mask(prompt))
     rules_back = {path for turn in after for path in (*turn.rules, *turn.read)}
     skills_back = {name.rpartition(":")[2] for turn in after for name in turn.skills}
     rules = dict.fromkeys(
@@ -94,10 +93,10 @@ def audit(turns: Sequence[Turn], home: str) -> Audit | None:
     skills = dict.fromkeys(
         name for turn in stretch for name in turn.skills if name.rpartition(":")[2] not in skills_back
     )
-    return Audit(after[0].at, summary, attached, tuple(cards), tuple(rules), tuple(skills))
+    return Audit(after[0].at, summary, attached, cards, tuple(rules), tuple(skills))
 
 
-def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[tuple[str, Weight, str]]:
+def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[Card]:
     """The user's words count from the start of the session; the work counts from the compaction before."""
     whole, recent = Facts(before, home), Facts(stretch, home)
     failure = recent.open_failure
@@ -113,13 +112,25 @@ def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[t
         ("file read", "supporting", recent.only_read[:10]),
     ]
     unique = {
-        text: (kind, weight, text) for kind, weight, texts in reversed(groups) for text in reversed(texts) if text
+        text: Card(kind, weight, text) for kind, weight, texts in reversed(groups) for text in reversed(texts) if text
     }
     return list(reversed(unique.values()))
 
 
-def _verdict(kind: str, weight: Weight, text: str, after: str) -> Verdict:
+@lru_cache(maxsize=512)  # the app audits at every request, and only the latest prompt is new
+def _judged(cards: tuple[Card, ...], document: str) -> tuple[Card, ...]:
+    """Each card with the better of the verdict that it has and this document's."""
+    better = (min(card.verdict, _verdict(card, document), key=get_args(Verdict).index) for card in cards)
+    return tuple(
+        card if card.verdict == new else replace(card, verdict=new) for card, new in zip(cards, better, strict=True)
+    )
+
+
+def _verdict(card: Card, after: str) -> Verdict:
+    kind, weight, text = card.kind, card.weight, card.text
     if kind in ("changed file", "file read"):
+        if words.file_name(text) not in after:
+            return "missing"
         # A bare name is enough to find the file again, unless the summary means another of that name.
         if re.search(rf"(?<![\w.-]){re.escape(text)}(?![\w-])", after):
             return "fully"

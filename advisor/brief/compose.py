@@ -10,9 +10,8 @@ from advisor.brief.episodes import Episode
 from advisor.brief.facts import Facts
 from advisor.brief.layout import FOOTER_ROOM, Section, fit
 from advisor.brief.secrets import mask
-from advisor.session import commands
 from advisor.session.session import Session
-from advisor.session.work import Run, Turn
+from advisor.session.work import Turn
 
 EARLIER = "Earlier episodes"
 _MOST_EPISODES = 60
@@ -94,17 +93,8 @@ def _plan(facts: Facts, budget: int) -> list[str]:
     return [words.clip(" ".join(mask(plan).replace("#", "").split()), budget // 11)]
 
 
-def _latest_checks(facts: Facts) -> list[Run]:
-    """Runs that differ only in how their output was filtered are one check."""
-    latest: dict[str, Run] = {}
-    for run in facts.runs:
-        if commands.is_check(run.command):
-            latest.setdefault(run.command.partition(" | ")[0].removesuffix(" 2>&1"), run)
-    return list(latest.values())[:8]
-
-
 def _verification(facts: Facts) -> Iterator[str]:
-    checks = _latest_checks(facts)
+    checks = facts.latest_checks
     checked = max((run.step for run in checks), default=0)
     unchecked = [
         facts.path(path) for turn in reversed(facts.turns) for path, step in turn.edited.items() if step > checked
@@ -126,7 +116,7 @@ def _other_commands(facts: Facts) -> Iterator[str]:
             yield f"Pull request: {turn.pull_request}"
             break
     turns_used = Counter(command for turn in facts.turns for command in turn.runs)
-    listed = _latest_checks(facts)
+    listed = facts.latest_checks
     rest = [run for run in facts.runs[:200] if not run.error and run not in listed and len(run.command) <= 160]
     for run in sorted(rest, key=lambda run: -turns_used[run.command])[:25]:
         yield f"`{facts.command(run)}`"

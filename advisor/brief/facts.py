@@ -12,6 +12,7 @@ from advisor.transcript.events import Task
 
 _SUBSTANTIAL = 30  # characters; a shorter prompt is usually "yes" or "go on"
 _FAILURE_TURNS = 3
+_CHECKS = 8
 
 
 class Facts:
@@ -91,6 +92,16 @@ class Facts:
         for turn in reversed(self.turns):
             for command, run in reversed(turn.runs.items()):
                 latest.setdefault(command, run)
+        return list(latest.values())
+
+    @cached_property
+    def latest_checks(self) -> list[Run]:
+        """Runs that differ only in how their output was filtered are one check."""
+        latest: dict[str, Run] = {}
+        for run in (run for run in self.runs if commands.is_check(run.command)):
+            latest.setdefault(run.command.partition(" | ")[0].removesuffix(" 2>&1"), run)
+            if len(latest) == _CHECKS:
+                break
         return list(latest.values())
 
     @cached_property

@@ -1,7 +1,7 @@
 """Masks text that looks like a credential. It goes by shape, so it can miss one."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 MASK = "[secret]"
 
@@ -33,6 +33,7 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
     )
 
 
+@lru_cache(maxsize=512)  # the brief is written afresh at each request, from mostly the same texts
 def mask(text: str) -> str:
     lowered = text.lower()
     if any(clue in lowered for clue in _CLUES):

@@ -80,8 +80,8 @@ def _move(move: Move) -> dict[str, object]:
 def _target(target: RewindTarget) -> dict[str, object]:
     return {
         "prompt": target.prompt,
-        "context_after": target.move.context_after,
-        "usd": dollars(target.move.usd),
+        "context_after": target.context_after,
+        "usd": dollars(target.usd),
         "tokens_shed": target.shed,
         "cached": target.cached,
         "files_edited_since": target.edited,

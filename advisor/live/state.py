@@ -12,7 +12,7 @@ from advisor.live import timeline
 from advisor.live.board import Row
 from advisor.live.timeline import Timeline
 from advisor.live.watch import Watch
-from advisor.pricing.receipts import Receipt, receipts
+from advisor.pricing.receipts import Receipt, basis, receipts
 
 _RECEIPT_IS_NEWS_FOR = 8  # requests
 
@@ -22,6 +22,7 @@ class Record(Struct, frozen=True):
 
     timeline: Timeline = Timeline()
     receipts: tuple[Receipt, ...] = ()
+    receipts_basis: object = None
     new_receipt: Receipt | None = None
     audit: Audit | None = None
     last_activity: float | None = None
@@ -57,14 +58,18 @@ class State(Struct, frozen=True):
         return f"{which} is armed, and /clear is copied. Paste it in Claude Code."
 
 
-def record_of(watch: Watch, setup: Setup) -> Record:
+def record_of(watch: Watch, setup: Setup, earlier: Record) -> Record:
     session, meter, settings = watch.session, watch.session.meter, watch.around.settings
     # The head and tail alone would give a false past.
-    paid = () if session.partial else tuple(receipts(meter, setup, watch.around))
+    grounds = None if session.partial else (setup, basis(meter, watch.around))
+    paid = earlier.receipts if grounds == earlier.receipts_basis else ()
+    if grounds and not paid:
+        paid = tuple(receipts(meter, setup, watch.around))
     recent = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1 : -_RECEIPT_IS_NEWS_FOR]
     return Record(
         timeline=Timeline() if session.partial else timeline.of(meter),
         receipts=paid,
+        receipts_basis=grounds,
         new_receipt=paid[0] if paid and not (recent and (recent[0].start or 0) > paid[0].at) else None,
         audit=None if session.partial else audit(session.work.turns, session.home),
         last_activity=session.last_activity,

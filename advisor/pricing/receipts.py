@@ -32,6 +32,12 @@ def receipts(meter: Meter, setup: Setup, around: Surroundings) -> list[Receipt]:
     return sorted(filter(None, found), key=lambda receipt: -receipt.at)[:RECENT]
 
 
+def basis(meter: Meter, around: Surroundings) -> object:
+    """Under one config, the receipts change only when this does."""
+    bills = [(each.at, each.logged, each.following) for each in meter.compactions[-RECENT:]]
+    return bills, meter.turnings[-1:], around.settings, around.lessons
+
+
 def pricer_at(snapshot: Snapshot, at: float, setup: Setup, around: Surroundings) -> Pricer:
     earlier = tuple(lesson for lesson in around.lessons if lesson.ended <= at)
     known_then = Surroundings(around.settings, lessons=earlier, project=around.project)

@@ -7,16 +7,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.pricing.table import display_name
-from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from scripts import corpus
 from scripts.corpus import percent
 from scripts.savings import rivals, trace
 from scripts.savings.advised import AdvisedUser
 from scripts.savings.trace import Trace
-from scripts.savings.world import World
+from scripts.savings.world import WORLDS, World
 
-WORLDS = [World(model, ttl) for model in ("claude-opus-4-6", "claude-opus-5-6") for ttl in (FIVE_MINUTES, ONE_HOUR)]
 _VARIATIONS: dict[str, dict[str, float]] = {
     "Summary halved": {"summary_times": 0.5},
     "Summary doubled": {"summary_times": 2},
@@ -63,17 +60,10 @@ class Bills:
 
 
 def main() -> None:
-    parser = corpus.parser_for(__doc__)
-    parser.add_argument(
-        "--from-version", type=_release, default=(), metavar="2.1.100", help="only sessions from then on"
-    )
-    parser.add_argument("--project", action="append", metavar="NAME", help="only this project; may be repeated")
+    parser = trace.parser_for(__doc__)
     parser.add_argument("--brief", action="store_true", help="only the first table")
     arguments = parser.parse_args()
-    seen: set[str] = set()
-    wanted = arguments.project
-    paths = [each for each in corpus.sessions(arguments.folder) if not wanted or each.parent.name in wanted]
-    traces = [each for path in paths if (each := trace.load(path, seen)) and each.release >= arguments.from_version]
+    traces = trace.chosen(arguments)
     requests = sum(len(each.steps) for each in traces)
     print(f"A simulation of {words.count(len(traces), 'session')} and {words.count(requests, 'request')}.\n")
     with ProcessPoolExecutor() as pool:
@@ -88,7 +78,7 @@ def _print_shares(bills: Bills) -> None:
     print("Each policy's share of what hindsight saves:\n")
     rows = (
         (
-            _name(world),
+            world.name,
             f"${bills.total('never', world):,.0f}",
             bills.of_bill("hindsight", world),
             *(bills.of_hindsight(policy, world, 1) for policy in _COMPARED),
@@ -107,23 +97,15 @@ def _print_variations(bills: Bills) -> None:
         )
         for name, change in _VARIATIONS.items()
     )
-    corpus.print_table(("", *map(_name, WORLDS)), rows)
+    corpus.print_table(("", *(world.name for world in WORLDS)), rows)
 
 
 def _print_additions(bills: Bills) -> None:
     print("The share of the bill that is saved:\n")
     rows = (
-        (_name(world), *(bills.of_bill(each, world) for each in ("engine", "warnings", "handoffs"))) for world in WORLDS
+        (world.name, *(bills.of_bill(each, world) for each in ("engine", "warnings", "handoffs"))) for world in WORLDS
     )
     corpus.print_table(("Prices", "Compacting at prompts", "And at expiry warnings", "And handoffs"), rows)
-
-
-def _name(world: World) -> str:
-    return f"{display_name(world.model)}, {words.tier(world.ttl)}"
-
-
-def _release(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.split(".")))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A real session reduced to its work, as if it had never been reset."""
 
+import argparse
 from pathlib import Path
 from statistics import median
 
@@ -9,6 +10,7 @@ from advisor.errors import AdvisorError
 from advisor.pricing import priors
 from advisor.pricing.table import PriceTable
 from advisor.session.reader import Reader
+from scripts import corpus
 
 
 class Step(Struct, frozen=True):
@@ -27,6 +29,25 @@ class Trace(Struct, frozen=True):
     @property
     def shared(self) -> int:
         return round(priors.SHARED_SHARE * self.startup)
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    def release(text: str) -> tuple[int, ...]:
+        return tuple(map(int, text.split(".")))
+
+    parser = corpus.parser_for(description)
+    parser.add_argument(
+        "--from-version", type=release, default=(), metavar="2.1.100", help="only sessions from then on"
+    )
+    parser.add_argument("--project", action="append", metavar="NAME", help="only this project; may be repeated")
+    return parser
+
+
+def chosen(arguments: argparse.Namespace) -> list[Trace]:
+    seen: set[str] = set()
+    wanted = arguments.project
+    paths = [each for each in corpus.sessions(arguments.folder) if not wanted or each.parent.name in wanted]
+    return [each for path in paths if (each := load(path, seen)) and each.release >= arguments.from_version]
 
 
 def load(path: Path, seen: set[str]) -> Trace | None:

@@ -2,10 +2,11 @@
 
 from msgspec import Struct
 
+from advisor import words
 from advisor.pricing import priors
 from advisor.pricing.limits import NATIVE_DEFAULT, RESERVE
-from advisor.pricing.table import PriceTable, Tariff
-from advisor.usage import ONE_HOUR, Tokens
+from advisor.pricing.table import PriceTable, Tariff, display_name
+from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 from scripts.savings.trace import Step, Trace
 
 TRIGGER = NATIVE_DEFAULT - RESERVE
@@ -21,10 +22,17 @@ class World(Struct, frozen=True):
     reread_times: float = 1
 
     @property
+    def name(self) -> str:
+        return f"{display_name(self.model)}, {words.tier(self.ttl)}"
+
+    @property
     def tariff(self) -> Tariff:
         tariff = _PRICES.tariff(self.model)
         assert tariff is not None
         return tariff
+
+
+WORLDS = [World(model, ttl) for model in ("claude-opus-4-6", "claude-opus-5-6") for ttl in (FIVE_MINUTES, ONE_HOUR)]
 
 
 class Run(Struct):

@@ -39,7 +39,7 @@ def _row(target: RewindTarget, width: int) -> Content:
     files = f"{len(edited)} edited since: {words.some(edited, 6)}" if edited else "no files edited since"
     lines = (
         ink.line((f"{when} ", ink.MUTED), (target.prompt, ink.STRONG)),
-        ink.line(f"      sheds {words.tokens(target.shed)} · {words.usd(target.move.usd)} · ", warmth),
+        ink.line(f"      sheds {words.tokens(target.shed)} · {words.usd(target.usd)} · ", warmth),
         ink.line((f"      {files}", ink.MUTED)),
     )
     return ink.stacked(ink.clipped(line, width) for line in lines)

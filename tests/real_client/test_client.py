@@ -1,0 +1,77 @@
+"""What we rely on Claude Code to do. Run these on each new release."""
+
+import time
+
+import pytest
+
+from tests.real_client.mock_api import A_TURN, STARTUP
+
+
+@pytest.fixture
+def status(command):
+    return lambda: command("status", "--json").json
+
+
+def test_the_transcript_is_read_through_a_model_switch_and_a_clear(client, status):
+    client.start()
+    client.talk("First request", "Second request")
+    seen = status()
+    assert seen["context"]["tokens"] == pytest.approx(STARTUP + A_TURN, abs=500)
+    assert (seen["cache"]["state"], seen["cache"]["ttl_seconds"], seen["problems"]) == ("warm", 300, [])
+    assert [each["prompt"] for each in seen["rewind_targets"]] == ["First request", "Second request"]
+    client.say("/model sonnet")
+    client.press("Enter")  # it may ask whether to give up the cache
+    client.until(lambda: status()["cache"]["state"] == "cold")
+    client.say("/clear")
+    client.talk("Third request")
+    assert status()["session"]["id"] != seen["session"]["id"]
+
+
+def test_a_cold_compact_is_stopped_once_with_no_request(client, command):
+    command("install", "--yes")
+    client.start()
+    client.talk("First request", "Second request")
+    client.let_the_cache_expire()
+    sent = len(client.requests)
+    client.say("/compact")
+    client.see("Run /compact again to go ahead.")
+    assert len(client.requests) == sent
+    client.say("/compact")
+    client.until(lambda: command("report", "--json").json["compactions"])
+    assert len(client.requests) == sent + 1
+
+
+def test_a_warm_compact_is_not_touched(client, command):
+    command("install", "--yes")
+    client.start()
+    client.talk("First request", "Second request")
+    client.say("/compact")
+    client.until(lambda: any(each["usd"] for each in command("report", "--json").json["compactions"]))
+    assert "Run /compact again" not in client.screen
+
+
+def test_the_bridge_sees_a_side_question_and_a_rewind(client, command, status):
+    command("install", "--yes", "--statusline")
+    client.start()
+    client.talk("First request", "Second request")
+    before = status()
+    time.sleep(4)  # more than the client's rounding
+    client.say("/btw what is this")
+    client.until(lambda: status()["cache"]["expires_at"] > before["cache"]["expires_at"])
+    client.press("Escape")
+    client.say("/rewind")
+    client.press("Up", "Enter", "Enter")
+    client.until(lambda: status()["context"]["tokens"] == pytest.approx(STARTUP, abs=500))
+
+
+def test_an_armed_brief_reaches_the_first_request_after_clear_once(client, command):
+    command("install", "--yes")
+    client.start()
+    client.talk("Rename the orders table. Never drop a column.")
+    command("handoff", "--arm")
+    counts = []
+    for prompt in ("After one clear", "After another"):
+        client.say("/clear")
+        client.talk(prompt)
+        counts.append(client.requests[-1].count("# Handoff"))
+    assert counts == [1, 0]
