@@ -42,10 +42,13 @@ def main() -> None:
         return sum(saved for _, saved in rows) / (sum(best for best, _ in rows) or 1)
 
     def tuned_without(project: str) -> Setting:
+        """The setting whose worst result, over the prices and tiers, is best."""
         others = [each for each in projects if each != project]
-        scores = {setting: sum(share(world, dict.fromkeys(others, setting)) for world in WORLDS) for setting in _GRID}
+        scores = {setting: min(share(world, dict.fromkeys(others, setting)) for world in WORLDS) for setting in _GRID}
         return max(scores, key=scores.__getitem__)
 
+    grid = ((*each, *(f"{share(world, dict.fromkeys(projects, each)):.1%}" for world in WORLDS)) for each in _GRID)
+    corpus.print_table(("Look-ahead", "Growth", *(world.name for world in WORLDS)), grid)
     tuned = {project: tuned_without(project) for project in projects}
     corpus.print_table(("Held out", "Look-ahead", "Growth"), [(project, *each) for project, each in tuned.items()])
     corpus.print_table(("Prices", "Engine, held out"), [(world.name, f"{share(world, tuned):.1%}") for world in WORLDS])
