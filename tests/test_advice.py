@@ -98,3 +98,11 @@ def test_one_failing_rule_does_not_silence_the_rest(writer, monkeypatch):
 
 def test_a_dismissed_rule_proposes_nothing(writer):
     assert move(grow(writer, 280_000, 4_000), dismissed=frozenset({"compact-pays"})) == "continue"
+
+
+def test_continue_stands_for_a_while_after_a_compaction(writer):
+    grow(writer, 200_000).compact()
+    writer.turn("Read it all again.", 200_000)
+    assert advice_of(writer).recommendation.move == "continue"
+    writer.turn("Go on.", 1_000)
+    assert advice_of(writer).recommendation.move == "compact"

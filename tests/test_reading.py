@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -124,6 +125,12 @@ def test_corrupt_lines_are_skipped_and_counted(writer, line):
     assert view.problems == ("1 unreadable line skipped; totals may be low",)
 
 
+def test_spend_is_unknown_where_no_response_could_be_read(writer):
+    writer.prompt("One.")
+    writer.row("assistant", message={"usage": "lots"})
+    assert view_of(writer).spent_usd is None
+
+
 def test_unknown_rows_and_fields_are_no_problem(writer):
     writer.turn("One.")
     writer.append({"type": "hologram", "message": 7, "uuid": []})
@@ -162,6 +169,8 @@ def test_an_unreadable_subagent_makes_spend_unknown_not_low(writer):
 
 
 VARIANTS = {
+    "counts with a point": lambda data: re.sub(rb'(_tokens":\d+)', rb"\1.0", data),
+    "counts as text": lambda data: re.sub(rb'_tokens":(\d+)', rb'_tokens":"\1"', data),
     "BOM": lambda data: b"\xef\xbb\xbf" + data,
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
     "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n"),

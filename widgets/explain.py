@@ -69,7 +69,7 @@ def assumptions(view: View, move: Move, width: int) -> list[Content]:
     position = view.advice.position
     estimates, learned = position.estimates, position.snapshot.learned
     said = [
-        f'"{phrases.horizon_title(view.advice)}" adds the rest of the session: {phrases.horizon(position)}.',
+        f'"{phrases.horizon_title(view.advice)}" adds the rest of the session: {phrases.horizon(view.advice)}.',
         f"Each request adds about {words.tokens(estimates.growth)}, "
         f"and {estimates.restart_rate:.1%} of them find the cache gone.",
     ]

@@ -33,7 +33,7 @@ def best(offer: Offer, findings: Iterable[Finding]) -> Finding | None:
     return min(proposals, key=rank, default=None)
 
 
-def steady(newest_first: Iterable[Finding | None]) -> Finding | None:
+def steady(newest_first: Iterable[Finding | None], compacted: bool = False) -> Finding | None:
     """What stands after a run of choices, one a request, where each change has to stand for a while.
 
     It is worked out afresh from recent history, so the app and a one-off command agree without sharing state.
@@ -43,7 +43,7 @@ def steady(newest_first: Iterable[Finding | None]) -> Finding | None:
     if len(latest) == DWELL and len({choice and choice.move for choice in latest}) == 1:
         return latest[0]  # nothing before them can matter, so it need not be worked out
     held: Finding | None = None
-    age = DWELL
+    age = 0 if compacted else DWELL  # a compaction changes the advice to continue, and that has to stand too
     for choice in reversed([*latest, *older]):
         age += 1
         if (choice and choice.move) == (held and held.move):

@@ -59,7 +59,8 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
     commands = _commands(session, quoted)
     chosen = choose.best(case, findings)
     if _only_growth_matters(session, position):
-        held = choose.steady(choice_at(mark, setup, around, hints) for mark in reversed(session.marks))
+        earlier = (choice_at(mark, setup, around, hints) for mark in reversed(session.marks))
+        held = choose.steady(earlier, compacted=position.snapshot.compactions > 0)
         if held is None or not case.moves[held.move or "continue"].unavailable:
             chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
     move = chosen.move if chosen and chosen.move else "continue"

@@ -59,10 +59,11 @@ def trigger(position: Position) -> str:
     return f"auto-compact at {words.tokens(limits.compact_at)} ({limits.source})"
 
 
-def horizon(position: Position) -> str:
+def horizon(advice: Advice) -> str:
+    position, mean = advice.position, advice.mean_remaining
     if position.remaining is not None:
         return f"{words.count(position.remaining, 'more request')}, as you said"
-    return f"about {position.median_remaining} more requests, often many more"
+    return f"typically {position.median_remaining} more requests" + (f", {mean:.0f} on average" if mean else "")
 
 
 def horizon_title(advice: Advice) -> str:

@@ -22,7 +22,7 @@ _DECIDED = re.compile(
 )
 _FAILED = re.compile(
     r"\b(?:(?:didn'?t|did not|doesn'?t|does not|won'?t) (?:work|help|fix)|dead end|red herring|ruled out"
-    r"|reverted|reverting|wrong approach|still fail\w*)\b"
+    r"|reverted|reverting|wrong approach)\b"
 )
 
 

@@ -33,7 +33,7 @@ def render(view: View) -> str:
         ],
         [_wrapped(f"{each.message} ({each.rule})", "* ") for each in phrases.shown_findings(advice)],
         [f"! {problem}" for problem in view.problems],
-        [f"Costs are estimates; the rest is {phrases.horizon(position)}.", words.API_EQUIVALENT],
+        [f"Costs are estimates; the rest is {phrases.horizon(advice)}.", words.API_EQUIVALENT],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

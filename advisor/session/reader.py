@@ -46,7 +46,9 @@ class Reader:
 
     @property
     def spend_is_known(self) -> bool:
-        return not (self.session.partial or self._unreadable or self.session.ledger.unpriced_models)
+        ledger = self.session.ledger
+        all_lost = self.skipped_lines and not ledger.charges
+        return not (self.session.partial or self._unreadable or ledger.unpriced_models or all_lost)
 
     @property
     def unreadable(self) -> list[str]:

@@ -141,7 +141,7 @@ class _Kind(Struct):
     type: str
 
 
-_decode_row = msgspec.json.Decoder(Row).decode
+_decode_row = msgspec.json.Decoder(Row, strict=False).decode  # a gateway may spell a count 3.0 or "3"
 _decode_kind = msgspec.json.Decoder(_Kind).decode
 
 
