@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from advisor import locations
+from advisor.baseline.table import PriceTable
 from advisor.errors import describe
-from advisor.pricing.table import PriceTable
 from advisor.words import one_line
 
 MAX_REMAINING = 10_000

@@ -26,3 +26,11 @@ def state_file(kind: str, name: str) -> Path:
     """A file of ours for one session or project. `name` comes from outside, so it is never a path."""
     safe = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name[-120:])
     return state_folder() / kind / f"{safe}.json"
+
+
+def program(name: str) -> str | None:
+    """Windows looks in the current folder first, and that is someone's repository."""
+    import shutil  # the hook has no use for it
+
+    found = shutil.which(name)
+    return found if found and os.path.isabs(found) else None

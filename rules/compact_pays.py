@@ -11,7 +11,7 @@ When it is wrong: the session is nearly over. Say how much work remains, and it 
 
 from advisor import words
 from advisor.advice.finding import Finding, Offer
-from advisor.pricing import priors
+from advisor.baseline import priors
 
 
 def check(offer: Offer) -> Finding | None:

@@ -19,4 +19,5 @@ def check(offer: Offer) -> Finding | None:
         return None
     message = f"Past your {words.tokens(ceiling)} ceiling, where answers tend to get worse. Reset at the next break."
     nearly_done = position.remaining is not None and position.remaining < _NEARLY_DONE
-    return Finding(message, max(0, offer.saving("compact") or 0), None if nearly_done else "compact")
+    saving = offer.saving("compact")
+    return Finding(message, saving and max(0, saving), None if nearly_done else "compact")

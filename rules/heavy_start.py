@@ -10,7 +10,7 @@ When it is wrong: it is all in use, or the first prompt carried large attachment
 
 from advisor import words
 from advisor.advice.finding import Case, Finding
-from advisor.pricing import priors
+from advisor.baseline import priors
 
 _TOKENS, _NEWS_FOR = 60_000, 10
 

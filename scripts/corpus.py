@@ -14,6 +14,17 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def parser_with_versions(description: str | None) -> argparse.ArgumentParser:
+    def release(text: str) -> tuple[int, ...]:
+        return tuple(map(int, text.split(".")))
+
+    parser = parser_for(description)
+    parser.add_argument(
+        "--from-version", type=release, default=(), metavar="2.1.100", help="only sessions from then on"
+    )
+    return parser
+
+
 def sessions(folder: Path) -> list[Path]:
     found = (path for path in folder.rglob("*.jsonl") if "subagents" not in path.relative_to(folder).parts)
     paths = sorted(path for path in found if folders.is_session_file(path.name))

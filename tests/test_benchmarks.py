@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from advisor.config import Setup
-from scripts import briefs, replay
+from scripts import backtest, briefs, replay
 from scripts.savings import rivals, trace
 from scripts.savings.advised import AdvisedUser
 from scripts.savings.trace import Step, Trace
@@ -71,3 +71,10 @@ def test_the_replay_sees_each_request_and_the_pauses(writer):
 @pytest.mark.parametrize(("moves", "reversals"), [("aabbba", 1), ("aabbbba", 0), ("abc", 0)])
 def test_what_counts_as_back_and_forth(moves, reversals):
     assert len(list(replay.reversals([replay.Moment(move, 0, set()) for move in moves]))) == reversals
+
+
+def test_the_backtest_holds_each_forecast_against_the_next_request(writer):
+    writer.turn("Begin.", 60_000), writer.turn("Warm."), writer.wait(4_000), writer.turn("Cold.")
+    found = list(backtest.forecasts(writer.path, Setup()))
+    assert [(each.position.cache.state, each.hit) for each in found] == [("warm", True), ("cold", False)]
+    assert max(each.error for each in found) < 0.03

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from advisor.client import folders
 from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.transcript.tail import Tail
@@ -126,3 +127,16 @@ def test_over_ssh_the_terminal_is_asked_in_one_sequence(monkeypatch):
     sequence = desktop.notification_sequence("a\x07\x1b]52;c;x\x07", "b;c")
     assert sequence.startswith("\x1b]9;a")
     assert (sequence.count("\x1b"), sequence.count("\x07"), sequence.count(";")) == (1, 1, 1)
+
+
+def test_a_session_that_cannot_be_looked_for_leaves_the_others(three, command, monkeypatch):
+    def denied(root, name, cwd):
+        if name == "small":
+            raise PermissionError(13, "Permission denied", cwd)
+        return transcript_of(root, name, cwd)
+
+    transcript_of = folders.transcript_of
+    monkeypatch.setattr(folders, "transcript_of", denied)
+    listed = command("sessions", "--json").json
+    assert len(listed["sessions"]) == 2
+    assert "Permission denied" in listed["problems"][0]

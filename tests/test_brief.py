@@ -3,7 +3,7 @@ import os
 import pytest
 
 from advisor.brief import focus
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 from tests.support import advice_of, grow
 
 GOAL = "Move the cart totals to the pricing service."

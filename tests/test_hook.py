@@ -45,7 +45,8 @@ def test_a_cold_compact_is_stopped_once_in_four_truthful_lines(session, hook):
     assert answer["reason"].splitlines() == [
         "The cache has been cold for 3 min, so 298k tokens must be processed again.",
         "/compact costs about $1.77 now; warm it would be $0.42.",
-        "That is still cheaper than continuing ($2.26). A handoff costs $0.12 (session-advisor handoff --arm).",
+        "That is still cheaper than continuing ($2.26). "
+        "A handoff costs $0.12 (session-advisor handoff first-se --arm).",
         "Run /compact again to go ahead.",
     ]
     assert hook(writer) == ""

@@ -1,7 +1,7 @@
 import pytest
 
 from advisor import config
-from advisor.pricing.table import PriceTable
+from advisor.baseline.table import PriceTable
 from advisor.usage import Tokens, Usage
 from tests.support import configure, grow, iso, view_of
 

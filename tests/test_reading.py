@@ -243,3 +243,47 @@ def test_contents_follow_usage_not_characters(writer):
     writer.context += 7_000  # this text takes more tokens than its length suggests
     writer.reply()
     assert advice_of(writer).contents.items[0].size == pytest.approx(17_000, rel=0.01)
+
+
+def test_a_model_switch_after_an_interrupted_request_is_cold(writer):
+    grow(writer, 200_000).prompt("Do more.")
+    sent = {
+        "id": "r1",
+        "timestamp": iso(writer.at),
+        "querySource": "repl_main_thread",
+        "params": {"model": writer.model},
+    }
+    writer.append({"type": "api-request", **sent})
+    writer.row("user", message={"content": [{"type": "text", "text": "[Request interrupted by user]"}]})
+    writer.command("model", "Set model to Opus 4.6")
+    position = view_of(writer).advice.position
+    assert (position.snapshot.model, position.cache.state) == ("claude-opus-4-6", "cold")
+
+
+def test_an_unreadable_folder_of_subagents_makes_spend_unknown(writer, monkeypatch):
+    def denied(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    grow(writer, 60_000).subagent(Tokens(0, 900_000, 0, 3, 4_000))
+    monkeypatch.setattr("os.scandir", denied)
+    read = reader.read(writer.path, config.load().prices)
+    assert not read.spend_is_known
+    assert "Permission denied" in read.problems[0]
+
+
+def test_subagents_beside_their_parent_are_its_spend_and_no_others(new_session, command):
+    writers = [grow(new_session(name, version="2.0.76"), 60_000) for name in ("ours", "other")]
+    for writer in writers:
+        writer.subagent(Tokens(0, 90_000, 0, 3, 4_000))
+    expected = view_of(writers[0]).spent_usd
+    for writer in writers:
+        (writer.path.with_suffix("") / "subagents/agent-a1.jsonl").rename(
+            writer.path.with_name(f"agent-{writer.path.name}")
+        )
+    assert view_of(writers[0]).spent_usd == pytest.approx(expected)
+    assert command("report", "--json").json["totals"]["usd"] == pytest.approx(2 * expected, abs=1e-5)
+
+
+def test_a_secret_in_the_first_prompt_is_not_the_title(writer):
+    writer.turn("Deploy with sk-ant-api03-AbCdEf0123456789AbCdEf now")
+    assert view_of(writer).title == "Deploy with [secret] now"

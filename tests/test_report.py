@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from advisor.pricing.table import PriceTable
+from advisor.baseline.table import PriceTable
 from advisor.report import digest
 from advisor.usage import Tokens, Usage
 from tests.support import busy_day, grow, iso, respond, set_written, usage, view_of
@@ -116,3 +116,8 @@ def test_workers_give_the_same_report(new_session, command, monkeypatch):
 
 def test_no_history_is_said_in_words(command):
     assert command("report") == (0, "No billed responses were found.\n", "")
+
+
+def test_a_report_that_could_read_nothing_has_no_total(writer, command):
+    writer.path.write_text("no transcript\n")
+    assert command("report", "--json").json["totals"]["usd"] is None

@@ -1,5 +1,7 @@
 """The one path from a session to advice. The app, `status`, the board and the benchmarks all take it."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from advisor import words
@@ -59,7 +61,7 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
     commands = _commands(session, quoted)
     chosen = choose.best(case, findings)
     if _only_growth_matters(session, position):
-        earlier = (choice_at(mark, setup, around, hints) for mark in reversed(session.marks))
+        earlier = _choices_back(session, setup, around, hints)
         held = choose.steady(earlier, compacted=position.snapshot.compactions > 0)
         if held is None or not case.moves[held.move or "continue"].unavailable:
             chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
@@ -82,16 +84,22 @@ def advise(session: Session, now: float, setup: Setup, around: Surroundings, hin
     )
 
 
-def choice_at(mark: Snapshot, setup: Setup, around: Surroundings, hints: Hints) -> Finding | None:
+def _choices_back(session: Session, setup: Setup, around: Surroundings, hints: Hints) -> Iterator[Finding | None]:
+    """Newest first. Steadiness must not keep alive a clear or a rewind that would now throw work away."""
+    moved_on = False
+    for mark in reversed(session.marks):
+        choice = _choice_at(mark, setup, around, hints)
+        yield None if moved_on and choice and choice.move in ("clear", "rewind") else choice
+        moved_on |= mark.progress.moved_on
+
+
+def _choice_at(mark: Snapshot, setup: Setup, around: Surroundings, hints: Hints) -> Finding | None:
     """What was best just after an earlier response."""
     pricer = Pricer(locate(mark, mark.touched or 0, setup, around, hints))
     dead_end = mark.progress.dead_end
     moves = pricer.all(dead_end.prefix if dead_end else None, setup.config.brief.budget_tokens)
-    return choice_among(Offer(pricer.position, moves, pricer.horizon, setup))
-
-
-def choice_among(offer: Offer) -> Finding | None:
-    return choose.best(offer, registry.propose(offer, _muted(offer.setup, offer.position.hints)))
+    offer = Offer(pricer.position, moves, pricer.horizon, setup)
+    return choose.best(offer, registry.propose(offer, _muted(setup, hints)))
 
 
 def _muted(setup: Setup, hints: Hints) -> frozenset[str]:

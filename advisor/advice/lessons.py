@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable
 from advisor.client import folders, succession
 from advisor.errors import AdvisorError
-from advisor.pricing import priors
 from advisor.pricing.estimates import Lesson
-from advisor.pricing.table import PriceTable
 from advisor.session import reader
 from advisor.session.session import Session
 from advisor.session.snapshot import Learned
@@ -61,13 +61,11 @@ def _stored() -> list[Lesson]:
     return store.lessons if store else []
 
 
-def gather(session: Session, now: float, prices: PriceTable, from_files: bool = True) -> tuple[Lesson, ...]:
+def gather(session: Session, now: float, prices: PriceTable) -> tuple[Lesson, ...]:
     """Newest first, one a session, and none from after `now`."""
-    found = _stored()
-    if from_files:
-        found = [*_logged_compactions(session.path.parent), *found]
-        if session.meter.learner.learned.startup is None or (session.began_with_clear and not session.partial):
-            found += _previous_session(session, now, prices)
+    found = [*_logged_compactions(session.path.parent), *_stored()]
+    if session.meter.learner.learned.startup is None or (session.began_with_clear and not session.partial):
+        found += _previous_session(session, now, prices)
     by_session = {lesson.session: lesson for lesson in found if lesson.session != session.id and lesson.ended <= now}
     return tuple(sorted(by_session.values(), key=lambda lesson: -lesson.ended))
 

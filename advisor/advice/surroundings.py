@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from advisor import locations, storage
 from advisor.advice import lessons
+from advisor.baseline.table import PriceTable
 from advisor.client import bridge, folders, settings
 from advisor.pricing.estimates import Lesson
 from advisor.pricing.position import Surroundings
-from advisor.pricing.table import PriceTable
 from advisor.session.session import Session
 
 _IDLE_COMPACTION_SINCE = (2, 1, 290)

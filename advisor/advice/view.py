@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.advice.engine import Advice, advise
+from advisor.baseline.table import how_to_price
 from advisor.client.bridge import PlanLimit
 from advisor.config import Setup
 from advisor.pricing.position import Hints, Surroundings
-from advisor.pricing.table import how_to_price
 from advisor.session.reader import Reader
 
 

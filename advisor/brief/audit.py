@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief.facts import Facts, is_substantial
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 from advisor.session.work import Turn
 
 Weight = Literal["supporting", "critical", "exact-required"]

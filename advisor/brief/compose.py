@@ -9,7 +9,7 @@ from advisor.brief import episodes
 from advisor.brief.episodes import Episode
 from advisor.brief.facts import Facts
 from advisor.brief.layout import FOOTER_ROOM, Section, fit
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 from advisor.session.session import Session
 from advisor.session.work import Turn
 

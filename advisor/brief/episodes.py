@@ -7,7 +7,7 @@ from functools import lru_cache
 from advisor import words
 from advisor.brief import sentences
 from advisor.brief.facts import is_substantial
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 from advisor.session.work import Turn
 
 Episode = list[Turn]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from advisor import words
 from advisor.brief import sentences
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 from advisor.session import commands
 from advisor.session.work import Run, Turn
 from advisor.transcript.events import Task

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from advisor import words
+from advisor.baseline.table import PriceTable
 from advisor.errors import AdvisorError
-from advisor.pricing.table import PriceTable
 from advisor.usage import Tokens, Usage
 
 _MAX_OUTPUT = 8_000
@@ -63,4 +63,7 @@ class Model(Struct, frozen=True):
             self.prices.cost(Usage(self.name, Tokens(input=input_tokens, output=output))) for output in (0, _MAX_OUTPUT)
         )
         cost = "has no known price" if least is None or most is None else f"costs ${least:.4f} to ${most:.4f}"
-        return f"This sends {question.what} to {self.name}, secrets masked: {input_tokens:,} tokens. It {cost}."
+        return (
+            f"This sends {question.what} to {self.name}, secrets masked: {input_tokens:,} tokens. It {cost}.\n"
+            "So far the API has only counted that text, which is free."
+        )

@@ -5,7 +5,7 @@ import re
 from advisor import words
 from advisor.brief.compose import EARLIER
 from advisor.brief.model import Model, NoAnswer, Question
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 
 _INSTRUCTIONS = (
     "You get notes on the earlier episodes of a coding session, one a line: what the user asked, an arrow, and the "

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from advisor.brief.secrets import mask
+from advisor.secrets import mask
 
 _LONGEST = 320
 _BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")

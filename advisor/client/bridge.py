@@ -23,7 +23,6 @@ class Figures(Struct, frozen=True):
     expires_at: float | None = None
     miss_at: float | None = None
     miss_causes: tuple[str, ...] = ()
-    spent_usd: float | None = None
     limits: dict[str, PlanLimit] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)  # as the client has them
 
@@ -45,7 +44,6 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures
         expires_at=_number(payload, "prompt_cache", "expires_at"),
         miss_at=_number(payload, "prompt_cache", "last_miss_at"),
         miss_causes=tuple(filter(None, (name(cause, 60) for cause in causes))),
-        spent_usd=_number(payload, "cost", "total_cost_usd"),
         limits=limits,
         variables=variables,
     )

@@ -13,7 +13,7 @@ from advisor.session import reader
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_transcript(parser)
     parser.add_argument("--json", action="store_true", help="every card, for programs")
-    parser.add_argument("--judge", action="store_true", help="have a model label each card; asks first")
+    parser.add_argument("--judge", action="store_true", help="have a model label each card; asks before it spends")
     options.add_consent(parser)
 
 

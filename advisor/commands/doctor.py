@@ -14,13 +14,13 @@ import humanize
 from advisor import config, locations, words
 from advisor.advice import phrases, surroundings
 from advisor.advice.view import look
+from advisor.baseline.table import how_to_price
 from advisor.client import discovery, folders, registry, settings
 from advisor.client.settings import ClientSettings
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import entries, log
 from advisor.pricing.position import Hints
-from advisor.pricing.table import how_to_price
 from advisor.session import reader
 
 Check = tuple[Literal["ok", "note", "FIX"], str, str]

@@ -30,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--budget", type=options.whole(*config.BRIEF_BUDGETS), metavar="TOKENS", help="its size (default: 3000)"
     )
     author = parser.add_mutually_exclusive_group()
-    author.add_argument("--polish", action="store_true", help="have a model rewrite the condensed episodes; asks first")
+    author.add_argument(
+        "--polish", action="store_true", help="have a model rewrite older episodes; asks before it spends"
+    )
     author.add_argument("--prompt", action="store_true", help="print a prompt that has Claude write it, and the price")
     options.add_consent(parser)
 
@@ -49,8 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(by_claude.PROMPT)
         options.warn(by_claude.offer(position, quoted.moves["continue"], budget))
         return 0
-    if arguments.arm and not entries.is_hooked(around.settings, "SessionStart"):
-        options.warn("No hook is installed to deliver the brief. Run `session-advisor install` before /clear.")
     brief = quoted.brief
     if arguments.polish:
         room = round(budget * setup.prices.chars_per_token(position.snapshot.model))
@@ -59,7 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
         _save(brief, arguments.output, path, arguments.force)
     if arguments.arm:
         armed.arm(path, brief, now)
-        print(f'Armed the brief of "{read.session.title or path.stem}". Type /clear in Claude Code to start from it.')
+        print(f'Armed the brief of "{read.session.title or path.stem}".')
+        if entries.is_hooked(around.settings, "SessionStart"):
+            print("Type /clear in Claude Code to start from it.")
+        else:
+            options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
     elif not arguments.output:
         print(brief, end="")
     return 0

@@ -8,8 +8,8 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from advisor import config, locations
+from advisor.baseline.table import PriceTable
 from advisor.commands import options
-from advisor.pricing.table import PriceTable
 from advisor.report import build, sources, text
 from advisor.report.digest import Digest, digest, digest_all
 

@@ -5,8 +5,8 @@ import textwrap
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.view import View
+from advisor.baseline.table import display_name
 from advisor.pricing.moves import Move
-from advisor.pricing.table import display_name
 
 _WIDTH = 80
 

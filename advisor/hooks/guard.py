@@ -6,12 +6,13 @@ from pathlib import Path
 from advisor import locations, storage, words
 from advisor.advice import surroundings
 from advisor.advice.quote import Quote, quote
+from advisor.baseline.table import canonical
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.pricing.moves import Move, Pricer
 from advisor.pricing.position import Hints, Position
-from advisor.pricing.table import canonical
 from advisor.session import reader
+from advisor.transcript.inputs import NOTICES
 
 
 def compaction(path: Path, now: float, setup: Setup) -> str | None:
@@ -29,14 +30,14 @@ def compaction(path: Path, now: float, setup: Setup) -> str | None:
     lines = (
         _how_cold(pricer.position),
         f"/compact costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}.",
-        f"{rival} {_handoff(quoted)}",
+        f"{rival} {_handoff(quoted, path)}",
         "Run /compact again to go ahead.",
     )
     return "\n".join(lines) if _is_first_try("compact", path, pricer) else None
 
 
 def prompt(path: Path, typed: object, now: float, setup: Setup) -> str | None:
-    if not isinstance(typed, str) or typed.startswith(("<task-notification", "<teammate-message")) or not path.exists():
+    if not isinstance(typed, str) or typed.startswith(NOTICES) or not path.exists():
         return None
     quoted = _quote_if_cold(path, now, setup)
     if quoted is None or not _costs_extra(quoted.moves["continue"], setup.config.guard.prompt_min_extra_usd):
@@ -51,7 +52,7 @@ def prompt(path: Path, typed: object, now: float, setup: Setup) -> str | None:
     lines = (
         _how_cold(quoted.pricer.position),
         f"This prompt costs about {words.usd(carry_on.usd)} now; warm it would be {words.usd(carry_on.usd_warm)}.",
-        compacting + _handoff(quoted),
+        compacting + _handoff(quoted, path),
         f"Press Up and send it again to go ahead. It is also saved in {saved}",
     )
     return "\n".join(lines)
@@ -88,5 +89,7 @@ def _how_cold(position: Position) -> str:
     return f"The cache {state}, so {size} tokens must be processed again."
 
 
-def _handoff(quoted: Quote) -> str:
-    return f"A handoff costs {words.usd(quoted.moves['handoff'].usd)} (session-advisor handoff --arm)."
+def _handoff(quoted: Quote, path: Path) -> str:
+    """With the start of the id, since a busier session in the same folder would be the default."""
+    command = f"session-advisor handoff {words.shell_word(path.stem[:8])} --arm"
+    return f"A handoff costs {words.usd(quoted.moves['handoff'].usd)} ({command})."

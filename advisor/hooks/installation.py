@@ -15,11 +15,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.brief.secrets import mask
 from advisor.client import settings
 from advisor.errors import AdvisorError
 from advisor.hooks import entries
 from advisor.hooks.entries import Values
+from advisor.secrets import mask
 
 
 class Change(Struct, frozen=True):

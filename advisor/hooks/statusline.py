@@ -57,10 +57,9 @@ def _their_command(arguments: list[str], given: Payload | None) -> str | None:
 
 def _run(command: str, data: bytes) -> int:
     """The command comes from the user's own settings, and gets the shell that Claude Code would give it."""
-    import shutil
     import subprocess
 
-    bash = shutil.which("bash") if sys.platform == "win32" else None
+    bash = locations.program("bash") if sys.platform == "win32" else None
     return subprocess.run([bash, "-c", command] if bash else command, shell=not bash, input=data).returncode
 
 

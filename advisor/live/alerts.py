@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from advisor import locations, storage, words
 from advisor.advice.view import View
-from advisor.brief.secrets import mask
 
 
 class Alert(Struct, frozen=True):
@@ -30,7 +29,7 @@ class Alerts:
     def due(self, views: Sequence[View], now: float) -> Iterator[Alert]:
         for view in views:
             cache, findings = view.advice.position.cache, {each.rule: each.message for each in view.advice.findings}
-            expiry, name = cache.expires_at, words.one_line(mask(view.name), 40)
+            expiry, name = cache.expires_at, words.one_line(view.name, 40)
             if expiry is None:
                 continue
             if cache.state == "expiring" and now < expiry and "cache-expiring" in findings:

@@ -1,5 +1,6 @@
 """Every live session, from the registry. Old transcripts are not read, and live ones only at their ends."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from advisor.advice.view import View
 from advisor.client import discovery
 from advisor.client.registry import Running
 from advisor.config import Setup
-from advisor.errors import AdvisorError, describe
+from advisor.errors import describe
 from advisor.live.watch import Watch
 from advisor.pricing.position import Hints
 
@@ -61,21 +62,37 @@ class Board:
         self, live: list[Running], now: float, away_until: float | None = None, skip: Path | None = None
     ) -> Iterator[None]:
         """Brings each session up to date. It pauses after any real work, so that the caller can attend to its own."""
-        problems = []
-        self._clients = {path: each for each in live if (path := discovery.of_client(self._root, each, live))}
+        problems: list[str] = []
+
+        @contextlib.contextmanager
+        def left_out_on_failure() -> Iterator[None]:
+            try:
+                yield
+            except Exception as error:  # one session must not take the others, or the app's thread, with it
+                problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
+
+        self._clients = {}
+        for client in live:
+            with left_out_on_failure():
+                if path := discovery.of_client(self._root, client, live):
+                    self._clients[path] = client
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
-            try:
-                if path not in self._watches:
-                    self._watches[path] = Watch(path, self._setup, whole=False), surroundings.dismissed(path.stem)
-                watch, dismissed = self._watches[path]
-                watch.poll()
-                while watch.is_behind:
-                    yield
-                    watch.poll()
-                if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
-                    yield
-            except (AdvisorError, OSError) as error:
-                self._watches.pop(path, None)
-                problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
+            with left_out_on_failure():
+                yield from self._refresh(path, now, away_until)
         self.problems = tuple(sorted(problems))
+
+    def _refresh(self, path: Path, now: float, away_until: float | None) -> Iterator[None]:
+        if path not in self._watches:
+            self._watches[path] = Watch(path, self._setup, whole=False), surroundings.dismissed(path.stem)
+        watch, dismissed = self._watches[path]
+        try:
+            watch.poll()
+            while watch.is_behind:
+                yield
+                watch.poll()
+            if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
+                yield
+        except Exception:
+            del self._watches[path]  # its figures would go stale
+            raise

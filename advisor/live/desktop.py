@@ -6,7 +6,6 @@ Text always travels as an argument, a variable or standard input, so no shell or
 import contextlib
 import html
 import os
-import shutil
 import subprocess
 import sys
 
@@ -67,7 +66,7 @@ def _is_remote() -> bool:
 
 
 def _run(command: list[str], data: bytes = b"", **variables: str) -> bool:
-    program, quiet = shutil.which(command[0]), subprocess.DEVNULL
+    program, quiet = locations.program(command[0]), subprocess.DEVNULL
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         if program:
             subprocess.run(

@@ -1,6 +1,6 @@
 """The requests that each move causes, in tokens by class."""
 
-from advisor.pricing import priors
+from advisor.baseline import priors
 from advisor.pricing.estimates import Sizes
 from advisor.pricing.position import Position
 from advisor.session.snapshot import Prefix

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from advisor import words
+from advisor.baseline.table import display_name
 from advisor.config import AlertsConfig
-from advisor.pricing.table import display_name
 from advisor.session.snapshot import Snapshot
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.pricing import priors
+from advisor.baseline import priors
 from advisor.session.snapshot import Learned, Snapshot
 from advisor.usage import ONE_HOUR
 

@@ -2,9 +2,9 @@
 
 import math
 
-from advisor.pricing import priors
+from advisor.baseline import priors
+from advisor.baseline.table import Tariff
 from advisor.pricing.position import Position
-from advisor.pricing.table import Tariff
 from advisor.usage import Tokens
 
 # Equally likely lengths, as multiples of the median. Their mean is about twice it, as in public sessions.

@@ -4,10 +4,10 @@ import re
 
 from msgspec import Struct
 
+from advisor.baseline.table import Model, canonical
 from advisor.client.bridge import Figures
 from advisor.client.settings import ClientSettings
 from advisor.config import Setup
-from advisor.pricing.table import Model, canonical
 from advisor.session.snapshot import Snapshot
 from advisor.transcript.fields import dig
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.pricing import priors
+from advisor.baseline import priors
 from advisor.pricing.bills import Biller
 from advisor.pricing.horizon import Horizon
 from advisor.pricing.position import Position
@@ -17,7 +17,6 @@ from advisor.usage import Tokens
 MoveName = Literal["continue", "rewind", "compact", "clear", "handoff"]
 Requests = Callable[[Biller], tuple[Tokens, ...]]
 
-MOVES: tuple[MoveName, ...] = ("continue", "rewind", "compact", "clear", "handoff")
 LOSES: dict[MoveName, str] = {
     "continue": "Nothing, though a long context weakens answers.",
     "rewind": "Everything said and learned since that prompt.",

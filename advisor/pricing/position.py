@@ -3,14 +3,15 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from advisor.baseline import priors
+from advisor.baseline.table import Tariff
 from advisor.client.bridge import Figures
 from advisor.client.settings import ClientSettings
 from advisor.config import Setup
-from advisor.pricing import cache, limits, priors
+from advisor.pricing import cache, limits
 from advisor.pricing.cache import Cache
 from advisor.pricing.estimates import Estimates, Lesson, Sizes, estimate
 from advisor.pricing.limits import Limits
-from advisor.pricing.table import Tariff
 from advisor.session.snapshot import Snapshot
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 

@@ -17,8 +17,6 @@ class Receipt(Struct, frozen=True):
     kind: str
     at: float
     estimate_usd: float | None
-    low_usd: float | None
-    high_usd: float | None
     billed_usd: float | None
     covers: str  # which requests the two figures are for
     estimate_context: int | None
@@ -52,7 +50,7 @@ def _input_side(request: Request, setup: Setup) -> float | None:
 
 def _whole(kind: str, at: float, move: Move, billed: float | None, covers: str, request: Request) -> Receipt:
     context = request.usage.tokens.context
-    return Receipt(kind, at, move.usd, move.usd_low, move.usd_high, billed, covers, move.context_after, context)
+    return Receipt(kind, at, move.usd, billed, covers, move.context_after, context)
 
 
 def _turning(turning: Turning, setup: Setup, around: Surroundings) -> Receipt | None:
@@ -79,6 +77,4 @@ def _compaction(compaction: Compaction, setup: Setup, around: Surroundings) -> R
     part, covers = (1, "next request; the summary was not logged") if following else (0, "summary request")
     estimate = tariff.cost(move.requests[part]) if tariff else None
     context = following.usage.tokens.context if following else None
-    return Receipt(
-        "compact", at, estimate, None, None, restart if following else summary, covers, move.context_after, context
-    )
+    return Receipt("compact", at, estimate, restart if following else summary, covers, move.context_after, context)

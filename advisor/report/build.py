@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from advisor import words
-from advisor.pricing.table import PriceTable, how_to_price
+from advisor.baseline.table import PriceTable, how_to_price
 from advisor.report import habits, incidents, spend
 from advisor.report.digest import Digest
 from advisor.report.habits import Habit, Tier
@@ -38,7 +38,9 @@ def build(digests: list[Digest], prices: PriceTable, since: float | None, proble
     lines = spend.lines(digests, prices)
     restarts, compactions = incidents.restarts(digests, prices), incidents.compactions(digests, prices, since)
     tiers = habits.tiers(digests, prices)
-    skipped = sum(digest.skipped_lines for digest in digests)
+    skipped, total = sum(digest.skipped_lines for digest in digests), spend.total(lines)
+    if not lines and (skipped or any(digest.problem for digest in digests)):
+        total.priced = False  # nothing could be read, which is not the same as nothing spent
     problems = [
         *problems,
         *(how_to_price(model) for model in sorted({line.model for line in lines if not line.priced})),
@@ -49,7 +51,7 @@ def build(digests: list[Digest], prices: PriceTable, since: float | None, proble
         since,
         sum(bool(digest.charges and digest.requests) for digest in digests),
         lines,
-        spend.total(lines),
+        total,
         restarts,
         compactions,
         tiers,

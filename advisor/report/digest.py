@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct, field
 
 from advisor import words
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable
 from advisor.errors import AdvisorError, describe
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable
 from advisor.report.sources import Source
 from advisor.session.history import Compaction, Rebuild, Request
 from advisor.session.ledger import Charge

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from advisor import words
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable, Rates
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable, Rates
 from advisor.report.digest import Digest
 from advisor.report.incidents import Compacted, Restart
 from advisor.session.history import EXPIRED, Request

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable
 from advisor.report.digest import Digest
 from advisor.session.history import EXPECTED_CAUSES, Compaction
 from advisor.usage import FIVE_MINUTES, Tokens, Usage

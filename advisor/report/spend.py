@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from advisor.pricing.table import USD_PER_SEARCH, PriceTable, Rates, canonical
+from advisor.baseline.table import USD_PER_SEARCH, PriceTable, Rates, canonical
 from advisor.report.digest import Digest
 from advisor.session.ledger import Charge
 from advisor.usage import Tokens

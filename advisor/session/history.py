@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.pricing.table import PriceTable
+from advisor.baseline.table import PriceTable
 from advisor.session.snapshot import Snapshot
 from advisor.usage import Usage
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from advisor.pricing import priors
+from advisor.baseline import priors
 from advisor.session.history import Compaction
 from advisor.session.snapshot import Learned
 from advisor.usage import Tokens

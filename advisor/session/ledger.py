@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.pricing.table import PriceTable
+from advisor.baseline.table import PriceTable
 from advisor.usage import Usage
 
 Source = Literal["main", "subagent", "compaction", "other"]

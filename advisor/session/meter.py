@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable, canonical
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable, canonical
+from advisor.session.causes import Between, cause_of
 from advisor.session.history import EXPECTED_CAUSES, EXPIRED, Compaction, Rebuild, Request, Turning, TurningKind
 from advisor.session.learning import Learner
 from advisor.session.snapshot import Prefix, Progress, Rupture, Snapshot
@@ -16,12 +17,6 @@ _MISS_MEMORY = 60  # requests
 _TURNINGS = 50
 _IDLE_COMPACTION_SECONDS = 45 * 60
 _LOG_SLACK = 1.0
-_API_REASONS = {
-    "tools_changed": "tools changed",
-    "system_changed": "system prompt changed",
-    "messages_changed": "earlier messages changed",
-    "model_changed": "model switch",
-}
 
 
 class Meter:
@@ -57,6 +52,7 @@ class Meter:
         self._upgraded = False
         self._continuous = True
         self._reset_at = 0
+        self._skipped_at = 0
         self._restarts = 0
         self._missed_at: int | None = None
         self._peak = 0
@@ -65,7 +61,7 @@ class Meter:
         last = self.requests[-1] if self.requests else None
         sent, chosen, count = self._sent, self._chosen, len(self.requests)
         return Snapshot(
-            model=(sent and sent[0].model) or (chosen and chosen.model) or self.model,
+            model=(chosen and chosen.model) or (sent and sent[0].model) or self.model,
             fast=last is not None and last.usage.fast,
             us_only=last is not None and last.usage.us_only,
             extended=self.extended,
@@ -77,11 +73,11 @@ class Meter:
             uncached=last is not None and not last.usage.tokens.cached,
             touched=self._touched(),
             in_flight=sent is not None,
-            rupture=None if sent else self._rupture(),
+            rupture=None if sent and self.busy else self._rupture(),
             busy=self.busy,
             requests=count + self.unread_requests,
             watched=count,
-            since_reset=count - self._reset_at,
+            since_reset=count - self._reset_at + self.unread_requests * (self._reset_at < self._skipped_at),
             growth=self.learner.growth,
             output=self.learner.output,
             restarts=self._restarts,
@@ -152,7 +148,7 @@ class Meter:
     def skipped(self) -> None:
         """Part of the file was passed over, so the next request cannot be compared with the last."""
         self._continuous, self._sent, self._chosen, self._turning = False, None, None, None
-        self.effort_chosen = ""
+        self.effort_chosen, self._skipped_at = "", len(self.requests)
 
     def compacted(self, boundary: Boundary, at: float | None) -> None:
         stood = self.snapshot(Progress())
@@ -259,7 +255,10 @@ class Meter:
         lost = expected - tokens.read
         if lost >= _MISS_TOKENS and lost > _MISS_SHARE * expected:
             idle = None if request.start is None or previous.start is None else request.start - previous.start
-            self._rebuilt(Rebuild(index, request, self._cause(response, idle, added), lost, idle))
+            new_effort = self.effort_chosen or (self.effort and response.effort and self.effort != response.effort)
+            rewound = self._turning == "rewind"
+            between = Between(idle, added, rewound, self._results_cleared, bool(new_effort), self._upgraded)
+            self._rebuilt(Rebuild(index, request, cause_of(response, previous.usage, self.ttl, between), lost, idle))
 
     def _first_after_compaction(self, request: Request) -> None:
         latest = self.compactions[-1]
@@ -287,23 +286,3 @@ class Meter:
         )
         self.turnings.append(Turning(kind, stood, request))
         del self.turnings[:-_TURNINGS]
-
-    def _cause(self, response: Response, idle: float | None, added: int) -> str:
-        usage, previous = response.final, self.requests[-1].usage
-        if canonical(usage.model) != canonical(previous.model):
-            return "model switch"
-        if idle is not None and idle >= (self.ttl or FIVE_MINUTES):
-            return EXPIRED
-        if self._turning == "rewind":
-            return "rewind"
-        if self._results_cleared or added < -10_000:
-            return "tool results cleared"
-        if self.effort_chosen or (self.effort and response.effort and self.effort != response.effort):
-            return "effort change"
-        if usage.fast != previous.fast:
-            return "fast mode"
-        if self._upgraded:
-            return "Claude Code upgrade"
-        if self.ttl == FIVE_MINUTES and usage.tokens.write_1h:
-            return "TTL change"
-        return _API_REASONS.get(response.miss_reason, "unexplained")

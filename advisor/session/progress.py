@@ -21,7 +21,8 @@ def assess(work: Work, busy: bool) -> Progress:
     planned = bool(turn.plan) and not turn.edited and work.step - turn.plan_step < _PLAN_STEPS
     finished = None if busy else _finished(turn, work.turns[-2:][0])
     dead_end = None if finished else detours.find(work)
-    return Progress(finished, dead_end, planned) if finished or dead_end or planned else _NOTHING
+    moved_on = not (busy or finished or dead_end) and bool(turn.edited or any(run.error for run in turn.runs.values()))
+    return Progress(finished, dead_end, planned, moved_on) if finished or dead_end or planned or moved_on else _NOTHING
 
 
 def _finished(turn: Turn, previous: Turn) -> str | None:

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from advisor import words
+from advisor.baseline.table import PriceTable
 from advisor.errors import AdvisorError, describe
-from advisor.pricing.table import PriceTable
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
@@ -15,6 +15,7 @@ from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 CALL_LOG = Path("subagents/model-calls/calls.jsonl.record")
 _HEAD_STEP, _HEAD_LIMIT = 32 << 10, 4 << 20
 _TAIL = 384 << 10
+_SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent, events.Command)
 
 
@@ -34,6 +35,7 @@ class Reader:
         self._main = Tail(self.path, "figures" if self._figures_only else "all")
         self._asides: dict[str, Tail] = {}
         self._unreadable: dict[str, str] = {}
+        self._owned: dict[Path, bool] = {}
         self._reached_until = False
 
     @property
@@ -63,10 +65,6 @@ class Reader:
             )
             found.append(f"{words.count(self.skipped_lines, 'unreadable line')} skipped{too_long}; totals may be low")
         return found
-
-    @property
-    def ends_mid_line(self) -> bool:
-        return self._main.unfinished
 
     def poll(self, most_bytes: int = sys.maxsize) -> bool:
         """Read what is new, or up to `most_bytes` of it. True if anything was. Raises OSError."""
@@ -123,10 +121,25 @@ class Reader:
         folder = self.path.parent / self.path.stem
         if self.session.partial:
             return [str(folder / CALL_LOG)]
-        walk = os.walk(folder / "subagents")
-        return sorted(
+        errors: list[OSError] = []
+        walk = os.walk(folder / "subagents", onerror=errors.append)
+        found = [
             os.path.join(at, name) for at, _, names in walk for name in names if name.endswith((".jsonl", ".record"))
-        )
+        ]
+        self._unreadable.pop(str(folder), None)
+        if denied := [error for error in errors if not isinstance(error, FileNotFoundError | NotADirectoryError)]:
+            self._unreadable[str(folder)] = words.one_line(describe(denied[0]))
+        if () < self.session.place.release < _SUBAGENT_FOLDERS_SINCE:
+            found += map(str, filter(self._is_own_subagent, self.path.parent.glob("agent-*.jsonl")))
+        return sorted(found)
+
+    def _is_own_subagent(self, path: Path) -> bool:
+        """Old clients kept every session's subagents side by side. Their first row names the session."""
+        if path not in self._owned:
+            with contextlib.suppress(OSError), path.open("rb") as file:
+                if (row := file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
+                    self._owned[path] = f'"{self.session.id}"'.encode(errors="replace") in row
+        return self._owned.get(path, False)
 
     def _glance(self) -> None:
         """Read only the head and the tail: enough for context, clock and prices, in constant time."""

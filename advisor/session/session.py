@@ -5,8 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable
+from advisor.secrets import mask
 from advisor.session import progress
 from advisor.session.contents import Contents, Item
 from advisor.session.ledger import Charge, Ledger, Source
@@ -54,7 +55,8 @@ class Session:
     @property
     def title(self) -> str | None:
         first_prompt = next((turn.prompt for turn in self.work.turns if turn.prompt), "")
-        return self.labels.get("own-title") or self.labels.get("title") or one_line(first_prompt, 60) or None
+        label = self.labels.get("own-title") or self.labels.get("title")
+        return (mask(label) if label else one_line(mask(first_prompt), 60)) or None
 
     @property
     def marks(self) -> tuple[Snapshot, ...]:

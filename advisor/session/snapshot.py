@@ -42,6 +42,7 @@ class Progress(Struct, frozen=True):
     finished: str | None = None  # the evidence
     dead_end: DeadEnd | None = None
     planned: bool = False  # a plan was just approved
+    moved_on: bool = False  # the turn ended in ordinary work, so an earlier finish or dead end is past
 
 
 class Snapshot(Struct, frozen=True, gc=False):

@@ -21,7 +21,7 @@ from advisor.words import clean, clip_middle, file_name
 PROMPT_CHARS = 8_000
 SUMMARY_CHARS = 60_000
 
-_NOTICES = ("<task-notification", "<teammate-message")
+NOTICES = ("<task-notification", "<teammate-message")
 _NOT_TYPED = ("<local-command-", "<bash-", "<system-reminder>", "<ide_", "Operation stopped by hook")
 _MODEL = r"claude-[a-z]+(?:-\d+)+|(opus|sonnet|haiku|fable|mythos) (\d+)(?:\.(\d+))?\b"
 _SKILL = "Base directory for this skill: "
@@ -55,7 +55,7 @@ def _text_event(row: Row, text: str) -> Event | None:
         return command_event(text)
     if text.startswith("[Request interrupted by user"):
         return Signal("interrupted")
-    if text.startswith(_NOTICES) or dig(row.origin, "kind") not in (None, "human"):
+    if text.startswith(NOTICES) or dig(row.origin, "kind") not in (None, "human"):
         return Injected("notice", len(text))
     if text.startswith(_NOT_TYPED):
         return Injected("other", len(text))

@@ -5,7 +5,8 @@ from functools import partial
 from itertools import product
 from unittest.mock import patch
 
-from advisor.pricing import horizon, priors
+from advisor.baseline import priors
+from advisor.pricing import horizon
 from scripts import corpus
 from scripts.savings import rivals, trace
 from scripts.savings.advised import AdvisedUser

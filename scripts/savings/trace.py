@@ -6,9 +6,9 @@ from statistics import median
 
 from msgspec import Struct
 
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable
 from advisor.errors import AdvisorError
-from advisor.pricing import priors
-from advisor.pricing.table import PriceTable
 from advisor.session.reader import Reader
 from scripts import corpus
 
@@ -32,13 +32,7 @@ class Trace(Struct, frozen=True):
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
-    def release(text: str) -> tuple[int, ...]:
-        return tuple(map(int, text.split(".")))
-
-    parser = corpus.parser_for(description)
-    parser.add_argument(
-        "--from-version", type=release, default=(), metavar="2.1.100", help="only sessions from then on"
-    )
+    parser = corpus.parser_with_versions(description)
     parser.add_argument("--project", action="append", metavar="NAME", help="only this project; may be repeated")
     return parser
 

@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from advisor import words
-from advisor.pricing import priors
+from advisor.baseline import priors
+from advisor.baseline.table import PriceTable, Tariff, display_name
 from advisor.pricing.limits import NATIVE_DEFAULT, RESERVE
-from advisor.pricing.table import PriceTable, Tariff, display_name
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 from scripts.savings.trace import Step, Trace
 

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice.view import View
-from advisor.pricing.table import display_name
+from advisor.baseline.table import display_name
 from advisor.widgets import ink
 from advisor.widgets.panels.base import Panel
 

@@ -1,0 +1,1 @@
+"""What is known before any session is read: the price table and the priors."""
