@@ -96,10 +96,11 @@ def load(path: Path | None = None) -> Setup:
     except OSError as error:
         cause = describe(error)
     except UnicodeError:
-        cause = f"{path}: not saved as UTF-8"
+        cause = f"It is not saved as UTF-8 ({path})"
     except (ValueError, RecursionError) as error:
-        cause = f"{path}: {error}"
-    return Setup(problem=one_line(f"Config ignored, using defaults. {cause}", 500))
+        plain = str(error).replace("Object contains unknown field", "Unknown key").replace(" - at `$.", " in `")
+        cause = f"{plain} ({path})"
+    return Setup(problem=one_line(f"Config ignored: {cause}.", 500))
 
 
 def rule_name(spelling: str) -> str:

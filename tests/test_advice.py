@@ -103,8 +103,9 @@ def test_a_dismissed_rule_proposes_nothing(writer):
 def test_continue_stands_for_a_while_after_a_compaction(writer):
     grow(writer, 200_000).compact()
     writer.turn("Read it all again.", 200_000)
-    assert advice_of(writer).recommendation.move == "continue"
     writer.turn("Go on.", 1_000)
+    assert advice_of(writer).recommendation.move == "continue"
+    writer.turn("Go on.")
     assert advice_of(writer).recommendation.move == "compact"
 
 

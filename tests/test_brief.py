@@ -158,3 +158,15 @@ def test_one_check_filtered_two_ways_is_one_check(writer, command):
     writer.run("pytest 2>&1 | tail -5", "9 passed")
     checks = command("handoff", writer.path).out.partition("## Verified, and not\n")[2].partition("\n\n")[0]
     assert checks == "- `pytest 2>&1 | tail -5` showed no failure (piped)"
+
+
+def test_a_pasted_log_is_no_constraint(writer, command):
+    writer.prompt("Find out why the stop hook is silent, please.")
+    for said in (
+        "Feb 9 09:56:50.789 INFO stop hook invoked",
+        '{"type": "stop", "only": 1}',
+        "do this as a separate PR",
+    ):
+        writer.row("attachment", attachment={"type": "queued_command", "prompt": said})
+    brief = command("handoff", writer.path).out
+    assert "word for word\n- do this as a separate PR\n\n" in brief

@@ -15,7 +15,7 @@ from watchdog.observers.api import BaseObserver
 from advisor import config, locations, storage
 from advisor.live.monitor import Monitor
 from advisor.live.wakeups import Wakeups
-from tests.support import Driver, busy_day, configure, grow, register, set_written, view_of
+from tests.support import Driver, busy_day, client_figures, configure, grow, register, set_written, view_of
 
 
 def test_it_waits_for_a_session_and_then_attaches(new_session):
@@ -200,3 +200,22 @@ def test_the_thread_sees_an_append(writer, project, monkeypatch, events):
         monitor.stop()
         thread.join()
     assert any("No file events" in each for each in state.problems) == (events == "no watches left")
+
+
+def test_a_rewind_ends_wrong_path(writer):
+    grow(writer, 80_000)
+    kept = writer.cached
+    writer.turn("Try the retry wrapper.", 40_000)
+    app = Driver(writer.path)
+    app.monitor.say(wrong_path=True)
+    assert app.step(writer).view.advice.recommendation.move == "rewind"
+    client_figures(writer, context=kept + 3)
+    assert app.step().view.advice.recommendation.move == "continue"
+
+
+def test_the_open_app_learns_from_a_siblings_compaction(writer, new_session, monkeypatch):
+    app = Driver(grow(writer, 150_000).path)
+    before = app.step(writer).view.advice.moves["compact"].usd
+    grow(new_session("sibling", writer.at - 1_000), 150_000).compact(output=1_000)
+    monkeypatch.setattr("advisor.live.watch._RELEARN_SECONDS", 0)
+    assert app.step().view.advice.moves["compact"].usd == view_of(writer).advice.moves["compact"].usd < before

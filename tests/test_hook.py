@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ import pytest
 from advisor import locations
 from advisor.client import bridge
 from advisor.hooks import log
-from tests.support import configure, grow, spawn, write_json
+from tests.support import configure, grow, register, spawn, write_json
 
 
 @pytest.fixture
@@ -163,3 +164,13 @@ def test_the_users_own_status_line_is_passed_through(writer, root):
     assert spawn("statusline", "--wrap", "echo mine", stdin="not JSON").stdout == "mine\n"
     write_json(root / "settings.json", {"statusLine": {"type": "command", "command": "echo inherited"}})
     assert spawn("statusline", "--inherit", stdin=text).stdout == "inherited\n"
+
+
+def test_a_clear_in_a_sibling_terminal_leaves_the_brief_waiting(session, new_session, hook, command):
+    writer = session()
+    command("handoff", writer.path, "--arm")
+    register(writer, 1, pid=os.getpid())
+    ours = register(new_session("sibling"), 2, pid=os.getppid())
+    assert not hook(writer, hook_event_name="SessionStart", source="clear")
+    ours.unlink()
+    assert hook(writer, hook_event_name="SessionStart", source="clear")

@@ -147,3 +147,14 @@ def test_receipts_hold_each_estimate_against_its_bill(writer):
     )
     assert found[0].estimate_usd < found[0].billed_usd - 0.1  # it could not know of the long summary
     assert found[1].estimate_usd == pytest.approx(restarted, rel=0.02)
+
+
+def test_the_price_once_cold_is_the_price_that_then_shows(new_session):
+    writer = new_session(shared=0)
+    grow(writer, 150_000).compact()
+    grow(writer, 150_000)
+    writer.shared = 16_000
+    writer.compact()
+    grow(writer, 150_000)
+    warm, cold = (advice_of(writer, after).moves["compact"] for after in (0, 4_000))
+    assert warm.usd_cold == pytest.approx(cold.usd)

@@ -39,11 +39,11 @@ def steady(newest_first: Iterable[Finding | None], compacted: bool = False) -> F
     It is worked out afresh from recent history, so the app and a one-off command agree without sharing state.
     """
     older = iter(newest_first)
-    latest = list(islice(older, DWELL))
-    if len(latest) == DWELL and len({choice and choice.move for choice in latest}) == 1:
+    latest = list(islice(older, DWELL + 1))
+    if len(latest) > DWELL and len({choice and choice.move for choice in latest}) == 1:
         return latest[0]  # nothing before them can matter, so it need not be worked out
     held: Finding | None = None
-    age = 0 if compacted else DWELL  # a compaction changes the advice to continue, and that has to stand too
+    age = -1 if compacted else DWELL  # a compaction changes the advice to continue, and that has to stand too
     for choice in reversed([*latest, *older]):
         age += 1
         if (choice and choice.move) == (held and held.move):

@@ -9,6 +9,7 @@ from advisor.pricing.position import Position
 from advisor.pricing.receipts import Receipt
 
 SHOWN_FINDINGS = 3
+_LONGEST_TURN_SECONDS = 2 * 3600  # of silence; past it, an unfinished turn has no break to wait for
 _ONLY_PRICES = ("compact-pays", "handoff-pays")
 _LIMIT_NAMES = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
 
@@ -22,7 +23,8 @@ def headline(advice: Advice) -> tuple[str, str]:
         if urgent and position.reply_chance > 0 and not position.snapshot.busy:
             return "CONTINUE", "before the cache expires"
         return "CONTINUE", ""
-    if position.snapshot.busy:
+    abandoned = position.now - (position.snapshot.touched or position.now) > _LONGEST_TURN_SECONDS
+    if position.snapshot.busy and not abandoned:
         return move.upper(), "at the next break"
     if move == "compact" and at_risk:
         return "COMPACT NOW", "while the cache is warm"
@@ -49,6 +51,8 @@ def cache(position: Position, now: float, ticking: bool = True) -> str:
         return f"{state.state} {left}"
     if position.snapshot.rupture == "compacted":
         return "compacted"
+    if state.state == "unknown" and not position.snapshot.requests:
+        return "empty"
     return "cache unknown" if state.state == "unknown" else state.state
 
 
@@ -74,7 +78,7 @@ def horizon_title(advice: Advice) -> str:
 
 def receipt(paid: Receipt) -> str:
     billed = "no bill yet" if paid.billed_usd is None else f"billed {words.usd(paid.billed_usd)}"
-    return f"{paid.kind.capitalize()}: estimated {words.usd(paid.estimate_usd)}, {billed}."
+    return f"{(paid.part or paid.kind).capitalize()}: estimated {words.usd(paid.estimate_usd)}, {billed}."
 
 
 def window_title(view: View, now: float) -> str:

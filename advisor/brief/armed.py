@@ -16,6 +16,7 @@ class _Armed(Struct):
     text: str
     at: float
     format: int = 1
+    session: str = ""
 
 
 def _file(transcript: Path) -> Path:
@@ -28,11 +29,24 @@ def arm(transcript: Path, text: str, now: float) -> None:
         raise AdvisorError(
             f"The brief has {length:,} characters; Claude Code takes {MAX_CHARS:,} from a hook. Shorten it."
         )
-    storage.save(_file(transcript), _Armed(text, now))
+    storage.save(_file(transcript), _Armed(text, now, session=transcript.stem))
 
 
 def is_armed(transcript: Path, now: float) -> bool:
     return _text(_file(transcript), now) is not None
+
+
+def is_for_another_terminal(transcript: Path) -> bool:
+    """From a hook: the session that was armed is still running, and it is not the client that started us."""
+    waiting = storage.load(_file(transcript), _Armed)
+    if waiting is None:
+        return False
+    from advisor.client import folders, registry  # only a waiting brief pays for psutil
+
+    live = registry.running(folders.root_of(transcript, locations.claude_root()))
+    ours = registry.above_us(live)
+    armed_in = {each.pid for each in live if each.session_id == waiting.session}
+    return ours is not None and bool(armed_in) and ours.pid not in armed_in
 
 
 def take(transcript: Path, now: float) -> str | None:

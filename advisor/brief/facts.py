@@ -46,7 +46,8 @@ class Facts:
         found: dict[str, int] = {}
         for turn in reversed(self.turns):
             for remark in turn.remarks:  # answers to questions, and reasons for refusing a tool
-                found.setdefault(words.one_line(mask(remark), 400), 1 if remark.endswith("?") else 2)
+                if sentences.is_typed(remark):
+                    found.setdefault(words.one_line(mask(remark), 400), 1 if remark.rstrip(") ").endswith("?") else 2)
             for sentence, weight in sentences.demands(turn.prompt):
                 found.setdefault(sentence, weight)
         return sorted(found.items(), key=lambda each: -each[1])

@@ -52,7 +52,7 @@ def fit(head: str, sections: list[Section], by_need: list[Section], budget: int,
             allowance = section.share * budget * (1 if times == 1 else times - 1)
             room -= section.take(min(room, round(allowance)))
     left_out = [
-        f"{len(section.waiting)} {section.noun or section.title.lower()}" for section in by_need if section.waiting
+        f"{section.noun or section.title.lower()} ({len(section.waiting)})" for section in by_need if section.waiting
     ]
     said = f"Left out: {', '.join([*filter(None, [unread]), *left_out, 'all tool output'])}."
     return head + "".join(section.render() for section in sections) + "\n" + words.clip(said, FOOTER_ROOM - 2) + "\n"

@@ -8,6 +8,7 @@ from advisor.secrets import mask
 _LONGEST = 320
 _BREAK = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")
 _LIST_NUMBER = re.compile(r"^ *\d+\. ", re.MULTILINE)
+_PASTED = re.compile(r'^\[?\{"|\d\d:\d\d:\d\d')
 _FIRM = re.compile(
     r"\b(?:never|always|must|do not|don'?t(?! (?:know|think|see|understand|get|have|remember))|shouldn'?t|should not"
     r"|avoid|make sure|ensure|without|only|no need|keep|leave|stop|stick|required|important|remember|not allowed)\b"
@@ -34,9 +35,14 @@ def split(text: str) -> tuple[str, ...]:
     return tuple(part for part in parts if part and not part.startswith(("|", "#")))
 
 
+def is_typed(text: str) -> bool:
+    """Not a pasted log line or record."""
+    return not _PASTED.search(text[:60])
+
+
 def _is_prose(sentence: str) -> bool:
     letters = sum(map(str.isalpha, sentence))
-    return " " in sentence and len(sentence) >= 8 and letters > 0.55 * len(sentence)
+    return " " in sentence and len(sentence) >= 8 and letters > 0.55 * len(sentence) and is_typed(sentence)
 
 
 @lru_cache(maxsize=2048)

@@ -25,7 +25,7 @@ def named(root: Path, name: str) -> Path:
     if len({each.stem for each in found}) > 1:
         raise AdvisorError(f"{name} is the start of {len(found)} session ids; give more of it")
     if not found:
-        raise AdvisorError(f"{name}: no such file, and no such session under {root}")
+        raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
     return max(found, key=lambda each: each.stat().st_mtime)
 
 

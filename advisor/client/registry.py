@@ -31,6 +31,14 @@ def running(root: Path) -> list[Running]:
     return [replace(entry, slot=slot) for slot, entry in entries.items() if entry and _is_alive(entry)]
 
 
+def above_us(live: list[Running]) -> Running | None:
+    """The client that this process descends from."""
+    by_pid = {entry.pid: entry for entry in live}
+    with contextlib.suppress(psutil.Error):
+        return next((by_pid[parent.pid] for parent in psutil.Process().parents() if parent.pid in by_pid), None)
+    return None
+
+
 def _is_alive(entry: Running) -> bool:
     """A crash leaves its entry behind. One from another container cannot be checked, and is believed."""
     if isinstance(entry.pid_domain, str) and entry.pid_domain.startswith("linux:"):

@@ -120,7 +120,8 @@ def _settings(in_force: ClientSettings) -> Iterator[Check]:
     yield from (("FIX", "Settings", problem) for problem in in_force.problems)
     chosen = [f"{key}={value}" for key in _SETTINGS if (value := in_force.get(key)) is not None]
     chosen += [f"{name}={value}" for name, value in in_force.variables.items()]
-    yield "ok", "Settings", ", ".join(chosen) or "Claude Code's defaults for the window and the TTL"
+    if chosen or not in_force.problems:
+        yield "ok", "Settings", ", ".join(chosen) or "Claude Code's defaults for the window and the TTL"
 
 
 def _ours(setup: Setup) -> Iterator[Check]:

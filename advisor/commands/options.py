@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor import config, locations
+from advisor import config, locations, words
 from advisor.brief.model import Model
 from advisor.client import discovery
 from advisor.config import Setup
@@ -31,6 +31,8 @@ def transcript(name: str | None) -> Path:
     path = discovery.named(root, name) if name else discovery.active(root, Path.cwd())
     if path is None:
         raise AdvisorError(f"No session to show under {root}. Send a prompt in Claude Code, or name a transcript.")
+    if not name and path != discovery.of_folder(root, Path.cwd()):
+        warn(words.one_line(f"This folder has no session, so this is the latest one: {path}", 500))
     return path
 
 

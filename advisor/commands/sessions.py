@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         options.print_json({"sessions": [_json(row) for row in rows], "problems": problems})
         return 0
     if rows:
-        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<10}{'state':<6}session")
+        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<13}{'state':<6}session")
     print("\n".join(_text(row, now) for row in rows) or f"No session with a transcript is running under {root}.")
     options.warn(*problems)
     return 0
@@ -42,5 +42,5 @@ def _text(row: Row, now: float) -> str:
     cache, context = phrases.cache(position, now), phrases.context(position)
     return (
         f"{words.one_line(view.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "
-        f"{view.advice.recommendation.move:<10}{'busy' if row.busy else 'idle':<6}{name}"
+        f"{phrases.headline(view.advice)[0].lower():<13}{'busy' if row.busy else 'idle':<6}{name}"
     )

@@ -51,7 +51,7 @@ def _row(move: Move, recommended: bool) -> str:
     name = f"{'>' if recommended else ' '} {move.name:<9}"
     if move.unavailable:
         return f"{name}   {move.unavailable}"
-    spread = "" if move.usd is None else f"{words.usd(move.usd_low)}-{words.usd(move.usd_high)}"
+    spread = "" if move.usd is None else "-".join(dict.fromkeys(map(words.usd, (move.usd_low, move.usd_high))))
     return (
         f"{name}{words.usd(move.usd):>8}{spread:>16}{words.usd(move.horizon_usd):>11}"
         f"{words.tokens(move.context_after):>9}{phrases.break_even(move):>12}"

@@ -53,7 +53,7 @@ def prompt(path: Path, typed: object, now: float, setup: Setup) -> str | None:
         _how_cold(quoted.pricer.position),
         f"This prompt costs about {words.usd(carry_on.usd)} now; warm it would be {words.usd(carry_on.usd_warm)}.",
         compacting + _handoff(quoted, path),
-        f"Press Up and send it again to go ahead. It is also saved in {saved}",
+        f"Send it again to go ahead. It is also saved in {saved}",
     )
     return "\n".join(lines)
 

@@ -59,5 +59,10 @@ def _is_unattended(given: Payload) -> bool:
 def _armed_brief(given: Payload, now: float) -> dict[str, object] | None:
     from advisor.brief import armed
 
-    brief = None if _is_unattended(given) else armed.take(payload.transcript(given), now)
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}} if brief else None
+    path = payload.transcript(given)
+    if _is_unattended(given) or armed.is_for_another_terminal(path) or not (brief := armed.take(path, now)):
+        return None
+    return {
+        "systemMessage": "This session starts from your handoff brief.",  # shown to the user, not the model
+        "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief},
+    }

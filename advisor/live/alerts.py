@@ -38,4 +38,4 @@ class Alerts:
                     title = f"Cache expires in {words.countdown(expiry - now)}: {name}"
                     yield Alert(title, findings["cache-expiring"], urgent=True, key=f"{view.id}-{expiry:.0f}")
             elif view.id in self._warned and "cold-compact" in findings and self._warned.pop(view.id) == expiry:
-                yield Alert(f"Cache is cold: {name}", findings["cold-compact"])
+                yield Alert(name, findings["cold-compact"])

@@ -5,6 +5,7 @@ from msgspec import Struct
 from advisor.advice.view import View
 from advisor.brief import armed
 from advisor.brief.audit import Audit, audit
+from advisor.client.settings import ClientSettings
 from advisor.config import AlertsConfig, Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import entries
@@ -26,7 +27,7 @@ class Record(Struct, frozen=True):
     new_receipt: Receipt | None = None
     audit: Audit | None = None
     last_activity: float | None = None
-    guard_is_on: bool = False
+    guard_note: str = ""  # why it is off
     can_deliver_brief: bool = False
     brief_budget: int = 0
     chars_per_token: float = 1
@@ -73,8 +74,18 @@ def record_of(watch: Watch, setup: Setup, earlier: Record) -> Record:
         new_receipt=paid[0] if paid and not (recent and (recent[0].start or 0) > paid[0].at) else None,
         audit=None if session.partial else audit(session.work.turns, session.home),
         last_activity=session.last_activity,
-        guard_is_on=setup.config.guard.compact and not setup.problem and entries.is_hooked(settings, "PreCompact"),
+        guard_note=_guard_note(setup, settings),
         can_deliver_brief=entries.is_hooked(settings, "SessionStart"),
         brief_budget=setup.config.brief.budget_tokens,
         chars_per_token=meter.chars_per_token,
     )
+
+
+def _guard_note(setup: Setup, settings: ClientSettings) -> str:
+    if switch := entries.switched_off(settings):
+        return f"guard off: {switch}"
+    if not entries.is_hooked(settings, "PreCompact"):
+        return "guard off: session-advisor install"
+    if setup.problem:
+        return "guard off: mend the config"
+    return "" if setup.config.guard.compact else "guard off in the config"

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from advisor.advice import surroundings
+from advisor.advice.view import View
 from advisor.pricing.position import Hints
 from advisor.session.session import Session
 
@@ -14,6 +15,7 @@ class Statements:
         self._session_id = session_id
         self._prompted_at: float | None = None
         self._requests: int | None = None
+        self._latest_target_at = 0.0
 
     def say(self, changes: dict[str, object], now: float) -> None:
         """Raises OSError where a dismissal cannot be stored. It still holds for this run."""
@@ -22,6 +24,13 @@ class Statements:
             self.brief_edited_at = now if self.hints.brief else None
         if "dismissed" in changes:
             surroundings.save_dismissed(self._session_id, self.hints.dismissed)
+
+    def saw(self, view: View) -> None:
+        """A rewind or a compaction is the answer to "wrong path", and must not bring advice to make another."""
+        latest = next((target.at for target in reversed(view.advice.targets)), None) or 0
+        if latest < self._latest_target_at:
+            self.hints = replace(self.hints, wrong_path=False, rewind_to=None)
+        self._latest_target_at = latest
 
     def current(self, session: Session, now: float) -> Hints:
         """A new prompt ends what was said about the last one, and each request uses up one of those remaining."""

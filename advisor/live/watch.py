@@ -1,6 +1,7 @@
 """One session kept up to date. Its advice is worked out again only when something that it depends on changes."""
 
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from advisor.session.session import Session
 
 _CHUNK_BYTES = 512 << 10  # about ten milliseconds, so that no step keeps an append waiting
 _CLOCK_SET_BACK_SECONDS = 2
+_RELEARN_SECONDS = 30  # a sibling's compaction changes the estimates, and a new process would know
 
 
 class Watch:
@@ -36,6 +38,7 @@ class Watch:
         self._loader = Reader(self.path, self._setup.prices) if self._whole and self.session.partial else None
         self._size = max(1, self._reader.offset)
         self._lessons: tuple[Lesson, ...] | None = None
+        self._learned_at = time.monotonic()
         self._advised_for: object = None
 
     @property
@@ -65,8 +68,14 @@ class Watch:
     def advise(self, now: float, hints: Hints) -> bool:
         """True if `view` is new."""
         inputs = (hints, stamps(surroundings.watched_files(self.session)))
+        if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
+            self._lessons = None
+            if self._whole:  # the board's sessions can wait for their next change
+                self._advised_for = None
         if self.view and (not self._reader.caught_up or (inputs == self._advised_for and _holds(self.view, now))):
             return False
+        if self._lessons is None:
+            self._learned_at = time.monotonic()
         self.around = surroundings.gather(self.session, now, self._setup.prices, self._lessons)
         self.view = look(self._reader, now, self._setup, self.around, hints)
         self._lessons, self._advised_for = self.around.lessons, inputs

@@ -61,7 +61,8 @@ class Biller:
 
     def fresh_request(self, context: int, after_summary: bool = False) -> Tokens:
         """The first request of a new conversation, which reads only the system prompt and tools."""
-        warm = (after_summary or self._position.shared_is_warm) and not self._late
+        # A summary request warms that part, unless it is sent now and the reply then comes late.
+        warm = not (self._late and self._warm) if after_summary else self._position.shared_is_warm and not self._late
         return self._send(context, self._readable(min(self._sizes.shared, context), warm), priors.PROMPT_EXTRA)
 
     def _readable(self, cached: int, warm: bool) -> int:

@@ -12,6 +12,7 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 State = Literal["warm", "expiring", "cold", "unknown"]
 
+_SAME_DAY = 20 * 3600
 _CLOCK_SLACK = 120  # seconds that a transcript may run ahead of our clock
 
 
@@ -52,7 +53,10 @@ def assess(snapshot: Snapshot, now: float, alerts: AlertsConfig) -> Cache:
         return Cache("unknown", reason="no cache write has shown the TTL", changes_at=touched + ONE_HOUR)
     expires_at = touched + (ttl or (FIVE_MINUTES if now - touched < FIVE_MINUTES else ONE_HOUR))
     if now >= expires_at:
-        return Cache("cold", ttl, expires_at, f"expired at {words.clock(expires_at)}", lost_history=True)
+        when = (
+            f"at {words.clock(expires_at)}" if now - expires_at < _SAME_DAY else f"{words.span(now - expires_at)} ago"
+        )
+        return Cache("cold", ttl, expires_at, f"expired {when}", lost_history=True)
     if snapshot.rupture == "unclear":
         return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
     warns_at = expires_at - (alerts.lead_seconds_1h if ttl == ONE_HOUR else alerts.lead_seconds_5m)

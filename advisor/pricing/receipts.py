@@ -21,6 +21,7 @@ class Receipt(Struct, frozen=True):
     covers: str  # which requests the two figures are for
     estimate_context: int | None
     context: int | None
+    part: str = ""  # in a word or two, where it is not for the whole move
 
 
 def receipts(meter: Meter, setup: Setup, around: Surroundings) -> list[Receipt]:
@@ -77,4 +78,5 @@ def _compaction(compaction: Compaction, setup: Setup, around: Surroundings) -> R
     part, covers = (1, "next request; the summary was not logged") if following else (0, "summary request")
     estimate = tariff.cost(move.requests[part]) if tariff else None
     context = following.usage.tokens.context if following else None
-    return Receipt("compact", at, estimate, restart if following else summary, covers, move.context_after, context)
+    billed, name = (restart, "new cache") if following else (summary, "summary")
+    return Receipt("compact", at, estimate, billed, covers, move.context_after, context, name)

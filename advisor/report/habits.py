@@ -75,7 +75,7 @@ def habits(
         ),
         Habit(
             "compact-warm",
-            "Compact before the cache expires, not after. `session-advisor install` adds a guard.",
+            "Compact before the cache expires, not after.",
             sum(each.cold_extra_usd or 0 for each in compactions),
         ),
         Habit(

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.real_client.mock_api import A_TURN, STARTUP
+from tests.support import configure
 
 
 @pytest.fixture
@@ -75,4 +76,19 @@ def test_an_armed_brief_reaches_the_first_request_after_clear_once(client, comma
         client.say("/clear")
         client.talk(prompt)
         counts.append(client.requests[-1].count("# Handoff"))
+        assert ("starts from your handoff brief" in client.screen) == bool(counts[-1])
+        assert "starts from your handoff brief" not in client.requests[-1]
     assert counts == [1, 0]
+
+
+def test_a_stopped_prompt_stays_in_the_box_and_enter_sends_it(client, command):
+    configure("[guard]\nprompts = true\nprompt_min_extra_usd = 0.1")
+    command("install", "--yes")
+    client.start()
+    client.talk("First request", "Second request")
+    client.let_the_cache_expire()
+    client.say("The dear one")
+    client.see("Send it again to go ahead.")
+    assert not any("The dear one" in each for each in client.requests)
+    client.press("Enter")
+    client.until(lambda: any("The dear one" in each for each in client.requests))

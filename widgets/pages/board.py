@@ -43,7 +43,9 @@ def _row(row: Row, frame: Frame, width: int) -> Content:
         view.advice.recommendation.move,
     )
     risk = words.usd(row.at_risk_usd) if position.cache.is_warm else "-"
-    where = " · ".join(filter(None, ("busy" if row.busy else "idle", words.file_name(view.home), view.branch)))
+    where = " · ".join(
+        filter(None, ("busy" if row.busy else "idle", words.file_name(view.home), view.branch, view.id[:8]))
+    )
     cache = (phrases.cache(position, frame.now), ink.cache_style(position.cache))
     order = (phrases.headline(view.advice)[0].lower(), ink.MUTED if move == "continue" else ink.KEY)
     lines = (

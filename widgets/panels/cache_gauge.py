@@ -26,7 +26,7 @@ class CacheGauge(Panel):
             return [ink.clipped(label, width), *ink.prose(reason, width, ink.MUTED, most=2)]
         left = min(cache.expires_at - self.frame.now, cache.ttl or 3600)
         clock = words.countdown(left) if cache.is_warm else f"for {words.span(-left) if -left >= 60 else '<1 min'}"
-        stake = "" if extra is None else f"cold adds {words.usd(extra)}"
+        stake = "" if extra is None else f"{'cold' if cache.is_warm else 'resume'} adds {words.usd(extra)}"
         share = left / (cache.ttl or 300) if cache.is_warm else 0
         note = ink.line((stake, ink.MUTED if cache.state == "warm" else style)).right(NOTE_WIDTH)
         return [

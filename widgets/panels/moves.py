@@ -10,13 +10,13 @@ from advisor.pricing.moves import Move, MoveName
 from advisor.widgets import ink
 from advisor.widgets.panels.base import Choices, Panel
 
-_BREAK_EVEN_FROM = 52
+_CONTEXT_FROM, _BREAK_EVEN_FROM = 39, 52
 
 
 def _widths(width: int) -> list[int]:
     if width >= _BREAK_EVEN_FROM:
         return [width - 41, 8, 11, 10, 12]
-    return [max(11, width - 28), 8, 11, 9]
+    return [width - 28, 8, 11, 9] if width >= _CONTEXT_FROM else [width - 19, 8, 11]
 
 
 class MovesHeading(Panel):

@@ -23,7 +23,7 @@ class Notes(Panel):
         quiet = [
             phrases.plan_limits(view),
             "muted" if self.frame.muted else "",
-            "" if state.record.guard_is_on else "guard off: session-advisor install",
+            state.record.guard_note,
         ]
         parts = [(text, ink.CALM) for text in facts if text] + [(text, ink.MUTED) for text in quiet if text]
         return [*self.draw_without_session(width), *_flowed([*self._others(view, width), *map(ink.line, parts)], width)]
