@@ -8,15 +8,14 @@ from pathlib import Path
 from statistics import median
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from advisor.config import Setup
 from advisor.pricing.moves import Move, Pricer
 from advisor.pricing.position import Hints, Position, Surroundings, locate
+from advisor.pricing.receipts import input_side
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import Tail
-from advisor.usage import Usage
 from scripts import corpus
 from scripts.corpus import percent
 
@@ -50,7 +49,7 @@ def forecasts(path: Path, setup: Setup, from_version: tuple[int, ...] = ()) -> I
         session.apply(entry)
         if position and len(requests) > count:
             usage, move = requests[-1].usage, Pricer(position).carry_on()
-            billed = setup.prices.cost(Usage(usage.model, replace(usage.tokens, output=0), usage.fast, usage.us_only))
+            billed = input_side(requests[-1], setup)
             if billed and move.usd and before >= _LEAST_CONTEXT and session.place.release >= from_version:
                 yield Forecast(position, move, usage.tokens.read >= _HIT * before, usage.tokens.context, billed)
             position = None

@@ -104,17 +104,17 @@ def test_continue_stands_for_a_while_after_a_compaction(writer):
     grow(writer, 200_000).compact()
     writer.turn("Read it all again.", 200_000)
     writer.turn("Go on.", 1_000)
-    assert advice_of(writer).recommendation.move == "continue"
+    assert move(writer) == "continue"
     writer.turn("Go on.")
-    assert advice_of(writer).recommendation.move == "compact"
+    assert move(writer) == "compact"
 
 
 def test_clear_is_not_held_once_the_work_has_gone_on(writer):
     grow(writer, 100_000, step=5_000).prompt("Push it.")
     writer.run("git push")
     writer.reply("Pushed.")
-    assert advice_of(writer).recommendation.move == "clear"
+    assert move(writer) == "clear"
     writer.prompt("Now address the review comments.")
     writer.edit("src/cart.py")
     writer.reply("Which behaviour do you want?")
-    assert advice_of(writer).recommendation.move == "continue"
+    assert move(writer) == "continue"

@@ -61,7 +61,7 @@ def test_it_follows_its_terminal_through_branch_and_resume(new_session, chosen):
 
 @pytest.mark.parametrize(("cleared", "followed"), [("ours", "fresh"), ("sibling", "ours")])
 def test_a_clear_is_followed_only_in_its_own_terminal(new_session, cleared, followed):
-    """The registry keeps the old id after /clear, so the files' times have to tell."""
+    """Where the registry keeps the old id after /clear, the files' times have to tell."""
     writers = {name: grow(new_session(name), 40_000) for name in ("ours", "sibling")}
     for slot, writer in enumerate(writers.values()):
         register(writer, slot)

@@ -51,7 +51,7 @@ def cache(position: Position, now: float, ticking: bool = True) -> str:
         return f"{state.state} {left}"
     if position.snapshot.rupture == "compacted":
         return "compacted"
-    if state.state == "unknown" and not position.snapshot.requests:
+    if position.cache_is_empty:
         return "empty"
     return "cache unknown" if state.state == "unknown" else state.state
 

@@ -29,8 +29,10 @@ def compose(session: Session, turns: Sequence[Turn], budget: int) -> str:
 
 def _laid_out(session: Session, facts: Facts, told: list[Episode], budget: int, spare: int) -> str:
     request = mask(told[-1][0].prompt) if told else ""
-    for_request = 0 if request == facts.goal else min(spare, max(0, len(request) - budget // 56))
-    latest = episodes.nearly_raw(told[-1], budget // 7, for_request) if told else []
+    width = budget // 7
+    assured = width // 8  # the least that `nearly_raw` gives a request
+    for_request = 0 if request == facts.goal else min(spare, max(0, len(request) - assured))
+    latest = episodes.nearly_raw(told[-1], width, for_request) if told else []
     if request and request == facts.goal:
         latest[0] = "User: (the goal, above)"
     goal = words.clip_middle(facts.goal, budget // 12 + spare - for_request)
@@ -66,7 +68,7 @@ def _laid_out(session: Session, facts: Facts, told: list[Episode], budget: int, 
 
 def _head(session: Session, budget: int) -> str:
     branch = f", branch {session.place.branch}" if session.place.branch not in ("", "HEAD") else ""
-    title = words.clip(mask(session.labels.get("own-title") or session.labels.get("title") or ""), 80)
+    title = words.clip(session.given_title, 80)
     where = f" Paths are relative to {session.home}{branch}." if session.home else ""
     head = f"# Handoff{': ' + title if title else ''}\nFrom session {session.id}.{where}"
     return words.clip(head, budget // 4) + "\n"

@@ -51,11 +51,16 @@ def of_folder(root: Path, cwd: Path) -> Path | None:
 
 def active(root: Path, cwd: Path) -> Path | None:
     """None while there is nothing to show, or while this folder's client has yet to write its transcript."""
-    live, own = registry.running(root), of_folder(root, cwd)
-    if own or any(runs_in(entry, cwd) for entry in live):
-        return own
-    elsewhere = _newest([of_client(root, entry, live) for entry in live])
-    return elsewhere or next((path for _, path in folders.transcripts(*folders.all_projects(root))), None)
+    return of_folder(root, cwd) or elsewhere(root, cwd)
+
+
+def elsewhere(root: Path, cwd: Path) -> Path | None:
+    """The most recently active session, for a folder that has none and no client about to write one."""
+    live = registry.running(root)
+    if any(runs_in(entry, cwd) for entry in live):
+        return None
+    running = _newest([of_client(root, entry, live) for entry in live])
+    return running or next((path for _, path in folders.transcripts(*folders.all_projects(root))), None)
 
 
 def _newest(paths: list[Path | None]) -> Path | None:

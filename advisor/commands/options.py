@@ -28,11 +28,12 @@ def add_transcript(parser: argparse.ArgumentParser) -> None:
 
 def transcript(name: str | None) -> Path:
     root = locations.claude_root()
-    path = discovery.named(root, name) if name else discovery.active(root, Path.cwd())
+    if path := discovery.named(root, name) if name else discovery.of_folder(root, Path.cwd()):
+        return path
+    path = discovery.elsewhere(root, Path.cwd())
     if path is None:
         raise AdvisorError(f"No session to show under {root}. Send a prompt in Claude Code, or name a transcript.")
-    if not name and path != discovery.of_folder(root, Path.cwd()):
-        warn(words.one_line(f"This folder has no session, so this is the latest one: {path}", 500))
+    warn(words.one_line(f"This folder has no session, so this is the latest one: {path}", 500))
     return path
 
 

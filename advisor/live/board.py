@@ -65,10 +65,12 @@ class Board:
         problems: list[str] = []
 
         @contextlib.contextmanager
-        def left_out_on_failure() -> Iterator[None]:
+        def left_out_on_failure(path: Path | None = None) -> Iterator[None]:
             try:
                 yield
             except Exception as error:  # one session must not take the others, or the app's thread, with it
+                if path:
+                    self._watches.pop(path, None)  # its figures would go stale
                 problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
 
         self._clients = {}
@@ -78,7 +80,7 @@ class Board:
                     self._clients[path] = client
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
-            with left_out_on_failure():
+            with left_out_on_failure(path):
                 yield from self._refresh(path, now, away_until)
         self.problems = tuple(sorted(problems))
 
@@ -86,13 +88,9 @@ class Board:
         if path not in self._watches:
             self._watches[path] = Watch(path, self._setup, whole=False), surroundings.dismissed(path.stem)
         watch, dismissed = self._watches[path]
-        try:
+        watch.poll()
+        while watch.is_behind:
+            yield
             watch.poll()
-            while watch.is_behind:
-                yield
-                watch.poll()
-            if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
-                yield
-        except Exception:
-            del self._watches[path]  # its figures would go stale
-            raise
+        if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
+            yield

@@ -174,8 +174,8 @@ class Monitor:
                 watch.poll()
         finally:  # the clock runs on, even where the file is gone
             if watch.advise(now, self._statements.current(watch.session, now)) and watch.view:
-                self._statements.saw(watch.view)
-                watch.advise(now, self._statements.hints)
+                if self._statements.answered_by(watch.view):
+                    watch.advise(now, self._statements.hints)
                 earlier, self._record = self._record, record_of(watch, self.setup, self._record)
                 if self._record.receipts[:1] != earlier.receipts[:1] and not first:
                     self._remember()

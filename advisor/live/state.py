@@ -63,9 +63,9 @@ def record_of(watch: Watch, setup: Setup, earlier: Record) -> Record:
     session, meter, settings = watch.session, watch.session.meter, watch.around.settings
     # The head and tail alone would give a false past.
     grounds = None if session.partial else (setup, basis(meter, watch.around))
-    paid = earlier.receipts if grounds == earlier.receipts_basis else ()
-    if grounds and not paid:
-        paid = tuple(receipts(meter, setup, watch.around))
+    paid = earlier.receipts
+    if grounds != earlier.receipts_basis:
+        paid = tuple(receipts(meter, setup, watch.around)) if grounds else ()
     recent = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1 : -_RECEIPT_IS_NEWS_FOR]
     return Record(
         timeline=Timeline() if session.partial else timeline.of(meter),

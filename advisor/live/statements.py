@@ -25,12 +25,13 @@ class Statements:
         if "dismissed" in changes:
             surroundings.save_dismissed(self._session_id, self.hints.dismissed)
 
-    def saw(self, view: View) -> None:
-        """A rewind or a compaction is the answer to "wrong path", and must not bring advice to make another."""
+    def answered_by(self, view: View) -> bool:
+        """A rewind or a compaction answers "wrong path", and must not bring advice to make another. True after one."""
         latest = next((target.at for target in reversed(view.advice.targets)), None) or 0
-        if latest < self._latest_target_at:
+        went_back, self._latest_target_at = latest < self._latest_target_at, latest
+        if went_back:
             self.hints = replace(self.hints, wrong_path=False, rewind_to=None)
-        self._latest_target_at = latest
+        return went_back
 
     def current(self, session: Session, now: float) -> Hints:
         """A new prompt ends what was said about the last one, and each request uses up one of those remaining."""

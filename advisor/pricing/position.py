@@ -72,6 +72,10 @@ class Position(Struct, frozen=True):
         return measured is None or self.snapshot.unsent > 0.01 * measured
 
     @property
+    def cache_is_empty(self) -> bool:
+        return self.cache.state == "unknown" and not self.snapshot.requests
+
+    @property
     def median_remaining(self) -> int:
         return round(priors.median_remaining(self.snapshot.requests)) if self.remaining is None else self.remaining
 

@@ -43,7 +43,7 @@ def pricer_at(snapshot: Snapshot, at: float, setup: Setup, around: Surroundings)
     return Pricer(locate(snapshot, at, setup, known_then, Hints()))
 
 
-def _input_side(request: Request, setup: Setup) -> float | None:
+def input_side(request: Request, setup: Setup) -> float | None:
     usage, tokens = request.usage, request.usage.tokens
     without_reply = Tokens(tokens.read, tokens.write_5m, tokens.write_1h, tokens.input)
     return setup.prices.cost(Usage(usage.model, without_reply, usage.fast, usage.us_only))
@@ -59,7 +59,7 @@ def _turning(turning: Turning, setup: Setup, around: Surroundings) -> Receipt | 
     if at is None:
         return None
     move = pricer_at(turning.snapshot, at, setup, around).carry_on()
-    return _whole(turning.kind, at, move, _input_side(turning.request, setup), "next request", turning.request)
+    return _whole(turning.kind, at, move, input_side(turning.request, setup), "next request", turning.request)
 
 
 def _compaction(compaction: Compaction, setup: Setup, around: Surroundings) -> Receipt | None:
@@ -71,12 +71,12 @@ def _compaction(compaction: Compaction, setup: Setup, around: Surroundings) -> R
     if move.unavailable:
         return None
     summary = setup.prices.cost(compaction.logged) if compaction.logged else None
-    restart = _input_side(following, setup) if following else None
+    restart = input_side(following, setup) if following else None
     if following and summary is not None and restart is not None:
         return _whole("compact", at, move, summary + restart, "summary and next request", following)
     # Only one of the two requests has a bill, so hold that one against its own estimate.
-    part, covers = (1, "next request; the summary was not logged") if following else (0, "summary request")
-    estimate = tariff.cost(move.requests[part]) if tariff else None
-    context = following.usage.tokens.context if following else None
-    billed, name = (restart, "new cache") if following else (summary, "summary")
-    return Receipt("compact", at, estimate, billed, covers, move.context_after, context, name)
+    for_summary, for_restart = (tariff.cost(each) if tariff else None for each in move.requests)
+    if following is None:
+        return Receipt("compact", at, for_summary, summary, "summary request", move.context_after, None, "summary")
+    covers, context = "next request; the summary was not logged", following.usage.tokens.context
+    return Receipt("compact", at, for_restart, restart, covers, move.context_after, context, "new cache")

@@ -6,7 +6,6 @@ from advisor.session import commands, detours
 from advisor.session.snapshot import Progress
 from advisor.session.work import Turn, Work
 
-_NOTHING = Progress()
 _PLAN_STEPS = 6  # tool calls after which an approved plan is already under way
 _ALL_DONE = re.compile(r"\ball (?:done|\w+ (?:\w+ )?(?:addressed|complete|fixed))|\bis complete\b")
 _MORE_TO_DO = re.compile(
@@ -22,7 +21,7 @@ def assess(work: Work, busy: bool) -> Progress:
     finished = None if busy else _finished(turn, work.turns[-2:][0])
     dead_end = None if finished else detours.find(work)
     moved_on = not (busy or finished or dead_end) and bool(turn.edited or any(run.error for run in turn.runs.values()))
-    return Progress(finished, dead_end, planned, moved_on) if finished or dead_end or planned or moved_on else _NOTHING
+    return Progress(finished, dead_end, planned, moved_on)
 
 
 def _finished(turn: Turn, previous: Turn) -> str | None:

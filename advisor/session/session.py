@@ -53,10 +53,13 @@ class Session:
         return self.path.stem
 
     @property
+    def given_title(self) -> str:
+        return mask(self.labels.get("own-title") or self.labels.get("title") or "")
+
+    @property
     def title(self) -> str | None:
         first_prompt = next((turn.prompt for turn in self.work.turns if turn.prompt), "")
-        label = self.labels.get("own-title") or self.labels.get("title")
-        return (mask(label) if label else one_line(mask(first_prompt), 60)) or None
+        return self.given_title or one_line(mask(first_prompt), 60) or None
 
     @property
     def marks(self) -> tuple[Snapshot, ...]:

@@ -17,7 +17,7 @@ class CacheGauge(Panel):
         position, extra = view.advice.position, view.advice.cold_extra
         cache, style = position.cache, ink.cache_style(position.cache)
         word: str = "just compacted" if position.snapshot.rupture == "compacted" else cache.state
-        if cache.state == "unknown" and not position.snapshot.requests:
+        if position.cache_is_empty:
             word = "empty"
         tier = f"  {words.tier(cache.ttl)} tier" if cache.ttl else ""
         label = ink.line(("CACHE    ", f"bold {ink.MUTED}"), (word.upper(), f"bold {style}"), (tier, ink.MUTED))
