@@ -32,7 +32,9 @@ def main(arguments: list[str]) -> int:
         log.write("statusline", describe(error))
     try:
         if theirs := _their_command(arguments, given):
-            return _run(theirs, data)
+            from advisor.hooks import shell  # only a wrapped line pays for subprocess
+
+            return shell.run(theirs, data)
         line = _advice(given, now) if given else "session-advisor: unreadable input"
     except Exception as error:
         log.write("statusline", describe(error))
@@ -53,14 +55,6 @@ def _their_command(arguments: list[str], given: Payload | None) -> str | None:
             project = name(dig(given, "workspace", "project_dir")) or name(dig(given, "cwd"))
             return inherited_status_line(settings.load(locations.claude_root(), project, {}))
     raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
-
-
-def _run(command: str, data: bytes) -> int:
-    """The command comes from the user's own settings, and gets the shell that Claude Code would give it."""
-    import subprocess
-
-    bash = locations.program("bash") if sys.platform == "win32" else None
-    return subprocess.run([bash, "-c", command] if bash else command, shell=not bash, input=data).returncode
 
 
 def _advice(given: Payload, now: float) -> str:
