@@ -1,6 +1,7 @@
 """The entry point. Claude Code waits for `hook` and `statusline`, so they load nothing that they do not need."""
 
 import gc
+import os
 import sys
 
 
@@ -22,6 +23,19 @@ def main() -> int:
 def start() -> int:
     """A command makes many objects and no cycles, so collecting only slows it. The app turns collection on again."""
     gc.disable()
-    status = main()
-    gc.freeze()  # or the interpreter looks through them all once more as it exits
-    return status
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by whoever started us
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    try:
+        return main()
+    finally:
+        _drop_unwritable_output()
+        gc.freeze()  # or the interpreter looks through them all once more as it exits
+
+
+def _drop_unwritable_output() -> None:
+    """Or the interpreter tries again as it exits, and ends with a traceback and status 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,7 +1,9 @@
 """Files that we write: whole or not at all, and private to the user."""
 
 import contextlib
+import errno
 import os
+import sys
 import time
 from pathlib import Path
 from typing import TypeVar
@@ -12,8 +14,8 @@ Record = TypeVar("Record")
 KEEP_SECONDS = 30 * 86_400  # Claude Code's own default for transcripts
 
 
-def write(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Replace `path` in one step, so that a kill or a full disk leaves the old content."""
+def write(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
+    """Replace `path` in one step, so that a kill or a full disk leaves the old content. `like` gives owner and mode."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
@@ -21,10 +23,35 @@ def write(path: Path, data: bytes, mode: int = 0o600) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.chmod(mode)
+        if like:
+            if sys.platform != "win32":
+                os.chown(draft, like.st_uid, like.st_gid)
+            draft.chmod(like.st_mode & 0o7777)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rewrite(path: Path, data: bytes) -> None:
+    """Give the user's own JSON file new content. Its owner, its mode and every link to it stay."""
+    path = path.resolve()
+    status = path.stat()
+    if status.st_nlink == 1:
+        try:
+            write(path, data, like=status)
+            return
+        except OSError as error:  # it is someone else's, or it is mounted into a container
+            if not isinstance(error, PermissionError) and error.errno not in (errno.EBUSY, errno.EINVAL):
+                raise
+    with path.open("r+b") as file:
+        # Take the room first: a full disk then leaves the old content, and JSON allows the spaces after it.
+        file.seek(0, os.SEEK_END)
+        file.write(b" " * (len(data) - status.st_size))
+        file.flush()
+        os.fsync(file.fileno())
+        file.seek(0)
+        file.write(data)
+        file.truncate()
 
 
 def save(path: Path, record: object) -> None:

@@ -1,15 +1,38 @@
 """Sets up, then runs ruff, mypy and the tests: python3 -m scripts.check [PYTEST ARGUMENTS]"""
 
+import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from scripts import environment
+from scripts.environment import ROOT
+
+_LINKED = ("rules", "widgets")
+
+
+def folder_for_mypy(checkout: Path, scratch: Path) -> Path:
+    """Where git could make no links, mypy gets a copy with the real folders in their place."""
+    if all((checkout / "advisor" / name).is_dir() for name in _LINKED):
+        return checkout
+    for name in ("advisor", "scripts"):
+        shutil.copytree(checkout / name, scratch / name)
+    for name in _LINKED:
+        (scratch / "advisor" / name).unlink(missing_ok=True)
+        shutil.copytree(checkout / name, scratch / "advisor" / name)
+    shutil.copy(checkout / "pyproject.toml", scratch)
+    return scratch
+
+
+def _passes(step: list[str]) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = folder_for_mypy(ROOT, Path(scratch)) if step == ["mypy"] else ROOT
+        return subprocess.run([environment.program("python"), "-m", *step], cwd=folder).returncode == 0
+
 
 if __name__ == "__main__":
     environment.prepare(for_development=True)
     steps = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-q", *sys.argv[1:]])
-    python = environment.program("python")
-    failed = [
-        " ".join(step) for step in steps if subprocess.run([python, "-m", *step], cwd=environment.ROOT).returncode
-    ]
+    failed = [" ".join(step) for step in steps if not _passes(step)]
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -21,7 +21,8 @@ def prepare(for_development: bool) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - the user's first Python may be older
         raise SystemExit("session-advisor needs Python 3.11 or later.")
     recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    stamp = _FOLDER / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}{'-dev' * for_development}"
+    kind = "-dev" if for_development else ""
+    stamp = _FOLDER / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}{kind}"
     if stamp.exists():
         return
     print(f"Installing into {_FOLDER} ...", file=sys.stderr)

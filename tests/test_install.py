@@ -1,9 +1,17 @@
+import errno
 import json
 import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from advisor import locations
+from advisor.commands import options
+from advisor.hooks import entries
+from tests.links import link
 from tests.support import configure, grow, write_json
 
 THEIRS = {
@@ -37,7 +45,7 @@ def test_other_settings_are_kept_with_a_backup_and_a_second_run_changes_nothing(
     assert after | {"hooks": THEIRS["hooks"]} == THEIRS
     assert after["hooks"]["PreCompact"][0] == THEIRS["hooks"]["PreCompact"][0]
     assert "Already installed" in command("install", "--yes").out
-    assert [each.read_bytes() for each in settings.parent.glob("*.bak")] == [original]
+    assert [each.read_bytes() for each in locations.state_folder().rglob("*.bak")] == [original]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -68,7 +76,7 @@ def test_a_file_that_we_made_is_removed_again(settings, project, command, scope,
 def test_a_symlink_is_followed_and_the_mode_kept(settings, home, command):
     target = settings.rename(home / "dotfiles.json")
     target.chmod(0o640)
-    settings.symlink_to(target)
+    link(settings, target)
     command("install", "--yes")
     assert settings.is_symlink() and "SessionStart" in values(target)["hooks"]
     assert os.name == "nt" or target.stat().st_mode & 0o777 == 0o640
@@ -119,3 +127,138 @@ def test_doctor_fails_for_what_needs_mending(settings, command, new_session):
     assert [line.split()[1] for line in ran.out.splitlines() if line.startswith("FIX")] == ["Models", "Guard", "Config"]
     command("install", "--yes")
     assert "/gone/" not in settings.read_text() and len(values(settings)["hooks"]["PreCompact"]) == 1
+
+
+def commands(path, event):
+    return [handler["command"] for group in values(path)["hooks"].get(event, []) for handler in group["hooks"]]
+
+
+def hooked(event, *lines, **group):
+    return {"hooks": {event: [group | {"hooks": [{"type": "command", "command": line} for line in lines]}]}}
+
+
+def parts(path):
+    return [int(number) for line in commands(path, "SessionStart") for number in re.findall(r"hook --part (\d)", line)]
+
+
+def test_a_brief_gets_a_handler_for_each_part_and_each_is_one_line_of_the_diff(settings, command):
+    shown = command("install", "--yes").out
+    assert parts(settings) == list(range(1, entries.BRIEF_PARTS + 1))
+    assert [group["matcher"] for group in values(settings)["hooks"]["SessionStart"]] == ["clear"]
+    assert len(re.findall(r'\n\+ +\{ "type": "command", "command": .*--part \d.* \}', shown)) == entries.BRIEF_PARTS
+
+
+def test_the_first_releases_hooks_are_brought_up_to_date(settings, home, command):
+    write_json(settings, {"statusLine": {"type": "command", "command": "echo my line"}})
+    command("install", "--yes", "--statusline")
+    fresh = values(settings)
+    shutil.copy(Path(__file__).with_name("stored") / "1/settings.json", settings)
+    command("install", "--yes")
+    assert values(settings) == fresh
+
+
+def test_a_backup_that_the_first_release_left_still_serves(settings, command):
+    original = json.dumps(THEIRS, indent="\t").encode()
+    settings.with_name("settings.json.session-advisor-1798200000000.bak").write_bytes(original)
+    command("install", "--yes")
+    shutil.rmtree(locations.state_folder())
+    command("uninstall", "--yes")
+    assert settings.read_bytes() == original
+
+
+def test_no_copy_of_local_settings_lands_in_the_project(project, command):
+    local = write_json(project / ".claude/settings.local.json", {"env": {"API_TOKEN": "abcd1234efgh5678"}})
+    shown = command("install", "--yes", "--scope", "local").out
+    command("uninstall", "--yes", "--scope", "local")
+    assert [path for path in project.rglob("*") if path.is_file()] == [local]
+    assert "abcd1234" not in shown
+
+
+def test_the_users_hook_in_our_group_survives(settings, command):
+    write_json(settings, hooked("PreCompact", "/old/session-advisor hook", "backup.sh", matcher="manual"))
+    command("install", "--yes")
+    assert commands(settings, "PreCompact")[1:] == ["backup.sh"]
+    command("uninstall", "--yes")
+    assert values(settings) == hooked("PreCompact", "backup.sh", matcher="manual")
+
+
+@pytest.mark.parametrize("name", ["install", "uninstall"])
+def test_a_file_that_changes_while_we_ask_is_left_alone(settings, command, monkeypatch, name):
+    if name == "uninstall":
+        command("install", "--yes")
+    edited = values(settings) | {"theme": "light"}
+    monkeypatch.setattr(options, "confirm", lambda _: write_json(settings, edited))
+    ran = command(name)
+    assert (ran.status, values(settings)) == (1, edited) and "changed meanwhile" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("session-advisor hook && notify 'a; b'", ["notify 'a; b'"]),
+        ("notify; session-advisor hook", ["notify"]),
+        ("a && X=1 session-advisor hook 2>>log && b", ["a && b"]),
+        ("~/bin/session-advisor hook >>log 2>&1", []),
+        ("tee log | session-advisor hook", ["tee log | session-advisor hook"]),
+        ("session-advisor hook || notify", ["session-advisor hook || notify"]),
+    ],
+)
+def test_a_chained_command_is_kept(settings, command, line, left):
+    write_json(settings, hooked("PreCompact", line, "backup.sh"))
+    command("install", "--yes")
+    assert commands(settings, "PreCompact") == [line, "backup.sh"]
+    ran = command("uninstall", "--yes")
+    assert commands(settings, "PreCompact") == [*left, "backup.sh"]
+    assert ("by hand" in ran.out) == (left == [line])
+
+
+def test_a_chained_call_becomes_the_first_part_and_a_lost_program_is_replaced(settings, home, command):
+    write_json(settings, hooked("SessionStart", f"{home.as_posix()}/gone/session-advisor hook && notify"))
+    command("install", "--yes")
+    first = commands(settings, "SessionStart")[0]
+    assert first.endswith(" hook --part 1 && notify") and "/gone/" not in first
+    assert parts(settings) == list(range(1, entries.BRIEF_PARTS + 1))
+
+
+def test_a_piped_status_line_is_kept(settings, command):
+    line = {"type": "command", "command": "session-advisor statusline --wrap 'echo mine' | cut -c1-40"}
+    write_json(settings, {"statusLine": line})
+    command("install", "--yes", "--statusline")
+    assert values(settings)["statusLine"] == line
+    command("uninstall", "--yes")
+    assert values(settings)["statusLine"]["command"] == "sh -c 'echo mine' | cut -c1-40"
+
+
+@pytest.mark.parametrize("line", ["my-session-advisor hook", "echo session-advisor hook", "session-advisor status"])
+def test_what_only_looks_like_ours_is_not_touched(settings, command, line):
+    write_json(settings, hooked("PreCompact", line))
+    assert "Nothing of ours" in command("uninstall", "--yes").out
+
+
+def test_a_hard_link_stays_one_file(settings, home, command):
+    write_json(settings, {})
+    os.link(settings, other := home / "dotfiles.json")
+    command("install", "--yes")
+    assert "PreCompact" in values(other)["hooks"]
+    shutil.rmtree(locations.state_folder())
+    command("uninstall", "--yes")
+    assert values(other) == {} and settings.samefile(other)
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_is_kept(settings, command):
+    os.chown(settings, 1234, 5678)
+    for name in ("install", "uninstall"):
+        assert command(name, "--yes").status == 0
+        assert (settings.stat().st_uid, settings.stat().st_gid) == (1234, 5678)
+
+
+def test_a_file_that_cannot_be_replaced_is_written_in_place(settings, command, monkeypatch):
+    def busy(draft, target):
+        if target == settings:
+            raise OSError(errno.EBUSY, "Device or resource busy")
+        os.replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    command("install", "--yes")
+    assert "SessionStart" in values(settings)["hooks"]

@@ -1,6 +1,9 @@
 """`--polish` and `--judge`, through the real SDK, against a server on loopback."""
 
 import json
+import os
+import re
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,16 +13,18 @@ import pytest
 class Api(BaseHTTPRequestHandler):
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        counting = "count_tokens" in self.path
-        server.seen.append(("count" if counting else "ask", body))
+        server.seen.append((self.path, body))
+        if server.stalls:
+            self.rfile.read()  # until the caller gives up
+            return
         message = {"type": "message", "content": [{"type": "text", "text": server.reply}], "stop_reason": server.stop}
-        data = json.dumps({"input_tokens": 1_234} if counting else message).encode()
-        self.send_response(200 if counting else server.status)
+        data = json.dumps(message).encode()
+        self.send_response(server.status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
-        self.wfile.write(data[:20] if server.hangs_up and not counting else data)
+        self.wfile.write(data[:20] if server.hangs_up else data)
 
     def log_message(self, *_):
         pass
@@ -28,7 +33,7 @@ class Api(BaseHTTPRequestHandler):
 @pytest.fixture
 def api(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Api) as server:
-        vars(server).update(seen=[], reply="Notes.", stop="end_turn", status=200, hangs_up=False)
+        vars(server).update(seen=[], reply="Notes.", stop="end_turn", status=200, hangs_up=False, stalls=False)
         monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         for name in ("NO_PROXY", "no_proxy"):
@@ -46,10 +51,10 @@ def _session(writer):
     writer.turn("Now write the changelog entry for this release.")
 
 
-def test_polish_says_what_it_sends_and_costs_and_sends_nothing_more_if_declined(api, command):
+def test_polish_says_what_it_sends_and_costs_and_sends_nothing_if_declined(api, command):
     ran = command("handoff", "--polish", stdin="n\n")
-    assert "to claude-haiku-5-5" in ran.err and "1,234 tokens" in ran.err and "costs $0.0001 to $0.0041" in ran.err
-    assert [kind for kind, _ in api.seen] == ["count"]
+    assert re.search(r"to claude-haiku-5-5, .* about \d+ tokens. It costs about \$0.000\d to \$0.004\d", ran.err)
+    assert api.seen == []
     assert ran.out == command("handoff").out
 
 
@@ -80,6 +85,8 @@ def test_judge_can_see_a_contradiction(api, command):
         ({"status": 429}, "rate limit was reached (429)"),
         ({"status": 529}, "overloaded (529)"),
         ({"stop": "max_tokens"}, "cut off (max_tokens)"),
+        ({"stop": "refusal"}, "the model refused"),
+        ({"status": 500}, "gave an error (500)"),
         ({"hangs_up": True}, "failed or was cut off"),
         ({"reply": ""}, "the reply"),
     ],
@@ -89,6 +96,27 @@ def test_on_any_error_the_local_result_stands(api, command, arguments, fault, ca
     ran = command(*arguments, "--yes")
     assert (ran.status, ran.out) == (0, command(arguments[0]).out)
     assert cause in ran.err.splitlines()[-1]
+    assert [path for path, _ in api.seen] == ["/v1/messages"]
+
+
+def test_a_call_that_times_out_is_not_sent_again(api, command, monkeypatch):
+    api.stalls = True
+    monkeypatch.setattr("advisor.brief.model._TIMEOUT_SECONDS", 1)
+    assert "did not answer in time" in command("audit", "--judge", "--yes").err
+    assert len(api.seen) <= 1
+
+
+@pytest.mark.parametrize("proxy", ["ftp://{}", "http://{}x", "socks5://{}", "http://{}"])
+def test_a_bad_proxy_is_named_without_its_password(api, command, monkeypatch, proxy):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", proxy.format(f"me:hush@127.0.0.1:{deaf.getsockname()[1]}"))
+        ran = command("audit", "--judge", "--yes")
+    assert (ran.status, api.seen) == (0, [])
+    assert "HTTP_PROXY" in ran.err.splitlines()[-1] and "hush" not in ran.err
 
 
 def test_without_a_key_or_the_flag_nothing_is_sent(api, command, monkeypatch):

@@ -1,17 +1,16 @@
 """Which session the user means."""
 
-import contextlib
 import os
 import re
-import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
-from advisor.client import folders, registry, succession
+from advisor.client import folders, outline, registry, succession
+from advisor.client.projects import Project
 from advisor.client.registry import Running
 from advisor.errors import AdvisorError
-from advisor.transcript.tail import Replaced, Tail
 
-_HEAD_BYTES = 1 << 20
+_STRAYS = 100  # how many of the newest transcripts are opened in search of one that moved far
 
 
 def named(root: Path, name: str) -> Path:
@@ -22,11 +21,11 @@ def named(root: Path, name: str) -> Path:
     spellings = {name, name.lower()}
     found = sorted({each for prefix in spellings for each in (root / "projects").glob(f"*/{prefix}*.jsonl")})
     found = [each for each in found if each.stem in spellings] or found
-    if len({each.stem for each in found}) > 1:
-        raise AdvisorError(f"{name} is the start of {len(found)} session ids; give more of it")
-    if not found:
-        raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
-    return max(found, key=lambda each: each.stat().st_mtime)
+    if len(ids := {each.stem for each in found}) > 1:
+        raise AdvisorError(f"{name} is the start of {len(ids)} session ids; give more of it")
+    if fullest := outline.fullest(folders.distinct(found)):
+        return fullest
+    raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
 
 
 def of_client(root: Path, client: Running, live: list[Running]) -> Path | None:
@@ -36,17 +35,21 @@ def of_client(root: Path, client: Running, live: list[Running]) -> Path | None:
     return listed and succession.latest(listed, others)
 
 
-def runs_in(client: Running, cwd: Path) -> bool:
-    return _same_folder(client.cwd, str(cwd))
+def runs_in(root: Path, client: Running, project: Project) -> bool:
+    """It is there now, or it began there and has moved."""
+    if project.is_at(client.cwd):
+        return True
+    listed = folders.transcript_of(root, client.session_id, client.cwd)
+    return listed is not None and project.began(listed)
 
 
 def of_folder(root: Path, cwd: Path) -> Path | None:
     """This folder's live session, else its latest."""
-    here, live = str(cwd.resolve()), registry.running(root)
-    if own := [entry for entry in live if runs_in(entry, cwd)]:
+    project, live = Project(root, cwd), registry.running(root)
+    if own := [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]:
         return _newest([of_client(root, entry, live) for entry in own])
-    recent = folders.transcripts(*folders.project_folders(root, here))
-    return next((path for _, path in recent if _started_in(path, here)), None)
+    nearby = (path for _, path in folders.transcripts(*project.transcript_folders()) if project.owns(path))
+    return _first_conversation(root, nearby) or _strayed(root, project)
 
 
 def active(root: Path, cwd: Path) -> Path | None:
@@ -56,26 +59,30 @@ def active(root: Path, cwd: Path) -> Path | None:
 
 def elsewhere(root: Path, cwd: Path) -> Path | None:
     """The most recently active session, for a folder that has none and no client about to write one."""
-    live = registry.running(root)
-    if any(runs_in(entry, cwd) for entry in live):
+    project, live = Project(root, cwd), registry.running(root)
+    certain = [entry for entry in live if entry.is_certain]
+    if any(runs_in(root, entry, project) for entry in certain):
         return None
-    running = _newest([of_client(root, entry, live) for entry in live])
-    return running or next((path for _, path in folders.transcripts(*folders.all_projects(root))), None)
+    running = _newest([of_client(root, entry, live) for entry in certain])
+    return running or _first_conversation(root, (path for _, path in folders.transcripts(*folders.all_projects(root))))
+
+
+def _strayed(root: Path, project: Project) -> Path | None:
+    """A session of a project that was renamed lies under only one of its two names."""
+    recent = (path for _, path in folders.transcripts(*folders.all_projects(root))[:_STRAYS])
+    return next((path for path in recent if project.began(path) or project.is_at(outline.ending(path).cwd)), None)
+
+
+def _first_conversation(root: Path, paths: Iterable[Path]) -> Path | None:
+    """A stub stands for the real file where there is one, and for itself only where there is nothing else."""
+    stub = None
+    for path in paths:
+        real = folders.transcript_of(root, path.stem, "") if outline.is_stub(path) else path
+        if real and not outline.is_stub(real):
+            return real
+        stub = stub or path
+    return stub
 
 
 def _newest(paths: list[Path | None]) -> Path | None:
     return max(filter(None, paths), key=lambda path: path.stat().st_mtime, default=None)
-
-
-def _same_folder(one: str, other: str) -> bool:
-    if not one or "\0" in one:
-        return False
-    return len({os.path.normcase(unicodedata.normalize("NFC", os.path.realpath(each))) for each in (one, other)}) == 1
-
-
-def _started_in(path: Path, cwd: str) -> bool:
-    with contextlib.suppress(OSError, Replaced):
-        for entry in Tail(path).read(_HEAD_BYTES):
-            if entry.place:
-                return _same_folder(entry.place.cwd, cwd)
-    return True

@@ -9,17 +9,26 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from advisor.client import repository
 from advisor.errors import AdvisorError, describe
 from advisor.words import one_line
 
 MAX_BYTES = 4 << 20
-VARIABLES = (
+VARIABLES = (  # never a secret: they are stored and shown
+    "ANTHROPIC_MODEL",
+    "AWS_REGION",
     "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
     "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
     "CLAUDE_CODE_DISABLE_1M_CONTEXT",
+    "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION",
     "CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS",
     "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
     "CLAUDE_CODE_PROMPT_CACHE_TTL",
+    "CLAUDE_CODE_SAFE_MODE",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLOUD_ML_REGION",
     "DISABLE_AUTO_COMPACT",
     "DISABLE_COMPACT",
     "FORCE_PROMPT_CACHING_5M",
@@ -36,19 +45,34 @@ class ClientSettings(Struct, frozen=True):
     def get(self, key: str) -> object:
         return next((values[key] for _, values in self.scopes if key in values), None)
 
+    def managed(self, key: str) -> object:
+        """For the settings that only an organisation can make."""
+        return dict(self.scopes).get("managed", {}).get(key)
+
     def is_set(self, variable: str) -> bool:
         return self.variables.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def files(root: Path, project: str | Path | None) -> dict[str, Path]:
-    """By scope, highest first."""
-    found = {"managed": MANAGED_FILE}
-    if project:
-        found |= {
-            "local": Path(project, ".claude/settings.local.json"),
-            "project": Path(project, ".claude/settings.json"),
-        }
-    return found | {"user": root / "settings.json"}
+    """Every file that is read, highest first. A scope's first file is under its name; "local 2" is the next."""
+    return {
+        f"{scope} {number}" if number > 1 else scope: path
+        for scope, paths in files_by_scope(root, project).items()
+        for number, path in enumerate(paths, 1)
+    }
+
+
+def files_by_scope(root: Path, project: str | Path | None) -> dict[str, list[Path]]:
+    """Highest first, within a scope too."""
+    drop_ins = sorted(MANAGED_FILE.with_suffix(".d").glob("[!.]*.json"), reverse=True)
+    found = {"managed": [root / "remote-settings.json", *drop_ins, MANAGED_FILE]}
+    if project and "\0" not in str(project):
+        folder = Path(project)
+        top = repository.main_checkout(folder) if folder.is_absolute() else None
+        homes = [top, folder] if top and top not in (folder, Path.home()) else [folder]
+        found["local"] = [home / ".claude/settings.local.json" for home in homes]
+        found["project"] = [folder / ".claude/settings.json"]
+    return found | {"user": [root / "settings.json"]}
 
 
 def read_file(path: Path) -> dict[str, Any]:
@@ -77,12 +101,21 @@ def own_variables() -> dict[str, str]:
 
 def load(root: Path, project: str | Path | None, environment: Mapping[str, str]) -> ClientSettings:
     scopes, problems, variables = [], [], dict(environment)
-    for scope, path in files(root, project).items():
-        try:
-            scopes.append((scope, read_file(path)))
-        except AdvisorError as error:
-            problems.append(one_line(f"Settings ignored. {error}", 500))
+    for scope, paths in files_by_scope(root, project).items():
+        values: dict[str, Any] = {}
+        for path in reversed(paths):
+            try:
+                values = _merged(values, read_file(path))
+            except AdvisorError as error:
+                problems.append(one_line(f"Settings ignored. {error}", 500))
+        scopes.append((scope, values))
     for _, values in reversed(scopes):
         if isinstance(block := values.get("env"), dict):
             variables |= {name: str(block[name]) for name in VARIABLES if name in block}
-    return ClientSettings(tuple(scopes), variables, tuple(problems))
+    return ClientSettings(tuple(scopes), variables, tuple(dict.fromkeys(problems)))
+
+
+def _merged(lower: Any, higher: Any) -> Any:
+    if isinstance(lower, dict) and isinstance(higher, dict):
+        return lower | {key: _merged(lower.get(key), value) for key, value in higher.items()}
+    return lower + higher if isinstance(lower, list) and isinstance(higher, list) else higher

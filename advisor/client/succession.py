@@ -1,18 +1,16 @@
 """Which transcript a /clear led to, for clients whose registry entry keeps the old session id."""
 
 import contextlib
-import time
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
-from advisor.client import folders
-from advisor.transcript.events import Command, Prompt, Response
-from advisor.transcript.tail import Replaced, Tail
+from advisor.client import folders, outline
 
 SLACK_SECONDS = 5  # the old file may get a last row as the new one begins
-_SETTLING_SECONDS = 3  # a new file may get its first rows a little after it appears
 _MAY_BE_LIVE_SECONDS = 3600
-_HEAD_BYTES = 256 << 10
 _CANDIDATES = 5
 
 
@@ -22,8 +20,7 @@ def latest(path: Path, others: frozenset[str] | None, since: float = 0) -> Path:
     `others` are the ids of the other live sessions, or None where the client keeps no registry.
     """
     with contextlib.suppress(OSError):
-        changed, now = path.parent.stat().st_mtime, time.time()
-        folder_state = now if abs(now - changed) < _SETTLING_SECONDS else changed
+        changed, folder_state = path.parent.stat().st_mtime, folders.state_of(path.parent)
         # A file that was written after its folder last changed can have no successor there.
         while (ended := path.stat().st_mtime) <= changed + SLACK_SECONDS:
             later = _after_clear(path, ended, others, since, folder_state)
@@ -34,32 +31,39 @@ def latest(path: Path, others: frozenset[str] | None, since: float = 0) -> Path:
 
 
 @lru_cache(maxsize=256)
-def _after_clear(path: Path, ended: float, others: frozenset[str] | None, since: float, _state: float) -> Path | None:
-    """`_state` spares us the listing of a large folder until it changes."""
-    files = {each: written for written, each in folders.transcripts(path.parent)}
-    files.pop(path, None)
-    taken = others or frozenset()
-    newer = [each for each in reversed(files) if files[each] >= ended - SLACK_SECONDS and each.stem not in taken]
-    for candidate in newer[:_CANDIDATES]:
-        began, by_clear = _beginning(candidate)
-        if not by_clear or began < max(since, ended - SLACK_SECONDS) or began <= _beginning(path)[0]:
+def _after_clear(path: Path, ended: float, others: frozenset[str] | None, since: float, _state: object) -> Path | None:
+    """`_state` spares us the work until the folder changes."""
+    files, taken = folders.listing(path.parent), {f"{each}.jsonl" for each in others or ()}
+
+    def written_between(start: float, end: float = float("inf")) -> Iterator[str]:
+        return (files[n][1] for n in range(bisect_left(files, (start, "")), bisect_left(files, (end, ""))))
+
+    newer = (name for name in written_between(ended - SLACK_SECONDS) if name != path.name and name not in taken)
+    for candidate in map(path.with_name, islice(newer, _CANDIDATES)):
+        start = outline.beginning(candidate)
+        began = start.at
+        if not start.by_clear or began < max(since, ended - SLACK_SECONDS) or began <= outline.beginning(path).at:
+            continue
+        if _is_another_project(path, start.cwd):
             continue
         # Any session that was live, and has been silent since, could be the one.
         live_from = min(ended, began - _MAY_BE_LIVE_SECONDS) if others is None else ended
-        rivals = [
-            written
-            for each, written in files.items()
-            if each != candidate and written <= began + SLACK_SECONDS and (written >= live_from or each.stem in taken)
-        ]
+        names = {*written_between(live_from, began + SLACK_SECONDS), *taken} - {path.name, candidate.name}
+        rivals = [each for each in _write_times(path.parent / name for name in names) if each <= began + SLACK_SECONDS]
         if not rivals or (began - ended <= SLACK_SECONDS and began - max(rivals) > SLACK_SECONDS):
             return candidate
     return None
 
 
-def _beginning(path: Path) -> tuple[float, bool]:
-    """When the session began, and whether by /clear."""
-    with contextlib.suppress(OSError, Replaced):
-        for entry in Tail(path).read(_HEAD_BYTES):
-            if isinstance(entry.event, Command | Prompt | Response):
-                return entry.at or 0, entry.event == Command("clear")
-    return 0, False
+def _write_times(paths: Iterable[Path]) -> Iterator[float]:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            yield path.stat().st_mtime
+
+
+def _is_another_project(path: Path, cwd: str) -> bool:
+    """Two paths can share one transcript folder."""
+    home = outline.beginning(path).cwd
+    return (
+        bool(home) and folders.project_name(home) == folders.project_name(cwd) and not folders.same_project(home, cwd)
+    )

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 from importlib import import_module
 
@@ -40,7 +39,6 @@ def main(arguments: list[str]) -> int:
         status: int = command.run(parser.parse_args(arguments[1:] if name else arguments))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has what it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (AdvisorError, OSError) as error:
         print(f"session-advisor: {words.one_line(describe(error), 1_000)}", file=sys.stderr)

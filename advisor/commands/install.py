@@ -9,7 +9,7 @@ from pathlib import Path
 from advisor import locations
 from advisor.client import settings
 from advisor.commands import options
-from advisor.hooks import entries, installation
+from advisor.hooks import backups, entries, installation
 from advisor.hooks.installation import Change
 
 SCOPES = ("user", "project", "local")
@@ -22,22 +22,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scope",
         choices=SCOPES,
         default="user",
-        help="user (default); this folder's shared .claude/settings.json; or its settings.local.json",
+        help="user (default); this folder's shared .claude/settings.json; or the repository's settings.local.json",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     root, scope = locations.claude_root(), arguments.scope
-    path = settings.files(root, Path.cwd())[scope]
-    change = installation.plan_install(path, arguments.statusline, inherit=scope != "user")
+    paths, in_force = settings.files_by_scope(root, Path.cwd())[scope], settings.load(root, Path.cwd(), {})
+    path = next((each for each in paths if entries.installed_calls(settings.read_file(each))), paths[0])
+    # The project's file is shared through git, so the user's own command is not copied into it.
+    inherited = entries.inherited_status_line(in_force) if scope == "local" else None
+    change = installation.plan_install(path, arguments.statusline, scope != "user", inherited)
     if change.after == change.before:
         print(f"Already installed in {path}")
     elif not carry_out(change, arguments.yes):
         return 1
     if scope == "project":
         print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")
-    if switch := entries.switched_off(settings.load(root, Path.cwd(), {})):
+    if switch := entries.switched_off(in_force):
         print(f"Claude Code will not run it while {switch} is set.")
+    if scope != "user":
+        for backup in backups.left_beside(path):
+            print(f"An old backup may hold tokens, and git does not ignore it. Delete it: {backup}")
     return 0
 
 

@@ -4,14 +4,16 @@ import argparse
 import re
 import sys
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 from advisor import config, locations
 from advisor.baseline.table import PriceTable
+from advisor.client import folders
 from advisor.commands import options
 from advisor.report import build, sources, text
 from advisor.report.digest import Digest, digest, digest_all
+from advisor.report.sources import Source
 
 _LONG_RUN_BYTES = 100 << 20
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
@@ -31,11 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     setup = config.load()
     problems = [setup.problem] if setup.problem else []
-    digests = [
-        each
-        for path in sources.locate(locations.claude_root(), arguments.folder)
-        for each in _read(path, setup.prices, arguments.since, problems)
-    ]
+    found = sources.find(locations.claude_root(), arguments.folder, problems)
+    digests = list(_read(found, setup.prices, arguments.since))
+    spellings: dict[str, str] = {}
+    for each in sorted(digests, key=lambda each: each.project):
+        each.project = spellings.setdefault(folders.project_key(each.project), each.project)
     report = build.build(digests, setup.prices, arguments.since, problems)
     if arguments.json:
         options.print_json(build.as_json(report))
@@ -47,14 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read(path: Path, prices: PriceTable, since: float | None, problems: list[str]) -> Iterator[Digest]:
-    if not path.is_dir():
-        alone = digest(path, prices)
+def _read(found: Path | list[Source], prices: PriceTable, since: float | None) -> Iterator[Digest]:
+    if isinstance(found, Path):
+        alone = digest(found, prices)
         # As in `status`, a branch is not charged for what its parent paid.
         alone.charges = {key: charge for key, charge in alone.charges.items() if not charge.inherited}
         yield alone
         return
-    found = [source for source in sources.under(path, problems) if source.written >= (since or 0)]
+    found = [source for source in found if source.written >= (since or 0)]
     size = sum(source.size for source in found)
     if size < _LONG_RUN_BYTES or not sys.stderr.isatty():
         yield from (each for _, batch in digest_all(found, prices) for each in batch)
@@ -77,7 +79,7 @@ def _since(given: str) -> float:
         return datetime.combine(date.today() - timedelta(days=word == "yesterday"), time()).timestamp()
     try:
         if ago := re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word):
-            return (datetime.now() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).timestamp()
+            return (datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).timestamp()
         if day := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word):
             return datetime(int(day[1]), int(day[2]), int(day[3])).timestamp()
         return datetime.fromisoformat(word.upper()).timestamp()

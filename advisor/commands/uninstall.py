@@ -6,7 +6,7 @@ from pathlib import Path
 from advisor import locations
 from advisor.client import settings
 from advisor.commands.install import SCOPES, carry_out
-from advisor.hooks import installation
+from advisor.hooks import entries, installation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = settings.files(locations.claude_root(), Path.cwd())[arguments.scope]
-    change = installation.plan_uninstall(path)
-    if change.after == change.before:
-        print(f"Nothing of ours is in {path}. `session-advisor doctor` looks at the other scopes.")
-        return 0
-    return 0 if carry_out(change, arguments.yes) else 1
+    paths = settings.files_by_scope(locations.claude_root(), Path.cwd())[arguments.scope]
+    changes = [change for change in map(installation.plan_uninstall, paths) if entries.installed_calls(change.before)]
+    if not changes:
+        print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
+    for change in changes:
+        if change.after != change.before and not carry_out(change, arguments.yes):
+            return 1
+        if entries.installed_calls(change.after):
+            print(f"A command of your own in {change.path} depends on session-advisor. Take it out by hand.")
+    return 0

@@ -2,24 +2,25 @@
 
 import contextlib
 import difflib
-import glob
 import json
 import os
+import re
 import shutil
 import stat
 import sys
 import sysconfig
-import time
 from pathlib import Path
 
 from msgspec import Struct
 
 from advisor import locations, storage, words
 from advisor.client import settings
-from advisor.errors import AdvisorError
-from advisor.hooks import entries
+from advisor.errors import AdvisorError, describe
+from advisor.hooks import backups, command_line, entries
 from advisor.hooks.entries import Values
 from advisor.secrets import mask
+
+_HANDLER = re.compile(r'\{\n *"type": "command",\n(?: *"\w+": .*[^{\[\n]\n)+? *\}')
 
 
 class Change(Struct, frozen=True):
@@ -30,7 +31,7 @@ class Change(Struct, frozen=True):
 
     @property
     def diff(self) -> str:
-        old, new = (_encoded(values).decode().splitlines() for values in (self.before, self.after))
+        old, new = (_shown(values).split("\n") for values in (self.before, self.after))
         lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=2, lineterm="")
         return words.clean(mask("\n".join(lines)))
 
@@ -38,17 +39,19 @@ class Change(Struct, frozen=True):
         """Gives the backup, where there was a file to back up."""
         if settings.read_file(self.path) != self.before:
             raise AdvisorError(f"{self.path} changed meanwhile, so nothing was written. Run the command again.")
-        target, backup, mode = self.path.resolve(), None, 0o600
-        if target.exists():
-            mode = stat.S_IMODE(target.stat().st_mode)
-            if not mode & stat.S_IWUSR:
-                raise AdvisorError(f"{target} is read-only, so nothing was written")
-            backup = self.path.with_name(f"{self.path.name}.{locations.APP}-{time.time_ns() // 1_000_000}.bak")
-            storage.write(backup, target.read_bytes())
+        if not self.path.exists():
+            storage.write(self.path.resolve(), self.data or b"")
+            return None
+        if not self.path.stat().st_mode & stat.S_IWUSR:
+            raise AdvisorError(f"{self.path.resolve()} is read-only, so nothing was written")
+        try:
+            backup = backups.save(self.path)
+        except OSError as error:
+            raise AdvisorError(f"Cannot keep a backup, so nothing was written: {describe(error)}") from error
         if self.data is None:
-            target.unlink()
+            self.path.unlink()
         else:
-            storage.write(target, self.data, mode)
+            storage.rewrite(self.path, self.data)
         return backup
 
 
@@ -59,16 +62,15 @@ def program() -> list[str]:
     for candidate in (started and shutil.which(started), own):
         if candidate:
             return [Path(os.path.abspath(candidate)).as_posix()]
-    # -P keeps a project's own `advisor` folder from shadowing ours.
-    return [Path(sys.executable).as_posix(), "-P", "-m", "advisor"]
+    return [Path(sys.executable).as_posix(), *command_line.AS_MODULE]
 
 
-def plan_install(path: Path, status_line: bool, inherit: bool) -> Change:
+def plan_install(path: Path, status_line: bool, inherit: bool, inherited: str | None = None) -> Change:
     before = settings.read_file(path)
     try:
         after = entries.with_hooks(before, program())
         if status_line or entries.parse(before.get("statusLine"), "statusline"):
-            after = entries.with_status_line(after, program(), inherit)
+            after = entries.with_status_line(after, program(), inherit, inherited)
     except AdvisorError as error:
         raise AdvisorError(f"{path} was left alone: {error}") from error
     return Change(path, before, after, _encoded(after))
@@ -80,12 +82,18 @@ def plan_uninstall(path: Path) -> Change:
     after = entries.without_ours(before)
     if after == before:
         return Change(path, before, after, _encoded(after))
-    for backup in sorted(path.parent.glob(f"{glob.escape(path.name)}.{locations.APP}-*.bak"), reverse=True):
+    for backup in backups.newest_first(path):
         with contextlib.suppress(AdvisorError):
             old = settings.read_file(backup)
             if entries.without_ours(old) == old and entries.without_ours(entries.with_hooks(old, program())) == after:
                 return Change(path, before, old, backup.read_bytes())
-    return Change(path, before, after, _encoded(after) if after or path.is_symlink() else None)
+    is_linked = path.is_symlink() or path.stat().st_nlink > 1
+    return Change(path, before, after, _encoded(after) if after or is_linked else None)
+
+
+def _shown(values: Values) -> str:
+    """With a line for each handler, or ours would fill the screen."""
+    return _HANDLER.sub(lambda found: re.sub(r"\n *", " ", found[0]), _encoded(values).decode().rstrip())
 
 
 def _encoded(values: Values) -> bytes:

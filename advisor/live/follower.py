@@ -4,7 +4,8 @@ import math
 import time
 from pathlib import Path
 
-from advisor.client import discovery, folders, succession
+from advisor.client import discovery, folders, outline, succession
+from advisor.client.projects import Project
 from advisor.client.registry import Running
 
 _SEARCH_SECONDS = 5  # between searches of folders that may hold thousands of files
@@ -30,6 +31,7 @@ class Follower:
             self.path = discovery.active(self._root, self._cwd)
         if self.path is None:
             return
+        self.path, project = self._where_it_is_now(self.path), Project(self._root, self._cwd)
         client = self._own_client(live)
         self._slot = client.slot if client else None
         if client:
@@ -38,32 +40,39 @@ class Follower:
             self.path = folders.transcript_of(self._root, successor, "") or self.path
         elif not live:
             self.path = succession.latest(self.path, None, self._since)
-        if client and discovery.runs_in(client, self._cwd):
+        if client and client.is_certain and discovery.runs_in(self._root, client, project):
             self._siblings = {entry.slot for entry in live}
         elif not self._chosen:
-            self.path = self._started_here(live) or self._newer_here(self.path, live) or self.path
+            self.path = self._started_here(live, project) or self._newer_here(self.path, live, project) or self.path
+
+    def _where_it_is_now(self, path: Path) -> Path:
+        """A session that enters a worktree takes its file along, and may leave a stub."""
+        if path.parent.parent != self._root / "projects" or not outline.is_stub(path):
+            return path
+        return folders.transcript_of(self._root, path.stem, "") or path
 
     def _own_client(self, live: list[Running]) -> Running | None:
         known = (entry for entry in live if entry.slot == self._slot)
         writing = (entry for entry in live if discovery.of_client(self._root, entry, live) == self.path)
         return next(known, None) or next(writing, None)
 
-    def _started_here(self, live: list[Running]) -> Path | None:
-        """Ours has ended or belongs to another folder, so a client that starts in this one takes over."""
+    def _started_here(self, live: list[Running], project: Project) -> Path | None:
+        """Ours has ended, may have, or belongs to another folder, so a client that starts in this one takes over."""
         self._siblings &= {entry.slot for entry in live}
         for entry in live:
-            is_new = entry.slot not in self._siblings and discovery.runs_in(entry, self._cwd)
-            if is_new and (path := discovery.of_client(self._root, entry, live)):
-                self._slot = entry.slot
+            if entry.slot in self._siblings or not discovery.runs_in(self._root, entry, project):
+                continue
+            path = discovery.of_client(self._root, entry, live)
+            if path and (entry.is_certain or path.stat().st_mtime > self._since):
+                self._slot, self._siblings = entry.slot, {each.slot for each in live}
                 return path
         return None
 
-    def _newer_here(self, path: Path, live: list[Running]) -> Path | None:
+    def _newer_here(self, path: Path, live: list[Running], project: Project) -> Path | None:
         """For clients that keep no registry. Only a session that was long over when we came is given up."""
         if live or not self._may_search():
             return None
-        here = folders.project_folders(self._root, str(self._cwd.resolve()))
-        if path.parent in here and path.exists() and path.stat().st_mtime > self._since - _ABANDONED_SECONDS:
+        if path.exists() and project.owns(path) and path.stat().st_mtime > self._since - _ABANDONED_SECONDS:
             return None
         return discovery.of_folder(self._root, self._cwd)
 
