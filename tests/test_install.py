@@ -262,3 +262,38 @@ def test_a_file_that_cannot_be_replaced_is_written_in_place(settings, command, m
     monkeypatch.setattr(Path, "replace", busy)
     command("install", "--yes")
     assert "SessionStart" in values(settings)["hooks"]
+
+
+def test_a_read_only_file_is_left_alone(settings, command):
+    settings.chmod(0o444)
+    ran = command("install", "--yes")
+    assert (ran.status, values(settings)) == (1, THEIRS) and "read-only" in ran.err
+
+
+def test_uninstall_gives_back_the_latest_layout(settings, command):
+    for indent in (4, 8):
+        settings.write_text(text := json.dumps(THEIRS, indent=indent))
+        command("install", "--yes")
+        command("uninstall", "--yes")
+        assert settings.read_text() == text
+
+
+def test_the_users_own_options_on_our_hook_are_kept(settings, command):
+    handler = {"type": "command", "command": "/old/session-advisor hook", "timeout": 45, "statusMessage": "Pricing"}
+    write_json(settings, {"hooks": {"PreCompact": [{"hooks": [handler]}]}})
+    command("install", "--yes")
+    (renewed,) = values(settings)["hooks"]["PreCompact"][0]["hooks"]
+    assert (renewed["timeout"], renewed["statusMessage"], "/old/" in renewed["command"]) == (45, "Pricing", False)
+
+
+def test_a_symlink_to_a_file_that_held_only_ours_stays(root, home, project, command):
+    command("install", "--yes")
+    link(root / "settings.json", (root / "settings.json").rename(home / "dotfiles.json"))
+    command("uninstall", "--yes")
+    assert (root / "settings.json").is_symlink() and values(home / "dotfiles.json") == {}
+
+
+def test_the_users_status_line_is_not_copied_into_a_shared_file(settings, project, command):
+    command("install", "--yes", "--statusline", "--scope", "project")
+    line = values(project / ".claude/settings.json")["statusLine"]["command"]
+    assert "--inherit" in line and "mine" not in line
