@@ -1,4 +1,4 @@
-"""Sets up, then runs ruff, mypy and the tests: python3 -m scripts.check [PYTEST ARGUMENTS]"""
+"""Sets up, then runs ruff, mypy, the mod's checks and the tests: python3 -m scripts.check [PYTEST ARGUMENTS]"""
 
 import shutil
 import subprocess
@@ -31,8 +31,22 @@ def _passes(step: list[str]) -> bool:
         return subprocess.run([environment.program("python"), "-m", *step], cwd=folder).returncode == 0
 
 
+def _mod_passes() -> bool:
+    npm = shutil.which("npm")
+    if npm is None or shutil.which("node") is None:
+        print("Skipped the mod's lint, type-check and tests: they need Node 20 or later.", flush=True)
+        return True
+    lock, stamp = (ROOT / "package-lock.json").read_bytes(), ROOT / "node_modules/installed-from"
+    if not stamp.exists() or stamp.read_bytes() != lock:
+        if subprocess.run([npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=ROOT).returncode:
+            return False
+        stamp.write_bytes(lock)
+    return subprocess.run([npm, "test"], cwd=ROOT).returncode == 0
+
+
 if __name__ == "__main__":
     environment.prepare(for_development=True)
     steps = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-q", *sys.argv[1:]])
-    failed = [" ".join(step) for step in steps if not _passes(step)]
+    failed = [] if _mod_passes() else ["npm test"]
+    failed += [" ".join(step) for step in steps if not _passes(step)]
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -16,7 +16,7 @@ from advisor.advice.view import look
 from advisor.baseline.table import how_to_price
 from advisor.client import discovery, folders, registry, settings
 from advisor.client.settings import ClientSettings
-from advisor.commands import doctor_hooks
+from advisor.commands import doctor_hooks, plugin_setup
 from advisor.commands.doctor_hooks import Check
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
@@ -40,7 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     obstacles: list[str] = []  # to the guard
     transcripts, ours = [*_transcripts(root, setup, obstacles)], [*_ours(setup, obstacles)]
     guard = doctor_hooks.guard(in_force, setup.config.guard, next(iter(obstacles), None))
-    checks = [*transcripts, *guard, doctor_hooks.status_line(in_force), *_settings(in_force), *ours]
+    installed = [*guard, doctor_hooks.status_line(in_force), plugin_setup.check(root, in_force)]
+    checks = [*transcripts, *installed, *_settings(in_force), *ours]
     for verdict, topic, text in checks:
         print(f"{verdict:<5}{topic:<13}{words.one_line(text, 600)}")
     return int(any(verdict == "FIX" for verdict, _, _ in checks))

@@ -1,6 +1,7 @@
 """Add the cold-compact guard to Claude Code's settings, after showing the change.
 
 The same hook delivers an armed brief after /clear, and can guard typed prompts (see docs/config.md).
+It then offers the plugin, which carries out moves and keeps the cache warm (see docs/plugin.md).
 """
 
 import argparse
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from advisor import locations
 from advisor.client import settings
-from advisor.commands import options
+from advisor.commands import options, plugin_setup
 from advisor.hooks import backups, entries, installation
 from advisor.hooks.installation import Change
 
@@ -18,6 +19,7 @@ SCOPES = ("user", "project", "local")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
     parser.add_argument("--statusline", action="store_true", help="also record the client's own figures")
+    parser.add_argument("--plugin", action="store_true", help="also add the plugin, which --yes alone does not")
     parser.add_argument(
         "--scope",
         choices=SCOPES,
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     if scope != "user":
         for backup in backups.left_beside(path):
             print(f"An old backup may hold tokens, and git does not ignore it. Delete it: {backup}")
-    return 0
+    return 0 if plugin_setup.offer(scope, arguments.plugin, arguments.yes) else 1
 
 
 def carry_out(change: Change, agreed: bool) -> bool:

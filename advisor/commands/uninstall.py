@@ -1,10 +1,11 @@
-"""Take our hooks and status line out of Claude Code's settings, and restore what was there."""
+"""Take our hooks and status line out of Claude Code's settings, restore what was there, and remove the plugin."""
 
 import argparse
 from pathlib import Path
 
 from advisor import locations
 from advisor.client import settings
+from advisor.commands import plugin_setup
 from advisor.commands.install import SCOPES, carry_out
 from advisor.hooks import entries, installation
 
@@ -17,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     paths = settings.files_by_scope(locations.claude_root(), Path.cwd())[arguments.scope]
     changes = [change for change in map(installation.plan_uninstall, paths) if entries.installed_calls(change.before)]
-    if not changes:
+    has_plugin = plugin_setup.belongs_to(arguments.scope)
+    if not (changes or has_plugin):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
     for change in changes:
         if change.after != change.before and not carry_out(change, arguments.yes):
             return 1
         if entries.installed_calls(change.after):
             print(f"A command of your own in {change.path} depends on session-advisor. Take it out by hand.")
-    return 0
+    return 1 if has_plugin and not plugin_setup.remove(arguments.yes) else 0

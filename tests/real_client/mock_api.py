@@ -1,63 +1,113 @@
-"""A stand-in for the Messages API: python mock_api.py PORT LOG COMMAND...
+"""A stand-in for the Messages API: python -m tests.real_client.mock_api PORT LEDGER
 
-It serves on loopback for as long as COMMAND runs, and logs each request's body as a line of LOG.
+Each request adds a line to LEDGER: when it came, its kind, its usage and its body. A prompt scripts its own answer:
+
+    call TOOL {"argument": ...}    one tool call, then a reply
+    wait SECONDS                   a reply that comes late
 """
 
 import json
-import subprocess
+import re
 import sys
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-STARTUP, A_TURN = 100_000, 10_000  # tokens
+from tests.real_client.prompt_cache import PromptCache, blocks_of, tokens_in
+
+SUMMARY = f"<summary>{'The orders table is being renamed. ' * 200}</summary>"
 
 
-def events(body):
-    """Each earlier reply counts as a turn, and all but the last turn as cached."""
-    turns = sum(message["role"] == "assistant" for message in body["messages"])
-    written = A_TURN if turns else STARTUP
-    usage = {
-        "input_tokens": 3,
-        "cache_read_input_tokens": STARTUP + turns * A_TURN - written,
-        "cache_creation_input_tokens": written,
-        "cache_creation": {"ephemeral_5m_input_tokens": written, "ephemeral_1h_input_tokens": 0},
-        "output_tokens": 20,
-    }
-    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": body["model"]}
-    yield "message_start", {"message": message | {"content": [], "stop_reason": None, "usage": usage}}
-    yield "content_block_start", {"index": 0, "content_block": {"type": "text", "text": ""}}
-    yield "content_block_delta", {"index": 0, "delta": {"type": "text_delta", "text": f"Reply {turns + 1} is here."}}
-    yield "content_block_stop", {"index": 0}
-    yield "message_delta", {"delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 20}}
-    yield "message_stop", {}
+def newest_words(request):
+    """What was last said to the model, and whether it has answered since. The client's reminders are tags."""
+    answered = False
+    for message in reversed(request["messages"]):
+        answered |= message["role"] == "assistant"
+        texts = [block["text"].strip() for block in blocks_of(message["content"]) if block["type"] == "text"]
+        words = [text for text in texts if not text.startswith("<")]
+        if message["role"] == "user" and words:
+            return words[-1], answered
+    return "", answered
+
+
+def kind_of(request, words):
+    if not request.get("tools"):
+        return "errand"  # such as a title
+    if "<summary>" in words:
+        return "compaction"
+    return "suggestion" if words.startswith("[SUGGESTION") else "turn"
+
+
+def answer(request, kind, words, answered):
+    call = re.fullmatch(r"call (\w+) (\{.*\})", words)
+    if kind == "turn" and call and not answered:
+        return {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call[1], "input": json.loads(call[2])}
+    replies = sum(message["role"] == "assistant" for message in request["messages"])
+    return {"type": "text", "text": SUMMARY if kind == "compaction" else f"Reply {replies + 1} is here."}
+
+
+def stream_of(message):
+    (block,) = message["content"]
+    if block["type"] == "text":
+        empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    else:
+        empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    events = [
+        {"type": "message_start", "message": message | {"content": [], "stop_reason": None}},
+        {"type": "content_block_start", "index": 0, "content_block": block | empty},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]},
+        {"type": "message_stop"},
+    ]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+class Api(ThreadingHTTPServer):
+    def __init__(self, port, ledger):
+        super().__init__(("127.0.0.1", port), Handler)
+        self._ledger, self._cache, self._lock = ledger, PromptCache(), threading.Lock()
+
+    def respond(self, request):
+        words, answered = newest_words(request)
+        kind = kind_of(request, words)
+        block = answer(request, kind, words, answered)
+        with self._lock, self._ledger.open("a", encoding="utf-8") as ledger:
+            now = time.time()
+            usage = self._cache.charge(request, now) | {"output_tokens": tokens_in(block)}
+            print(json.dumps({"at": now, "kind": kind, "words": words, "usage": usage, "body": request}), file=ledger)
+        if late := re.fullmatch(r"wait (\d+)", words):
+            time.sleep(int(late[1]))
+        return {
+            "id": f"msg_{uuid.uuid4().hex}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": [block],
+            "stop_reason": "tool_use" if block["type"] == "tool_use" else "end_turn",
+            "usage": usage,
+        }
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.partition("?")[0] != "/v1/messages":
             self.send_error(404)
             return
-        with Path(sys.argv[2]).open("a", encoding="utf-8") as log:
-            log.write(json.dumps(body) + "\n")
-        stream = list(events(body))
-        if body.get("stream"):
-            text = "".join(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in stream)
-        else:
-            text = json.dumps(stream[0][1]["message"] | {"content": [{"type": "text", "text": "ok"}]})
+        message = self.server.respond(request)
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream" if body.get("stream") else "application/json")
+        self.send_header("Content-Type", "text/event-stream" if request.get("stream") else "application/json")
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write((stream_of(message) if request.get("stream") else json.dumps(message)).encode())
 
     def log_message(self, *_):
-        """The terminal is the client's."""
+        """The ledger is the log."""
 
 
 if __name__ == "__main__":
-    threading.Thread(
-        target=ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever, daemon=True
-    ).start()
-    sys.exit(subprocess.run(sys.argv[3:]).returncode)
+    with Api(int(sys.argv[1]), Path(sys.argv[2])) as api:
+        print("Listening", flush=True)
+        api.serve_forever()

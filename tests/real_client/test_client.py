@@ -4,20 +4,14 @@ import time
 
 import pytest
 
-from tests.real_client.mock_api import A_TURN, STARTUP
 from tests.support import configure
-
-
-@pytest.fixture
-def status(command):
-    return lambda: command("status", "--json").json
 
 
 def test_the_transcript_is_read_through_a_model_switch_and_a_clear(client, status):
     client.start()
     client.talk("First request", "Second request")
     seen = status()
-    assert seen["context"]["tokens"] == pytest.approx(STARTUP + A_TURN, abs=500)
+    assert seen["context"]["tokens"] == pytest.approx(client.requests[-1].context, abs=500)
     assert (seen["cache"]["state"], seen["cache"]["ttl_seconds"], seen["problems"]) == ("warm", 300, [])
     assert [each["prompt"] for each in seen["rewind_targets"]] == ["First request", "Second request"]
     client.say("/model sonnet")
@@ -31,7 +25,7 @@ def test_the_transcript_is_read_through_a_model_switch_and_a_clear(client, statu
 def test_a_cold_compact_is_stopped_once_with_no_request(client, command):
     command("install", "--yes")
     client.start()
-    client.talk("First request", "Second request")
+    client.grow(4)
     client.let_the_cache_expire()
     sent = len(client.requests)
     client.say("/compact")
@@ -54,16 +48,18 @@ def test_a_warm_compact_is_not_touched(client, command):
 def test_the_bridge_sees_a_side_question_and_a_rewind(client, command, status):
     command("install", "--yes", "--statusline")
     client.start()
-    client.talk("First request", "Second request")
+    client.talk("First request")
+    first = client.requests[-1].context
+    client.grow(1)
     before = status()
     time.sleep(4)  # more than the client's rounding
     client.say("/btw what is this")
-    client.see("Reply 3 is here")
+    client.see("Reply 4 is here")
     client.press("Escape")  # the status line is not run while the answer is open
     client.until(lambda: status()["cache"]["expires_at"] > before["cache"]["expires_at"])
     client.say("/rewind")
     client.press("Up", "Enter", "Enter")
-    client.until(lambda: status()["context"]["tokens"] == pytest.approx(STARTUP, abs=500))
+    client.until(lambda: status()["context"]["tokens"] == pytest.approx(first, abs=500))
 
 
 def test_an_armed_brief_reaches_the_first_request_after_clear_once(client, command):
@@ -75,9 +71,9 @@ def test_an_armed_brief_reaches_the_first_request_after_clear_once(client, comma
     for prompt in ("After one clear", "After another"):
         client.say("/clear")
         client.talk(prompt)
-        counts.append(client.requests[-1].count("# Handoff"))
+        counts.append(client.requests[-1].text.count("# Handoff"))
         assert ("starts from your handoff brief" in client.screen) == bool(counts[-1])
-        assert "starts from your handoff brief" not in client.requests[-1]
+        assert "starts from your handoff brief" not in client.requests[-1].text
     assert counts == [1, 0]
 
 
@@ -85,10 +81,10 @@ def test_a_stopped_prompt_stays_in_the_box_and_enter_sends_it(client, command):
     configure("[guard]\nprompts = true\nprompt_min_extra_usd = 0.1")
     command("install", "--yes")
     client.start()
-    client.talk("First request", "Second request")
+    client.grow(3)
     client.let_the_cache_expire()
     client.say("The dear one")
     client.see("Send it again to go ahead.")
-    assert not any("The dear one" in each for each in client.requests)
+    assert not any("The dear one" in each.text for each in client.requests)
     client.press("Enter")
-    client.until(lambda: any("The dear one" in each for each in client.requests))
+    client.until(lambda: any("The dear one" in each.text for each in client.requests))

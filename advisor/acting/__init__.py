@@ -1,0 +1,1 @@
+"""Acting on a session through the mod in advisor/mod."""

@@ -1,0 +1,75 @@
+"""The plugin's part in `install`, `uninstall` and `doctor`."""
+
+import shutil
+import time
+from pathlib import Path
+
+from advisor import words
+from advisor.acting import mailbox, plugin_files
+from advisor.acting.plugin_files import Installation
+from advisor.client import registry
+from advisor.client.settings import ClientSettings
+from advisor.commands import options
+from advisor.commands.doctor_hooks import Check
+from advisor.hooks import entries, installation
+
+_OFFER = """
+The plugin lets one key compact, hand off, clear or rewind, and can keep the cache warm while you are away. In Claude
+Code it adds /advise, and one line when there is something to do. It spends nothing unless you tell it to.
+It is a few TypeScript files, copied to {folder}."""
+_MEND = "Run `session-advisor install --plugin` again."
+
+
+def offer(scope: str, asked_for: bool, agreed: bool) -> bool:
+    """False where it was asked for and then declined. A copy that is already there is brought up to date."""
+    earlier = plugin_files.installed()
+    if not (asked_for or earlier) and agreed:
+        return True
+    if not (earlier or agreed):
+        print(_OFFER.format(folder=plugin_files.folder()), flush=True)
+        if not options.confirm("Add the plugin?"):
+            print("The plugin was not added. `session-advisor install --plugin` adds it later.")
+            return not asked_for
+    asks = bool(earlier and earlier.asks_when_cold)
+    if not agreed and (asked_for or not earlier):
+        asks = options.confirm("Before a prompt goes into a large cold session, should it show the price and ask?")
+    wanted = Installation(installation.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
+    if wanted == earlier and plugin_files.is_current():
+        print(f"The plugin is already in {plugin_files.folder()}")
+    else:
+        plugin_files.install(wanted)
+        print(f"Put the plugin in {plugin_files.folder()}\nIn a session that is running, type /reload-plugins.")
+    return True
+
+
+def belongs_to(scope: str) -> bool:
+    earlier = plugin_files.installed()
+    return plugin_files.is_present() and scope in ("user", earlier and earlier.scope)
+
+
+def remove(agreed: bool) -> bool:
+    if not (agreed or options.confirm(f"Remove the plugin in {plugin_files.folder()}?")):
+        print("The plugin was left. --yes skips the question.")
+        return False
+    plugin_files.uninstall()
+    print(f"Removed {plugin_files.folder()}. Running copies stop by themselves.")
+    return True
+
+
+def check(root: Path, in_force: ClientSettings) -> Check:
+    if not plugin_files.is_present():
+        return "note", "Plugin", "Not installed, so moves are copied for you to paste. `install --plugin` adds it."
+    record = plugin_files.installed()
+    if not (record and record.program and plugin_files.is_current()):
+        return "FIX", "Plugin", f"It is damaged, or from another release. {_MEND}"
+    if not shutil.which(record.program[0]):
+        return "FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}"
+    live = registry.running(root)
+    connected = [each for each in live if mailbox.heartbeat(each.session_id, time.time())]
+    if connected:
+        return "ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}"
+    if switch := entries.switched_off(in_force):
+        return "note", "Plugin", f"Not connected: {switch} may stop it"
+    if live:
+        return "note", "Plugin", "Not connected. Type /reload-plugins in Claude Code; /plugin shows any error."
+    return "ok", "Plugin", "Installed; no session is live"

@@ -1,0 +1,131 @@
+// Claude Code as the mod sees it, in memory, on a clock that the test moves.
+
+import { register } from "../../advisor/mod/hooks/register.ts";
+
+export const INSTALLATION = "/plugin/installation.json";
+export const SCHEDULE = { heartbeatFile: "/beat", orderFile: "/order", bands: [], wakeAt: null, promptsFrom: null };
+
+const settled = () => new Promise((resolve) => setImmediate(resolve));
+
+export class FakeClient {
+  now = 1_000_000;
+  id = "cart";
+  info = { transcriptPath: "/cart.jsonl", promptId: "p1", state: { status: "idle" } };
+  model = "opus";
+  draft = "";
+  files = new Map([[INSTALLATION, '{"program": ["session-advisor"]}']]);
+  rows = ["first", "reply", "second", "another reply"].map((text) => ({ text, handle: `uuid of ${text}` }));
+  acts = [];
+  consultations = [];
+  shown = [];
+  asked = [];
+  choose = (options) => options[0];
+  program = (_consultation) => ({});
+  #timers = new Set();
+  #hooks = new Map();
+
+  $ = {
+    plugin: { root: "/plugin" },
+    clock: {
+      now: async () => this.now,
+      every: (ms, run) => this.#timer(ms, run, true),
+      after: (ms, run) => this.#timer(ms, run, false),
+    },
+    command: { register: async () => ({ dispose: async () => {} }) },
+    fs: {
+      exists: async (path) => this.files.has(path),
+      read: async (path) => this.#read(path),
+      write: async (path, text) => void this.files.set(path, text),
+      remove: async (path) => void this.files.delete(path),
+      rename: async (from, to) => {
+        this.files.set(to, this.#read(from));
+        this.files.delete(from);
+      },
+    },
+    model: { fork: async (request) => this.#act("fork", request, { isAnswered: true, usage: { input_tokens: 9 } }) },
+    process: {
+      run: async (_command, { stdin }) => {
+        this.consultations.push(JSON.parse(stdin));
+        return { exitCode: 0, stdout: JSON.stringify({ schedule: SCHEDULE, ...this.program(JSON.parse(stdin)) }) };
+      },
+    },
+    prompt: {
+      read: async () => ({ text: this.draft }),
+      fill: async ({ text }) => {
+        this.draft = text;
+      },
+      submit: async (prompt) => this.#act("submit", prompt, {}),
+    },
+    session: {
+      id: async () => this.id,
+      model: async () => this.model,
+      info: async () => this.info,
+      usage: async () => ({ context: {}, rateLimits: [] }),
+      messages: async () => this.rows,
+      compact: async (options) => this.#act("compact", options, { usage: { output_tokens: 2000 } }),
+      load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),
+    },
+    ui: {
+      ask: async (_question, { options }) => {
+        this.asked.push(options);
+        return this.choose(options);
+      },
+      invalidate: () => {},
+      log: (text, options) => options || this.shown.push(text),
+      resolve: () => ({ Text: ({ children }) => children }),
+    },
+  };
+
+  async start(isInteractive = true) {
+    register((name, ...rest) => this.#hooks.set(name, rest.at(-1)));
+    await this.raise("session.start", { isInteractive });
+    await this.pass(2);
+    return this;
+  }
+
+  /** Gives "passed on" where the hook leaves the event to the client. */
+  async raise(name, event) {
+    return this.#hooks.get(name)(this.$, event, async () => "passed on");
+  }
+
+  async pass(seconds) {
+    for (let step = 0; step < seconds * 10; step++) {
+      this.now += 100;
+      for (const timer of [...this.#timers].filter(({ due }) => due <= this.now)) {
+        timer.due += timer.ms;
+        if (!timer.repeats) this.#timers.delete(timer);
+        timer.run();
+      }
+      await settled();
+    }
+  }
+
+  newOrder(action, changes = {}) {
+    const deadline = this.now / 1000 + 3;
+    return { session: "cart", prompt: "p1", deadline, action, answerFile: "/answer", label: { n: 7 }, ...changes };
+  }
+
+  /** Gives the answer, if one comes. */
+  async order(action, changes) {
+    this.files.delete("/answer");
+    this.files.set("/order", JSON.stringify(this.newOrder(action, changes)));
+    await this.pass(1);
+    return JSON.parse(this.files.get("/answer") ?? "null");
+  }
+
+  #timer(ms, run, repeats) {
+    const timer = { due: this.now + ms, ms, run, repeats };
+    this.#timers.add(timer);
+    return { cancel: () => this.#timers.delete(timer) };
+  }
+
+  #read(path) {
+    if (!this.files.has(path)) throw new Error(`${path}: ENOENT`);
+    return this.files.get(path);
+  }
+
+  #act(name, argument, result) {
+    this.acts.push([name, argument]);
+    return result;
+  }
+}

@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { FakeClient, INSTALLATION, SCHEDULE } from "./fake-client.ts";
+
+const TYPED = { text: "Go on.", origin: { kind: "composer" } };
+const BAND = { props: { hasSurvey: false, isWorking: false } };
+const occasions = (client) => client.consultations.map(({ occasion }) => occasion);
+
+function started(program) {
+  const client = new FakeClient();
+  client.program = (consultation) => program(consultation, client);
+  return client.start();
+}
+
+function cold() {
+  return started(({ occasion }, client) => {
+    const order = client.newOrder({ type: "load", brief: "# Handoff" });
+    const question = { text: "Cold?", send: "Send", keep: "Keep", handOff: "Hand off", order };
+    return { schedule: { ...SCHEDULE, promptsFrom: 1_010 }, question: occasion === "prompt" ? question : null };
+  });
+}
+
+test("an idle hour starts no process, and a change starts one", async () => {
+  const client = await new FakeClient().start();
+  await client.pass(3_600);
+  assert.equal(client.consultations.length, 1);
+  client.model = "sonnet";
+  await client.pass(5);
+  assert.deepEqual(
+    client.consultations.map(({ report }) => report.model),
+    ["opus", "sonnet"],
+  );
+});
+
+test("a turn is reported at its end, with whether it was interrupted", async () => {
+  const client = await new FakeClient().start();
+  client.info = { ...client.info, promptId: "p2", state: { status: "busy" } };
+  await client.pass(1);
+  assert.equal(JSON.parse(client.files.get("/beat")).prompt, "p2");
+  await client.pass(60);
+  assert.equal(client.consultations.length, 1);
+  await client.raise("turn.complete", { isAborted: true });
+  await client.raise("turn.complete", { isAborted: false, agentId: "a subagent" });
+  client.info.state.status = "idle";
+  await client.pass(2);
+  assert.equal(client.consultations[1].report.interrupted, true);
+});
+
+test("a wake comes once, and its order is obeyed and reported", async () => {
+  const client = await started(({ occasion }, client) => {
+    if (occasion === "wake") return { order: client.newOrder({ type: "ping", prompt: "." }), text: "Pinging" };
+    return { schedule: { ...SCHEDULE, wakeAt: client.acts.length ? null : 1_100 } };
+  });
+  await client.pass(97);
+  assert.deepEqual(client.acts, []);
+  await client.pass(600);
+  assert.deepEqual(occasions(client), ["change", "wake", "change"]);
+  assert.deepEqual([client.acts.length, client.shown], [1, ["Pinging"]]);
+});
+
+test("the band follows its schedule, and yields to a turn", async () => {
+  const bands = [
+    { start: 1_010, text: "Expiring" },
+    { start: 1_020, text: null },
+  ];
+  const client = await started(() => ({ schedule: { ...SCHEDULE, bands } }));
+  assert.equal(await client.raise("ui.render", BAND), "passed on");
+  await client.pass(10);
+  assert.equal(await client.raise("ui.render", BAND), "Expiring");
+  assert.equal(await client.raise("ui.render", { props: { isWorking: true } }), "passed on");
+  await client.pass(10);
+  assert.equal(await client.raise("ui.render", BAND), "passed on");
+  assert.equal(client.consultations.length, 1);
+});
+
+test("/advise is for the user's eyes only", async () => {
+  const client = await started(({ occasion }) => ({ text: occasion === "advise" ? "Compact." : null }));
+  assert.deepEqual(await client.raise("command.run", {}), { text: "Compact.", isTextDisplayOnly: true });
+  assert.deepEqual(client.shown, []);
+});
+
+for (const [name, stop] of [
+  ["uninstalling", (client) => client.files.delete(INSTALLATION)],
+  ["leaving the client", (client) => client.raise("session.end", { reason: "prompt_input_exit" })],
+]) {
+  test(`${name} stops it`, async () => {
+    const client = await new FakeClient().start();
+    await stop(client);
+    await client.pass(1);
+    assert.equal(await client.order({ type: "load", brief: null }), null);
+    assert.equal(client.files.has("/beat"), false);
+  });
+}
+
+test("after a clear it beats for the new session only", async () => {
+  const client = await started(({ report }) => ({ schedule: { ...SCHEDULE, heartbeatFile: `/${report.session}` } }));
+  await client.raise("session.end", { reason: "clear" });
+  client.id = "next";
+  await client.pass(2);
+  assert.deepEqual([client.files.has("/cart"), client.files.has("/next")], [false, true]);
+});
+
+test("it stays out of a run with no person", async () => {
+  const client = await new FakeClient().start(false);
+  assert.deepEqual([client.consultations, client.files.has("/beat")], [[], false]);
+});
+
+test("when the program fails, prompts go through, and it is not tried on a timer", async () => {
+  const client = await cold();
+  client.program = () => assert.fail("broken");
+  await client.pass(10);
+  assert.equal(await client.raise("prompt.submit", TYPED), "passed on");
+  await client.pass(600);
+  assert.deepEqual([occasions(client), client.files.has("/beat")], [["change", "prompt"], false]);
+});
+
+test("only a typed prompt into an idle, cold session is asked about", async () => {
+  const client = await cold();
+  await client.raise("prompt.submit", TYPED);
+  await client.pass(10);
+  for (const other of [{ origin: { kind: "scheduled-trigger" } }, { turnId: "t" }, { command: {} }]) {
+    await client.raise("prompt.submit", { ...TYPED, ...other });
+  }
+  assert.deepEqual(client.asked, []);
+  assert.equal(await client.raise("prompt.submit", TYPED), "passed on");
+  assert.deepEqual(client.asked, [["Send", "Hand off", "Keep"]]);
+});
+
+test("keeping the prompt, or dismissing the question, sends nothing", async () => {
+  const client = await cold();
+  await client.pass(10);
+  for (client.choose of [() => "Keep", () => assert.fail("dismissed")]) {
+    assert.match((await client.raise("prompt.submit", TYPED)).drop, /Not sent/);
+  }
+  await client.pass(5);
+  assert.deepEqual(client.acts, []);
+});
+
+test("hand off and send does both, and empties the box", async () => {
+  const client = await cold();
+  await client.pass(10);
+  client.choose = () => "Hand off";
+  assert.ok((await client.raise("prompt.submit", TYPED)).drop);
+  client.draft = TYPED.text;
+  await client.pass(2);
+  assert.deepEqual(
+    client.acts.map(([name]) => name),
+    ["load", "submit"],
+  );
+  assert.deepEqual([client.acts[1][1], client.draft], [{ text: "Go on.", asUser: true }, ""]);
+});
+
+test("it is not offered for a prompt that could not be sent again whole", async () => {
+  const client = await cold();
+  await client.pass(10);
+  await client.raise("prompt.submit", { ...TYPED, attachments: [{}] });
+  await client.raise("prompt.submit", { ...TYPED, text: "See @cart.py" });
+  assert.deepEqual(client.asked.flat(), ["Send", "Keep", "Send", "Keep"]);
+});
