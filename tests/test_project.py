@@ -30,7 +30,8 @@ def test_the_wheel_holds_every_file_under_one_package(tmp_path):
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", "rules", "widgets")
         )
-        wanted |= {f"{place}/{path.relative_to(source / folder).as_posix()}" for path in (source / folder).rglob("*.*")}
+        files = (path for path in (source / folder).rglob("*") if path.is_file())
+        wanted |= {f"{place}/{path.relative_to(source / folder).as_posix()}" for path in files}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run(

@@ -96,7 +96,7 @@ test("after a clear it beats for the new session only", async () => {
   const client = await started(({ report }) => ({ schedule: { ...SCHEDULE, heartbeatFile: `/${report.session}` } }));
   await client.raise("session.end", { reason: "clear" });
   client.id = "next";
-  await client.pass(2);
+  await client.pass(4);
   assert.deepEqual([client.files.has("/cart"), client.files.has("/next")], [false, true]);
 });
 
