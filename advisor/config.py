@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 
 from advisor import locations
 from advisor.baseline.table import PriceTable
+from advisor.client import billing
 from advisor.errors import describe
 from advisor.words import one_line
 
@@ -27,7 +28,7 @@ class _Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 class AdviceConfig(_Section, frozen=True):
     remaining_requests: Annotated[int, Meta(ge=0, le=MAX_REMAINING)] | None = None
-    min_saving_usd: Dollars = 0.10
+    min_saving_usd: Dollars | None = None
     min_saving_share: Share = 0.10
     handoff_min_tokens: Size = 150_000
     handoff_margin_usd: Dollars = 0.25
@@ -57,12 +58,12 @@ class AlertsConfig(_Section, frozen=True):
 
 
 class BriefConfig(_Section, frozen=True):
-    budget_tokens: Annotated[int, Meta(ge=BRIEF_BUDGETS[0], le=BRIEF_BUDGETS[1])] = 3_000
+    budget_tokens: Annotated[int, Meta(ge=BRIEF_BUDGETS[0], le=BRIEF_BUDGETS[1])] | None = None
     model: str = "claude-haiku-5-5"
 
 
 class Config(_Section, frozen=True):
-    theme: Annotated[str, Meta(pattern="(?i)^(dark|light)$")] = "dark"
+    theme: Annotated[str, Meta(max_length=100)] | None = None
     autocompact: int | str | None = None  # what Claude Code was started with as --autocompact
     price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
     advice: AdviceConfig = field(default_factory=AdviceConfig)
@@ -90,9 +91,9 @@ def load(path: Path | None = None) -> Setup:
 
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         config = msgspec.convert(_plain_keys(table), Config, strict=False)
-        return Setup(config, PriceTable(config.prices, config.price_multiplier))
+        return Setup(config, billing.prices(config.prices, config.price_multiplier))
     except (FileNotFoundError, NotADirectoryError):
-        return Setup()
+        return Setup(prices=billing.prices())
     except OSError as error:
         cause = describe(error)
     except UnicodeError:
@@ -100,7 +101,7 @@ def load(path: Path | None = None) -> Setup:
     except (ValueError, RecursionError) as error:
         plain = str(error).replace("Object contains unknown field", "Unknown key").replace(" - at `$.", " in `")
         cause = f"{plain} ({path})"
-    return Setup(problem=one_line(f"Config ignored: {cause}.", 500))
+    return Setup(prices=billing.prices(), problem=one_line(f"Config ignored: {cause}.", 500))
 
 
 def rule_name(spelling: str) -> str:

@@ -1,42 +1,85 @@
 """Masks text that looks like a credential. It goes by shape, so it can miss one."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 
 MASK = "[secret]"
 
-# Most text has none of these, and compiling the patterns is a fair part of a hook's time.
-_CLUES = (
-    *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "akia", "asia", "aiza"),
-    *("npm_", "hf_", "pypi-", "eyj", "bearer", "basic ", "://", "key", "token", "secret", "pass", "pwd", "credential"),
+_VALUE = r"""(?:"[^"\n]{1,300}"|'[^'\n]{1,300}'|[^\s"'`]{1,300})"""
+_NO_REFERENCE = r"""(?!["']?(?:\$[A-Za-z_({]|[<\[({%]))"""  # $NAME, <placeholder> and our own mask
+_WORDS = r"password|passwd|passphrase|pwd|secret|token|credentials?|(?:api|access|private|secret|auth|account)[ _-]?key"
+_UPPER_NAME = (
+    r"\b(?:[A-Z0-9_]{0,40}(?:PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN(?!S|IZ)|CREDENTIAL|APIKEY)[A-Z0-9_]{0,30}"
+    r"|(?:[A-Z0-9_]{0,40}_)?(?:PASS|PW|KEY)(?:_[A-Z0-9_]{0,30})?|[A-Z0-9_]{1,40}_(?:PWD|AUTH|SALT|PAT))"
 )
-_NAME = r"(?:password|passwd|passphrase|pwd|secret|token|credentials?|(?:api|access|private|secret|auth)[ _-]?key)"
+_LOWER_NAME = rf"(?:(?:{_WORDS})(?:[_-]key)?(?:[_-]base)?|[_-](?:pass|pw|key|auth))"
+_SAME_COMMAND = r"[^\n;&|]{0,300}?"
+
+# Lower-case clues, and the pattern to try if one is there. Its first group is the part to keep.
+# Most text has no clue, and compiling every pattern would be a fair part of a hook's time.
+_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
+    (("private key",), r"()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)"),
+    (
+        ("sk-", "k_live", "k_test", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "aiza", "npm_"),
+        r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|npm_)"
+        r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}",
+    ),
+    (("hf_", "pypi-", "whsec_"), r"()\b(?:hf_|pypi-|whsec_)(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"),
+    (("akia", "asia", "eyj"), r"()\b(?:A[KS]IA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    (("://",), r"(://[^\s:/@]{0,80}:)[^\s/]{1,200}(?=@)"),
+    (("://",), r"(://)[\w-]{20,200}(?=@)"),
+    (
+        ("hook", "/bot"),
+        r"(hooks\.slack\.com/\w+/|hooks\.zapier\.com/hooks/|/api/webhooks/|/webhookb2/|office\.com/webhook/"
+        r"|api\.telegram\.org/bot)[\w/@:%.=-]{8,}",
+    ),
+    (("sig=", "signature=", "key="), r"(?i)([?&](?:sig|(?:x-amz-)?signature|key)=)[\w%+/=-]{8,}"),
+    (("bearer ", "basic "), r"(\b(?:[Bb]earer|Basic) )(?=\S{0,80}[0-9=])[\w.~+/=-]{12,}"),
+    (
+        ("pass", "pw", "key", "secret", "token", "credential", "_auth", "_salt", "_pat"),
+        rf"""({_UPPER_NAME}(?:=|["']?(?: ?: | = )(?=["']|\S{{0,80}}\d)))"""
+        rf"""{_NO_REFERENCE}(?!["']?\d{{1,5}}\b|=){_VALUE}""",
+    ),
+    (
+        ("pass", "pw", "key", "secret", "token", "credential", "_auth"),
+        rf"""(?i)((?:{_WORDS})["']? ?[:=] ?){_NO_REFERENCE}(?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')""",
+    ),
+    (
+        ("pass", "pw", "key", "secret", "token", "credential", "_auth"),
+        rf"""(?i)((?:{_WORDS})=|(?:{_LOWER_NAME}["']? ?[:=] ?["']?|(?:{_WORDS})(?: is)? )(?=\S{{0,80}}\d))"""
+        rf"""{_NO_REFERENCE}[^\s"'`,;]{{6,}}""",
+    ),
+    (
+        ("-pass", "-token", "-secret", "-key"),
+        rf"((?<!\w)--?(?:[a-z]+-)?(?:password|passwd|passphrase|pass|token|secret|api-key)[= ])(?!-){_NO_REFERENCE}"
+        rf"{_VALUE}",
+    ),
+    (("mysql", "mariadb"), rf"(\b(?:mysql\w*|mariadb[\w-]*)(?= ){_SAME_COMMAND} -p){_NO_REFERENCE}{_VALUE}"),
+    (
+        ("login", "sshpass", "mongo"),
+        rf"((?:\b(?:(?:docker|podman|helm registry|az|oc|cf) login|mongo(?:sh|dump|restore|import|export)?)(?= )"
+        rf"{_SAME_COMMAND}|\bsshpass) -p ?){_NO_REFERENCE}{_VALUE}",
+    ),
+    (("redis-cli",), rf"(\bredis-cli{_SAME_COMMAND} -a ){_NO_REFERENCE}{_VALUE}"),
+    (("sqlcmd",), rf"(\bsqlcmd{_SAME_COMMAND} -P ?){_NO_REFERENCE}{_VALUE}"),
+    (
+        ("curl",),
+        rf"""((?<!\S)(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])["']?[^\s:"']{{0,80}}:){_NO_REFERENCE}[^\s"'`]+""",
+    ),
+)
+_CLUES = tuple(dict.fromkeys(clue for clues, _ in _SHAPES for clue in clues))
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], ...]:
-    """The first group of each is the part to keep."""
-    return (
-        re.compile(r"()-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)"),
-        re.compile(
-            r"()\b(?:(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|npm_|hf_|pypi-)"
-            r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}|A[KS]IA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-            re.ASCII,
-        ),
-        re.compile(r"(://[^\s:/@]{0,80}:)[^\s/]{1,200}(?=@)"),
-        re.compile(r"(\b(?:[Bb]earer|Basic) )(?=[^\s]{0,80}[0-9=])[\w.~+/=-]{12,}", re.ASCII),
-        re.compile(rf"""({_NAME}["']? ?[:=] ?)(?:"[^"\n$]{{4,200}}"|'[^'\n$]{{4,200}}')""", re.IGNORECASE | re.ASCII),
-        re.compile(
-            rf"""({_NAME}(?:=|["']? ?(?:[:=]| is|) (?=[^\s]{{0,80}}\d)))(?![$<\[({{])[^\s"'`,;]{{6,}}""",
-            re.IGNORECASE | re.ASCII,
-        ),
-    )
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
 
 
-@lru_cache(maxsize=512)  # the brief is written afresh at each request, from mostly the same texts
 def mask(text: str) -> str:
-    lowered = text.lower()
-    if any(clue in lowered for clue in _CLUES):
-        for pattern in _patterns():
-            text = pattern.sub(rf"\1{MASK}", text)
+    """Give it the whole text: a key that has lost its first line is no longer recognised."""
+    found = set(filter(text.lower().__contains__, _CLUES))
+    if found:
+        for clues, pattern in _SHAPES:
+            if not found.isdisjoint(clues):
+                text = _compiled(pattern).sub(rf"\1{MASK}", text)
     return text

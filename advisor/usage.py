@@ -26,6 +26,9 @@ class Tokens(Struct, frozen=True, gc=False):
     def context(self) -> int:
         return self.read + self.write_5m + self.write_1h + self.input
 
+    def times(self, count: int) -> "Tokens":
+        return Tokens(*(count * each for each in (self.read, self.write_5m, self.write_1h, self.input, self.output)))
+
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(
             self.read + other.read,
@@ -42,5 +45,5 @@ class Usage(Struct, frozen=True, gc=False):
     model: str
     tokens: Tokens
     fast: bool = False
-    us_only: bool = False
+    region: str = ""  # "us", "eu" and so on; "bedrock" or "vertex" where only the provider is known
     searches: int = 0

@@ -84,6 +84,10 @@ def tier(ttl: int | None) -> str:
     return {300: "5m", 3600: "1h"}.get(ttl or 0, "?")
 
 
+def lifetime(ttl: int | None) -> str:
+    return {300: "5 minutes", 3600: "an hour"}.get(ttl or 0, "an unknown time")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -100,8 +104,11 @@ def file_name(path: str) -> str:
 
 
 def relative(path: str, folder: str) -> str:
-    inside = folder and path.startswith((folder + "/", folder + "\\"))
-    return path[len(folder) + 1 :] if inside else path
+    """Windows spells one folder with either slash, and its drive in either case."""
+    start, wanted = path[: len(folder) + 1], folder + "/"
+    if folder[1:2] == ":":
+        start, wanted = (each.replace("\\", "/").lower() for each in (start, wanted))
+    return path[len(folder) + 1 :] if folder and start in (wanted, folder + "\\") else path
 
 
 def first_line(text: str, width: int = 200) -> str:

@@ -8,22 +8,16 @@ When it is wrong: the setting changed after Claude Code started, or a launch fla
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
-from advisor.pricing.limits import OVERSHOOT
-from advisor.pricing.position import Position
+from advisor.moves.compact import COMPACT
+from advisor.rules.contract import Finding, RuleContext
 
 
-def is_stuck(position: Position) -> bool:
-    trigger = position.limits.compact_at
-    return trigger is not None and min(position.snapshot.prefix.cached, position.snapshot.peak) > trigger + OVERSHOOT
-
-
-def check(offer: Offer) -> Finding | None:
-    position = offer.position
-    if not is_stuck(position):
+def check(context: RuleContext) -> Finding | None:
+    prices, limits = context.prices, context.inputs.limits
+    if not context.inputs.is_past_trigger or limits.is_guess:
         return None
     message = (
-        f"The context is past the {words.tokens(position.limits.compact_at)} trigger ({position.limits.source}) "
-        "and was not compacted. Run /compact by hand."
+        f"Auto-compact should have run at {words.tokens(limits.compact_at)} ({limits.source}), and has not. "
+        "Compact by hand."
     )
-    return Finding(message, offer.cost_of_keeping(offer.shed("compact")), "compact", insists=True)
+    return Finding(message, prices.cost_of_keeping(prices.shed(COMPACT)), "warning", COMPACT, "evidence")

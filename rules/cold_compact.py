@@ -9,20 +9,23 @@ When it is wrong: the cache may outlive its TTL by some seconds, and a keep-aliv
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
 
-def check(offer: Offer) -> Finding | None:
-    compact, carry_on, handoff = (offer.moves[name] for name in ("compact", "continue", "handoff"))
-    if not offer.position.cache.lost_history or compact.unavailable:
+def check(context: RuleContext) -> Finding | None:
+    inputs, prices = context.inputs, context.prices
+    if not inputs.cache.lost_history or prices[COMPACT].unavailable:
         return None
+    compact, carry_on = prices[COMPACT], prices[CONTINUE]
     if compact.usd is None or compact.usd_warm is None or carry_on.usd is None:
-        return Finding(
-            f"The cache is cold: /compact would process all {words.tokens(offer.position.context)} tokens again."
-        )
+        message = f"The cache is cold: /compact would process all {words.tokens(inputs.context)} tokens again."
+        return Finding(message, None, "warning") if inputs.context >= LEAST_STAKE_TOKENS else None
     verdict = "still less than" if compact.usd < carry_on.usd else "against"
     return Finding(
         f"The cache is cold: /compact costs {words.usd(compact.usd)} ({words.usd(compact.usd_warm)} warm), "
-        f"{verdict} {words.usd(carry_on.usd)} to continue. A handoff costs {words.usd(handoff.usd)}.",
+        f"{verdict} {words.usd(carry_on.usd)} to continue.",
         compact.usd - compact.usd_warm,
+        "warning",
     )

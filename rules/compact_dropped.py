@@ -1,38 +1,20 @@
-"""The last compaction dropped something that matters.
+"""The last compaction dropped a skill, a rule file or a plan.
 
-Evidence: for 15 requests after a compaction, the audit finds a constraint, open task, changed file or failing command
-that is in neither the summary nor the re-attached files, or a rule or skill that did not return.
+Evidence: for 15 requests after a compaction, one that was in the context before it has not come back.
 
-What to do: open the audit, and paste its reminder.
+What to do: paste the reminder, which asks Claude to read them again.
 
-When it is wrong: the audit compares words, so a paraphrase can look like a loss. `audit --judge` asks a model.
+When it is wrong: the work no longer needs them. `audit --judge` has a model look for other losses.
 """
 
-from collections import Counter
-
 from advisor import words
-from advisor.advice.finding import Case, Finding
-from advisor.brief.audit import audit
-
-_NEWS_FOR = 15  # requests
+from advisor.brief.audit import reminder
+from advisor.rules.contract import Finding, RuleContext
 
 
-def check(case: Case) -> Finding | None:
-    meter = case.session.meter
-    if (
-        not meter.compactions
-        or meter.compactions[-1].partial
-        or len(meter.requests) - meter.compactions[-1].index > _NEWS_FOR
-    ):
+def check(context: RuleContext) -> Finding | None:
+    lost = [f"the {kind} {words.one_line(words.file_name(name), 40)}" for kind, name in context.gone.kinds_and_names]
+    if not lost:
         return None
-    result = audit(case.turns, case.session.home)
-    if result is None:
-        return None
-    gone = Counter(card.kind for card in result.lost if card.weight != "supporting")
-    gone += Counter({"rule file": len(result.rules_gone), "skill": len(result.skills_gone)})
-    if not gone:
-        return None
-    counts = ", ".join("the goal" if kind == "goal" else words.count(number, kind) for kind, number in gone.items())
-    return Finding(
-        f"Not found after the compaction: {counts}. The audit has a reminder to paste.", command=result.reminder
-    )
+    message = f"Not back after the compaction: {words.some(lost)}. Paste the audit's reminder if you still need them."
+    return Finding(message, command=reminder(context.gone.orders))

@@ -1,37 +1,39 @@
 """A compaction repays itself within the rest of the session.
 
-Evidence: compacting saves at least `advice.min_saving_usd` and `advice.min_saving_share` of the costs that differ
-between the moves, after its summary, rebuild and re-reading, and waiting would not save more. In the requests just
-after a compaction, and with no expiry to beat, it must also shed twice what would be read again.
+Evidence: after its summary, its new cache and the re-reading, it saves `advice.min_saving_usd` and
+`advice.min_saving_share` of the costs that differ between the moves, and waiting would not save more. Soon after a
+compaction it must also shed twice what would be read again.
 
-What to do: at the next break, paste the focused `/compact` line.
+What to do: compact at this break. If you type on twice, or say "not now", the advice steps back.
 
 When it is wrong: the session is nearly over. Say how much work remains, and it is priced again.
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
 from advisor.baseline import priors
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.rules.contract import Finding, RuleContext
 
 
-def check(offer: Offer) -> Finding | None:
-    compact, saving = offer.moves["compact"], offer.saving("compact")
-    if saving is None or not offer.saves_clearly("compact") or not offer.is_ripe("compact"):
+def check(context: RuleContext) -> Finding | None:
+    prices = context.prices
+    if not context.is_worth_a_reset(COMPACT) or _is_too_soon(context):
         return None
-    if _is_too_soon(offer):
-        return None
-    if offer.position.reply_chance < 1:
-        price = f"{words.usd(compact.usd)} now, {words.usd(compact.usd_cold)} once cold."
-    elif compact.break_even:
-        price = f"{words.usd(compact.usd)} now, repaid in {words.count(compact.break_even, 'request')}."
+    compact, saving, break_even = prices[COMPACT], prices.saving(COMPACT), prices.break_even(COMPACT)
+    if saving is None:
+        message = f"Compacting sheds {words.tokens(prices.shed(COMPACT))} from every request."
+    elif context.inputs.reply_chance < 1:
+        message = f"Compacting costs {words.usd(compact.usd)} now, and {words.usd(compact.usd_cold)} once cold."
+    elif break_even:
+        message = f"Compacting costs {words.usd(compact.usd)}, repaid in {words.count(break_even, 'request')}."
     else:
-        price = f"{words.usd(compact.usd)} now, against {words.usd(offer.moves['continue'].usd)} to continue."
-    return Finding(f"Compacting costs {price} Saves about {words.usd(saving)} if the work goes on.", saving, "compact")
+        message = f"Compacting costs {words.usd(compact.usd)}, against {words.usd(prices[CONTINUE].usd)} to continue."
+    return Finding(message, saving, "note", COMPACT, "saving")
 
 
-def _is_too_soon(offer: Offer) -> bool:
+def _is_too_soon(context: RuleContext) -> bool:
     """What has come in since the last compaction is mostly what the next would have to read again."""
-    position = offer.position
-    is_recent = position.snapshot.compactions > 0 and position.snapshot.since_reset < priors.REREAD_REQUESTS
-    is_safe = position.cache.is_warm and position.reply_chance == 1
-    return is_recent and is_safe and offer.shed("compact") < 2 * offer.moves["compact"].reread
+    reading, prices = context.inputs.reading, context.prices
+    is_recent = reading.compactions > 0 and reading.since_reset < priors.REREAD_REQUESTS
+    return is_recent and not context.occasion and prices.shed(COMPACT) < 2 * prices[COMPACT].reread

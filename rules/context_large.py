@@ -8,16 +8,18 @@ When it is wrong: the task really needs all of it in view. The ceiling is a pref
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
+from advisor.moves.compact import COMPACT
+from advisor.rules.contract import Finding, RuleContext
 
 _NEARLY_DONE = 10  # requests
 
 
-def check(offer: Offer) -> Finding | None:
-    position, ceiling = offer.position, offer.config.soft_ceiling_tokens
-    if position.context <= ceiling or offer.shed("compact") <= 0:
+def check(context: RuleContext) -> Finding | None:
+    inputs, ceiling = context.inputs, context.advice.soft_ceiling_tokens
+    if inputs.context <= ceiling or context.prices.shed(COMPACT) <= 0:
         return None
-    message = f"Past your {words.tokens(ceiling)} ceiling, where answers tend to get worse. Reset at the next break."
-    nearly_done = position.remaining is not None and position.remaining < _NEARLY_DONE
-    saving = offer.saving("compact")
-    return Finding(message, saving and max(0, saving), None if nearly_done else "compact")
+    message = f"The context is past {words.tokens(ceiling)}, where answers tend to get worse."
+    if inputs.remaining is not None and inputs.remaining < _NEARLY_DONE:
+        return Finding(f"{message} Compact if the work runs on.")
+    saving = context.prices.saving(COMPACT)
+    return Finding(message, saving and max(0, saving), "note", COMPACT, "saving")

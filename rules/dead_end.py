@@ -1,30 +1,35 @@
 """The work since one prompt looks like a detour.
 
-Evidence: since that prompt a check has failed the same way through three rounds of edits, you have reported a failure
-again after an attempted fix, or the edits are being undone. Or you said "wrong path".
+Evidence: you said "wrong path", or a check has failed the same way through three rounds of edits; then rewind is
+recommended. If you have reported a failure again after a fix, or edits are being undone, it only asks. It never picks
+a prompt from before a commit, or one that sheds under 5k.
 
-What to do: `/rewind` to that prompt and ask again with what you learned. Choose "Summarize from here" when the
-lesson is worth keeping.
+What to do: rewind to that prompt, and ask again with what you learned. In `/rewind`, "Summarize from here" keeps the
+lesson.
 
 When it is wrong: hard debugging looks the same, and may be one step from done. Only English complaints are recognised.
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
+from advisor.moves.rewind import REWIND
+from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
 
-_LESSON = '"Summarize from here" keeps the lesson.'
+_WORTH_SHEDDING = 5_000
 
 
-def check(offer: Offer) -> Finding | None:
-    position, dead_end = offer.position, offer.position.snapshot.progress.dead_end
-    if offer.moves["rewind"].unavailable:
+def check(context: RuleContext) -> Finding | None:
+    prices, dead_end, target = context.prices, context.facts.dead_end, context.prices.materials.target
+    said = context.inputs.hints.wrong_path
+    if target is None or not (said or dead_end):
         return None
-    shed, saving = words.tokens(offer.shed("rewind")), offer.saving("rewind")
-    if position.hints.wrong_path:
-        return Finding(f"You said wrong path. Rewinding sheds {shed}. {_LESSON}", saving, "rewind", insists=True)
-    if dead_end is None or position.hints.rewind_to not in (None, dead_end.turn):
+    saving = prices.saving(REWIND)
+    stake = saving if saving is not None and saving >= LEAST_STAKE_USD else None
+    gain = f"sheds {words.tokens(target.shed)}" + (f" and saves {words.usd(stake)}" if stake else "")
+    offer = f'Rewinding to before "{words.clip(target.prompt, 40)}" {gain}.'
+    if said:
+        return Finding(f"You said this is a wrong path. {offer}", stake, "note", REWIND, "the user's word")
+    if not dead_end or target.turn < dead_end.turn or target.crosses_commit or target.shed < _WORTH_SHEDDING:
         return None
-    edited = f" ({words.count(dead_end.edited, 'file')} edited since)" if dead_end.edited else ""
-    prompt = words.first_line(dead_end.prompt, 50)
-    message = f'{dead_end.evidence} since "{prompt}". Rewinding sheds {shed}{edited}. {_LESSON}'
-    return Finding(message, saving, "rewind" if offer.saves_clearly("rewind") else None)
+    if dead_end.is_certain:
+        return Finding(f"{dead_end.evidence}. {offer}", stake, "warning", REWIND, "evidence")
+    return Finding(f"Stuck? {dead_end.evidence}. {offer}", stake, "note", REWIND)

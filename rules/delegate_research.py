@@ -8,18 +8,17 @@ When it is wrong: the files are about to be edited, and would have to be read he
 """
 
 from advisor import words
-from advisor.advice.finding import Case, Finding
+from advisor.rules.contract import Finding, RuleContext
 
 _CALLS, _TOKENS = 12, 25_000
 
 
-def check(case: Case) -> Finding | None:
-    work = case.session.work
-    added = work.research_chars / case.session.meter.chars_per_token
-    if work.research_streak < _CALLS or added < _TOKENS or case.turns[-1] is not work.turn:
+def check(context: RuleContext) -> Finding | None:
+    calls, added = context.facts.research_calls, context.facts.research_chars / context.inputs.chars_per_token
+    if calls < _CALLS or added < _TOKENS:
         return None
     message = (
-        f"{work.research_streak} reads and searches added about {words.tokens(added)}. "
+        f"{calls} reads and searches added about {words.tokens(added)}. "
         "A subagent would return only the answer; /btw suits side questions."
     )
-    return Finding(message, case.cost_of_keeping(added))
+    return Finding(message, context.prices.cost_of_keeping(added))

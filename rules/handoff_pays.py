@@ -1,39 +1,39 @@
 """A fresh session with a brief beats both continuing and compacting.
 
-Evidence: at least `advice.handoff_min_tokens` of context; an occasion (a cold cache, a plan just approved, or two
-compactions already); and a saving of `advice.handoff_margin_usd` over compacting.
+Evidence: at least `advice.handoff_min_tokens` of context, a turn that finished, and a saving of
+`advice.handoff_margin_usd` over compacting. While the cache is warm, the brief must also hold the conversation uncut.
 
-What to do: read the brief, arm it, and `/clear`. It is written from the transcript, so it costs no tokens.
+What to do: hand off. The brief is quoted from the transcript, so writing it costs no tokens.
 
-When it is wrong: the next steps depend on reasoning that the brief leaves out. A compaction keeps more of that.
+When it is wrong: the next step depends on tool output that no reply mentions. A compaction keeps more of that.
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.rules.contract import Finding, RuleContext
 
-_REPEATED = 2
 
-
-def check(offer: Offer) -> Finding | None:
-    position, snapshot = offer.position, offer.position.snapshot
-    if position.cache.lost_history:
-        occasion = "The cache is cold"
-    elif snapshot.progress.planned:
-        occasion = "The plan is approved"
-    elif snapshot.compactions >= _REPEATED:
-        occasion = f"Compacted {snapshot.compactions} times already"
+def check(context: RuleContext) -> Finding | None:
+    inputs, prices = context.inputs, context.prices
+    if inputs.context < context.advice.handoff_min_tokens or not _is_safe(context):
+        return None
+    margin = prices.saving(HANDOFF, over=COMPACT)
+    if not context.is_worth_a_reset(HANDOFF) or (margin is not None and margin < context.advice.handoff_margin_usd):
+        return None
+    rival = prices[CONTINUE if inputs.cache.lost_history or margin is None else COMPACT]
+    if rival.usd is None:
+        message = f"A new session that quotes this one sheds {words.tokens(prices.shed(HANDOFF))}."
     else:
-        return None
-    if position.context < offer.config.handoff_min_tokens or not (
-        offer.saves_clearly("handoff") and offer.is_ripe("handoff")
-    ):
-        return None
-    compact, margin = offer.moves["compact"], offer.saving("handoff", over="compact")
-    if margin is not None and margin < offer.config.handoff_margin_usd:
-        return None
-    rival = compact if margin is not None else offer.moves["continue"]
-    message = (
-        f"{occasion}. Starting afresh from a brief costs {words.usd(offer.moves['handoff'].usd)}, "
-        f"against {words.usd(rival.usd)} to {rival.name}."
-    )
-    return Finding(message, offer.saving("handoff"), "handoff")
+        message = (
+            f"A new session that quotes this one costs {words.usd(prices[HANDOFF].usd)}, "
+            f"against {words.usd(rival.usd)} to {rival.move.name}."
+        )
+    return Finding(message, prices.saving(HANDOFF), "note", HANDOFF, "saving")
+
+
+def _is_safe(context: RuleContext) -> bool:
+    """In the middle of a turn the work lies in tool output, which a summary keeps and a brief does not."""
+    is_worth_cuts = context.inputs.cache.lost_history
+    return context.facts.ending == "finished" and (is_worth_cuts or context.prices.materials.brief.is_whole)

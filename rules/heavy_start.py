@@ -9,19 +9,19 @@ When it is wrong: it is all in use, or the first prompt carried large attachment
 """
 
 from advisor import words
-from advisor.advice.finding import Case, Finding
 from advisor.baseline import priors
+from advisor.rules.contract import Finding, RuleContext
 
 _TOKENS, _NEWS_FOR = 60_000, 10
 
 
-def check(case: Case) -> Finding | None:
-    snapshot = case.position.snapshot
-    startup = snapshot.learned.startup
-    if startup is None or startup < _TOKENS or snapshot.requests > _NEWS_FOR:
+def check(context: RuleContext) -> Finding | None:
+    reading = context.inputs.reading
+    startup = reading.learned.startup
+    if startup is None or startup < _TOKENS or reading.requests > _NEWS_FOR:
         return None
     message = (
         f"Start-up context is {words.tokens(startup)}; about {words.tokens(priors.STARTUP)} is usual. "
         "See /context, then trim MCP servers, plugins and CLAUDE.md."
     )
-    return Finding(message, case.cost_of_keeping(startup - priors.STARTUP))
+    return Finding(message, context.prices.cost_of_keeping(startup - priors.STARTUP))

@@ -1,29 +1,32 @@
-"""CLAUDE.md has changed since it was loaded.
+"""CLAUDE.md has changed since it was loaded, and Claude has not seen the change.
 
-Evidence: the project's or your own CLAUDE.md was modified, by you or by Claude, after the session started or was last
-compacted.
+Evidence: the project's or your own CLAUDE.md was modified after the session started or was last compacted, and not by
+Claude in this conversation.
 
-What to do: nothing, unless the change matters now. It applies after `/compact`, `/clear` or a restart; until then,
-say it in a prompt.
+What to do: if the change matters now, say it in a prompt. It applies after `/compact`, `/clear` or a restart.
 
 When it is wrong: the file was touched without being changed, as by a checkout.
 """
 
 from advisor import words
-from advisor.advice.finding import Case, Finding
+from advisor.rules.contract import Finding, RuleContext
 
 _LOADING_SECONDS = 2
 _ROOT_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
-def check(case: Case) -> Finding | None:
-    loaded, home = case.session.memory_loaded, case.session.home
+def check(context: RuleContext) -> Finding | None:
+    loaded, home, now = context.facts.memory_loaded, context.facts.home, context.inputs.now
     if loaded is None:
         return None
-    changed = [path for path, at in case.around.memory_files if loaded + _LOADING_SECONDS < at <= case.position.now]
-    edited = (path for turn in case.turns if (turn.at or 0) >= loaded for path in turn.edited if "CLAUDE" in path)
-    changed += [path for path in edited if words.relative(path, home).replace("\\", "/") in _ROOT_NAMES]
-    if not changed:
+    changed = [path for path, at in context.outside.memory_files if loaded + _LOADING_SECONDS < at <= now]
+    edited = (path for path in context.facts.edited if "CLAUDE" in path)
+    by_claude = [path for path in edited if words.relative(path, home).replace("\\", "/") in _ROOT_NAMES]
+    # Claude knows of its own edit, so there is nothing to do about that one.
+    names = {words.relative(path, home) for path in changed} - {words.relative(path, home) for path in by_claude}
+    if not names:
         return None
-    name = words.one_line(words.relative(changed[0], home), 60)
-    return Finding(f"{name} changed after it was loaded. The change applies only after /compact, /clear or a restart.")
+    name = words.one_line(min(names), 60)
+    return Finding(
+        f"{name} changed after it was loaded. Say what changed, or it applies only after a reset or a restart."
+    )

@@ -1,12 +1,10 @@
 """Every rule, by name. To add one, write its file and list it here."""
 
 import sys
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from advisor.advice.finding import Case, Finding, Offer
 from advisor.errors import describe
 from advisor.rules import (
     auto_compact_near,
@@ -25,16 +23,17 @@ from advisor.rules import (
     longer_ttl_pays,
     lost_on_compact,
     memory_edited,
+    plan_limit,
     stale_context,
     task_finished,
     ttl_dropped,
 )
+from advisor.rules.contract import Finding, RuleContext
 from advisor.words import one_line
 
-Given = TypeVar("Given", bound=Offer)
-
-# These may propose a move.
-PROPOSING: dict[str, Callable[[Offer], Finding | None]] = {
+RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
+    "cache-expiring": cache_expiring.check,
+    "cold-compact": cold_compact.check,
     "compact-pays": compact_pays.check,
     "auto-compact-near": auto_compact_near.check,
     "auto-compact-stuck": auto_compact_stuck.check,
@@ -42,11 +41,7 @@ PROPOSING: dict[str, Callable[[Offer], Finding | None]] = {
     "dead-end": dead_end.check,
     "task-finished": task_finished.check,
     "handoff-pays": handoff_pays.check,
-}
-RULES: dict[str, Callable[[Case], Finding | None]] = {
-    "cache-expiring": cache_expiring.check,
-    "cold-compact": cold_compact.check,
-    **PROPOSING,
+    "plan-limit": plan_limit.check,
     "ttl-dropped": ttl_dropped.check,
     "longer-ttl-pays": longer_ttl_pays.check,
     "cache-miss": cache_miss.check,
@@ -60,30 +55,19 @@ RULES: dict[str, Callable[[Case], Finding | None]] = {
 }
 
 
-def check_all(case: Case, muted: frozenset[str]) -> tuple[list[Finding], list[str]]:
+def check_all(context: RuleContext) -> tuple[list[Finding], list[str]]:
     """The findings, and a line for each rule that failed or is misnamed in the config."""
-    findings, problems = _run(RULES, case, muted)
-    unknown = sorted(muted - RULES.keys() - case.position.hints.dismissed)
-    return findings, problems + [one_line(f"disabled_rules names no rule: {name}") for name in unknown]
-
-
-def propose(offer: Offer, muted: frozenset[str]) -> list[Finding]:
-    return _run(PROPOSING, offer, muted)[0]
+    disabled, findings = context.advice.disabled, []
+    problems = [one_line(f"disabled_rules names no rule: {name}") for name in sorted(disabled - RULES.keys())]
+    for name, check in RULES.items():
+        try:
+            if name not in disabled and (finding := check(context)):
+                findings.append(replace(finding, rule=name))
+        except Exception as error:  # one broken rule must not silence the rest
+            problems.append(one_line(f"Rule {name} failed: {describe(error)}"))
+    return findings, problems
 
 
 def documentation(name: str) -> list[str]:
     """The paragraphs of the rule's docstring: what it finds, its evidence, what to do, and when it is wrong."""
     return [" ".join(each.split()) for each in (sys.modules[RULES[name].__module__].__doc__ or "").split("\n\n")]
-
-
-def _run(
-    rules: Mapping[str, Callable[[Given], Finding | None]], given: Given, muted: frozenset[str]
-) -> tuple[list[Finding], list[str]]:
-    findings, problems = [], []
-    for name, check in rules.items():
-        try:
-            if name not in muted and (finding := check(given)):
-                findings.append(replace(finding, rule=name))
-        except Exception as error:  # one broken rule must not silence the rest
-            problems.append(one_line(f"Rule {name} failed: {describe(error)}"))
-    return findings, problems

@@ -9,16 +9,19 @@ When it is wrong: the old output is still being referred to.
 """
 
 from advisor import words
-from advisor.advice.finding import Case, Finding
+from advisor.rules.contract import Finding, RuleContext
 
 _TOKENS, _SHARE = 40_000, 0.35
 
 
-def check(case: Case) -> Finding | None:
-    stale, context = case.contents.stale_tokens, case.position.context
-    if stale < max(_TOKENS, _SHARE * context):
+def check(context: RuleContext) -> Finding | None:
+    contents, home = context.facts.contents, context.facts.home
+    stale = contents.stale_tokens
+    if stale < max(_TOKENS, _SHARE * context.inputs.context):
         return None
-    largest = [f"{item.name(case.session.home, 32)} {words.tokens(item.size)}" for item in case.contents.stale[:2]]
-    each = "" if case.horizon is None else f", {words.usd(stale * case.horizon.carry(context))} a request"
-    message = f"{words.tokens(stale)} of the context is stale{each}. Largest: {'; '.join(largest)}."
-    return Finding(message, case.cost_of_keeping(stale))
+    largest = [f"{item.name(home, 32)} {words.tokens(item.size)}" for item in contents.stale[:2]]
+    message = (
+        f"{words.tokens(stale)} of the context is old output, led by {'; '.join(largest)}. "
+        "Ask Claude to trim long output and to read only parts of large files."
+    )
+    return Finding(message, context.prices.cost_of_keeping(stale))

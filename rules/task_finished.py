@@ -1,26 +1,27 @@
-"""The task looks finished.
+"""The work has shipped, so the next task may be a new one.
 
-Evidence: the turn ended after a push or pull request, or after a commit that closed the task list, with no later edit
-or failure, no open task, and no question or next step in the reply. Or you said "task done".
+Evidence: the turn ended after a push, a pull request or a merge, or after a commit that closed the task list, with no
+later edit or failure and no open task. A merge that is only queued does not count. Then clear is offered beside the
+recommendation. It is recommended only if you said "task done".
 
 What to do: `/clear`, if the next task is unrelated.
 
-When it is wrong: the next task builds on this one, as review comments on that pull request would.
+When it is wrong: about half the time the next prompt builds on this task, as review comments would.
 """
 
 from advisor import words
-from advisor.advice.finding import Finding, Offer
+from advisor.moves.clear import CLEAR
+from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
 
-def check(offer: Offer) -> Finding | None:
-    said, evidence = offer.position.hints.done, offer.position.snapshot.progress.finished
-    if offer.moves["clear"].unavailable or not (said or (evidence and offer.saves_clearly("clear"))):
+def check(context: RuleContext) -> Finding | None:
+    prices, said, evidence = context.prices, context.inputs.hints.done, context.facts.shipped
+    if not (said or evidence) or prices[CLEAR].unavailable:
         return None
-    saving = offer.saving("clear")
-    gain = (
-        f"saves about {words.usd(saving)}"
-        if saving and saving > 0
-        else f"sheds {words.tokens(max(0, offer.shed('clear')))}"
-    )
-    message = f"{'You said the task is done' if said else evidence}. If the next task is unrelated, clearing {gain}."
-    return Finding(message, saving, "clear", insists=said)
+    saving, shed = prices.saving(CLEAR), max(0, prices.shed(CLEAR))
+    gain = f"saves {words.usd(saving)}" if saving and saving > 0 else f"sheds {words.tokens(shed)}"
+    if said:
+        return Finding(f"You said the task is done. /clear {gain}.", saving, "note", CLEAR, "the user's word")
+    if saving is None and shed < LEAST_STAKE_TOKENS:
+        return None
+    return Finding(f"{evidence}. New task? /clear {gain}.", saving, "note", CLEAR)

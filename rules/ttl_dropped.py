@@ -8,15 +8,18 @@ When it is wrong: you chose the shorter TTL.
 """
 
 from advisor import words
-from advisor.advice.finding import Case, Finding
+from advisor.rules.contract import Finding, RuleContext
 
 _NEWS_FOR = 30  # requests
 
 
-def check(case: Case) -> Finding | None:
-    meter = case.session.meter
-    if meter.ttl_dropped_at is None or len(meter.requests) - meter.ttl_dropped_at > _NEWS_FOR:
+def check(context: RuleContext) -> Finding | None:
+    dropped_at, extra = context.facts.ttl_dropped_at, context.prices.cold_extra
+    if dropped_at is None or context.inputs.reading.watched - dropped_at > _NEWS_FOR:
         return None
-    cost = "" if case.cold_extra is None else f" A longer pause now adds {words.usd(case.cold_extra)}."
-    message = f'The TTL fell from 1h to 5m, as on plan overage.{cost} "promptCacheTtl": "1h" in settings restores it.'
-    return Finding(message, case.cold_extra)
+    cost = "" if extra is None else f" A longer pause now adds {words.usd(extra)}."
+    message = (
+        f"The cache now lasts 5 minutes, not an hour, as when a plan runs into extra usage.{cost} "
+        '"promptCacheTtl": "1h" in Claude Code\'s settings restores it.'
+    )
+    return Finding(message, extra, "warning")

@@ -10,9 +10,10 @@ from statistics import median
 from msgspec import Struct
 
 from advisor.config import Setup
-from advisor.pricing.moves import Move, Pricer
-from advisor.pricing.position import Hints, Position, Surroundings, locate
-from advisor.pricing.receipts import input_side
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.prices import MovePrices, PricedMove
+from advisor.moves.receipts import input_side
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import Tail
@@ -24,8 +25,8 @@ _HIT = 0.9  # of the context before, read from the cache
 
 
 class Forecast(Struct, frozen=True):
-    position: Position
-    move: Move
+    inputs: PricingInputs
+    move: PricedMove
     hit: bool
     context: int
     billed: float
@@ -38,21 +39,21 @@ class Forecast(Struct, frozen=True):
 def forecasts(path: Path, setup: Setup, from_version: tuple[int, ...] = ()) -> Iterator[Forecast]:
     """Each is made before its prompt is read."""
     session = Session(path, setup.prices)
-    position: Position | None = None
+    inputs: PricingInputs | None = None
     for entry in Tail(path).read():
         event, requests = entry.event, session.meter.requests
         count, before = len(requests), requests[-1].usage.tokens.context if requests else 0
         if isinstance(event, events.Boundary):
-            position = None
-        elif isinstance(event, events.Prompt) and entry.at and not position and session.meter.prefix.context:
-            position = locate(session.snapshot(), entry.at, setup, Surroundings(), Hints())
+            inputs = None
+        elif isinstance(event, events.Prompt) and entry.at and not inputs and session.meter.prefix.context:
+            inputs = pricing_inputs(session.meter.reading(), entry.at, setup, ExternalFacts(), UserHints())
         session.apply(entry)
-        if position and len(requests) > count:
-            usage, move = requests[-1].usage, Pricer(position).carry_on()
+        if inputs and len(requests) > count:
+            usage, move = requests[-1].usage, MovePrices(inputs)[CONTINUE]
             billed = input_side(requests[-1], setup)
             if billed and move.usd and before >= _LEAST_CONTEXT and session.place.release >= from_version:
-                yield Forecast(position, move, usage.tokens.read >= _HIT * before, usage.tokens.context, billed)
-            position = None
+                yield Forecast(inputs, move, usage.tokens.read >= _HIT * before, usage.tokens.context, billed)
+            inputs = None
 
 
 def main() -> None:
@@ -60,8 +61,8 @@ def main() -> None:
     found = [
         each for path in corpus.sessions(arguments.folder) for each in forecasts(path, setup, arguments.from_version)
     ]
-    warm = [each for each in found if each.position.cache.is_warm]
-    cold = [each for each in found if each.position.cache.state == "cold"]
+    warm = [each for each in found if each.inputs.cache.is_warm]
+    cold = [each for each in found if each.inputs.cache.state == "cold"]
     if not found:
         raise SystemExit(f"No prompt at {_LEAST_CONTEXT:,} tokens or more under {arguments.folder}")
 
@@ -74,7 +75,7 @@ def main() -> None:
         "Called warm, and it hit": percent(sum(each.hit for each in warm), len(warm), 1),
         "Called cold, and it missed": percent(sum(not each.hit for each in cold), len(cold), 1),
         "Called unknown": percent(len(found) - len(warm) - len(cold), len(found), 1),
-        "Median error in the context size": typical([abs(each.position.context / each.context - 1) for each in found]),
+        "Median error in the context size": typical([abs(each.inputs.context / each.context - 1) for each in found]),
         "Median error in the cost, warm": typical([each.error for each in warm]),
         "Median error in the cost, cold": typical([each.error for each in cold]),
         "Bill inside the range": percent(sum(low <= bill <= high for low, bill, high in ranges), len(found)),

@@ -1,11 +1,18 @@
-"""What the benchmarks share: finding transcripts, and printing tables."""
+"""What the benchmarks share: finding transcripts, replaying them, and printing tables."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from advisor.advice.advice import Advice
+from advisor.advice.engine import advise
 from advisor.client import folders
+from advisor.config import Setup
+from advisor.pricing.inputs import ExternalFacts, UserHints
+from advisor.session.session import Session
+from advisor.transcript.events import Entry
+from advisor.transcript.tail import Tail
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
@@ -31,6 +38,22 @@ def sessions(folder: Path) -> list[Path]:
     if not paths:
         raise SystemExit(f"No transcripts under {folder}")
     return paths
+
+
+def walk(path: Path, setup: Setup) -> Iterator[tuple[int, Entry, Session]]:
+    """Each entry's offset, the entry, and the session as it stood before it."""
+    session, tail, offset = Session(path, setup.prices), Tail(path), 0
+    for entry in tail.read():
+        yield offset, entry, session
+        session.apply(entry)
+        offset = tail.offset
+
+
+def advice_at(session: Session, now: float, setup: Setup) -> Advice:
+    advice = advise(session, now, setup, ExternalFacts(), UserHints())
+    if failed := [problem for problem in advice.problems if problem.startswith("Rule ")]:
+        raise RuntimeError(f"{session.path}: {failed[0]}")
+    return advice
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

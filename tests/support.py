@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from advisor import config, locations
-from advisor.advice import surroundings
+from advisor.advice import external
 from advisor.advice.view import look
 from advisor.client import bridge
 from advisor.live.monitor import Monitor
-from advisor.pricing.position import Hints
+from advisor.pricing.inputs import UserHints
 from advisor.session import reader
 from advisor.usage import Tokens
 
@@ -23,7 +23,7 @@ def view_of(writer, after=0, **hints):
     """The session `after` seconds past the writer's clock, under the config and settings on disk."""
     setup, now = config.load(), writer.at + after
     read = reader.read(writer.path, setup.prices)
-    return look(read, now, setup, surroundings.gather(read.session, now, setup.prices), Hints(**hints))
+    return look(read, now, setup, external.gather(read.session, now, setup.prices), UserHints(**hints))
 
 
 def advice_of(writer, after=0, **hints):

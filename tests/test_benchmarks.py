@@ -76,5 +76,5 @@ def test_what_counts_as_back_and_forth(moves, reversals):
 def test_the_backtest_holds_each_forecast_against_the_next_request(writer):
     writer.turn("Begin.", 60_000), writer.turn("Warm."), writer.wait(4_000), writer.turn("Cold.")
     found = list(backtest.forecasts(writer.path, Setup()))
-    assert [(each.position.cache.state, each.hit) for each in found] == [("warm", True), ("cold", False)]
+    assert [(each.inputs.cache.state, each.hit) for each in found] == [("warm", True), ("cold", False)]
     assert max(each.error for each in found) < 0.03

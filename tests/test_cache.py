@@ -5,7 +5,7 @@ from tests.support import advice_of, client_figures, grow, respond, usage, view_
 
 
 def cache(writer, after=0):
-    return advice_of(writer, after).position.cache
+    return advice_of(writer, after).inputs.cache
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_model_switch_is_cold_and_priced_on_the_new_model_until_it_is_undone(w
     grow(writer, 100_000).command("model", "Set model to \x1b[1mSonnet 5.6\x1b[22m for this session")
     client_figures(writer, expires_at=writer.touched + 3600)  # the client still says warm
     advice = advice_of(writer)
-    assert (advice.position.cache.state, advice.position.cache.reason) == ("cold", "model switched to Sonnet 5.6")
+    assert (advice.inputs.cache.state, advice.inputs.cache.reason) == ("cold", "model switched to Sonnet 5.6")
     assert advice.moves["continue"].usd == pytest.approx(writer.context * 4 / 1e6, rel=0.01)
     writer.command("model", "Set model to Opus 5.6")
     assert cache(writer).state == "warm"
@@ -73,7 +73,7 @@ def test_the_bridge_shows_a_rewind_before_the_next_prompt(writer):
     writer.rewind()
     client_figures(writer)
     advice = advice_of(writer)
-    assert advice.position.context == writer.context < 45_000
+    assert advice.inputs.context == writer.context < 45_000
     assert [each.prompt for each in advice.targets] == ["Keep this."]
 
 
@@ -81,13 +81,13 @@ def test_older_figures_lose_to_the_transcript(writer):
     writer.turn("One.", 10_000)
     client_figures(writer, expires_at=writer.touched + 3600)
     writer.turn("Two.", 50_000)
-    assert advice_of(writer).position.context == writer.context
+    assert advice_of(writer).inputs.context == writer.context
 
 
 def test_the_clients_zero_after_a_compaction_is_not_believed(writer):
     grow(writer, 100_000).compact()
     client_figures(writer, context=0)
-    assert advice_of(writer).position.context == pytest.approx(42_000, abs=100)
+    assert advice_of(writer).inputs.context == pytest.approx(42_000, abs=100)
 
 
 def test_plan_limits_appear_only_as_supplied_and_until_they_reset(writer):

@@ -8,7 +8,7 @@ VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
 def trigger(writer):
     writer.turn("Go.")
-    limits = advice_of(writer).position.limits
+    limits = advice_of(writer).inputs.limits
     return limits.compact_at, limits.source
 
 
@@ -70,7 +70,7 @@ def test_a_context_above_the_default_trigger_disproves_it(writer):
 def test_the_clients_percentage_reveals_a_launch_flag(writer):
     grow(writer, 150_000)
     client_figures(writer, context=150_000, used_percent=30, window=1_000_000)
-    assert advice_of(writer).position.limits.compact_at == 467_000
+    assert advice_of(writer).inputs.limits.compact_at == 467_000
 
 
 def test_settings_with_a_bom_and_crlf_are_read(writer, root):

@@ -32,7 +32,7 @@ def test_a_later_row_revises_the_output(writer, command):
     for output, stop in ((9, None), (9, None), (159, "end_turn")):
         respond(writer, usage(write=1_000, output=output), stop=stop)
     assert totals(command)["tokens"]["output"] == 159
-    assert advice_of(writer).position.context == 1_159
+    assert advice_of(writer).inputs.context == 1_159
 
 
 @pytest.mark.parametrize("replay_first", [False, True])
@@ -43,7 +43,7 @@ def test_a_side_question_that_replays_its_parent_adds_only_its_own_answer(writer
         respond(writer, usage(read=50_000, output=10), **fields)
     respond(writer, usage(read=7_000, output=5), id="msg_aside", isSidechain=True)
     assert totals(command)["tokens"]["read"] == 57_000
-    assert advice_of(writer).position.context == 50_010
+    assert advice_of(writer).inputs.context == 50_010
 
 
 def test_rows_copied_by_a_fork_count_once(writer, new_session, command):
@@ -65,7 +65,7 @@ def test_iterations_are_all_billed_but_only_the_last_is_the_context(writer, comm
     ]
     writer.prompt("Go.")
     respond(writer, usage(984_228, 3_722, 4, iterations=iterations))
-    assert advice_of(writer).position.context == 494_590
+    assert advice_of(writer).inputs.context == 494_590
     assert totals(command)["tokens"] == {
         "read": 984_228,
         "write_5m": 3_722,
@@ -78,28 +78,28 @@ def test_iterations_are_all_billed_but_only_the_last_is_the_context(writer, comm
 
 def test_after_a_boundary_the_context_is_start_up_plus_what_was_kept_until_it_is_measured(writer):
     grow(writer, 61_895).compact(kept=5_706)
-    position = advice_of(writer).position
-    assert position.context == pytest.approx(writer.startup + 5_706, abs=50)
-    assert position.context_is_estimated
+    inputs = advice_of(writer).inputs
+    assert inputs.context == pytest.approx(writer.startup + 5_706, abs=50)
+    assert inputs.context_is_estimated
     writer.turn("Go on.")
-    position = advice_of(writer).position
-    assert (position.context, position.context_is_estimated) == (writer.context, False)
+    inputs = advice_of(writer).inputs
+    assert (inputs.context, inputs.context_is_estimated) == (writer.context, False)
 
 
 @pytest.mark.parametrize("flagged", [True, False])
 def test_a_synthetic_row_leaves_size_model_and_clock(writer, flagged):
-    before = advice_of(grow(writer, 80_000)).position
+    before = advice_of(grow(writer, 80_000)).inputs
     writer.wait(100)
     respond(writer, usage(), id="msg_error", model="<synthetic>", isApiErrorMessage=flagged)
-    after = advice_of(writer).position
-    assert (after.context, after.snapshot.model, after.cache) == (before.context, "claude-opus-5-6", before.cache)
+    after = advice_of(writer).inputs
+    assert (after.context, after.reading.model, after.cache) == (before.context, "claude-opus-5-6", before.cache)
 
 
 @pytest.mark.parametrize(("model", "window"), [("claude-opus-5-6", 1_000_000), ("claude-next-9", None)])
 def test_the_window_is_the_models_own_or_unknown(new_session, model, window):
-    position = advice_of(grow(new_session(model=model), 187_000)).position
-    assert position.limits.window == window
-    assert position.context == pytest.approx(187_000, abs=1_000)
+    inputs = advice_of(grow(new_session(model=model), 187_000)).inputs
+    assert inputs.limits.window == window
+    assert inputs.context == pytest.approx(187_000, abs=1_000)
 
 
 def test_sidechain_rows_do_not_extend_the_deadline(writer):
@@ -107,14 +107,14 @@ def test_sidechain_rows_do_not_extend_the_deadline(writer):
     writer.wait(1_000)
     respond(writer, usage(write=9_000), id="msg_aside", isSidechain=True)
     writer.subagent(Tokens(write_5m=9_000))
-    assert advice_of(writer).position.cache.expires_at == deadline
+    assert advice_of(writer).inputs.cache.expires_at == deadline
 
 
 def test_the_clock_starts_with_the_request_not_its_reply(writer):
     writer.prompt("Think hard.")
     writer.wait(200)
     respond(writer, usage(write=40_000))
-    assert advice_of(writer).position.cache.expires_at == START + 300
+    assert advice_of(writer).inputs.cache.expires_at == START + 300
 
 
 def test_clear_is_followed_while_the_registry_keeps_the_old_id(writer, new_session, root, project):

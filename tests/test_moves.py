@@ -3,9 +3,9 @@ from itertools import pairwise
 import pytest
 
 from advisor import config
-from advisor.advice import lessons
+from advisor.advice import calibrations
 from advisor.pricing import receipts
-from advisor.pricing.position import Surroundings
+from advisor.pricing.inputs import ExternalFacts
 from tests.support import advice_of, grow, respond, session_of, usage, view_of
 
 COLD = 4_000
@@ -25,7 +25,7 @@ def test_warm_summaries_agree_with_published_runs(new_session, context, publishe
     writer.prompt("Go.")
     respond(writer, usage(read=15_000, write=context - 15_000))
     advice = advice_of(writer)
-    assert advice.position.tariff.cost(advice.moves["compact"].requests[0]) == pytest.approx(published, rel=0.25)
+    assert advice.inputs.tariff.cost(advice.moves["compact"].requests[0]) == pytest.approx(published, rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_an_unsent_result_goes_to_the_summary_uncached(writer):
     grow(writer, 60_000).prompt("Read the log.")
     writer.read("huge.log", 40_000)
     advice = advice_of(writer)
-    assert advice.position.context_is_estimated
+    assert advice.inputs.context_is_estimated
     assert advice.moves["compact"].requests[0].input == pytest.approx(41_600, rel=0.01)
 
 
@@ -119,7 +119,7 @@ def test_a_logged_compaction_calibrates_the_next(writer):
 
 def test_a_past_session_calibrates_one_in_another_project(writer, new_session):
     grow(writer, 200_000).compact(output=14_000)
-    lessons.remember([lessons.lesson_of(session_of(writer))])
+    calibrations.remember([calibrations.calibration_of(session_of(writer))])
     later = grow(new_session("later", at=writer.at + 60, cwd="/home/dev/blog"), 200_000)
     assert advice_of(later).moves["compact"].requests[0].output == 14_000
 
@@ -128,8 +128,8 @@ def test_after_clear_the_start_up_is_the_projects_last(new_session):
     before = grow(new_session(startup=52_000), 90_000)
     cleared = new_session("cleared", at=before.at + 1)
     cleared.command("clear")
-    position = advice_of(cleared).position
-    assert position.context == pytest.approx(52_000, rel=0.01) and position.context_is_estimated
+    inputs = advice_of(cleared).inputs
+    assert inputs.context == pytest.approx(52_000, rel=0.01) and inputs.context_is_estimated
 
 
 def test_receipts_hold_each_estimate_against_its_bill(writer):
@@ -140,7 +140,7 @@ def test_receipts_hold_each_estimate_against_its_bill(writer):
     before = view_of(writer).spent_usd
     writer.compact(output=13_000)
     billed_next(writer)
-    found = receipts.receipts(session_of(writer).meter, config.load(), Surroundings())
+    found = receipts.receipts(session_of(writer).meter, config.load(), ExternalFacts())
     assert [each.kind for each in found] == ["compact", "cold restart", "rewind"]
     assert [each.billed_usd for each in found] == pytest.approx(
         [view_of(writer).spent_usd - before, restarted, rewound]

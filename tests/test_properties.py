@@ -13,7 +13,7 @@ from advisor import config, locations
 from advisor.advice.view import look
 from advisor.commands import status_json
 from advisor.demo.writer import Writer
-from advisor.pricing.position import Hints, Surroundings
+from advisor.pricing.inputs import ExternalFacts, UserHints
 from advisor.session import reader
 from advisor.session.reader import Reader
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
@@ -66,7 +66,7 @@ def told(folder, story):
 
 
 def outcome(read, now):
-    view = look(read, now, SETUP, Surroundings(), Hints())
+    view = look(read, now, SETUP, ExternalFacts(), UserHints())
     return status_json.status(view), view.advice.brief, view.advice.contents
 
 

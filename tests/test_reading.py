@@ -30,7 +30,7 @@ def test_rewound_turns_are_spend_but_not_context(writer):
     writer.turn("Another way.")
     view = view_of(writer)
     assert view.spent_usd > before
-    assert view.advice.position.context == writer.context < 45_000
+    assert view.advice.inputs.context == writer.context < 45_000
     assert [each.prompt for each in view.advice.targets] == ["Keep this request.", "Another way."]
     assert "Drop this" not in view.advice.brief
 
@@ -48,13 +48,13 @@ def test_subagents_nested_in_old_progress_rows_are_spend(writer):
     writer.row("progress", data={"message": {"type": "assistant", "message": message}})
     after = view_of(writer)
     assert after.spent_usd == pytest.approx(before.spent_usd + 0.01)
-    assert after.advice.position.context == before.advice.position.context
+    assert after.advice.inputs.context == before.advice.inputs.context
 
 
 def test_a_prompt_with_no_request_does_not_warm_the_cache(writer):
     grow(writer, 60_000).wait(4_000)
     writer.prompt("Never sent.")
-    assert advice_of(writer).position.cache.state == "cold"
+    assert advice_of(writer).inputs.cache.state == "cold"
 
 
 @pytest.mark.parametrize(("source", "moves"), [("repl_main_thread", True), ("agent:explore", False)])
@@ -65,14 +65,14 @@ def test_a_request_in_flight_restarts_the_clock_if_it_is_the_main_threads(writer
     marks = [{"value": {"ttl": "1h"}}]
     sent = {"id": "r1", "querySource": source, "params": {"model": writer.model}, "cacheControl": marks}
     writer.append({"type": "api-request", "timestamp": iso(writer.at), **sent})
-    assert advice_of(writer).position.cache.expires_at == (writer.at if moves else earlier) + 3600
+    assert advice_of(writer).inputs.cache.expires_at == (writer.at if moves else earlier) + 3600
 
 
 def test_head_and_tail_give_the_same_size_clock_and_prices_but_no_spend(writer):
     grow(writer, 340_000, step=5_000)
     glance, whole = reading(writer, whole=False), reading(writer)
     assert glance.session.partial and not glance.spend_is_known and whole.spend_is_known
-    ours, full = glance.session.snapshot(), whole.session.snapshot()
+    ours, full = glance.session.reading(), whole.session.reading()
     assert (ours.prefix, ours.touched, ours.ttl) == (full.prefix, full.touched, full.ttl)
     assert ours.learned.startup == full.learned.startup
 
@@ -81,7 +81,7 @@ def test_a_glance_reaches_back_past_bulk_rows(writer):
     grow(writer, 300_000)
     for _ in range(12):
         writer.append({"type": "api-request-blob", "data": "x" * 100_000})
-    assert reading(writer, whole=False).session.snapshot().prefix.context == writer.context
+    assert reading(writer, whole=False).session.reading().prefix.context == writer.context
 
 
 def test_a_half_written_line_is_read_once_it_is_whole(writer):
@@ -106,7 +106,7 @@ def test_another_file_at_the_same_path_is_read_afresh(writer, new_session, how):
     else:
         writer.path.write_bytes(other.path.read_bytes())
     read.poll()
-    assert read.session.snapshot().prefix.context == other.context
+    assert read.session.reading().prefix.context == other.context
     assert read.session.ledger.priced_usd == session_of(writer).ledger.priced_usd
 
 
@@ -121,7 +121,7 @@ def test_corrupt_lines_are_skipped_and_counted(writer, line):
         file.write(line + b"\n")
     writer.turn("Two.")
     view = view_of(writer)
-    assert view.advice.position.context == writer.context
+    assert view.advice.inputs.context == writer.context
     assert view.problems == ("1 unreadable line skipped; totals may be low",)
 
 
@@ -136,7 +136,7 @@ def test_unknown_rows_and_fields_are_no_problem(writer):
     writer.append({"type": "hologram", "message": 7, "uuid": []})
     respond(writer, usage(read=31_000, novelty={"a": 1}), id="msg_2", colour="red")
     view = view_of(writer)
-    assert (view.problems, view.advice.position.context) == ((), 31_000)
+    assert (view.problems, view.advice.inputs.context) == ((), 31_000)
 
 
 def test_a_line_over_the_limit_is_skipped_by_name(writer, monkeypatch):
@@ -146,7 +146,7 @@ def test_a_line_over_the_limit_is_skipped_by_name(writer, monkeypatch):
     writer.reply()
     view = view_of(writer)
     assert "1 over the 32 MB limit" in view.problems[0]
-    assert view.advice.position.context == writer.context
+    assert view.advice.inputs.context == writer.context
 
 
 def test_escape_codes_and_lone_surrogates_never_reach_the_terminal(writer, command):
@@ -221,7 +221,7 @@ def test_now_shows_the_session_as_it_stood(writer, command):
 
 def test_a_transcript_dated_in_the_future_is_not_called_warm(writer, command):
     writer.turn("One.")
-    cache = advice_of(writer, after=START - writer.at - 7_200).position.cache
+    cache = advice_of(writer, after=START - writer.at - 7_200).inputs.cache
     assert cache.state == "unknown" and "clock" in cache.reason
 
 
@@ -256,8 +256,8 @@ def test_a_model_switch_after_an_interrupted_request_is_cold(writer):
     writer.append({"type": "api-request", **sent})
     writer.row("user", message={"content": [{"type": "text", "text": "[Request interrupted by user]"}]})
     writer.command("model", "Set model to Opus 4.6")
-    position = view_of(writer).advice.position
-    assert (position.snapshot.model, position.cache.state) == ("claude-opus-4-6", "cold")
+    inputs = view_of(writer).advice.inputs
+    assert (inputs.reading.model, inputs.cache.state) == ("claude-opus-4-6", "cold")
 
 
 def test_an_unreadable_folder_of_subagents_makes_spend_unknown(writer, monkeypatch):

@@ -215,7 +215,7 @@ def test_ttl_dropped(new_session, first, then, fires):
     writer.ttl = then
     writer.turn("Go on.")
     assert bool(finding(writer, "ttl-dropped")) is fires
-    assert advice_of(writer).position.cache.ttl == then
+    assert advice_of(writer).inputs.cache.ttl == then
 
 
 @pytest.mark.parametrize(("pause", "fires"), [(600, True), (100, False), (COLD, False)])

@@ -17,7 +17,7 @@ from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.live.monitor import Monitor
 from advisor.live.state import State
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Armed, Copied, Followed, Frame, Said
 from advisor.widgets.pages.base import Page
 from advisor.widgets.pages.overview import Overview
@@ -59,9 +59,9 @@ class AdvisorApp(App[None]):
             name="monitor",
             daemon=True,
         )
-        for theme in ink.THEMES.values():
+        for theme in styles.THEMES.values():
             self.register_theme(theme)
-        self.theme = ink.THEMES[monitor.setup.config.theme.strip().lower()].name
+        self.theme = styles.THEMES[monitor.setup.config.theme.strip().lower()].name
 
     def get_default_screen(self) -> Overview:
         return self.overview
@@ -118,7 +118,7 @@ class AdvisorApp(App[None]):
         self.monitor.refresh()
 
     def action_switch_theme(self) -> None:
-        self.theme = ink.THEMES["light" if self.current_theme.dark else "dark"].name
+        self.theme = styles.THEMES["light" if self.current_theme.dark else "dark"].name
 
     def action_mute(self) -> None:
         self.frame = replace(self.frame, muted=not self.frame.muted)

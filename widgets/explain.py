@@ -6,9 +6,9 @@ from textual.content import Content
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.view import View
+from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.moves import LOSES, Move, MoveName
-from advisor.pricing.position import Position
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Frame
 
 _CLASSES = ("cache read", "5m write", "1h write", "input", "output")
@@ -23,51 +23,53 @@ def copying(frame: Frame, view: View, name: MoveName, width: int) -> list[Conten
         does = "arms the brief, copies /clear" if frame.state.record.can_deliver_brief else "copies the brief"
     else:
         does = f"copies {command}"
-    return [ink.clipped(ink.line(("c ", ink.KEY), (does, ink.MUTED)), width)]
+    return [styles.clipped(styles.line(("c ", styles.KEY), (does, styles.MUTED)), width)]
 
 
 def gist(view: View, move: Move, width: int) -> list[Content]:
     if move.unavailable:
-        return ink.prose(move.unavailable, width, ink.MUTED)
+        return styles.prose(move.unavailable, width, styles.MUTED)
     target = view.advice.target
     loses = f'All since "{words.clip(target.prompt, 40)}"' if move.name == "rewind" and target else LOSES[move.name]
     price = f"{words.tokens(move.tokens.context)} tokens" if move.usd is None else _range(move)
-    return ink.prose(f"{price}. Loses {loses[0].lower()}{loses[1:]}", width, ink.MUTED, most=2)
+    return styles.prose(f"{price}. Loses {loses[0].lower()}{loses[1:]}", width, styles.MUTED, most=2)
 
 
-def bill(position: Position, move: Move, width: int) -> list[Content]:
+def bill(inputs: PricingInputs, move: Move, width: int) -> list[Content]:
     lines, widths = [], (max(4, width - 16), 7, 9)
     titles = ("summary request", "next request")[-len(move.requests) :]
     for title, tokens in zip(titles, move.requests, strict=True):
-        rates = astuple(position.tariff.at(tokens.context)) if position.tariff else (None,) * len(_CLASSES)
-        lines.append(ink.line((title, ink.MUTED)))
+        rates = astuple(inputs.tariff.at(tokens.context)) if inputs.tariff else (None,) * len(_CLASSES)
+        lines.append(styles.line((title, styles.MUTED)))
         lines += [
-            ink.columns((f"  {name}", words.tokens(count), words.usd(None if rate is None else count * rate)), widths)
+            styles.columns(
+                (f"  {name}", words.tokens(count), words.usd(None if rate is None else count * rate)), widths
+            )
             for name, count, rate in zip(_CLASSES, astuple(tokens), rates, strict=True)
             if count
         ]
-    return [*lines, ink.spread("estimate", words.usd(move.usd), width).stylize(ink.STRONG)]
+    return [*lines, styles.spread("estimate", words.usd(move.usd), width).stylize(styles.STRONG)]
 
 
 def figures(view: View, move: Move, width: int) -> list[Content]:
     if move.usd is None:
         return []
-    other = ("once cold", move.usd_cold) if view.advice.position.cache.is_warm else ("if warm", move.usd_warm)
+    other = ("once cold", move.usd_cold) if view.advice.inputs.cache.is_warm else ("if warm", move.usd_warm)
     pairs = [("range", _range(move)), (other[0], words.usd(other[1])), ("break-even", phrases.break_even(move))]
-    return [ink.spread((name, ink.MUTED), value, width) for name, value in pairs if value]
+    return [styles.spread((name, styles.MUTED), value, width) for name, value in pairs if value]
 
 
 def loses(view: View, move: Move, width: int) -> list[Content]:
     target = view.advice.target if move.name == "rewind" else None
     return [
-        *(ink.prose(f'"{target.prompt}"', width, lead=("back to ", ink.MUTED), most=2) if target else []),
-        *ink.prose(LOSES[move.name].lower(), width, lead=("loses ", ink.MUTED)),
+        *(styles.prose(f'"{target.prompt}"', width, lead=("back to ", styles.MUTED), most=2) if target else []),
+        *styles.prose(LOSES[move.name].lower(), width, lead=("loses ", styles.MUTED)),
     ]
 
 
 def assumptions(view: View, move: Move, width: int) -> list[Content]:
-    position = view.advice.position
-    estimates, learned = position.estimates, position.snapshot.learned
+    inputs = view.advice.inputs
+    estimates, learned = inputs.estimates, inputs.reading.learned
     said = [
         f'"{phrases.horizon_title(view.advice)}" adds the rest of the session: {phrases.horizon(view.advice)}.',
         f"Each request adds about {words.tokens(estimates.growth)}, "
@@ -82,9 +84,11 @@ def assumptions(view: View, move: Move, width: int) -> list[Content]:
         said.append("It takes one to three minutes, and only has to start before expiry.")
     if move.reread and move.name != "continue":
         said.append(f"About {words.tokens(move.reread)} will be read again afterwards.")
-    if position.reply_chance < 1:
-        said.append(f"The chance of a reply before expiry is taken as {position.reply_chance:.0%}.")
-    return [line for text in (*said, words.API_EQUIVALENT) for line in ink.prose(text, width, lead=("· ", ink.MUTED))]
+    if inputs.reply_chance < 1:
+        said.append(f"The chance of a reply before expiry is taken as {inputs.reply_chance:.0%}.")
+    return [
+        line for text in (*said, words.API_EQUIVALENT) for line in styles.prose(text, width, lead=("· ", styles.MUTED))
+    ]
 
 
 def _range(move: Move) -> str:

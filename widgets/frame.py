@@ -17,7 +17,7 @@ class Frame(Struct, frozen=True):
 
 
 class Said(Message):
-    """The user changed some of the `Hints`."""
+    """The user changed some of the `UserHints`."""
 
     def __init__(self, **changes: object) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from textual.content import Content
 
-from advisor.widgets import ink
+from advisor.widgets import styles
 
 Cell = tuple[str, str]  # a character and its style
 
@@ -20,7 +20,7 @@ def resampled(values: Sequence[float], width: int) -> list[float]:
 
 def joined(cells: Sequence[Cell]) -> Content:
     runs = groupby(cells, key=lambda cell: cell[1])
-    return ink.line(*(("".join(letter for letter, _ in run), style) for style, run in runs))
+    return styles.line(*(("".join(letter for letter, _ in run), style) for style, run in runs))
 
 
 def bars(values: Sequence[float], top: float, height: int, styles: Sequence[str]) -> list[Content]:

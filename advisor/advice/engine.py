@@ -1,156 +1,150 @@
-"""The one path from a session to advice. The app, `status`, the board and the benchmarks all take it."""
+"""The one path from a session to advice. Every front end and every benchmark takes it. Pure: time is an argument."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from advisor import words
 from advisor.advice import choose
-from advisor.advice.choose import Recommendation
-from advisor.advice.finding import KEEP_WARM, Case, Finding, Offer
-from advisor.advice.quote import Quote, quote, rewind_targets
-from advisor.brief.focus import focus_line
+from advisor.advice.advice import Advice, SessionInfo, Spend
+from advisor.advice.reconcile import reconcile
+from advisor.baseline.table import PriceTable, how_to_price
+from advisor.brief import audit, compose, focus
 from advisor.config import Setup
-from advisor.pricing.moves import Move, MoveName, Pricer
-from advisor.pricing.position import Hints, Position, Surroundings, locate
+from advisor.moves import rewind
+from advisor.moves.move import Materials
+from advisor.moves.prices import MovePrices
+from advisor.pricing import plan
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
 from advisor.rules import registry
-from advisor.session.contents import Breakdown
+from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
+from advisor.session.background import Job
+from advisor.session.facts import SessionFacts, facts_of
+from advisor.session.reader import Totals
 from advisor.session.session import Session
-from advisor.session.snapshot import Snapshot
+from advisor.session.turn import Turn
 from advisor.usage import FIVE_MINUTES
 
 _REPRICE_SECONDS = 10  # while the chance of a reply in time is falling
+_PLAN_SECONDS = 60
+_PROMPTS_REPLAYED = 50
+_COMPACTION_IS_NEWS_FOR = 15  # requests
+_CENT = 0.005
 
 
-class RewindTarget(Struct, frozen=True):
-    turn: int
-    prompt: str
-    at: float | None
-    context_after: int
-    usd: float | None
-    shed: int
-    cached: bool
-    from_start: bool  # nothing of the conversation is kept, so there is nothing to be cached
-    edited: tuple[str, ...]  # since that prompt
-
-
-class Advice(Struct, frozen=True):
-    position: Position
-    moves: dict[MoveName, Move]
-    commands: dict[MoveName, str | None]
-    recommendation: Recommendation
-    findings: tuple[Finding, ...]  # by money at stake
-    targets: tuple[RewindTarget, ...]  # oldest first, as in Claude Code's menu
-    target: RewindTarget | None  # the one that the rewind move is priced for
-    contents: Breakdown
-    brief: str
-    cold_extra: float | None
-    mean_remaining: float | None
-    problems: tuple[str, ...]
-    valid_until: float | None  # when the clock alone may change it
-
-
-def advise(session: Session, now: float, setup: Setup, around: Surroundings, hints: Hints) -> Advice:
-    quoted = quote(session, now, setup, around, hints)
-    position, muted = quoted.pricer.position, _muted(setup, hints)
-    contents = session.contents.breakdown(
-        position.context, position.estimates.likely.startup, len(session.meter.requests)
+def advise(
+    session: Session, now: float, setup: Setup, outside: ExternalFacts, hints: UserHints, totals: Totals | None = None
+) -> Advice:
+    reading, turns = reconcile(session, outside, setup.prices)
+    if hints.said_of not in (None, turns[-1].id):
+        hints = replace(hints, done=False, wrong_path=False, rewind_to=None)
+    inputs = pricing_inputs(reading, now, setup, outside, hints)
+    running = () if outside.client_has_exited else session.work.background.running(now, outside.client_started)
+    contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.watched)
+    facts = facts_of(session, turns, running, contents)
+    targets = rewind.targets(turns, session.home, inputs)
+    budget = round(compose.budget_tokens(setup.config.brief.budget_tokens, inputs.context) * inputs.chars_per_token)
+    materials = Materials(
+        session_id=session.id,
+        brief=compose.brief_of(session, turns, running, budget, hints.brief),
+        compact_instructions=focus.instructions(turns, running),
+        target=rewind.pick(targets, hints.rewind_to, facts.dead_end.turn if facts.dead_end else None),
     )
-    case = Case(position, quoted.moves, quoted.pricer.horizon, setup, session, quoted.turns, contents, around)
-    findings, problems = registry.check_all(case, muted)
-    commands = _commands(session, quoted)
-    chosen = choose.best(case, findings)
-    if _only_growth_matters(session, position):
-        earlier = _choices_back(session, setup, around, hints)
-        held = choose.steady(earlier, compacted=position.snapshot.compactions > 0)
-        if held is None or not case.moves[held.move or "continue"].unavailable:
-            chosen = held and (choose.best(case, [each for each in findings if each.move == held.move]) or held)
-    move = chosen.move if chosen and chosen.move else "continue"
-    targets = _targets(session, quoted)
+    limits = outside.figures.limits if outside.figures else {}
+    limits = {name: limit for name, limit in limits.items() if (limit.resets_at or now) >= now}
+    five_hour = limits.get("five_hour")
+    plan_use = plan.assess(five_hour, outside.plan_readings, now, setup.prices) if five_hour else None
+    is_news = reading.compactions and reading.since_reset <= _COMPACTION_IS_NEWS_FOR
+    gone = (
+        audit.gone(turns, session.home) if is_news and not session.meter.compactions.all[-1].partial else audit.Gone()
+    )
+    context = RuleContext(MovePrices(inputs, materials), setup.config, facts, gone, outside, plan_use)
+    found, problems = registry.check_all(context)
+    decision = choose.decide(
+        context,
+        [each for each in found if _is_worth_saying(each)],
+        lambda: choose.stake_passed_over(_earlier_stakes(turns, setup, outside, materials)),
+    )
+    shown = [each for each in decision.findings if each.severity != "detail" and each.rule not in hints.dismissed]
+    totals = totals or Totals()
     return Advice(
-        position=position,
-        moves=quoted.moves,
-        commands=commands,
-        recommendation=Recommendation(move, chosen.message if chosen else choose.why_continue(case), commands[move]),
-        findings=tuple(sorted(findings, key=lambda finding: -(finding.stake_usd or 0))),
+        session=_info(session, turns, outside),
+        prices=context.prices,
+        facts=facts,
+        recommendation=decision.recommendation,
+        occasion=context.occasion,
+        is_working=choose.is_working(inputs),
+        findings=tuple(sorted(shown, key=lambda each: (each.severity != "alarm", -(each.stake_usd or 0)))),
+        alarms=tuple(each for each in decision.findings if each.severity == "alarm"),
+        details=tuple(each for each in decision.findings if each.severity == "detail"),
         targets=targets,
-        target=next((each for each in targets if quoted.target and each.turn == quoted.target.number), None),
-        contents=contents,
-        brief=quoted.brief,
-        cold_extra=case.cold_extra,
-        mean_remaining=case.horizon.mean_requests + 1 if case.horizon else None,
-        problems=tuple(problems),
-        valid_until=_valid_until(position),
+        spend=_spend(session, totals, outside, setup.prices),
+        plan_limits=limits,
+        plan=plan_use,
+        skipped_lines=totals.skipped_lines,
+        problems=(*_problems(session, inputs, setup), *totals.problems, *outside.settings.problems, *problems),
+        valid_until=_valid_until(inputs, running, has_plan=bool(limits)),
     )
 
 
-def _choices_back(session: Session, setup: Setup, around: Surroundings, hints: Hints) -> Iterator[Finding | None]:
-    """Newest first. Steadiness must not keep alive a clear or a rewind that would now throw work away."""
-    moved_on = False
-    for mark in reversed(session.marks):
-        choice = _choice_at(mark, setup, around, hints)
-        yield None if moved_on and choice and choice.move in ("clear", "rewind") else choice
-        moved_on |= mark.progress.moved_on
+def _is_worth_saying(finding: Finding) -> bool:
+    """A proposal and an alarm have floors of their own."""
+    has_own_floor = finding.grounds is not None or bool(finding.once_for)
+    return has_own_floor or finding.stake_usd is None or finding.stake_usd >= LEAST_STAKE_USD
 
 
-def _choice_at(mark: Snapshot, setup: Setup, around: Surroundings, hints: Hints) -> Finding | None:
-    """What was best just after an earlier response."""
-    pricer = Pricer(locate(mark, mark.touched or 0, setup, around, hints))
-    dead_end = mark.progress.dead_end
-    moves = pricer.all(dead_end.prefix if dead_end else None, setup.config.brief.budget_tokens)
-    offer = Offer(pricer.position, moves, pricer.horizon, setup)
-    return choose.best(offer, registry.propose(offer, _muted(setup, hints)))
+def _earlier_stakes(
+    turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials
+) -> Iterator[float | None]:
+    """What a reset would have saved as each earlier prompt was typed. So no front end needs to remember its advice."""
+    known_then = replace(outside, memory_files=())
+    for reading in [turn.before for turn in turns if turn.before][-_PROMPTS_REPLAYED:]:
+        inputs = pricing_inputs(reading, reading.touched or 0, setup, known_then, UserHints())
+        context = RuleContext(MovePrices(inputs, replace(materials, target=None)), setup.config, SessionFacts())
+        leading = choose.best(context, registry.check_all(context)[0])
+        yield choose.stake(context.prices, leading.about) if leading and leading.about else None
 
 
-def _muted(setup: Setup, hints: Hints) -> frozenset[str]:
-    return hints.dismissed | setup.config.advice.disabled
+def _info(session: Session, turns: Sequence[Turn], outside: ExternalFacts) -> SessionInfo:
+    return SessionInfo(
+        id=session.id,
+        path=session.path,
+        title=session.title,
+        branch="" if session.place.branch == "HEAD" else session.place.branch,
+        home=session.home,
+        prompt_id=turns[-1].id,
+        last_activity=session.last_activity,
+        has_exited=outside.client_has_exited,
+        is_partial=session.partial,
+    )
 
 
-def _only_growth_matters(session: Session, position: Position) -> bool:
-    """The clock, the user's word and a rewind take effect at once; gradual change has to last."""
-    hints, snapshot, marks = position.hints, position.snapshot, session.marks
-    calm = position.cache.state == "warm" or (position.cache.state == "expiring" and snapshot.busy)
-    spoken = hints.done or hints.wrong_path or hints.away_until is not None
-    return calm and not spoken and bool(marks) and marks[-1].prefix == snapshot.prefix
+def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: PriceTable) -> Spend:
+    measured, figures = totals.spent_usd, outside.figures
+    if measured is None:
+        return Spend()
+    is_current = figures is not None and figures.at >= (session.last_activity or 0)
+    theirs = (session.exit and session.exit.total_usd) or (figures.cost_usd if figures and is_current else None)
+    if theirs is not None and theirs >= measured - _CENT and not prices.is_customised:
+        return Spend(measured, max(0, theirs - measured), unlogged_is_estimate=False)
+    estimates = [prices.cost(each.usage) for each in session.meter.unlogged]
+    return Spend(measured, sum(filter(None, estimates)) if estimates else None)
 
 
-def _commands(session: Session, quoted: Quote) -> dict[MoveName, str | None]:
-    expiring = quoted.pricer.position.cache.state == "expiring"
-    return {
-        "continue": KEEP_WARM if expiring else None,
-        "rewind": "/rewind",
-        "compact": focus_line(quoted.turns, session.home),
-        "clear": "/clear",
-        "handoff": f"session-advisor handoff {words.shell_word(session.id)} --arm",
-    }
+def _problems(session: Session, inputs: PricingInputs, setup: Setup) -> Iterator[str]:
+    if setup.problem:
+        yield setup.problem
+    unpriced = {*session.ledger.unpriced_models, *([] if inputs.tariff else [inputs.reading.model])}
+    yield from map(how_to_price, sorted(filter(None, unpriced)))
 
 
-def _targets(session: Session, quoted: Quote) -> tuple[RewindTarget, ...]:
-    position, biller, targets = quoted.pricer.position, quoted.pricer.biller, []
-    edited: dict[str, None] = {}
-    for turn in reversed(rewind_targets(quoted.turns)):
-        edited |= dict.fromkeys(words.relative(path, session.home) for path in turn.edited)
-        if turn.prefix:
-            after = biller.size_of(turn.prefix)
-            target = RewindTarget(
-                turn=turn.number,
-                prompt=words.first_line(turn.prompt),
-                at=turn.at,
-                context_after=after,
-                usd=position.tariff.cost(biller.rewound_request(turn.prefix)) if position.tariff else None,
-                shed=max(0, position.context - after),
-                cached=biller.holds(turn.prefix),
-                from_start=turn.prefix.context is None,
-                edited=tuple(edited),
-            )
-            targets.append(target)
-    return tuple(reversed(targets))
-
-
-def _valid_until(position: Position) -> float | None:
-    moments = [position.cache.changes_at, position.hints.away_until]
-    if position.cache.state == "expiring":
-        moments.append(position.now + _REPRICE_SECONDS)
-    elif position.shared_is_warm and not position.cache.is_warm and position.snapshot.touched:
-        moments.append(position.snapshot.touched + (position.snapshot.ttl or FIVE_MINUTES))
-    return min((moment for moment in moments if moment and moment > position.now), default=None)
+def _valid_until(inputs: PricingInputs, running: Sequence[Job], has_plan: bool) -> float | None:
+    moments = [inputs.cache.changes_at, inputs.hints.away_until, *(job.ends_at for job in running)]
+    if inputs.cache.state == "expiring":
+        moments.append(inputs.now + _REPRICE_SECONDS)
+    elif inputs.is_inside_ttl and inputs.reading.touched:
+        moments.append(inputs.reading.touched + (inputs.reading.ttl or FIVE_MINUTES))
+    if inputs.reading.busy and inputs.reading.touched:
+        moments.append(inputs.reading.touched + choose.LONGEST_SILENCE)
+    if has_plan:
+        moments.append(inputs.now + _PLAN_SECONDS)
+    return min((moment for moment in moments if moment and moment > inputs.now), default=None)

@@ -1,79 +1,96 @@
-"""The advice in words, the same in the app, in `status` and on a status line."""
+"""The advice in words, the same in the app, in `status`, in the guard and on a status line."""
+
+from collections.abc import Mapping
 
 from advisor import words
-from advisor.advice.engine import Advice
-from advisor.advice.finding import Finding
-from advisor.advice.view import View
-from advisor.pricing.moves import Move
-from advisor.pricing.position import Position
-from advisor.pricing.receipts import Receipt
+from advisor.advice.advice import Advice
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.move import Move
+from advisor.moves.receipts import Receipt
+from advisor.pricing.inputs import PricingInputs
+from advisor.rules.contract import Finding, Occasion
+from advisor.session.reader import EXACT_BYTES
 
 SHOWN_FINDINGS = 3
-_LONGEST_TURN_SECONDS = 2 * 3600  # of silence; past it, an unfinished turn has no break to wait for
-_ONLY_PRICES = ("compact-pays", "handoff-pays")
-_LIMIT_NAMES = {"five_hour": "5h", "seven_day": "7d", "spend_limit": "spend"}
+PARTIAL = f"This transcript is over {EXACT_BYTES >> 20} MB, so only its ends were read, and the advice is approximate."
+ON_A_PLAN = "On a plan, cache reads weigh much less, so dollars overstate what a reset saves you."
+_LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
+_WHY_NOW: dict[Occasion, str] = {
+    "expiry": "while the cache is warm",
+    "absence": "before you leave",
+    "cold return": "before your next prompt",
+    "auto-compact": "before auto-compact",
+}
 
 
 def headline(advice: Advice) -> tuple[str, str]:
     """The move as an order, and when to make it."""
-    move, position = advice.recommendation.move, advice.position
-    at_risk = position.reply_chance < 1
-    if move == "continue":
-        urgent = at_risk and any(finding.rule == "cache-expiring" for finding in advice.findings)
-        if urgent and position.reply_chance > 0 and not position.snapshot.busy:
-            return "CONTINUE", "before the cache expires"
-        return "CONTINUE", ""
-    abandoned = position.now - (position.snapshot.touched or position.now) > _LONGEST_TURN_SECONDS
-    if position.snapshot.busy and not abandoned:
-        return move.upper(), "at the next break"
-    if move == "compact" and at_risk:
-        return "COMPACT NOW", "while the cache is warm"
-    conditions = {"clear": "if the next task is unrelated", "rewind": "if this is a detour", "handoff": "with a brief"}
-    stated = position.hints.done or position.hints.wrong_path
-    return move.upper(), "" if stated else conditions.get(move, "")
+    move, urgency = advice.recommendation.move, advice.recommendation.urgency
+    if move is CONTINUE and urgency == "high":
+        return ("KEEP WARM" if advice.is_working else "REPLY NOW"), "before the cache expires"
+    if move is CONTINUE:
+        return ("WAIT", "nothing to do") if advice.is_working else ("CONTINUE", "")
+    if advice.is_working:
+        return move.name.upper(), "at the next break"
+    if urgency == "high" and advice.occasion:
+        return f"{move.name.upper()} NOW", _WHY_NOW[advice.occasion]
+    return move.name.upper(), "when convenient"
 
 
 def shown_findings(advice: Advice) -> list[Finding]:
     """The few with most at stake, less what the recommendation and the table of moves already say."""
-    news = (each for each in advice.findings if each.message != advice.recommendation.reason)
-    return [each for each in news if each.rule not in _ONLY_PRICES][:SHOWN_FINDINGS]
+    news = (each for each in advice.findings if each.message not in advice.recommendation.reason)
+    return [each for each in news if each.grounds != "saving"][:SHOWN_FINDINGS]
 
 
-def context(position: Position) -> str:
-    return ("~" if position.context_is_estimated else "") + words.tokens(position.context)
+def context(inputs: PricingInputs) -> str:
+    return ("~" if inputs.context_is_estimated else "") + words.tokens(inputs.context)
 
 
-def cache(position: Position, now: float, ticking: bool = True) -> str:
+def cache(inputs: PricingInputs, now: float, ticking: bool = True) -> str:
     """A line that is not redrawn every second gets the time of expiry, since a countdown would stand still."""
-    state = position.cache
+    state = inputs.cache
     if state.is_warm and state.expires_at is not None:
         left = words.countdown(state.expires_at - now) if ticking else f"until {words.clock(state.expires_at)}"
-        return f"{state.state} {left}"
-    if position.snapshot.rupture == "compacted":
+        return f"{state.state}{'?' if state.doubt else ''} {left}"
+    if inputs.reading.cache_break == "compacted":
         return "compacted"
-    if position.cache_is_empty:
+    if inputs.cache_is_empty:
         return "empty"
     return "cache unknown" if state.state == "unknown" else state.state
 
 
-def trigger(position: Position) -> str:
-    limits = position.limits
+def trigger(inputs: PricingInputs) -> str:
+    limits = inputs.limits
     if limits.compact_at is None:
         return f"auto-compact {limits.source}"
     return f"auto-compact at {words.tokens(limits.compact_at)} ({limits.source})"
 
 
 def horizon(advice: Advice) -> str:
-    position, mean = advice.position, advice.mean_remaining
-    if position.remaining is not None:
-        return f"{words.count(position.remaining, 'more request')}, as you said"
-    return f"typically {position.median_remaining} more requests" + (f", {mean:.0f} on average" if mean else "")
+    """The one span that every saving is over. It is the mean, since that is what the figures are for."""
+    inputs, ahead = advice.inputs, advice.prices.horizon
+    if inputs.remaining is not None:
+        return f"Savings assume {words.count(inputs.remaining, 'more request')}, as you said"
+    mean = inputs.median_remaining if ahead is None else ahead.mean_requests + 1
+    return f"Savings assume about {round(mean, -1):,.0f} more requests"
 
 
-def horizon_title(advice: Advice) -> str:
-    """The mean, since that is what the cost beneath it is for."""
-    count = advice.position.remaining if advice.position.remaining is not None else advice.mean_remaining
-    return "with rest" if count is None else f"next {count:.0f}"
+def saving(advice: Advice, move: Move) -> str:
+    amount = advice.prices.saving(move)
+    if move is CONTINUE or amount is None:
+        return "-" if move is CONTINUE else "?"
+    return f"~{words.usd(amount)}" if amount >= 0.005 else "nothing"
+
+
+def spend(advice: Advice) -> str:
+    measured, unlogged = advice.spend.measured_usd, advice.spend.unlogged_usd
+    if measured is None:
+        return "spend unknown"
+    if unlogged is None or unlogged < 0.005:
+        return f"{words.usd(measured)} spent"
+    about = "about " if advice.spend.unlogged_is_estimate else ""
+    return f"{words.usd(measured)} spent, plus {about}{words.usd(unlogged)} in side requests"
 
 
 def receipt(paid: Receipt) -> str:
@@ -81,26 +98,55 @@ def receipt(paid: Receipt) -> str:
     return f"{(paid.part or paid.kind).capitalize()}: estimated {words.usd(paid.estimate_usd)}, {billed}."
 
 
-def window_title(view: View, now: float) -> str:
-    position = view.advice.position
-    return f"{cache(position, now)} · {context(position)} · {words.clip(view.name, 30)}"
+def window_title(advice: Advice, now: float) -> str:
+    return f"{cache(advice.inputs, now)} · {context(advice.inputs)} · {words.clip(advice.session.name, 30)}"
 
 
-def break_even(move: Move) -> str:
-    if move.name == "continue" or move.usd is None:
+def break_even(advice: Advice, move: Move) -> str:
+    if move is CONTINUE or advice.prices[move].usd is None:
         return ""
-    if move.break_even is None:
+    requests = advice.prices.break_even(move)
+    if requests is None:
         return "never"
-    return f"{move.break_even:,} req" if move.break_even else "at once"
+    return words.count(requests, "request") if requests else "at once"
 
 
-def plan_limits(view: View) -> str:
-    return ", ".join(
-        f"{_LIMIT_NAMES.get(name, name)} {limit.used_percent:.0f}%" for name, limit in view.plan_limits.items()
-    )
+def plan_limits(advice: Advice) -> str:
+    used = {name: limit.used_percent for name, limit in advice.plan_limits.items()}
+    if advice.plan:
+        used["five_hour"] = advice.plan.used_percent
+    return ", ".join(f"{_LIMIT_NAMES.get(name, name)} {percent:.0f}%" for name, percent in used.items())
+
+
+def plan_outlook(advice: Advice, names: Mapping[str, str] | None = None) -> list[str]:
+    """`names` are those of other sessions, by id."""
+    plan = advice.plan
+    if plan is None:
+        return []
+    lines = [f"Your 5-hour limit resets at {words.clock(plan.resets_at)}."] if plan.resets_at else []
+    if plan.percent_per_hour is not None:
+        end = f"it runs out at {words.clock(plan.runs_out_at)}" if plan.runs_out_at else "it lasts until then"
+        lines.append(f"At {plan.percent_per_hour:.0f}% an hour, {end}.")
+    if plan.top_session:
+        other = (names or {}).get(plan.top_session)
+        other = f'"{words.clip(other, 30)}"' if other else f"Session {words.one_line(plan.top_session[:8])}"
+        name = "This session" if plan.top_session == advice.session.id else other
+        lines.append(f"{name} is using most ({plan.top_share:.0%} of what was seen here).")
+    if share := plan_share(advice, CONTINUE):
+        lines.append(f"This {'resume' if advice.inputs.cache.lost_history else 'next request'}: {share}.")
+    return lines
+
+
+def plan_share(advice: Advice, move: Move) -> str:
+    percent = advice.plan_percent(move)
+    if percent is None:
+        return ""
+    return f"{'under 1' if percent < 0.95 else f'about {percent:.0f}'}% of your 5-hour limit"
 
 
 def line(advice: Advice, now: float, ticking: bool = True) -> str:
-    move = advice.moves[advice.recommendation.move]
-    price = "" if move.usd is None else f" {words.usd(move.usd)}"
-    return f"{context(advice.position)} | {cache(advice.position, now, ticking)} | {move.name}{price}"
+    move = advice.recommendation.move
+    usd = advice.prices[move].usd
+    price = "" if usd is None else f" {words.usd(usd)}"
+    rough = " (approximate)" if advice.session.is_partial else ""
+    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}{rough}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,12 +15,15 @@ from advisor.usage import ONE_HOUR, Tokens, Usage
 Price = Annotated[float, Meta(ge=0, le=1e6)]
 
 FAST_TIMES = 2.0
-US_ONLY_TIMES = 1.1
 USD_PER_SEARCH = 0.01
 NEW_CHARS_PER_TOKEN = 2.3  # the tokenizer of 4.7 and later
 
-_SPELLING = re.compile(r"(?:.*/)?(?:([a-z-]+)\.)??(?:anthropic\.)?([^.]*?)(?:-\d{8})?(?:-v\d+(?::\d+)?|@\w+|-latest)*")
-_REGION_TIMES = {"us-gov": 1.2} | dict.fromkeys(("us", "eu", "au", "jp", "apac"), 1.1)
+_SPELLING = re.compile(
+    r"(?:.*?(?:(?<![\w-])(us-gov|us|eu|au|jp|apac)\.anthropic\.|[/.:_-]))?"
+    r"(claude-[a-z0-9.-]+?)(?:-\d{8})?(?:-v\d+(?::\d+)?|[@:]\w+|-latest)*"
+)
+_REGION_TIMES = {"us-gov": 1.2} | dict.fromkeys(("us", "eu", "au", "jp", "apac", "regional"), 1.1)
+_FAMILIES = ("claude", "opus", "sonnet", "haiku", "fable", "mythos", "arn:")
 
 
 class LongTier(Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,18 +86,29 @@ class Tariff(Struct, frozen=True):
         )
 
 
+@lru_cache(maxsize=256)
 def _split(spelling: str) -> tuple[str, str]:
     """The Bedrock region, if any, and the id as the table has it."""
     plain = spelling.strip().lower().removesuffix("[1m]")
     found = _SPELLING.fullmatch(plain)
-    if not found or not found[2].startswith("claude-"):
+    if not found:
         return "", plain
-    return found[1] or "", found[2].removesuffix("-0")
+    # Gateways write claude-haiku-4.5, and some claude-4.5-haiku.
+    model = found[2].replace(".", "-").removesuffix("-0")
+    return found[1] or "", re.sub(r"^claude-([4-9](?:-\d+)?)-([a-z]+)$", r"claude-\2-\1", model)
 
 
 def canonical(spelling: str) -> str:
-    """The same id for the API's, Bedrock's and Vertex's spellings of a model."""
+    """The same id for the API's, Bedrock's, Vertex's and gateways' spellings of a model."""
     return _split(spelling)[1]
+
+
+def region_of(spelling: str) -> str:
+    return _split(spelling)[0]
+
+
+def is_claude(spelling: str) -> bool:
+    return any(family in spelling.lower() for family in _FAMILIES)
 
 
 def display_name(spelling: str | None) -> str:
@@ -117,13 +132,20 @@ def shipped() -> _File:
 
 
 class PriceTable:
-    def __init__(self, overrides: Mapping[str, Mapping[str, object]] | None = None, multiplier: float = 1.0) -> None:
-        """Raises ValueError for an override that is incomplete or ill-typed."""
+    def __init__(
+        self,
+        overrides: Mapping[str, Mapping[str, object]] | None = None,
+        multiplier: float = 1.0,
+        regions: Mapping[str, str] | None = None,
+    ) -> None:
+        """`regions` gives each cloud provider's endpoint. Raises ValueError for a bad override."""
         table = shipped()
         self.checked = table.checked
         self._models = table.models
         self._multiplier = multiplier
-        self._tariffs: dict[tuple[str, bool, bool], Tariff | None] = {}
+        self.is_customised = bool(overrides) or multiplier != 1  # so the client's own total is at other prices
+        self._regions = dict(regions or {})
+        self._tariffs: dict[tuple[str, bool, str], Tariff | None] = {}
         for spelling, fields in (overrides or {}).items():
             known = self.model(spelling)
             merged = {**(msgspec.to_builtins(known) if known else {}), **fields}
@@ -139,27 +161,31 @@ class PriceTable:
         model = self.model(spelling)
         return model.chars_per_token if model else NEW_CHARS_PER_TOKEN
 
-    def tariff(self, spelling: str | None, fast: bool = False, us_only: bool = False) -> Tariff | None:
+    def tariff(self, spelling: str | None, fast: bool = False, region: str = "") -> Tariff | None:
         if not spelling:
             return None
-        key = (spelling, fast, us_only)
+        key = (spelling, fast, region)
         if key not in self._tariffs:
             self._tariffs[key] = self._work_out(*key)
         return self._tariffs[key]
 
+    def tariff_for(self, usage: Usage) -> Tariff | None:
+        return self.tariff(usage.model, usage.fast, usage.region)
+
     def cost(self, usage: Usage) -> float | None:
-        tariff = self.tariff(usage.model, usage.fast, usage.us_only)
+        tariff = self.tariff_for(usage)
         if tariff is None:
             return None if usage.tokens != Tokens() else usage.searches * USD_PER_SEARCH
         return tariff.cost(usage.tokens) + usage.searches * USD_PER_SEARCH
 
-    def _work_out(self, spelling: str, fast: bool, us_only: bool) -> Tariff | None:
-        region, name = _split(spelling)
+    def _work_out(self, spelling: str, fast: bool, region: str) -> Tariff | None:
+        spelled_region, name = _split(spelling)
+        region = spelled_region or self._regions.get(region, region)
         model = self._models.get(name)
         if model is None:
             return None
         residency = _REGION_TIMES.get(region, 1.0) if _pays_regional_premium(name) else 1.0
-        scale = self._multiplier * max(residency, US_ONLY_TIMES if us_only else 1) * (FAST_TIMES if fast else 1) / 1e6
+        scale = self._multiplier * residency * (FAST_TIMES if fast else 1) / 1e6
         short = 1.25 * model.input if model.write_5m is None else model.write_5m
         hour = 2 * model.input if model.write_1h is None else model.write_1h
 

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.brief.facts import Facts, is_substantial
-from advisor.secrets import mask
-from advisor.session.work import Turn
+from advisor.brief import facts
+from advisor.session import commands
+from advisor.session.turn import Turn
 
 Weight = Literal["supporting", "critical", "exact-required"]
 Verdict = Literal["fully", "actionably", "partially", "missing", "contradicted"]
@@ -20,6 +19,8 @@ Verdict = Literal["fully", "actionably", "partially", "missing", "contradicted"]
 _WINDOW, _STRIDE = 60, 20  # words; a fact's words must stand near each other to count as that fact
 _FILLER = re.compile("the|and|for|that|this|with|your?|are|was|not|but|can|ha(?:ve|s|d)|from|into|our|please|\\w+ould")
 _LONGEST_REMINDER = 4_000
+_TYPED = 1_200  # characters; a longer prompt is mostly pasted
+_RULE = r"(?i)\b(?:never|always|must|do not|don'?t|should not|shouldn'?t|make sure)\b"
 
 
 class Card(Struct, frozen=True):
@@ -33,13 +34,33 @@ class Card(Struct, frozen=True):
         return self.verdict in ("fully", "actionably")
 
 
+class Gone(Struct, frozen=True):
+    """What the transcript shows was in the context before the compaction, and has not been since."""
+
+    rules: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    plans: tuple[str, ...] = ()
+
+    @property
+    def orders(self) -> list[str]:
+        return [
+            *(f"- Read this rule file again: {path}" for path in self.rules),
+            *(f"- Invoke this skill again before relying on it: {name}" for name in self.skills),
+            *(f"- Read the approved plan again: {path}" for path in self.plans),
+        ]
+
+    @property
+    def kinds_and_names(self) -> list[tuple[str, str]]:
+        groups = {"rule file": self.rules, "skill": self.skills, "plan": self.plans}
+        return [(kind, name) for kind, names in groups.items() for name in names]
+
+
 class Audit(Struct, frozen=True):
     at: float | None
     summary: str
     attached: tuple[str, ...]
     cards: tuple[Card, ...]
-    rules_gone: tuple[str, ...]
-    skills_gone: tuple[str, ...]
+    gone: Gone
     judge: str | None = None  # the model that gave the verdicts
 
     @property
@@ -51,8 +72,7 @@ class Audit(Struct, frozen=True):
     def losses(self) -> list[tuple[str, str, str]]:
         """The verdict, kind and text of everything that is gone."""
         cards = [(card.verdict, card.kind, card.text) for card in self.lost]
-        rules = [("not back", "rule file", path) for path in self.rules_gone]
-        return [*cards, *rules, *(("not back", "skill", name) for name in self.skills_gone)]
+        return [*(("not back", kind, name) for kind, name in self.gone.kinds_and_names), *cards]
 
     @property
     def headline(self) -> str:
@@ -62,54 +82,63 @@ class Audit(Struct, frozen=True):
 
     @property
     def reminder(self) -> str:
-        """A prompt that puts back what is gone."""
-        lost = self.lost
-        lines = [f"- {card.kind.capitalize()}: {card.text}" for card in lost if card.weight != "supporting"]
-        lines += [f"- Read this rule file again: {path}" for path in self.rules_gone]
-        lines += [f"- Invoke this skill again before relying on it: {name}" for name in self.skills_gone]
-        lines += [f"- Decision: {card.text}" for card in lost if card.kind == "decision"]
-        while sum(map(len, lines)) > _LONGEST_REMINDER:
-            lines.pop()
-        return "\n".join(["The compaction dropped these; keep them in mind from here on:", *lines]) if lines else ""
+        """Matching words calls too much lost, so a card joins it only on a model's verdict."""
+        judged = [f"- {card.kind.capitalize()}: {card.text}" for card in self.lost if card.kind != "file read"]
+        return reminder([*self.gone.orders, *(judged if self.judge else ())])
+
+
+def reminder(lines: list[str]) -> str:
+    """A prompt that puts back what is gone."""
+    while sum(map(len, lines)) > _LONGEST_REMINDER:
+        lines = lines[:-1]
+    return "\n".join(["The compaction dropped these; keep them in mind from here on:", *lines]) if lines else ""
+
+
+def _around_the_last(turns: Sequence[Turn]) -> tuple[Sequence[Turn], Sequence[Turn]]:
+    """The turns that the last compaction summarised, and those after it. Both are empty if there was none."""
+    boundaries = [0, *(index for index, turn in enumerate(turns) if turn.follows_compaction)]
+    return (turns[boundaries[-2] : boundaries[-1]], turns[boundaries[-1] :]) if len(boundaries) > 1 else ((), ())
+
+
+def gone(turns: Sequence[Turn], home: str) -> Gone:
+    before, after = _around_the_last(turns)
+    files_back = {path for turn in after for path in (*turn.rules, *turn.read, *turn.attached)}
+    skills_back = {name.rpartition(":")[2] for turn in after for name in turn.skills}
+    rules = (words.relative(path, home) for turn in before for path in turn.rules if path not in files_back)
+    skills = (name for turn in before for name in turn.skills if name.rpartition(":")[2] not in skills_back)
+    has_plan = any(turn.plan_came_back or turn.plan_file for turn in after)
+    plans = [turn.plan_file for turn in before if turn.plan_file and not has_plan][-1:]
+    return Gone(tuple(dict.fromkeys(rules)), tuple(dict.fromkeys(skills)), tuple(set(plans) - files_back))
 
 
 def audit(turns: Sequence[Turn], home: str) -> Audit | None:
     """None where there was no compaction, or its summary is not on disk."""
-    boundaries = [index for index, turn in enumerate(turns) if turn.follows_compaction]
-    if not boundaries or not turns[boundaries[-1]].summary:
+    stretch, after = _around_the_last(turns)
+    if not after or not (summary := after[0].latest("summary")):
         return None
-    before, after = turns[: boundaries[-1]], turns[boundaries[-1] :]
-    stretch = before[boundaries[-2] :] if len(boundaries) > 1 else before
-    summary = mask(after[0].summary)
     attached = tuple(words.relative(path, home) for path in after[0].attached)
-    cards = _judged(tuple(_cards(before, stretch, home)), "\n".join([summary, *attached]))
+    cards = _judged(tuple(_cards(turns[: -len(after)], stretch, home)), "\n".join([summary, *attached]))
     for prompt in dict.fromkeys(turn.prompt for turn in after if turn.prompt):  # the user may have said it again
-        cards = _judged(cards, mask(prompt))
-    rules_back = {path for turn in after for path in (*turn.rules, *turn.read)}
-    skills_back = {name.rpartition(":")[2] for turn in after for name in turn.skills}
-    rules = dict.fromkeys(
-        words.relative(path, home) for turn in stretch for path in turn.rules if path not in rules_back
-    )
-    skills = dict.fromkeys(
-        name for turn in stretch for name in turn.skills if name.rpartition(":")[2] not in skills_back
-    )
-    return Audit(after[0].at, summary, attached, cards, tuple(rules), tuple(skills))
+        cards = _judged(cards, prompt)
+    return Audit(after[0].at, summary, attached, cards, gone(turns, home))
 
 
 def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[Card]:
     """The user's words count from the start of the session; the work counts from the compaction before."""
-    whole, recent = Facts(before, home), Facts(stretch, home)
-    failure = recent.open_failure
+    prompts = [turn.prompt for turn in before if turn.prompt]
+    sentences = (each for text in prompts[::-1] if len(text) < _TYPED for each in re.split(r"(?<=[.!?])\s+|\n", text))
+    rules = [each.strip("-*• ") for each in sentences if re.search(_RULE, each) and not each.endswith("?")]
+    failing = [check.command for check in facts.latest_checks(stretch) if check.failure is not None]
+    choices = [each.text for turn in stretch for each in turn.messages if each.kind in ("answer", "refusal")]
     groups: list[tuple[str, Weight, Sequence[str]]] = [
-        ("goal", "critical", [words.one_line(whole.goal, 240)] if is_substantial(whole.goal) else []),
-        ("constraint", "critical", whole.constraints[:25]),
-        ("open task", "critical", [mask(task.title) for task in whole.open_tasks]),
-        ("changed file", "exact-required", recent.changed[:40]),
-        ("failing command", "exact-required", [recent.command(failure)] if failure else []),
-        ("pull request", "exact-required", [turn.pull_request for turn in stretch][-3:]),
-        ("choice", "supporting", [sentence for sentence, weight in recent.demands if weight == 2][:10]),
-        ("decision", "supporting", list(islice(recent.decisions(), 8))),
-        ("file read", "supporting", recent.only_read[:10]),
+        ("goal", "critical", [words.one_line(prompt, 240) for prompt in prompts[:1]]),
+        ("constraint", "critical", rules[:25]),
+        ("open task", "critical", [task.title for task in facts.open_tasks(before)]),
+        ("changed file", "exact-required", facts.changed(stretch, home)[:40]),
+        ("failing command", "exact-required", [words.one_line(commands.headline(each)) for each in failing[:1]]),
+        ("pull request", "exact-required", [url for turn in stretch for url in turn.pull_requests][-3:]),
+        ("choice", "supporting", [words.one_line(each, 400) for each in choices[-10:]]),
+        ("file read", "supporting", facts.only_read(stretch, home)[:10]),
     ]
     unique = {
         text: Card(kind, weight, text) for kind, weight, texts in reversed(groups) for text in reversed(texts) if text

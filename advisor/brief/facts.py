@@ -1,134 +1,121 @@
-"""What a run of turns established. The brief, the focus line and the audit all draw on this."""
+"""What a run of turns did, by count and by record. Lists are newest first."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from advisor import words
-from advisor.brief import sentences
-from advisor.secrets import mask
 from advisor.session import commands
-from advisor.session.work import Run, Turn
-from advisor.transcript.events import Task
+from advisor.session.background import Job
+from advisor.session.turn import Check, Ending, Turn
+from advisor.transcript.events import Place, Task
 
-_SUBSTANTIAL = 30  # characters; a shorter prompt is usually "yes" or "go on"
-_FAILURE_TURNS = 3
-_CHECKS = 8
-
-
-class Facts:
-    """Lists are in order of worth, which mostly means newest first. Secrets are masked."""
-
-    def __init__(self, turns: Sequence[Turn], home: str) -> None:
-        self.turns = turns
-        self.home = home
-
-    @cached_property
-    def prompted(self) -> list[Turn]:
-        return [turn for turn in self.turns if turn.prompt]
-
-    @property
-    def goal(self) -> str:
-        """What the session set out to do."""
-        first = next((turn for turn in self.prompted[:3] if is_substantial(turn.prompt)), None)
-        return mask((first or self.prompted[0]).prompt) if self.prompted else ""
-
-    @property
-    def current_request(self) -> str:
-        return next((mask(turn.prompt) for turn in reversed(self.prompted) if is_substantial(turn.prompt)), "")
-
-    @cached_property
-    def summary(self) -> str:
-        return next((turn.summary for turn in reversed(self.turns) if turn.summary), "")
-
-    @cached_property
-    def demands(self) -> list[tuple[str, int]]:
-        """The user's constraints and choices, word for word, each with its weight."""
-        found: dict[str, int] = {}
-        for turn in reversed(self.turns):
-            for remark in turn.remarks:  # answers to questions, and reasons for refusing a tool
-                if sentences.is_typed(remark):
-                    found.setdefault(words.one_line(mask(remark), 400), 1 if remark.rstrip(") ").endswith("?") else 2)
-            for sentence, weight in sentences.demands(turn.prompt):
-                found.setdefault(sentence, weight)
-        return sorted(found.items(), key=lambda each: -each[1])
-
-    @property
-    def constraints(self) -> list[str]:
-        return [sentence for sentence, weight in self.demands if weight >= 3]
-
-    def decisions(self) -> Iterator[str]:
-        for turn in reversed(self.turns):
-            for text in (turn.reply, *reversed(turn.notes)):
-                yield from sentences.decisions(text)[:2]
-
-    def dead_ends(self) -> Iterator[str]:
-        for turn in reversed(self.turns[-30:]):
-            if turn.undone:
-                files = words.some([self.path(path) for path in dict.fromkeys(turn.undone)])
-                yield f"Edits were made and then undone in {files}."
-            for run in turn.runs.values():
-                if not run.error and commands.discards_work(run.command):
-                    yield f"Work was discarded with `{self.command(run)}`."
-            for text in (turn.reply, *reversed(turn.notes)):
-                yield from sentences.setbacks(text)[:1]
-
-    @cached_property
-    def changed(self) -> list[str]:
-        return list(dict.fromkeys(self.path(path) for turn in reversed(self.turns) for path in reversed(turn.edited)))
-
-    @cached_property
-    def only_read(self) -> list[str]:
-        read = dict.fromkeys(self.path(path) for turn in reversed(self.turns) for path in reversed(turn.read))
-        changed = set(self.changed)
-        return [path for path in read if path not in changed]
-
-    @property
-    def open_tasks(self) -> list[Task]:
-        return [task for task in self.turns[-1].tasks if task.status != "completed"] if self.turns else []
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        """The latest run of each command."""
-        latest: dict[str, Run] = {}
-        for turn in reversed(self.turns):
-            for command, run in reversed(turn.runs.items()):
-                latest.setdefault(command, run)
-        return list(latest.values())
-
-    @cached_property
-    def latest_checks(self) -> list[Run]:
-        """Runs that differ only in how their output was filtered are one check."""
-        latest: dict[str, Run] = {}
-        for run in (run for run in self.runs if commands.is_check(run.command)):
-            latest.setdefault(run.command.partition(" | ")[0].removesuffix(" 2>&1"), run)
-            if len(latest) == _CHECKS:
-                break
-        return list(latest.values())
-
-    @cached_property
-    def last_edit_step(self) -> int:
-        return max((step for turn in self.turns for step in turn.edited.values()), default=0)
-
-    @cached_property
-    def last_failure(self) -> Run | None:
-        """The latest command that failed and has not passed since."""
-        return next((run for run in self.runs if run.error), None)
-
-    @property
-    def open_failure(self) -> Run | None:
-        """That failure, if it is recent and no check has passed after it."""
-        failure = self.last_failure
-        if failure is None or not any(failure.command in turn.runs for turn in self.turns[-_FAILURE_TURNS:]):
-            return None
-        later = (run for run in self.runs if run.step > failure.step)
-        return None if any(commands.is_check(run.command) or commands.ships(run.command) for run in later) else failure
-
-    def path(self, path: str) -> str:
-        return words.relative(path, self.home)
-
-    def command(self, run: Run, width: int = 200) -> str:
-        return words.clip(mask(commands.headline(run.command)).strip().replace("\n", " ⏎ "), width)
+_CHECK_TURNS = 10  # an older result says little about the code as it is
+_ENDINGS: dict[Ending, str] = {
+    "finished": "The last turn finished.",
+    "working": "The last turn was still under way, so its work may be unfinished.",
+    "interrupted": "The user interrupted the last turn, so it did not finish.",
+    "hit-limit": "The last turn hit a usage limit, so it did not finish.",
+    "gave-up": "The last turn ended in an API error, so it did not finish.",
+}
+_LENGTHS = (40, 20, 10, 5, 3, 1, 0)  # of each list, tried in turn until all fit
+_INSTRUCTION_CHARS = 50  # for each step of that length
 
 
-def is_substantial(prompt: str) -> bool:
-    return len(prompt) >= _SUBSTANTIAL
+def changed(turns: Sequence[Turn], home: str) -> list[str]:
+    return [
+        words.relative(path, home) for path in dict.fromkeys(p for t in reversed(turns) for p in reversed(t.edited))
+    ]
+
+
+def only_read(turns: Sequence[Turn], home: str) -> list[str]:
+    edited = {path for turn in turns for path in turn.edited}
+    read = dict.fromkeys(path for turn in reversed(turns) for path in reversed(turn.read))
+    return [words.relative(path, home) for path in read if path not in edited]
+
+
+def open_tasks(turns: Sequence[Turn]) -> list[Task]:
+    return [task for task in turns[-1].tasks if task.status != "completed"] if turns else []
+
+
+def prompts_since_tasks_changed(turns: Sequence[Turn]) -> int:
+    last = max((index for index, turn in enumerate(turns) if turn.tasks_changed is not None), default=0)
+    return sum(bool(turn.prompt) for turn in turns[last + 1 :])
+
+
+def latest_checks(turns: Sequence[Turn]) -> list[Check]:
+    latest = {kind: check for turn in turns[-_CHECK_TURNS:] for kind, check in turn.checks.items()}
+    return sorted({check.step: check for check in latest.values()}.values(), key=lambda check: -check.step)
+
+
+class _Listed(Struct):
+    title: str
+    entries: Sequence[str]
+    most: int = _LENGTHS[0]
+
+    def lines(self, length: int) -> list[str]:
+        shown = self.entries[: min(length, self.most)]
+        rest = [f"- and {len(self.entries) - len(shown)} more"] if len(shown) < len(self.entries) else []
+        return [f"{self.title}:", *(f"- {entry}" for entry in shown), *rest] if shown else []
+
+
+def closing(turns: Sequence[Turn], home: str, place: Place, running: Sequence[Job], room: int) -> str:
+    """The end of a brief, within `room` bytes: facts, and no orders."""
+    lists = [
+        _tasks(turns),
+        _Listed("Latest checks, newest first", _checks(turns), 4),
+        _Listed("Commits made, newest first", [each for turn in reversed(turns) for each in turn.commits[::-1]], 10),
+        _Listed(
+            "Pull requests, newest first", [url for turn in reversed(turns) for url in turn.pull_requests[::-1]], 5
+        ),
+        _Listed("Files changed, newest first", changed(turns, home)),
+        _Listed("Files only read, newest first", only_read(turns, home), 15),
+    ]
+    opening = [_ENDINGS[turns[-1].ending], *_whereabouts(turns, home, place)]
+    text = ""
+    for length in _LENGTHS:
+        jobs = _Listed("Still running when this was written", [_job(job, length) for job in reversed(running)])
+        lines = [*opening, *jobs.lines(max(length, 3)), *(line for each in lists for line in each.lines(length))]
+        text = "\n".join(["=== Facts from the transcript ===", *lines, ""])
+        if len(text.encode()) <= room:
+            return text
+    return text.encode()[:room].decode(errors="ignore").rpartition("\n")[0] + "\n"
+
+
+def _whereabouts(turns: Sequence[Turn], home: str, place: Place) -> list[str]:
+    lines = [f"Branch: {place.branch}"] if place.branch not in ("", "HEAD") else []
+    if home:
+        lines.append(f"Relative paths start from {home}")
+    if place.cwd != home:
+        lines.append(f"The last working folder was {place.cwd}")
+    return lines + [f"The latest approved plan is saved in {turn.plan_file}" for turn in turns if turn.plan_file][-1:]
+
+
+def _tasks(turns: Sequence[Turn]) -> _Listed:
+    tasks, unfinished, age = turns[-1].tasks, open_tasks(turns), prompts_since_tasks_changed(turns)
+    when = f"{words.count(age, 'prompt')} ago, so it may be out of date" if age else "in the last turn"
+    entries = [f"{task.title} ({task.status.replace('_', ' ')})" for task in unfinished]
+    if done := len(tasks) - len(unfinished):
+        entries.append(f"{words.count(done, 'task')} completed")
+    return _Listed(f"Task list, last changed {when}", entries)
+
+
+def _checks(turns: Sequence[Turn]) -> list[str]:
+    edited_at = max((step for turn in turns[-_CHECK_TURNS:] for step in turn.edited.values()), default=0)
+    lines = []
+    for check in latest_checks(turns):
+        # A pipe hides the exit status, so "passed" would claim too much.
+        passed = "showed no failure" if "|" in check.command else "passed"
+        line = f"`{words.one_line(commands.headline(check.command), 160)}` "
+        line += passed if check.failure is None else "failed"
+        if check.step < edited_at:
+            line += "; files were edited after that"
+        elif check.failure:
+            line += f": {words.one_line(check.failure, 300)}"
+        lines.append(line)
+    return lines
+
+
+def _job(job: Job, length: int) -> str:
+    told = words.clip_middle(" ".join(job.instructions.split()), max(length, 2) * _INSTRUCTION_CHARS)
+    return f"{job.label}, id {job.id}" + (f". It was given: {told}" if told and told != job.title else "")

@@ -1,29 +1,29 @@
-"""A /compact line that names what this session must not lose, short enough to read."""
+"""A /compact line that names only what is certain, and is short enough to read."""
 
 from collections.abc import Sequence
 
 from advisor import words
-from advisor.brief.facts import Facts, is_substantial
-from advisor.session.work import Turn
+from advisor.brief import facts
+from advisor.session.background import Job
+from advisor.session.turn import Turn
 
-LONGEST = 480
+_QUOTED = 100  # characters of the latest prompt
+_NAMED = 3
+_STALE_AFTER = 5  # prompts; a task list that old may have been left behind
 
 
-def focus_line(turns: Sequence[Turn], home: str) -> str:
-    facts, parts = Facts(turns, home), []
-    if is_substantial(facts.goal):
-        parts.append(f'the goal "{words.one_line(facts.goal, 80)}"')
-    if failure := facts.open_failure:
-        parts.append(f"the failure of `{facts.command(failure, 60)}`")
-    if facts.changed:
-        parts.append("changes to " + words.clip(words.some([words.file_name(path) for path in facts.changed], 4), 100))
-    # A rule cut short could mean its opposite, so each goes in whole or not at all.
-    rules = [f'"{rule}"' for rule in facts.constraints if len(rule) <= 120][:3]
-    while rules and sum(map(len, parts + rules)) > LONGEST - 90:
-        rules.pop()
-    parts.append("my constraints verbatim" + (f", such as {', '.join(rules)}" if rules else ""))
-    if facts.current_request not in ("", facts.goal):
-        current = f'the current request "{words.one_line(facts.current_request, 70)}"'
-        if sum(map(len, parts)) + len(current) < LONGEST - 30:
-            parts.insert(1, current)
-    return words.one_line("/compact keep " + "; ".join(parts), LONGEST)
+def instructions(turns: Sequence[Turn], running: Sequence[Job]) -> str:
+    parts = ["Keep my standing instructions verbatim."]
+    start = max((at for at, turn in enumerate(turns) if turn.follows_compaction), default=0)
+    if prompt := next((turn.prompt for turn in reversed(turns[start:]) if turn.prompt), ""):
+        # Only its start is quoted, to find it by: it may be a bare "yes", or be done already.
+        quote = words.one_line(prompt, _QUOTED)
+        parts.append(
+            f'Keep in full my latest message ("{quote}"), your replies before and after it, and where it stands.'
+        )
+    tasks = [f'"{words.one_line(task.title, 50)}"' for task in facts.open_tasks(turns)]
+    if tasks and facts.prompts_since_tasks_changed(turns) < _STALE_AFTER:
+        parts.append(f"Tasks listed as open: {words.some(tasks, _NAMED)}.")
+    if running:
+        parts.append(f"Still running: {words.some([job.label for job in running], _NAMED)}.")
+    return " ".join(parts)

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         options.print_json({"session": session.id, "compaction": result and _json(result)})
     elif result:
         print(_text(result))
-    elif session.meter.compactions:
+    elif session.meter.compactions.all:
         print("The last compaction's summary is not in the transcript, so there is nothing to check.")
     else:
         print("This session has not been compacted.")
@@ -47,8 +47,9 @@ def _json(result: Audit) -> dict[str, object]:
             {"kind": card.kind, "weight": card.weight, "text": card.text, "verdict": card.verdict, "kept": card.kept}
             for card in result.cards
         ],
-        "rules_gone": result.rules_gone,
-        "skills_gone": result.skills_gone,
+        "rules_gone": result.gone.rules,
+        "skills_gone": result.gone.skills,
+        "plans_gone": result.gone.plans,
         "reminder": result.reminder or None,
     }
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import humanize
 
 from advisor import config, locations, words
-from advisor.advice import phrases, surroundings
-from advisor.advice.view import look
+from advisor.advice import phrases
+from advisor.advice.loading import advice_for
 from advisor.baseline.table import how_to_price
 from advisor.client import discovery, folders, registry, settings
 from advisor.client.settings import ClientSettings
@@ -20,7 +20,6 @@ from advisor.commands import doctor_hooks, plugin_setup
 from advisor.commands.doctor_hooks import Check
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.pricing.position import Hints
 from advisor.session import reader
 
 NEWEST_CLIENT = (2, 1, 358)  # the release that the rules were last checked against
@@ -59,7 +58,7 @@ def _transcripts(root: Path, setup: Setup, obstacles: list[str]) -> Iterator[Che
     unpriced: set[str] = set()
     for _, path in found[:_RECENT_SESSIONS]:
         try:
-            unpriced.update(reader.read(path, setup.prices, whole=False).session.ledger.unpriced_models)
+            unpriced.update(reader.read_quickly(path, setup.prices, whole_up_to=0).session.ledger.unpriced_models)
         except AdvisorError as error:
             yield "note", "Transcripts", str(error)
     for model in sorted(unpriced):
@@ -70,11 +69,11 @@ def _transcripts(root: Path, setup: Setup, obstacles: list[str]) -> Iterator[Che
 
 def _session(path: Path, setup: Setup, obstacles: list[str]) -> Iterator[Check]:
     try:
-        read, now = reader.read(path, setup.prices, whole=False), time.time()
+        read, now = reader.read_quickly(path, setup.prices), time.time()
     except AdvisorError:
         return  # reported with the other transcripts
-    view = look(read, now, setup, surroundings.gather(read.session, now, setup.prices), Hints())
-    yield "ok", "Session", f"{view.name}: {phrases.trigger(view.advice.position)}"
+    advice = advice_for(read, now, setup)
+    yield "ok", "Session", f"{advice.session.name}: {phrases.trigger(advice.inputs)}"
     yield from (("note", "Session", problem) for problem in read.problems)
     place = read.session.place
     if read.session.ledger.unpriced_models:

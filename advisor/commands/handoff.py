@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import config, storage, words
-from advisor.advice import surroundings
-from advisor.advice.quote import quote
-from advisor.brief import armed, by_claude
+from advisor.advice import by_claude, external
+from advisor.advice.loading import advice_for
+from advisor.brief import armed
+from advisor.brief.compose import Brief
 from advisor.brief.model import NoAnswer
 from advisor.brief.polish import polish
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import entries
-from advisor.pricing.position import Hints
 from advisor.session import reader
 
 
@@ -27,11 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--arm", action="store_true", help="give it to the session after this project's next /clear")
     parser.add_argument("--disarm", action="store_true", help="withdraw this project's armed brief, and write none")
     parser.add_argument(
-        "--budget", type=options.whole(*config.BRIEF_BUDGETS), metavar="TOKENS", help="its size (default: 3000)"
+        "--budget",
+        type=options.whole(*config.BRIEF_BUDGETS),
+        metavar="TOKENS",
+        help="its largest size (default: up to 12000)",
     )
     author = parser.add_mutually_exclusive_group()
     author.add_argument(
-        "--polish", action="store_true", help="have a model rewrite older episodes; asks before it spends"
+        "--polish", action="store_true", help="have a model condense older replies; asks before it spends"
     )
     author.add_argument("--prompt", action="store_true", help="print a prompt that has Claude write it, and the price")
     options.add_consent(parser)
@@ -39,31 +42,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     setup, path, now = _setup(arguments.budget), options.transcript(arguments.transcript), time.time()
-    if arguments.disarm:
-        print("The brief is withdrawn." if armed.take(path, now) else "No brief was armed.")
-        return 0
     read = reader.read(path, setup.prices)
-    around = surroundings.gather(read.session, now, setup.prices)
-    quoted = quote(read.session, now, setup, around, Hints())
-    position, budget = quoted.pricer.position, setup.config.brief.budget_tokens
+    session = read.session
+    if arguments.disarm:
+        print("The brief is withdrawn." if armed.disarm(path, session.home, now) else "No brief was armed.")
+        return 0
+    advice = advice_for(read, now, setup)
     options.warn(setup.problem, *read.problems)
     if arguments.prompt:
         print(by_claude.PROMPT)
-        options.warn(by_claude.offer(position, quoted.moves["continue"], budget))
+        options.warn(by_claude.offer(advice, setup.config.brief.budget_tokens))
         return 0
-    brief = quoted.brief
-    if arguments.polish:
-        room = round(budget * setup.prices.chars_per_token(position.snapshot.model))
-        brief = _polished(brief, setup, room, arguments.yes)
+    brief = _polished(advice.brief, setup, arguments.yes) if arguments.polish else advice.brief.text
     if arguments.output:
         _save(brief, arguments.output, path, arguments.force)
     if arguments.arm:
-        armed.arm(path, brief, now)
-        print(f'Armed the brief of "{read.session.title or path.stem}".')
-        if entries.is_hooked(around.settings, "SessionStart"):
-            print("Type /clear in Claude Code to start from it.")
-        else:
+        armed.arm(path, session.home, brief, now)
+        print(f'Armed the brief of "{session.title or path.stem}".')
+        in_force = external.gather(session, now, setup.prices, known=()).settings
+        if not entries.is_hooked(in_force, "SessionStart"):
             options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
+            return 0
+        if len(brief) > armed.HOOK_CHARS and not entries.delivers_parts(in_force):
+            options.warn("Your hooks carry only its newest part. `session-advisor install` brings them up to date.")
+        print("Type /clear in Claude Code to start from it.")
     elif not arguments.output:
         print(brief, end="")
     return 0
@@ -76,15 +78,15 @@ def _setup(budget: int | None) -> Setup:
     return replace(setup, config=replace(setup.config, brief=replace(setup.config.brief, budget_tokens=budget)))
 
 
-def _polished(brief: str, setup: Setup, room: int, agreed: bool) -> str:
+def _polished(brief: Brief, setup: Setup, agreed: bool) -> str:
     try:
-        brief, restored = polish(brief, options.model(setup, agreed), room)
+        text, restored = polish(brief, options.model(setup, agreed))
     except NoAnswer as error:
         options.warn(f"Not polished, so the local brief stands: {error}.")
-        return brief
+        return brief.text
     if restored:
         options.warn(f"The rewrite dropped {words.count(len(restored), 'exact item')}, now restored.")
-    return brief
+    return text
 
 
 def _save(brief: str, file: Path, transcript: Path, force: bool) -> None:

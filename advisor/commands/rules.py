@@ -18,10 +18,10 @@ def run(arguments: argparse.Namespace) -> int:
     name, disabled = arguments.name, config.load().config.advice.disabled
     if name is None:
         for each in registry.RULES:
-            print(f"{each:<20}{'(off) ' * (each in disabled)}{registry.documentation(each)[0]}")
+            print(f"{each:<20}{'(off) ' if each in disabled else ''}{registry.documentation(each)[0]}")
         return 0
     if name not in registry.RULES:
         raise AdvisorError(f"No rule is called {name}. `session-advisor rules` lists them.")
     paragraphs = (textwrap.fill(each, _WIDTH, break_on_hyphens=False) for each in registry.documentation(name))
-    print(name + " (off)" * (name in disabled), *paragraphs, sep="\n\n")
+    print(f"{name} (off)" if name in disabled else name, *paragraphs, sep="\n\n")
     return 0

@@ -32,15 +32,18 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _json(row: Row) -> dict[str, object]:
-    return {**status_json.essentials(row.view), "busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd)}
+    own = {"busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd), "partial": row.advice.session.is_partial}
+    return status_json.essentials(row.advice) | own
 
 
 def _text(row: Row, now: float) -> str:
-    view, position = row.view, row.view.advice.position
-    risk = words.usd(row.at_risk_usd) if position.cache.is_warm else "-"
-    name = words.clip(view.name, 40) + (f" ({words.clip(view.branch, 24)})" if view.branch else "")
-    cache, context = phrases.cache(position, now), phrases.context(position)
+    session, inputs = row.advice.session, row.advice.inputs
+    risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
+    name = words.clip(session.name, 40) + (f" ({words.clip(session.branch, 24)})" if session.branch else "")
+    if session.is_partial:
+        name += " (approximate)"
+    cache, context = phrases.cache(inputs, now), phrases.context(inputs)
     return (
-        f"{words.one_line(view.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "
-        f"{phrases.headline(view.advice)[0].lower():<13}{'busy' if row.busy else 'idle':<6}{name}"
+        f"{words.one_line(session.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "
+        f"{row.advice.recommendation.move.name:<13}{'busy' if row.busy else 'idle':<6}{name}"
     )

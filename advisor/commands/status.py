@@ -3,10 +3,9 @@
 import argparse
 import time
 
-from advisor.advice import phrases, surroundings
-from advisor.advice.view import look
+from advisor.advice import phrases
+from advisor.advice.loading import advice_for
 from advisor.commands import options, status_json, status_text
-from advisor.pricing.position import Hints
 from advisor.session import reader
 
 
@@ -24,17 +23,13 @@ def run(arguments: argparse.Namespace) -> int:
     setup = options.setup(arguments.autocompact)
     read = reader.read(options.transcript(arguments.transcript), setup.prices, arguments.now)
     now = arguments.now or time.time()
-    hints = Hints(
-        remaining=arguments.remaining,
-        away_until=None if arguments.away is None else now + 60 * arguments.away,
-        dismissed=surroundings.dismissed(read.session.id),
-    )
-    view = look(read, now, setup, surroundings.gather(read.session, now, setup.prices), hints)
+    away_until = None if arguments.away is None else now + 60 * arguments.away
+    advice = advice_for(read, now, setup, remaining=arguments.remaining, away_until=away_until)
     if arguments.json:
-        options.print_json(status_json.status(view))
+        options.print_json(status_json.status(advice))
     elif arguments.line:
-        print(phrases.line(view.advice, now))
-        options.warn(*view.problems)
+        print(phrases.line(advice, now))
+        options.warn(*advice.problems)
     else:
-        print(status_text.render(view))
+        print(status_text.render(advice))
     return 0

@@ -3,49 +3,49 @@
 from msgspec.structs import asdict
 
 from advisor import words
-from advisor.advice.engine import RewindTarget
-from advisor.advice.view import View
-from advisor.pricing.moves import LOSES, Move
+from advisor.advice.advice import Advice
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move, RewindTarget
+from advisor.moves.registry import PUBLIC
 from advisor.words import dollars
 
 
-def status(view: View) -> dict[str, object]:
-    advice, position = view.advice, view.advice.position
+def status(advice: Advice) -> dict[str, object]:
     return {
-        **essentials(view),
-        "spent_usd": dollars(view.spent_usd),
-        "remaining_requests": position.median_remaining,
-        "moves": {name: _move(move) for name, move in advice.moves.items()},
+        **essentials(advice),
+        "spent_usd": dollars(advice.spend.measured_usd),
+        "unlogged_usd": dollars(advice.spend.unlogged_usd),
+        "unlogged_is_estimate": None if advice.spend.unlogged_usd is None else advice.spend.unlogged_is_estimate,
+        "remaining_requests": advice.inputs.median_remaining,
+        "moves": {move.name: _move(advice, move) for move in PUBLIC},
+        "keep_warm": _move(advice, KEEP_WARM),
         "rewind_targets": [_target(target) for target in advice.targets],
+        "running": [{"kind": job.kind, "title": words.one_line(job.title)} for job in advice.facts.running],
         "findings": [
             {"rule": each.rule, "message": each.message, "stake_usd": dollars(each.stake_usd)}
             for each in advice.findings
         ],
-        "plan_limits": {
-            name: {"used_percent": limit.used_percent, "resets_at": words.iso(limit.resets_at)}
-            for name, limit in view.plan_limits.items()
-        }
-        or None,
-        "skipped_lines": view.skipped_lines,
-        "problems": view.problems,
+        "plan_limits": _plan_limits(advice) or None,
+        "skipped_lines": advice.skipped_lines,
+        "problems": advice.problems,
     }
 
 
-def essentials(view: View) -> dict[str, object]:
+def essentials(advice: Advice) -> dict[str, object]:
     """The parts that `sessions` gives too."""
-    position = view.advice.position
-    cache, limits = position.cache, position.limits
+    session, inputs, chosen = advice.session, advice.inputs, advice.recommendation
+    cache, limits = inputs.cache, inputs.limits
     return {
         "session": {
-            "id": view.id,
-            "path": str(view.path),
-            "model": position.snapshot.model,
-            "title": view.title,
-            "branch": view.branch or None,
+            "id": session.id,
+            "path": str(session.path),
+            "model": inputs.reading.model,
+            "title": session.title,
+            "branch": session.branch or None,
         },
         "context": {
-            "tokens": position.context,
-            "estimated": position.context_is_estimated,
+            "tokens": inputs.context,
+            "estimated": inputs.context_is_estimated,
             "window": limits.window,
             "compact_at": limits.compact_at,
             "compact_at_source": limits.source,
@@ -55,25 +55,34 @@ def essentials(view: View) -> dict[str, object]:
             "ttl_seconds": cache.ttl,
             "expires_at": words.iso(cache.expires_at),
             "reason": cache.reason,
+            "doubt": cache.doubt,
         },
-        "recommendation": asdict(view.advice.recommendation),
+        "recommendation": {
+            "move": chosen.move.name,
+            "reason": chosen.reason,
+            "command": chosen.command,
+            "urgency": chosen.urgency,
+        },
     }
 
 
-def _move(move: Move) -> dict[str, object]:
+def _move(advice: Advice, move: Move) -> dict[str, object]:
+    priced, percent = advice.prices[move], advice.plan_percent(move)
     return {
-        "available": move.unavailable is None,
-        "unavailable_reason": move.unavailable,
-        "tokens": None if move.unavailable else asdict(move.tokens),
-        "usd": dollars(move.usd),
-        "usd_low": dollars(move.usd_low),
-        "usd_high": dollars(move.usd_high),
-        "usd_warm": dollars(move.usd_warm),
-        "usd_cold": dollars(move.usd_cold),
-        "context_after": move.context_after,
-        "horizon_usd": dollars(move.horizon_usd),
-        "break_even_requests": move.break_even,
-        "loses": LOSES[move.name],
+        "available": priced.unavailable is None,
+        "unavailable_reason": priced.unavailable,
+        "command": priced.command,
+        "tokens": None if priced.unavailable else asdict(priced.tokens),
+        "usd": dollars(priced.usd),
+        "usd_low": dollars(priced.usd_low),
+        "usd_high": dollars(priced.usd_high),
+        "usd_warm": dollars(priced.usd_warm),
+        "usd_cold": dollars(priced.usd_cold),
+        "plan_percent": None if percent is None else round(percent, 2),
+        "context_after": priced.context_after,
+        "horizon_usd": dollars(priced.horizon_usd),
+        "break_even_requests": advice.prices.break_even(move),
+        "loses": advice.loses(move),
     }
 
 
@@ -86,3 +95,18 @@ def _target(target: RewindTarget) -> dict[str, object]:
         "cached": target.cached,
         "files_edited_since": target.edited,
     }
+
+
+def _plan_limits(advice: Advice) -> dict[str, dict[str, object]]:
+    limits: dict[str, dict[str, object]] = {
+        name: {"used_percent": limit.used_percent, "resets_at": words.iso(limit.resets_at)}
+        for name, limit in advice.plan_limits.items()
+    }
+    if plan := advice.plan:
+        limits["five_hour"] |= {
+            "used_percent": plan.used_percent,
+            "percent_per_hour": None if plan.percent_per_hour is None else round(plan.percent_per_hour, 1),
+            "runs_out_at": words.iso(plan.runs_out_at),
+            "top_session": plan.top_session,
+        }
+    return limits

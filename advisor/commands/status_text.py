@@ -4,23 +4,26 @@ import textwrap
 
 from advisor import words
 from advisor.advice import phrases
-from advisor.advice.view import View
+from advisor.advice.advice import Advice
 from advisor.baseline.table import display_name
-from advisor.pricing.moves import Move
+from advisor.moves.move import Move
+from advisor.moves.registry import MOVES
 
 _WIDTH = 80
 
 
-def render(view: View) -> str:
-    advice, position = view.advice, view.advice.position
-    spent = "spend unknown" if view.spent_usd is None else f"{words.usd(view.spent_usd)} spent"
-    head = (view.name, view.branch, display_name(position.snapshot.model), spent, phrases.plan_limits(view))
-    command = advice.recommendation.command
+def render(advice: Advice) -> str:
+    inputs, session, command = advice.inputs, advice.session, advice.recommendation.command
+    head = (session.name, session.branch, display_name(inputs.reading.model), phrases.spend(advice))
+    running = words.some([job.label for job in advice.facts.running])
+    plan = " ".join([f"{phrases.plan_limits(advice)}.", *phrases.plan_outlook(advice)])
     blocks = [
         [
             " · ".join(filter(None, head)),
-            f"Cache    {_cache(view)}",
-            f"Context  {phrases.context(position)}, {phrases.trigger(position)}",
+            _wrapped(_cache(advice), "Cache    "),
+            _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
+            *([_wrapped(running, "Running  ")] if running else []),
+            *([_wrapped(plan, "Plan     ")] if advice.plan_limits else []),
         ],
         [
             "> " + ", ".join(filter(None, phrases.headline(advice))),
@@ -28,35 +31,39 @@ def render(view: View) -> str:
             *([f"  {command}"] if command else []),
         ],
         [
-            f"  {'move':<9}{'now':>8}{'range':>16}{'with rest':>11}{'context':>9}{'break-even':>12}",
-            *(_row(move, move.name == advice.recommendation.move) for move in advice.moves.values()),
+            f"  {'move':<10}{'costs now':>10}{'range':>16}{'saves':>10}{'leaves':>8}{'repaid in':>15}",
+            *(_row(advice, move) for move in MOVES),
         ],
         [_wrapped(f"{each.message} ({each.rule})", "* ") for each in phrases.shown_findings(advice)],
-        [f"! {problem}" for problem in view.problems],
-        [f"Costs are estimates; the rest is {phrases.horizon(advice)}.", words.API_EQUIVALENT],
+        [f"! {problem}" for problem in advice.problems],
+        [
+            f"Costs are estimates. {phrases.horizon(advice)}.",
+            phrases.ON_A_PLAN if advice.plan else words.API_EQUIVALENT,
+        ],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _cache(view: View) -> str:
-    position = view.advice.position
-    cache, extra = position.cache, view.advice.cold_extra
+def _cache(advice: Advice) -> str:
+    cache, extra = advice.inputs.cache, advice.prices.cold_extra
     if not cache.is_warm or cache.expires_at is None:
         return f"{cache.state}: {cache.reason}"
-    left = f"{cache.state}, {words.countdown(cache.expires_at - position.now)} left on the {words.tier(cache.ttl)} tier"
-    return left if extra is None else f"{left}; going cold adds {words.usd(extra)}"
+    text = f"{cache.state}, {words.countdown(cache.expires_at - advice.inputs.now)} left of {words.lifetime(cache.ttl)}"
+    if cache.doubt:
+        text += f", but {cache.doubt}"
+    return text if extra is None else f"{text}; going cold adds {words.usd(extra)}"
 
 
-def _row(move: Move, recommended: bool) -> str:
-    name = f"{'>' if recommended else ' '} {move.name:<9}"
-    if move.unavailable:
-        return f"{name}   {move.unavailable}"
-    spread = "" if move.usd is None else "-".join(dict.fromkeys(map(words.usd, (move.usd_low, move.usd_high))))
+def _row(advice: Advice, move: Move) -> str:
+    priced, name = advice.prices[move], f"{'>' if move is advice.recommendation.move else ' '} {move.name:<10}"
+    if priced.unavailable:
+        return f"{name} {priced.unavailable}"
+    spread = "" if priced.usd is None else "-".join(dict.fromkeys(map(words.usd, (priced.usd_low, priced.usd_high))))
     return (
-        f"{name}{words.usd(move.usd):>8}{spread:>16}{words.usd(move.horizon_usd):>11}"
-        f"{words.tokens(move.context_after):>9}{phrases.break_even(move):>12}"
+        f"{name}{words.usd(priced.usd):>10}{spread:>16}{phrases.saving(advice, move):>10}"
+        f"{words.tokens(priced.context_after):>8}{phrases.break_even(advice, move):>15}"
     ).rstrip()
 
 
 def _wrapped(text: str, lead: str) -> str:
-    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from advisor.brief import armed
 from advisor.client.settings import ClientSettings
 from advisor.errors import AdvisorError
 from advisor.hooks import command_line, shell
@@ -16,7 +17,7 @@ Values = dict[str, Any]
 
 # Each event, and the matcher that spares us the calls we would ignore.
 EVENTS = {"PreCompact": "manual", "SessionStart": "clear", "UserPromptSubmit": None}
-BRIEF_PARTS = 8  # a hook can add only 10,000 characters, so a brief comes through several
+BRIEF_PARTS = armed.PARTS
 _PARTS = [["--part", str(number)] for number in range(1, BRIEF_PARTS + 1)]
 _TIMEOUT_SECONDS = 10
 _DISABLING = ("async", "asyncRewake", "if")  # with these, the client does not wait for the answer, or never asks

@@ -1,95 +1,117 @@
 """Whether to stop an action on a cold cache, and what to say. Each is stopped once in a cold spell."""
 
 import os
+import zlib
 from pathlib import Path
 
 from advisor import locations, storage, words
-from advisor.advice import surroundings
-from advisor.advice.quote import Quote, quote
+from advisor.advice import phrases
+from advisor.advice.advice import Advice
+from advisor.advice.loading import advice_for
 from advisor.baseline.table import canonical
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.pricing.moves import Move, Pricer
-from advisor.pricing.position import Hints, Position
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.prices import PricedMove
 from advisor.session import reader
-from advisor.transcript.inputs import NOTICES
+from advisor.session.meter_reading import SWITCHES
+from advisor.session.reader import Reader
+from advisor.transcript import speakers, tools
 
 
-def compaction(path: Path, now: float, setup: Setup) -> str | None:
-    quoted = _quote_if_cold(path, now, setup)
-    if quoted is None or not _costs_extra(quoted.moves["compact"], setup.config.guard.min_extra_usd):
+def compaction(path: Path, instructions: object, now: float, setup: Setup) -> str | None:
+    """The hook cannot tell /compact from "Summarize from here", so the message suits both."""
+    advice = _advice_if_cold(reader.read_quickly(path, setup.prices), now, setup)
+    if advice is None or not _costs_extra(compact := advice.prices[COMPACT], setup.config.guard.min_extra_usd):
         return None
-    compact, carry_on, pricer = quoted.moves["compact"], quoted.moves["continue"], quoted.pricer
-    if (compact.usd or 0) < (carry_on.usd or 0):
-        rival = f"That is still cheaper than continuing ({words.usd(carry_on.usd)})."
-    elif compact.break_even and (compact.horizon_usd or 0) < (carry_on.horizon_usd or 0):
-        repaid = words.count(compact.break_even, "request")
-        rival = f"Continuing costs {words.usd(carry_on.usd)}; compacting still wins after {repaid}."
-    else:
-        rival = f"Continuing costs {words.usd(carry_on.usd)}."
+    if _pass(advice, str(instructions or "")).exists() or not storage.claim(_marker("compact", advice)):
+        return None
     lines = (
-        _how_cold(pricer.position),
-        f"/compact costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}.",
-        f"{rival} {_handoff(quoted, path)}",
-        "Run /compact again to go ahead.",
+        _how_cold(advice),
+        f"Compacting costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}.",
+        f"Continuing costs {words.usd(advice.prices[CONTINUE].usd)}. {_handoff(advice)}",
+        *_counsel(advice),
+        "Do the same again to go ahead.",
     )
-    return "\n".join(lines) if _is_first_try("compact", path, pricer) else None
+    return "\n".join(lines)
 
 
-def prompt(path: Path, typed: object, now: float, setup: Setup) -> str | None:
-    if not isinstance(typed, str) or typed.startswith(NOTICES) or not path.exists():
+def let_through(advice: Advice, instructions: str) -> None:
+    """For a compaction whose cold price the user has been shown. It holds until the next request. Raises OSError."""
+    storage.claim(_pass(advice, instructions))
+
+
+def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
+    if not isinstance(text, str) or not path.exists() or not speakers.typed([text], None):
         return None
-    quoted = _quote_if_cold(path, now, setup)
-    if quoted is None or not _costs_extra(quoted.moves["continue"], setup.config.guard.prompt_min_extra_usd):
+    read = reader.read_quickly(path, setup.prices)
+    advice = _advice_if_cold(read, now, setup)
+    if advice is None or not _costs_extra(carry_on := advice.prices[CONTINUE], setup.config.guard.prompt_min_extra_usd):
         return None
-    if not _is_first_try("prompt", path, quoted.pricer):
+    # Stopping a scheduled task would delete it, so this is worth reading the whole file for.
+    session = reader.read(path, setup.prices).session if read.session.partial else read.session
+    if session.work.background.was_scheduled(tools.instructions(text)) or not storage.claim(_marker("prompt", advice)):
         return None
-    carry_on, compact = quoted.moves["continue"], quoted.moves["compact"]
-    saved = locations.state_file("prompts", path.stem).with_suffix(".txt")
-    storage.write(saved, typed.encode("utf-8", "replace"))
+    saved, compact = locations.state_file("prompts", path.stem).with_suffix(".txt"), advice.prices[COMPACT]
+    storage.write(saved, text.encode("utf-8", "replace"))
     storage.prune(saved.parent)
-    compacting = "" if compact.unavailable else f"Compacting first costs {words.usd(compact.usd)}. "
     lines = (
-        _how_cold(quoted.pricer.position),
+        _how_cold(advice),
         f"This prompt costs about {words.usd(carry_on.usd)} now; warm it would be {words.usd(carry_on.usd_warm)}.",
-        compacting + _handoff(quoted, path),
+        ("" if compact.unavailable else f"Compacting first costs {words.usd(compact.usd)}. ") + _handoff(advice),
+        *_counsel(advice),
         f"Send it again to go ahead. It is also saved in {saved}",
     )
     return "\n".join(lines)
 
 
-def _quote_if_cold(path: Path, now: float, setup: Setup) -> Quote | None:
-    session = reader.read(path, setup.prices, whole=False).session
-    if session.place.entrypoint.startswith("sdk") and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "1":
+def _advice_if_cold(read: Reader, now: float, setup: Setup) -> Advice | None:
+    if read.session.place.entrypoint.startswith("sdk") and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "1":
         return None
-    quoted = quote(session, now, setup, surroundings.gather(session, now, setup.prices), Hints())
-    position = quoted.pricer.position
-    if not position.cache.lost_history:
+    advice = advice_for(read, now, setup)
+    if not advice.inputs.cache.lost_history:
         return None
-    if position.tariff is None:
-        raise AdvisorError(f"no price for {position.snapshot.model}, so the extra cost is unknown")
-    return quoted
+    if advice.inputs.tariff is None:
+        raise AdvisorError(f"no price for {advice.inputs.reading.model}, so the extra cost is unknown")
+    return advice
 
 
-def _costs_extra(move: Move, floor: float) -> bool:
+def _costs_extra(move: PricedMove, floor: float) -> bool:
     return move.usd is not None and move.usd_warm is not None and move.usd - move.usd_warm > floor
 
 
-def _is_first_try(action: str, path: Path, pricer: Pricer) -> bool:
-    """Raises OSError where the try cannot be noted, since the second would then be stopped too."""
-    snapshot = pricer.position.snapshot
-    spell = f"{action}-{path.stem[:40]}-{canonical(snapshot.model or '')[:40]}-{snapshot.touched or 0:.0f}"
-    return storage.claim(locations.state_file("stopped", spell).with_suffix(""))
+def _marker(action: str, advice: Advice) -> Path:
+    """Claiming it raises OSError where the try cannot be noted, since the second would then be stopped too."""
+    reading = advice.inputs.reading
+    spell = f"{action}-{advice.session.id[:40]}-{canonical(reading.model or '')[:40]}-{reading.touched or 0:.0f}"
+    return locations.state_file("stopped", spell).with_suffix("")
 
 
-def _how_cold(position: Position) -> str:
-    cache, size = position.cache, words.tokens(position.context)
+def _pass(advice: Advice, instructions: str) -> Path:
+    return _marker(f"pass{zlib.crc32(' '.join(instructions.split()).encode(errors='replace')):x}", advice)
+
+
+def _how_cold(advice: Advice) -> str:
+    inputs, cache = advice.inputs, advice.inputs.cache
     since = cache.expires_at
-    state = f"is cold ({cache.reason})" if since is None else f"has been cold for {words.span(position.now - since)}"
-    return f"The cache {state}, so {size} tokens must be processed again."
+    state = f"is cold ({cache.reason})" if since is None else f"has been cold for {words.span(inputs.now - since)}"
+    return f"The cache {state}, so {words.tokens(inputs.context)} tokens must be processed again."
 
 
-def _handoff(quoted: Quote, path: Path) -> str:
+def _handoff(advice: Advice) -> str:
     """With the start of the id, since a busier session in the same folder would be the default."""
-    command = f"session-advisor handoff {words.shell_word(path.stem[:8])} --arm"
-    return f"A handoff costs {words.usd(quoted.moves['handoff'].usd)} ({command})."
+    if advice.facts.running:
+        return "A handoff would lose work that is still running."
+    command = f"session-advisor handoff {words.shell_word(advice.session.id[:8])} --arm"
+    return f"A handoff costs {words.usd(advice.prices[HANDOFF].usd)} ({command})."
+
+
+def _counsel(advice: Advice) -> list[str]:
+    move, inputs = advice.recommendation.move, advice.inputs
+    gain = "" if move is CONTINUE else f", which saves {phrases.saving(advice, move)} against continuing"
+    lines = [f"Recommended: {move.name}{gain}."]
+    if inputs.reading.cache_break in SWITCHES and inputs.is_inside_ttl:
+        lines.append(f"Or switch back first: before the {inputs.reading.cache_break} change, the cache is still warm.")
+    return [*lines, phrases.PARTIAL] if advice.session.is_partial else lines

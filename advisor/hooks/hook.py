@@ -1,7 +1,9 @@
-"""usage: session-advisor hook
+"""usage: session-advisor hook [--part N]
 
 Started by Claude Code, with its JSON on standard input. Stops a cold /compact once, and gives an armed brief to the
 session that follows /clear. `session-advisor install` sets it up.
+
+  --part N  give only that part of a brief that is longer than one hook can carry
 """
 
 import json
@@ -20,19 +22,27 @@ def main(arguments: list[str]) -> int:
         print(__doc__, end="")
         return 0
     try:
-        if arguments:
-            raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
-        if answer := _answer(payload.decode(payload.receive()), time.time()):
+        part = _part(arguments)
+        if answer := _answer(payload.decode(payload.receive()), part, time.time()):
             print(json.dumps(answer), flush=True)
     except Exception as error:
         log.write("hook", describe(error))
     return 0
 
 
-def _answer(given: Payload, now: float) -> dict[str, object] | None:
+def _part(arguments: list[str]) -> int | None:
+    match arguments:
+        case []:
+            return None
+        case ["--part", number] if number.isdecimal() and int(number) > 0:
+            return int(number)
+    raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
+
+
+def _answer(given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     event = given.get("hook_event_name")
     if event == "SessionStart" and given.get("source") == "clear":
-        return _armed_brief(given, now)
+        return _armed_brief(given, part, now)
     compacts = event == "PreCompact" and given.get("trigger") == "manual"
     prompts = event == "UserPromptSubmit" and given.get("source") in (None, "user")
     if not (compacts or prompts) or _is_unattended(given):
@@ -44,8 +54,11 @@ def _answer(given: Payload, now: float) -> dict[str, object] | None:
         return None
     from advisor.hooks import guard  # most calls are prompts with that guard off, and need no pricing
 
-    path, typed = payload.transcript(given), given.get("prompt")
-    reason = guard.compaction(path, now, setup) if compacts else guard.prompt(path, typed, now, setup)
+    path = payload.transcript(given)
+    if compacts:
+        reason = guard.compaction(path, given.get("custom_instructions"), now, setup)
+    else:
+        reason = guard.prompt(path, given.get("prompt"), now, setup)
     return {"decision": "block", "reason": reason} if reason else None
 
 
@@ -56,13 +69,14 @@ def _is_unattended(given: Payload) -> bool:
     return attended == "0" if attended else os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
-def _armed_brief(given: Payload, now: float) -> dict[str, object] | None:
+def _armed_brief(given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     from advisor.brief import armed
 
-    path = payload.transcript(given)
-    if _is_unattended(given) or armed.is_for_another_terminal(path) or not (brief := armed.take(path, now)):
+    # The working folder can have moved since the session began.
+    projects = [str(given.get("cwd") or ""), os.environ.get("CLAUDE_PROJECT_DIR", "")]
+    if _is_unattended(given) or not (brief := armed.deliver(payload.transcript(given), projects, part, now)):
         return None
-    return {
-        "systemMessage": "This session starts from your handoff brief.",  # shown to the user, not the model
-        "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief},
-    }
+    answer: dict[str, object] = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
+    if part in (None, 1):
+        answer["systemMessage"] = "This session starts from your handoff brief."  # shown to the user, not the model
+    return answer

@@ -60,15 +60,10 @@ def _their_command(arguments: list[str], given: Payload | None) -> str | None:
 def _advice(given: Payload, now: float) -> str:
     # A wrapped status line needs none of these.
     from advisor import config
-    from advisor.advice import phrases, surroundings
-    from advisor.advice.engine import advise
-    from advisor.pricing.position import Hints
-    from advisor.session import reader
+    from advisor.advice import phrases
+    from advisor.advice.loading import quick_advice
 
     setup, path = config.load(), payload.transcript(given)
     if not path.exists():
         return "no request yet"
-    session = reader.read(path, setup.prices, whole=False).session
-    hints = Hints(dismissed=surroundings.dismissed(session.id))
-    advice = advise(session, now, setup, surroundings.gather(session, now, setup.prices), hints)
-    return phrases.line(advice, now, ticking=False)
+    return phrases.line(quick_advice(path, now, setup), now, ticking=False)

@@ -1,11 +1,13 @@
-"""When to interrupt the user: once as a cache worth saving nears expiry, and once when it has gone cold."""
+"""When to interrupt the user: once for each alarm, and once more, quietly, if the cache then went cold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.advice.view import View
+from advisor.advice.advice import Advice
+
+_REMEMBERED = 500
 
 
 class Alert(Struct, frozen=True):
@@ -24,18 +26,20 @@ class Alert(Struct, frozen=True):
 
 class Alerts:
     def __init__(self) -> None:
-        self._warned: dict[str, float] = {}  # by session, the expiry that we warned of
+        self._sounded: dict[str, None] = {}
+        self._expiring: dict[str, float | None] = {}  # by session, the expiry that an alarm was about
 
-    def due(self, views: Sequence[View], now: float) -> Iterator[Alert]:
-        for view in views:
-            cache, findings = view.advice.position.cache, {each.rule: each.message for each in view.advice.findings}
-            expiry, name = cache.expires_at, words.one_line(view.name, 40)
-            if expiry is None:
+    def due(self, sessions: Iterable[Advice]) -> Iterator[Alert]:
+        for advice in sessions:
+            session, cache = advice.session, advice.inputs.cache
+            name = words.one_line(session.name, 40)
+            if session.has_exited:
                 continue
-            if cache.state == "expiring" and now < expiry and "cache-expiring" in findings:
-                if self._warned.get(view.id) != expiry:
-                    self._warned[view.id] = expiry
-                    title = f"Cache expires in {words.countdown(expiry - now)}: {name}"
-                    yield Alert(title, findings["cache-expiring"], urgent=True, key=f"{view.id}-{expiry:.0f}")
-            elif view.id in self._warned and "cold-compact" in findings and self._warned.pop(view.id) == expiry:
-                yield Alert(name, findings["cold-compact"])
+            for alarm in advice.alarms:
+                if alarm.once_for not in self._sounded:
+                    self._sounded = dict.fromkeys([*self._sounded, alarm.once_for][-_REMEMBERED:])
+                    yield Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for)
+            if cache.state == "expiring" and advice.alarms:
+                self._expiring[session.id] = cache.expires_at
+            elif cache.lost_history and self._expiring.pop(session.id, 0) == cache.expires_at:
+                yield Alert(f"Cache went cold: {name}", advice.recommendation.reason)

@@ -1,4 +1,4 @@
-"""Every live session, from the registry. Old transcripts are not read, and live ones only at their ends."""
+"""Every live session, from the registry. Old transcripts are not read."""
 
 import contextlib
 import math
@@ -8,35 +8,32 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import words
-from advisor.advice import surroundings
-from advisor.advice.view import View
+from advisor.advice.advice import Advice
 from advisor.client import discovery
 from advisor.client.registry import Running
 from advisor.config import Setup
 from advisor.errors import describe
-from advisor.live.watch import Watch
-from advisor.pricing.position import Hints
+from advisor.live.watched_session import WatchedSession
 
 
 class Row(Struct, frozen=True):
-    view: View
+    advice: Advice
     busy: bool
 
     @property
     def at_risk_usd(self) -> float | None:
         """What an expiry would add. A cold cache has nothing more to lose."""
-        cache = self.view.advice.position.cache
-        return self.view.advice.cold_extra if cache.is_warm else 0.0 if cache.state == "cold" else None
+        cache = self.advice.inputs.cache
+        return self.advice.prices.cold_extra if cache.is_warm else 0.0 if cache.state == "cold" else None
 
     @property
     def is_warned(self) -> bool:
-        return any(finding.rule == "cache-expiring" for finding in self.view.advice.findings)
+        return self.advice.inputs.cache.is_warm and self.advice.recommendation.urgency == "high"
 
     @property
     def urgency(self) -> tuple[bool, float, float]:
         """Sorts those with a warning first, then by money, then by deadline."""
-        deadline = self.view.advice.position.cache.expires_at or math.inf
-        return not self.is_warned, -round(self.at_risk_usd or 0, 2), deadline
+        return not self.is_warned, -round(self.at_risk_usd or 0, 2), self.advice.inputs.cache.expires_at or math.inf
 
 
 class Board:
@@ -44,17 +41,17 @@ class Board:
         self.problems: tuple[str, ...] = ()
         self._root = root
         self._setup = setup
-        self._watches: dict[Path, tuple[Watch, frozenset[str]]] = {}
+        self._watches: dict[Path, WatchedSession] = {}
         self._clients: dict[Path, Running] = {}
 
-    def rows(self, followed: View | None = None) -> tuple[Row, ...]:
-        views = {path: watch.view for path, (watch, _) in self._watches.items()}
+    def rows(self, followed: Advice | None = None) -> tuple[Row, ...]:
+        advised = {path: watched.advice for path, watched in self._watches.items()}
         if followed:
-            views[followed.path] = followed
+            advised[followed.session.path] = followed
         rows = [
-            Row(view, view.advice.position.snapshot.busy if client.busy is None else client.busy)
+            Row(advice, advice.inputs.reading.busy if client.busy is None else client.busy)
             for path, client in self._clients.items()
-            if (view := views.get(path))
+            if (advice := advised.get(path))
         ]
         return tuple(sorted(rows, key=lambda row: row.urgency))
 
@@ -86,11 +83,11 @@ class Board:
 
     def _refresh(self, path: Path, now: float, away_until: float | None) -> Iterator[None]:
         if path not in self._watches:
-            self._watches[path] = Watch(path, self._setup, whole=False), surroundings.dismissed(path.stem)
-        watch, dismissed = self._watches[path]
-        watch.poll()
-        while watch.is_behind:
+            self._watches[path] = WatchedSession(path, self._setup, followed=False)
+        watched = self._watches[path]
+        watched.poll()
+        while watched.is_behind:
             yield
-            watch.poll()
-        if watch.advise(now, Hints(away_until=away_until, dismissed=dismissed)):
+            watched.poll()
+        if watched.advise(now, self._clients[path].pid, away_until=away_until):
             yield

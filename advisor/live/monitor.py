@@ -1,6 +1,7 @@
 """The app's one worker. It follows, reads and advises in short steps, and publishes each new state."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,18 +9,18 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from advisor import locations, words
-from advisor.advice import lessons
+from advisor.advice import calibrations
 from advisor.brief import armed
 from advisor.client import bridge, registry
 from advisor.client.registry import Running
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
+from advisor.hooks import entries
 from advisor.live.alerts import Alert, Alerts
+from advisor.live.app_state import AppState, SessionPast, guard_note, past_of
 from advisor.live.board import Board
 from advisor.live.follower import Follower
-from advisor.live.state import Record, State, record_of
-from advisor.live.statements import Statements
-from advisor.live.watch import Watch, stamps
+from advisor.live.watched_session import WatchedSession, stamps
 
 _SWEEP_SECONDS = 3
 _GATHER_SECONDS = 0.01  # rows come in bursts, and one pass will do for a burst
@@ -27,7 +28,7 @@ _PROGRESS_STEPS = 20
 
 
 class Monitor:
-    """`say`, `follow` and `stop` may be called from any thread."""
+    """`say`, `edit_brief`, `follow` and `stop` may be called from any thread."""
 
     def __init__(
         self,
@@ -37,7 +38,7 @@ class Monitor:
         clock: Callable[[], float] = time.time,
         tick: float = 1.0,
     ) -> None:
-        self.state = State()
+        self.state = AppState()
         self.clock = clock
         self.tick = tick
         self._root = locations.claude_root()
@@ -50,14 +51,15 @@ class Monitor:
         self._sweep: Iterator[None] | None = None
         self._swept: float | None = None
         self._alerts = Alerts()
-        self._statements = Statements("")
-        self._record = Record()
+        self._edited_brief: tuple[str, float] | None = None  # and when
+        self._past = SessionPast()
+        self._hooks = "", False  # why the guard is off, and whether a hook would deliver a brief
         self._successor: str | None = None
         self._storage_problem: str | None = None
         self._orders: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._wake = threading.Event()
         self._stopped = False
-        self._watch: Watch | None = None
+        self._watched: WatchedSession | None = None
 
     def open(self) -> None:
         """Enough for the first frame. Raises AdvisorError where the user named something that is no transcript."""
@@ -65,9 +67,15 @@ class Monitor:
             self._attach(self._follower.path)
         self._update(None, first=True)
 
-    def say(self, **changes: object) -> None:
-        """Change some of the `Hints`."""
-        self._order(lambda: self._statements.say(changes, self.clock()))
+    def say(self, store: Callable[[], None]) -> None:
+        """`store` is a call into `advice.hints`, which is made on the monitor's thread."""
+        self._order(store)
+
+    def edit_brief(self, text: str | None) -> None:
+        def keep() -> None:
+            self._edited_brief = (text, self.clock()) if text else None
+
+        self._order(keep)
 
     def follow(self, path: Path) -> None:
         def switch() -> None:
@@ -82,7 +90,7 @@ class Monitor:
         self._stopped = True
         self._wake.set()
 
-    def run(self, publish: Callable[[State], object], alert: Callable[[Alert], object]) -> None:
+    def run(self, publish: Callable[[AppState], object], alert: Callable[[Alert], object]) -> None:
         from advisor.live.wakeups import Wakeups  # watchdog's import would delay the first frame
 
         wakeups = Wakeups(self._wake)
@@ -109,12 +117,11 @@ class Monitor:
     def step(self, problem: str | None = None) -> bool:
         """True if there is more to do at once."""
         healthy = self._update(problem)
-        return self._sweep is not None or (healthy and self._watch is not None and self._watch.is_behind)
+        return self._sweep is not None or (healthy and self._watched is not None and self._watched.is_behind)
 
     def alerts(self) -> list[Alert]:
         state = self.state
-        views = [*filter(None, [state.view]), *(row.view for row in state.board)]
-        return list(self._alerts.due(views, self.clock()))
+        return list(self._alerts.due([*filter(None, [state.advice]), *(row.advice for row in state.board)]))
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.put(order)
@@ -132,17 +139,20 @@ class Monitor:
             trouble = f"Internal error, so the figures may be old: {describe(error)}"
         if not first:
             self._sweep_board(live, now)
-        watch = self._watch
-        view, loading = (watch.view, watch.loading) if watch else (None, None)
-        problems = (trouble, *(view.problems if view else [self.setup.problem]), self._storage_problem, problem)
-        state = State(
-            view=view,
-            record=self._record,
+        watched = self._watched
+        advice, loading = (watched.advice, watched.loading) if watched else (None, None)
+        problems = (trouble, *(advice.problems if advice else [self.setup.problem]), self._storage_problem, problem)
+        edited_at = self._edited_brief[1] if self._edited_brief else math.inf
+        state = AppState(
+            advice=advice,
+            past=self._past,
             loading=None if loading is None else int(loading * _PROGRESS_STEPS) / _PROGRESS_STEPS,
-            board=self._board.rows(view),
-            armed=view is not None and armed.is_armed(view.path, time.time()),
-            brief_edited_at=self._statements.brief_edited_at,
-            alerts=self.setup.config.alerts,
+            board=self._board.rows(advice),
+            config=self.setup.config,
+            guard_note=self._hooks[0],
+            can_deliver_brief=self._hooks[1],
+            armed=advice is not None and armed.is_armed(advice.session.path, advice.session.home, time.time()),
+            brief_is_behind=advice is not None and (advice.session.last_activity or 0) > edited_at,
             problems=tuple(words.one_line(each, 600) for each in (*problems, *self._board.problems) if each),
         )
         if state != self.state:
@@ -157,51 +167,56 @@ class Monitor:
         if (stamp := stamps([locations.config_file()])) != self._config_stamp:
             self._config_stamp, self.setup = stamp, self._load_setup()
             self._board, self._sweep, self._swept = Board(self._root, self.setup), None, None
-            if self._watch:
-                self._watch = Watch(self._watch.path, self.setup, whole=True)
+            if self._watched:
+                self._watched = WatchedSession(self._watched.path, self.setup, followed=True)
 
     def _keep_up(self, live: list[Running], now: float, first: bool) -> None:
-        named = self._watch.session.labels.get("successor") if self._watch else None
+        named = self._watched.session.labels.get("successor") if self._watched else None
         self._follower.update(live, named if named != self._successor else None)
         path = self._follower.path
-        if path and (self._watch is None or self._watch.path != path):
+        if path and (self._watched is None or self._watched.path != path):
             self._attach(path)
-        watch = self._watch
-        if watch is None:
+        watched = self._watched
+        if watched is None:
             return
         try:
             if not first:
-                watch.poll()
+                watched.poll()
         finally:  # the clock runs on, even where the file is gone
-            if watch.advise(now, self._statements.current(watch.session, now)) and watch.view:
-                if self._statements.answered_by(watch.view):
-                    watch.advise(now, self._statements.hints)
-                earlier, self._record = self._record, record_of(watch, self.setup, self._record)
-                if self._record.receipts[:1] != earlier.receipts[:1] and not first:
+            brief = self._edited_brief[0] if self._edited_brief else None
+            if watched.advise(now, [(client.pid, client.session_id) for client in live], brief=brief):
+                settings = watched.outside.settings
+                self._hooks = guard_note(self.setup, settings), entries.is_hooked(settings, "SessionStart")
+                earlier, self._past = self._past, past_of(watched, self.setup, self._past)
+                if self._past.receipts[:1] != earlier.receipts[:1] and not first:
                     self._remember()
 
     def _attach(self, path: Path) -> None:
         self._remember()
-        self._watch, self._record = Watch(path, self.setup, whole=True), Record()
-        self._statements = Statements(path.stem, self._statements.hints.away_until)
-        self._successor, self._swept = self._watch.session.labels.get("successor"), None
+        self._watched, self._past = WatchedSession(path, self.setup, followed=True), SessionPast()
+        self._edited_brief = None
+        self._successor, self._swept = self._watched.session.labels.get("successor"), None
 
     def _sweep_board(self, live: list[Running], now: float) -> None:
         if self._sweep is None and (self._swept is None or not 0 <= now - self._swept < _SWEEP_SECONDS):
-            followed = self._watch.path if self._watch else None
-            self._sweep, self._swept = self._board.sweep(live, now, self._statements.hints.away_until, followed), now
+            followed = self._watched.path if self._watched else None
+            self._sweep, self._swept = self._board.sweep(live, now, skip=followed), now
         if self._sweep is not None and next(self._sweep, "done") == "done":
             self._sweep = None
 
     def _remember(self) -> None:
         """What this session showed calibrates later ones."""
-        if self._watch and not self._watch.session.partial and (lesson := lessons.lesson_of(self._watch.session)):
+        if (
+            self._watched
+            and not self._watched.session.partial
+            and (calibration := calibrations.calibration_of(self._watched.session))
+        ):
             with self._storing():
-                lessons.remember([lesson])
+                calibrations.remember([calibration])
 
     @contextlib.contextmanager
     def _storing(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            self._storage_problem = f"Cannot save, so dismissals and calibration will not last: {describe(error)}"
+            self._storage_problem = f"Cannot save, so what you tell the app is not kept: {describe(error)}"

@@ -30,10 +30,10 @@ def of(meter: Meter) -> Timeline:
     samples = min(count, _SAMPLES)
     marks: list[tuple[int, Mark]] = [
         (each.index, "miss" if each.is_miss else "cold restart")
-        for each in meter.rebuilds[-_MARKS:]
+        for each in meter.misses.rebuilds[-_MARKS:]
         if each.cause not in EXPECTED_CAUSES
     ]
-    marks += [(min(each.index, count - 1), "compaction") for each in meter.compactions[-_MARKS:]]
+    marks += [(min(each.index, count - 1), "compaction") for each in meter.compactions.all[-_MARKS:]]
     return Timeline(
         count,
         tuple(requests[(step + 1) * count // samples - 1].usage.tokens.context for step in range(samples)),

@@ -1,1 +1,1 @@
-"""A session's state to five priced moves. Pure: time is an argument."""
+"""What the price of any move depends on: the cache, the limits, the sizes and the bills. Pure."""

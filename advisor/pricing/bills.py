@@ -1,48 +1,69 @@
-"""The requests that each move causes, in tokens by class."""
+"""The requests that a move can cause, in tokens by class."""
 
 from advisor.baseline import priors
 from advisor.pricing.estimates import Sizes
-from advisor.pricing.position import Position
-from advisor.session.snapshot import Prefix
+from advisor.pricing.inputs import PricingInputs
+from advisor.session.meter_reading import SWITCHES, Prefix
 from advisor.usage import ONE_HOUR, Tokens
 
 _SHORTEST_PROMPT = 10
 
 
+def summary_request(context: int, read: int, output: int, unsent: int = 0) -> Tokens:
+    """Whatever it writes goes to the 5m tier, even in a 1h session. Results that were never sent go uncached."""
+    return Tokens(read, context - unsent - read, 0, unsent + priors.SUMMARY_INSTRUCTIONS, output)
+
+
+def summary_size(context: float, ratio: float = 1) -> int:
+    return round(priors.summary(context) * ratio)
+
+
 class Biller:
     """Bills under one guess at the sizes. `late` means that the next request comes after the cache has expired."""
 
-    def __init__(self, position: Position, sizes: Sizes, warm: bool, late: bool = False) -> None:
-        self._position = position
-        self._snapshot = position.snapshot
+    def __init__(self, inputs: PricingInputs, sizes: Sizes, warm: bool, late: bool = False) -> None:
+        self._inputs = inputs
+        self._reading = inputs.reading
         self._sizes = sizes
         self._warm = warm
         self._late = late
-        self._survivor = 0 if position.snapshot.rupture in ("model", "effort") else sizes.cold_read
+        self._survivor = 0 if inputs.reading.cache_break in SWITCHES else sizes.cold_read
 
     @property
     def context(self) -> int:
-        return self._position.context_by(self._sizes)
+        return self._inputs.context_by(self._sizes)
 
     @property
     def after_compaction(self) -> int:
         return min(self._sizes.startup + self._sizes.rebuild, max(self.context, self._sizes.startup))
 
     def next_request(self) -> Tokens:
-        snapshot = self._snapshot
-        if snapshot.in_flight:
+        reading = self._reading
+        if reading.in_flight:
             return self._send(self.context, self._readable(self.context, self._warm and not self._late))
-        if snapshot.prefix.context is None:
+        if reading.prefix.context is None:
             return self.fresh_request(self.context)
-        return self._send(self.context, self._readable(snapshot.prefix.cached, self._warm and not self._late))
+        return self._send(self.context, self._readable(self._cached, self._warm and not self._late))
+
+    def ping(self) -> Tokens:
+        """It reads what is cached, and adds nothing to the conversation."""
+        return Tokens(read=self._cached, input=priors.PING_INPUT, output=priors.PING_OUTPUT)
+
+    @property
+    def _cached(self) -> int:
+        reading = self._reading
+        cached = reading.prefix.cached if reading.readable is None else reading.readable
+        return cached + (reading.reply_cached if self._sizes.reply_is_cached else 0)
 
     def rewound_request(self, prefix: Prefix) -> Tokens:
         if prefix.context is None:
             return self.fresh_request(self.size_of(prefix))
-        return self._send(prefix.context, self._readable(prefix.cached, self.holds(prefix) and not self._late))
+        return self._send(
+            prefix.context, self._readable(min(prefix.cached, self._cached), self.holds(prefix) and not self._late)
+        )
 
     def holds(self, prefix: Prefix) -> bool:
-        return self._warm and prefix.context is not None and prefix.epoch == self._snapshot.epoch
+        return self._warm and prefix.context is not None and prefix.epoch == self._reading.epoch
 
     def size_of(self, prefix: Prefix) -> int:
         if prefix.context is not None:
@@ -50,19 +71,20 @@ class Biller:
         return self.after_compaction if prefix.compacted else self._sizes.startup
 
     def summary_request(self) -> Tokens:
-        """Whatever it writes goes to the 5m tier, even in a 1h session. Unsent results go uncached."""
-        context, prefix = self.context, self._snapshot.prefix
-        history = context if self._snapshot.in_flight else prefix.context or 0
-        read = self._readable(history if self._snapshot.in_flight else prefix.cached, self._warm)
-        output = round(priors.summary(context) * self._sizes.summary_ratio)
-        if self._snapshot.uncached:
-            return Tokens(input=context + priors.SUMMARY_INSTRUCTIONS, output=output)
-        return Tokens(read, history - read, 0, context - history + priors.SUMMARY_INSTRUCTIONS, output)
+        context, reading = self.context, self._reading
+        history = context if reading.in_flight else reading.prefix.context or 0
+        read = min(history, self._readable(history if reading.in_flight else self._cached, self._warm))
+        output = summary_size(context, self._sizes.summary_ratio)
+        return (
+            summary_request(context, 0, output, context)
+            if reading.uncached
+            else summary_request(context, read, output, context - history)
+        )
 
     def fresh_request(self, context: int, after_summary: bool = False) -> Tokens:
         """The first request of a new conversation, which reads only the system prompt and tools."""
         # A summary request warms that part, unless it is sent now and the reply then comes late.
-        warm = not (self._late and self._warm) if after_summary else self._position.shared_is_warm and not self._late
+        warm = not (self._late and self._warm) if after_summary else self._inputs.shared_is_warm and not self._late
         return self._send(context, self._readable(min(self._sizes.shared, context), warm), priors.PROMPT_EXTRA)
 
     def _readable(self, cached: int, warm: bool) -> int:
@@ -70,6 +92,6 @@ class Biller:
 
     def _send(self, context: int, read: int, extra: int | None = None) -> Tokens:
         new = max(_SHORTEST_PROMPT, context - read + (self._sizes.prompt_extra if extra is None else extra))
-        if self._snapshot.uncached:
+        if self._reading.uncached:
             return Tokens(input=read + new)
-        return Tokens(read, 0, new) if self._snapshot.ttl == ONE_HOUR else Tokens(read, new)
+        return Tokens(read, 0, new) if self._reading.ttl == ONE_HOUR else Tokens(read, new)

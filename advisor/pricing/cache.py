@@ -7,7 +7,7 @@ from msgspec import Struct
 from advisor import words
 from advisor.baseline.table import display_name
 from advisor.config import AlertsConfig
-from advisor.session.snapshot import Snapshot
+from advisor.session.meter_reading import MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 State = Literal["warm", "expiring", "cold", "unknown"]
@@ -23,26 +23,35 @@ class Cache(Struct, frozen=True):
     reason: str | None = None
     lost_history: bool = False  # cold in the way that costs money: the conversation must be written again
     changes_at: float | None = None  # when the clock alone will change the state
+    doubt: str | None = None  # why a warm cache may miss all the same
 
     @property
     def is_warm(self) -> bool:
         return self.state in ("warm", "expiring")
 
 
-def assess(snapshot: Snapshot, now: float, alerts: AlertsConfig) -> Cache:
-    ttl, touched = snapshot.ttl, snapshot.touched
-    match snapshot.rupture:
+def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
+    ttl, touched = reading.ttl, reading.touched
+    match reading.cache_break:
         case "compacted":
             return Cache("cold", ttl, reason="just compacted: the next request builds a new, small cache")
         case "model":
-            return Cache("cold", ttl, reason=f"model switched to {display_name(snapshot.model)}", lost_history=True)
+            return Cache("cold", ttl, reason=f"model switched to {display_name(reading.model)}", lost_history=True)
         case "effort":
             return Cache("cold", ttl, reason="effort level changed", lost_history=True)
+        case "speed":
+            return Cache("cold", ttl, reason="fast mode was turned on", lost_history=True)
+        case "resumed":
+            reason = "this version of Claude Code loses the cache when it exits"
+            if now < (touched or now) + (ttl or FIVE_MINUTES):
+                return Cache("cold", ttl, reason=reason, lost_history=True)
         case "rewound":
             return Cache("cold", ttl, reason="rewound to before the cache was rebuilt", lost_history=True)
-    if snapshot.prefix.context is None and not snapshot.in_flight:
+    if reading.prefix.context is None and not reading.in_flight:
         return Cache("unknown", ttl, reason="no request yet")
-    if snapshot.uncached:
+    if reading.foreign:
+        return Cache("unknown", reason="we do not know how long this model's cache lasts")
+    if reading.uncached:
         return Cache("unknown", reason="the last request used no cache")
     if touched is None:
         return Cache("unknown", ttl, reason="the transcript gives no time for the last request")
@@ -57,9 +66,17 @@ def assess(snapshot: Snapshot, now: float, alerts: AlertsConfig) -> Cache:
             f"at {words.clock(expires_at)}" if now - expires_at < _SAME_DAY else f"{words.span(now - expires_at)} ago"
         )
         return Cache("cold", ttl, expires_at, f"expired {when}", lost_history=True)
-    if snapshot.rupture == "unclear":
+    if reading.cache_break == "unclear":
         return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
     warns_at = expires_at - (alerts.lead_seconds_1h if ttl == ONE_HOUR else alerts.lead_seconds_5m)
     if now >= warns_at:
-        return Cache("expiring", ttl, expires_at, changes_at=expires_at)
-    return Cache("warm", ttl, expires_at, changes_at=warns_at)
+        return Cache("expiring", ttl, expires_at, changes_at=expires_at, doubt=_doubt(reading))
+    return Cache("warm", ttl, expires_at, changes_at=warns_at, doubt=_doubt(reading))
+
+
+def _doubt(reading: MeterReading) -> str | None:
+    if reading.effort_changed:
+        return "the new effort level may rebuild it"
+    if reading.recent_misses:
+        return f"it has lately missed {'once' if reading.recent_misses == 1 else f'{reading.recent_misses} times'}"
+    return None

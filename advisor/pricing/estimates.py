@@ -5,19 +5,32 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor.baseline import priors
-from advisor.session.snapshot import Learned, Snapshot
+from advisor.session.meter_reading import LearnedSizes, MeterReading
 from advisor.usage import ONE_HOUR
 
 _LEAST_GROWTH = 200
+_EARLIER_SAMPLES = 15
+_RECENT_PROMPTS = 3
+
+# How far a size may lie from its estimate, as multiples: the cheap end, then the dear one. The first four follow the
+# spread in public sessions, from their 10th to their 90th percentile, and narrow once the size has been seen.
+_STARTUP_SEEN, _STARTUP_UNSEEN = (0.97, 1.15), (0.4, 1.7)
+_REBUILD_SEEN, _REBUILD_UNSEEN = (0.6, 1.7), (0.2, 1.7)
+_SUMMARY_SEEN, _SUMMARY_UNSEEN = (0.75, 1.35), (0.5, 1.5)
+_FROM_CHARACTERS = (0.4, 1.5)
+_MOST_SHARED_OF_STARTUP, _LEAST_OF_SEEN_SHARED = 0.85, 0.6
+# Tokens that a prompt writes beyond the usual: less where the client drops thinking, more where hooks add text.
+# These two were set so that the range holds most bills in `scripts.backtest`.
+_FEWER_AT_A_PROMPT, _MORE_AT_A_PROMPT = 600, 3_000
 
 
-class Lesson(Struct, frozen=True):
+class Calibration(Struct, frozen=True):
     """What an earlier session showed. It holds no text."""
 
     session: str
     project: str
     ended: float
-    learned: Learned
+    learned: LearnedSizes
     model: str | None = None
     ttl: int | None = None
     requests: int = 0
@@ -35,6 +48,7 @@ class Sizes(Struct, frozen=True, gc=False):
     rebuild: int
     summary_ratio: float
     guess_ratio: float  # applied to sizes worked out from characters
+    reply_is_cached: bool = True  # where this session's reads suggest so
 
 
 class Estimates(Struct, frozen=True, gc=False):
@@ -47,54 +61,60 @@ class Estimates(Struct, frozen=True, gc=False):
     reread: float = priors.REREAD
 
 
-def estimate(snapshot: Snapshot, lessons: Sequence[Lesson], project: str) -> Estimates:
-    """`lessons` are newest first."""
-    own = snapshot.learned
-    nearby = [own, *(lesson.learned for lesson in lessons if lesson.project == project)]
+def estimate(reading: MeterReading, calibrations: Sequence[Calibration], project: str) -> Estimates:
+    """`calibrations` are newest first."""
+    own = reading.learned
+    nearby = [own, *(other.learned for other in calibrations if other.project == project)]
     known_startup = next((each.startup for each in nearby if each.startup), None)
     known_shared = next((each.shared for each in nearby if each.shared), None)
     startup = known_startup or priors.STARTUP
-    if snapshot.prefix.context and not own.startup:
-        startup = min(startup, snapshot.prefix.context)
+    if reading.prefix.context and not own.startup:
+        startup = min(startup, reading.prefix.context)
     shared = min(known_shared or round(priors.SHARED_SHARE * startup), startup)
     cold_read = min(next((each.cold_read for each in nearby if each.cold_read is not None), 0), startup)
     extras = own.prompt_extras or next((each.prompt_extras for each in nearby if each.prompt_extras), ())
     extra = round(_median(extras, priors.PROMPT_EXTRA))
-    ratios = own.summary_ratios or [ratio for lesson in lessons for ratio in lesson.learned.summary_ratios][:15]
-    rebuilds = own.rebuilds or [size for each in nearby for size in each.rebuilds][:15]
+    ratios = (
+        own.summary_ratios
+        or [ratio for other in calibrations for ratio in other.learned.summary_ratios][:_EARLIER_SAMPLES]
+    )
+    rebuilds = own.rebuilds or [size for each in nearby for size in each.rebuilds][:_EARLIER_SAMPLES]
     ratio, rebuild = _median(ratios, 1.0), round(_median(rebuilds, priors.REBUILD))
-    least, most = (0.97, 1.15) if known_startup else (0.4, 1.7)
+    startups = [round(startup * times) for times in (_STARTUP_SEEN if known_startup else _STARTUP_UNSEEN)]
+    rebuilt = [round(rebuild * times) for times in (_REBUILD_SEEN if rebuilds else _REBUILD_UNSEEN)]
+    summaries = [ratio * times for times in (_SUMMARY_SEEN if ratios else _SUMMARY_UNSEEN)]
     return Estimates(
         likely=Sizes(startup, shared, cold_read, extra, rebuild, ratio, 1.0),
         cheap=Sizes(
-            round(startup * least),
-            shared if known_shared else round(0.85 * startup * least),
-            max(cold_read, shared),
-            min(extra, *extras[-3:], 0) - 600,
-            round(rebuild * (0.6 if rebuilds else 0.2)),
-            ratio * (0.75 if ratios else 0.5),
-            0.4,
+            startup=startups[0],
+            shared=shared if known_shared else round(_MOST_SHARED_OF_STARTUP * startups[0]),
+            cold_read=max(cold_read, shared),
+            prompt_extra=min(extra, *extras[-_RECENT_PROMPTS:], 0) - _FEWER_AT_A_PROMPT,
+            rebuild=rebuilt[0],
+            summary_ratio=summaries[0],
+            guess_ratio=_FROM_CHARACTERS[0],
         ),
         dear=Sizes(
-            round(startup * most),
-            round(0.6 * shared) if known_shared else 0,
-            0,
-            max(extra, 0) + 3_000,
-            round(rebuild * 1.7),
-            ratio * (1.35 if ratios else 1.5),
-            1.5,
+            startup=startups[1],
+            shared=round(_LEAST_OF_SEEN_SHARED * shared) if known_shared else 0,
+            cold_read=0,
+            prompt_extra=max(extra, 0) + _MORE_AT_A_PROMPT,
+            rebuild=rebuilt[1],
+            summary_ratio=summaries[1],
+            guess_ratio=_FROM_CHARACTERS[1],
+            reply_is_cached=False,
         ),
-        growth=max(_LEAST_GROWTH, priors.GROWTH if snapshot.growth is None else snapshot.growth),
-        output=priors.OUTPUT if snapshot.output is None else snapshot.output,
-        restart_rate=_restart_rate(snapshot, lessons),
+        growth=max(_LEAST_GROWTH, priors.GROWTH if reading.growth is None else reading.growth),
+        output=priors.OUTPUT if reading.output is None else reading.output,
+        restart_rate=_restart_rate(reading, calibrations),
     )
 
 
-def _restart_rate(snapshot: Snapshot, lessons: Sequence[Lesson]) -> float:
-    rate = priors.RESTARTS_1H if snapshot.ttl == ONE_HOUR else priors.RESTARTS_5M
-    alike = [lesson for lesson in lessons if lesson.ttl == snapshot.ttl]
-    earlier = (sum(lesson.restarts for lesson in alike), sum(lesson.requests for lesson in alike))
-    for restarts, requests in (earlier, (snapshot.restarts, snapshot.watched)):
+def _restart_rate(reading: MeterReading, calibrations: Sequence[Calibration]) -> float:
+    rate = priors.RESTARTS_1H if reading.ttl == ONE_HOUR else priors.RESTARTS_5M
+    alike = [other for other in calibrations if other.ttl == reading.ttl]
+    earlier = (sum(other.restarts for other in alike), sum(other.requests for other in alike))
+    for restarts, requests in (earlier, (reading.restarts, reading.watched)):
         rate = (rate * priors.RESTART_WEIGHT + restarts) / (priors.RESTART_WEIGHT + requests)
     return min(rate, 1.0)
 

@@ -4,8 +4,8 @@ import math
 
 from advisor.baseline import priors
 from advisor.baseline.table import Tariff
-from advisor.pricing.position import Position
-from advisor.usage import Tokens
+from advisor.pricing.bills import summary_request, summary_size
+from advisor.pricing.inputs import PricingInputs
 
 # Equally likely lengths, as multiples of the median. Their mean is about twice it, as in public sessions.
 _UNSTATED = (0.12, 0.35, 0.58, 0.85, 1.2, 1.8, 3.0, 7.0)
@@ -15,13 +15,13 @@ LOOK_AHEAD = 20  # requests; the next chance to compact is a whole turn away
 
 
 class Horizon:
-    def __init__(self, position: Position, tariff: Tariff) -> None:
-        self._position = position
+    def __init__(self, inputs: PricingInputs, tariff: Tariff) -> None:
+        self._inputs = inputs
         self._tariff = tariff
-        self._estimates = position.estimates
-        shares = _UNSTATED if position.remaining is None else _STATED
+        self._estimates = inputs.estimates
+        shares = _UNSTATED if inputs.remaining is None else _STATED
         # The first request to come is part of each move's own bill.
-        self._lengths = [max(0, position.median_remaining - 1) * share for share in shares]
+        self._lengths = [max(0, inputs.median_remaining - 1) * share for share in shares]
         self._rebuilt = self._estimates.likely.startup + self._estimates.likely.rebuild
 
     @property
@@ -39,10 +39,10 @@ class Horizon:
 
     def carry(self, context: float) -> float:
         """USD for one token to stay one more request: reads, and the rewrites to expect at this pace."""
-        rates, snapshot = self._tariff.at(context), self._position.snapshot
-        if snapshot.uncached:
+        rates, reading = self._tariff.at(context), self._inputs.reading
+        if reading.uncached:
             return rates.input
-        return rates.read + self._estimates.restart_rate * (rates.write(snapshot.ttl) - rates.read)
+        return rates.read + self._estimates.restart_rate * (rates.write(reading.ttl) - rates.read)
 
     def gain_from_acting_now(self, context: float, shed: float) -> float:
         """What shedding tokens now saves over shedding them later.
@@ -56,7 +56,7 @@ class Horizon:
         return self.carry(context) * sum([lead * (shed - growth * lead / 2) for lead in leads]) / len(leads)
 
     def _run(self, context: float, reread: float, requests: float) -> float:
-        trigger, growth = self._position.limits.compact_at, self._estimates.growth
+        trigger, growth = self._inputs.limits.compact_at, self._estimates.growth
         room = math.inf if trigger is None else max(0.0, (trigger - context - reread) / growth)
         if trigger is None or requests <= room:
             return self._stretch(context, reread, requests)
@@ -79,12 +79,10 @@ class Horizon:
         rates = self._tariff.at(carried)
         written = estimates.growth * requests + reread * arrived
         per_request = carried * self.carry(carried) + estimates.output * rates.output
-        return requests * per_request + written * rates.write(self._position.snapshot.ttl)
+        return requests * per_request + written * rates.write(self._inputs.reading.ttl)
 
     def _auto_compaction(self, context: int) -> float:
         sizes = self._estimates.likely
-        summary = Tokens(
-            context, 0, 0, priors.SUMMARY_INSTRUCTIONS, round(priors.summary(context) * sizes.summary_ratio)
-        )
-        rewrite = self._tariff.at(self._rebuilt).write(self._position.snapshot.ttl)
+        summary = summary_request(context, context, summary_size(context, sizes.summary_ratio))
+        rewrite = self._tariff.at(self._rebuilt).write(self._inputs.reading.ttl)
         return self._tariff.cost(summary) + (self._rebuilt - sizes.shared) * rewrite

@@ -16,8 +16,8 @@ from advisor.errors import AdvisorError, describe
 from advisor.report.sources import Source
 from advisor.session.history import Compaction, Rebuild, Request
 from advisor.session.ledger import Charge
+from advisor.session.meter_reading import LearnedSizes
 from advisor.session.reader import Reader
-from advisor.session.snapshot import Learned
 
 _WORTH_A_POOL = 30 << 20  # bytes
 _BATCH_BYTES = 4 << 20
@@ -32,7 +32,7 @@ class Digest(Struct):
     requests: list[Request] = field(default_factory=list)
     rebuilds: list[Rebuild] = field(default_factory=list)
     compactions: list[Compaction] = field(default_factory=list)
-    learned: Learned = Learned()
+    learned: LearnedSizes = LearnedSizes()
     skipped_lines: int = 0
     problem: str | None = None
 
@@ -44,7 +44,7 @@ class Digest(Struct):
 
 def digest(path: Path, prices: PriceTable) -> Digest:
     """Raises AdvisorError."""
-    reader = Reader(path, prices, figures_only=True)
+    reader = Reader(path, prices, purpose="figures")
     reader.load()
     session, meter = reader.session, reader.session.meter
     return Digest(
@@ -53,8 +53,8 @@ def digest(path: Path, prices: PriceTable) -> Digest:
         session.last_activity or 0,
         session.ledger.charges,
         meter.requests,
-        meter.rebuilds,
-        meter.compactions,
+        meter.misses.rebuilds,
+        meter.compactions.all,
         meter.learner.learned,
         reader.skipped_lines,
         next(iter(reader.unreadable), None),

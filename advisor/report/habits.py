@@ -94,7 +94,7 @@ def habits(
 def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Rates]]:
     for request in digest.requests:
         usage = request.usage
-        if tariff := prices.tariff(usage.model, usage.fast, usage.us_only):
+        if tariff := prices.tariff_for(usage):
             yield request, tariff.at(usage.tokens.context)
 
 
@@ -127,7 +127,7 @@ def _compacting_before_pauses(digest: Digest, prices: PriceTable) -> float:
     saving, shed, previous = 0.0, 0, 0
     for each in digest.rebuilds:
         usage, context = each.request.usage, each.request.usage.tokens.context
-        tariff = prices.tariff(usage.model, usage.fast, usage.us_only)
+        tariff = prices.tariff_for(usage)
         if each.cause != EXPIRED or tariff is None or each.request.id not in digest.charges:
             continue
         rates = tariff.at(context)

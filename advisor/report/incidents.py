@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.baseline import priors
 from advisor.baseline.table import PriceTable
+from advisor.pricing.bills import summary_request, summary_size
 from advisor.report.digest import Digest
 from advisor.session.history import EXPECTED_CAUSES, Compaction
-from advisor.usage import FIVE_MINUTES, Tokens, Usage
+from advisor.usage import FIVE_MINUTES, Usage
 
 
 class Restart(Struct, frozen=True):
@@ -35,7 +35,14 @@ class Compacted(Struct, frozen=True):
 
 def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
     found = [
-        Restart(digest.session, each.request.start, each.cause, each.idle, each.tokens, each.extra_usd(prices))
+        Restart(
+            digest.session,
+            each.request.start,
+            each.cause,
+            each.idle,
+            each.tokens,
+            each.extra_usd(prices.tariff_for(each.request.usage)),
+        )
         for digest in digests
         for each in digest.rebuilds
         if each.request.id in digest.charges and each.cause not in EXPECTED_CAUSES
@@ -59,7 +66,7 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
     usage = compaction.logged or _likely_usage(compaction, warm)
     cost = prices.cost(usage) if usage else None
     extra = None
-    if usage and (tariff := prices.tariff(usage.model, usage.fast, usage.us_only)):
+    if usage and (tariff := prices.tariff_for(usage)):
         rates = tariff.at(usage.tokens.context)
         extra = 0 if warm else usage.tokens.written * (rates.write_5m - rates.read)
     return Compacted(
@@ -77,19 +84,18 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
 
 
 def _was_warm(compaction: Compaction) -> bool | None:
-    stood = compaction.snapshot
+    stood = compaction.reading
     if compaction.logged:
         return compaction.logged.tokens.read > compaction.logged.tokens.written
     if compaction.started is None or stood.touched is None:
         return None
-    return not stood.rupture and compaction.started - stood.touched < (stood.ttl or FIVE_MINUTES)
+    return not stood.cache_break and compaction.started - stood.touched < (stood.ttl or FIVE_MINUTES)
 
 
 def _likely_usage(compaction: Compaction, warm: bool | None) -> Usage | None:
-    stood, before = compaction.snapshot, compaction.before
+    stood, before = compaction.reading, compaction.before
     if warm is None or not before or not stood.model:
         return None
     read = min(before, stood.prefix.cached if warm else stood.learned.cold_read or 0)
-    output = compaction.summary_tokens or round(priors.summary(before))
-    tokens = Tokens(read, before - read, 0, priors.SUMMARY_INSTRUCTIONS, output)
-    return Usage(stood.model, tokens, stood.fast, stood.us_only)
+    output = compaction.summary_tokens or summary_size(before)
+    return Usage(stood.model, summary_request(before, read, output), stood.fast, stood.region)

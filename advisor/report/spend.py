@@ -67,7 +67,7 @@ def lines(digests: Sequence[Digest], prices: PriceTable) -> list[Line]:
         for charge in digest.charges.values():
             day = _day(charge)
             for index, usage in enumerate(charge.bill):
-                tariff = prices.tariff(usage.model, usage.fast, usage.us_only)
+                tariff = prices.tariff_for(usage)
                 key = (day, digest.project, usage.model, tariff.at(usage.tokens.context) if tariff else None)
                 line = groups.get(key) or groups.setdefault(key, Line(day, digest.project, canonical(usage.model)))
                 line.responses += index == 0

@@ -1,4 +1,4 @@
-"""What a shell command is for, as far as its text tells."""
+"""What a shell command is for, as far as its text and its output tell."""
 
 import re
 from functools import lru_cache
@@ -8,17 +8,17 @@ _SHIPS = re.compile(rf"\bgh pr (create|merge)\b|{_GIT}(commit|push)\b(?![^\n;&|]
 _CHECKS = re.compile(
     r"(?:^|[;&|(\n] *|\b(?:run|uvx?|npx|exec|-m|go|cargo|npm|pnpm|yarn|bun|make|mix|mvn|gradlew?|dotnet|swift|mise) +)"
     r"(?:[\w./]*/)?(tests?|pytest|unittest|jest|vitest|rspec|tox|lint|vet|clippy|check|typecheck|build"
-    r"|ruff|mypy|tsc|eslint|golangci-lint)\b(?! -[a-z] )"
+    r"|ruff|mypy|tsc|eslint|golangci-lint)\b(?![/.]| -[a-z] )"
 )
-_DISCARDS = re.compile(rf"{_GIT}(?:checkout (?:\S+ )?-- |checkout \.|restore (?!--staged)|reset --hard|revert )")
-_FAILURE = re.compile(r"^(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|errors?)\b|\berror TS\d|^npm ERR!", re.MULTILINE)
-COMMITTED = "A commit was made"
-_SHIPPED = {
-    "merge": "A pull request was merged",
-    "create": "A pull request was opened",
-    "push": "The work was pushed",
-    "commit": COMMITTED,
-}
+_FAILURE = r"(?m)^(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|errors?)\b|\berror TS\d|^npm ERR!"
+_QUEUED = r"(?i)--auto\b|--disable-auto|merge queue|auto-merge|automatically merged"
+_COMMIT = r"(?m)^\[[^\]\n]{1,200} (\w{7,40})\] (.*)"
+_PULL_REQUEST = r"https?://\S+/(?:pull|merge_requests)/\d+"
+_ENDS = 1_000  # characters of output; a verdict stands at one end or the other
+
+MERGED, OPENED = "A pull request was merged", "A pull request was opened"
+PUSHED, COMMITTED = "The work was pushed", "A commit was made"
+_SHIPPED = {"merge": MERGED, "create": OPENED, "push": PUSHED, "commit": COMMITTED}
 
 
 def headline(command: str) -> str:
@@ -26,37 +26,53 @@ def headline(command: str) -> str:
     before, marker, after = command.partition("<<")
     if not marker:
         return command
-    return before + "<<…" + after.rpartition("\nEOF")[2] * ("\nEOF" in after)
+    return before + "<<…" + (after.rpartition("\nEOF")[2] if "\nEOF" in after else "")
 
 
-@lru_cache(maxsize=512)
-def ships(command: str) -> str | None:
+def ships(command: str, output: str) -> tuple[str, ...]:
+    """What a command that succeeded has done, furthest step first. A merge that is only queued is none."""
+    if "git " not in command and "gh " not in command:
+        return ()
     verbs = {pull or git for pull, git in _SHIPS.findall(headline(command))}
-    return next((said for verb, said in _SHIPPED.items() if verb in verbs), None)
+    if "merge" in verbs and re.search(_QUEUED, f"{headline(command)}\n{_ends(output)}"):
+        return ()
+    return tuple(said for verb, said in _SHIPPED.items() if verb in verbs)
+
+
+def commits(command: str, output: str) -> list[str]:
+    """As git reports them. A later step in the same command may have failed."""
+    return [f"{commit} {subject}" for commit, subject in re.findall(_COMMIT, output)] if "commit" in command else []
+
+
+def pull_request(output: str) -> str:
+    found = re.search(_PULL_REQUEST, output)
+    return found[0] if found else ""
 
 
 @lru_cache(maxsize=512)
 def check_of(command: str) -> str | None:
     """The word that makes it a test, a build or a linter. In a chain the last one counts."""
-    found = None if command.startswith(("grep", "rg ", "echo", "gh ")) else _CHECKS.findall(headline(command)[:400])
+    if command.startswith(("grep", "rg ", "echo", "gh ", "git ", "ls ", "cat ", "find ")):
+        return None
+    found = _CHECKS.findall(re.sub(r"\"[^\"]*\"|'[^']*'", "", headline(command)[:400]))
     return found[-1] if found else None
 
 
-def is_check(command: str) -> bool:
-    return check_of(command) is not None
+def failure_lines(output: str) -> str:
+    """Those that name what failed, or else the last."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    return "\n".join([line for line in lines if re.search("fail|error|panic", line.lower())][:5] or lines[-3:])
 
 
-def symptom(output: str) -> str:
-    """The lines that name what failed, without the times and line numbers that differ from run to run."""
-    named = [line for line in output.splitlines() if re.search("fail|error|panic", line.lower())]
-    return re.sub(r"\d+", "", "\n".join(named[:5]) or output)[:400]
+def symptom(failure: str) -> str:
+    """Without the times and line numbers that differ from run to run."""
+    return re.sub(r"\d+", "", failure)
 
 
 def hides_failure(command: str, output: str) -> bool:
     """A pipe, as into `tail`, gives a failing check the exit status of a passing one."""
-    return "|" in command and is_check(command) and _FAILURE.search(output) is not None
+    return "|" in command and re.search(_FAILURE, _ends(output)) is not None
 
 
-@lru_cache(maxsize=512)
-def discards_work(command: str) -> bool:
-    return _DISCARDS.search(headline(command)) is not None
+def _ends(output: str) -> str:
+    return output if len(output) <= 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}"

@@ -32,13 +32,13 @@ class Item(Struct, gc=False):
 
 
 class Breakdown(Struct, frozen=True):
-    by_kind: dict[str, int]
-    items: tuple[Item, ...]  # those worth naming, largest first
-    stale: tuple[Item, ...]
+    by_kind: tuple[tuple[str, int], ...] = ()
+    items: tuple[Item, ...] = ()  # those worth naming, largest first
+    stale: tuple[Item, ...] = ()
 
     @property
     def total(self) -> int:
-        return sum(self.by_kind.values())
+        return sum(size for _, size in self.by_kind)
 
     @property
     def stale_tokens(self) -> int:
@@ -98,7 +98,7 @@ class Contents:
         sizes = {"start-up": startup} | {kind: int(size * scale) for kind, size in by_kind.most_common()}
         sizes["other"] = sizes.pop("other", 0) + context - sum(sizes.values())
         large = sorted((item for item in self._items if item.size >= _SMALL), key=lambda item: -item.size)
-        return Breakdown(sizes, tuple(large), tuple(item for item in large if item.is_stale(requests)))
+        return Breakdown(tuple(sizes.items()), tuple(large), tuple(item for item in large if item.is_stale(requests)))
 
     def _share(self, items: list[Item], tokens: int) -> None:
         chars = sum([item.size for item in items]) or 1

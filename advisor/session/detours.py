@@ -1,89 +1,89 @@
-"""Signs that the work since some prompt is a dead end. The cues in prompts are English."""
+"""Signs that the work since some prompt is a dead end. The cues in prompts are English, so those only ask."""
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from advisor.session.snapshot import DeadEnd
-from advisor.session.work import Turn, Work
+from msgspec import Struct
+
+from advisor.session.turn import Turn
+from advisor.session.work import Streak
 
 _FAILING_ROUNDS = 3
-_TURNS_TO_A_FIX = 3
 _UNDONE_EDITS = 3
 _LOOK_BACK = 6  # turns
-_OPENING = 160  # characters; what follows is usually pasted
+_OPENING = 240  # characters; what follows is usually pasted
 
-_SETBACK = (
-    r"\bstill (?:\w+ )?(?:fail|broken|not\b|no\b|the same|same|wrong|see|get|happen|error|crash|hang|missing|there\b)"
-    r"|\b(?:didn'?t|did not|doesn'?t|does not|isn'?t|not) (?:work(?:s|ing)?|help|fix(?:ed)?)\b"
-    r"|\bsame (?:error|issue|problem|failure)|\b(?:fail\w*|happen\w*|broke\w*|issue|error) again|\bagain fail"
+_AGAIN = (
+    r"\bstill (?:\w+ ){0,2}(?:fail|broken|not\b|no\b|the same|same|wrong|see|get|happen|error|crash|hang|missing"
+    r"|there\b|show|stuck|empty|slow|(?:does|is|ca|wo|do)n'?t)|\bsame (?:error|issue|problem|failure|result|thing)"
+    r"|\b(?:fail\w*|happen\w*|broke\w*|issue|error) again|\bagain fail|\bno (?:change|difference|luck)\b"
+    r"|\b(?:didn'?t|did not|doesn'?t|does not) (?:help|fix|change anything)"
+)
+_COMPLAINT = (
+    r"\b(?:didn'?t|did not|doesn'?t|does not|isn'?t|not|won'?t) (?:\w+ )?(?:work|fixed|show|load|render|appear|right\b)"
+    r"|\bfail(?:s|ed|ing)\b|\bbroke|\bcrash|\bworse\b|^(?:no|nope|nah)\W+(?:it|that|this|still|same)"
+    r"|\b(?:an|this|get|got) error"
 )
 _PASTED_ERROR = r"(?m)^\W{0,4}(?:[Ee]rror|ERROR|fatal|panic|Traceback|FAIL(?:ED)?|\w+Error)\b[: (\t].*"
 _RETREAT = (
-    r"^(?:\S+ ){0,5}(?<!not )(?<!n't )(?:revert|undo|roll ?back) (?:th\w+|it|all|every\w*|your)\b"
+    r"^(?:\S+ ){0,5}(?<!not )(?<!n't )(?:revert|undo|roll ?back) (?:th(?:at|is|ese|ose)|it|all|every\w*|your)\b"
     r"|\bwrong (?:approach|direction|path|track)|\blet'?s (?:start over|go back\W*$|abandon|scrap)"
 )
 
 
-def find(work: Work) -> DeadEnd | None:
-    turns = [turn for turn in work.turns[-_LOOK_BACK:] if turn.prefix is not None]
-    found = turns and (_failing_check(work) or _setbacks(turns) or _retreat(turns, bool(work.streaks)))
-    if not found:
+class DeadEnd(Struct, frozen=True):
+    turn: int  # where it began
+    evidence: str
+    is_certain: bool = False  # counted, and not read from anyone's words
+
+
+def find(turns: Sequence[Turn], streaks: Iterable[Streak]) -> DeadEnd | None:
+    recent = [turn for turn in turns[-_LOOK_BACK:] if turn.prefix is not None]
+    if not recent:
         return None
-    number, evidence = found
-    dropped = [turn for turn in work.turns if turn.number >= number and turn.prefix is not None]
-    if not dropped or dropped[0].prefix is None:
-        return None
-    edited = {path for turn in dropped for path in turn.edited}
-    return DeadEnd(dropped[0].number, dropped[0].prompt, dropped[0].prefix, evidence, len(edited))
+    failing = [streak for streak in streaks if streak.last_turn >= recent[-1].number - 1]
+    for streak in failing:
+        if streak.rounds >= _FAILING_ROUNDS:
+            evidence = f"A check has failed the same way {streak.rounds} times"
+            return DeadEnd(streak.first_turn, evidence, is_certain=streak.last_turn == recent[-1].number)
+    return _setbacks(recent) or _retreat(recent, bool(failing))
 
 
-def _failing_check(work: Work) -> tuple[int, str] | None:
-    for streak in work.streaks.values():
-        if streak.rounds >= _FAILING_ROUNDS and streak.last_turn >= work.turn.number - 1:
-            return streak.first_turn, f"A check has failed the same way {streak.rounds} times"
-    return None
-
-
-def _setbacks(turns: list[Turn]) -> tuple[int, str] | None:
-    """The latest prompt reports a failure again, after a try at fixing it. A different error is progress."""
+def _setbacks(turns: list[Turn]) -> DeadEnd | None:
+    """The latest prompt reports a failure again, after a try at fixing it."""
     latest = turns[-1].prompt
-    complains, errors = _complains(latest), _errors(latest)
+    if not _reports_failure(latest):
+        return None
     tries = [
         turn
         for index, turn in enumerate(turns[:-1])
-        if (errors & _errors(turn.prompt) or (complains and (_complains(turn.prompt) or _errors(turn.prompt))))
-        and any(each.edited for each in turns[index:-1][:_TURNS_TO_A_FIX])
+        if _reports_failure(turn.prompt) and any(each.edited for each in turns[index:-1])
     ]
-    return (tries[0].number, f"You have reported the failure {len(tries) + 1} times") if tries else None
+    if tries:
+        return DeadEnd(tries[0].number, f"You have reported a failure {len(tries) + 1} times")
+    attempt = next((turn for turn in reversed(turns[-3:-1]) if turn.edited), None)
+    return DeadEnd(attempt.number, "You said that a fix did not work") if attempt and _says(_AGAIN, latest) else None
 
 
-def _retreat(turns: list[Turn], failing: bool) -> tuple[int, str] | None:
+def _retreat(turns: list[Turn], failing: bool) -> DeadEnd | None:
     """Edits are also undone to tidy up or to split commits, so that counts only while something fails."""
-    latest, asked = turns[-1], _retreats(turns[-1].prompt)
-    if not asked and not (len(latest.undone) >= _UNDONE_EDITS and (failing or _complains(latest.prompt))):
+    latest, asked = turns[-1], _says(_RETREAT, turns[-1].prompt)
+    if not asked and not (len(latest.undone) >= _UNDONE_EDITS and (failing or _reports_failure(latest.prompt))):
         return None
     for turn in reversed(turns[:-1]):
         if turn.edited.keys() & latest.undone or (asked and turn.edited):
-            return turn.number, "You asked to undo the work" if asked else "Several edits have been undone"
+            return DeadEnd(turn.number, "You asked to undo the work" if asked else "Several edits have been undone")
     return None
 
 
 @lru_cache(maxsize=64)
-def _complains(prompt: str) -> bool:
+def _reports_failure(prompt: str) -> bool:
     """A question that mentions a failure is not a report of one."""
-    opening = _opening(prompt)
-    return not opening.startswith(("what ", "how ", "when ", "if ")) and re.search(_SETBACK, opening) is not None
+    if prompt[:5].lower().startswith(("what ", "how ", "when ", "if ", "/")):
+        return False
+    return _says(f"{_AGAIN}|{_COMPLAINT}", prompt) or re.search(_PASTED_ERROR, prompt[:4_000]) is not None
 
 
-@lru_cache(maxsize=64)
-def _errors(prompt: str) -> frozenset[str]:
-    return frozenset(re.sub(r"\d+", "", line).strip() for line in re.findall(_PASTED_ERROR, prompt))
-
-
-@lru_cache(maxsize=64)
-def _retreats(prompt: str) -> bool:
-    return re.search(_RETREAT, _opening(prompt)) is not None
-
-
-def _opening(prompt: str) -> str:
-    return prompt[:_OPENING].lower().replace("’", "'")
+def _says(cue: str, prompt: str) -> bool:
+    return re.search(cue, prompt[:_OPENING].lower().replace("’", "'")) is not None

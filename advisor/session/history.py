@@ -4,11 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.baseline.table import PriceTable
-from advisor.session.snapshot import Snapshot
+from advisor.baseline.table import Tariff
+from advisor.session.meter_reading import MeterReading
 from advisor.usage import Usage
 
-TurningKind = Literal["clear", "rewind", "cold restart"]
+BilledKind = Literal["clear", "handoff", "rewind", "cold restart"]
+
+UnloggedKind = Literal["suggestion", "recap", "web search"]
 
 EXPECTED_CAUSES = frozenset({"tool results cleared", "rewind"})
 EXPIRED = "expired"
@@ -37,13 +39,12 @@ class Rebuild(Struct, frozen=True):
         """Inside the TTL, and not the result of a deliberate reset."""
         return self.cause != EXPIRED and self.cause not in EXPECTED_CAUSES
 
-    def extra_usd(self, prices: PriceTable) -> float | None:
+    def extra_usd(self, tariff: Tariff | None) -> float | None:
         """Over reading the same tokens from the cache."""
-        usage = self.request.usage
-        tariff = prices.tariff(usage.model, usage.fast, usage.us_only)
         if tariff is None:
             return None
-        tokens, rates = usage.tokens, tariff.at(usage.tokens.context)
+        tokens = self.request.usage.tokens
+        rates = tariff.at(tokens.context)
         paid = rates.write_1h if tokens.write_1h else rates.write_5m if tokens.write_5m else rates.input
         return self.tokens * (paid - rates.read)
 
@@ -55,16 +56,24 @@ class Compaction(Struct):
     manual: bool
     before: int | None
     seconds: float | None
-    snapshot: Snapshot  # as the session stood
+    reading: MeterReading  # as the session stood
     partial: bool = False
     summary_tokens: int | None = None  # estimated from its text
     logged: Usage | None = None  # the summary request's real usage
     following: Request | None = None
 
 
-class Turning(Struct, frozen=True):
-    """A clear, rewind or cold restart: the state that we priced, and the request that was then billed."""
+class UnloggedRequest(Struct, frozen=True, gc=False):
+    """A request that leaves no row. Its usage is our estimate."""
 
-    kind: TurningKind
-    snapshot: Snapshot
+    kind: UnloggedKind
+    at: float | None
+    usage: Usage
+
+
+class BilledMove(Struct, frozen=True):
+    """A move that was made: the state that we priced, and the request that was then billed."""
+
+    kind: BilledKind
+    reading: MeterReading
     request: Request

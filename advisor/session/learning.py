@@ -4,19 +4,29 @@ from msgspec.structs import replace
 
 from advisor.baseline import priors
 from advisor.session.history import Compaction
-from advisor.session.snapshot import Learned
+from advisor.session.meter_reading import LearnedSizes
 from advisor.usage import Tokens
 
 _RECENT = 7
+_AGREEING_PROMPTS = 2
 _SMOOTHING = 0.02  # about the last fifty requests
 _LARGEST_STEP = 20_000  # one huge result says little about the next
 
 
 class Learner:
     def __init__(self) -> None:
-        self.learned = Learned()
+        self.learned = LearnedSizes()
         self.growth: float | None = None
         self.output: float | None = None
+        self._replies_read: tuple[bool, ...] = ()
+
+    @property
+    def expects_suggestion(self) -> bool:
+        """Only while the latest prompts all showed one, since it moves the expiry later."""
+        return bool(self._replies_read) and all(self._replies_read)
+
+    def warm_prompt(self, read_the_reply: bool) -> None:
+        self._replies_read = (*self._replies_read, read_the_reply)[-_AGREEING_PROMPTS:]
 
     def first_request(self, tokens: Tokens, prompt_tokens: int) -> None:
         startup = max(tokens.context - prompt_tokens, tokens.context // 2)

@@ -14,7 +14,7 @@ Source = Literal["main", "subagent", "compaction", "other"]
 class Charge(Struct, frozen=True, gc=False):
     at: float | None
     source: Source
-    bill: tuple[Usage, ...]
+    bill: tuple[Usage, ...]  # empty where no usage was reported
     inherited: bool = False  # paid by the session that this one was branched from
 
     def supersedes(self, earlier: "Charge") -> bool:
@@ -23,13 +23,15 @@ class Charge(Struct, frozen=True, gc=False):
             return earlier.inherited and not self.inherited
         return self._standing() > earlier._standing()
 
-    def _standing(self) -> tuple[bool, bool, int]:
-        return not self.inherited, self.source == "main", sum([usage.tokens.output for usage in self.bill])
+    def _standing(self) -> tuple[bool, bool, bool, int]:
+        output = sum([usage.tokens.output for usage in self.bill])
+        return bool(self.bill), not self.inherited, self.source == "main", output
 
 
 class Ledger:
     def __init__(self, prices: PriceTable) -> None:
         self.charges: dict[str, Charge] = {}
+        self.unmeasured = 0  # responses that came with no usage
         self._prices = prices
         self._nano_usd = 0  # whole numbers, so that the order of files cannot change the total
         self._unpriced: Counter[str] = Counter()
@@ -43,6 +45,10 @@ class Ledger:
         self.charges[key] = charge
         self._tally(charge, 1)
 
+    def withdraw_if_unmeasured(self, key: str) -> None:
+        if (charge := self.charges.get(key)) and not charge.bill:
+            self._tally(self.charges.pop(key), -1)
+
     @property
     def priced_usd(self) -> float:
         """The total, less any models without a price."""
@@ -55,6 +61,8 @@ class Ledger:
     def _tally(self, charge: Charge, sign: int) -> None:
         if charge.inherited:
             return
+        if not charge.bill:
+            self.unmeasured += sign
         for usage in charge.bill:
             cost = self._prices.cost(usage)
             if cost is None:

@@ -1,191 +1,159 @@
-"""The main conversation's size and cache clock, request by request."""
+"""The main conversation's size, request by request. It joins the clock, the misses, the compactions and the learner."""
 
 from msgspec.structs import replace
 
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, canonical
-from advisor.session.causes import Between, cause_of
-from advisor.session.history import EXPECTED_CAUSES, EXPIRED, Compaction, Rebuild, Request, Turning, TurningKind
+from advisor.baseline.table import PriceTable, is_claude
+from advisor.session import misses
+from advisor.session.clock import CacheClock, merged
+from advisor.session.compactions import Compactions
+from advisor.session.history import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
 from advisor.session.learning import Learner
-from advisor.session.snapshot import Prefix, Progress, Rupture, Snapshot
-from advisor.transcript.events import Boundary, ModelChosen, RequestSent, Response, Summary
-from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
+from advisor.session.meter_reading import CacheBreak, MeterReading, Prefix
+from advisor.session.misses import Misses
+from advisor.transcript.events import Boundary, Choice, Response
+from advisor.usage import Tokens, Usage
 
-# Claude Code's own definition of a miss.
-_MISS_TOKENS, _MISS_SHARE = 2_000, 0.05
-_MISS_MEMORY = 60  # requests
-_TURNINGS = 50
-_IDLE_COMPACTION_SECONDS = 45 * 60
-_LOG_SLACK = 1.0
+_BILLED_MOVES = 50
+_LARGEST_PROMPT_EXTRA = 20_000
+_RESUME_HITS_SINCE = (2, 1, 200)  # before it, every resume that was seen missed
 
 
 class Meter:
     def __init__(self, prices: PriceTable) -> None:
-        self.requests: list[Request] = []
-        self.rebuilds: list[Rebuild] = []
-        self.compactions: list[Compaction] = []
-        self.turnings: list[Turning] = []
+        self.clock = CacheClock(prices)
+        self.misses = Misses()
         self.learner = Learner()
+        self.compactions = Compactions(self.learner)
+        self.requests: list[Request] = []
+        self.billed_moves: list[BilledMove] = []
+        self.unlogged: list[UnloggedRequest] = []
         self.prefix = Prefix()
-        self.epoch = 0
-        self.model: str | None = None
         self.chars_per_token = prices.chars_per_token(None)
-        self.ttl: int | None = None
-        self.ttl_dropped_at: int | None = None  # the request at which writes went from 1h to 5m
-        self.effort = ""
-        self.effort_chosen = ""
+        self.release: tuple[int, ...] = ()
         self.extended = False
         self.busy = False
+        self.interrupted = False
+        self.replied_at: float | None = None
+        self.move_made: BilledKind | None = None  # since the last request
         self.unread_requests = 0  # estimated, where the middle of the file was not read
-        self.written_5m = 0
-        self.lost_to_short_pauses = 0  # tokens that the 1h tier would have kept
         self._prices = prices
+        self._epoch = 0
         self._unsent_chars = 0.0
-        self._typed_chars = 0
-        self._kept: int | None = None
-        self._opened: float | None = None
-        self._sent: tuple[RequestSent, float] | None = None
-        self._chosen: ModelChosen | None = None
-        self._turning: TurningKind | None = None
-        self._prompted = False
-        self._results_cleared = False
-        self._upgraded = False
+        self._typed_chars: int | None = None  # of a prompt since the last request
         self._continuous = True
         self._reset_at = 0
         self._skipped_at = 0
-        self._restarts = 0
-        self._missed_at: int | None = None
         self._peak = 0
 
-    def snapshot(self, progress: Progress) -> Snapshot:
-        last = self.requests[-1] if self.requests else None
-        sent, chosen, count = self._sent, self._chosen, len(self.requests)
-        return Snapshot(
-            model=(chosen and chosen.model) or (sent and sent[0].model) or self.model,
-            fast=last is not None and last.usage.fast,
-            us_only=last is not None and last.usage.us_only,
+    def reading(self, reported: Choice | None = None, left: bool = False) -> MeterReading:
+        """`reported` is the client's word on the model, effort and speed, and `left` that it has exited since."""
+        clock, prefix, count = self.clock, self.prefix, len(self.requests)
+        last = self.requests[-1].usage if self.requests else None
+        coming = clock.next_request(prefix, count, merged(clock.choice, reported) if reported else clock.choice)
+        touched, reply_cached = coming.touched, 0
+        if prefix.compacted and not clock.sent:  # the summary request keeps the shared part warm
+            touched = self.compactions.all[-1].started
+        elif coming.readable is None and not coming.cache_break and (reply_cached := self._reply_cached()):
+            touched = max(touched or 0, self.replied_at or 0) or None
+        cache_break = self._cache_break(coming.cache_break, left or misses.RESUME in self.misses.suspects)
+        model = coming.model or ""
+        return MeterReading(
+            model=coming.model,
+            fast=coming.fast,
+            region=last.region if last else "",
             extended=self.extended,
-            prefix=self.prefix,
-            epoch=self.epoch,
+            prefix=prefix,
+            epoch=self._epoch,
+            readable=coming.readable,
+            reply_cached=reply_cached,
             unsent=round(self._unsent_chars / self.chars_per_token),
-            kept=self._kept,
-            ttl=(sent and sent[0].ttl) or self.ttl,
-            uncached=last is not None and not last.usage.tokens.cached,
-            touched=self._touched(),
-            in_flight=sent is not None,
-            rupture=None if sent and self.busy else self._rupture(),
+            kept=self.compactions.kept,
+            ttl=(clock.sent and clock.sent[0].ttl) or clock.ttl,
+            uncached=last is not None and not last.tokens.cached,
+            touched=touched,
+            last_request=self.requests[-1].start if self.requests else None,
+            in_flight=clock.sent is not None,
+            cache_break=None if clock.sent and self.busy else cache_break,
             busy=self.busy,
             requests=count + self.unread_requests,
             watched=count,
-            since_reset=count - self._reset_at + self.unread_requests * (self._reset_at < self._skipped_at),
+            since_reset=count - self._reset_at + (self.unread_requests if self._reset_at < self._skipped_at else 0),
             growth=self.learner.growth,
             output=self.learner.output,
-            restarts=self._restarts,
-            missed_lately=self._missed_at is not None and count - self._missed_at < _MISS_MEMORY,
-            compactions=len(self.compactions),
-            peak=0 if chosen else self._peak,
+            restarts=self.misses.restarts,
+            recent_misses=self.misses.lately(count),
+            effort_changed=coming.effort_changed,
+            foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._prices.model(model)),
+            interrupted=self.interrupted,
+            compactions=len(self.compactions.all),
+            peak=0 if coming.cache_break == "model" else self._peak,
             learned=self.learner.learned,
-            progress=progress,
+            release=self.release,
         )
 
-    def _touched(self) -> float | None:
-        if self._sent:
-            return self._sent[1]
-        if self.prefix.compacted:  # the summary request keeps the shared part warm
-            return self.compactions[-1].started
-        return self.requests[-1].start if self.requests else None
+    def _reply_cached(self) -> int:
+        """A prompt suggestion follows a finished turn at once, and caches its reply."""
+        is_finished = self._typed_chars is not None or not (self.busy or self.interrupted)
+        if not (self.learner.expects_suggestion and is_finished) or self.move_made or self.clock.sent:
+            return 0
+        return self.requests[-1].usage.tokens.output
 
-    def _rupture(self) -> Rupture | None:
+    def _cache_break(self, by_choice: CacheBreak | None, left: bool) -> CacheBreak | None:
         if self.prefix.compacted:
             return "compacted"
-        if self._chosen and self.model:
-            return "model" if self._chosen.model else "unclear"
-        if self.effort_chosen:
-            model = self._prices.model(self.model)
-            if model and model.effort_change == "rebuilds":
-                return "effort"
-        return "rewound" if self.prefix.context and self.prefix.epoch != self.epoch else None
-
-    def opened(self, at: float) -> None:
-        self._opened = at if self._opened is None else max(self._opened, at)
+        if by_choice or not self.prefix.context:
+            return by_choice
+        if left and () < self.release < _RESUME_HITS_SINCE:
+            return "resumed"
+        return "rewound" if self.prefix.epoch != self._epoch else None
 
     def added(self, chars: int, images: int = 0) -> None:
         self._unsent_chars += chars + images * priors.IMAGE * self.chars_per_token
 
     def prompted(self, chars: int) -> None:
-        self._prompted = self.busy = True
-        self._typed_chars = chars
+        self.busy, self._typed_chars = True, chars
         self.added(chars)
 
-    def sent(self, request: RequestSent, at: float) -> None:
-        latest = self._sent[1] if self._sent else (self.requests and self.requests[-1].start) or 0
-        if at > latest:
-            self._sent, self.busy = (request, at), True
-
-    def request_failed(self) -> None:
-        self._sent = None
-
-    def model_chosen(self, chosen: ModelChosen) -> None:
-        same = chosen.model and self.model and canonical(chosen.model) == canonical(self.model)
-        self._chosen, self.extended = None if same else chosen, chosen.extended
-
-    def effort_was_chosen(self, level: str) -> None:
-        self.effort_chosen = "" if level == self.effort or not self.requests else level
-
-    def results_cleared(self) -> None:
-        self._results_cleared = True
-
-    def upgraded(self) -> None:
-        self._upgraded = True
-
-    def cleared(self) -> None:
-        if not self.requests:
-            self._turning = "clear"
-
     def rewound(self, prefix: Prefix) -> None:
-        self.prefix, self._unsent_chars, self._turning = prefix, 0, "rewind"
+        self.prefix, self._unsent_chars, self.move_made = prefix, 0, "rewind"
+        self.misses.suspects.add(misses.REWIND)
+
+    def disproves_rewind(self, tokens: Tokens, before: Prefix) -> bool:
+        """A request carries, or even reads, what the rewind should have dropped."""
+        kept = self.prefix.context or 0
+        carried = tokens.context - self._unsent_chars / self.chars_per_token
+        is_carried = before.context is not None and carried >= before.context > kept + _LARGEST_PROMPT_EXTRA
+        return is_carried or tokens.read >= before.cached > kept
+
+    def rewind_undone(self, before: Prefix) -> None:
+        self.prefix, self.move_made = before, None
+        self.misses.suspects.discard(misses.REWIND)
 
     def skipped(self) -> None:
         """Part of the file was passed over, so the next request cannot be compared with the last."""
-        self._continuous, self._sent, self._chosen, self._turning = False, None, None, None
-        self.effort_chosen, self._skipped_at = "", len(self.requests)
+        self._continuous, self.move_made, self._skipped_at = False, None, len(self.requests)
+        self.clock.history_replaced()
+        self.clock.choice = Choice()
 
     def compacted(self, boundary: Boundary, at: float | None) -> None:
-        stood = self.snapshot(Progress())
-        before = boundary.before or self.prefix.context
-        started = at - boundary.seconds if at is not None and boundary.seconds is not None else self._opened or at
-        self.compactions.append(
-            Compaction(len(self.requests), at, started, boundary.manual, before, boundary.seconds, stood)
-        )
-        was_idle = (
-            started is not None and stood.touched is not None and started - stood.touched > _IDLE_COMPACTION_SECONDS
-        )
-        if not boundary.manual and not was_idle:
-            self.learner.auto_compacted_at(before)
-        self.epoch += 1
-        self.prefix = Prefix(epoch=self.epoch, compacted=True)
-        self._kept, self._unsent_chars, self._sent, self._turning = boundary.kept, 0, None, None
-        self._reset_at = len(self.requests)
+        self.compactions.add(boundary, at, self.clock.opened_at, self.reading())
+        self.clock.history_replaced()
+        self._epoch += 1
+        self.prefix = Prefix(epoch=self._epoch, compacted=True)
+        self._unsent_chars, self.move_made, self._reset_at = 0, None, len(self.requests)
 
-    def summarised(self, summary: Summary) -> None:
-        if self.compactions:
-            latest = self.compactions[-1]
-            latest.partial, latest.summary_tokens = summary.partial, round(summary.chars / self.chars_per_token)
-            self.learner.summaries(self.compactions)
+    def side_request(self, kind: UnloggedKind, at: float | None, written: int, output: int) -> None:
+        """One that reads the whole conversation."""
+        last = self.requests[-1].usage
+        tokens = Tokens(last.tokens.cached, written, 0, priors.SIDE_INSTRUCTIONS, output)
+        self.unlogged.append(UnloggedRequest(kind, at, Usage(last.model, tokens, last.fast, last.region)))
 
-    def match_log(self, logged: list[tuple[float, Usage]]) -> None:
-        """Pair the latest compactions with their summary requests, which another file holds."""
-        dated = [(each.at, each) for each in self.compactions if each.at is not None]
-        for logged_at, usage in logged:
-            # A summary may be computed well ahead of its boundary, but is never logged long after it.
-            owner = next((each for at, each in dated if at >= logged_at - _LOG_SLACK), None)
-            if owner:
-                owner.logged = usage
-        self.learner.summaries(self.compactions)
+    def pinged(self, at: float, usage: Usage) -> None:
+        self.clock.ping = at, usage
 
     def revised(self, response: Response) -> None:
         """Another row of the latest response."""
-        self.busy = response.goes_on
         last = self.requests[-1]
         more = response.final.tokens.output - last.usage.tokens.output
         if more > 0:
@@ -195,94 +163,82 @@ class Meter:
 
     def answered(self, response: Response, at: float | None) -> None:
         """The first row of a new response."""
-        usage, tokens = response.final, response.final.tokens
-        request = Request(response.id, self._start_of(response, at), usage, self._prompted)
+        usage, tokens, clock = response.final, response.final.tokens, self.clock
+        request = Request(response.id, clock.start_of(response, at), usage, self._typed_chars is not None)
         if self._continuous:
             self._compare(request, response)
-        if usage.model != self.model:
+        if usage.model != clock.model:
             self.chars_per_token = self._prices.chars_per_token(usage.model)
-            if self.model is not None:
+            if clock.model is not None:
                 self._peak = 0
                 self.learner.auto_compacted_at(None)
-        self._note_tier(tokens, response.ttl_asked)
+        if named := (clock.sent and clock.sent[0].model.endswith("[1m]") and clock.sent[0].model) or clock.choice.model:
+            self.extended = named.endswith("[1m]")
+        clock.answered(response, request.start, len(self.requests))
         self.requests.append(request)
-        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self.epoch)
-        self.model, self.effort, self.busy = usage.model, response.effort, response.goes_on
+        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch)
+        self.misses.written_5m += tokens.write_5m
+        self.misses.suspects.clear()
         self._peak = max(self._peak, tokens.context)
-        self._unsent_chars, self._opened, self.effort_chosen = 0, None, ""
-        self._sent = self._chosen = self._turning = self._kept = None
-        self._prompted = self._results_cleared = self._upgraded = False
-        self._continuous = True
-
-    def _start_of(self, response: Response, at: float | None) -> float | None:
-        if self._sent and response.request in ("", self._sent[0].id):
-            self.extended |= self._sent[0].model.endswith("[1m]")
-            return self._sent[1]
-        previous = self.requests[-1].start if self.requests else None
-        if self._opened is None or (previous is not None and self._opened < previous):
-            return at
-        return self._opened if at is None else min(self._opened, at)
-
-    def _note_tier(self, tokens: Tokens, asked: int | None) -> None:
-        # Where both were written, the conversation's end is on the shorter one.
-        written = FIVE_MINUTES if tokens.write_5m else ONE_HOUR if tokens.write_1h else None
-        if written and written != self.ttl:
-            self.ttl_dropped_at = len(self.requests) if self.ttl == ONE_HOUR else None
-        self.ttl = written or self.ttl or asked
-        self.written_5m += tokens.write_5m
+        self._unsent_chars, self._continuous = 0, True
+        self._typed_chars = self.move_made = self.compactions.kept = None
 
     def _compare(self, request: Request, response: Response) -> None:
         """Hold a request against the state before it: to learn, and to explain what was not read."""
         tokens, prefix, index = request.usage.tokens, self.prefix, len(self.requests)
         if prefix.compacted:
-            self._first_after_compaction(request)
+            self.compactions.followed_by(request, is_typical=self.move_made is None)
             return
-        if self._turning:
-            self._record_turning(self._turning, request)
+        if self.move_made:
+            self._record(self.move_made, request)
         if prefix.context is None:
             if not self.requests:
-                self.learner.first_request(tokens, round(self._typed_chars / self.chars_per_token))
+                self.learner.first_request(tokens, round(self._unsent_chars / self.chars_per_token))
             self._reset_at = index
             return
-        previous = self.requests[-1]
-        added = tokens.context - prefix.context
-        if request.opens_turn and abs(added) < 20_000:
-            self.learner.prompt(added)
+        previous, added = self.requests[-1], tokens.context - prefix.context
+        if request.opens_turn:
+            self._learn_from_prompt(tokens, previous, added)
         if added >= 0:
             output = previous.usage.tokens.output
             self.learner.step(added + output, output, index - self._reset_at)
-        expected = min(prefix.cached, tokens.context)
-        lost = expected - tokens.read
-        if lost >= _MISS_TOKENS and lost > _MISS_SHARE * expected:
-            idle = None if request.start is None or previous.start is None else request.start - previous.start
-            new_effort = self.effort_chosen or (self.effort and response.effort and self.effort != response.effort)
-            rewound = self._turning == "rewind"
-            between = Between(idle, added, rewound, self._results_cleared, bool(new_effort), self._upgraded)
-            self._rebuilt(Rebuild(index, request, cause_of(response, previous.usage, self.ttl, between), lost, idle))
+        if tokens.read < prefix.cached:
+            self._check_for_miss(request, previous, response)
 
-    def _first_after_compaction(self, request: Request) -> None:
-        latest = self.compactions[-1]
-        latest.following = latest.following or request
-        if not latest.partial and self._turning is None:
-            self.learner.after_compaction(request.usage.tokens)
+    def _learn_from_prompt(self, tokens: Tokens, previous: Request, added: int) -> None:
+        if abs(added) < _LARGEST_PROMPT_EXTRA:
+            self.learner.prompt(added)
+        sent, ping = previous.usage.tokens, self.clock.ping
+        was_pinged = ping is not None and ping[0] > (previous.start or 0)  # that caches the reply too
+        if tokens.read >= sent.cached and not (self.move_made or was_pinged):
+            self.learner.warm_prompt(read_the_reply=tokens.read > sent.context)
+            if tokens.read > sent.context:
+                self.side_request("suggestion", self.replied_at, tokens.read - sent.cached, priors.SUGGESTION_OUTPUT)
 
-    def _rebuilt(self, rebuild: Rebuild) -> None:
+    def _check_for_miss(self, request: Request, previous: Request, response: Response) -> None:
+        clock = self.clock
+        if clock.choice.effort not in (None, clock.effort) or (
+            clock.effort and response.effort not in ("", clock.effort)
+        ):
+            self.misses.suspects.add(misses.EFFORT)
+        idle = None if request.start is None or previous.start is None else request.start - previous.start
+        index, reason = len(self.requests), response.miss_reason
+        rebuild = self.misses.check(index, request, previous, self.prefix, idle, clock.ttl, reason)
+        if rebuild is None:
+            return
         if rebuild.cause == EXPIRED:
-            if not self._turning:
-                self._record_turning("cold restart", rebuild.request)
-            self.learner.cold_restart(rebuild.request.usage.tokens)
-            if self.ttl == FIVE_MINUTES and (rebuild.idle or 0) < ONE_HOUR:
-                self.lost_to_short_pauses += rebuild.tokens
-        elif rebuild.is_miss:
-            self._missed_at = rebuild.index
-        self._restarts += rebuild.cause not in EXPECTED_CAUSES
-        self.rebuilds.append(rebuild)
-        self.epoch += 1
+            if not self.move_made:
+                self._record("cold restart", request)
+            self.learner.cold_restart(request.usage.tokens)
+        self._epoch += 1
 
-    def _record_turning(self, kind: TurningKind, request: Request) -> None:
-        last_start = self.requests[-1].start if self.requests else None
-        stood = replace(
-            self.snapshot(Progress()), touched=last_start, in_flight=False, rupture=self._rupture(), unsent=0
-        )
-        self.turnings.append(Turning(kind, stood, request))
-        del self.turnings[:-_TURNINGS]
+    def _record(self, kind: BilledKind, request: Request) -> None:
+        sent, self.clock.sent = self.clock.sent, None  # the estimate is from before the request
+        stood = self.reading()
+        self.clock.sent = sent
+        if kind == "handoff":
+            stood = replace(stood, unsent=stood.unsent - round((self._typed_chars or 0) / self.chars_per_token))
+        else:
+            stood = replace(stood, unsent=0)
+        self.billed_moves.append(BilledMove(kind, replace(stood, model=request.usage.model), request))
+        del self.billed_moves[:-_BILLED_MOVES]

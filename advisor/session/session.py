@@ -1,25 +1,26 @@
 """The fold: each entry goes to the parts of the state that it concerns."""
 
-from collections import deque
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable
-from advisor.secrets import mask
-from advisor.session import progress
+from advisor.baseline.table import PriceTable, region_of
+from advisor.session import misses
+from advisor.session.branch import Branch
 from advisor.session.contents import Contents, Item
+from advisor.session.history import UnloggedRequest
 from advisor.session.ledger import Charge, Ledger, Source
 from advisor.session.meter import Meter
-from advisor.session.snapshot import Progress, Snapshot
 from advisor.session.work import Work
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
-from advisor.usage import Usage
-from advisor.words import one_line
+from advisor.transcript.user_rows import is_brief
+from advisor.usage import Tokens, Usage
 
-MARKS = 20  # how far back advice looks to stay steady
+# Commands whose arguments are for the client, and say nothing of the work.
+_SETTINGS = frozenset({"model", "effort", "fast", "theme", "plugin", "mcp", "config", "resume", "copy", "advise"})
 
 
 class Session:
@@ -36,16 +37,15 @@ class Session:
         self.started: float | None = None
         self.last_activity: float | None = None  # the latest prompt, response or compaction
         self.memory_loaded: float | None = None  # when CLAUDE.md was last read
-        self.aside_activity: float | None = None
+        self.exit: events.Exited | None = None  # until the session is resumed
         self.began_with_clear = False
         self.partial = False  # only the head and tail were read
-        self._marks: deque[Snapshot] = deque(maxlen=MARKS)
-        self._turn_of: dict[int, int] = {}  # by hash of a row's uuid, the turn it descends from
+        self._branch = Branch(self.work, self.meter)
         self._answered: set[int] = set()
         self._latest_response = ""
-        self._logged_model = ""
-        self._logged: list[tuple[float, Usage]] = []
-        self._progress = Progress()
+        self._text_is_from = ""  # the response that gave the latest text
+        self._region = ""  # Bedrock's replies do not name it
+        self._call_sent: tuple[str, float | None] = ("", None)
         self._now: float | None = None
 
     @property
@@ -54,117 +54,119 @@ class Session:
 
     @property
     def given_title(self) -> str:
-        return mask(self.labels.get("own-title") or self.labels.get("title") or "")
+        return self.labels.get("own-title") or self.labels.get("title") or ""
 
     @property
     def title(self) -> str | None:
         first_prompt = next((turn.prompt for turn in self.work.turns if turn.prompt), "")
-        return self.given_title or one_line(mask(first_prompt), 60) or None
-
-    @property
-    def marks(self) -> tuple[Snapshot, ...]:
-        """The session after each of its latest responses, back to the last reset."""
-        return tuple(self._marks)
-
-    def snapshot(self) -> Snapshot:
-        return self.meter.snapshot(self._progress)
+        return self.given_title or words.one_line(first_prompt, 60) or None
 
     def skip(self) -> None:
         """Note that a stretch of the file is being passed over."""
         self.partial = True
         self.meter.skipped()
         self.work.put_out_of_reach()
+        self.work.background.client_left()  # the notices that end its jobs may lie in the stretch
         self.work.begin("", None, len(self.meter.requests), None)
-        self._reset()
         self.contents = Contents()
 
     def apply(self, entry: Entry) -> None:
         event = entry.event
         if entry.uuid is not None:
-            key = hash(entry.uuid)
-            if key in self._turn_of:
-                if type(event) is events.Response:
-                    self._charge(event, entry.at)
+            if self._branch.has(entry.uuid):
+                if type(event) is events.Response and event.bill:
+                    self._charge(self._identified(event), entry.at)
                 return
-            self._link(entry, key)
+            if first_dropped := self._branch.link(entry, entry.uuid):
+                self.contents.rewind(first_dropped.request)
         if entry.at is not None:
             if entry.opens_request:
-                self.meter.opened(entry.at)
+                self.meter.clock.opened(entry.at)
             if entry.uuid is not None:
                 self._now = entry.at
         if entry.place is not None and entry.place != self.place:
             self._moved(entry.place)
         if type(event) is events.Response:
-            self._response(event, entry.at)
+            self._response(self._identified(event), entry)
         elif type(event) is events.Results:
             self._results(event)
         elif event is not None:
             self._rare(event, entry)
 
-    def _link(self, entry: Entry, key: int) -> None:
-        """A prompt or command that descends from an earlier turn than the latest is a rewind."""
-        current = self.work.turns[-1].number
-        turn = 0 if entry.parent is None else self._turn_of.get(hash(entry.parent), current)
-        if turn != current and isinstance(entry.event, events.Prompt | events.Command):
-            first_dropped = self.work.rewind_after(turn)
-            if first_dropped and first_dropped.prefix:
-                self.meter.rewound(first_dropped.prefix)
-                self.contents.rewind(first_dropped.request)
-                self._reset()
-            turn = self.work.turn.number
-        self._turn_of[key] = turn
-
     def _moved(self, place: Place) -> None:
-        if self.place.version not in ("", place.version):
-            self.meter.upgraded()
+        if place.version != self.place.version:
+            if self.place.version:
+                self.meter.misses.suspects.add(misses.UPGRADE)
+                self.work.background.client_left()
+            self.meter.release = place.release
         self.place, self.home = place, self.home or place.cwd
 
-    def _reset(self) -> None:
-        self._marks.clear()
-        self._progress = Progress()
-
     def _active(self) -> None:
+        self.exit = None
         if self._now is not None:
             self.last_activity = max(self.last_activity or 0, self._now)
             self.started = self.started or self._now
             self.memory_loaded = self.memory_loaded or self._now
 
+    def _identified(self, response: events.Response) -> events.Response:
+        """With its region, and with an id of its own where a gateway has used one twice."""
+        earlier, context = self.ledger.charges.get(response.id), response.final.tokens.context
+        is_alike = earlier is not None and earlier.bill and context and (earlier.source != "main") == response.aside
+        if earlier and is_alike and earlier.bill[0].tokens.context != response.bill[0].tokens.context:
+            response = replace(response, id=f"{response.id}:{context}")
+        if self._region:
+            bill = tuple(replace(usage, region=self._region) for usage in response.bill)
+            response = replace(response, bill=bill, final=replace(response.final, region=self._region))
+        return response
+
     def _charge(self, response: events.Response, at: float | None) -> None:
         source: Source = "subagent" if response.aside else "main"
         self.ledger.record(response.id, Charge(at or self._now, source, response.bill, response.inherited))
 
-    def _response(self, response: events.Response, at: float | None) -> None:
-        self._charge(response, at)
-        if response.aside:
-            self.aside_activity = max(self.aside_activity or 0, at or 0)
+    def _response(self, response: events.Response, entry: Entry) -> None:
+        meter, at = self.meter, entry.at
+        is_old = not response.aside and meter.prefix.compacted and meter.compactions.preserved(response, at)
+        if response.bill or not is_old:
+            self._charge(response, at)
+        if response.aside or is_old:
             return
-        meter = self.meter
-        if response.id == self._latest_response:
+        if response.id != self._latest_response and hash(response.id) in self._answered and response.bill:
+            return
+        if response.id == self._latest_response and response.bill and hash(response.id) in self._answered:
             meter.revised(response)
-            if self._marks:
-                self._marks.pop()
-        elif hash(response.id) in self._answered:
-            return
+        elif response.bill:
+            self._new_request(response, entry)
         else:
-            self._new_request(response, at)
+            meter.clock.sent = None
+            meter.added(len(response.text) + sum(call.chars for call in response.calls))
+        self._latest_response = response.id
+        meter.busy, meter.interrupted, meter.replied_at = response.goes_on, False, at
         self._active()
-        if self._figures_only:
-            return
-        request = len(meter.requests)
-        if response.text:
-            self.work.replied(response.text)
-            self.contents.said("replies", "reply", len(response.text), request)
-        for call in response.calls:
-            self.work.called(call)
-            self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
-        self._progress = progress.assess(self.work, meter.busy)
-        self._marks.append(meter.snapshot(self._progress))
+        if response.searches:
+            search = Usage(response.final.model, Tokens(), searches=response.searches)
+            meter.unlogged.append(UnloggedRequest("web search", at, search))
+        if not self._figures_only:
+            self._spoke(response)
 
-    def _new_request(self, response: events.Response, at: float | None) -> None:
+    def _spoke(self, response: events.Response) -> None:
+        work, request = self.work, len(self.meter.requests)
+        work.turn.ending = "working" if response.goes_on else "finished"
+        if response.text:
+            work.said("note" if response.goes_on else "reply", response.text)
+            self.contents.said("replies", "reply", len(response.text), request)
+            self._text_is_from = response.id
+        for call in response.calls:
+            work.called(call, same_response=self._text_is_from == response.id)
+            self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
+
+    def _new_request(self, response: events.Response, entry: Entry) -> None:
         meter, context = self.meter, response.final.tokens.context
+        self._branch.confirm(response.final.tokens, entry.uuid)
+        if self._latest_response.rsplit(":", 2)[0] == response.id.rsplit(":", 2)[0]:  # its usage came only now
+            self.ledger.withdraw_if_unmeasured(self._latest_response)
         before = meter.prefix.context
         output = 0 if before is None else meter.requests[-1].usage.tokens.output
-        meter.answered(response, at or self._now)
+        meter.answered(response, entry.at or self._now)
         if not self._figures_only:
             startup = meter.learner.learned.startup or priors.STARTUP
             added = None if before is None else context - before
@@ -173,75 +175,117 @@ class Session:
         if turn.prefix and turn.prefix.compacted:  # its size was a guess until now
             turn.prefix = replace(turn.prefix, context=context, compacted=False)
         self._answered.add(hash(response.id))
-        self._latest_response = response.id
 
     def _results(self, event: events.Results) -> None:
+        meter = self.meter
         for result in event.results:
-            call = self.work.returned(result)
-            self.meter.added(result.chars, result.images)
+            call, chars = self.work.returned(result, self._now), len(result.output)
+            meter.added(chars, result.images)
             label = f"{call.tool} {call.target[:120]}" if call else "tool result"
-            chars = result.chars + round(result.images * priors.IMAGE * self.meter.chars_per_token)
-            self.contents.heard(Item("tool results", label, chars, len(self.meter.requests), call, result.images))
+            size = chars + round(result.images * priors.IMAGE * meter.chars_per_token)
+            self.contents.heard(Item("tool results", label, size, len(meter.requests), call, result.images))
+
+    def _heard(self, label: str, chars: int) -> None:
+        if self.meter.prefix.context is not None:  # otherwise it is part of the start-up or the rebuild
+            self.meter.added(chars)
+            self.contents.heard(Item("other", label[:120], chars, len(self.meter.requests)))
 
     def _rare(self, event: events.Event, entry: Entry) -> None:
-        meter, request = self.meter, len(self.meter.requests)
+        meter, work = self.meter, self.work
         match event:
-            case events.Prompt():
-                self.work.begin(event.text, self._now, request, meter.prefix)
-                self._adopt(entry)
-                meter.prompted(event.chars)
-                self.contents.heard(Item("prompts", event.text[:120], event.chars, request))
-                self._progress = Progress(dead_end=self._progress.dead_end)
-                self._active()
             case events.Injected():
-                self.work.injected(event)
-                if meter.prefix.context is not None:  # otherwise it is part of the start-up or the rebuild
-                    meter.added(event.chars)
-                    self.contents.heard(Item("other", " ".join((event.kind, *event.names))[:120], event.chars, request))
+                work.injected(event)
+                self._heard(" ".join((event.kind, *event.names)), event.chars)
+            case events.Prompt():
+                self._prompt(event, entry.uuid)
+            case events.Remark():
+                work.said(event.kind, event.text)
+                self._heard(event.kind, len(event.text))
+            case events.Notice():
+                for job in event.ended:
+                    work.background.reported(job)
+                work.background.scheduled(event.scheduled)
+                self._heard("notice", event.chars)
+            case events.TaskList():
+                work.tasks_listed(event.tasks, self._now)
+                self._heard("task list", event.chars)
+            case events.HandedOver():
+                self._handed_over(event)
             case events.Boundary():
                 meter.compacted(event, self._now)
-                meter.match_log(self._logged)
-                self.work.compacted(self._now, request)
-                self._adopt(entry)
-                self._reset()
+                work.compacted(self._now, len(meter.requests))
+                self._branch.adopt(entry.uuid)
+                work.turn.uuid = entry.uuid or ""
                 self.contents, self.memory_loaded = Contents(), None
                 self._active()
             case events.Summary():
-                meter.summarised(event)
-                self.work.turn.summary = event.text
-                self.contents.heard(Item("summary", "compaction summary", event.chars, request))
+                meter.compactions.summarised(round(event.chars / meter.chars_per_token), event.partial)
+                work.said("summary", event.text)
+                work.turn.keeps_earlier = event.partial
+                self.contents.heard(Item("summary", "compaction summary", event.chars, len(meter.requests)))
             case events.RequestSent() if entry.at is not None:
-                meter.sent(event, entry.at)
-            case events.Command(name="clear") if not meter.requests:
-                self.began_with_clear = True
-                meter.cleared()
-                self._active()
-            case events.ModelChosen():
-                meter.model_chosen(event)
-            case events.EffortChosen():
-                meter.effort_was_chosen(event.level)
+                self._region = region_of(event.model)
+                meter.busy |= meter.clock.request_sent(event, entry.at)
+            case events.Command():
+                self._command(event)
+            case events.Choice():
+                meter.clock.chosen(event, entry.at)
+            case events.Recap() if meter.requests:
+                meter.side_request("recap", entry.at, 0, round(event.chars / meter.chars_per_token))
             case events.CallSent():
-                self._logged_model = event.model
+                self._call_sent = event.model, entry.at
             case events.CallBilled():
                 self._logged_call(event, entry.at)
             case events.Label() if event.value:
                 self._label(event)
+            case events.Exited():
+                self._exited(event)
             case events.Signal():
                 self._signal(event)
 
-    def _adopt(self, entry: Entry) -> None:
-        """The row that opens a turn belongs to it."""
-        if entry.uuid is not None:
-            self._turn_of[hash(entry.uuid)] = self.work.turn.number
+    def _prompt(self, prompt: events.Prompt, uuid: str | None) -> None:
+        meter, request = self.meter, len(self.meter.requests)
+        before = None if self._figures_only or meter.prefix.context is None else meter.reading()
+        turn = self.work.begin(prompt.text, self._now, request, meter.prefix)
+        turn.uuid, turn.before = uuid or "", before
+        self._branch.adopt(uuid)
+        if not meter.requests and is_brief(prompt.text):
+            meter.move_made = "handoff"
+        meter.prompted(prompt.chars)
+        self.contents.heard(Item("prompts", prompt.text[:120], prompt.chars, request))
+        self._active()
+
+    def _handed_over(self, brief: events.HandedOver) -> None:
+        """Its parts come in any order, and a plugin's note comes twice."""
+        first = self.work.turns[0]
+        known = [message.text for message in first.messages if message.kind == "brief"]
+        new = [part for part in brief.parts if part not in known]
+        if self.meter.requests or not new:
+            return
+        self.meter.added(sum(map(len, new)))
+        self.meter.move_made, self.began_with_clear = "handoff", True
+        first.begin_with(sorted([*known, *new]))
+
+    def _command(self, command: events.Command) -> None:
+        if command.name == "clear" and not self.meter.requests:
+            self.began_with_clear = True
+            self.meter.move_made = self.meter.move_made or "clear"
+            self._active()
+        elif command.name in ("exit", "quit"):
+            self._exited(events.Exited())
+        elif command.arguments and command.name not in _SETTINGS and command.name != "compact":
+            self.work.said("command", f"/{command.name} {command.arguments}")
 
     def _logged_call(self, call: events.CallBilled, at: float | None) -> None:
         if call.id in self.ledger.charges:
             return
-        usage = replace(call.usage, model=self._logged_model or self.meter.model or "unknown")
-        self.ledger.record(call.id, Charge(at, "compaction" if call.compaction else "other", (usage,)))
-        if call.compaction and at is not None:
-            self._logged.append((at, usage))
-            self.meter.match_log(self._logged)
+        model, sent_at = self._call_sent
+        usage = replace(call.usage, model=model or self.meter.clock.model or "unknown")
+        self.ledger.record(call.id, Charge(at, "compaction" if call.source == "compact" else "other", (usage,)))
+        if call.source == "compact" and at is not None:
+            self.meter.compactions.logged(at, usage)
+        elif call.source == "fork" and (started := sent_at or at):
+            self.meter.pinged(started, usage)
 
     def _label(self, label: events.Label) -> None:
         self.labels[label.kind] = label.value
@@ -250,15 +294,19 @@ class Session:
         elif label.kind == "identity":
             self.meter.extended |= label.value.endswith("[1m]")
 
+    def _exited(self, exit: events.Exited) -> None:
+        self.exit, self.memory_loaded, self.meter.busy = exit, None, False
+        self.meter.misses.suspects.add(misses.RESUME)
+        self.work.background.client_left()
+
     def _signal(self, signal: events.Signal) -> None:
-        if signal.kind == "results-cleared":
-            self.meter.results_cleared()
+        meter, kind = self.meter, signal.kind
+        if kind == "results-cleared":
+            meter.misses.suspects.add(misses.RESULTS_CLEARED)
             return
-        if signal.kind in ("request-failed", "gave-up"):
-            self.meter.request_failed()
-        if signal.kind != "request-failed":  # the client retries that one
-            self.meter.busy = False
-        if signal.kind == "interrupted":
-            self.work.turn.interrupted = True
-        elif signal.kind == "exited":
-            self.memory_loaded = None
+        if kind not in ("interrupted", "rewound"):
+            meter.clock.sent = None
+        if kind != "request-failed":  # the client retries that one
+            meter.busy = False
+        if kind == "interrupted" or kind == "hit-limit" or kind == "gave-up":
+            self.work.turn.ending, meter.interrupted = kind, True

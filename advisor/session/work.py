@@ -1,29 +1,26 @@
-"""The live branch as turns: what was asked, touched, run and said."""
+"""The live branch as turns: what was asked, said, touched and run."""
 
 import re
 from collections import deque
 from typing import TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.session import commands
-from advisor.session.snapshot import Prefix
+from advisor.session.background import Background
+from advisor.session.meter_reading import Prefix
+from advisor.session.turn import Check, Message, Speech, Turn
+from advisor.transcript import fields, tools
 from advisor.transcript.events import Call, Injected, Result, Task
-from advisor.words import clean
 
-MAX_TURNS = 300  # besides the first, which holds the goal
+MAX_TURNS = 300  # besides the first
 _MAX_PER_TURN = 200
+_SUBSTANTIAL = 400  # bytes; a shorter note along the way only announces the next tool call
+_FAILURE_CHARS = 400
+_WHOLE = 10**9
 
 Value = TypeVar("Value")
-
-
-class Run(Struct):
-    """A command, however often it was run in one turn."""
-
-    command: str
-    error: str | None = None  # of its latest run
-    step: int = 0  # when it last ran
 
 
 class Streak(Struct):
@@ -36,36 +33,10 @@ class Streak(Struct):
     step: int = 0
 
 
-class Turn(Struct):
-    """A prompt and the work that followed. A compaction ends a turn, and the work goes on in one with no prompt."""
-
-    number: int
-    prompt: str
-    at: float | None
-    request: int  # its first
-    prefix: Prefix | None  # what rewinding to it keeps; None once that is out of reach
-    tasks: tuple[Task, ...] = ()
-    reply: str = ""
-    notes: list[str] = field(default_factory=list)  # what Claude said along the way
-    remarks: list[str] = field(default_factory=list)  # what the user said along the way
-    edited: dict[str, int] = field(default_factory=dict)  # by path, the step of the last edit
-    read: dict[str, int] = field(default_factory=dict)
-    runs: dict[str, Run] = field(default_factory=dict)
-    undone: list[str] = field(default_factory=list)  # paths whose edits were reversed
-    rules: list[str] = field(default_factory=list)  # path-scoped rules and nested CLAUDE.md
-    skills: dict[str, int] = field(default_factory=dict)  # by name, characters
-    attached: list[str] = field(default_factory=list)
-    plan: str = ""
-    plan_step: int = 0
-    pull_request: str = ""
-    summary: str = ""  # of the compaction that this turn follows
-    follows_compaction: bool = False
-    interrupted: bool = False
-
-
 class Work:
     def __init__(self) -> None:
-        self.turns = [Turn(0, "", None, 0, None)]
+        self.turns = [Turn(0, "", None, 0, None, ending="finished")]
+        self.background = Background()
         self.forgotten = 0  # turns dropped to bound memory
         self.step = 0  # counts tool results
         self.research_streak = 0  # reads and searches since anything else was done
@@ -82,93 +53,142 @@ class Work:
         return self.turns[-1]
 
     @property
-    def agents_running(self) -> int:
-        return sum(call.kind == "agent" for call in self._open_calls.values())
+    def awaits_subagent(self) -> bool:
+        return any(call.kind == "agent" for call in self._open_calls.values())
 
-    def begin(self, prompt: str, at: float | None, request: int, prefix: Prefix | None) -> None:
+    def begin(self, prompt: str, at: float | None, request: int, prefix: Prefix | None) -> Turn:
         self.turns.append(Turn(self._next_number, prompt, at, request, prefix, self.turn.tasks))
         self._next_number += 1
         self._open_calls.clear()
         self.research_streak = self.research_chars = 0
+        self.said("prompt", prompt)
         if len(self.turns) > MAX_TURNS + 2:
-            del self.turns[2]
+            oldest = self.turns[2]
+            # The latest summary stays, since it stands for everything before it.
+            is_needed = oldest.follows_compaction and not any(turn.follows_compaction for turn in self.turns[3:])
+            del self.turns[3 if is_needed else 2]
             self.forgotten += 1
+        return self.turn
 
     def compacted(self, at: float | None, request: int) -> None:
         self.put_out_of_reach()
-        self.begin("", at, request, None)
-        self.turn.follows_compaction = True
+        ending = self.turn.ending
+        turn = self.begin("", at, request, None)
+        turn.follows_compaction, turn.ending = True, ending
 
     def put_out_of_reach(self) -> None:
         self.streaks.clear()
         for turn in self.turns:
-            turn.prefix = None
+            turn.prefix = turn.before = None
 
-    def rewind_after(self, number: int) -> Turn | None:
-        """Drop the turns after this one and return the first of them, unless a compaction lies between."""
+    def rewind_after(self, number: int) -> list[Turn]:
+        """Drop the turns after this one and return them, unless a compaction lies between."""
         dropped = [turn for turn in self.turns if turn.number > number]
         if not dropped or any(turn.prefix is None for turn in dropped):
-            return None
+            return []
         del self.turns[-len(dropped) :]
         self.streaks.clear()
-        return dropped[0]
+        return dropped
 
-    def replied(self, text: str) -> None:
-        turn = self.turn
-        if turn.reply:
-            _push(turn.notes, turn.reply[:600], 12)
-        turn.reply = text
+    def restore(self, dropped: list[Turn]) -> None:
+        self.turns = sorted([*self.turns, *dropped], key=lambda turn: turn.number)
+        if self.turn is not dropped[-1]:
+            self.turn.tasks = dropped[-1].tasks
 
-    def called(self, call: Call) -> None:
+    def said(self, kind: Speech, text: str) -> None:
+        messages = self.turn.messages
+        if not text:
+            return
+        # A short note is kept only while it is Claude's last word.
+        if kind in ("reply", "note") and messages and messages[-1].kind == "note" and messages[-1].size < _SUBSTANTIAL:
+            messages.pop()
+        messages.append(Message(kind, text, len(text.encode())))
+        if len(messages) > _MAX_PER_TURN:
+            del messages[next((at for at, each in enumerate(messages) if each.kind in ("note", "reply")), 1)]
+
+    def called(self, call: Call, same_response: bool) -> None:
+        """Old clients give no stop reason, so only the call shows that the text before it was no final reply."""
+        messages = self.turn.messages
+        if same_response and messages and messages[-1].kind == "reply":
+            messages[-1] = replace(messages[-1], kind="note")
+        if call.kind == "schedule":
+            self.background.scheduled(call.instructions)
         _put(self._open_calls, call.id, call)
 
     def injected(self, event: Injected) -> None:
         turn = self.turn
+        turn.plan_came_back |= event.kind == "plan-back"
         for name in filter(None, event.names):
             if event.kind in ("skill", "skills-back"):
                 _put(turn.skills, name, event.chars if event.kind == "skill" else 0)
             else:
-                _push({"rule": turn.rules, "file": turn.attached}.get(event.kind, turn.remarks), name, 30)
+                _push(turn.rules if event.kind == "rule" else turn.attached, name)
 
     def pull_request(self, url: str) -> None:
-        if url not in self._pull_requests:  # the client repeats the row
+        if url and url not in self._pull_requests:  # the client repeats the row
             self._pull_requests.add(url)
-            self.turn.pull_request = url
+            _push(self.turn.pull_requests, url)
 
-    def returned(self, result: Result) -> Call | None:
+    def tasks_listed(self, tasks: tuple[Task, ...], at: float | None) -> None:
+        """The client lists only numbered tasks, so an empty list says nothing of a to-do list."""
+        if tasks or any(task.id for task in self.turn.tasks):
+            self._set_tasks(tasks, at)
+
+    def returned(self, result: Result, at: float | None) -> Call | None:
         call = self._open_calls.pop(result.call, None)
         self.step += 1
         if result.remark:
-            _push(self.turn.remarks, result.remark, 30)
+            self.said("refusal" if result.outcome == "refused" else "answer", result.remark)
         if call is None or result.outcome == "refused":
             return call
         if call.kind in ("read", "search"):
             self.research_streak += 1
-            self.research_chars += result.chars
+            self.research_chars += len(result.output)
         elif call.kind in ("edit", "agent"):
             self.research_streak = self.research_chars = 0
-        if call.kind == "run":
+        if result.launch:
+            self.background.launched(call, result.launch, at)
+        elif call.kind == "run":
             self._ran(call.target, result)
+        elif call.kind == "task" and "not found" in result.output[:100]:
+            self._set_tasks(_updated(self.turn.tasks, replace(call.tasks[0], status="deleted")), at)
+        elif call.kind == "stop" or (call.kind == "poll" and tools.job_is_over(result)):
+            self.background.stopped(call.target)  # a job that cannot be stopped is over already
         elif result.outcome == "ok":
-            self._did(call, result)
+            self._did(call, result, at)
         return call
 
     def _ran(self, command: str, result: Result) -> None:
-        run = self.turn.runs.get(command) or Run(command)
-        failed = result.outcome == "failed" or commands.hides_failure(command, result.text)
-        run.error, run.step = (clean(result.text) or "(no output)") if failed else None, self.step
-        _put(self.turn.runs, command, run)
-        check = commands.check_of(command) if failed or self.streaks else None
-        if check and not failed:
-            self.streaks.pop(check, None)
-        elif check:
-            symptom, streak = commands.symptom(result.text), self.streaks.get(check)
-            if streak is None or streak.symptom != symptom:  # a new error is progress
-                streak = self.streaks[check] = Streak(symptom, self.turn.number, self.turn.number)
-            streak.rounds += streak.step < self._edited_at or not streak.rounds
-            streak.step, streak.last_turn = self.step, self.turn.number
+        turn, output, check = self.turn, result.output, commands.check_of(command)
+        failed = result.outcome == "failed" or (check is not None and commands.hides_failure(command, output))
+        shipped = () if failed else commands.ships(command, output)
+        for commit in commands.commits(command, output):
+            _push(turn.commits, fields.caption(commit, 120))
+        turn.committed = turn.committed or bool(turn.commits) or commands.COMMITTED in shipped
+        if failed:
+            turn.failed_step = self.step
+        elif shipped:
+            turn.shipped = self.step, shipped[0]
+            if commands.OPENED in shipped:
+                self.pull_request(fields.caption(commands.pull_request(output)))
+        if check:
+            self._checked(check, command, output if failed else None)
 
-    def _did(self, call: Call, result: Result) -> None:
+    def _checked(self, check: str, command: str, output: str | None) -> None:
+        if output is None:
+            _put(self.turn.checks, check, Check(command, None, self.step))
+            self.streaks.pop(check, None)
+            return
+        failure = fields.quoted(commands.failure_lines(fields.quoted(output, _WHOLE)), _FAILURE_CHARS)
+        _put(self.turn.checks, check, Check(command, failure, self.step))
+        symptom, streak = commands.symptom(failure), self.streaks.get(check)
+        if streak is None or streak.symptom != symptom:  # a new error is progress
+            streak = self.streaks[check] = Streak(symptom, self.turn.number, self.turn.number)
+        if streak.step < self._edited_at or not streak.rounds:
+            streak.rounds += 1
+        streak.step, streak.last_turn = self.step, self.turn.number
+
+    def _did(self, call: Call, result: Result, at: float | None) -> None:
         turn = self.turn
         if call.kind == "read" and call.target:
             _put(turn.read, call.target, self.step)
@@ -177,18 +197,25 @@ class Work:
             self._edited_at = self.step
             if call.change:
                 if (call.target, call.change[1], call.change[0]) in self._changes:
-                    _push(turn.undone, call.target, 30)
+                    _push(turn.undone, call.target)
                 self._changes.append((call.target, *call.change))
         elif call.kind == "plan":
-            turn.plan, turn.plan_step = call.target, self.step
+            self.said("plan", tools.approved_plan(call, result))
+            turn.plan_file = fields.name(result.output.partition("has been saved to: ")[2].partition("\n")[0])
+        elif call.kind == "message":
+            self.background.messaged(call.target, call.instructions, at)
         elif call.kind == "tasks":
-            turn.tasks = call.tasks
+            self._set_tasks(call.tasks, at)
         elif call.kind == "new-task":
-            number = re.search(r"#(\d+)", result.text)
+            number = re.search(r"#(\d+)", result.output)
             task = Task(number[1] if number else str(len(turn.tasks) + 1), call.target, "pending")
-            turn.tasks = (*(each for each in turn.tasks[-99:] if each.id != task.id), task)
+            self._set_tasks((*(each for each in turn.tasks[-99:] if each.id != task.id), task), at)
         elif call.kind == "task":
-            turn.tasks = _updated(turn.tasks, call.tasks[0])
+            self._set_tasks(_updated(turn.tasks, call.tasks[0]), at)
+
+    def _set_tasks(self, tasks: tuple[Task, ...], at: float | None) -> None:
+        if tasks != self.turn.tasks:
+            self.turn.tasks, self.turn.tasks_changed = tasks, at or 0
 
 
 def _updated(tasks: tuple[Task, ...], change: Task) -> tuple[Task, ...]:
@@ -201,9 +228,9 @@ def _updated(tasks: tuple[Task, ...], change: Task) -> tuple[Task, ...]:
     return tuple(task for task in changed if task.status != "deleted")
 
 
-def _push(values: list[str], value: str, most: int) -> None:
+def _push(values: list[str], value: str) -> None:
     values.append(value)
-    del values[:-most]
+    del values[:-_MAX_PER_TURN]
 
 
 def _put(values: dict[str, Value], key: str, value: Value) -> None:

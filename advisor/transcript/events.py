@@ -1,4 +1,4 @@
-"""What rows mean. Text in an event is clipped and safe to print."""
+"""What rows mean. Text in an event is safe to print, and its secrets are masked."""
 
 import re
 from typing import Literal
@@ -8,9 +8,12 @@ from msgspec import Struct
 from advisor.usage import Usage
 
 CallKind = Literal[
-    "read", "search", "edit", "run", "agent", "ask", "plan", "skill", "tasks", "new-task", "task", "other"
-]
+    "read", "search", "edit", "run", "ask", "plan", "skill", "tasks", "new-task", "task",
+    "agent", "monitor", "schedule", "message", "stop", "poll", "other",
+]  # fmt: skip
 Outcome = Literal["ok", "failed", "refused"]
+
+LONGEST_MESSAGE = 100_000  # characters
 
 
 class Task(Struct, frozen=True):
@@ -24,26 +27,35 @@ class Call(Struct, frozen=True):
     kind: CallKind
     tool: str
     chars: int
-    target: str = ""  # the path, command, pattern, plan or skill
+    target: str = ""  # the path, command, pattern, plan, skill, description or job
     part: str = ""  # which part of a file was read
     change: tuple[int, int] | None = None  # hashes of an edit's old and new text
     tasks: tuple[Task, ...] = ()
+    instructions: str = ""  # of work that may go on in the background
+
+
+class Launch(Struct, frozen=True):
+    """A tool's word that its work goes on in the background."""
+
+    id: str
+    lasts: float | None = None  # seconds, where it ends by itself
+    repeats: bool = False
 
 
 class Result(Struct, frozen=True):
     call: str
-    chars: int
-    text: str  # both ends of the output; few are kept, so it is cleaned only then
+    output: str  # as it came: it is large and seldom kept, so whoever keeps any of it calls `fields.quoted`
     outcome: Outcome
     images: int = 0
     remark: str = ""  # the user's own words: an answer, or why they refused
+    launch: Launch | None = None
 
 
 class Response(Struct, frozen=True):
     """One row of a response. Rows of the same response share `id`."""
 
     id: str
-    bill: tuple[Usage, ...]
+    bill: tuple[Usage, ...]  # empty where a gateway reported no usage
     final: Usage  # the pass that the next request builds on
     aside: bool = False  # a subagent's or a side question's
     inherited: bool = False  # copied in by /branch
@@ -54,11 +66,29 @@ class Response(Struct, frozen=True):
     text: str = ""
     calls: tuple[Call, ...] = ()
     goes_on: bool = False  # a tool call comes in this row or a later one
+    searches: int = 0  # web searches that it asked for, each a side request with a fee
 
 
 class Prompt(Struct, frozen=True):
+    """What the user typed to start a turn, without anything that was wrapped around it."""
+
     text: str
     chars: int
+
+
+class Remark(Struct, frozen=True):
+    """What the user typed that starts no turn."""
+
+    kind: Literal["message", "shell"]
+    text: str
+
+
+class Notice(Struct, frozen=True):
+    """A message from an agent, a teammate or the client. It is never the user's."""
+
+    chars: int
+    ended: tuple[str, ...] = ()  # background jobs
+    scheduled: str = ""  # the prompt that a schedule is about to send
 
 
 class Results(Struct, frozen=True):
@@ -68,22 +98,38 @@ class Results(Struct, frozen=True):
 class Injected(Struct, frozen=True):
     """Text that entered the context from neither a prompt nor a tool."""
 
-    kind: Literal["notice", "skill", "rule", "file", "skills-back", "remark", "other"]
+    kind: Literal["skill", "rule", "file", "skills-back", "plan-back", "other"]
     chars: int
-    names: tuple[str, ...] = ()  # paths or skills; the words of a remark
+    names: tuple[str, ...] = ()  # paths or skills
+
+
+class TaskList(Struct, frozen=True):
+    """The client's own list, which overrules ours."""
+
+    tasks: tuple[Task, ...]
+    chars: int
+
+
+class HandedOver(Struct, frozen=True):
+    """A brief that this session began with, or some of its parts."""
+
+    parts: tuple[str, ...]
 
 
 class Command(Struct, frozen=True):
     name: str
+    arguments: str = ""
 
 
-class ModelChosen(Struct, frozen=True):
-    model: str | None  # None where the client's wording names no model that we can make out
-    extended: bool
+class Choice(Struct, frozen=True):
+    """A change to what serves the next request. None leaves that setting alone, and UNCLEAR is one we cannot read."""
+
+    model: str | None = None
+    effort: str | None = None
+    fast: bool | None = None
 
 
-class EffortChosen(Struct, frozen=True):
-    level: str
+UNCLEAR = "?"
 
 
 class RequestSent(Struct, frozen=True):
@@ -105,6 +151,12 @@ class Summary(Struct, frozen=True):
     partial: bool  # "Summarize from here" or "up to here"
 
 
+class Recap(Struct, frozen=True):
+    """The client's note for a user who was away. Its request is billed, and not logged."""
+
+    chars: int
+
+
 class CallSent(Struct, frozen=True):
     """From the client's log of calls that the transcript does not show."""
 
@@ -113,7 +165,7 @@ class CallSent(Struct, frozen=True):
 
 class CallBilled(Struct, frozen=True):
     id: str
-    compaction: bool
+    source: str  # "compact", "fork" and others
     usage: Usage
 
 
@@ -122,8 +174,14 @@ class Label(Struct, frozen=True):
     value: str
 
 
+class Exited(Struct, frozen=True):
+    """The client left the session."""
+
+    total_usd: float | None = None  # by its own count, with the requests that leave no row
+
+
 class Signal(Struct, frozen=True):
-    kind: Literal["request-failed", "gave-up", "interrupted", "results-cleared", "exited"]
+    kind: Literal["request-failed", "gave-up", "hit-limit", "stopped", "interrupted", "results-cleared", "rewound"]
 
 
 Event = (
@@ -131,15 +189,20 @@ Event = (
     | Prompt
     | Results
     | Injected
+    | Remark
+    | Notice
+    | TaskList
+    | HandedOver
+    | Recap
     | Command
-    | ModelChosen
-    | EffortChosen
+    | Choice
     | RequestSent
     | Boundary
     | Summary
     | CallSent
     | CallBilled
     | Label
+    | Exited
     | Signal
 )
 
@@ -156,7 +219,7 @@ class Place(Struct, frozen=True):
 
 
 class Entry(Struct, frozen=True, gc=False):
-    """An event, with its row's position in time and in the conversation's tree."""
+    """An event, with its row's place in time and in the conversation's tree."""
 
     event: Event | None
     at: float | None = None

@@ -2,23 +2,26 @@
 
 from typing import Literal
 
-from advisor.transcript import inputs, replies, rows
+from advisor.transcript import attachments, replies, rows, speakers, tools, user_rows
 from advisor.transcript.events import (
     Boundary,
     CallBilled,
     CallSent,
+    Command,
     Entry,
     Event,
-    Injected,
+    Exited,
     Label,
+    Notice,
     Place,
+    Recap,
     RequestSent,
     Response,
     Results,
     Signal,
 )
-from advisor.transcript.fields import dig, items, moment, name, recurring, text
-from advisor.transcript.rows import Attachment, CompactMetadata, NestedRow, Row
+from advisor.transcript.fields import caption, dig, items, moment, name, number, recurring
+from advisor.transcript.rows import CompactMetadata, NestedRow, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _NOTHING = Entry(None)
@@ -41,12 +44,12 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
         mid_turn = isinstance(event, Response) and event.goes_on
         return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row))
     if kind == "user":
-        event = inputs.user_event(row, with_text=depth == "all")
+        event = user_rows.event(row, with_text=depth == "all")
         return Entry(event, at, row.uuid, row.parent_uuid, True, None if isinstance(event, Results) else _place(row))
     if kind == "attachment" and row.attachment:
         # This one is stamped when the response arrives.
         opens = row.attachment.type != "deferred_tools_record"
-        return Entry(_attached(row, row.attachment), at, row.uuid, row.parent_uuid, opens)
+        return Entry(attachments.event(row, row.attachment), at, row.uuid, row.parent_uuid, opens)
     if kind == "system":
         return Entry(_system(row), at, row.uuid, row.parent_uuid, True)
     return Entry(_side_spend(row) if kind == "progress" else _bookkeeping(row), at, row.uuid, row.parent_uuid)
@@ -54,7 +57,11 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
 
 def is_claude_row(entry: Entry, line: bytes) -> bool:
     """Whether a line that parsed is Claude Code's, and not any JSON with a `type`."""
-    return entry.event is not None or b'"sessionId"' in line or b'"file-history-snapshot"' in line
+    return entry.event is not None or b'"sessionId"' in line or b'"file-history-reading"' in line
+
+
+def belongs_to(line: bytes, session_id: str) -> bool:
+    return f'"{session_id}"'.encode(errors="replace") in line
 
 
 def _place(row: Row) -> Place | None:
@@ -74,26 +81,11 @@ def _side_spend(row: Row) -> Event | None:
     if call and call.type == "model_call":
         if call.came and call.came.usage:
             return CallBilled(
-                row.uuid or row.timestamp or "", call.source == "compact", replies.usage(call.came.usage, "")
+                row.uuid or row.timestamp or "", name(call.source, 40), replies.usage(call.came.usage, "")
             )
         if call.sent and call.sent.model:
             return CallSent(name(call.sent.model, 200))
     return None
-
-
-def _attached(row: Row, attachment: Attachment) -> Event | None:
-    kind, chars = attachment.type, len(row.rendered)
-    if kind == "nested_memory":
-        return Injected("rule", chars, (name(attachment.path),))
-    if kind in ("file", "compact_file_reference"):
-        return Injected("file", chars, (name(attachment.filename),))
-    if kind == "invoked_skills":
-        return Injected("skills-back", chars, tuple(name(dig(skill, "name")) for skill in items(attachment.skills)))
-    if kind == "queued_command" and (said := text(attachment.prompt, 2_000)) and not said.startswith("<"):
-        return Injected("remark", len(said), (said,))
-    if kind == "model" and (model := name(dig(attachment.identity, "modelId"))):
-        return Label("identity", model)
-    return Injected("other", chars) if chars else None
 
 
 def _system(row: Row) -> Event | None:
@@ -101,8 +93,17 @@ def _system(row: Row) -> Event | None:
         facts = row.compact_metadata or CompactMetadata()
         seconds = None if facts.duration_ms is None else facts.duration_ms / 1000
         return Boundary(facts.trigger == "manual", facts.pre_tokens, facts.post_tokens, seconds)
+    content = row.content if isinstance(row.content, str) else ""
     if row.subtype == "local_command":
-        return inputs.command_event(text(row.content, 2_000))
+        return user_rows.command_event(content)
+    if row.subtype == "informational" and content.endswith(": rewound the conversation"):  # by a plugin
+        return Signal("rewound")
+    if row.subtype == "informational" and content.endswith(": cleared the conversation"):
+        return Command("clear")
+    if row.subtype == "scheduled_task_fire":
+        return Notice(0, (name(row.task_id, 100) or tools.WAKEUP,), tools.instructions(row.prompt))
+    if row.subtype == "away_summary":
+        return Recap(len(content))
     if row.subtype == "microcompact_boundary":
         return Signal("results-cleared")
     return Signal("request-failed") if row.subtype == "api_error" else None
@@ -115,15 +116,17 @@ def _bookkeeping(row: Row) -> Event | None:
             ttl = None if not marks else ONE_HOUR if dig(marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
             return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl)
         case "ai-title" | "summary":
-            return Label("title", name(row.ai_title or row.summary, 200))
+            return Label("title", caption(row.ai_title or row.summary, 200))
         case "custom-title":
-            return Label("own-title", name(row.custom_title, 200))
+            return Label("own-title", caption(row.custom_title, 200))
         case "api-request-route":
             return Label("credential", name(row.credential, 40))
         case "pr-link":
             return Label("pull-request", name(row.pr_url))
         case "continued-in":
             return Label("successor", name(row.continued_in_session_id, 100))
+        case "queue-operation" if isinstance(row.content, str) and speakers.is_notice(row.content):
+            return Notice(0, speakers.ended_jobs(row.content))  # a notice that is withdrawn leaves only this row
         case "cost-state":
-            return Signal("exited")
+            return Exited(number(row.total_cost_usd))
     return None

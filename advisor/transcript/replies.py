@@ -1,16 +1,16 @@
 """Assistant rows and their usage."""
 
 from advisor.transcript import tools
-from advisor.transcript.events import Response, Signal
-from advisor.transcript.fields import dig, name, recurring
+from advisor.transcript.events import LONGEST_MESSAGE, Response, Signal
+from advisor.transcript.fields import dig, name, quoted, recurring
 from advisor.transcript.rows import CorruptRow, Message, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
-from advisor.words import clean, clip_middle
 
-REPLY_CHARS = 4_000
+_PROVIDERS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}  # by the start of a message's id
+_LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
-def usage(raw: RawUsage, model: str, whole: RawUsage | None = None) -> Usage:
+def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: str = "") -> Usage:
     """`whole` is the response's usage where `raw` is one of its iterations."""
     split, whole = raw.cache_creation, whole or raw
     hour = (split and split.ephemeral_1h_input_tokens) or 0
@@ -20,17 +20,18 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None) -> Usage:
         raw.cache_read_input_tokens or 0, written - hour, hour, raw.input_tokens or 0, raw.output_tokens or 0
     )
     searches = (raw.server_tool_use and raw.server_tool_use.web_search_requests) or 0
-    return Usage(recurring(model[:200]), counts, whole.speed == "fast", whole.inference_geo == "us", searches)
+    region = "us" if whole.inference_geo == "us" else provider
+    return Usage(recurring(model[:200]), counts, whole.speed == "fast", region, searches)
 
 
-def _bill(raw: RawUsage, model: str) -> tuple[tuple[Usage, ...], Usage]:
+def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], Usage]:
     """Every pass that was billed, and the last one of the conversation's own model."""
     passes = raw.iterations
     if not passes or len(passes) == 1:
-        only = usage(raw, model)
-        return (only,), only
+        only = usage(raw, model, raw, provider)
+        return (only,) if only.tokens.context else (), only
     # The top level sums some iterations and omits others, so it is neither the bill nor the context.
-    bill = [usage(each, each.model or model, raw) for each in passes]
+    bill = [usage(each, each.model or model, raw, provider) for each in passes]
     own = [paid for paid, each in zip(bill, passes, strict=True) if each.type in ("message", "fallback_message")]
     searches = usage(raw, model).searches
     if searches and not any(paid.searches for paid in bill):
@@ -42,13 +43,19 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
     if message is None:
         raise CorruptRow
     if message.model == "<synthetic>" or row.is_api_error_message:
-        return None if aside else Signal("gave-up")
+        if aside or not row.is_api_error_message:
+            return None if aside else Signal("stopped")
+        return Signal("hit-limit" if row.error in _LIMIT_ERRORS else "gave-up")
     key = message.id or name(row.request_id) or row.uuid
-    if not (key and message.model and message.usage):
+    if not (key and message.model):
         raise CorruptRow
-    bill, final = _bill(message.usage, message.model)
-    if aside or not final.tokens.context:
+    bill, final = _bill(message.usage or RawUsage(), message.model, _PROVIDERS.get(key[:9], ""))
+    if not key.startswith("msg_"):  # a gateway's own id, which may be the same for every response
+        key = f"{key}:{final.tokens.context}:{final.tokens.read}"
+    if aside:
         return Response(key, bill, final, aside=True, inherited=bool(row.forked_from))
+    blocks = message.content if isinstance(message.content, list) else ()
+    searches = sum([block.name == "WebSearch" for block in blocks])
     content = (message.content or "") if with_text else ""
     if isinstance(content, str):
         said, calls = content, []
@@ -65,7 +72,8 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
         ttl_asked=ONE_HOUR if asked == "1h" else FIVE_MINUTES if asked == "5m" else None,
         effort=name(row.effort, 20) if row.effort else "",
         miss_reason=name(dig(message.diagnostics, "cache_miss_reason", "type"), 60) if message.diagnostics else "",
-        text=clean(clip_middle(said.strip(), REPLY_CHARS)) if said else "",
+        text=quoted(said, LONGEST_MESSAGE) if said else "",
         calls=tuple(calls),
         goes_on=bool(calls) or message.stop_reason == "tool_use",
+        searches=searches,
     )

@@ -4,13 +4,13 @@ import json
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, field
 
 Count = Annotated[int, Meta(ge=0, le=10**10)] | None
 
 READ_TYPES = frozenset(
     {"user", "assistant", "system", "attachment", "progress", "api-request", "api-request-route"}
-    | {"ai-title", "custom-title", "summary", "pr-link", "continued-in", "cost-state"}
+    | {"ai-title", "custom-title", "summary", "pr-link", "continued-in", "cost-state", "queue-operation"}
 )
 _BULK = (b'{"type":"api-request-blob"', b'{"type":"api-request-shape"', b'{"type":"file-history-', b'{"type":"call-')
 
@@ -78,6 +78,12 @@ class Attachment(Struct, gc=False):
     prompt: Any = None
     skills: Any = None
     identity: Any = None
+    origin: Any = None
+    content: Raw = Raw(b"null")  # a whole file in some kinds, so it is decoded only where it is needed
+    held_content: Any = field(default=None, name="heldContent")
+    plugin: Any = None
+    command_mode: Any = field(default=None, name="commandMode")
+    is_meta: Any = field(default=None, name="isMeta")
 
 
 class NestedRow(Struct, gc=False):
@@ -114,8 +120,11 @@ class Row(Struct, rename="camel", gc=False):
     is_meta: Any = None
     is_compact_summary: Any = None
     is_api_error_message: Any = None
+    error: Any = None
     summarize_metadata: Any = None
     origin: Any = None
+    prompt_source: Any = None
+    tool_use_result: Raw = Raw(b"null")
     forked_from: Any = None
     request_id: Any = None
     request_ref: Any = None
@@ -130,6 +139,9 @@ class Row(Struct, rename="camel", gc=False):
     custom_title: Any = None
     summary: Any = None
     pr_url: Any = None
+    task_id: Any = None
+    prompt: Any = None
+    total_cost_usd: Any = field(default=None, name="totalCostUSD")
     continued_in_session_id: Any = None
     cwd: Any = None
     git_branch: Any = None
@@ -159,6 +171,17 @@ def decode(line: bytes) -> Row | None:
         except ValueError:
             line = well_formed(line)
         return _decode_row(line) if _decode_kind(line).type in READ_TYPES else None
+    except (ValueError, RecursionError) as error:
+        raise CorruptRow from error
+
+
+def value_of(raw: Raw) -> object:
+    """A field that was left undecoded. Raises CorruptRow."""
+    try:
+        try:
+            return msgspec.json.decode(raw)
+        except ValueError:
+            return msgspec.json.decode(well_formed(bytes(raw)))
     except (ValueError, RecursionError) as error:
         raise CorruptRow from error
 

@@ -1,11 +1,12 @@
 """Tool calls and their results, in terms of what they do."""
 
-import msgspec
+import re
 
-from advisor.transcript.events import Call, CallKind, Outcome, Result, Task
-from advisor.transcript.fields import dig, items, name, text
-from advisor.transcript.rows import Block, CorruptRow, Part, well_formed
-from advisor.words import clean, clip_middle
+from msgspec import Raw
+
+from advisor.transcript.events import LONGEST_MESSAGE, Call, CallKind, Launch, Outcome, Result, Task
+from advisor.transcript.fields import caption, dig, items, name, number, quoted
+from advisor.transcript.rows import Block, Part, value_of
 
 # What each tool does, and the argument that names its target.
 _TOOLS: dict[str, tuple[CallKind, str]] = {
@@ -20,17 +21,37 @@ _TOOLS: dict[str, tuple[CallKind, str]] = {
     "NotebookEdit": ("edit", "notebook_path"),
     "Bash": ("run", "command"),
     "PowerShell": ("run", "command"),
-    "Agent": ("agent", "description"),
-    "Task": ("agent", "description"),
     "AskUserQuestion": ("ask", ""),
     "ExitPlanMode": ("plan", "plan"),
     "Skill": ("skill", "skill"),
     "TodoWrite": ("tasks", ""),
     "TaskCreate": ("new-task", "subject"),
     "TaskUpdate": ("task", ""),
+    "Agent": ("agent", "description"),
+    "Task": ("agent", "description"),
+    "Workflow": ("agent", "description"),
+    "Monitor": ("monitor", "description"),
+    "CronCreate": ("schedule", "cron"),
+    "ScheduleWakeup": ("schedule", "reason"),
+    "SendMessage": ("message", "to"),
+    "TaskStop": ("stop", "task_id"),
+    "KillShell": ("stop", "shell_id"),
+    "CronDelete": ("stop", "id"),
+    "TeamDelete": ("stop", ""),
+    "TaskOutput": ("poll", "task_id"),
+    "BashOutput": ("poll", "bash_id"),
 }
 _REFUSALS = ("The user doesn't want to", "Permission ", "Tool permission", "[Request interrupted", "<tool_use_error>")
 _ANSWERED = ("User has answered your questions: ", "Your questions have been answered: ")
+_LAUNCHED = (
+    *("Command running in background", "Command was ", "Command did not", "Command exceeded"),
+    *("Async agent launched", "Spawned successfully", "Workflow launched", "Monitor started"),
+    *("Scheduled ", "Next wakeup scheduled"),
+)
+_JOB_FIELDS = ("backgroundTaskId", "agentId", "taskId", "name", "id")
+_JOB_IN_TEXT = r"(?:\bID: |agentId: |agent_id: |\(task |^Scheduled [\w-]+ (?:task|job) )([\w-]+)"
+_COMMAND_CHARS, _INSTRUCTION_CHARS, _REMARK_CHARS = 3_000, 4_000, 10_000
+WAKEUP = "wakeup"  # a session has at most one, and the client gives it no id
 
 
 def call(block: Block) -> Call:
@@ -39,10 +60,11 @@ def call(block: Block) -> Call:
     call_id, chars = block.id or "", len(block.input)
     if kind == "other":
         return Call(call_id, kind, tool, chars)
-    arguments = _arguments(bytes(block.input))
+    decoded = value_of(block.input)
+    arguments = decoded if isinstance(decoded, dict) else {}
     target = arguments.get(key)
-    if kind in ("run", "plan"):
-        return Call(call_id, kind, tool, chars, clean(clip_middle(target, 3_000)) if isinstance(target, str) else "")
+    if kind == "run":
+        return Call(call_id, kind, tool, chars, quoted(target, _COMMAND_CHARS))
     if kind == "read":
         part = (arguments.get("offset"), arguments.get("limit"), arguments.get("pages"))
         return Call(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
@@ -50,32 +72,28 @@ def call(block: Block) -> Call:
         old, new = arguments.get("old_string"), arguments.get("new_string")
         change = (hash(old), hash(new)) if isinstance(old, str) and isinstance(new, str) else None
         return Call(call_id, kind, tool, chars, name(target), change=change)
-    return Call(call_id, kind, tool, chars, name(target), tasks=_tasks(kind, arguments))
+    if kind == "plan":
+        return Call(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
+    said = arguments.get("prompt") or arguments.get("command") or arguments.get("message")
+    told = instructions(said) if kind != "search" else ""
+    return Call(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
 
 
-def _arguments(raw: bytes) -> dict[str, object]:
-    try:
-        try:
-            value = msgspec.json.decode(raw)
-        except ValueError:
-            value = msgspec.json.decode(well_formed(raw))
-    except (ValueError, RecursionError) as error:
-        raise CorruptRow from error
-    return value if isinstance(value, dict) else {}
+def instructions(text: object) -> str:
+    return quoted(text, _INSTRUCTION_CHARS)
 
 
 def _tasks(kind: CallKind, arguments: dict[str, object]) -> tuple[Task, ...]:
     if kind == "tasks":
         todos = items(arguments.get("todos"))[:100]
-        return tuple(Task("", name(dig(todo, "content")), name(dig(todo, "status"))) for todo in todos)
+        return tuple(Task("", caption(dig(todo, "content")), name(dig(todo, "status"))) for todo in todos)
     if kind == "task":
-        return (
-            Task(name(str(arguments.get("taskId"))), name(arguments.get("subject")), name(arguments.get("status"))),
-        )
+        task = name(str(arguments.get("taskId")))
+        return (Task(task, caption(arguments.get("subject")), name(arguments.get("status"))),)
     return ()
 
 
-def result(block: Block) -> Result:
+def result(block: Block, details: Raw) -> Result:
     content, images = block.content, 0
     if isinstance(content, list):
         images = sum(part.type in ("image", "document") for part in content)
@@ -83,15 +101,32 @@ def result(block: Block) -> Result:
     elif content is None or isinstance(content, Part):
         content = ""
     call_id = block.tool_use_id or ""
-    if not block.is_error:
-        ends = content if len(content) <= 480 else f"{content[:80]}\n[…]\n{content[-400:]}"
-        return Result(call_id, len(content), ends, "ok", images, _answers(content))
-    outcome: Outcome = "refused" if content.startswith(_REFUSALS) else "failed"
-    remark = text(content.partition("the user said:\n")[2].partition("\n\nNote:")[0], 1_500)
-    return Result(call_id, len(content), clip_middle(content, 3_000), outcome, images, remark)
+    if block.is_error:
+        outcome: Outcome = "refused" if content.startswith(_REFUSALS) else "failed"
+        reason = content.partition("the user said:\n")[2].partition("\n\nNote:")[0] if outcome == "refused" else ""
+        return Result(call_id, content, outcome, images, quoted(reason, _REMARK_CHARS))
+    if content.startswith(_ANSWERED):
+        answers = content.partition(": ")[2].partition(". You can now continue")[0]
+        return Result(call_id, content, "ok", images, quoted(answers, _REMARK_CHARS))
+    return Result(call_id, content, "ok", images, "", _launch(content, details))
 
 
-def _answers(content: str) -> str:
-    if not content.startswith(_ANSWERED):
-        return ""
-    return text(content.partition(": ")[2].partition(". You can now continue")[0], 1_500)
+def _launch(output: str, raw: Raw) -> Launch | None:
+    if not output.startswith(_LAUNCHED):
+        return None
+    details, named = value_of(raw), re.search(_JOB_IN_TEXT, output[:500])
+    if output.startswith("Next wakeup"):
+        return Launch(WAKEUP, number(dig(details, "clampedDelaySeconds")))
+    job = next(filter(None, (name(dig(details, key), 100) for key in _JOB_FIELDS)), named[1] if named else "")
+    milliseconds = None if dig(details, "persistent") else number(dig(details, "timeoutMs"))
+    return Launch(job, milliseconds and milliseconds / 1000, output.startswith("Scheduled recurring")) if job else None
+
+
+def approved_plan(call: Call, result: Result) -> str:
+    """The result has the plan as the user may have edited it."""
+    return quoted(result.output.partition("## Approved Plan")[2].partition("\n")[2], LONGEST_MESSAGE) or call.target
+
+
+def job_is_over(result: Result) -> bool:
+    """Of a tool that asks after a background job."""
+    return re.search(r"<status>(?:completed|failed|killed|stopped)</status>", result.output[:1_000]) is not None

@@ -1,11 +1,17 @@
 """A user who does what the product recommends. It sees the simulated bills so far, through its own fold."""
 
+import math
 from pathlib import Path
+
+from msgspec import Struct
 
 from advisor.advice.engine import advise
 from advisor.config import AdviceConfig, Config, Setup
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.pricing import away
+from advisor.pricing.inputs import ExternalFacts, UserHints, pricing_inputs
 from advisor.pricing.limits import NATIVE_DEFAULT
-from advisor.pricing.position import Hints, Surroundings
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.events import Entry
@@ -14,47 +20,77 @@ from scripts.savings.trace import Step, Trace
 from scripts.savings.world import BRIEF_TOKENS, TRIGGER, World, begin
 
 
+class Habits(Struct, frozen=True):
+    follows_advice: bool = True  # at each prompt
+    heeds_warnings: bool = False
+    hands_off: bool = False
+    keeps_warm: bool = False  # in every pause, and after the last turn too
+    min_saving_usd: float | None = None
+
+
+class Outcome(Struct, frozen=True):
+    usd: float
+    compactions: int = 0
+
+
 class AdvisedUser:
-    def __init__(self, world: World, trace: Trace, heeds_warnings: bool = False, hands_off: bool = False) -> None:
-        off = () if hands_off else ("handoff-pays",)
-        self._setup = Setup(Config(autocompact=NATIVE_DEFAULT, advice=AdviceConfig(disabled_rules=off)))
-        self._hints = Hints(brief="." * round(BRIEF_TOKENS * self._setup.prices.chars_per_token(world.model)))
-        self._heeds_warnings = heeds_warnings
+    def __init__(self, world: World, trace: Trace, habits: Habits) -> None:
+        off = () if habits.hands_off else ("handoff-pays",)
+        advice = AdviceConfig(disabled_rules=off, min_saving_usd=habits.min_saving_usd)
+        self._setup = Setup(Config(autocompact=NATIVE_DEFAULT, advice=advice))
+        self._hints = UserHints(brief="." * round(BRIEF_TOKENS * self._setup.prices.chars_per_token(world.model)))
+        self._habits = habits
         self._run = begin(world, trace)
         self._session = self._new_session()
+        self._compactions = 0
 
-    def bill(self) -> float:
-        run, alerts = self._run, self._setup.config.alerts
+    def outcome(self) -> Outcome:
+        run, alerts, habits = self._run, self._setup.config.alerts, self._habits
         lead = alerts.lead_seconds_1h if run.world.ttl == ONE_HOUR else alerts.lead_seconds_5m
         for index, step in enumerate(run.trace.steps):
             if index and step.prompted:
                 warned_at = run.touched + run.world.ttl - lead + 1
-                if self._heeds_warnings and warned_at < step.at:
-                    self._act(warned_at, only_if="cache-expiring")
-                self._act(step.at)
+                if habits.heeds_warnings and warned_at < step.at:
+                    self._act(warned_at, only_on_an_alarm=True)
+                self._keep_warm(until=step.at)
+                if habits.follows_advice:
+                    self._act(step.at)
             if run.context >= TRIGGER:
                 self._compact(step.at, manual=False)
             self._request(index, step)
-        return run.usd
+        self._keep_warm(until=math.inf)
+        return Outcome(run.usd, self._compactions)
 
     def _new_session(self) -> Session:
         session = Session(Path("simulated.jsonl"), self._setup.prices)
         session.apply(Entry(events.Label("identity", f"{self._run.world.model}[1m]")))
         return session
 
-    def _act(self, at: float, only_if: str | None = None) -> None:
-        advice = advise(self._session, at, self._setup, Surroundings(), self._hints)
-        if only_if and all(finding.rule != only_if for finding in advice.findings):
+    def _act(self, at: float, only_on_an_alarm: bool = False) -> None:
+        advice = advise(self._session, at, self._setup, ExternalFacts(), self._hints)
+        if only_on_an_alarm and not advice.alarms:
             return
-        if advice.recommendation.move == "compact":
+        if advice.recommendation.move is COMPACT:
             self._compact(at, manual=True)
-        elif advice.recommendation.move == "handoff":
+            self._compactions += 1
+        elif advice.recommendation.move is HANDOFF:
             self._run.hand_off()
             self._session = self._new_session()
 
+    def _keep_warm(self, until: float) -> None:
+        """It is not told how long the pause will be, or whether it will end."""
+        run, before = self._run, self._run.usd
+        while self._habits.keeps_warm:
+            reading = self._session.meter.reading()
+            inputs = pricing_inputs(reading, run.touched, self._setup, ExternalFacts(), UserHints())
+            at = away.next_ping(inputs, run.usd - before).at
+            if at is None or at >= until:
+                return
+            self._session.apply(Entry(events.CallBilled(f"ping {at}", "fork", self._usage(run.ping(at))), at))
+
     def _compact(self, at: float, manual: bool) -> None:
         before, name = round(self._run.context), f"compaction {at}"
-        self._session.apply(Entry(events.CallBilled(name, True, self._usage(self._run.compact(at))), at))
+        self._session.apply(Entry(events.CallBilled(name, "compact", self._usage(self._run.compact(at))), at))
         self._session.apply(Entry(events.Boundary(manual, before, None, 0), at, name))
 
     def _request(self, index: int, step: Step) -> None:

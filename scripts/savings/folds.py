@@ -9,7 +9,7 @@ from advisor.baseline import priors
 from advisor.pricing import horizon
 from scripts import corpus
 from scripts.savings import rivals, trace
-from scripts.savings.advised import AdvisedUser
+from scripts.savings.advised import AdvisedUser, Habits
 from scripts.savings.trace import Trace
 from scripts.savings.world import WORLDS, World
 
@@ -23,7 +23,7 @@ def _savings(world: World, each: Trace) -> tuple[float, dict[Setting, float]]:
     never, saved = rivals.follow(rivals.never, world, each), {}
     for look_ahead, growth in _GRID:
         with patch.object(horizon, "LOOK_AHEAD", look_ahead), patch.object(priors, "GROWTH", growth):
-            saved[look_ahead, growth] = never - AdvisedUser(world, each).bill()
+            saved[look_ahead, growth] = never - AdvisedUser(world, each, Habits()).outcome().usd
     return never - rivals.hindsight(world, each), saved
 
 

@@ -46,7 +46,7 @@ def chosen(arguments: argparse.Namespace) -> list[Trace]:
 
 def load(path: Path, seen: set[str]) -> Trace | None:
     """`seen` holds the responses that a fork or a resume has copied."""
-    reader = Reader(path, PriceTable(), figures_only=True)
+    reader = Reader(path, PriceTable(), purpose="figures")
     try:
         reader.load()
     except AdvisorError:

@@ -10,7 +10,7 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 from scripts.savings.trace import Step, Trace
 
 TRIGGER = NATIVE_DEFAULT - RESERVE
-BRIEF_TOKENS = 3_000
+BRIEF_TOKENS = 9_000
 
 _PRICES = PriceTable()
 
@@ -69,6 +69,10 @@ class Run(Struct):
         self.touched = at
         self._reset(self.after_compaction)
         return bill
+
+    def ping(self, at: float) -> Tokens:
+        self.touched = at
+        return self._pay(Tokens(round(self.cached), 0, 0, priors.PING_INPUT, priors.PING_OUTPUT))
 
     def hand_off(self) -> None:
         self._reset(self.trace.startup + BRIEF_TOKENS)

@@ -9,7 +9,7 @@ from advisor import words
 from advisor.advice import phrases
 from advisor.advice.view import View
 from advisor.live.board import Row
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Followed, Frame
 from advisor.widgets.pages.base import SidePage
 from advisor.widgets.panels.base import Choices, Panel
@@ -17,16 +17,18 @@ from advisor.widgets.panels.base import Choices, Panel
 
 class _Heading(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
-        until = view.advice.position.hints.away_until
-        away = [ink.line((f"Advice for being away until {words.clock(until)}", ink.CALM))] if until else []
+        until = view.advice.inputs.hints.away_until
+        away = [styles.line((f"Advice for being away until {words.clock(until)}", styles.CALM))] if until else []
         return [*self.draw_without_session(width), *away]
 
     def draw_without_session(self, width: int) -> list[Content]:
         board = self.frame.state.board
         nothing = (
-            [] if board else ink.prose("Claude Code lists no running session with a transcript.", width, ink.MUTED)
+            []
+            if board
+            else styles.prose("Claude Code lists no running session with a transcript.", width, styles.MUTED)
         )
-        return [ink.heading(words.count(len(board), "live session"), width, "at risk" if board else ""), *nothing]
+        return [styles.heading(words.count(len(board), "live session"), width, "at risk" if board else ""), *nothing]
 
 
 class Sessions(Choices[Path]):
@@ -37,23 +39,23 @@ class Sessions(Choices[Path]):
 
 
 def _row(row: Row, frame: Frame, width: int) -> Content:
-    view, position = row.view, row.view.advice.position
+    view, inputs = row.view, row.view.advice.inputs
     followed, move = (
         frame.state.view is not None and frame.state.view.path == view.path,
         view.advice.recommendation.move,
     )
-    risk = words.usd(row.at_risk_usd) if position.cache.is_warm else "-"
+    risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
     where = " · ".join(
         filter(None, ("busy" if row.busy else "idle", words.file_name(view.home), view.branch, view.id[:8]))
     )
-    cache = (phrases.cache(position, frame.now), ink.cache_style(position.cache))
-    order = (phrases.headline(view.advice)[0].lower(), ink.MUTED if move == "continue" else ink.KEY)
+    cache = (phrases.cache(inputs, frame.now), styles.cache_style(inputs.cache))
+    order = (phrases.headline(view.advice)[0].lower(), styles.MUTED if move == "continue" else styles.KEY)
     lines = (
-        ink.spread((f"{'▶' if followed else ' '} {view.name}", ink.STRONG), (risk, ink.STRONG), width),
-        ink.spread(ink.line("  ", cache, f" · {phrases.context(position)}"), order, width),
-        ink.clipped((f"  {where}", ink.MUTED), width),
+        styles.spread((f"{'▶' if followed else ' '} {view.name}", styles.STRONG), (risk, styles.STRONG), width),
+        styles.spread(styles.line("  ", cache, f" · {phrases.context(inputs)}"), order, width),
+        styles.clipped((f"  {where}", styles.MUTED), width),
     )
-    return ink.stacked(lines)
+    return styles.stacked(lines)
 
 
 class BoardPage(SidePage):

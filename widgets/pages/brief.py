@@ -7,7 +7,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice.view import View
 from advisor.brief import by_claude
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Armed, Copied, Frame, Said
 from advisor.widgets.pages.base import SidePage, scrolling
 from advisor.widgets.panels.base import Panel
@@ -17,30 +17,30 @@ class _Heading(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         state, advice = self.frame.state, view.advice
         size = words.tokens(len(advice.brief) / state.record.chars_per_token)
-        lines = [ink.heading("brief", width, f"~{size} tokens · handoff {words.usd(advice.moves['handoff'].usd)}")]
+        lines = [styles.heading("brief", width, f"~{size} tokens · handoff {words.usd(advice.moves['handoff'].usd)}")]
         if state.loading is not None:
-            lines += ink.prose("Still reading the transcript, so it is not complete.", width, ink.WARNING)
+            lines += styles.prose("Still reading the transcript, so it is not complete.", width, styles.WARNING)
         if state.armed:
-            lines += ink.prose(
-                "A brief is armed for this project's next /clear. Press a to withdraw it.", width, ink.GOOD
+            lines += styles.prose(
+                "A brief is armed for this project's next /clear. Press a to withdraw it.", width, styles.GOOD
             )
         if state.brief_edited_at:
             edited = (
                 f"Edited at {words.clock(state.brief_edited_at)}" + ", and work has gone on" * state.brief_is_behind
             )
-            lines += ink.prose(
-                f"{edited}. Write it afresh with z.", width, ink.WARNING if state.brief_is_behind else ink.CALM
+            lines += styles.prose(
+                f"{edited}. Write it afresh with z.", width, styles.WARNING if state.brief_is_behind else styles.CALM
             )
-        offer = by_claude.offer(advice.position, advice.moves["continue"], state.record.brief_budget)
-        return [*lines, *ink.prose(offer, width, ink.MUTED, ("p ", ink.KEY))]
+        offer = by_claude.offer(advice.inputs, advice.moves["continue"], state.record.brief_budget)
+        return [*lines, *styles.prose(offer, width, styles.MUTED, ("p ", styles.KEY))]
 
 
 class BriefText(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         lines: list[Content] = []
         for text in view.advice.brief.splitlines():
-            bullet, style = "- " * text.startswith("- "), ink.KEY if text.startswith("#") else ""
-            lines += ink.prose(text.removeprefix(bullet), width, style, bullet) or [ink.BLANK]
+            bullet, style = "- " * text.startswith("- "), styles.KEY if text.startswith("#") else ""
+            lines += styles.prose(text.removeprefix(bullet), width, style, bullet) or [styles.BLANK]
         return lines
 
 

@@ -7,7 +7,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice.view import View
 from advisor.rules import registry
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Copied, Said
 from advisor.widgets.pages.base import SidePage
 from advisor.widgets.panels.base import Choices, Panel
@@ -16,12 +16,12 @@ from advisor.widgets.panels.findings import mark
 
 class _Heading(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
-        dismissed = sorted(view.advice.position.hints.dismissed)
+        dismissed = sorted(view.advice.inputs.hints.dismissed)
         return [
-            ink.heading(
+            styles.heading(
                 words.count(len(view.advice.findings), "finding"), width, "at stake" * bool(view.advice.findings)
             ),
-            *ink.prose(f"Dismissed for this session: {', '.join(dismissed)}" * bool(dismissed), width, ink.MUTED),
+            *styles.prose(f"Dismissed for this session: {', '.join(dismissed)}" * bool(dismissed), width, styles.MUTED),
         ]
 
 
@@ -30,8 +30,8 @@ class AllFindings(Choices[str]):
         view, rows = self.frame.state.view, []
         for each in view.advice.findings if view else ():
             stake = words.usd(each.stake_usd) if each.stake_usd and each.stake_usd > 0 else ""
-            title = ink.spread(ink.line(mark(each), (each.rule, ink.STRONG)), stake, width)
-            rows.append((each.rule, ink.stacked([title, *ink.prose(each.message, width, lead="  ")])))
+            title = styles.spread(styles.line(mark(each), (each.rule, styles.STRONG)), stake, width)
+            rows.append((each.rule, styles.stacked([title, *styles.prose(each.message, width, lead="  ")])))
         return rows
 
 
@@ -40,7 +40,7 @@ class _Explanation(Panel):
 
     def draw(self, view: View, width: int) -> list[Content]:
         paragraphs = registry.documentation(self.rule)[2:] if self.rule else []
-        return [line for text in paragraphs for line in ink.prose(text.replace("`", ""), width, ink.MUTED)]
+        return [line for text in paragraphs for line in styles.prose(text.replace("`", ""), width, styles.MUTED)]
 
 
 class FindingsPage(SidePage):
@@ -56,7 +56,7 @@ class FindingsPage(SidePage):
 
     def action_dismiss_finding(self) -> None:
         if self.view and (rule := self._findings.chosen):
-            self.post_message(Said(dismissed=self.view.advice.position.hints.dismissed | {rule}))
+            self.post_message(Said(dismissed=self.view.advice.inputs.hints.dismissed | {rule}))
             self._explain(None)
 
     def action_restore(self) -> None:

@@ -118,7 +118,7 @@ class Overview(Page):
 
     def action_toggle_hint(self, name: str) -> None:
         if self.view:
-            said = getattr(self.view.advice.position.hints, name)
+            said = getattr(self.view.advice.inputs.hints, name)
             self.post_message(Said(**{"done": False, "wrong_path": False, name: not said}))
 
     def action_remaining(self) -> None:

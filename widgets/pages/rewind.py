@@ -6,7 +6,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice.engine import RewindTarget
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Copied, Said
 from advisor.widgets.pages.base import SidePage
 from advisor.widgets.panels.base import Choices, Panel
@@ -17,7 +17,7 @@ _HOW = 'Type /rewind and pick that prompt. "Summarize from here" keeps the lesso
 class _Heading(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         how = _HOW if view.advice.targets else "There is no earlier prompt to go back to."
-        return [ink.heading("rewind to before", width), *ink.prose(how, width, ink.MUTED)]
+        return [styles.heading("rewind to before", width), *styles.prose(how, width, styles.MUTED)]
 
 
 class Targets(Choices[int]):
@@ -34,15 +34,19 @@ def _row(target: RewindTarget, width: int) -> Content:
     when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
     fresh = target.from_start
     warmth = (
-        ("cached", ink.GOOD) if target.cached else ("fresh start", ink.MUTED) if fresh else ("not cached", ink.WARNING)
+        ("cached", styles.GOOD)
+        if target.cached
+        else ("fresh start", styles.MUTED)
+        if fresh
+        else ("not cached", styles.WARNING)
     )
     files = f"{len(edited)} edited since: {words.some(edited, 6)}" if edited else "no files edited since"
     lines = (
-        ink.line((f"{when} ", ink.MUTED), (target.prompt, ink.STRONG)),
-        ink.line(f"      sheds {words.tokens(target.shed)} · {words.usd(target.usd)} · ", warmth),
-        ink.line((f"      {files}", ink.MUTED)),
+        styles.line((f"{when} ", styles.MUTED), (target.prompt, styles.STRONG)),
+        styles.line(f"      sheds {words.tokens(target.shed)} · {words.usd(target.usd)} · ", warmth),
+        styles.line((f"      {files}", styles.MUTED)),
     )
-    return ink.stacked(ink.clipped(line, width) for line in lines)
+    return styles.stacked(styles.clipped(line, width) for line in lines)
 
 
 class RewindPage(SidePage):

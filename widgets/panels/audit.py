@@ -3,21 +3,24 @@
 from textual.content import Content
 
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 
 class Losses(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
-        state, title = self.frame.state, ink.heading("lost in the last compaction", width)
+        state, title = self.frame.state, styles.heading("lost in the last compaction", width)
         audit = state.record.audit
         if audit is None:
             nothing = "There is no compaction summary to check." if state.loading is None else "Reading…"
-            return [title, *ink.prose(nothing, width, ink.MUTED)]
+            return [title, *styles.prose(nothing, width, styles.MUTED)]
         losses = [
-            [ink.spread((kind, ink.STRONG), (verdict, ink.WARNING), width), *ink.prose(text, width, lead="  ")]
+            [
+                styles.spread((kind, styles.STRONG), (verdict, styles.WARNING), width),
+                *styles.prose(text, width, lead="  "),
+            ]
             for verdict, kind, text in audit.losses
         ]
-        return ink.blocks(
-            [title, *ink.prose(audit.headline, width, ink.MUTED)], [line for loss in losses for line in loss]
+        return styles.blocks(
+            [title, *styles.prose(audit.headline, width, styles.MUTED)], [line for loss in losses for line in loss]
         )

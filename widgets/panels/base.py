@@ -10,7 +10,7 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.frame import Frame
 
 Key = TypeVar("Key")
@@ -46,7 +46,7 @@ class Panel(Widget):
     def _content(self, width: int) -> Content:
         if self._drawn is None or self._drawn[0] != width:
             view = self.frame.state.view
-            self._drawn = width, ink.stacked(self.draw(view, width) if view else self.draw_without_session(width))
+            self._drawn = width, styles.stacked(self.draw(view, width) if view else self.draw_without_session(width))
         return self._drawn[1]
 
 

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 _ITEMS = 12
@@ -14,13 +14,15 @@ class ContentsByKind(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         contents = view.advice.contents
         if self.frame.state.loading is not None:
-            return [ink.heading("in the context", width), ink.line(("Reading…", ink.MUTED))]
+            return [styles.heading("in the context", width), styles.line(("Reading…", styles.MUTED))]
         total, room = contents.total or 1, max(0, width - 24)
         return [
-            ink.heading("in the context", width, f"{contents.stale_tokens / total:.0%} stale"),
+            styles.heading("in the context", width, f"{contents.stale_tokens / total:.0%} stale"),
             *(
-                ink.line(
-                    f"{kind:<13}", ink.bar(size / total, room, ink.CALM), f"{words.tokens(size):>6}{size / total:>5.0%}"
+                styles.line(
+                    f"{kind:<13}",
+                    styles.bar(size / total, room, styles.CALM),
+                    f"{words.tokens(size):>6}{size / total:>5.0%}",
                 )
                 for kind, size in contents.by_kind.items()
                 if size > 0
@@ -33,9 +35,9 @@ class LargestItems(Panel):
         contents = view.advice.contents
         stale = set(map(id, contents.stale))
         items = [
-            ink.spread(
+            styles.spread(
                 item.name(view.home, 200),
-                ink.line(("stale" * (id(item) in stale), ink.WARNING), f"{words.tokens(item.size):>6}"),
+                styles.line(("stale" * (id(item) in stale), styles.WARNING), f"{words.tokens(item.size):>6}"),
                 width,
             )
             for item in contents.items[:_ITEMS]
@@ -44,6 +46,6 @@ class LargestItems(Panel):
             "Each request's growth is measured from its usage, then divided among its parts by their length. "
             "Stale means read again since, or old command output."
         )
-        return ink.blocks(
-            [ink.heading("largest items", width), *items] if items else [], ink.prose(method, width, ink.MUTED)
+        return styles.blocks(
+            [styles.heading("largest items", width), *items] if items else [], styles.prose(method, width, styles.MUTED)
         )

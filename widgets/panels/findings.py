@@ -5,14 +5,14 @@ from textual.content import Content
 from advisor.advice import phrases
 from advisor.advice.finding import Finding
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
-_MARKS = {"cache-expiring": ("! ", f"bold {ink.WARNING}"), "cold-compact": ("! ", f"bold {ink.BAD}")}
+_MARKS = {"cache-expiring": ("! ", f"bold {styles.WARNING}"), "cold-compact": ("! ", f"bold {styles.BAD}")}
 
 
-def mark(finding: Finding) -> ink.Part:
-    return _MARKS.get(finding.rule, ("• ", ink.MUTED))
+def mark(finding: Finding) -> styles.Part:
+    return _MARKS.get(finding.rule, ("• ", styles.MUTED))
 
 
 class Findings(Panel):
@@ -21,13 +21,13 @@ class Findings(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         items = [(each.message, mark(each)) for each in phrases.shown_findings(view.advice)]
         if receipt := self.frame.state.record.new_receipt:
-            items.append((phrases.receipt(receipt), ("✓ ", ink.GOOD)))
+            items.append((phrases.receipt(receipt), ("✓ ", styles.GOOD)))
         room = self.size.height if self.has_class("-fitted") else 99
         lines: list[Content] = []
         for index, (text, lead) in enumerate(items):
             if len(lines) < room:
                 most = max(1 if index else min(room, 3), room - len(lines) - (len(items) - index - 1))
-                lines += ink.prose(text, width, lead=lead, most=most)
+                lines += styles.prose(text, width, lead=lead, most=most)
         return lines
 
     def on_resize(self) -> None:

@@ -5,7 +5,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 
@@ -14,14 +14,14 @@ class Glance(Panel):
 
     def draw(self, view: View, width: int) -> list[Content]:
         advice, problems = view.advice, self.frame.state.problems
-        position, move = advice.position, advice.moves[advice.recommendation.move]
+        inputs, move = advice.inputs, advice.moves[advice.recommendation.move]
         price = "" if move.usd is None else f" {words.usd(move.usd)}"
         return [
-            *ink.prose(phrases.cache(position, self.frame.now).upper(), width, ink.cache_style(position.cache)),
-            ink.clipped(phrases.context(position), width),
-            *ink.prose(move.name.upper() + price, width, ink.STRONG),
-            *ink.prose(f"! {problems[0]}" if problems else "", width, ink.WARNING),
+            *styles.prose(phrases.cache(inputs, self.frame.now).upper(), width, styles.cache_style(inputs.cache)),
+            styles.clipped(phrases.context(inputs), width),
+            *styles.prose(move.name.upper() + price, width, styles.STRONG),
+            *styles.prose(f"! {problems[0]}" if problems else "", width, styles.WARNING),
         ]
 
     def draw_without_session(self, width: int) -> list[Content]:
-        return ink.prose("Waiting for a session", width)
+        return styles.prose("Waiting for a session", width)

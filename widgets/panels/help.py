@@ -4,7 +4,7 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 _TERMS = {
@@ -26,16 +26,24 @@ class Help(Panel):
         return self.draw_without_session(width)
 
     def draw_without_session(self, width: int) -> list[Content]:
-        problems = [line for text in self.frame.state.problems for line in ink.prose(text, width, ink.WARNING, "! ")]
-        return ink.blocks(
+        problems = [
+            line for text in self.frame.state.problems for line in styles.prose(text, width, styles.WARNING, "! ")
+        ]
+        return styles.blocks(
             problems,
-            [ink.heading("keys", width), *_listed(self._keys, 6, width)],
-            [ink.heading("words", width), *_listed(_TERMS, 8, width)],
-            ink.prose(
-                f"Spend is counted from usage; the moves' costs are estimates. {words.API_EQUIVALENT}", width, ink.MUTED
+            [styles.heading("keys", width), *_listed(self._keys, 6, width)],
+            [styles.heading("words", width), *_listed(_TERMS, 8, width)],
+            styles.prose(
+                f"Spend is counted from usage; the moves' costs are estimates. {words.API_EQUIVALENT}",
+                width,
+                styles.MUTED,
             ),
         )
 
 
 def _listed(entries: dict[str, str], indent: int, width: int) -> list[Content]:
-    return [line for key, text in entries.items() for line in ink.prose(text, width, lead=(key.ljust(indent), ink.KEY))]
+    return [
+        line
+        for key, text in entries.items()
+        for line in styles.prose(text, width, lead=(key.ljust(indent), styles.KEY))
+    ]

@@ -5,31 +5,31 @@ from textual.content import Content
 from advisor import words
 from advisor.advice.view import View
 from advisor.live.timeline import Mark
-from advisor.widgets import ink, plots
+from advisor.widgets import plots, styles
 from advisor.widgets.panels.base import Panel
 
 AXIS = 7
 _MARKS: dict[Mark, plots.Cell] = {
-    "cold restart": ("○", ink.WARNING),
-    "miss": ("×", ink.BAD),
-    "compaction": ("▼", ink.GOOD),
+    "cold restart": ("○", styles.WARNING),
+    "miss": ("×", styles.BAD),
+    "compaction": ("▼", styles.GOOD),
 }
 
 
 def with_axis(rows: list[Content], top: str, bottom: str = "") -> list[Content]:
     labels = [top, *[""] * (len(rows) - 2), bottom][: len(rows)]
-    return [ink.line((f"{label:>{AXIS - 1}} ", ink.MUTED), row) for label, row in zip(labels, rows, strict=True)]
+    return [styles.line((f"{label:>{AXIS - 1}} ", styles.MUTED), row) for label, row in zip(labels, rows, strict=True)]
 
 
 class _Chart(Panel):
     def nothing_yet(self) -> Content:
-        return ink.line(("No request yet." if self.frame.state.loading is None else "Reading…", ink.MUTED))
+        return styles.line(("No request yet." if self.frame.state.loading is None else "Reading…", styles.MUTED))
 
 
 class ContextChart(_Chart):
     def draw(self, view: View, width: int) -> list[Content]:
         timeline, room = self.frame.state.record.timeline, max(1, width - AXIS)
-        title = ink.heading(
+        title = styles.heading(
             "context over time", width, words.count(timeline.requests, "request") * bool(timeline.sizes)
         )
         if not timeline.sizes:
@@ -40,20 +40,20 @@ class ContextChart(_Chart):
         top, kinds = max(timeline.sizes), {kind for _, kind in timeline.marks}
         chart = plots.bars(plots.resampled(timeline.sizes, room), top, 4, ["$primary 70%"] * room)
         began, ended = (words.clock(moment) if moment else "" for moment in (timeline.began, timeline.ended))
-        legend = [ink.line(cell, (f" {kind}", ink.MUTED)) for kind, cell in _MARKS.items() if kind in kinds]
+        legend = [styles.line(cell, (f" {kind}", styles.MUTED)) for kind, cell in _MARKS.items() if kind in kinds]
         return [
             title,
-            *([ink.line(" " * AXIS, plots.joined(marks))] if kinds else []),
+            *([styles.line(" " * AXIS, plots.joined(marks))] if kinds else []),
             *with_axis(chart, words.tokens(top), "0"),
-            ink.line(" " * AXIS, ink.spread(began, ended, room).stylize(ink.MUTED)),
-            *([ink.line(" " * AXIS, Content("  ").join(legend))] if kinds else []),
+            styles.line(" " * AXIS, styles.spread(began, ended, room).stylize(styles.MUTED)),
+            *([styles.line(" " * AXIS, Content("  ").join(legend))] if kinds else []),
         ]
 
 
 class RequestsChart(_Chart):
     def draw(self, view: View, width: int) -> list[Content]:
         recent = self.frame.state.record.timeline.recent[-max(1, width - AXIS) :]
-        lines = [ink.heading("each request", width, f"latest {len(recent)}" if recent else "")]
+        lines = [styles.heading("each request", width, f"latest {len(recent)}" if recent else "")]
         if not recent:
             return [*lines, self.nothing_yet()]
         for name, style, values in (

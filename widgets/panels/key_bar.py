@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 
@@ -14,7 +14,7 @@ class KeyBar(Panel):
 
     def __init__(self, keys: Sequence[tuple[str, str]]) -> None:
         super().__init__()
-        self._keys = [ink.line((key, ink.KEY), (f" {label}", ink.MUTED)) for key, label in keys]
+        self._keys = [styles.line((key, styles.KEY), (f" {label}", styles.MUTED)) for key, label in keys]
 
     def draw(self, view: View, width: int) -> list[Content]:
         keys = list(self._keys)
@@ -23,4 +23,4 @@ class KeyBar(Panel):
         return [Content("  ").join(keys)]
 
     def draw_without_session(self, width: int) -> list[Content]:
-        return [ink.line(("q", ink.KEY), (" quit  ", ink.MUTED), self._keys[-1])]
+        return [styles.line(("q", styles.KEY), (" quit  ", styles.MUTED), self._keys[-1])]

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from advisor.advice.view import View
-from advisor.widgets import explain, ink
+from advisor.widgets import explain, styles
 from advisor.widgets.panels.base import Panel
 
 
@@ -23,10 +23,10 @@ class MoveBill(MoveGist):
     def draw(self, view: View, width: int) -> list[Content]:
         move = view.advice.moves[self.frame.selected]
         if move.unavailable:
-            return [ink.heading(move.name, width), *ink.prose(move.unavailable, width)]
+            return [styles.heading(move.name, width), *styles.prose(move.unavailable, width)]
         return [
-            ink.heading(move.name, width),
-            *explain.bill(view.advice.position, move, width),
+            styles.heading(move.name, width),
+            *explain.bill(view.advice.inputs, move, width),
             *explain.figures(view, move, width),
             *explain.loses(view, move, width),
             *self.copying(view, width),
@@ -38,10 +38,10 @@ class MoveInFull(MoveBill):
         move, command = view.advice.moves[self.frame.selected], view.advice.commands[self.frame.selected]
         if move.unavailable:
             return super().draw(view, width)
-        return ink.blocks(
+        return styles.blocks(
             super().draw(view, width),
-            [ink.heading("command", width), *ink.prose(command, width, ink.CALM)] if command else [],
-            [ink.heading("assumptions", width), *explain.assumptions(view, move, width)],
+            [styles.heading("command", width), *styles.prose(command, width, styles.CALM)] if command else [],
+            [styles.heading("assumptions", width), *explain.assumptions(view, move, width)],
         )
 
     def copying(self, view: View, width: int) -> list[Content]:

@@ -7,7 +7,7 @@ from advisor.advice import phrases
 from advisor.advice.engine import Advice
 from advisor.advice.view import View
 from advisor.pricing.moves import Move, MoveName
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Choices, Panel
 
 _CONTEXT_FROM, _BREAK_EVEN_FROM = 39, 52
@@ -22,7 +22,7 @@ def _widths(width: int) -> list[int]:
 class MovesHeading(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         titles = ("  move", "now", phrases.horizon_title(view.advice), "context", "break-even")
-        return [ink.columns(titles, _widths(width)).stylize(ink.MUTED)]
+        return [styles.columns(titles, _widths(width)).stylize(styles.MUTED)]
 
 
 class Moves(Choices[MoveName]):
@@ -36,12 +36,12 @@ class Moves(Choices[MoveName]):
 
 
 def _row(advice: Advice, move: Move, width: int) -> Content:
-    recommended, hints = move.name == advice.recommendation.move, advice.position.hints
+    recommended, hints = move.name == advice.recommendation.move, advice.inputs.hints
     if move.unavailable:
-        return ink.columns((f"  {move.name}", "-", "-", "-", ""), _widths(width)).stylize(ink.MUTED)
+        return styles.columns((f"  {move.name}", "-", "-", "-", ""), _widths(width)).stylize(styles.MUTED)
     # Forgetting is always cheapest, so its price must not read as advice.
     proviso = " if done" if move.name == "clear" and not hints.done and _widths(width)[0] >= 15 else ""
-    name = ink.line(f"{'▶' if recommended else ' '} {move.name}", (proviso, ink.MUTED))
+    name = styles.line(f"{'▶' if recommended else ' '} {move.name}", (proviso, styles.MUTED))
     figures = (words.usd(move.usd), words.usd(move.horizon_usd), words.tokens(move.context_after))
-    row = ink.columns((name, *figures, phrases.break_even(move)), _widths(width))
-    return row.stylize_before(ink.STRONG) if recommended else row
+    row = styles.columns((name, *figures, phrases.break_even(move)), _widths(width))
+    return row.stylize_before(styles.STRONG) if recommended else row

@@ -4,26 +4,26 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice.view import View
-from advisor.widgets import ink
+from advisor.widgets import styles
 from advisor.widgets.panels.base import Panel
 
 
 class Receipts(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         state, widths = self.frame.state, (max(4, width - 21), 11, 10)
-        title = ink.columns((("RECEIPTS", ink.STRONG), "estimate", "billed"), widths).stylize(ink.MUTED)
+        title = styles.columns((("RECEIPTS", styles.STRONG), "estimate", "billed"), widths).stylize(styles.MUTED)
         if not state.record.receipts:
             nothing = "One appears after each compaction, clear, rewind or cold restart."
-            return [title, *ink.prose(nothing if state.loading is None else "Reading…", width, ink.MUTED)]
+            return [title, *styles.prose(nothing if state.loading is None else "Reading…", width, styles.MUTED)]
         entries = []
         for each in state.record.receipts:
             costs = (words.usd(each.estimate_usd), "not yet" if each.billed_usd is None else words.usd(each.billed_usd))
             sizes = (words.tokens(each.estimate_context), words.tokens(each.context))
             entries.append(
                 [
-                    ink.columns((f"{words.clock(each.at)} {each.kind}", *costs), widths).stylize(ink.STRONG),
-                    ink.columns(("  context after", *sizes), widths),
-                    *ink.prose(f"for the {each.covers}", width, ink.MUTED, "  "),
+                    styles.columns((f"{words.clock(each.at)} {each.kind}", *costs), widths).stylize(styles.STRONG),
+                    styles.columns(("  context after", *sizes), widths),
+                    *styles.prose(f"for the {each.covers}", width, styles.MUTED, "  "),
                 ]
             )
-        return ink.blocks([title], *entries)
+        return styles.blocks([title], *entries)

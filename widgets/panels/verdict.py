@@ -4,7 +4,7 @@ from textual.content import Content
 
 from advisor.advice import phrases
 from advisor.advice.view import View
-from advisor.widgets import explain, ink
+from advisor.widgets import explain, styles
 from advisor.widgets.panels.base import Panel
 
 
@@ -20,12 +20,12 @@ class Verdict(Panel):
     def draw(self, view: View, width: int) -> list[Content]:
         advice, move = view.advice, view.advice.recommendation.move
         order, when = phrases.headline(advice)
-        urgent = advice.position.reply_chance < 1 and bool(when)
+        urgent = advice.inputs.reply_chance < 1 and bool(when)
         self.set_class(move != "continue", "-act").set_class(urgent, "-urgent")
-        style = ink.WARNING if urgent else ink.GOOD if move == "continue" else ink.CALM
+        style = styles.WARNING if urgent else styles.GOOD if move == "continue" else styles.CALM
         copying = explain.copying(self.frame, view, move, width)
         return [
-            ink.clipped(ink.line((order, f"bold {style}"), (f", {when}" if when else "", style)), width),
-            *ink.prose(advice.recommendation.reason, width, most=4),
-            *(copying if self.frame.selected == move else [ink.BLANK] * len(copying)),
+            styles.clipped(styles.line((order, f"bold {style}"), (f", {when}" if when else "", style)), width),
+            *styles.prose(advice.recommendation.reason, width, most=4),
+            *(copying if self.frame.selected == move else [styles.BLANK] * len(copying)),
         ]

@@ -3,41 +3,52 @@
 import contextlib
 from pathlib import Path
 
-from msgspec import Struct
-
-from advisor import locations, storage
-from advisor.advice import lessons
+from advisor import locations
+from advisor.advice import calibrations
 from advisor.baseline.table import PriceTable
-from advisor.client import bridge, folders, settings
-from advisor.pricing.estimates import Lesson
-from advisor.pricing.position import Surroundings
+from advisor.client import bridge, folders, plan_log, registry, settings
+from advisor.pricing.estimates import Calibration
+from advisor.pricing.inputs import ExternalFacts
 from advisor.session.session import Session
 
 _IDLE_COMPACTION_SINCE = (2, 1, 290)
-
-
-class _Dismissed(Struct):
-    rules: frozenset[str]
-    format: int = 1
+_REGISTERS_SINCE = (2, 1, 200)
 
 
 def root_for(session: Session) -> Path:
     return folders.root_of(session.path, locations.claude_root())
 
 
-def gather(session: Session, now: float, prices: PriceTable, known: tuple[Lesson, ...] | None = None) -> Surroundings:
-    """`known` spares the search for lessons, which is the slow part."""
+def gather(
+    session: Session, now: float, prices: PriceTable, known: tuple[Calibration, ...] | None = None
+) -> ExternalFacts:
+    """`known` spares the search for calibrations, which is the slow part."""
     root, figures = root_for(session), bridge.load(session.id)
     if figures and figures.at > now + 1:
         figures = None
-    return Surroundings(
+    has_exited, started = _client(root, session, now)
+    return ExternalFacts(
         settings=settings.load(root, session.home, figures.variables if figures else settings.own_variables()),
         figures=figures,
-        lessons=lessons.gather(session, now, prices) if known is None else known,
+        calibrations=calibrations.gather(session, now, prices) if known is None else known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
         idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
+        client_has_exited=has_exited,
+        client_started=started,
+        plan_readings=plan_log.load(now) if figures and figures.limits else (),
     )
+
+
+def _client(root: Path, session: Session, now: float) -> tuple[bool, float]:
+    """Whether the session's client is known to have exited, and when the one that runs it now started."""
+    live = registry.running(root)
+    if own := next((client for client in live if client.session_id == session.id), None):
+        return False, own.started_at if own.started_at and own.started_at <= now else 0
+    # Some clients keep the old id after /clear, so one that runs in this folder may be ours.
+    is_unlisted = not any(folders.same_project(client.cwd, session.home) for client in live)
+    would_be_listed = session.place.release >= _REGISTERS_SINCE and (root / "sessions").is_dir()
+    return bool(session.exit) or (is_unlisted and would_be_listed) or registry.has_exited(root, session.id), 0
 
 
 def watched_files(session: Session) -> list[Path]:
@@ -61,12 +72,3 @@ def _memory_files(root: Path, home: str) -> tuple[tuple[str, float], ...]:
         with contextlib.suppress(OSError):
             found.append((str(path), path.stat().st_mtime))
     return tuple(found)
-
-
-def dismissed(session_id: str) -> frozenset[str]:
-    record = storage.load(locations.state_file("dismissed", session_id), _Dismissed)
-    return record.rules if record else frozenset()
-
-
-def save_dismissed(session_id: str, rules: frozenset[str]) -> None:
-    storage.save(locations.state_file("dismissed", session_id), _Dismissed(rules))

@@ -1,10 +1,12 @@
-"""A session at one moment, reduced to what pricing needs. Small enough to keep one per request."""
+"""A session at one moment, reduced to what pricing needs. Small enough to keep one per prompt."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-Rupture = Literal["compacted", "model", "effort", "rewound", "unclear"]
+CacheBreak = Literal["compacted", "model", "effort", "speed", "resumed", "rewound", "unclear"]
+
+SWITCHES = ("model", "effort", "speed")  # after these, even the system prompt is written again
 
 
 class Prefix(Struct, frozen=True, gc=False):
@@ -16,7 +18,7 @@ class Prefix(Struct, frozen=True, gc=False):
     compacted: bool = False
 
 
-class Learned(Struct, frozen=True):
+class LearnedSizes(Struct, frozen=True):
     """What this session has shown. None means that it has not."""
 
     startup: int | None = None
@@ -28,37 +30,23 @@ class Learned(Struct, frozen=True):
     auto_compacted_at: int | None = None
 
 
-class DeadEnd(Struct, frozen=True):
-    turn: int
-    prompt: str
-    prefix: Prefix
-    evidence: str
-    edited: int  # files changed since
-
-
-class Progress(Struct, frozen=True):
-    """What the work itself suggests."""
-
-    finished: str | None = None  # the evidence
-    dead_end: DeadEnd | None = None
-    planned: bool = False  # a plan was just approved
-    moved_on: bool = False  # the turn ended in ordinary work, so an earlier finish or dead end is past
-
-
-class Snapshot(Struct, frozen=True, gc=False):
+class MeterReading(Struct, frozen=True, gc=False):
     model: str | None = None  # of the next request
     fast: bool = False
-    us_only: bool = False
+    region: str = ""
     extended: bool = False  # the 1M variant was named
     prefix: Prefix = Prefix()
     epoch: int = 0
+    readable: int | None = None  # what a warm request reads, where that is not what the last one left
+    reply_cached: int = 0  # of that, what a request that leaves no row is thought to have added
     unsent: int = 0  # estimated tokens of results and prompts since the last reply
     kept: int | None = None  # messages left by a compaction that no request has followed
     ttl: int | None = None
     uncached: bool = False  # the last request neither read nor wrote
     touched: float | None = None  # when the latest request started
+    last_request: float | None = None  # the same, without pings and other side requests
     in_flight: bool = False
-    rupture: Rupture | None = None  # why the clock does not decide
+    cache_break: CacheBreak | None = None  # why the clock does not decide
     busy: bool = False
     requests: int = 0
     watched: int = 0  # of those, how many we read
@@ -66,8 +54,11 @@ class Snapshot(Struct, frozen=True, gc=False):
     growth: float | None = None  # tokens a request, lately
     output: float | None = None
     restarts: int = 0  # expiries and misses
-    missed_lately: bool = False
+    recent_misses: int = 0  # inside the TTL
+    effort_changed: bool = False  # since the last request, on a model where that may rebuild the cache
+    foreign: bool = False  # another vendor's model, whose cache we know nothing of
+    interrupted: bool = False
     compactions: int = 0
     peak: int = 0  # the largest request on this model
-    learned: Learned = Learned()
-    progress: Progress = Progress()
+    learned: LearnedSizes = LearnedSizes()
+    release: tuple[int, ...] = ()  # of the client

@@ -1,0 +1,24 @@
+"""From files to advice, for front ends that ask once."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from advisor.advice import external, hints
+from advisor.advice.advice import Advice
+from advisor.advice.engine import advise
+from advisor.config import Setup
+from advisor.session import reader
+from advisor.session.reader import Reader
+
+
+def advice_for(read: Reader, now: float, setup: Setup, **assumed: object) -> Advice:
+    """`assumed` overrides some of the user's stored hints."""
+    session = read.session
+    told = replace(hints.load(session, now), **{name: value for name, value in assumed.items() if value is not None})
+    return advise(session, now, setup, external.gather(session, now, setup.prices), told, read.totals)
+
+
+def quick_advice(path: Path, now: float, setup: Setup) -> Advice:
+    """Raises AdvisorError. It has no spend, and of a very long transcript it reads only the ends."""
+    return advice_for(reader.read_quickly(path, setup.prices), now, setup)

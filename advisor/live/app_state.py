@@ -1,0 +1,63 @@
+"""All that the app shows, as one value that the monitor's thread hands to the screen's."""
+
+from msgspec import Struct
+
+from advisor.advice.advice import Advice
+from advisor.brief.audit import Audit, audit
+from advisor.client.settings import ClientSettings
+from advisor.config import Config, Setup
+from advisor.hooks import entries
+from advisor.live import timeline
+from advisor.live.board import Row
+from advisor.live.timeline import Timeline
+from advisor.live.watched_session import WatchedSession
+from advisor.moves.receipts import Receipt, basis, receipts
+
+_RECEIPT_IS_NEWS_FOR = 8  # requests
+
+
+class SessionPast(Struct, frozen=True):
+    timeline: Timeline = Timeline()
+    receipts: tuple[Receipt, ...] = ()
+    receipts_basis: object = None
+    new_receipt: Receipt | None = None
+    audit: Audit | None = None
+
+
+class AppState(Struct, frozen=True):
+    advice: Advice | None = None  # for the followed session
+    past: SessionPast = SessionPast()
+    loading: float | None = None
+    board: tuple[Row, ...] = ()
+    config: Config = Config()
+    guard_note: str = ""  # why it is off
+    can_deliver_brief: bool = False
+    armed: bool = False
+    brief_is_behind: bool = False  # the user edited the brief, and the session has gone on since
+    problems: tuple[str, ...] = ()
+
+
+def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:
+    session, meter = watched.session, watched.session.meter
+    if session.partial:  # the head and tail alone would give a false past
+        return SessionPast()
+    grounds = setup, basis(meter, watched.outside)
+    paid = earlier.receipts if grounds == earlier.receipts_basis else tuple(receipts(meter, setup, watched.outside))
+    recent = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1 : -_RECEIPT_IS_NEWS_FOR]
+    return SessionPast(
+        timeline=timeline.of(meter),
+        receipts=paid,
+        receipts_basis=grounds,
+        new_receipt=paid[0] if paid and not (recent and (recent[0].start or 0) > paid[0].at) else None,
+        audit=audit(session.work.turns, session.home),
+    )
+
+
+def guard_note(setup: Setup, settings: ClientSettings) -> str:
+    if switch := entries.switched_off(settings):
+        return f"guard off: {switch}"
+    if not entries.is_hooked(settings, "PreCompact"):
+        return "guard off: session-advisor install"
+    if setup.problem:
+        return "guard off: mend the config"
+    return "" if setup.config.guard.compact else "guard off in the config"

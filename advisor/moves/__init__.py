@@ -1,0 +1,1 @@
+"""The moves, one a file, and their prices. Pure: time is an argument."""

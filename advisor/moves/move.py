@@ -1,0 +1,70 @@
+"""What defines a move, and what it is given to plan with."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from advisor.brief.compose import Brief
+from advisor.moves.actions import Action
+from advisor.pricing.bills import Biller
+from advisor.pricing.inputs import PricingInputs
+from advisor.session.meter_reading import Prefix
+from advisor.usage import Tokens
+
+NEXT_REQUEST = "next request"
+
+
+class RewindTarget(Struct, frozen=True):
+    id: str
+    turn: int
+    prompt: str
+    at: float | None
+    prefix: Prefix
+    context_after: int
+    usd: float | None
+    shed: int
+    cached: bool
+    edited: tuple[str, ...]  # since that prompt
+    crosses_commit: bool
+
+
+class Materials(Struct, frozen=True):
+    """What moves take from the conversation itself."""
+
+    session_id: str = ""
+    brief: Brief = Brief()
+    compact_instructions: str = ""
+    target: RewindTarget | None = None
+
+
+class LabelledRequest(Struct, frozen=True):
+    label: str
+    tokens: Tokens
+    times: int = 1
+
+
+class Plan(Struct, frozen=True):
+    """A move as it would go in this session."""
+
+    requests: Callable[[Biller], tuple[LabelledRequest, ...]]  # the last is the next ordinary one, input side only
+    context_after: int
+    reread: float
+    action: Action | None
+    extends_cache: float = 0  # seconds
+    caveat: str = ""  # to what it loses
+
+
+class Unavailable(Struct, frozen=True):
+    why: str
+
+
+class Move(Struct, frozen=True, eq=False):
+    name: str
+    loses: str
+    plan: Callable[[PricingInputs, Biller, Materials], Plan | Unavailable]
+    recovery: str = ""  # how to get back what it loses; empty if it forgets nothing
+    drops_running_work: bool = False
+    suits: str = ""  # when to choose it, where only the user can know
+
+    def __repr__(self) -> str:
+        return self.name

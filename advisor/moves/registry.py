@@ -1,0 +1,14 @@
+"""Every move. To add one, write its file and list it in `MOVES`."""
+
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.rewind import REWIND
+
+# In the order of the table on the screen.
+MOVES = (CONTINUE, COMPACT, HANDOFF, CLEAR, REWIND, KEEP_WARM)
+
+# The JSON's `moves` and `recommendation.move` have these five names for good, so only these can be recommended.
+PUBLIC = (CONTINUE, REWIND, COMPACT, CLEAR, HANDOFF)

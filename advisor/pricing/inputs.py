@@ -1,0 +1,170 @@
+"""Everything that the price of a move depends on, at one moment."""
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from advisor.baseline import priors
+from advisor.baseline.table import Tariff
+from advisor.client.bridge import Figures
+from advisor.client.plan_log import PlanReading
+from advisor.client.settings import ClientSettings
+from advisor.config import Setup
+from advisor.pricing import cache, limits
+from advisor.pricing.cache import Cache
+from advisor.pricing.estimates import Calibration, Estimates, Sizes, estimate
+from advisor.pricing.limits import Limits
+from advisor.session.meter_reading import SWITCHES, MeterReading
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
+
+IDLE_COMPACTION_AFTER = 54 * 60
+
+
+class Refusal(Struct, frozen=True):
+    """The user said "not now" to a reset."""
+
+    stake: float  # what it would have saved, in dollars, or else in tokens shed
+    occasion: str = ""  # the one that it was said in
+
+
+class UserHints(Struct, frozen=True):
+    """What the user has told us."""
+
+    done: bool = False
+    wrong_path: bool = False
+    rewind_to: str | None = None  # a turn's id
+    said_of: str | None = None  # those three hold only while this turn is the latest
+    remaining: int | None = None
+    away_until: float | None = None
+    not_now: Refusal | None = None
+    dismissed: frozenset[str] = frozenset()
+    brief: str | None = None  # as they edited it
+
+
+class ExternalFacts(Struct, frozen=True):
+    """What we know from outside the transcript."""
+
+    settings: ClientSettings = field(default_factory=ClientSettings)
+    figures: Figures | None = None
+    calibrations: tuple[Calibration, ...] = ()
+    project: str = ""
+    memory_files: tuple[tuple[str, float], ...] = ()  # each CLAUDE.md, and when it last changed
+    idles: bool = False  # this client is one that may compact by itself when idle
+    client_has_exited: bool = False  # the registry shows it
+    client_started: float = 0
+    plan_readings: tuple[PlanReading, ...] = ()
+
+
+class PricingInputs(Struct, frozen=True):
+    now: float
+    reading: MeterReading
+    cache: Cache
+    limits: Limits
+    estimates: Estimates
+    tariff: Tariff | None
+    hints: UserHints
+    remaining: int | None  # as the user stated it
+    chars_per_token: float
+    idles: bool = False
+
+    def context_by(self, sizes: Sizes) -> int:
+        reading = self.reading
+        unsent = round(reading.unsent * sizes.guess_ratio)
+        if reading.prefix.context is not None:
+            return reading.prefix.context + unsent
+        if not reading.prefix.compacted:
+            return sizes.startup + unsent
+        left = sizes.rebuild if reading.kept is None else round(reading.kept * sizes.guess_ratio)
+        return sizes.startup + left + unsent
+
+    @property
+    def context(self) -> int:
+        return self.context_by(self.estimates.likely)
+
+    @property
+    def context_is_estimated(self) -> bool:
+        measured = self.reading.prefix.context
+        return measured is None or self.reading.unsent > 0.01 * measured
+
+    @property
+    def cache_is_empty(self) -> bool:
+        return self.cache.state == "unknown" and not self.reading.requests
+
+    @property
+    def median_remaining(self) -> int:
+        return round(priors.median_remaining(self.reading.requests)) if self.remaining is None else self.remaining
+
+    @property
+    def left_to_reread(self) -> float:
+        """Of the re-reading that follows the last reset."""
+        return self.estimates.reread * max(0.0, 1 - self.reading.since_reset / priors.REREAD_REQUESTS)
+
+    @property
+    def is_past_trigger(self) -> bool:
+        trigger, reading = self.limits.compact_at, self.reading
+        return trigger is not None and min(reading.prefix.cached, reading.peak) > trigger + limits.OVERSHOOT
+
+    @property
+    def is_inside_ttl(self) -> bool:
+        """Whatever else may have broken the cache."""
+        touched = self.reading.touched
+        return touched is not None and self.now < touched + (self.reading.ttl or FIVE_MINUTES)
+
+    @property
+    def shared_is_warm(self) -> bool:
+        """Whether the system prompt and tools are cached, which they can be when the conversation is not."""
+        return self.is_inside_ttl and self.reading.cache_break not in (*SWITCHES, "unclear")
+
+    @property
+    def reply_chance(self) -> float:
+        """That the next request starts before the cache expires."""
+        return self.reply_chance_with(0)
+
+    def reply_chance_with(self, extension: float) -> float:
+        """The same, if the cache is kept for that many more seconds."""
+        expires_at, away_until = self.cache.expires_at, self.hints.away_until
+        if not self.cache.is_warm or expires_at is None:
+            return 1.0
+        if away_until is not None:
+            return float(away_until < expires_at + extension)
+        if self.cache.state == "warm":
+            return 1.0
+        ttl = self.cache.ttl or FIVE_MINUTES
+        return 1 - priors.still_idle(ttl + extension) / priors.still_idle(ttl - (expires_at - self.now))
+
+    @property
+    def idle_compaction_at(self) -> float | None:
+        """When Claude Code may compact this session by itself."""
+        reading, threshold = self.reading, self.limits.idle_compact_from
+        if not (self.idles and threshold and reading.touched and self.cache.is_warm) or reading.busy:
+            return None
+        due = (reading.last_request or reading.touched) + IDLE_COMPACTION_AFTER
+        return due if reading.ttl == ONE_HOUR and self.context >= threshold and self.now < due + 60 else None
+
+
+def pricing_inputs(
+    reading: MeterReading, now: float, setup: Setup, outside: ExternalFacts, hints: UserHints
+) -> PricingInputs:
+    if not reading.requests:
+        reading = _like_the_last_session(reading, outside)
+    stated = setup.config.advice.remaining_requests if hints.remaining is None else hints.remaining
+    return PricingInputs(
+        now=now,
+        reading=reading,
+        cache=cache.assess(reading, now, setup.config.alerts),
+        limits=limits.resolve(reading, setup, outside.settings, outside.figures),
+        estimates=estimate(reading, outside.calibrations, outside.project),
+        tariff=setup.prices.tariff(reading.model, reading.fast, reading.region),
+        hints=hints,
+        remaining=stated,
+        chars_per_token=setup.prices.chars_per_token(reading.model),
+        idles=outside.idles,
+    )
+
+
+def _like_the_last_session(reading: MeterReading, outside: ExternalFacts) -> MeterReading:
+    last = next((each for each in outside.calibrations if each.project == outside.project and each.model), None)
+    model = reading.model or (outside.figures and outside.figures.model) or (last and last.model) or None
+    if last is None:
+        return replace(reading, model=model)
+    touched = reading.touched or (last.ended if model == last.model and not last.switched else None)
+    return replace(reading, model=model, ttl=reading.ttl or last.ttl, touched=touched)

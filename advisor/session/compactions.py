@@ -1,0 +1,61 @@
+"""A session's compactions, each with its summary and its bill."""
+
+from advisor.session.history import Compaction, Request
+from advisor.session.learning import Learner
+from advisor.session.meter_reading import MeterReading
+from advisor.transcript.events import Boundary, Response
+from advisor.usage import Usage
+
+_IDLE_SECONDS = 45 * 60  # an automatic one after so long a pause says nothing of the trigger
+_SLACK_SECONDS = 1.0
+_SAME_SIZE = 0.95
+
+
+class Compactions:
+    def __init__(self, learner: Learner) -> None:
+        self.all: list[Compaction] = []
+        self.kept: int | None = None  # the messages that the latest left, until a request measures them
+        self._learner = learner
+        self._logged: list[tuple[float, Usage]] = []
+
+    def add(self, boundary: Boundary, at: float | None, opened: float | None, stood: MeterReading) -> None:
+        before = boundary.before or stood.prefix.context
+        started = at - boundary.seconds if at is not None and boundary.seconds is not None else opened or at
+        self.all.append(Compaction(stood.watched, at, started, boundary.manual, before, boundary.seconds, stood))
+        was_idle = started is not None and stood.touched is not None and started - stood.touched > _IDLE_SECONDS
+        if not boundary.manual and not was_idle:
+            self._learner.auto_compacted_at(before)
+        self.kept = boundary.kept
+        self._match_log()
+
+    def summarised(self, tokens: int, partial: bool) -> None:
+        if self.all:
+            self.all[-1].partial, self.all[-1].summary_tokens = partial, tokens
+            self._learner.summaries(self.all)
+
+    def logged(self, at: float, usage: Usage) -> None:
+        """A summary request's bill, which another file holds."""
+        self._logged.append((at, usage))
+        self._match_log()
+
+    def preserved(self, response: Response, at: float | None) -> bool:
+        """Whether a reply after the latest boundary is one from before it, kept with its old usage."""
+        latest, tokens = self.all[-1], response.final.tokens
+        if at is not None and latest.at is not None and at < latest.at - _SLACK_SECONDS:
+            return True
+        return bool(latest.before and not latest.partial and tokens.read >= _SAME_SIZE * latest.before)
+
+    def followed_by(self, request: Request, is_typical: bool) -> None:
+        latest = self.all[-1]
+        latest.following = latest.following or request
+        if is_typical and not latest.partial:
+            self._learner.after_compaction(request.usage.tokens)
+
+    def _match_log(self) -> None:
+        dated = [(each.at, each) for each in self.all if each.at is not None]
+        for logged_at, usage in self._logged:
+            # A summary may be computed well ahead of its boundary, but is never logged long after it.
+            owner = next((each for at, each in dated if at >= logged_at - _SLACK_SECONDS), None)
+            if owner:
+                owner.logged = usage
+        self._learner.summaries(self.all)

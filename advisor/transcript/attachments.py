@@ -1,0 +1,59 @@
+"""Attachment rows: what the client adds to the context by itself, and messages that came in mid-turn."""
+
+from advisor import locations
+from advisor.transcript import speakers, user_rows
+from advisor.transcript.events import (
+    LONGEST_MESSAGE,
+    Event,
+    HandedOver,
+    Injected,
+    Label,
+    Notice,
+    Remark,
+    Task,
+    TaskList,
+)
+from advisor.transcript.fields import caption, dig, items, name, quoted
+from advisor.transcript.rows import Attachment, Row, value_of
+
+_MOST_TASKS = 100
+
+
+def event(row: Row, attachment: Attachment) -> Event | None:
+    chars = len(row.rendered)
+    match attachment.type:
+        case "nested_memory":
+            return Injected("rule", chars, (name(attachment.path),))
+        case "file" | "compact_file_reference":
+            return Injected("file", chars, (name(attachment.filename),))
+        case "invoked_skills":
+            return Injected("skills-back", chars, tuple(name(dig(skill, "name")) for skill in items(attachment.skills)))
+        case "plan_file_reference":
+            return Injected("plan-back", chars)
+        case "queued_command":
+            return _queued(attachment)
+        case "task_reminder":
+            listed = items(value_of(attachment.content))[:_MOST_TASKS]
+            return TaskList(tuple(map(_task, listed)), chars)
+        case "hook_additional_context" | "plugin_note":
+            notes = [*items(value_of(attachment.content)), *items(attachment.held_content)]
+            briefs = [each for each in notes if isinstance(each, str) and user_rows.is_brief(each)]
+            if briefs or attachment.plugin == locations.APP:
+                return HandedOver(tuple(quoted(each, LONGEST_MESSAGE) for each in briefs or notes))
+        case "model" if model := name(dig(attachment.identity, "modelId")):
+            return Label("identity", model)
+    return Injected("other", chars) if chars else None
+
+
+def _task(listed: object) -> Task:
+    return Task(name(str(dig(listed, "id"))), caption(dig(listed, "subject")), name(dig(listed, "status")))
+
+
+def _queued(attachment: Attachment) -> Event:
+    blocks = [dig(block, "text") for block in items(attachment.prompt)] or [attachment.prompt]
+    texts = [text for text in blocks if isinstance(text, str)]
+    is_prompt = attachment.command_mode in (None, "prompt") and not attachment.is_meta
+    if is_prompt and not speakers.is_machine(attachment.origin) and (said := speakers.typed(texts, attachment.origin)):
+        return Remark("message", quoted(said, LONGEST_MESSAGE))
+    whole = "\n".join(texts)
+    return Notice(len(whole), speakers.ended_jobs(whole))

@@ -1,0 +1,114 @@
+"""User rows: prompts, tool results, commands, and text that only looks like the user's."""
+
+import re
+
+from advisor.transcript import speakers, tools
+from advisor.transcript.events import (
+    LONGEST_MESSAGE,
+    UNCLEAR,
+    Choice,
+    Command,
+    Event,
+    Injected,
+    Notice,
+    Prompt,
+    Remark,
+    Results,
+    Signal,
+    Summary,
+)
+from advisor.transcript.fields import name, quoted, tagged
+from advisor.transcript.rows import CorruptRow, Row
+from advisor.words import file_name
+
+# How a brief of ours begins, and how each of its parts does where several hooks carry it.
+BRIEF_HEADING, PART_HEADING = "# Handoff", "(Handoff brief, part "
+
+_MODEL = r"claude-[a-z]+(?:-\d+)+|(opus|sonnet|haiku|fable|mythos) (\d+)(?:\.(\d+))?\b"
+_EFFORT = r"\b(low|medium|high|xhigh|max|auto)\b"
+_SKILL = "Base directory for this skill: "
+_ARGUMENT_CHARS = 4_000
+# The client's own orders to the model, which follow the summary.
+_AFTER_SUMMARY = (
+    "\nIf you need specific details from before compaction",
+    "\nPlease continue the conversation from where",
+    "\nContinue the conversation from where",
+)
+
+
+def event(row: Row, with_text: bool) -> Event | None:
+    if row.message is None or row.message.content is None:
+        raise CorruptRow
+    content = row.message.content
+    if isinstance(content, str):
+        return _text_event(row, [content], has_image=False)
+    results = [block for block in content if block.type == "tool_result"]
+    if results:
+        return Results(tuple(tools.result(block, row.tool_use_result) for block in results) if with_text else ())
+    texts = [block.text for block in content if block.text]
+    return _text_event(row, texts, has_image=len(texts) < len(content))
+
+
+def _text_event(row: Row, texts: list[str], has_image: bool) -> Event | None:
+    whole = "\n".join(texts)
+    if row.is_compact_summary:
+        return Summary(quoted(_without_orders(whole), LONGEST_MESSAGE), len(whole), bool(row.summarize_metadata))
+    if row.is_meta or speakers.is_machine(row.origin) or row.prompt_source == "system":
+        return _not_typed(row, whole)
+    text = speakers.typed(texts, row.origin, at_the_keyboard=row.prompt_source == "typed")
+    if not text and any(map(speakers.is_notice, texts)):
+        return Notice(len(whole), speakers.ended_jobs(whole))
+    if text.startswith("<command-message>"):  # a skill, which reaches the model like any prompt
+        text = f"{tagged(text, 'command-name')} {tagged(text, 'command-args')}"
+    elif whole.startswith(("<command-name>", "<local-command-stdout>")):
+        return command_event(whole)
+    elif text.startswith("<bash-input>"):
+        return Remark("shell", quoted(tagged(text, "bash-input"), _ARGUMENT_CHARS))
+    elif text.startswith("[Request interrupted by user"):
+        return Signal("interrupted")
+    elif not (text or has_image) or text.startswith("Operation stopped by hook"):
+        return Injected("other", len(whole))
+    return Prompt(quoted(text, LONGEST_MESSAGE) or "[Image]", len(whole))
+
+
+def _not_typed(row: Row, text: str) -> Event:
+    if text.startswith(_SKILL):
+        return Injected("skill", len(text), (file_name(name(text[len(_SKILL) :].partition("\n")[0])),))
+    if row.is_meta and not (speakers.is_machine(row.origin) or row.prompt_source):
+        return Injected("other", len(text))
+    return Notice(len(text), speakers.ended_jobs(text))
+
+
+def is_brief(text: str) -> bool:
+    return text.startswith((BRIEF_HEADING, PART_HEADING))
+
+
+def _without_orders(summary: str) -> str:
+    for opening in _AFTER_SUMMARY:
+        if (at := summary.find(opening, max(0, len(summary) - 1_500))) >= 0:
+            summary = summary[:at]
+    return summary
+
+
+def command_event(text: str) -> Event | None:
+    if text.startswith("<command-name>"):
+        command = name(tagged(text, "command-name"), 60).removeprefix("/")
+        return Command(command, quoted(tagged(text, "command-args"), _ARGUMENT_CHARS))
+    output = name(tagged(text, "local-command-stdout")).lower()
+    effort = re.search(rf"{_EFFORT}\W{{0,2}} effort|effort(?: level)?(?: set)? to \W?{_EFFORT}", output)
+    level = effort and (effort[1] or effort[2]).replace("auto", UNCLEAR)
+    if output.startswith(("set model to", "kept model as")):
+        return Choice(_model_in(output), level)
+    if output.startswith(("set effort", "effort")) and level:
+        return Choice(effort=level)
+    if speed := re.match(r"\W*fast mode (on|off)\b", output):
+        return Choice(_model_in(output) if "model set to" in output else None, fast=speed[1] == "on")
+    return None
+
+
+def _model_in(output: str) -> str:
+    found = re.search(_MODEL, output)
+    if found is None:
+        return UNCLEAR
+    model = "-".join(filter(None, ("claude", *found.groups()))) if found[1] else found[0]
+    return f"{model}[1m]" if "1m" in output else model

@@ -1,0 +1,1 @@
+"""Prepares blind readings of briefs and advice: python -m scripts.reading"""
