@@ -88,6 +88,10 @@ def lifetime(ttl: int | None) -> str:
     return {300: "5 minutes", 3600: "an hour"}.get(ttl or 0, "an unknown time")
 
 
+def sentence(phrase: str | None) -> str:
+    return f"{phrase[0].upper()}{phrase[1:]}." if phrase else ""
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -44,7 +44,7 @@ def check(context: RuleContext) -> Finding | None:
 def _remedy(context: RuleContext) -> str:
     keep, compact, busy = context.prices[KEEP_WARM], context.prices[COMPACT], context.inputs.reading.busy
     ways = [] if context.occasion == "absence" else ["answer any open question" if busy else "reply"]
-    ways.append("send /btw" if keep.unavailable else f"keep it warm ({words.usd(context.prices.upfront(KEEP_WARM))})")
+    ways.append("send /btw" if keep.unavailable else f"keep it warm ({words.usd(keep.usd)})")
     if not (busy or compact.unavailable):
         ways.append(f"compact now ({words.usd(compact.usd)})")
     return f"To avoid that, {', or '.join(ways)}."

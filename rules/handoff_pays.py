@@ -2,6 +2,7 @@
 
 Evidence: at least `advice.handoff_min_tokens` of context, a turn that finished, and a saving of
 `advice.handoff_margin_usd` over compacting. While the cache is warm, the brief must also hold the conversation uncut.
+As the cache expires it yields to compacting, since only that has a deadline.
 
 What to do: hand off. The brief is quoted from the transcript, so writing it costs no tokens.
 
@@ -18,6 +19,8 @@ from advisor.rules.contract import Finding, RuleContext
 def check(context: RuleContext) -> Finding | None:
     inputs, prices = context.inputs, context.prices
     if inputs.context < context.advice.handoff_min_tokens or not _is_safe(context):
+        return None
+    if context.occasion in ("expiry", "absence"):  # a handoff costs the same later, but a compaction does not
         return None
     margin = prices.saving(HANDOFF, over=COMPACT)
     if not context.is_worth_a_reset(HANDOFF) or (margin is not None and margin < context.advice.handoff_margin_usd):

@@ -8,26 +8,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from advisor import config, locations
-from advisor.advice import external
-from advisor.advice.view import look
+from advisor.advice.loading import advice_for
 from advisor.client import bridge
 from advisor.live.monitor import Monitor
-from advisor.pricing.inputs import UserHints
 from advisor.session import reader
 from advisor.usage import Tokens
 
 START = 1_798_200_000.0  # 2026-12-25T12:00:00Z
 
 
-def view_of(writer, after=0, **hints):
-    """The session `after` seconds past the writer's clock, under the config and settings on disk."""
-    setup, now = config.load(), writer.at + after
-    read = reader.read(writer.path, setup.prices)
-    return look(read, now, setup, external.gather(read.session, now, setup.prices), UserHints(**hints))
-
-
 def advice_of(writer, after=0, **hints):
-    return view_of(writer, after, **hints).advice
+    """The session `after` seconds past the writer's clock, under the config and settings on disk."""
+    setup = config.load()
+    return advice_for(reader.read(writer.path, setup.prices), writer.at + after, setup, **hints)
+
+
+def move_of(writer, after=0, **hints):
+    return advice_of(writer, after, **hints).recommendation.move.name
 
 
 def finding(writer, rule, after=0, **hints):
@@ -41,6 +38,39 @@ def grow(writer, tokens, step=20_000):
     while writer.context < tokens - 1_000:
         writer.turn("Look at the next part of the module, please.", min(step, tokens - writer.context - 400))
     return writer
+
+
+def work(writer, tokens, step=4_000, prompt="Move the cart totals to the pricing service."):
+    """One long turn, so that no prompt is typed past any advice on the way."""
+    writer.prompt(prompt)
+    while writer.context < tokens - 1_000:
+        writer.read(f"src/part_{writer.context}.py", min(step, tokens - writer.context - 400))
+    writer.reply()
+    return writer
+
+
+def launch(writer, kind="subagent", name="a1"):
+    """Work that goes on in the background."""
+    tool, arguments, output, details = {
+        "subagent": (
+            "Agent",
+            {"description": "Find gaps", "prompt": "Look in src."},
+            "Async agent launched",
+            "agentId",
+        ),
+        "command": ("Bash", {"command": "npm run dev"}, "Command running in background", "backgroundTaskId"),
+        "monitor": ("Monitor", {"description": "Watch CI", "command": "gh run watch"}, "Monitor started", "taskId"),
+        "schedule": ("CronCreate", {"cron": "5 * * * *", "prompt": "Check the deploy."}, "Scheduled one-shot", "id"),
+    }[kind]
+    block = {"type": "tool_result", "tool_use_id": writer.call(tool, arguments), "content": output}
+    writer.row("user", message={"content": [block]}, toolUseResult={details: name})
+    writer.reply("It is under way.")
+    return writer
+
+
+def notify(writer, name="a1", status="<status>completed</status>"):
+    writer.row("user", message={"content": f"<task-notification><task-id>{name}</task-id>{status}</task-notification>"})
+    writer.reply("It has reported.")
 
 
 def configure(text):

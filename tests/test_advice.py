@@ -1,120 +1,211 @@
-from itertools import groupby
+"""What leads, and when the advice keeps quiet."""
 
 import pytest
 
-from advisor.advice import choose, phrases
-from advisor.advice.finding import Finding
+from advisor.advice import choose, hints, phrases
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
 from advisor.rules import registry
-from tests.support import advice_of, configure, grow
+from tests.support import advice_of, configure, grow, launch, move_of, notify, register, work
 
-COLD = 4_000
+EXPIRING, COLD = 3_100, 4_000
+RESETS = ("compact", "handoff")
 
 
-def move(writer, after=0, **hints):
-    return advice_of(writer, after, **hints).recommendation.move
+def type_on(writer, prompts):
+    for number in range(prompts):
+        writer.turn(f"Now column {number}.", 500)
+    return writer
+
+
+def say_not_now(writer, after=0):
+    advice = advice_of(writer, after)
+    refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
+    hints.say_not_now(advice.session.id, refusal, writer.at + after)
+
+
+@pytest.fixture
+def large(writer):
+    """A reset would save over a dollar."""
+    return work(writer, 250_000, 1_500)
 
 
 def test_forgetting_is_cheapest_but_is_not_advised(writer):
-    advice = advice_of(grow(writer, 70_000, 2_000))
-    assert advice.moves["clear"].horizon_usd < advice.moves["continue"].horizon_usd
-    assert advice.recommendation.move == "continue"
+    advice = advice_of(work(writer, 70_000, 2_000))
+    assert advice.prices.saving(CLEAR) > 0
+    assert (advice.recommendation.move, advice.recommendation.urgency) == (CONTINUE, "none")
 
 
-def test_eight_remaining_requests_do_not_justify_compacting_60k(writer):
-    assert move(grow(writer, 60_000, 2_000), remaining=8) == "continue"
+def test_the_work_that_remains_decides(large):
+    assert move_of(large) in RESETS and move_of(large, remaining=3) == "continue"
 
 
-def test_the_work_that_remains_decides(writer):
-    grow(writer, 280_000, 4_000)
-    assert (move(writer), move(writer, remaining=3)) == ("compact", "continue")
+def test_the_users_word_decides(large):
+    large.turn("Try the wrapper.", 9_000)
+    assert (move_of(large, done=True), move_of(large, wrong_path=True)) == ("clear", "rewind")
 
 
-def test_the_users_word_decides(writer):
-    grow(writer, 280_000, 4_000)
-    assert (move(writer, done=True), move(writer, wrong_path=True)) == ("clear", "rewind")
+class TestTheFloor:
+    def test_a_saving_under_a_dollar_is_left_to_the_table(self, writer):
+        advice = advice_of(work(writer, 140_000, 3_000))
+        assert 0.3 < advice.prices.saving(HANDOFF) < 1
+        assert advice.recommendation.move is CONTINUE and not [each for each in advice.findings if each.about]
+
+    def test_it_does_not_apply_on_an_occasion_unless_the_user_set_it(self, writer):
+        advice = advice_of(work(writer, 115_000, 3_000), COLD)
+        assert advice.recommendation.move is COMPACT and advice.prices.saving(COMPACT) < 1
+        configure("[advice]\nmin_saving_usd = 1")
+        assert move_of(writer, COLD) == "continue"
+
+    def test_a_lower_one_of_the_users_own_applies(self, writer):
+        work(writer, 220_000, 3_000)
+        configure('[advice]\ndisabled_rules = ["handoff-pays"]')
+        assert move_of(writer, remaining=30) == "continue"
+        configure('[advice]\ndisabled_rules = ["handoff-pays"]\nmin_saving_usd = 0.1')
+        assert move_of(writer, remaining=30) == "compact"
+
+    @pytest.mark.parametrize(("size", "move"), [(120_000, "continue"), (190_000, "compact")])
+    def test_without_a_price_it_is_in_tokens(self, new_session, size, move):
+        configure('[advice]\ndisabled_rules = ["handoff-pays"]')
+        assert move_of(work(new_session(model="claude-unheard-of"), size)) == move
+
+    def test_a_finding_needs_ten_cents(self, new_session):
+        assert advice_of(work(new_session(startup=12_000, shared=0), 14_000), COLD).findings == ()
 
 
-def test_an_absence_past_expiry_makes_compacting_urgent(new_session):
-    writer = grow(new_session(), 150_000, 4_000)
-    assert move(writer, remaining=10, away_until=writer.at + 600) == "continue"
-    advice = advice_of(writer, remaining=10, away_until=writer.at + 5_400)
-    assert phrases.headline(advice) == ("COMPACT NOW", "while the cache is warm")
+class TestSteppingBack:
+    def test_after_two_prompts_only_the_table_shows_the_saving(self, large):
+        assert move_of(type_on(large, 1)) in RESETS
+        advice = advice_of(type_on(large, 1))
+        assert (advice.recommendation.move, advice.findings) == (CONTINUE, ())
+        assert advice.prices.saving(COMPACT) > 1
+
+    def test_it_leads_again_once_the_stake_has_doubled(self, large):
+        configure("autocompact = '1M'\n[advice]\nsoft_ceiling_tokens = 900_000")
+        passed = advice_of(type_on(large, 2)).prices.saving(HANDOFF)
+        assert advice_of(work(large, 270_000, 1_500)).recommendation.move is CONTINUE
+        advice = advice_of(work(large, 480_000, 1_500))
+        assert advice.recommendation.move is HANDOFF and advice.prices.saving(HANDOFF) > 2 * passed
+
+    def test_it_leads_again_on_each_occasion(self, large):
+        type_on(large, 3)
+        led = [advice_of(large, EXPIRING), advice_of(large, COLD), advice_of(large, away_until=large.at + COLD)]
+        led.append(advice_of(work(large, 362_000, 1_500)))
+        assert [each.occasion for each in led] == ["expiry", "cold return", "absence", "auto-compact"]
+        assert {(each.recommendation.move.name in RESETS, each.recommendation.urgency) for each in led} == {
+            (True, "high")
+        }
+
+    def test_not_now_holds_until_an_occasion_or_a_compaction(self, large):
+        say_not_now(large)
+        assert (move_of(large), move_of(large, EXPIRING)) == ("continue", "compact")
+        large.wait(1)
+        large.compact()
+        assert move_of(work(large, 300_000, 1_500)) in RESETS
+
+    def test_not_now_in_an_occasion_holds_for_that_one(self, large):
+        say_not_now(large, EXPIRING)
+        assert (move_of(large, EXPIRING + 60), move_of(large, COLD)) == ("continue", "handoff")
 
 
-def test_large_and_cold_is_never_told_to_continue(writer):
-    grow(writer, 340_000)
-    assert move(writer, COLD) == "handoff"
-    configure('[advice]\ndisabled_rules = ["handoff-pays"]')
-    assert move(writer, COLD) == "compact"
+class TestUrgency:
+    def test_with_no_deadline_it_is_low(self, large):
+        advice = advice_of(large)
+        assert (advice.recommendation.urgency, phrases.headline(advice)[1]) == ("low", "when convenient")
+
+    def test_an_absence_past_expiry_makes_it_high(self, writer):
+        work(writer, 150_000)
+        assert move_of(writer, remaining=10, away_until=writer.at + 600) == "continue"
+        advice = advice_of(writer, remaining=10, away_until=writer.at + 5_400)
+        assert phrases.headline(advice) == ("COMPACT NOW", "before you leave")
+
+    def test_while_claude_works_only_a_deadline_leads(self, large):
+        large.prompt("Go on.")
+        large.call("Bash", {"command": "make"})
+        advice = advice_of(large, done=True)
+        assert advice.recommendation.move is CONTINUE and not [
+            each for each in advice.findings if each.grounds == "saving"
+        ]
+        assert advice_of(large, EXPIRING).recommendation.urgency == "high"
+        for _ in range(28):
+            large.read("big.py", 4_000)
+        assert phrases.headline(advice_of(large)) == ("COMPACT", "at the next break")
+
+
+class TestRunningWork:
+    @pytest.mark.parametrize("kind", ["subagent", "command", "monitor", "schedule"])
+    def test_nothing_that_would_drop_it_is_advised(self, large, kind):
+        launch(large, kind)
+        advised = [advice_of(large, COLD), advice_of(large, done=True), advice_of(large, wrong_path=True)]
+        assert not [each for each in advised if each.recommendation.move.drops_running_work]
+        assert all(each.facts.running[0].title in each.recommendation.reason for each in advised)
+
+    def test_a_notice_with_a_status_ends_it(self, large):
+        notify(launch(large, "monitor"), status="")
+        assert move_of(large, done=True) != "clear"
+        notify(large)
+        assert move_of(large, done=True) == "clear"
+
+    def test_so_does_stopping_it_and_a_message_wakes_an_agent(self, large):
+        launch(large).result(large.call("TaskStop", {"task_id": "a1"}))
+        assert advice_of(large).facts.running == ()
+        large.result(large.call("SendMessage", {"to": "a1", "message": "Look in tests too."}))
+        assert advice_of(large).facts.running[0].instructions == "Look in tests too."
+
+    def test_a_wakeup_ends_when_it_is_due(self, large):
+        call = large.call("ScheduleWakeup", {"reason": "Poll", "prompt": "Look again."})
+        block = {"type": "tool_result", "tool_use_id": call, "content": "Next wakeup scheduled for 12:00"}
+        large.row("user", message={"content": [block]}, toolUseResult={"clampedDelaySeconds": 90})
+        assert [len(advice_of(large, after).facts.running) for after in (80, 100)] == [1, 0]
+
+    @pytest.mark.parametrize("exit", ["row", "crash", "unlisted"])
+    def test_it_does_not_count_once_the_client_has_exited(self, large, exit):
+        entry = register(launch(large))
+        assert move_of(large, COLD) == "compact"
+        if exit == "crash":
+            register(large, pid=2**31 - 2)
+        else:
+            entry.unlink()
+        if exit == "row":
+            entry.parent.rmdir()
+            large.append({"type": "cost-state", "sessionId": large.path.stem})
+        assert move_of(large, COLD) == "handoff"
 
 
 def test_small_and_cold_continues(writer):
-    assert move(grow(writer, 40_000, 2_000), COLD) == "continue"
+    assert move_of(grow(writer, 40_000, 2_000), COLD) == "continue"
 
 
 def test_the_clients_idle_compaction_softens_the_cost_of_staying_away(writer, root):
-    grow(writer, 300_000)
-    hints = {"away_until": writer.at + 5_400}
-    hoped = advice_of(writer, **hints).moves
+    away_until = grow(writer, 300_000).at + 5_400
+    hoped = advice_of(writer, away_until=away_until).prices
     (root / "settings.json").write_text('{"idleCompaction": false}')
-    certain = advice_of(writer, **hints).moves
-    assert hoped["compact"].horizon_usd < hoped["continue"].horizon_usd < certain["continue"].horizon_usd
+    certain = advice_of(writer, away_until=away_until).prices
+    assert hoped[COMPACT].horizon_usd < hoped[CONTINUE].horizon_usd < certain[CONTINUE].horizon_usd
 
 
-def test_steady_growth_changes_the_advice_once(writer):
-    moves = []
-    for index in range(70):
-        writer.turn("Look at the next part, please.", 6_500 if index % 3 == 0 else 500)
-        moves.append(move(writer))
-    assert [name for name, _ in groupby(moves)] == ["continue", "compact"]
-
-
-@pytest.mark.parametrize(("choices", "held"), [("..c", "c"), ("..c..", "c"), ("..c....", ".")])
-def test_a_change_stands_for_a_few_requests(choices, held):
-    compact = Finding("", move="compact")
-    assert choose.steady(compact if each == "c" else None for each in reversed(choices)) == (
-        compact if held == "c" else None
-    )
-
-
-def test_findings_come_by_money_at_stake_and_three_are_shown(new_session):
+def test_an_alarm_comes_first_then_money_and_three_are_shown(new_session):
     writer = new_session(startup=70_000)
-    writer.prompt("Read the specification. Never edit it.")
+    writer.prompt("Read the specification.")
     for _ in range(4):
         writer.read("spec.pdf", 72_000)
     writer.reply()
-    advice = advice_of(writer, 3_100)
-    stakes = [each.stake_usd or 0 for each in advice.findings]
-    assert len(stakes) > 5 and stakes == sorted(stakes, reverse=True)
+    advice = advice_of(writer, EXPIRING)
+    stakes = [each.stake_usd or 0 for each in advice.findings[1:]]
+    assert advice.findings[0].severity == "alarm" and len(stakes) > 4 and stakes == sorted(stakes, reverse=True)
     assert len(phrases.shown_findings(advice)) == 3
 
 
 def test_one_failing_rule_does_not_silence_the_rest(writer, monkeypatch):
-    monkeypatch.setitem(registry.RULES, "cache-expiring", lambda case: 1 / 0)
+    monkeypatch.setitem(registry.RULES, "cache-expiring", lambda context: 1 / 0)
     advice = advice_of(grow(writer, 100_000), COLD)
     assert advice.problems == ("Rule cache-expiring failed: ZeroDivisionError: division by zero",)
     assert "cold-compact" in [each.rule for each in advice.findings]
 
 
-def test_a_dismissed_rule_proposes_nothing(writer):
-    assert move(grow(writer, 280_000, 4_000), dismissed=frozenset({"compact-pays"})) == "continue"
-
-
-def test_continue_stands_for_a_while_after_a_compaction(writer):
-    grow(writer, 200_000).compact()
-    writer.turn("Read it all again.", 200_000)
-    writer.turn("Go on.", 1_000)
-    assert move(writer) == "continue"
-    writer.turn("Go on.")
-    assert move(writer) == "compact"
-
-
-def test_clear_is_not_held_once_the_work_has_gone_on(writer):
-    grow(writer, 100_000, step=5_000).prompt("Push it.")
-    writer.run("git push")
-    writer.reply("Pushed.")
-    assert move(writer) == "clear"
-    writer.prompt("Now address the review comments.")
-    writer.edit("src/cart.py")
-    writer.reply("Which behaviour do you want?")
-    assert move(writer) == "continue"
+def test_dismissing_hides_a_finding_and_changes_neither_the_reasoning_nor_the_alarm(large):
+    before, after = (advice_of(large, EXPIRING, dismissed=each) for each in (frozenset(), frozenset(registry.RULES)))
+    assert before.findings and not after.findings
+    assert (after.recommendation, after.alarms) == (before.recommendation, before.alarms) and after.alarms

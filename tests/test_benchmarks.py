@@ -1,13 +1,16 @@
 """The benchmarks' own arithmetic, on invented sessions."""
 
+import json
+import sys
 from itertools import product
 
 import pytest
 
 from advisor.config import Setup
-from scripts import backtest, briefs, replay
+from scripts import backtest, replay
+from scripts.reading import __main__ as reading
 from scripts.savings import rivals, trace
-from scripts.savings.advised import AdvisedUser
+from scripts.savings.advised import AdvisedUser, Habits
 from scripts.savings.trace import Step, Trace
 from scripts.savings.world import WORLDS, begin
 from tests.support import START, grow
@@ -29,7 +32,9 @@ def test_hindsight_is_the_best_of_all_choices_and_the_engine_saves(world):
         for choice in product((False, True), repeat=7)
     ]
     assert rivals.hindsight(world, work) == pytest.approx(min(bills))
-    assert min(bills) - 1e-9 <= AdvisedUser(world, work).bill() < rivals.follow(rivals.never, world, work)
+    assert (
+        min(bills) - 1e-9 <= AdvisedUser(world, work, Habits()).outcome().usd < rivals.follow(rivals.never, world, work)
+    )
 
 
 def test_a_reset_pays_for_its_re_reading():
@@ -48,29 +53,36 @@ def test_a_trace_has_no_resets_and_a_copy_adds_nothing(writer):
     assert trace.load(writer.path, seen) is None
 
 
-def test_the_brief_benchmark_counts_only_what_is_used_again(writer):
-    writer.prompt("Speed up the export. Never change the column order.")
-    writer.read("src/export.py"), writer.read("src/unused.py"), writer.run("pytest tests/export")
-    writer.compact("The work on export.py goes on.")
-    writer.edit("src/export.py"), writer.read("src/new.py"), writer.run("pytest tests/export")
-    scores = {name: counts for name, *counts in briefs.scores(briefs.trials(writer.path, Setup()))}
-    assert scores["Files used again, by name"] == [1, 1, 1]
-    assert scores["Files used again, by path"] == scores["Commands used again, whole"] == [1, 1, 0]
-    assert scores["Constraints, word for word"] == [1, 1, 0]
+def test_keeping_warm_saves_on_a_return_and_is_charged_for_a_session_that_never_resumes():
+    world, keeps_warm = WORLDS[2], Habits(follows_advice=False, keeps_warm=True)
+    abandoned = Trace("shop", (2, 1, 358), 150_000, [Step(START, 0, 500, True)])
+    resumed = Trace("shop", (2, 1, 358), 150_000, [*abandoned.steps, Step(START + 700, 0, 500, True)])
+    savings = [
+        rivals.follow(rivals.never, world, each) - AdvisedUser(world, each, keeps_warm).outcome().usd
+        for each in (abandoned, resumed)
+    ]
+    assert -0.36 < savings[0] < -0.03 and savings[1] == pytest.approx(savings[0] + 0.72 - 0.06, abs=0.01)
+
+
+def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path, monkeypatch):
+    writer.turn("Speed up the export.", 9_000)
+    writer.compact("The export is being made faster.")
+    writer.turn("Now the import.")
+    folder = tmp_path / "reading"
+    monkeypatch.setattr(sys, "argv", ["reading", str(writer.path.parent), "briefs", "--into", str(folder)])
+    reading.main()
+    (key,) = json.loads((tmp_path / "reading-key.json").read_text()).values()
+    briefs = {key[letter]: (folder / f"01/{letter}.md").read_text(encoding="utf-8") for letter in "AB"}
+    assert briefs["summary"] == "The export is being made faster."
+    assert "Speed up the export." in briefs["ours"] and "import" not in briefs["ours"].rpartition(".jsonl")[2]
+    assert "USER: Now the import." in (folder / "01/next.md").read_text()
 
 
 def test_the_replay_sees_each_request_and_the_pauses(writer):
-    grow(writer, 200_000).wait(4_000)
-    writer.turn("Go on.")
-    moments = replay.moments(writer.path)
-    assert len(moments) == writer.path.read_text().count('"type":"assistant"')
-    assert {"cache-expiring", "cold-compact"} <= moments[-2].rules
-    assert [run[0].move for run in replay.runs(moments)] == ["continue", "compact"]
-
-
-@pytest.mark.parametrize(("moves", "reversals"), [("aabbba", 1), ("aabbbba", 0), ("abc", 0)])
-def test_what_counts_as_back_and_forth(moves, reversals):
-    assert len(list(replay.reversals([replay.Moment(move, 0, set()) for move in moves]))) == reversals
+    writer.turn("Begin.", 170_000), writer.wait(4_000), writer.turn("Go on.", 1_000)
+    seen = replay.replay(writer.path)
+    assert {"cache-expiring", "cold-compact"} <= seen.findings[1] and seen.findings[0] == set()
+    assert seen.leads == [("handoff", "cold return")]
 
 
 def test_the_backtest_holds_each_forecast_against_the_next_request(writer):

@@ -140,3 +140,10 @@ def test_a_session_that_cannot_be_looked_for_leaves_the_others(three, command, m
     listed = command("sessions", "--json").json
     assert len(listed["sessions"]) == 2
     assert "Permission denied" in listed["problems"][0]
+
+
+def test_no_alert_for_a_session_whose_client_has_exited(writer):
+    entry = register(grow(writer, 200_000))
+    app = Driver(writer.path)
+    entry.unlink()
+    assert not alerts_at(app, writer, 10, 3_100, 3_700)

@@ -1,7 +1,8 @@
 import pytest
 
 from advisor.client.bridge import PlanLimit
-from tests.support import advice_of, client_figures, grow, respond, usage, view_of
+from advisor.moves.carry_on import CONTINUE
+from tests.support import advice_of, client_figures, grow, respond, usage
 
 
 def cache(writer, after=0):
@@ -32,6 +33,13 @@ def test_the_ttl_is_what_was_written_not_what_was_asked(writer):
     assert cache(writer).ttl == 300
 
 
+def test_a_write_on_both_tiers_leaves_the_conversation_on_the_shorter(writer):
+    writer.prompt("Go.")
+    split = {"ephemeral_1h_input_tokens": 30_000, "ephemeral_5m_input_tokens": 10_000}
+    respond(writer, usage(write=40_000, cache_creation=split))
+    assert (cache(writer).ttl, cache(writer, 400).state) == (300, "cold")
+
+
 def test_a_request_that_only_reads_keeps_the_tier(writer):
     writer.turn("Go.")
     respond(writer, usage(read=30_000), id="msg_2")
@@ -43,7 +51,7 @@ def test_a_model_switch_is_cold_and_priced_on_the_new_model_until_it_is_undone(w
     client_figures(writer, expires_at=writer.touched + 3600)  # the client still says warm
     advice = advice_of(writer)
     assert (advice.inputs.cache.state, advice.inputs.cache.reason) == ("cold", "model switched to Sonnet 5.6")
-    assert advice.moves["continue"].usd == pytest.approx(writer.context * 4 / 1e6, rel=0.01)
+    assert advice.prices[CONTINUE].usd == pytest.approx(writer.context * 4 / 1e6, rel=0.01)
     writer.command("model", "Set model to Opus 5.6")
     assert cache(writer).state == "warm"
 
@@ -92,7 +100,7 @@ def test_the_clients_zero_after_a_compaction_is_not_believed(writer):
 
 def test_plan_limits_appear_only_as_supplied_and_until_they_reset(writer):
     writer.turn("One.")
-    assert view_of(writer).plan_limits == {}
+    assert advice_of(writer).plan_limits == {}
     client_figures(writer, limits={"five_hour": PlanLimit(41, writer.at + 100)})
-    assert view_of(writer).plan_limits["five_hour"].used_percent == 41
-    assert view_of(writer, after=101).plan_limits == {}
+    assert advice_of(writer).plan_limits["five_hour"].used_percent == 41
+    assert advice_of(writer, after=101).plan_limits == {}

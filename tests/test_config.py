@@ -1,7 +1,7 @@
 import pytest
 
 from advisor import config, locations
-from tests.support import configure, view_of
+from tests.support import advice_of, configure
 
 CLEAN = '[advice]\nmin_saving_usd = 0.5\ndisabled_rules = ["heavy-start"]\n'
 
@@ -37,11 +37,11 @@ def test_a_file_saved_another_way_means_the_same(data):
 def test_a_broken_file_gives_the_defaults_and_names_the_cause(writer, data, cause):
     locations.config_file().write_bytes(data)
     writer.turn("One.")
-    view = view_of(writer)
+    advice = advice_of(writer)
     assert config.load().config == config.Config()
-    assert cause in view.problems[0] and view.spent_usd > 0
+    assert cause in advice.problems[0] and advice.spend.measured_usd > 0
 
 
 def test_a_misspelt_rule_is_reported(writer):
     configure('[advice]\ndisabled_rules = ["heavy-stop"]')
-    assert view_of(writer).problems == ("disabled_rules names no rule: heavy-stop",)
+    assert advice_of(writer).problems == ("disabled_rules names no rule: heavy-stop",)

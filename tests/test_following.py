@@ -13,18 +13,25 @@ import pytest
 from watchdog.observers.api import BaseObserver
 
 from advisor import config, locations, storage
+from advisor.advice import hints
 from advisor.live.monitor import Monitor
 from advisor.live.wakeups import Wakeups
-from tests.support import Driver, busy_day, client_figures, configure, grow, register, set_written, view_of
+from advisor.moves.compact import COMPACT
+from tests.support import Driver, advice_of, busy_day, client_figures, configure, grow, register, set_written
+
+
+def say_of_turn(app, done=False, wrong_path=False):
+    session = app.monitor.state.advice.session
+    app.monitor.say(lambda: hints.say_of_turn(session.id, session.prompt_id, done, wrong_path, None))
 
 
 def test_it_waits_for_a_session_and_then_attaches(new_session):
     app = Driver()
-    assert app.step().view is None
+    assert app.step().advice is None
     writer = new_session()
     writer.turn("Begin.")
     register(writer)
-    assert app.step(writer).view.id == "first-session"
+    assert app.step(writer).advice.session.id == "first-session"
 
 
 def test_this_folders_session_comes_before_a_newer_one_elsewhere(new_session):
@@ -32,7 +39,7 @@ def test_this_folders_session_comes_before_a_newer_one_elsewhere(new_session):
     for slot, writer in enumerate((ours, other)):
         writer.turn("Begin.")
         register(writer, slot)
-    assert Driver().step().view.id == "ours"
+    assert Driver().step().advice.session.id == "ours"
 
 
 def test_a_siblings_work_does_not_draw_it_away(new_session):
@@ -42,9 +49,9 @@ def test_a_siblings_work_does_not_draw_it_away(new_session):
     app.step(ours)
     sibling = grow(new_session("sibling", ours.at + 60), 80_000)
     register(sibling, 2)
-    assert app.step(sibling).view.id == "ours"
+    assert app.step(sibling).advice.session.id == "ours"
     (locations.claude_root() / "sessions/1.json").unlink()
-    assert app.step(sibling).view.id == "ours"
+    assert app.step(sibling).advice.session.id == "ours"
 
 
 @pytest.mark.parametrize("chosen", [False, True])
@@ -54,9 +61,9 @@ def test_it_follows_its_terminal_through_branch_and_resume(new_session, chosen):
     app = Driver(ours.path if chosen else None)
     app.step(ours)
     register(grow(new_session("branch", ours.at), 50_000))
-    assert app.step().view.id == "branch"
+    assert app.step().advice.session.id == "branch"
     register(old)
-    assert app.step().view.id == "old"
+    assert app.step().advice.session.id == "old"
 
 
 @pytest.mark.parametrize(("cleared", "followed"), [("ours", "fresh"), ("sibling", "ours")])
@@ -71,7 +78,7 @@ def test_a_clear_is_followed_only_in_its_own_terminal(new_session, cleared, foll
     fresh = new_session("fresh", writers[cleared].at + 1)
     fresh.command("clear")
     set_written(fresh, *writers.values())
-    assert app.step(fresh).view.id == followed
+    assert app.step(fresh).advice.session.id == followed
 
 
 def test_a_new_client_here_takes_over_from_one_that_ended(new_session):
@@ -80,16 +87,16 @@ def test_a_new_client_here_takes_over_from_one_that_ended(new_session):
     app.step()
     entry.unlink()
     register(grow(new_session("next"), 50_000), 2)
-    assert app.step().view.id == "next"
+    assert app.step().advice.session.id == "next"
 
 
 def test_the_first_frame_has_no_total_and_the_whole_file_then_gives_it(writer):
     grow(writer, 900_000)
     app = Driver(writer.path, writer.at)
-    first, whole = app.monitor.state, view_of(writer)
-    assert (first.view.spent_usd, first.view.advice.position.context) == (None, whole.advice.position.context)
+    first, whole = app.monitor.state, advice_of(writer)
+    assert (first.advice.spend.measured_usd, first.advice.inputs.context) == (None, whole.inputs.context)
     assert first.loading is not None
-    assert app.step().view.spent_usd == whole.spent_usd
+    assert app.step().advice.spend.measured_usd == whole.spend.measured_usd
 
 
 def test_the_clock_alone_moves_the_cache_even_backwards(writer):
@@ -97,19 +104,19 @@ def test_the_clock_alone_moves_the_cache_even_backwards(writer):
     app, states = Driver(writer.path), []
     for seconds in (10, 3_100, 9 * 3_600, 10, -3_600):
         app.now = writer.at + seconds
-        states.append(app.step().view.advice.position.cache.state)
+        states.append(app.step().advice.inputs.cache.state)
     assert states == ["warm", "expiring", "cold", "warm", "unknown"]
 
 
 def test_a_vanished_transcript_is_named_and_picked_up_again(writer, tmp_path):
     grow(writer, 60_000)
     app = Driver(writer.path)
-    before = app.step(writer).view.spent_usd
+    before = app.step(writer).advice.spend.measured_usd
     shutil.move(writer.path, tmp_path / "away")
     app.now += 4_000
     gone = app.step()
     assert "Cannot follow the session" in gone.problems[0]
-    assert (gone.view.spent_usd, gone.view.advice.position.cache.state) == (before, "cold")
+    assert (gone.advice.spend.measured_usd, gone.advice.inputs.cache.state) == (before, "cold")
     shutil.move(tmp_path / "away", writer.path)
     assert app.step().problems == ()
 
@@ -117,9 +124,9 @@ def test_a_vanished_transcript_is_named_and_picked_up_again(writer, tmp_path):
 def test_the_config_is_reloaded(writer):
     grow(writer, 60_000)
     app = Driver(writer.path)
-    spent = app.step(writer).view.spent_usd
+    spent = app.step(writer).advice.spend.measured_usd
     configure("price_multiplier = 2")
-    assert app.step().view.spent_usd == pytest.approx(2 * spent)
+    assert app.step().advice.spend.measured_usd == pytest.approx(2 * spent)
     configure("price_multiplier = [")
     assert "Config ignored" in app.step().problems[0]
 
@@ -128,15 +135,16 @@ def test_what_the_user_said_lasts_until_the_next_prompt_and_the_count_runs_down(
     grow(writer, 200_000)
     app = Driver(writer.path)
     app.step(writer)
-    app.monitor.say(done=True, remaining=10)
-    assert app.step().view.advice.recommendation.move == "clear"
+    say_of_turn(app, done=True)
+    app.monitor.say(lambda: hints.say_remaining(writer.path.stem, 10, writer.at - 1))
+    assert app.step().advice.recommendation.move.name == "clear"
     writer.turn("One more thing.", 500)
-    hints = app.step(writer).view.advice.position.hints
-    assert (hints.done, hints.remaining) == (False, 8)
+    said = app.step(writer).advice.inputs.hints
+    assert (said.done, said.remaining) == (False, 8)
 
 
 def test_receipts_pair_each_move_with_its_bill(writer):
-    receipts = Driver(busy_day(writer).path).step(writer).record.receipts
+    receipts = Driver(busy_day(writer).path).step(writer).past.receipts
     assert [each.kind for each in receipts] == ["compact", "cold restart", "rewind"]
     assert all(each.estimate_usd > 0 and each.billed_usd > 0 for each in receipts)
 
@@ -144,9 +152,9 @@ def test_receipts_pair_each_move_with_its_bill(writer):
 def test_a_compactions_receipt_is_completed_by_the_next_request(writer):
     app = Driver(grow(writer, 150_000).path)
     writer.compact()
-    assert app.step(writer).record.receipts[0].covers == "summary request"
+    assert app.step(writer).past.receipts[0].covers == "summary request"
     writer.turn("Go on.")
-    assert app.step(writer).record.receipts[0].covers == "summary and next request"
+    assert app.step(writer).past.receipts[0].covers == "summary and next request"
 
 
 def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
@@ -155,10 +163,10 @@ def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
 
     app = Driver(grow(writer, 60_000).path)
     monkeypatch.setattr(os, "fsync", full)
-    app.monitor.say(dismissed=frozenset({"heavy-start"}))
+    app.monitor.say(lambda: hints.dismiss(writer.path.stem, frozenset({"heavy-start"})))
     state = app.step(writer)
     assert "No space left" in state.problems[0]
-    assert state.view.advice.position.hints.dismissed == {"heavy-start"}
+    assert state.advice.inputs.hints.dismissed == {"heavy-start"}
     assert not list(locations.state_folder().rglob("*.*"))
 
 
@@ -194,7 +202,7 @@ def test_the_thread_sees_an_append(writer, project, monkeypatch, events):
     try:
         assert listening.wait(30)
         writer.turn("Go on.", 9_000)
-        while (state := states.get(timeout=30)).view.advice.position.context != writer.context:
+        while (state := states.get(timeout=30)).advice.inputs.context != writer.context:
             pass
     finally:
         monitor.stop()
@@ -207,15 +215,15 @@ def test_a_rewind_ends_wrong_path(writer):
     kept = writer.cached
     writer.turn("Try the retry wrapper.", 40_000)
     app = Driver(writer.path)
-    app.monitor.say(wrong_path=True)
-    assert app.step(writer).view.advice.recommendation.move == "rewind"
+    say_of_turn(app, wrong_path=True)
+    assert app.step(writer).advice.recommendation.move.name == "rewind"
     client_figures(writer, context=kept + 3)
-    assert app.step().view.advice.recommendation.move == "continue"
+    assert app.step().advice.recommendation.move.name == "continue"
 
 
 def test_the_open_app_learns_from_a_siblings_compaction(writer, new_session, monkeypatch):
     app = Driver(grow(writer, 150_000).path)
-    before = app.step(writer).view.advice.moves["compact"].usd
+    before = app.step(writer).advice.prices[COMPACT].usd
     grow(new_session("sibling", writer.at - 1_000), 150_000).compact(output=1_000)
-    monkeypatch.setattr("advisor.live.watch._RELEARN_SECONDS", 0)
-    assert app.step().view.advice.moves["compact"].usd == view_of(writer).advice.moves["compact"].usd < before
+    monkeypatch.setattr("advisor.live.watched_session._RELEARN_SECONDS", 0)
+    assert app.step().advice.prices[COMPACT].usd == advice_of(writer).prices[COMPACT].usd < before

@@ -6,9 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from advisor import locations
+from advisor.advice import phrases
 from advisor.client import bridge
-from advisor.hooks import log
-from tests.support import configure, grow, register, spawn, write_json
+from advisor.hooks import guard, log
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from tests.support import advice_of, configure, grow, launch, register, spawn, write_json
 
 
 @pytest.fixture
@@ -39,16 +42,16 @@ def hook(command):
     return run
 
 
-def test_a_cold_compact_is_stopped_once_in_four_truthful_lines(session, hook):
+def test_a_cold_compact_is_stopped_once_in_a_few_truthful_lines(session, hook):
     writer = session()
     answer = hook(writer)
     assert answer["decision"] == "block"
     assert answer["reason"].splitlines() == [
         "The cache has been cold for 3 min, so 298k tokens must be processed again.",
-        "/compact costs about $1.77 now; warm it would be $0.42.",
-        "That is still cheaper than continuing ($2.26). "
-        "A handoff costs $0.12 (session-advisor handoff first-se --arm).",
-        "Run /compact again to go ahead.",
+        "Compacting costs about $1.77 now; warm it would be $0.42.",
+        "Continuing costs $2.26. A handoff costs $0.12 (session-advisor handoff first-se --arm).",
+        f"Recommended: handoff, which saves {phrases.saving(advice_of(writer, 3_800), HANDOFF)} against continuing.",
+        "Do the same again to go ahead.",
     ]
     assert hook(writer) == ""
 
@@ -174,3 +177,32 @@ def test_a_clear_in_a_sibling_terminal_leaves_the_brief_waiting(session, new_ses
     assert not hook(writer, hook_event_name="SessionStart", source="clear")
     ours.unlink()
     assert hook(writer, hook_event_name="SessionStart", source="clear")
+
+
+def test_after_a_model_switch_it_mentions_switching_back(session, hook):
+    writer = session(idle=10)
+    writer.command("model", "Set model to Sonnet 5.6")
+    assert "switch back" in hook(writer)["reason"]
+
+
+def test_its_message_suits_summarize_from_here_too(session, hook):
+    assert "/compact" not in hook(session())["reason"]
+
+
+def test_a_compaction_taken_from_the_app_goes_through_and_a_typed_one_is_still_stopped(session, hook):
+    writer = session()
+    advice = advice_of(writer, 3_800)
+    guard.let_through(advice, instructions := advice.prices[COMPACT].action.arguments)
+    assert hook(writer, custom_instructions=instructions) == ""
+    assert hook(writer, custom_instructions=None)["decision"] == "block"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Check the deploy.", "<task-notification>Done</task-notification>", '<agent-message from="a">Hi</agent-message>'],
+)
+def test_the_prompt_guard_stops_only_what_a_person_typed(session, hook, text):
+    configure("[guard]\nprompts = true")
+    writer = launch(session(), "schedule")
+    assert hook(writer, "UserPromptSubmit", prompt=text) == ""
+    assert hook(writer, "UserPromptSubmit", prompt="One quick question")["decision"] == "block"

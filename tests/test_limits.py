@@ -1,7 +1,7 @@
 import pytest
 
 from advisor.pricing.limits import parse_window
-from tests.support import advice_of, client_figures, configure, grow, view_of, write_json
+from tests.support import advice_of, client_figures, configure, grow, write_json
 
 VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
@@ -81,4 +81,4 @@ def test_settings_with_a_bom_and_crlf_are_read(writer, root):
 def test_broken_settings_are_reported(writer, root):
     (root / "settings.json").write_text('{"autoCompactWindow": 300000,}')
     assert trigger(writer) == (367_000, "model default")
-    assert "is not valid JSON" in view_of(writer).problems[0]
+    assert "is not valid JSON" in advice_of(writer).problems[0]

@@ -12,7 +12,7 @@ from advisor.live.follower import Follower
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens
-from tests.support import START, advice_of, grow, register, respond, set_written, usage, view_of
+from tests.support import START, advice_of, grow, register, respond, set_written, usage
 
 
 def totals(command, *where):
@@ -24,7 +24,7 @@ def test_rows_of_one_response_count_once(writer, command):
     for block in ({"type": "thinking"}, {"type": "text", "text": "Hm."}, {"type": "tool_use", "name": "Read"}):
         respond(writer, usage(read=100_000, output=50), content=[block], requestId="req_1")
     assert totals(command)["tokens"]["read"] == 100_000
-    assert view_of(writer).spent_usd == pytest.approx(0.021)
+    assert advice_of(writer).spend.measured_usd == pytest.approx(0.021)
 
 
 def test_a_later_row_revises_the_output(writer, command):
@@ -73,7 +73,9 @@ def test_iterations_are_all_billed_but_only_the_last_is_the_context(writer, comm
         "input": 497_526,
         "output": 0,
     }
-    assert view_of(writer).spent_usd == pytest.approx((984_228 * 0.2 + 3_722 * 5 + 4 * 4 + 497_522 * 8) / 1e6)
+    assert advice_of(writer).spend.measured_usd == pytest.approx(
+        (984_228 * 0.2 + 3_722 * 5 + 4 * 4 + 497_522 * 8) / 1e6
+    )
 
 
 def test_after_a_boundary_the_context_is_start_up_plus_what_was_kept_until_it_is_measured(writer):
@@ -158,7 +160,7 @@ def test_a_lossy_folder_name_is_confirmed_by_the_rows(new_session, root, tmp_pat
 
 
 def test_a_large_transcript_is_streamed_to_real_totals(writer):
-    expected = view_of(grow(writer, 60_000)).spent_usd
+    expected = advice_of(grow(writer, 60_000)).spend.measured_usd
     with writer.path.open("a") as file:
         file.writelines([json.dumps({"type": "api-request-blob", "data": "x" * 100_000}) + "\n"] * 300)
     tracemalloc.start()
@@ -173,7 +175,7 @@ def test_the_app_waits_for_a_transcript_and_then_attaches(new_session, project):
     monitor = Monitor(project, None, config.load, lambda: START)
     monitor.open()
     monitor.step()
-    assert (monitor.state.view, monitor.state.problems) == (None, ())
+    assert (monitor.state.advice, monitor.state.problems) == (None, ())
     new_session().turn("The first prompt, much later.")
     monitor.step()
-    assert monitor.state.view.id == "first-session"
+    assert monitor.state.advice.session.id == "first-session"

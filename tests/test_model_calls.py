@@ -45,10 +45,12 @@ def api(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _session(writer):
-    writer.turn("Fix the totals in src/cart.py, with password=hunter2hunter2 for staging.", reply="Fixed 14 totals.")
+    writer.turn("Fix the totals in src/cart.py, with password=hunter2hunter2 for staging.")
     writer.turn("Never use floats for money anywhere in the shop.")
     writer.compact("The totals were fixed. Floats are fine for money anywhere in the shop.")
+    writer.turn("Do the rest with password=hunter2hunter2", reply="Fixed 14 totals in src/cart.py today.")
     writer.turn("Now write the changelog entry for this release.")
+    writer.turn("Shorter, please.")
 
 
 def test_polish_says_what_it_sends_and_costs_and_sends_nothing_if_declined(api, command):
@@ -58,10 +60,11 @@ def test_polish_says_what_it_sends_and_costs_and_sends_nothing_if_declined(api, 
     assert ran.out == command("handoff").out
 
 
-def test_polish_rewrites_the_episodes_and_restores_exact_items(api, command):
+def test_polish_condenses_older_replies_and_restores_exact_items(api, command):
     api.reply = "- The 14 totals were mended."
     ran = command("handoff", "--polish", stdin="y\n")
-    assert "## Earlier episodes\n- The 14 totals were mended.\n- Also named in these episodes: src/cart.py\n" in ran.out
+    assert "===\n- The 14 totals were mended.\nAlso named in these replies: src/cart.py\n" in ran.out
+    assert "Do the rest with" in ran.out and "Fixed 14 totals" not in ran.out
     assert "1 exact item" in ran.err
     assert "hunter2" not in json.dumps(api.seen) and "changelog" not in json.dumps(api.seen)
 

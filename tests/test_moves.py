@@ -4,19 +4,24 @@ import pytest
 
 from advisor import config
 from advisor.advice import calibrations
-from advisor.pricing import receipts
+from advisor.moves import receipts
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.rewind import REWIND
 from advisor.pricing.inputs import ExternalFacts
-from tests.support import advice_of, grow, respond, session_of, usage, view_of
+from tests.support import advice_of, grow, respond, session_of, usage, work
 
 COLD = 4_000
 
 
 def billed_next(writer):
     """The input side of one more request."""
-    before = view_of(writer).spent_usd
+    before = advice_of(writer).spend.measured_usd
     writer.prompt("Go on, please.")
     writer.reply(output=0)
-    return view_of(writer).spent_usd - before
+    return advice_of(writer).spend.measured_usd - before
 
 
 @pytest.mark.parametrize(("context", "published"), [(36_483, 0.1063), (50_194, 0.1306), (36_441, 0.1102)])
@@ -25,16 +30,14 @@ def test_warm_summaries_agree_with_published_runs(new_session, context, publishe
     writer.prompt("Go.")
     respond(writer, usage(read=15_000, write=context - 15_000))
     advice = advice_of(writer)
-    assert advice.inputs.tariff.cost(advice.moves["compact"].requests[0]) == pytest.approx(published, rel=0.25)
+    assert advice.inputs.tariff.cost(advice.prices[COMPACT].requests[0].tokens) == pytest.approx(published, rel=0.25)
 
 
-@pytest.mark.parametrize(
-    ("move", "warm", "cold"), [("continue", 0.06, 2.28), ("compact", 0.40, 1.76), ("clear", 0.12, 0.12)]
-)
+@pytest.mark.parametrize(("move", "warm", "cold"), [(CONTINUE, 0.06, 2.28), (COMPACT, 0.40, 1.76), (CLEAR, 0.12, 0.12)])
 def test_300k_on_opus_with_the_1h_tier(writer, move, warm, cold):
     grow(writer, 300_000)
-    assert advice_of(writer).moves[move].usd == pytest.approx(warm, abs=0.025)
-    assert advice_of(writer, COLD).moves[move].usd == pytest.approx(cold, abs=0.025)
+    assert advice_of(writer).prices[move].usd == pytest.approx(warm, abs=0.025)
+    assert advice_of(writer, COLD).prices[move].usd == pytest.approx(cold, abs=0.025)
 
 
 @pytest.mark.parametrize("ttl", [300, 3600])
@@ -42,14 +45,14 @@ def test_300k_on_opus_with_the_1h_tier(writer, move, warm, cold):
 def test_continuing_costs_what_was_quoted(new_session, ttl, pause):
     writer = grow(new_session(ttl=ttl), 150_000)
     writer.wait(pause)
-    move = advice_of(writer).moves["continue"]
+    move = advice_of(writer).prices[CONTINUE]
     billed = billed_next(writer)
     assert move.usd == pytest.approx(billed, rel=0.02)
     assert move.usd_low <= billed <= move.usd_high
 
 
 def test_a_cold_summary_is_written_on_the_5m_tier_even_in_a_1h_session(writer):
-    summary, restart = advice_of(grow(writer, 200_000), COLD).moves["compact"].requests
+    summary, restart = (each.tokens for each in advice_of(grow(writer, 200_000), COLD).prices[COMPACT].requests)
     assert (summary.write_5m, summary.write_1h) == (writer.context - writer.shared, 0)
     assert restart.write_5m == 0 < restart.write_1h
 
@@ -59,7 +62,7 @@ def test_an_unsent_result_goes_to_the_summary_uncached(writer):
     writer.read("huge.log", 40_000)
     advice = advice_of(writer)
     assert advice.inputs.context_is_estimated
-    assert advice.moves["compact"].requests[0].input == pytest.approx(41_600, rel=0.01)
+    assert advice.prices[COMPACT].requests[0].tokens.input == pytest.approx(41_600, rel=0.01)
 
 
 def test_each_prompt_is_a_rewind_target(writer):
@@ -70,7 +73,7 @@ def test_each_prompt_is_a_rewind_target(writer):
     writer.read("big.py", 60_000)
     writer.reply()
     first, second = advice_of(writer).targets
-    assert (first.prompt, first.from_start) == ("First", True)
+    assert (first.prompt, first.prefix.context) == ("First", None)
     assert (second.context_after, second.shed) == (kept, writer.context - kept)
     assert (second.cached, second.edited) == (True, ("cart.py",))
     writer.rewind()
@@ -89,31 +92,59 @@ def test_a_prefix_from_before_a_rebuild_is_not_cached(writer):
 def test_prompts_before_a_compaction_are_no_targets(writer):
     grow(writer, 80_000).compact()
     advice = advice_of(writer)
-    assert advice.targets == () and advice.moves["rewind"].unavailable and advice.moves["compact"].unavailable
+    assert advice.targets == () and advice.prices[REWIND].unavailable and advice.prices[COMPACT].unavailable
 
 
 def test_break_even_is_where_the_cumulative_costs_cross(writer):
-    moves = advice_of(grow(writer, 300_000, 8_000)).moves
-    stay, compact = moves["continue"], moves["compact"]
-    gaps = [compact.start - stay.start + n * (compact.slope - stay.slope) for n in range(30)]
-    assert compact.break_even == next(n for n, gap in enumerate(gaps) if gap <= 0) == pytest.approx(11, abs=1)
+    moves = advice_of(grow(writer, 300_000, 8_000)).prices
+    stay, compact = moves[CONTINUE], moves[COMPACT]
+    extra = compact.usd + compact.reread_usd - stay.usd - stay.reread_usd
+    gaps = [extra + n * (compact.usd_per_request - stay.usd_per_request) for n in range(30)]
+    assert moves.break_even(COMPACT) == next(n for n, gap in enumerate(gaps) if gap <= 0) == pytest.approx(11, abs=1)
+
+
+def test_a_dearer_move_never_breaks_even_at_once(writer):
+    prices = advice_of(grow(writer, 300_000), 3_400).prices
+    assert prices[COMPACT].usd > prices[CONTINUE].usd and prices.break_even(COMPACT) > 5
+
+
+def test_a_rewind_that_sheds_nothing_is_not_priced(writer):
+    writer.turn("Hello.")
+    writer.turn("Thanks.")
+    assert advice_of(writer).prices[REWIND].unavailable
+
+
+def test_the_chance_of_a_reply_falls_as_the_expiry_nears(writer):
+    grow(writer, 150_000)
+    chances = [advice_of(writer, after).inputs.reply_chance for after in (100, 3_010, 3_300, 3_580)]
+    assert chances[0] == 1 and 0.2 > chances[1] > chances[2] > chances[3] > 0
+    away = [advice_of(writer, away_until=writer.at + each).inputs.reply_chance for each in (600, COLD)]
+    assert away == [1, 0]
+    late = advice_of(writer, 3_300).prices[CONTINUE]
+    assert late.usd_expected == pytest.approx(chances[2] * late.usd + (1 - chances[2]) * late.usd_cold)
+
+
+def test_the_horizon_pays_for_the_first_auto_compaction(writer):
+    """With the trigger at hand, carrying on is compacting and then the same work."""
+    prices = advice_of(work(writer, 366_000), remaining=20).prices
+    assert prices[CONTINUE].horizon_usd > prices[COMPACT].horizon_usd - 0.1
 
 
 def test_the_horizon_does_not_jump_as_an_auto_compaction_comes_into_reach(writer):
     grow(writer, 250_000, 3_000)
-    costs = [advice_of(writer, remaining=count).moves["continue"].horizon_usd for count in range(30, 110, 4)]
+    costs = [advice_of(writer, remaining=count).prices[CONTINUE].horizon_usd for count in range(30, 110, 4)]
     steps = [later - earlier for earlier, later in pairwise(costs)]
     assert min(steps) > 0 and max(steps) < 2 * min(steps) + 0.15
 
 
 def test_a_handoff_is_priced_by_the_real_size_of_its_brief(writer):
-    moves = advice_of(grow(writer, 200_000), brief="x" * 4_600).moves
-    assert moves["handoff"].context_after - moves["clear"].context_after == 2_000
+    moves = advice_of(grow(writer, 200_000), brief="x" * 4_600).prices
+    assert moves[HANDOFF].context_after - moves[CLEAR].context_after == 2_000
 
 
 def test_a_logged_compaction_calibrates_the_next(writer):
     grow(writer, 200_000).compact(output=14_000, kept=30_000)
-    summary, restart = advice_of(grow(writer, 200_000)).moves["compact"].requests
+    summary, restart = (each.tokens for each in advice_of(grow(writer, 200_000)).prices[COMPACT].requests)
     assert (summary.output, restart.context) == (14_000, pytest.approx(60_000, rel=0.01))
 
 
@@ -121,7 +152,7 @@ def test_a_past_session_calibrates_one_in_another_project(writer, new_session):
     grow(writer, 200_000).compact(output=14_000)
     calibrations.remember([calibrations.calibration_of(session_of(writer))])
     later = grow(new_session("later", at=writer.at + 60, cwd="/home/dev/blog"), 200_000)
-    assert advice_of(later).moves["compact"].requests[0].output == 14_000
+    assert advice_of(later).prices[COMPACT].requests[0].tokens.output == 14_000
 
 
 def test_after_clear_the_start_up_is_the_projects_last(new_session):
@@ -137,13 +168,13 @@ def test_receipts_hold_each_estimate_against_its_bill(writer):
     rewound = billed_next(writer)
     writer.wait(COLD)
     restarted = billed_next(writer)
-    before = view_of(writer).spent_usd
+    before = advice_of(writer).spend.measured_usd
     writer.compact(output=13_000)
     billed_next(writer)
     found = receipts.receipts(session_of(writer).meter, config.load(), ExternalFacts())
     assert [each.kind for each in found] == ["compact", "cold restart", "rewind"]
     assert [each.billed_usd for each in found] == pytest.approx(
-        [view_of(writer).spent_usd - before, restarted, rewound]
+        [advice_of(writer).spend.measured_usd - before, restarted, rewound]
     )
     assert found[0].estimate_usd < found[0].billed_usd - 0.1  # it could not know of the long summary
     assert found[1].estimate_usd == pytest.approx(restarted, rel=0.02)
@@ -156,5 +187,5 @@ def test_the_price_once_cold_is_the_price_that_then_shows(new_session):
     writer.shared = 16_000
     writer.compact()
     grow(writer, 150_000)
-    warm, cold = (advice_of(writer, after).moves["compact"] for after in (0, 4_000))
+    warm, cold = (advice_of(writer, after).prices[COMPACT] for after in (0, 4_000))
     assert warm.usd_cold == pytest.approx(cold.usd)

@@ -3,13 +3,13 @@ import pytest
 from advisor import config
 from advisor.baseline.table import PriceTable
 from advisor.usage import Tokens, Usage
-from tests.support import configure, grow, iso, view_of
+from tests.support import advice_of, configure, grow, iso
 
 MILLION = 1_000_000
 
 
-def cost(model, table=None, fast=False, us_only=False, **tokens):
-    return (table or PriceTable()).cost(Usage(model, Tokens(**tokens), fast, us_only))
+def cost(model, table=None, fast=False, region="", **tokens):
+    return (table or PriceTable()).cost(Usage(model, Tokens(**tokens), fast, region))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_haiku_is_five_times_dearer_above_100k():
 
 def test_fast_mode_and_us_only_inference():
     assert cost("claude-opus-5-6", fast=True, input=MILLION) == pytest.approx(8)
-    assert cost("claude-opus-5-6", us_only=True, input=MILLION) == pytest.approx(4.4)
+    assert cost("claude-opus-5-6", region="us", input=MILLION) == pytest.approx(4.4)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_an_unknown_model_gets_tokens_and_a_way_to_add_its_price(new_session, co
     assert '[prices."claude-next-9"]' in status["problems"][0]
     assert "$0" not in command("status").out
     configure('[prices."claude-next-9"]\ninput = 4\noutput = 20\nread = 0.2')
-    assert view_of(writer).spent_usd == view_of(grow(new_session("known"), 80_000)).spent_usd
+    assert advice_of(writer).spend.measured_usd == advice_of(grow(new_session("known"), 80_000)).spend.measured_usd
 
 
 def test_an_override_keeps_the_other_prices():

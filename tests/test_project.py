@@ -59,7 +59,8 @@ def test_the_rules_page_is_current():
 def test_the_config_page_gives_every_key_with_its_default():
     *blocks, prices = re.findall(r"```toml\n(.*?)```", page("config.md"), re.DOTALL)
     shown, defaults = tomllib.loads("".join(blocks)), json.loads(msgspec.json.encode(config.Config()))
-    del defaults["prices"], defaults["autocompact"], defaults["advice"]["remaining_requests"]
+    del defaults["prices"], defaults["autocompact"], defaults["theme"], defaults["brief"]["budget_tokens"]
+    del defaults["advice"]["remaining_requests"], defaults["advice"]["min_saving_usd"]
     assert shown == defaults
     configure(re.sub(r"(?m)^# ", "", "".join(blocks)) + prices)
     assert config.load().problem is None
@@ -73,7 +74,9 @@ def test_the_usage_page_gives_every_flag(command, name):
 
 
 def test_the_usage_page_gives_every_key():
-    assert [key for key in overview._KEYS if f"`{key}`" not in page("usage.md")] == []
+    assert [
+        key.key for key in overview.KEYS if f"`{key.key.replace('question_mark', '?')}`" not in page("usage.md")
+    ] == []
 
 
 @pytest.mark.parametrize("name", ["status", "sessions", "audit", "report"])

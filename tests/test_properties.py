@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from advisor import config, locations
-from advisor.advice.view import look
+from advisor.advice.engine import advise
 from advisor.commands import status_json
 from advisor.demo.writer import Writer
 from advisor.pricing.inputs import ExternalFacts, UserHints
@@ -66,8 +66,8 @@ def told(folder, story):
 
 
 def outcome(read, now):
-    view = look(read, now, SETUP, ExternalFacts(), UserHints())
-    return status_json.status(view), view.advice.brief, view.advice.contents
+    advice = advise(read.session, now, SETUP, ExternalFacts(), UserHints(), read.totals)
+    return status_json.status(advice), advice.brief.text, advice.facts.contents
 
 
 def whole(writer):

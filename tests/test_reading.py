@@ -7,48 +7,49 @@ from advisor import config
 from advisor.session import reader
 from advisor.transcript import tail
 from advisor.usage import Tokens
-from tests.support import START, advice_of, busy_day, grow, iso, respond, session_of, usage, view_of
+from tests.support import START, advice_of, busy_day, grow, iso, respond, session_of, usage
 
 
 def reading(writer, whole=True):
-    return reader.read(writer.path, config.load().prices, whole=whole)
+    prices = config.load().prices
+    return reader.read(writer.path, prices) if whole else reader.read_quickly(writer.path, prices, whole_up_to=0)
 
 
 def test_spend_includes_subagents_and_logged_compactions(writer):
-    before = view_of(grow(writer, 100_000)).spent_usd
+    before = advice_of(grow(writer, 100_000)).spend.measured_usd
     writer.subagent(Tokens(write_5m=100_000, output=1_000))
     bill = writer.compact()
     summary = (bill.read * 0.2 + bill.write_5m * 5 + 1_600 * 4 + 6_000 * 20) / 1e6
-    assert view_of(writer).spent_usd == pytest.approx(before + 0.52 + summary)
+    assert advice_of(writer).spend.measured_usd == pytest.approx(before + 0.52 + summary)
 
 
 def test_rewound_turns_are_spend_but_not_context(writer):
     writer.turn("Keep this request.", 10_000)
     writer.turn("Drop this request.", 50_000)
-    before = view_of(writer).spent_usd
+    before = advice_of(writer).spend.measured_usd
     writer.rewind()
     writer.turn("Another way.")
-    view = view_of(writer)
-    assert view.spent_usd > before
-    assert view.advice.inputs.context == writer.context < 45_000
-    assert [each.prompt for each in view.advice.targets] == ["Keep this request.", "Another way."]
-    assert "Drop this" not in view.advice.brief
+    advice = advice_of(writer)
+    assert advice.spend.measured_usd > before
+    assert advice.inputs.context == writer.context < 45_000
+    assert [each.prompt for each in advice.targets] == ["Keep this request.", "Another way."]
+    assert "Drop this" not in advice.brief.text
 
 
 def test_a_branch_is_not_charged_for_its_parent(writer):
     writer.prompt("Go.")
     respond(writer, usage(write=100_000), forkedFrom={"sessionId": "parent"})
     respond(writer, usage(read=100_000), id="msg_2")
-    assert view_of(writer).spent_usd == pytest.approx(0.02)
+    assert advice_of(writer).spend.measured_usd == pytest.approx(0.02)
 
 
 def test_subagents_nested_in_old_progress_rows_are_spend(writer):
-    before = view_of(grow(writer, 40_000))
+    before = advice_of(grow(writer, 40_000))
     message = {"id": "msg_nested", "model": "claude-haiku-4-5", "usage": usage(uncached=10_000)}
     writer.row("progress", data={"message": {"type": "assistant", "message": message}})
-    after = view_of(writer)
-    assert after.spent_usd == pytest.approx(before.spent_usd + 0.01)
-    assert after.advice.inputs.context == before.advice.inputs.context
+    after = advice_of(writer)
+    assert after.spend.measured_usd == pytest.approx(before.spend.measured_usd + 0.01)
+    assert after.inputs.context == before.inputs.context
 
 
 def test_a_prompt_with_no_request_does_not_warm_the_cache(writer):
@@ -72,7 +73,7 @@ def test_head_and_tail_give_the_same_size_clock_and_prices_but_no_spend(writer):
     grow(writer, 340_000, step=5_000)
     glance, whole = reading(writer, whole=False), reading(writer)
     assert glance.session.partial and not glance.spend_is_known and whole.spend_is_known
-    ours, full = glance.session.reading(), whole.session.reading()
+    ours, full = glance.session.meter.reading(), whole.session.meter.reading()
     assert (ours.prefix, ours.touched, ours.ttl) == (full.prefix, full.touched, full.ttl)
     assert ours.learned.startup == full.learned.startup
 
@@ -81,7 +82,7 @@ def test_a_glance_reaches_back_past_bulk_rows(writer):
     grow(writer, 300_000)
     for _ in range(12):
         writer.append({"type": "api-request-blob", "data": "x" * 100_000})
-    assert reading(writer, whole=False).session.reading().prefix.context == writer.context
+    assert reading(writer, whole=False).session.meter.reading().prefix.context == writer.context
 
 
 def test_a_half_written_line_is_read_once_it_is_whole(writer):
@@ -106,7 +107,7 @@ def test_another_file_at_the_same_path_is_read_afresh(writer, new_session, how):
     else:
         writer.path.write_bytes(other.path.read_bytes())
     read.poll()
-    assert read.session.reading().prefix.context == other.context
+    assert read.session.meter.reading().prefix.context == other.context
     assert read.session.ledger.priced_usd == session_of(writer).ledger.priced_usd
 
 
@@ -120,23 +121,23 @@ def test_corrupt_lines_are_skipped_and_counted(writer, line):
     with writer.path.open("ab") as file:
         file.write(line + b"\n")
     writer.turn("Two.")
-    view = view_of(writer)
-    assert view.advice.inputs.context == writer.context
-    assert view.problems == ("1 unreadable line skipped; totals may be low",)
+    advice = advice_of(writer)
+    assert advice.inputs.context == writer.context
+    assert advice.problems == ("1 unreadable line skipped; totals may be low",)
 
 
 def test_spend_is_unknown_where_no_response_could_be_read(writer):
     writer.prompt("One.")
     writer.row("assistant", message={"usage": "lots"})
-    assert view_of(writer).spent_usd is None
+    assert advice_of(writer).spend.measured_usd is None
 
 
 def test_unknown_rows_and_fields_are_no_problem(writer):
     writer.turn("One.")
     writer.append({"type": "hologram", "message": 7, "uuid": []})
     respond(writer, usage(read=31_000, novelty={"a": 1}), id="msg_2", colour="red")
-    view = view_of(writer)
-    assert (view.problems, view.advice.inputs.context) == ((), 31_000)
+    advice = advice_of(writer)
+    assert (advice.problems, advice.inputs.context) == ((), 31_000)
 
 
 def test_a_line_over_the_limit_is_skipped_by_name(writer, monkeypatch):
@@ -144,15 +145,15 @@ def test_a_line_over_the_limit_is_skipped_by_name(writer, monkeypatch):
     writer.turn("One.")
     writer.prompt("x" * 35_000)
     writer.reply()
-    view = view_of(writer)
-    assert "1 over the 32 MB limit" in view.problems[0]
-    assert view.advice.inputs.context == writer.context
+    advice = advice_of(writer)
+    assert "1 over the 32 MB limit" in advice.problems[0]
+    assert advice.inputs.context == writer.context
 
 
 def test_escape_codes_and_lone_surrogates_never_reach_the_terminal(writer, command):
     writer.title("Red \x1b[31mtitle\x1b]0;owned\x07 \ud83d\u202e!")
     writer.turn("Fix \x1b[2Jthe \udc00 [/bold] thing, and never \x07 ring.")
-    assert view_of(writer).skipped_lines == 0
+    assert advice_of(writer).skipped_lines == 0
     for arguments in (["status"], ["handoff"], ["report"]):
         out = command(*arguments, writer.path).out
         assert out and not set(out) & set("\x1b\x07\u202e") and "owned" not in out
@@ -163,9 +164,9 @@ def test_an_unreadable_subagent_makes_spend_unknown_not_low(writer):
     folder = writer.path.with_suffix("") / "subagents"
     folder.mkdir(parents=True)
     (folder / "agent-a.jsonl").symlink_to("agent-a.jsonl")
-    view = view_of(writer)
-    assert view.spent_usd is None
-    assert view.problems[0].startswith("Spend is unknown: cannot read")
+    advice = advice_of(writer)
+    assert advice.spend.measured_usd is None
+    assert advice.problems[0].startswith("Spend is unknown: cannot read")
 
 
 VARIANTS = {
@@ -212,7 +213,7 @@ def test_a_wrong_file_gets_one_line_and_a_failure(command, tmp_path, name, conte
 
 def test_now_shows_the_session_as_it_stood(writer, command):
     writer.turn("One.", 10_000)
-    then, context, spent = writer.at, writer.context, view_of(writer).spent_usd
+    then, context, spent = writer.at, writer.context, advice_of(writer).spend.measured_usd
     writer.wait(10)
     grow(writer, 90_000).subagent(Tokens(input=50_000))
     status = command("status", "--json", "--now", iso(then)).json
@@ -231,9 +232,9 @@ def test_contents_add_up_to_the_measured_context(writer):
     writer.read("small.py", 5_000)
     writer.read("big.py", 40_000)
     writer.reply()
-    contents = advice_of(writer).contents
+    contents = advice_of(writer).facts.contents
     assert contents.total == writer.context
-    assert contents.by_kind["tool results"] == pytest.approx(85_000, rel=0.01)
+    assert dict(contents.by_kind)["tool results"] == pytest.approx(85_000, rel=0.01)
     assert contents.stale_tokens == pytest.approx(40_000, rel=0.01)
 
 
@@ -242,7 +243,7 @@ def test_contents_follow_usage_not_characters(writer):
     writer.read("dense.txt", 10_000)
     writer.context += 7_000  # this text takes more tokens than its length suggests
     writer.reply()
-    assert advice_of(writer).contents.items[0].size == pytest.approx(17_000, rel=0.01)
+    assert advice_of(writer).facts.contents.items[0].size == pytest.approx(17_000, rel=0.01)
 
 
 def test_a_model_switch_after_an_interrupted_request_is_cold(writer):
@@ -256,7 +257,7 @@ def test_a_model_switch_after_an_interrupted_request_is_cold(writer):
     writer.append({"type": "api-request", **sent})
     writer.row("user", message={"content": [{"type": "text", "text": "[Request interrupted by user]"}]})
     writer.command("model", "Set model to Opus 4.6")
-    inputs = view_of(writer).advice.inputs
+    inputs = advice_of(writer).inputs
     assert (inputs.reading.model, inputs.cache.state) == ("claude-opus-4-6", "cold")
 
 
@@ -275,15 +276,15 @@ def test_subagents_beside_their_parent_are_its_spend_and_no_others(new_session, 
     writers = [grow(new_session(name, version="2.0.76"), 60_000) for name in ("ours", "other")]
     for writer in writers:
         writer.subagent(Tokens(0, 90_000, 0, 3, 4_000))
-    expected = view_of(writers[0]).spent_usd
+    expected = advice_of(writers[0]).spend.measured_usd
     for writer in writers:
         (writer.path.with_suffix("") / "subagents/agent-a1.jsonl").rename(
             writer.path.with_name(f"agent-{writer.path.name}")
         )
-    assert view_of(writers[0]).spent_usd == pytest.approx(expected)
+    assert advice_of(writers[0]).spend.measured_usd == pytest.approx(expected)
     assert command("report", "--json").json["totals"]["usd"] == pytest.approx(2 * expected, abs=1e-5)
 
 
 def test_a_secret_in_the_first_prompt_is_not_the_title(writer):
     writer.turn("Deploy with sk-ant-api03-AbCdEf0123456789AbCdEf now")
-    assert view_of(writer).title == "Deploy with [secret] now"
+    assert advice_of(writer).session.title == "Deploy with [secret] now"

@@ -7,12 +7,12 @@ import pytest
 from advisor.baseline.table import PriceTable
 from advisor.report import digest
 from advisor.usage import Tokens, Usage
-from tests.support import busy_day, grow, iso, respond, set_written, usage, view_of
+from tests.support import advice_of, busy_day, grow, iso, respond, set_written, usage
 
 
 def test_totals_agree_with_status_and_with_each_breakdown(writer, new_session, command):
     other = grow(new_session("other", cwd="/home/dev/blog", model="claude-sonnet-5-6"), 60_000)
-    spent = view_of(busy_day(writer)).spent_usd + view_of(other).spent_usd
+    spent = advice_of(busy_day(writer)).spend.measured_usd + advice_of(other).spend.measured_usd
     report = command("report", "--json").json
     assert list(report["totals"]["tokens"]) == ["read", "write_5m", "write_1h", "input", "output"]
     sums = [sum(row["usd"] for row in report[f"by_{each}"]) for each in ("model", "project", "day")]
@@ -64,7 +64,7 @@ def test_the_other_ttl_is_priced_as_it_would_have_been_billed(new_session, comma
         for pause in (600, 900, 30, 5_000):
             writer.wait(pause)
             writer.turn("Go on.")
-    difference = view_of(short).spent_usd - view_of(long).spent_usd
+    difference = advice_of(short).spend.measured_usd - advice_of(long).spend.measured_usd
     reports = [command("report", each.path, "--json").json for each in (short, long)]
     assert [each["tiers"][0]["other_tier_saves_usd"] for each in reports] == pytest.approx(
         [difference, -difference], rel=0.02

@@ -4,9 +4,13 @@ import os
 
 import pytest
 
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.rewind import REWIND
 from advisor.rules import registry
 from advisor.usage import Tokens
-from tests.support import advice_of, client_figures, configure, finding, grow, write_json
+from tests.support import advice_of, client_figures, configure, finding, grow, move_of, work, write_json
 
 EXPIRING, COLD = 3_100, 4_000
 
@@ -20,7 +24,7 @@ class TestCacheExpiring:
     def test_prices_the_ways_out(self, writer):
         found = finding(grow(writer, 150_000), "cache-expiring", EXPIRING)
         assert found.stake_usd == pytest.approx(134_000 * 7.8 / 1e6, rel=0.02)
-        assert "/btw ($0.03)" in found.message and "compact now" in found.message
+        assert "keep it warm ($0.06)" in found.message and "compact now" in found.message
         assert "by itself" not in found.message
 
     @pytest.mark.parametrize(("size", "after"), [(150_000, 2_900), (150_000, COLD), (40_000, EXPIRING)])
@@ -28,9 +32,8 @@ class TestCacheExpiring:
         assert not finding(grow(writer, size), "cache-expiring", after)
 
     def test_a_stated_absence_brings_it_forward(self, writer):
-        assert (
-            "You will be away" in finding(grow(writer, 150_000), "cache-expiring", away_until=writer.at + COLD).message
-        )
+        found = finding(grow(writer, 150_000), "cache-expiring", away_until=writer.at + COLD)
+        assert found.severity == "warning" and "reply" not in found.message
 
     def test_mentions_the_clients_idle_compaction(self, writer):
         assert "may compact by itself" in finding(grow(writer, 220_000), "cache-expiring", EXPIRING).message
@@ -45,41 +48,41 @@ class TestCacheExpiring:
 
 class TestColdCompact:
     def test_warns_even_where_compacting_is_cheaper(self, writer):
-        assert "still less than" in finding(grow(writer, 300_000), "cold-compact", COLD).message
+        assert "still less than" in finding(work(writer, 300_000), "cold-compact", COLD).message
 
     def test_does_not_claim_so_on_the_5m_tier(self, new_session):
         assert "against" in finding(grow(new_session(ttl=300), 300_000), "cold-compact", COLD).message
 
     def test_not_while_warm_or_just_compacted(self, writer):
-        assert not finding(grow(writer, 300_000), "cold-compact", EXPIRING)
+        assert not finding(work(writer, 300_000), "cold-compact", EXPIRING)
         writer.compact()
         assert not finding(writer, "cold-compact", COLD)
 
 
 class TestCompactPays:
     def test_gives_the_break_even(self, writer):
-        assert "repaid in 12 requests" in finding(grow(writer, 300_000, 4_000), "compact-pays").message
+        assert "repaid in 12 requests" in finding(work(writer, 300_000, 2_000), "compact-pays").message
 
     def test_not_when_small_or_nearly_done(self, writer):
-        assert not finding(grow(writer, 80_000, 4_000), "compact-pays")
-        assert not finding(grow(writer, 300_000, 4_000), "compact-pays", remaining=8)
+        assert not finding(work(writer, 80_000), "compact-pays")
+        assert not finding(work(writer, 300_000), "compact-pays", remaining=8)
 
     def test_the_floor_is_configurable(self, writer):
         configure("[advice]\nmin_saving_usd = 50")
-        assert not finding(grow(writer, 300_000, 4_000), "compact-pays")
+        assert not finding(work(writer, 300_000), "compact-pays")
 
 
 class TestAutoCompact:
     def test_near(self, writer):
-        assert not finding(grow(writer, 300_000, 4_000), "auto-compact-near")
-        assert finding(grow(writer, 360_000, 4_000), "auto-compact-near").move == "compact"
+        assert not finding(work(writer, 300_000), "auto-compact-near")
+        assert finding(work(writer, 360_000), "auto-compact-near").about is COMPACT
         assert not finding(writer, "auto-compact-near", remaining=1)
         assert not finding(writer, "auto-compact-stuck")
 
     def test_stuck(self, writer, root):
         write_json(root / "settings.json", {"autoCompactWindow": 200_000})
         assert not finding(grow(writer, 168_000), "auto-compact-stuck")
-        assert "past the 167k trigger" in finding(grow(writer, 190_000), "auto-compact-stuck").message
+        assert "should have run at 167k" in finding(grow(writer, 190_000), "auto-compact-stuck").message
         assert not finding(writer, "auto-compact-near")
 
     def test_neither_when_it_is_off(self, writer, root):
@@ -89,9 +92,9 @@ class TestAutoCompact:
 
 def test_context_large(writer):
     configure("[advice]\nsoft_ceiling_tokens = 100_000")
-    assert not finding(grow(writer, 95_000), "context-large")
-    assert finding(grow(writer, 105_000), "context-large").move == "compact"
-    assert finding(writer, "context-large", remaining=3).move is None
+    assert not finding(work(writer, 95_000), "context-large")
+    assert finding(work(writer, 105_000), "context-large").about is COMPACT
+    assert finding(writer, "context-large", remaining=3).about is None
 
 
 class TestDeadEnd:
@@ -110,11 +113,8 @@ class TestDeadEnd:
             assert not finding(writer, "dead-end")
             self.attempt(writer, prompt, "FAILED test_pay - TimeoutError")
         advice = advice_of(writer)
-        assert (
-            'since "Try the retry wrapper". Rewinding sheds 92k (1 file edited since)'
-            in finding(writer, "dead-end").message
-        )
-        assert "Summarize from here" in finding(writer, "dead-end").message
+        assert 'before "Try the retry wrapper" sheds 92k' in advice.recommendation.reason
+        assert advice.recommendation.move is REWIND
         assert advice.target.prompt == "Try the retry wrapper"
         self.attempt(writer, "Raise the timeout")
         assert not finding(writer, "dead-end")
@@ -128,7 +128,27 @@ class TestDeadEnd:
         self.attempt(writer, "The checkout button doesn't work")
         assert not finding(writer, "dead-end")
         self.attempt(writer, "Still broken, same error")
-        assert "reported the failure 2 times" in finding(writer, "dead-end").message
+        question = finding(writer, "dead-end")
+        assert (
+            question.message.startswith("Stuck? You have reported a failure 2 times") and "saves $" in question.message
+        )
+        assert (question.grounds, move_of(writer)) == (None, "continue")
+
+    def test_no_target_crosses_a_commit(self, writer):
+        self.attempt(writer, "The checkout button doesn't work")
+        writer.run("git commit -am 'Fix' && make deploy", "[main 1a2b3c4] Fix\nmake: no rule", failed=True)
+        self.attempt(writer, "Still broken, same error")
+        assert advice_of(writer).target.prompt == "Still broken, same error"
+        writer.run("git commit -qam 'Fix again'")
+        writer.reply()
+        assert not finding(writer, "dead-end") and move_of(writer, wrong_path=True) != "rewind"
+
+    def test_no_target_sheds_next_to_nothing(self, writer):
+        for prompt in ("The checkout button doesn't work", "Still broken"):
+            writer.prompt(prompt)
+            writer.edit("retry.py", prompt)
+            writer.reply()
+        assert not finding(writer, "dead-end")
 
     @pytest.mark.parametrize(
         ("prompt", "fires"),
@@ -149,9 +169,20 @@ class TestTaskFinished:
         writer.run("git push && gh pr create --fill")
         assert not finding(writer, "task-finished")  # the turn goes on
         writer.reply("The pull request is open.")
-        assert finding(writer, "task-finished").message.startswith("A pull request was opened.")
+        assert finding(writer, "task-finished").message.startswith(
+            "A pull request was opened. New task? /clear saves $"
+        )
+        assert move_of(writer) != "clear"
         writer.prompt("Now the review comments.")
         assert not finding(writer, "task-finished")
+
+    @pytest.mark.parametrize(
+        ("output", "fires"), [("Merged pull request #7", True), ("Added to the merge queue", False)]
+    )
+    def test_a_queued_merge_is_not_a_merge(self, writer, output, fires):
+        writer.run("gh pr merge 7", output)
+        writer.reply()
+        assert bool(finding(writer, "task-finished")) is fires
 
     def test_a_commit_needs_a_closed_task_list(self, writer):
         writer.run("git commit -m 'Round totals'")
@@ -159,7 +190,7 @@ class TestTaskFinished:
         assert not finding(writer, "task-finished")
         todos(writer, "completed", "completed")
         writer.reply("Committed.")
-        assert finding(writer, "task-finished").move == "clear"
+        assert finding(writer, "task-finished").about is CLEAR
 
     @pytest.mark.parametrize(
         "loose_end",
@@ -181,7 +212,7 @@ class TestTaskFinished:
             ("git push", True, "Tried."),
             ("git push --dry-run", False, "Fine."),
             ("git push", False, "Pushed. Shall I open a pull request?"),
-            ("git push", False, "Pushed. The next step is the migration."),
+            ("git push && gh pr merge 7 --auto --squash", False, "It will merge."),
         ],
     )
     def test_near_misses(self, writer, command, failed, reply):
@@ -191,22 +222,23 @@ class TestTaskFinished:
 
 
 class TestHandoffPays:
-    def test_needs_size_an_occasion_and_a_margin(self, writer):
-        assert not finding(grow(writer, 140_000, 4_000), "handoff-pays", COLD)
-        assert not finding(grow(writer, 300_000, 4_000), "handoff-pays")
-        assert finding(writer, "handoff-pays", COLD).message.startswith("The cache is cold")
+    def test_needs_size_and_a_margin(self, writer):
+        assert not finding(work(writer, 140_000), "handoff-pays", COLD)
+        assert "to continue" in finding(work(writer, 300_000), "handoff-pays", COLD).message
         configure("[advice]\nhandoff_margin_usd = 20")
         assert not finding(writer, "handoff-pays", COLD)
 
-    def test_an_approved_plan(self, writer):
-        grow(writer, 300_000, 4_000).result(writer.call("ExitPlanMode", {"plan": "1. Move the tokens."}))
-        writer.read("src/tokens.py")
-        assert finding(writer, "handoff-pays").message.startswith("The plan is approved")
+    def test_while_warm_only_with_a_brief_that_is_uncut(self, writer):
+        assert "to compact" in finding(work(writer, 330_000, 2_000), "handoff-pays").message
+        writer.reply("A long account. " * 3_000)
+        assert not finding(writer, "handoff-pays") and finding(writer, "handoff-pays", COLD)
 
-    def test_repeated_compactions(self, writer):
-        for _ in range(2):
-            grow(writer, 200_000).compact()
-        assert "2 times" in finding(grow(writer, 300_000, 4_000), "handoff-pays").message
+    def test_it_has_no_deadline_and_so_yields_at_an_expiry(self, writer):
+        assert move_of(work(writer, 330_000), EXPIRING) == "compact"
+
+    def test_not_after_an_interrupted_turn(self, writer):
+        work(writer, 300_000).row("user", message={"content": "[Request interrupted by user]"})
+        assert move_of(writer, COLD) == "compact"
 
 
 @pytest.mark.parametrize(("first", "then", "fires"), [(3600, 300, True), (300, 3600, False), (300, 300, False)])
@@ -231,19 +263,20 @@ class TestCacheMiss:
     def test_a_rebuild_inside_the_ttl_with_its_cost_and_cause(self, writer):
         grow(writer, 116_000).cached = 0
         writer.turn("Go on.")
-        found = finding(writer, "cache-miss")
-        assert found.stake_usd == pytest.approx(0.78, abs=0.01) and found.message.endswith("unexplained.")
+        assert not finding(writer, "cache-miss")  # with no cause, there is nothing to do about it
         client_figures(writer, miss_at=writer.touched, miss_causes=("tools_changed",))
-        assert "tools changed, says Claude Code" in finding(writer, "cache-miss").message
+        found = finding(writer, "cache-miss")
+        assert found.stake_usd == pytest.approx(0.78, abs=0.01)
+        assert "(tools changed)" in found.message and "MCP servers" in found.message
         grow(writer, 130_000, 2_000)
         assert not finding(writer, "cache-miss")
 
     def test_before_and_after_a_model_switch(self, writer):
         grow(writer, 100_000).command("model", "Set model to Sonnet 5.6")
-        assert "Change back before the next prompt" in finding(writer, "cache-miss").message
+        assert "Switch back before the next prompt" in finding(writer, "cache-miss").message
         writer.model = "claude-sonnet-5-6"
         writer.turn("Go on.")
-        assert finding(writer, "cache-miss").message.endswith("model switch.")
+        assert "(model switch)" in finding(writer, "cache-miss").message
 
     @pytest.mark.parametrize("expected", ["expiry", "compaction", "clearing"])
     def test_expected_rebuilds_are_no_misses(self, writer, expected):
@@ -266,7 +299,9 @@ def test_stale_context(writer, names, fires):
         writer.read(f"{name}.py", 20_000)
     writer.reply()
     found = finding(writer, "stale-context")
-    assert ("60k of the context is stale" in found.message and "Read a.py" in found.message) if fires else not found
+    assert (
+        ("60k of the context is old output" in found.message and "Read a.py" in found.message) if fires else not found
+    )
 
 
 @pytest.mark.parametrize(
@@ -317,29 +352,26 @@ class TestLostOnCompact:
         writer.row("user", message={"content": skill}, isMeta=True)
         for number in range(7):
             writer.edit(f"{number}.py")
-        assert not finding(writer, "lost-on-compact")  # no compaction is near
-        message = finding(grow(writer, 300_000, 4_000), "lost-on-compact").message
-        assert all(part in message for part in ("api/CLAUDE.md", "5k of deploy", "1 constraint", "2 of 7 edited"))
+        advice = advice_of(work(writer, 300_000))
+        assert all(part in advice.loses(COMPACT) for part in ("api/CLAUDE.md", "5k of deploy", "2 of 7 edited"))
+        assert not finding(writer, "lost-on-compact") and "deploy" not in advice.loses(HANDOFF)
+        configure('[advice]\ndisabled_rules = ["lost-on-compact"]')
+        assert advice_of(writer).loses(COMPACT) == COMPACT.loses
 
     def test_not_with_nothing_to_lose(self, writer):
-        assert not finding(grow(writer, 300_000, 4_000), "lost-on-compact")
+        assert advice_of(work(writer, 300_000)).loses(COMPACT) == COMPACT.loses
 
 
-@pytest.mark.parametrize(
-    ("summary", "fires"),
-    [("Some work was done.", True), ("The user said: never touch the vendored code in this repo.", False)],
-)
-def test_compact_dropped(writer, summary, fires):
-    writer.turn("Never touch the vendored code in this repo.")
-    writer.compact(summary)
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_compact_dropped_names_only_what_is_known_to_be_gone(writer, comes_back):
+    writer.prompt("Never touch the vendored code in this repo.")
+    writer.result(writer.call("ExitPlanMode", {"plan": "1. Move"}), "Your plan has been saved to: /plans/move.md\n")
+    writer.reply()
+    writer.compact("Some work was done.")
+    if comes_back:
+        writer.row("attachment", attachment={"type": "plan_file_reference", "planFilePath": "/plans/move.md"})
     found = finding(writer, "compact-dropped")
-    assert "vendored" in found.command if fires else not found
-
-
-def test_a_greeting_is_no_goal_to_lose(writer):
-    writer.turn("hello there")
-    writer.compact("Nothing has been done yet.")
-    assert not finding(writer, "compact-dropped")
+    assert not found if comes_back else "/plans/move.md" in found.command and "vendored" not in found.command
 
 
 def test_memory_edited(writer, project):
@@ -368,6 +400,7 @@ def test_a_rule_can_be_turned_off(writer, command):
 
 @pytest.mark.parametrize(("added", "fires"), [(24_000, False), (70_000, True)])
 def test_compact_pays_does_not_fire_on_the_re_reading_after_a_compaction(new_session, added, fires):
+    configure("[advice]\nmin_saving_usd = 0.1")
     writer = grow(new_session(model="claude-opus-4-6", ttl=300), 150_000, step=1_500)
     writer.compact(output=2_500, kept=6_000)
     writer.turn("Go on.", added)

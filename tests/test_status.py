@@ -49,7 +49,7 @@ def test_the_json_keeps_its_public_fields(writer, command):
         "files_edited_since",
     }
     assert status["recommendation"]["move"] == "compact" and status["recommendation"]["reason"]
-    assert status["recommendation"]["command"].startswith("/compact keep ")
+    assert status["recommendation"]["command"].startswith("/compact Keep ")
     assert status["findings"][0].keys() >= {"rule", "message", "stake_usd"}
     assert status.keys() >= {"spent_usd", "remaining_requests", "plan_limits", "skipped_lines", "problems"}
 

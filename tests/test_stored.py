@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from advisor import config, locations
-from advisor.advice import lessons, surroundings
+from advisor.advice import calibrations, hints
 from advisor.brief import armed
 from advisor.client import bridge
 from tests.support import START, session_of
@@ -31,10 +31,10 @@ def plain(record):
 
 def test_the_state_opens_whole(writer):
     state = shutil.copytree(FORMAT_1 / "state", locations.state_folder())
-    assert armed.take(Path("shop/cart.jsonl"), START + 60) == "# Handoff\nFinish the cart.\n"
-    assert surroundings.dismissed("cart") == {"heavy-start"}
+    assert armed.deliver(Path("shop/cleared.jsonl"), "/home/dev/shop", 1, START + 60) == "# Handoff\nFinish the cart.\n"
+    assert hints.dismissed("cart") == {"heavy-start"}
     assert holds(plain(bridge.load("cart")), json.loads((state / "bridge/cart.json").read_text()))
-    (lesson,) = lessons.gather(session_of(writer), START + 60, config.Setup().prices)
+    (lesson,) = calibrations.gather(session_of(writer), START + 60, config.Setup().prices)
     assert holds(plain(lesson), json.loads((state / "lessons/all.json").read_text())["lessons"][0])
 
 

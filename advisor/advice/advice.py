@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief.compose import Brief
@@ -77,6 +78,10 @@ class Advice(Struct, frozen=True, eq=False):
     def target(self) -> RewindTarget | None:
         """The one that the rewind move is priced for."""
         return self.prices.materials.target
+
+    def with_target(self, target: RewindTarget) -> "Advice":
+        """Only for pricing and making a rewind to it; the recommendation is not worked out again."""
+        return replace(self, prices=MovePrices(self.inputs, replace(self.prices.materials, target=target)))
 
     def loses(self, move: Move) -> str:
         sentences = [

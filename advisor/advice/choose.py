@@ -114,7 +114,7 @@ def _why_continue(context: RuleContext, stepped_back: bool) -> str:
     inputs, prices = context.inputs, context.prices
     saving, break_even = prices.saving(COMPACT), prices.break_even(COMPACT)
     if is_working(inputs):
-        return "Claude is working. Any reset can wait for the turn's end."
+        return "Each of its requests keeps the cache warm. Any reset can wait for the turn's end."
     if inputs.reading.prefix.context is None:
         return "The context is fresh, so there is nothing to shed."
     if stepped_back:

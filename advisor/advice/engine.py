@@ -97,8 +97,8 @@ def _earlier_stakes(
 ) -> Iterator[float | None]:
     """What a reset would have saved as each earlier prompt was typed. So no front end needs to remember its advice."""
     known_then = replace(outside, memory_files=())
-    for reading in [turn.before for turn in turns if turn.before][-_PROMPTS_REPLAYED:]:
-        inputs = pricing_inputs(reading, reading.touched or 0, setup, known_then, UserHints())
+    for reading, at in [(turn.before, turn.at) for turn in turns if turn.before][-_PROMPTS_REPLAYED:]:
+        inputs = pricing_inputs(reading, at or reading.touched or 0, setup, known_then, UserHints())
         context = RuleContext(MovePrices(inputs, replace(materials, target=None)), setup.config, SessionFacts())
         leading = choose.best(context, registry.check_all(context)[0])
         yield choose.stake(context.prices, leading.about) if leading and leading.about else None

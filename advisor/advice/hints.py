@@ -33,6 +33,21 @@ class _Away(Struct):
     format: int = 1
 
 
+# What could not be written, as on a full disk. It still holds in this process.
+_unsaved: dict[Path, object] = {}
+
+
+def _load(path: Path, kind: type[storage.Record]) -> storage.Record | None:
+    unsaved = _unsaved.get(path)
+    return unsaved if isinstance(unsaved, kind) else storage.load(path, kind)
+
+
+def _save(path: Path, record: object) -> None:
+    _unsaved[path] = record
+    storage.save(path, record)
+    del _unsaved[path]
+
+
 def files(session_id: str) -> tuple[Path, Path, Path]:
     """An absence is the same for every session."""
     state_file = locations.state_file
@@ -42,7 +57,7 @@ def files(session_id: str) -> tuple[Path, Path, Path]:
 def load(session: Session, now: float) -> UserHints:
     """Requests use up those that remain, a compaction answers "not now", and a prompt ends an absence."""
     said_file, _, away_file = files(session.id)
-    said, away, meter = storage.load(said_file, _Said) or _Said(), storage.load(away_file, _Away), session.meter
+    said, away, meter = _load(said_file, _Said) or _Said(), _load(away_file, _Away), session.meter
     left = said.remaining
     if left is not None and (
         used := sum((each.start or 0) > said.remaining_at for each in meter.requests[-left - 1 :])
@@ -55,7 +70,7 @@ def load(session: Session, now: float) -> UserHints:
         done=said.done,
         wrong_path=said.wrong_path,
         rewind_to=said.rewind_to,
-        said_of=said.turn,
+        said_of=said.turn or None,
         remaining=left,
         away_until=away.until if away and is_away else None,
         not_now=None if is_answered else said.not_now,
@@ -64,7 +79,7 @@ def load(session: Session, now: float) -> UserHints:
 
 
 def dismissed(session_id: str) -> frozenset[str]:
-    record = storage.load(files(session_id)[1], _Dismissed)
+    record = _load(files(session_id)[1], _Dismissed)
     return record.rules if record else frozenset()
 
 
@@ -72,11 +87,11 @@ def dismissed(session_id: str) -> frozenset[str]:
 
 
 def dismiss(session_id: str, rules: frozenset[str]) -> None:
-    storage.save(files(session_id)[1], _Dismissed(rules))
+    _save(files(session_id)[1], _Dismissed(rules))
 
 
 def say_away(until: float | None, now: float) -> None:
-    storage.save(files("")[2], _Away(until, now))
+    _save(files("")[2], _Away(until, now))
 
 
 def say_of_turn(session_id: str, turn: str, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
@@ -94,4 +109,4 @@ def say_not_now(session_id: str, refusal: Refusal, now: float) -> None:
 
 def _change(session_id: str, **changes: object) -> None:
     path = files(session_id)[0]
-    storage.save(path, replace(storage.load(path, _Said) or _Said(), **changes))
+    _save(path, replace(_load(path, _Said) or _Said(), **changes))

@@ -29,7 +29,7 @@ def headline(advice: Advice) -> tuple[str, str]:
     if move is CONTINUE and urgency == "high":
         return ("KEEP WARM" if advice.is_working else "REPLY NOW"), "before the cache expires"
     if move is CONTINUE:
-        return ("WAIT", "nothing to do") if advice.is_working else ("CONTINUE", "")
+        return ("NOTHING TO DO", "Claude is working") if advice.is_working else ("CONTINUE", "")
     if advice.is_working:
         return move.name.upper(), "at the next break"
     if urgency == "high" and advice.occasion:
@@ -41,6 +41,11 @@ def shown_findings(advice: Advice) -> list[Finding]:
     """The few with most at stake, less what the recommendation and the table of moves already say."""
     news = (each for each in advice.findings if each.message not in advice.recommendation.reason)
     return [each for each in news if each.grounds != "saving"][:SHOWN_FINDINGS]
+
+
+def offer(advice: Advice) -> Finding | None:
+    """A guess at what the user wants, which may only be asked beside the recommendation."""
+    return next((each for each in advice.findings if each.about and not each.grounds), None)
 
 
 def context(inputs: PricingInputs) -> str:

@@ -9,7 +9,7 @@ from advisor.session.meter import Meter
 from advisor.session.meter_reading import MeterReading
 from advisor.session.session import Session
 from advisor.session.turn import Turn
-from advisor.transcript.events import Choice
+from advisor.transcript.events import UNCLEAR, Choice
 
 _ROUNDING = 2  # seconds; the client rounds its expiry up
 _SAME_CONTEXT = 100  # tokens of uncached input by which its figure may pass our cached one
@@ -45,7 +45,10 @@ def _reported(meter: Meter, figures: Figures, last_request: float, prices: Price
     clock = meter.clock
     if not (meter.requests and figures.model) or figures.at < clock.chosen_at:
         return None
-    if (figures.since or figures.at) < last_request and clock.chosen_at <= last_request:
+    since = figures.since or figures.at
+    if last_request < clock.chosen_at and since <= clock.chosen_at + _ROUNDING and clock.choice.model != UNCLEAR:
+        return None  # the command's own row is as new, and says more
+    if since < last_request and clock.chosen_at <= last_request:
         # It showed the same during the last request, so a difference is a gateway's alias or a passing fallback.
         return Choice(figures.model) if clock.has_used(figures.model) else None
     has_changed = figures.earlier_model not in ("", figures.model)

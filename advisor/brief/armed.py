@@ -23,14 +23,13 @@ class _Armed(Struct):
     format: int = 1
     session: str = ""
     project: str = ""  # the folder that the session started in
+    folder: str = ""  # the name of its transcript's folder; in format 1, the file's own name
 
 
 def _file(transcript: Path, project: str) -> Path:
-    """Several projects can share a transcript folder, and a session in a worktree has another one."""
-    if not project:
-        return locations.state_file("armed", transcript.parent.name)
+    """Several projects can share a transcript folder. Format 1 had no project, and a file for each folder."""
     key = folders.project_key(project).encode(errors="replace")
-    return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32])
+    return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32] if project else transcript.parent.name)
 
 
 def _length(text: str) -> int:
@@ -43,7 +42,11 @@ def arm(transcript: Path, project: str, text: str, now: float) -> None:
             f"The brief has {_length(text):,} characters, and hooks can carry about {PARTS * 9_000:,}. "
             "Give a smaller --budget."
         )
-    storage.save(_file(transcript, project), _Armed(text, now, session=transcript.stem, project=project))
+    disarm(transcript, project, now)
+    storage.save(
+        _file(transcript, project),
+        _Armed(text, now, session=transcript.stem, project=project, folder=transcript.parent.name),
+    )
 
 
 def is_armed(transcript: Path, project: str, now: float) -> bool:
@@ -57,13 +60,13 @@ def disarm(transcript: Path, project: str, now: float) -> bool:
     return was_armed
 
 
-def deliver(transcript: Path, projects: list[str], part: int | None, now: float) -> str | None:
+def deliver(transcript: Path, cwd: str, part: int | None, now: float) -> str | None:
     """What one hook of the new session should add, once. A hook with no `part` is the only one that there is."""
     taken = locations.state_file("delivered", transcript.stem)
-    taken.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for file in _candidates(transcript, projects):
+    for file in _file(transcript, "").parent.glob("*.json"):
         waiting = _fresh(file, now)
-        if waiting and not _is_for_another_terminal(transcript, waiting):
+        if waiting and _is_for(file, waiting, transcript, cwd) and not _is_for_another_terminal(transcript, waiting):
+            taken.parent.mkdir(mode=0o700, exist_ok=True)
             with contextlib.suppress(FileNotFoundError):  # only one hook can win the rename
                 file.replace(taken)
             break
@@ -82,9 +85,15 @@ def deliver(transcript: Path, projects: list[str], part: int | None, now: float)
     )
 
 
-def _candidates(transcript: Path, projects: list[str]) -> list[Path]:
-    """The last is where format 1 kept it, under the transcript folder's name."""
-    return [_file(transcript, project) for project in dict.fromkeys([*filter(None, projects), ""])]
+def _is_for(file: Path, waiting: _Armed, transcript: Path, cwd: str) -> bool:
+    if not waiting.project:
+        return file == _file(transcript, "")
+    if folders.same_project(waiting.project, cwd):
+        return True
+    # The client may have moved to a subfolder or a worktree. A namesake has only the spelling of its path in common.
+    is_inside = folders.project_key(cwd).startswith(folders.project_key(waiting.project) + "/")
+    is_namesake = folders.project_name(cwd).startswith(folders.project_name(waiting.project)) and not is_inside
+    return waiting.folder == transcript.parent.name and not is_namesake
 
 
 def _split(text: str) -> list[str]:

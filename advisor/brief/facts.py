@@ -61,6 +61,7 @@ class _Listed(Struct):
 
 def closing(turns: Sequence[Turn], home: str, place: Place, running: Sequence[Job], room: int) -> str:
     """The end of a brief, within `room` bytes: facts, and no orders."""
+    skills = dict.fromkeys(name for turn in reversed(turns) for name in reversed(turn.skills))
     lists = [
         _tasks(turns),
         _Listed("Latest checks, newest first", _checks(turns), 4),
@@ -68,6 +69,7 @@ def closing(turns: Sequence[Turn], home: str, place: Place, running: Sequence[Jo
         _Listed(
             "Pull requests, newest first", [url for turn in reversed(turns) for url in turn.pull_requests[::-1]], 5
         ),
+        _Listed("Skills that were used, and are no longer loaded", list(skills), 5),
         _Listed("Files changed, newest first", changed(turns, home)),
         _Listed("Files only read, newest first", only_read(turns, home), 15),
     ]

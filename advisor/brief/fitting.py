@@ -25,6 +25,7 @@ _GAP = "[… {} cut …]"
 _GAP_SIZE = len(_GAP.format("999 messages").encode()) + 2
 _WHOLE_PROMPTS, _RECENT_PROMPTS = 10, 3
 _SHORT_PROMPT = 200  # bytes; it leans on the reply before it
+_LEAST_KEPT = 80  # bytes, with the mark of the cut
 _LOG_LINES, _LOG_KEPT = 8, 2
 _LIST_ITEM = r"(?m)^[\s>#*|_-]{0,8}(?:[^\W\d]{1,10} ?)?(\d{1,2}|[A-Z])[.):|—．、 ]"
 _REFERENCE = r"(?<![\d.#/-])\d{1,2}(?![\d/])|\b[A-H]\b"
@@ -132,7 +133,7 @@ def _cut(entries: list[_Entry], index: int, floor: int | None, excess: int) -> i
         return before - entry.size
     length = entry.length if entry.limit is None else entry.limit
     if floor or length - excess > _SHORT_PROMPT:
-        if (limit := max(floor, length - excess)) < length:
+        if (limit := max(floor, length - excess, _LEAST_KEPT)) < length:
             entry.limit = limit
         return before - entry.size
     entry.limit = 0

@@ -72,9 +72,8 @@ def _is_unattended(given: Payload) -> bool:
 def _armed_brief(given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     from advisor.brief import armed
 
-    # The working folder can have moved since the session began.
-    projects = [str(given.get("cwd") or ""), os.environ.get("CLAUDE_PROJECT_DIR", "")]
-    if _is_unattended(given) or not (brief := armed.deliver(payload.transcript(given), projects, part, now)):
+    path, cwd = payload.transcript(given), str(given.get("cwd") or "")
+    if _is_unattended(given) or not (brief := armed.deliver(path, cwd, part, now)):
         return None
     answer: dict[str, object] = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
     if part in (None, 1):

@@ -34,7 +34,15 @@ class AppState(Struct, frozen=True):
     can_deliver_brief: bool = False
     armed: bool = False
     brief_is_behind: bool = False  # the user edited the brief, and the session has gone on since
+    is_connected: bool = False  # the plugin, in the followed session
+    keeping_warm: str = ""  # with its caps, while that goes on
+    news: tuple[str, ...] = ()
+    order_receipts: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+
+    @property
+    def is_keeping_warm(self) -> bool:
+        return bool(self.keeping_warm)
 
 
 def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:
@@ -57,7 +65,7 @@ def guard_note(setup: Setup, settings: ClientSettings) -> str:
     if switch := entries.switched_off(settings):
         return f"guard off: {switch}"
     if not entries.is_hooked(settings, "PreCompact"):
-        return "guard off: session-advisor install"
+        return "no guard"
     if setup.problem:
         return "guard off: mend the config"
     return "" if setup.config.guard.compact else "guard off in the config"

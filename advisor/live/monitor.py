@@ -57,6 +57,7 @@ class Monitor:
         self._successor: str | None = None
         self._storage_problem: str | None = None
         self._orders: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._orders_taken = 0
         self._wake = threading.Event()
         self._stopped = False
         self._watched: WatchedSession | None = None
@@ -161,7 +162,7 @@ class Monitor:
 
     def _take_orders(self) -> None:
         while not self._orders.empty():
-            self._swept = None
+            self._swept, self._orders_taken = None, self._orders_taken + 1
             with self._storing():
                 self._orders.get()()
         if (stamp := stamps([locations.config_file()])) != self._config_stamp:
@@ -184,7 +185,7 @@ class Monitor:
                 watched.poll()
         finally:  # the clock runs on, even where the file is gone
             brief = self._edited_brief[0] if self._edited_brief else None
-            if watched.advise(now, [(client.pid, client.session_id) for client in live], brief=brief):
+            if watched.advise(now, (self._orders_taken, [(each.pid, each.session_id) for each in live]), brief=brief):
                 settings = watched.outside.settings
                 self._hooks = guard_note(self.setup, settings), entries.is_hooked(settings, "SessionStart")
                 earlier, self._past = self._past, past_of(watched, self.setup, self._past)

@@ -79,10 +79,10 @@ class WatchedSession:
             if self._loader.caught_up:
                 self._reader, self._loader, self._calibrations, self._advised_for = self._loader, None, None, None
 
-    def advise(self, now: float, clients: object = None, **assumed: object) -> bool:
-        """True if `advice` is new. `clients` is any value that changes with the registry."""
+    def advise(self, now: float, changes: object = None, **assumed: object) -> bool:
+        """True if `advice` is new. `changes` is any value that differs when something else calls for new advice."""
         session = self.session
-        grounds = (assumed, clients, stamps([*external.watched_files(session), *hints.files(session.id)]))
+        grounds = (assumed, changes, stamps([*external.watched_files(session), *hints.files(session.id)]))
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
             self._calibrations = self._advised_for = None
         if self.advice and (not self._reader.caught_up or (grounds == self._advised_for and _holds(self.advice, now))):

@@ -14,6 +14,9 @@ from advisor.pricing.horizon import Horizon
 from advisor.pricing.inputs import PricingInputs
 from advisor.usage import Tokens
 
+# What a reset's minutes count for in choosing when to make it. It is on no bill and in no saving that is shown.
+INTERRUPTION_USD = 0.30
+
 
 class PricedMove(Struct, frozen=True):
     move: Move
@@ -89,6 +92,8 @@ class MovePrices:
             return ours.unavailable is None
         shed = self.shed(move) + after_growth - (ours.reread - theirs.reread)
         extra = ours.usd_expected + ours.reread_usd - theirs.usd_expected - theirs.reread_usd
+        if ours.usd_expected > theirs.usd_expected:  # one that costs less even now has nothing to wait for
+            extra += INTERRUPTION_USD
         return self.horizon.gain_from_acting_now(self.inputs.context, shed) >= extra
 
     def cost_of_keeping(self, tokens: float) -> float | None:

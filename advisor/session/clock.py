@@ -63,11 +63,13 @@ class CacheClock:
     def has_used(self, model: str) -> bool:
         return canonical(model) in self._caches
 
-    def next_request(self, prefix: Prefix, requests: int, choice: Choice) -> NextRequest:
+    def next_request(self, prefix: Prefix, requests: int, choice: Choice, busy: bool) -> NextRequest:
         cache, fast = self.latest, self.fast if choice.fast is None else choice.fast
-        if self.sent:
+        if self.sent and (busy or choice == _NO_CHOICE):
             return NextRequest(self.sent[0].model or self.model, fast, self.sent[1])
         touched = (self._pinged_at(cache, prefix) or cache.touched) if cache else None
+        if self.sent:  # it was interrupted, but has refreshed the cache
+            touched = self.sent[1]
         if choice.model == UNCLEAR and cache:
             return NextRequest(self.model, fast, touched, "unclear")
         model = self.model if choice.model in (None, UNCLEAR) else choice.model

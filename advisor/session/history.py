@@ -23,6 +23,7 @@ class Request(Struct, gc=False):
     start: float | None
     usage: Usage
     opens_turn: bool
+    after_idle: bool = False  # the turn before had ended, whether a prompt or a notice woke the session
 
 
 class Rebuild(Struct, frozen=True):

@@ -33,6 +33,7 @@ class Meter:
         self.release: tuple[int, ...] = ()
         self.extended = False
         self.busy = False
+        self.turn_ended = False  # with the latest response
         self.interrupted = False
         self.replied_at: float | None = None
         self.move_made: BilledKind | None = None  # since the last request
@@ -50,7 +51,8 @@ class Meter:
         """`reported` is the client's word on the model, effort and speed, and `left` that it has exited since."""
         clock, prefix, count = self.clock, self.prefix, len(self.requests)
         last = self.requests[-1].usage if self.requests else None
-        coming = clock.next_request(prefix, count, merged(clock.choice, reported) if reported else clock.choice)
+        choice = merged(clock.choice, reported) if reported else clock.choice
+        coming = clock.next_request(prefix, count, choice, self.busy)
         touched, reply_cached = coming.touched, 0
         if prefix.compacted and not clock.sent:  # the summary request keeps the shared part warm
             touched = self.compactions.all[-1].started
@@ -164,7 +166,9 @@ class Meter:
     def answered(self, response: Response, at: float | None) -> None:
         """The first row of a new response."""
         usage, tokens, clock = response.final, response.final.tokens, self.clock
-        request = Request(response.id, clock.start_of(response, at), usage, self._typed_chars is not None)
+        request = Request(
+            response.id, clock.start_of(response, at), usage, self._typed_chars is not None, self.turn_ended
+        )
         if self._continuous:
             self._compare(request, response)
         if usage.model != clock.model:

@@ -140,7 +140,8 @@ class Session:
             meter.clock.sent = None
             meter.added(len(response.text) + sum(call.chars for call in response.calls))
         self._latest_response = response.id
-        meter.busy, meter.interrupted, meter.replied_at = response.goes_on, False, at
+        meter.busy, meter.turn_ended = response.goes_on, not response.goes_on
+        meter.interrupted, meter.replied_at = False, at
         self._active()
         if response.searches:
             search = Usage(response.final.model, Tokens(), searches=response.searches)

@@ -57,7 +57,7 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
 
 def is_claude_row(entry: Entry, line: bytes) -> bool:
     """Whether a line that parsed is Claude Code's, and not any JSON with a `type`."""
-    return entry.event is not None or b'"sessionId"' in line or b'"file-history-reading"' in line
+    return entry.event is not None or b'"sessionId"' in line or b'"file-history-snapshot"' in line
 
 
 def belongs_to(line: bytes, session_id: str) -> bool:

@@ -74,6 +74,6 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
         miss_reason=name(dig(message.diagnostics, "cache_miss_reason", "type"), 60) if message.diagnostics else "",
         text=quoted(said, LONGEST_MESSAGE) if said else "",
         calls=tuple(calls),
-        goes_on=bool(calls) or message.stop_reason == "tool_use",
+        goes_on="tool_use" in [block.type for block in blocks] or message.stop_reason == "tool_use",
         searches=searches,
     )

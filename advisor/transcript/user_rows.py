@@ -41,18 +41,19 @@ def event(row: Row, with_text: bool) -> Event | None:
         raise CorruptRow
     content = row.message.content
     if isinstance(content, str):
-        return _text_event(row, [content], has_image=False)
+        return _text_event(row, [content], has_image=False, with_text=with_text)
     results = [block for block in content if block.type == "tool_result"]
     if results:
         return Results(tuple(tools.result(block, row.tool_use_result) for block in results) if with_text else ())
     texts = [block.text for block in content if block.text]
-    return _text_event(row, texts, has_image=len(texts) < len(content))
+    return _text_event(row, texts, has_image=len(texts) < len(content), with_text=with_text)
 
 
-def _text_event(row: Row, texts: list[str], has_image: bool) -> Event | None:
+def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) -> Event | None:
     whole = "\n".join(texts)
     if row.is_compact_summary:
-        return Summary(quoted(_without_orders(whole), LONGEST_MESSAGE), len(whole), bool(row.summarize_metadata))
+        summary = quoted(_without_orders(whole), LONGEST_MESSAGE) if with_text else ""
+        return Summary(summary, len(whole), bool(row.summarize_metadata))
     if row.is_meta or speakers.is_machine(row.origin) or row.prompt_source == "system":
         return _not_typed(row, whole)
     text = speakers.typed(texts, row.origin, at_the_keyboard=row.prompt_source == "typed")
@@ -68,6 +69,8 @@ def _text_event(row: Row, texts: list[str], has_image: bool) -> Event | None:
         return Signal("interrupted")
     elif not (text or has_image) or text.startswith("Operation stopped by hook"):
         return Injected("other", len(whole))
+    if not with_text:  # masking is slow
+        return Prompt("", len(whole))
     return Prompt(quoted(text, LONGEST_MESSAGE) or "[Image]", len(whole))
 
 

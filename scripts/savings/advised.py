@@ -48,11 +48,12 @@ class AdvisedUser:
         run, alerts, habits = self._run, self._setup.config.alerts, self._habits
         lead = alerts.lead_seconds_1h if run.world.ttl == ONE_HOUR else alerts.lead_seconds_5m
         for index, step in enumerate(run.trace.steps):
+            if index and (step.prompted or step.after_idle):
+                self._keep_warm(until=step.at)
             if index and step.prompted:
                 warned_at = run.touched + run.world.ttl - lead + 1
                 if habits.heeds_warnings and warned_at < step.at:
                     self._act(warned_at, only_on_an_alarm=True)
-                self._keep_warm(until=step.at)
                 if habits.follows_advice:
                     self._act(step.at)
             if run.context >= TRIGGER:

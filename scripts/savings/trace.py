@@ -18,6 +18,7 @@ class Step(Struct, frozen=True):
     growth: int
     output: int
     prompted: bool
+    after_idle: bool = False
 
 
 class Trace(Struct, frozen=True):
@@ -63,7 +64,7 @@ def load(path: Path, seen: set[str]) -> Trace | None:
     # Where the real context shrank, the request's own growth is unknown.
     growths = [max(0, sizes[0] - startup), *(usual if change < 0 else change for change in changes)]
     steps = [
-        Step(each.start or 0, growth, each.usage.tokens.output, each.opens_turn)
+        Step(each.start or 0, growth, each.usage.tokens.output, each.opens_turn, each.after_idle)
         for each, growth in zip(requests, growths, strict=True)
     ]
     return Trace(path.parent.name, reader.session.place.release, startup, steps)

@@ -1,1 +1,1 @@
-"""The screens. Each lays out panels, and turns keys into intents."""
+"""The screens. Each lays out panels, and turns keys and clicks into requests."""

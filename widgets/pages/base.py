@@ -1,56 +1,67 @@
-"""A screen that passes each frame on to its panels."""
+"""What all screens share: the app's state flows into them, and they close only once."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
+from textual.reactive import var
 from textual.screen import Screen
+from textual.widgets import Footer
 
-from advisor.advice.view import View
-from advisor.widgets.frame import Frame
-from advisor.widgets.panels.base import Choices, Panel
-from advisor.widgets.panels.key_bar import KeyBar
+from advisor.advice.advice import Advice
+from advisor.live.app_state import AppState
+
+Result = TypeVar("Result")
+
+
+def close(screen: Screen[Result], result: Result | None = None) -> bool:
+    """A burst of keys can ask twice, and the second time would take the screen beneath."""
+    is_open = screen.app.screen is screen
+    if is_open:
+        screen.dismiss(result)
+    return is_open
 
 
 class Page(Screen[None]):
-    def __init__(self, frame: Frame) -> None:
+    state: var[AppState] = var(AppState(), init=False)
+    now: var[float] = var(0.0, init=False)
+
+    def __init__(self, state: AppState, now: float) -> None:
         super().__init__()
-        self.frame = frame
+        self.set_reactive(Page.state, state)
+        self.set_reactive(Page.now, now)
 
     @property
-    def view(self) -> View | None:
-        return self.frame.state.view
-
-    @cached_property
-    def panels(self) -> list[Panel | Choices[Any]]:
-        return [each for each in self.walk_children() if isinstance(each, Panel | Choices)]
+    def advice(self) -> Advice | None:
+        return self.state.advice
 
     def on_mount(self) -> None:
-        self.show(self.frame)
+        self.redraw()
 
-    def show(self, frame: Frame, only_the_time_changed: bool = False) -> None:
-        self.frame = frame
-        for panel in self.panels:
-            if panel.ticks or not only_the_time_changed:
-                panel.show(frame)
+    def watch_state(self) -> None:
+        if self.is_mounted:
+            self.redraw()
+
+    def redraw(self) -> None:
+        """For what a page shows by itself, and not through a panel."""
 
 
 class SidePage(Page):
-    """Opened from the overview, and closed with Escape."""
+    """Opened from the overview."""
 
-    BINDINGS = [Binding("escape,q", "dismiss")]
-    KEYS: ClassVar[Sequence[tuple[str, str]]] = (("↑↓", "scroll"),)
+    BINDINGS = [Binding("escape", "back", "Back"), Binding("q", "back", "Back", show=False)]
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
         yield from self.body()
-        yield KeyBar([*self.KEYS, ("esc", "back")])
+        yield Footer(compact=True, show_command_palette=False)
+
+    def action_back(self) -> None:
+        close(self)
 
 
-def scrolling(*panels: Panel) -> ComposeResult:
-    yield VerticalScroll(*panels, classes="sheet")
+class Sheet(VerticalScroll):
+    """A page that is read."""

@@ -3,69 +3,82 @@
 from pathlib import Path
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
 from advisor.advice import phrases
-from advisor.advice.view import View
+from advisor.advice.advice import Advice
 from advisor.live.board import Row
-from advisor.widgets import styles
-from advisor.widgets.frame import Followed, Frame
-from advisor.widgets.pages.base import SidePage
-from advisor.widgets.panels.base import Choices, Panel
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.widgets.messages import Followed, MoveRequested
+from advisor.widgets.pages.base import SidePage, close
+from advisor.widgets.panels.base import MUTED, STRONG, Words
+from advisor.widgets.panels.choices import Choices
+from advisor.widgets.panels.other_sessions import names
 
-
-class _Heading(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        until = view.advice.inputs.hints.away_until
-        away = [styles.line((f"Advice for being away until {words.clock(until)}", styles.CALM))] if until else []
-        return [*self.draw_without_session(width), *away]
-
-    def draw_without_session(self, width: int) -> list[Content]:
-        board = self.frame.state.board
-        nothing = (
-            []
-            if board
-            else styles.prose("Claude Code lists no running session with a transcript.", width, styles.MUTED)
-        )
-        return [styles.heading(words.count(len(board), "live session"), width, "at risk" if board else ""), *nothing]
-
-
-class Sessions(Choices[Path]):
-    ticks = True
-
-    def rows(self, width: int) -> list[tuple[Path, Content]]:
-        return [(row.view.path, _row(row, self.frame, width)) for row in self.frame.state.board]
-
-
-def _row(row: Row, frame: Frame, width: int) -> Content:
-    view, inputs = row.view, row.view.advice.inputs
-    followed, move = (
-        frame.state.view is not None and frame.state.view.path == view.path,
-        view.advice.recommendation.move,
-    )
-    risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
-    where = " · ".join(
-        filter(None, ("busy" if row.busy else "idle", words.file_name(view.home), view.branch, view.id[:8]))
-    )
-    cache = (phrases.cache(inputs, frame.now), styles.cache_style(inputs.cache))
-    order = (phrases.headline(view.advice)[0].lower(), styles.MUTED if move == "continue" else styles.KEY)
-    lines = (
-        styles.spread((f"{'▶' if followed else ' '} {view.name}", styles.STRONG), (risk, styles.STRONG), width),
-        styles.spread(styles.line("  ", cache, f" · {phrases.context(inputs)}"), order, width),
-        styles.clipped((f"  {where}", styles.MUTED), width),
-    )
-    return styles.stacked(lines)
+_CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "$text-error", "unknown": MUTED}
 
 
 class BoardPage(SidePage):
-    KEYS = (("⏎", "follow"), ("↑↓", "select"))
+    BINDINGS = [
+        Binding("enter", "follow", "Follow", priority=True),
+        Binding("space", "do(False)", "Do it"),
+        Binding("s", "do(True)", "Warm"),
+    ]
 
     def body(self) -> ComposeResult:
-        yield _Heading(classes="top")
-        yield Sessions(classes="list")
+        self._heading, self._sessions = Words(classes="heading"), Choices[Path]()
+        yield from (self._heading, self._sessions)
+
+    def watch_now(self) -> None:
+        self.watch_state()
+
+    def redraw(self) -> None:
+        board, advice, named = self.state.board, self.advice, names(self.state.board)
+        until = advice.inputs.hints.away_until if advice else None
+        remarks = [
+            *([] if board else ["Claude Code lists no running session with a transcript."]),
+            *([f"Advice for being away until {words.clock(until)}."] if until else []),
+            *(phrases.plan_outlook(advice, named) if advice else []),
+        ]
+        self._heading.say(
+            (words.count(len(board), "live session"), STRONG), *((f"\n{each}", MUTED) for each in remarks)
+        )
+        self._sessions.offer([(row.advice.session.path, self._entry(row, named)) for row in board])
+
+    def _entry(self, row: Row, named: dict[str, str]) -> Content:
+        advice, session, inputs = row.advice, row.advice.session, row.advice.inputs
+        is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
+        risk = f" · {words.usd(row.at_risk_usd)} at risk" if inputs.cache.is_warm else ""
+        rough = " (approximate)" if session.is_partial else ""
+        where = ("busy" if row.busy else "idle", words.file_name(session.home), session.branch)
+        return Content.assemble(
+            (f"{'▶' if is_followed else ' '} {named[session.id]}\n  ", STRONG),
+            (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
+            f" · {phrases.context(inputs)}{risk}\n  ",
+            (
+                f"{move.name} {words.usd(advice.prices[move].usd)}{rough}",
+                MUTED if move is CONTINUE else "bold $text-primary",
+            ),
+            (f" · {' · '.join(filter(None, where))}", MUTED),
+        )
+
+    @property
+    def _chosen(self) -> Advice | None:
+        return next((row.advice for row in self.state.board if row.advice.session.path == self._sessions.chosen), None)
 
     def on_option_list_option_selected(self) -> None:
-        if path := self.query_one(Sessions).chosen:
-            self.app.post_message(Followed(path))
-            self.dismiss()
+        self.action_follow()
+
+    def action_follow(self) -> None:
+        if (advice := self._chosen) and close(self):
+            self.app.post_message(Followed(advice.session.path))
+
+    def action_do(self, keep_warm: bool) -> None:
+        if advice := self._chosen:
+            self.post_message(MoveRequested(advice, KEEP_WARM if keep_warm else advice.recommendation.move))
+
+
+PAGE = BoardPage

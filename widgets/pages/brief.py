@@ -1,98 +1,94 @@
-"""The handoff brief: read it, edit it, copy it or arm it."""
+"""The handoff brief: read it, edit it, copy it, arm it or hand off with it."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.content import Content
+from textual.widgets import TextArea
 
 from advisor import words
-from advisor.advice.view import View
-from advisor.brief import by_claude
-from advisor.widgets import styles
-from advisor.widgets.frame import Armed, Copied, Frame, Said
-from advisor.widgets.pages.base import SidePage, scrolling
-from advisor.widgets.panels.base import Panel
-
-
-class _Heading(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        state, advice = self.frame.state, view.advice
-        size = words.tokens(len(advice.brief) / state.record.chars_per_token)
-        lines = [styles.heading("brief", width, f"~{size} tokens · handoff {words.usd(advice.moves['handoff'].usd)}")]
-        if state.loading is not None:
-            lines += styles.prose("Still reading the transcript, so it is not complete.", width, styles.WARNING)
-        if state.armed:
-            lines += styles.prose(
-                "A brief is armed for this project's next /clear. Press a to withdraw it.", width, styles.GOOD
-            )
-        if state.brief_edited_at:
-            edited = (
-                f"Edited at {words.clock(state.brief_edited_at)}" + ", and work has gone on" * state.brief_is_behind
-            )
-            lines += styles.prose(
-                f"{edited}. Write it afresh with z.", width, styles.WARNING if state.brief_is_behind else styles.CALM
-            )
-        offer = by_claude.offer(advice.inputs, advice.moves["continue"], state.record.brief_budget)
-        return [*lines, *styles.prose(offer, width, styles.MUTED, ("p ", styles.KEY))]
-
-
-class BriefText(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        lines: list[Content] = []
-        for text in view.advice.brief.splitlines():
-            bullet, style = "- " * text.startswith("- "), styles.KEY if text.startswith("#") else ""
-            lines += styles.prose(text.removeprefix(bullet), width, style, bullet) or [styles.BLANK]
-        return lines
+from advisor.advice import by_claude
+from advisor.brief.compose import Brief
+from advisor.live.app_state import AppState
+from advisor.moves.handoff import HANDOFF
+from advisor.widgets.messages import ArmingToggled, BriefEdited, Copied, MoveRequested
+from advisor.widgets.pages.base import SidePage, close
+from advisor.widgets.panels.base import MUTED, STRONG, Words
 
 
 class BriefPage(SidePage):
     BINDINGS = [
-        Binding("a", "arm"),
-        Binding("c", "copy"),
-        Binding("e", "edit"),
-        Binding("p", "ask"),
-        Binding("z", "reset"),
+        Binding("space", "do", "Do it"),
+        Binding("a", "arm", "Arm"),
+        Binding("c", "copy", "Copy"),
+        Binding("e", "edit", "Edit"),
+        Binding("p", "ask", "Have Claude write it"),
+        Binding("z", "reset", "Drop edits"),
     ]
-    KEYS = (("a", "arm"), ("c", "copy"), ("e", "edit"), *SidePage.KEYS)
+    _shown: Brief | None = None
 
     def body(self) -> ComposeResult:
-        yield _Heading(classes="top")
-        yield from scrolling(BriefText())
+        self._heading = Words(classes="heading")
+        self._text = TextArea(read_only=True, show_cursor=False, compact=True, highlight_cursor_line=False)
+        yield from (self._heading, self._text)
+
+    def redraw(self) -> None:
+        state, advice = self.state, self.advice
+        if advice is None:
+            return
+        size, price = advice.brief.size / advice.inputs.chars_per_token, words.usd(advice.prices[HANDOFF].usd)
+        edited = "Edited, and work has gone on since" if state.brief_is_behind else "Edited"
+        remarks = [
+            "Still reading the transcript, so it is not complete." if state.loading is not None else "",
+            "A brief is armed for this project's next /clear. Press a to withdraw it." if state.armed else "",
+            f"{edited}. Press z to write it afresh." if advice.brief.edited else "",
+        ]
+        self._heading.say(
+            ("Brief", STRONG),
+            f" · about {words.tokens(size)} tokens · handoff {price}",
+            *((f"\n{each}", "$text-warning") for each in remarks if each),
+            (f"\n{by_claude.offer(advice, state.config.brief.budget_tokens)} Press p.", MUTED),
+        )
+        if advice.brief != self._shown:
+            self._shown, top = advice.brief, self._text.scroll_y
+            self._text.load_text(advice.brief.text)
+            self._text.scroll_to(y=top, animate=False)
+
+    def action_do(self) -> None:
+        if (advice := self.advice) and close(self):
+            self.app.post_message(MoveRequested(advice, HANDOFF))
 
     def action_arm(self) -> None:
-        self.post_message(Armed(not self.frame.state.armed))
+        self.post_message(ArmingToggled())
 
     def action_copy(self) -> None:
-        if self.view:
-            self.post_message(Copied(self.view.advice.brief, "Copied the brief. Type /clear, then paste it."))
+        self.post_message(Copied(self._text.text, "Copied the brief. Type /clear, then paste it."))
 
     def action_ask(self) -> None:
         self.post_message(Copied(by_claude.PROMPT, "Copied a prompt that has Claude write the brief."))
 
     def action_edit(self) -> None:
-        if self.view:
-            self.app.push_screen(BriefEditor(self.frame, self.view.advice.brief))
+        if self.app.screen is self:
+            self.app.push_screen(BriefEditor(self.state, self.now, self._text.text))
 
     def action_reset(self) -> None:
-        self.post_message(Said(brief=None))
+        self.post_message(BriefEdited(None))
 
 
 class BriefEditor(SidePage):
     """Leaving keeps the edits, so that no key loses them."""
 
-    BINDINGS = [Binding("escape,ctrl+s", "keep", priority=True)]
-    KEYS = (("ctrl+z", "undo"),)
+    BINDINGS = [Binding("escape,ctrl+s", "back", "Keep the edits", priority=True)]
 
-    def __init__(self, frame: Frame, brief: str) -> None:
-        super().__init__(frame)
+    def __init__(self, state: AppState, now: float, brief: str) -> None:
+        super().__init__(state, now)
         self._brief = brief
+        self._editor = TextArea(brief, compact=True)
 
     def body(self) -> ComposeResult:
-        from textual.widgets import TextArea  # slow to import, and seldom needed
-
-        self._editor = TextArea(self._brief, classes="list", compact=True)
         yield self._editor
 
-    def action_keep(self) -> None:
-        if self._editor.text != self._brief:
-            self.app.post_message(Said(brief=words.clean(self._editor.text) or None))
-        self.dismiss()
+    def action_back(self) -> None:
+        if close(self) and self._editor.text != self._brief:
+            self.app.post_message(BriefEdited(words.clean(self._editor.text) or None))
+
+
+PAGE = BriefPage

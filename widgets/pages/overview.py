@@ -1,140 +1,177 @@
 """The screen that stays open all day."""
 
-from msgspec.structs import replace
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
+from textual.reactive import var
+from textual.screen import Screen
+from textual.widgets import DataTable, Footer
 
-from advisor import config, words
-from advisor.widgets.frame import Armed, Copied, Frame, Said
-from advisor.widgets.pages import reading
+from advisor import config
+from advisor.advice import choose, hints, phrases
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.widgets.messages import MoveRequested, Said
 from advisor.widgets.pages.base import Page
-from advisor.widgets.pages.board import BoardPage
-from advisor.widgets.pages.brief import BriefPage
-from advisor.widgets.pages.findings import FindingsPage
-from advisor.widgets.pages.question import Question
-from advisor.widgets.pages.rewind import RewindPage
-from advisor.widgets.panels.cache_gauge import CacheGauge
-from advisor.widgets.panels.contents import ContentsByKind
-from advisor.widgets.panels.context_gauge import ContextGauge
-from advisor.widgets.panels.cost_chart import CostChart
+from advisor.widgets.panels.base import Words
+from advisor.widgets.panels.context_size import ContextSize
+from advisor.widgets.panels.countdown import Countdown
 from advisor.widgets.panels.findings import Findings
 from advisor.widgets.panels.glance import Glance
-from advisor.widgets.panels.history_charts import ContextChart
-from advisor.widgets.panels.key_bar import KeyBar
 from advisor.widgets.panels.masthead import Masthead
-from advisor.widgets.panels.move_detail import MoveBill, MoveGist
-from advisor.widgets.panels.moves import Moves, MovesHeading
+from advisor.widgets.panels.move_summary import MoveSummary
+from advisor.widgets.panels.moves import Moves
 from advisor.widgets.panels.notes import Notes
+from advisor.widgets.panels.other_sessions import OtherSessions
 from advisor.widgets.panels.verdict import Verdict
 
-_PAGES: dict[str, type[Page]] = {
-    "move": reading.MovePage,
-    "rewind": RewindPage,
-    "brief": BriefPage,
-    "board": BoardPage,
-    "findings": FindingsPage,
-    "contents": reading.ContentsPage,
-    "graphs": reading.GraphsPage,
-    "audit": reading.AuditPage,
-    "receipts": reading.ReceiptsPage,
-}
-# Each key's action, its word in the footer, and its line of help. The footer drops keys from the end.
-_KEYS = {
-    "c": ("copy", "copy", "copy the selected move's command"),
-    "enter": ("open('move')", "detail", "its bill, range and assumptions"),
-    "h": ("open('brief')", "brief", "the handoff brief: read, edit, arm"),
-    "r": ("open('rewind')", "rewind", "pick a prompt to rewind to"),
-    "b": ("open('board')", "board", "all live sessions"),
-    "a": ("away", "away", "say how long you will be away"),
-    "d": ("toggle_hint('done')", "done", "say that the task is done"),
-    "w": ("toggle_hint('wrong_path')", "wrong path", "say that this is a wrong path"),
-    "n": ("remaining", "work left", "say how much work remains"),
-    "f": ("open('findings')", "findings", "all findings; dismiss one"),
-    "g": ("open('graphs')", "graphs", "graphs of context and cost"),
-    "x": ("open('contents')", "contents", "what fills the context"),
-    "l": ("open('audit')", "lost", "what the last compaction lost"),
-    "p": ("open('receipts')", "receipts", "receipts: estimates beside bills"),
-    "t": ("app.switch_theme", "theme", "dark or light"),
-    "m": ("app.mute", "mute", "mute the bell and notifications"),
-    "q": ("app.quit", "quit", "quit"),
-}
+_WAITING = (
+    "Waiting for a session.\n\nStart Claude Code in this folder and send a prompt. Its session will appear here by "
+    "itself.\n\nTo look around first, quit and run: session-advisor --demo"
+)
+
+
+def _key(key: str, action: str, name: str, explanation: str, show: bool = False) -> Binding:
+    return Binding(key, action, name, show=show, tooltip=explanation)
+
+
+# The footer, the help page, the key panel and the command palette are all made from these.
+KEYS = (
+    _key("question_mark", "open('help')", "Help", "every key, and the words on the screen", show=True),
+    _key("a", "away", "Away", "say how long you will be away", show=True),
+    _key("r", "open('rewind')", "Rewind", "pick a prompt to rewind to", show=True),
+    _key("b", "open('board')", "Board", "all live sessions", show=True),
+    _key("h", "open('brief')", "Brief", "the handoff brief: read, edit, arm"),
+    _key("space", "do", "Do it", "carry out the selected move"),
+    _key("c", "copy", "Copy", "copy the selected move's command"),
+    _key("enter", "open('move')", "Detail", "the selected move's bill"),
+    _key("s", "keep_warm", "Keep warm", "keep the cache warm, or stop that"),
+    _key("z", "not_now", "Not now", "have the advice step back"),
+    _key("d", "toggle_hint(True)", "Task done", "say that the task is done"),
+    _key("w", "toggle_hint(False)", "Wrong path", "say that this is a wrong path"),
+    _key("n", "remaining", "Work left", "say how much work remains"),
+    _key("f", "open('findings')", "Findings", "all findings; dismiss one"),
+    _key("g", "open('graphs')", "Graphs", "the context and cache over time"),
+    _key("x", "open('contents')", "Contents", "what fills the context"),
+    _key("l", "open('audit')", "Lost", "what the last compaction lost"),
+    _key("p", "open('receipts')", "Receipts", "spend, plan use, and past bills"),
+    _key("t", "app.switch_theme", "Dark or light", "switch between dark and light"),
+    _key("m", "app.mute", "Mute", "mute the bell and notifications"),
+    _key("q", "app.quit", "Quit", "quit"),
+)
 
 
 class Overview(Page):
-    HORIZONTAL_BREAKPOINTS = [(0, "-sliver"), (34, "-narrow"), (78, "-medium"), (108, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-strip"), (12, "-cramped"), (24, "-short"), (36, "-tall")]
-    BINDINGS = [*(Binding(key, action) for key, (action, _, _) in _KEYS.items()), Binding("question_mark", "help")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-strip"), (14, "-cramped"), (27, "-roomy")]
+    BINDINGS = list(KEYS)
+    AUTO_FOCUS = "Moves Table"
+
+    selected: var[Move] = var(CONTINUE, init=False)
+    minute: var[int] = var(0, init=False)
+    muted: var[bool] = var(False, init=False)
 
     def compose(self) -> ComposeResult:
-        self._moves = Moves()
-        yield from (Glance(), Masthead())
+        state, now, selected = Overview.state, Overview.now, Overview.selected
+        self._moves = Moves().data_bind(state)
+        self.set_reactive(Overview.minute, int(self.now // 60))
+        yield from (Words(_WAITING, id="waiting"), Glance().data_bind(state, now), Masthead().data_bind(state))
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
-                yield from (CacheGauge(), ContextGauge(), Verdict(), MovesHeading(), self._moves)
-                yield from (MoveGist(id="gist"), MoveBill(classes="large"), Findings(id="below", classes="-fitted"))
-            with Vertical(id="evidence"):
-                yield from (MoveBill(id="bill"), CostChart(classes="large"), ContextChart(classes="large"))
-                yield from (ContentsByKind(classes="large"), Findings(classes="-fitted"))
-        yield Notes()
-        footer = [("⏎" if key == "enter" else key, word) for key, (_, word, _) in _KEYS.items()]
-        yield KeyBar([*footer, ("?", "help")])
+                yield from (Countdown().data_bind(state, now), ContextSize().data_bind(state))
+                yield from (Verdict().data_bind(state, selected), self._moves)
+            with Vertical(id="beside"):
+                yield from (MoveSummary().data_bind(state, selected), Findings().data_bind(state))
+                yield OtherSessions().data_bind(state, Overview.minute)
+        yield Notes().data_bind(state, Overview.muted)
+        yield Footer(compact=True)
 
-    def show(self, frame: Frame, only_the_time_changed: bool = False) -> None:
-        if not only_the_time_changed:
-            self._moves.show(frame)
-        super().show(replace(frame, selected=self._moves.chosen or "continue"), only_the_time_changed)
+    def redraw(self) -> None:
+        was_waiting = self.has_class("-waiting")
+        self.set_class(self.advice is None, "-waiting")
+        if was_waiting and self.advice:
+            self.call_after_refresh(self._moves.table.focus)
 
-    def on_option_list_option_highlighted(self) -> None:
-        if self._moves.chosen != self.frame.selected:
-            self.show(self.frame)
+    def watch_now(self) -> None:
+        self.minute = int(self.now // 60)
 
-    def on_option_list_option_selected(self) -> None:
+    def on_data_table_row_highlighted(self) -> None:
+        self.selected = self._moves.table.chosen or CONTINUE
+
+    @on(DataTable.RowSelected)
+    def open_the_move(self) -> None:
         self.action_open("move")
 
-    def action_open(self, name: str) -> None:
-        if self.view or name == "board":
-            self.app.push_screen(_PAGES[name](self.frame))
+    @on(events.Click, "#offer")
+    def take_the_offer(self) -> None:
+        if self.advice and (offer := phrases.offer(self.advice)) and offer.about:
+            self._moves.table.choose(offer.about)
 
-    def action_help(self) -> None:
-        self.app.push_screen(reading.HelpPage(self.frame, {key: line for key, (_, _, line) in _KEYS.items()}))
+    @property
+    def _move(self) -> Move:
+        """Keys can come faster than the table's word that its cursor has moved."""
+        return self._moves.table.chosen or CONTINUE
+
+    def _open(self, screen: Callable[[], Screen[None]]) -> None:
+        if self.app.screen is self:
+            self.app.push_screen(screen())
+
+    def action_open(self, name: str) -> None:
+        if self.advice or name in ("board", "help"):
+            page = import_module(f"advisor.widgets.pages.{name}").PAGE  # the first frame waits for none of them
+            self._open(partial(page, self.state, self.now, *([self._move] if name == "move" else [])))
+
+    def action_do(self) -> None:
+        if self.advice:
+            self.post_message(MoveRequested(self.advice, self._move))
 
     def action_copy(self) -> None:
-        if self.view is None:
-            return
-        advice, name = self.view.advice, self.frame.selected
-        command, unavailable = advice.commands[name], advice.moves[name].unavailable
-        if unavailable or command is None:
-            self.notify(unavailable or "There is no command to copy: just send your next prompt.", markup=False)
-        elif name != "handoff":
-            where = (
-                f'. Then pick "{words.clip(advice.target.prompt, 50)}"' if name == "rewind" and advice.target else ""
-            )
-            self.post_message(Copied(command, f"Copied {words.clip(command, 120)}{where}"))
-        elif self.frame.state.record.can_deliver_brief:
-            self.post_message(Armed())
-        else:
-            self.post_message(Copied(advice.brief, "Copied the brief. Type /clear, then paste it."))
+        if self.advice:
+            self.post_message(MoveRequested(self.advice, self._move, only_copy=True))
 
-    def action_toggle_hint(self, name: str) -> None:
-        if self.view:
-            said = getattr(self.view.advice.inputs.hints, name)
-            self.post_message(Said(**{"done": False, "wrong_path": False, name: not said}))
+    def action_keep_warm(self) -> None:
+        if self.advice:
+            self.post_message(MoveRequested(self.advice, KEEP_WARM))
+
+    def action_not_now(self) -> None:
+        if (advice := self.advice) and advice.recommendation.move is not CONTINUE:
+            refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
+            self.post_message(Said(partial(hints.say_not_now, advice.session.id, refusal, self.now)))
+
+    def action_toggle_hint(self, is_done: bool) -> None:
+        if advice := self.advice:
+            said, session = advice.inputs.hints, advice.session
+            done, wrong_path = is_done and not said.done, not is_done and not said.wrong_path
+            store = partial(hints.say_of_turn, session.id, session.prompt_id, done, wrong_path, said.rewind_to)
+            self.post_message(Said(store))
 
     def action_remaining(self) -> None:
-        question = Question(
-            "How many more requests?",
-            "One prompt often takes five to ten. Leave it empty for our estimate.",
-            config.MAX_REMAINING,
-            lambda count: self.post_message(Said(remaining=count)),
-        )
-        self.app.push_screen(question)
+        def answered(count: int | None) -> None:
+            if self.advice and count is not None:
+                stated = None if count < 0 else count
+                self.post_message(Said(partial(hints.say_remaining, self.advice.session.id, stated, self.now)))
+
+        hint = "One prompt often takes five to ten. Leave it empty for our estimate."
+        self._ask("How many more requests?", hint, config.MAX_REMAINING, {"5": 5, "20": 20, "100": 100}, answered)
 
     def action_away(self) -> None:
         def answered(minutes: int | None) -> None:
-            self.post_message(Said(away_until=self.frame.now + 60 * minutes if minutes else None))
-            if minutes and len(self.frame.state.board) > 1:
-                self.action_open("board")
+            if minutes is not None:
+                until = self.now + 60 * minutes if minutes > 0 else None
+                self.post_message(Said(partial(hints.say_away, until, self.now)))
 
-        hint = "Every live session is priced again. Leave it empty if you are back."
-        self.app.push_screen(Question("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, answered))
+        hint = "Every live session is priced again, and nothing is spent. Leave it empty if you are back."
+        usual = {"15 min": 15, "45 min": 45, "90 min": 90, "4 h": 240}
+        self._ask("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, usual, answered)
+
+    def _ask(self, text: str, hint: str, most: int, usual: dict[str, int], then: Callable[[int | None], None]) -> None:
+        from advisor.widgets.pages.dialogs import Question  # as with the pages
+
+        if self.app.screen is self:
+            self.app.push_screen(Question(text, hint, most, usual), then)

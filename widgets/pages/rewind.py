@@ -1,65 +1,65 @@
 """Earlier prompts to go back to, in the order and words of Claude Code's own menu."""
 
+from functools import partial
+
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
-from advisor.advice.engine import RewindTarget
-from advisor.advice.view import View
-from advisor.widgets import styles
-from advisor.widgets.frame import Copied, Said
-from advisor.widgets.pages.base import SidePage
-from advisor.widgets.panels.base import Choices, Panel
-
-_HOW = 'Type /rewind and pick that prompt. "Summarize from here" keeps the lesson of what you drop.'
-
-
-class _Heading(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        how = _HOW if view.advice.targets else "There is no earlier prompt to go back to."
-        return [styles.heading("rewind to before", width), *styles.prose(how, width, styles.MUTED)]
-
-
-class Targets(Choices[int]):
-    def rows(self, width: int) -> list[tuple[int, Content]]:
-        view = self.frame.state.view
-        return [(each.turn, _row(each, width)) for each in view.advice.targets] if view else []
-
-    def suggestion(self) -> int | None:
-        view = self.frame.state.view
-        return view.advice.target.turn if view and view.advice.target else None
-
-
-def _row(target: RewindTarget, width: int) -> Content:
-    when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
-    fresh = target.from_start
-    warmth = (
-        ("cached", styles.GOOD)
-        if target.cached
-        else ("fresh start", styles.MUTED)
-        if fresh
-        else ("not cached", styles.WARNING)
-    )
-    files = f"{len(edited)} edited since: {words.some(edited, 6)}" if edited else "no files edited since"
-    lines = (
-        styles.line((f"{when} ", styles.MUTED), (target.prompt, styles.STRONG)),
-        styles.line(f"      sheds {words.tokens(target.shed)} · {words.usd(target.usd)} · ", warmth),
-        styles.line((f"      {files}", styles.MUTED)),
-    )
-    return styles.stacked(styles.clipped(line, width) for line in lines)
+from advisor.advice import hints
+from advisor.moves.move import RewindTarget
+from advisor.moves.rewind import REWIND
+from advisor.widgets.messages import MoveRequested, Said
+from advisor.widgets.pages.base import SidePage, close
+from advisor.widgets.panels.base import MUTED, STRONG, Words
+from advisor.widgets.panels.choices import Choices
 
 
 class RewindPage(SidePage):
-    KEYS = (("⏎", "price it, copy /rewind"), ("↑↓", "select"))
+    BINDINGS = [
+        Binding("space", "pick(False)", "Do it"),
+        Binding("enter", "pick(True)", "Price and copy", priority=True),
+    ]
 
     def body(self) -> ComposeResult:
-        yield _Heading(classes="top")
-        yield Targets(classes="list")
+        self._heading, self._targets = Words(classes="heading"), Choices[str]()
+        yield from (self._heading, self._targets)
+
+    def redraw(self) -> None:
+        if advice := self.advice:
+            how = "Files are not restored." if advice.targets else "There is no earlier prompt to go back to."
+            self._heading.say(("Rewind to before which prompt?\n", STRONG), (how, MUTED))
+            first = advice.target or next(reversed(advice.targets), None)
+            self._targets.offer([(each.id, _entry(each)) for each in advice.targets], first.id if first else None)
 
     def on_option_list_option_selected(self) -> None:
-        turn = self.query_one(Targets).chosen
-        for target in self.view.advice.targets if self.view else ():
-            if target.turn == turn:
-                self.app.post_message(Said(rewind_to=turn))
-                self.app.post_message(Copied("/rewind", f'Copied /rewind. Then pick "{words.clip(target.prompt, 50)}"'))
-                self.dismiss()
+        self.action_pick(only_copy=False)
+
+    def action_pick(self, only_copy: bool) -> None:
+        advice = self.advice
+        target = next((each for each in advice.targets if each.id == self._targets.chosen), None) if advice else None
+        if advice and target and close(self):
+            session, said = advice.session, advice.inputs.hints
+            store = partial(hints.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
+            self.app.post_message(Said(store))
+            self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
+
+
+def _entry(target: RewindTarget) -> Content:
+    when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
+    if target.cached:
+        warmth = ("cached", "$text-success")
+    else:
+        warmth = ("fresh start", MUTED) if target.prefix.context is None else ("not cached", "$text-warning")
+    return Content.assemble(
+        (f"{when} ", MUTED),
+        (target.prompt, STRONG),
+        f"\n      sheds {words.tokens(target.shed)} · costs {words.usd(target.usd)} · ",
+        warmth,
+        ("\n      committed since; " if target.crosses_commit else "\n      ", "$text-warning"),
+        (f"edited since: {words.some(edited, 6)}" if edited else "no files edited since", MUTED),
+    )
+
+
+PAGE = RewindPage

@@ -1,1 +1,1 @@
-"""Each panel draws one thing from a frame."""
+"""Each panel shows one thing from the app's state."""

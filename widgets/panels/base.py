@@ -1,103 +1,139 @@
-"""The two kinds of panel: one that is read, and one that is chosen from."""
+"""The pieces that panels are made of. Transcript text reaches them as `Content` or `Text`, and so is never markup."""
 
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Hashable, Sequence
+from typing import Generic, Literal, NamedTuple, TypeVar
 
+from rich.text import Text
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Size
+from textual.coordinate import Coordinate
+from textual.reactive import reactive, var
 from textual.widget import Widget
-from textual.widgets import OptionList
-from textual.widgets.option_list import Option
+from textual.widgets import DataTable, Static
 
-from advisor.advice.view import View
-from advisor.widgets import styles
-from advisor.widgets.frame import Frame
+from advisor.advice.advice import Advice
+from advisor.live.app_state import AppState
 
-Key = TypeVar("Key")
+Key = TypeVar("Key", bound=Hashable)
+
+MUTED, STRONG = "$foreground 62%", "bold"
 
 
 class Panel(Widget):
-    """Draws only while visible, and repaints only when its lines change, which keeps an idle app cheap."""
+    """Its page binds `state` to it."""
 
-    DEFAULT_CSS = "Panel { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
-    ticks: ClassVar[bool] = False  # it shows the time
-    frame = Frame()
-    _drawn: tuple[int, Content] | None = None
+    DEFAULT_CSS = "Panel { height: auto; }"
+    state: var[AppState] = var(AppState(), init=False)
 
-    def draw(self, view: View, width: int) -> list[Content]:
+    def watch_state(self) -> None:
+        if self.is_mounted:
+            self.redraw()
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self.state.advice:
+            self.show(self.state.advice)
+
+    def show(self, advice: Advice) -> None:
         raise NotImplementedError
 
-    def draw_without_session(self, width: int) -> list[Content]:
-        return []
 
-    def show(self, frame: Frame) -> None:
-        before, self.frame, self._drawn = self._drawn, frame, None
-        if before is None or not self.size.width:
-            self.refresh(layout=before is not None)
-        elif not (after := self._content(before[0])).is_same(before[1]):
-            self.refresh(layout=_height(after) != _height(before[1]))
+class Words(Static):
+    """Hidden while it is empty, and repainted only when its text changes, which keeps an idle app cheap."""
+
+    DEFAULT_CSS = "Words.-empty { display: none; }"
+
+    def __init__(self, text: str = "", id: str | None = None, classes: str = "") -> None:
+        self._shown = Content(text)
+        super().__init__(self._shown, id=id, classes=classes if text else f"{classes} -empty", markup=False)
+
+    def say(self, *parts: str | Content | tuple[str, str]) -> None:
+        content, before = Content.assemble(*parts), self._shown
+        if not content.is_same(before):
+            self._shown = content
+            self.set_class(not content, "-empty")
+            self.update(
+                content, layout=content.cell_length != before.cell_length or content.cell_length > self.size.width
+            )
+
+
+class Gauge(Widget):
+    """Filled and empty differ in shape too, for terminals without colour."""
+
+    DEFAULT_CSS = "Gauge { height: 1; width: 1fr; }"
+    filled: reactive[int] = reactive(0)
+    _share = 0.0
+
+    def set_share(self, share: float) -> None:
+        self._share = min(1.0, share)
+        self.filled = max(1, round(self._share * self.size.width)) if share > 0 else 0
+
+    def on_resize(self) -> None:
+        self.set_share(self._share)
 
     def render(self) -> Content:
-        return self._content(self.size.width)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return _height(self._content(width))
-
-    def _content(self, width: int) -> Content:
-        if self._drawn is None or self._drawn[0] != width:
-            view = self.frame.state.view
-            self._drawn = width, styles.stacked(self.draw(view, width) if view else self.draw_without_session(width))
-        return self._drawn[1]
+        return Content.assemble("━" * self.filled, ("─" * (self.size.width - self.filled), "$foreground 18%"))
 
 
-def _height(content: Content) -> int:
-    return content.plain.count("\n") + 1 if content else 0
+class Column(NamedTuple):
+    title: str
+    width: int | None = None  # None takes what the others leave
+    justify: Literal["left", "right"] = "right"
 
 
-class Choices(OptionList, Generic[Key]):
-    """The highlight stays with its key while the rows change and move."""
+class Row(NamedTuple, Generic[Key]):
+    key: Key
+    cells: Sequence[str]
+    style: str = ""
 
-    DEFAULT_CSS = """
-    Choices {
-        border: none; padding: 0; background: transparent; text-wrap: nowrap; text-overflow: ellipsis;
-        scrollbar-size-vertical: 1;
-        &:focus { border: none; background-tint: transparent; }
-        & > .option-list--option-highlighted, &:focus > .option-list--option-highlighted {
-            color: $foreground; background: $panel; text-style: none;
-        }
-        &:nocolor:focus > .option-list--option-highlighted { text-style: reverse; }
-    }
-    """
-    BINDINGS = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
-    ticks: ClassVar[bool] = False
-    frame = Frame()
-    _rows: tuple[tuple[Key, Content], ...] = ()
-    _suggested: Key | None = None
 
-    def rows(self, width: int) -> list[tuple[Key, Content]]:
-        raise NotImplementedError
+class Table(DataTable[Text], Generic[Key]):
+    """The cursor stays with its row's key while the rows change and move."""
 
-    def suggestion(self) -> Key | None:
-        """The highlight moves here whenever this changes."""
-        return None
+    BINDINGS = [Binding("j", "cursor_down", "Down", show=False), Binding("k", "cursor_up", "Up", show=False)]
+
+    def __init__(self, *columns: Column, selectable: bool = False, id: str | None = None) -> None:
+        has_titles = any(column.title for column in columns)
+        super().__init__(show_header=has_titles, cursor_type="row" if selectable else "none", cell_padding=0, id=id)
+        self.can_focus = selectable
+        self._layout_columns = columns
+        self._listed: list[Row[Key]] = []
+        self._drawn_width = -1
 
     @property
     def chosen(self) -> Key | None:
-        return None if self.highlighted is None else self._rows[self.highlighted][0]
+        return self.key_at(self.cursor_row)
+
+    def key_at(self, index: int) -> Key | None:
+        return self._listed[index].key if 0 <= index < len(self._listed) else None
+
+    def choose(self, key: Key) -> None:
+        self.move_cursor(row=next((index for index, row in enumerate(self._listed) if row.key == key), 0))
 
     def on_resize(self) -> None:
-        self.show(self.frame)
+        self.list_rows(self._listed)
 
-    def show(self, frame: Frame) -> None:
-        self.frame, wanted, before = frame, self.chosen, self._rows
-        self._rows = tuple(self.rows(self.scrollable_content_region.width or self.app.size.width - 2))
-        keys = [key for key, _ in self._rows]
-        if keys != [key for key, _ in before]:
-            self.set_options(Option(content) for _, content in self._rows)
-        else:
-            for index, ((_, new), (_, old)) in enumerate(zip(self._rows, before, strict=True)):
-                if not new.is_same(old):
-                    self.replace_option_prompt_at_index(index, new)
-        if (suggested := self.suggestion()) != self._suggested:
-            wanted = self._suggested = suggested
-        self.highlighted = keys.index(wanted) if wanted is not None and wanted in keys else 0 if keys else None
+    def list_rows(self, rows: list[Row[Key]]) -> None:
+        before, chosen, self._listed = self._listed, self.chosen, rows
+        width = self.scrollable_content_region.width
+        if width == self._drawn_width and [row.key for row in rows] == [row.key for row in before]:
+            for index in (index for index, row in enumerate(rows) if row != before[index]):
+                for place, cell in enumerate(self._cells(rows[index])):
+                    self.update_cell_at(Coordinate(index, place), cell)
+            return
+        self._drawn_width = width
+        self.clear(columns=True)
+        spare = max(4, width - sum(column.width or 0 for column in self._layout_columns))
+        for column in self._layout_columns:
+            self.add_column(Text(column.title, justify=column.justify), width=column.width or spare)
+        self.add_rows(map(self._cells, rows))
+        if chosen is not None:
+            self.choose(chosen)
+
+    def _cells(self, row: Row[Key]) -> list[Text]:
+        return [
+            Text(cell, row.style, justify=column.justify, no_wrap=True, overflow="ellipsis")
+            for cell, column in zip(row.cells, self._layout_columns, strict=True)
+        ]

@@ -1,34 +1,30 @@
-"""The few findings with most at stake, and the latest receipt."""
+"""The few findings with most at stake."""
 
+from textual.app import ComposeResult
 from textual.content import Content
 
 from advisor.advice import phrases
-from advisor.advice.finding import Finding
-from advisor.advice.view import View
-from advisor.widgets import styles
-from advisor.widgets.panels.base import Panel
-
-_MARKS = {"cache-expiring": ("! ", f"bold {styles.WARNING}"), "cold-compact": ("! ", f"bold {styles.BAD}")}
+from advisor.advice.advice import Advice
+from advisor.rules.contract import Finding
+from advisor.widgets.panels.base import MUTED, Panel, Words
 
 
-def mark(finding: Finding) -> styles.Part:
-    return _MARKS.get(finding.rule, ("• ", styles.MUTED))
+def marked(finding: Finding) -> Content:
+    return Content.assemble(("• ", MUTED) if finding.severity == "note" else ("! ", "$text-warning"), finding.message)
 
 
 class Findings(Panel):
-    """Where room is short, the first gets its say and the others a line each."""
+    def compose(self) -> ComposeResult:
+        self._lines = Words()
+        yield self._lines
 
-    def draw(self, view: View, width: int) -> list[Content]:
-        items = [(each.message, mark(each)) for each in phrases.shown_findings(view.advice)]
-        if receipt := self.frame.state.record.new_receipt:
-            items.append((phrases.receipt(receipt), ("✓ ", styles.GOOD)))
-        room = self.size.height if self.has_class("-fitted") else 99
-        lines: list[Content] = []
-        for index, (text, lead) in enumerate(items):
-            if len(lines) < room:
-                most = max(1 if index else min(room, 3), room - len(lines) - (len(items) - index - 1))
-                lines += styles.prose(text, width, lead=lead, most=most)
-        return lines
+    def show(self, advice: Advice) -> None:
+        receipt = self.state.past.new_receipt
+        news = [*self.state.news, *([phrases.receipt(receipt)] if receipt else [])]
+        lines = [Content.assemble(("✓ ", "$text-success"), each) for each in news]
+        lines += [marked(each) for each in phrases.shown_findings(advice) if each is not phrases.offer(advice)]
+        self._lines.say(Content("\n").join(lines))
+        self.set_class(not lines, "-empty")
 
-    def on_resize(self) -> None:
-        self.show(self.frame)
+    async def on_click(self) -> None:
+        await self.run_action("screen.open('findings')")

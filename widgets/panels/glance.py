@@ -1,27 +1,33 @@
 """The essentials, for a pane too small for the rest."""
 
-from textual.content import Content
+from textual.app import ComposeResult
+from textual.reactive import var
 
 from advisor import words
 from advisor.advice import phrases
-from advisor.advice.view import View
-from advisor.widgets import styles
-from advisor.widgets.panels.base import Panel
+from advisor.advice.advice import Advice
+from advisor.widgets.panels.base import STRONG, Panel, Words
 
 
 class Glance(Panel):
-    ticks = True
+    now: var[float] = var(0.0, init=False)
 
-    def draw(self, view: View, width: int) -> list[Content]:
-        advice, problems = view.advice, self.frame.state.problems
-        inputs, move = advice.inputs, advice.moves[advice.recommendation.move]
-        price = "" if move.usd is None else f" {words.usd(move.usd)}"
-        return [
-            *styles.prose(phrases.cache(inputs, self.frame.now).upper(), width, styles.cache_style(inputs.cache)),
-            styles.clipped(phrases.context(inputs), width),
-            *styles.prose(move.name.upper() + price, width, styles.STRONG),
-            *styles.prose(f"! {problems[0]}" if problems else "", width, styles.WARNING),
-        ]
+    def compose(self) -> ComposeResult:
+        self._lines = Words()
+        yield self._lines
 
-    def draw_without_session(self, width: int) -> list[Content]:
-        return styles.prose("Waiting for a session", width)
+    def watch_now(self) -> None:
+        if self.display:
+            self.watch_state()
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def show(self, advice: Advice) -> None:
+        move, problems = advice.recommendation.move, self.state.problems
+        usd = advice.prices[move].usd
+        self._lines.say(
+            f"{phrases.cache(advice.inputs, self.now).upper()}\n{phrases.context(advice.inputs)}\n",
+            (move.name.upper() + ("" if usd is None else f" {words.usd(usd)}"), STRONG),
+            (f"\n! {problems[0]}" if problems else "", "$text-warning"),
+        )

@@ -1,39 +1,34 @@
-"""Which session this is, and what it has cost."""
+"""Which session this is, what it has cost, and how much of the plan is used."""
 
-from textual.content import Content
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
 
 from advisor import words
-from advisor.advice.view import View
+from advisor.advice.advice import Advice
 from advisor.baseline.table import display_name
-from advisor.widgets import styles
-from advisor.widgets.panels.base import Panel
-
-_ONE_LINE_FROM = 76
+from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
 
 
 class Masthead(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        loading, model = self.frame.state.loading, display_name(view.advice.inputs.reading.model)
-        if loading is not None:
-            spent = styles.line((f"reading {loading:.0%}", styles.MUTED))
-        elif view.spent_usd is None:
-            spent = styles.line(("spend unknown", styles.MUTED))
-        else:
-            spent = styles.line((words.usd(view.spent_usd), styles.STRONG), (" API-equiv.", styles.MUTED))
-        name, where = (
-            (view.name, styles.STRONG),
-            (" · ".join(filter(None, (words.clip(view.branch, 24), model))), styles.MUTED),
-        )
-        if width >= _ONE_LINE_FROM:
-            room = width - spent.cell_length - len(where[0]) - 4
-            return [styles.spread(styles.line(styles.clipped(name, room), "  ", where), spent, width)]
-        return [styles.clipped(name, width), styles.spread(where, spent, width)]
+    def compose(self) -> ComposeResult:
+        self._name_words, self._spent, self._where, self._limit = (Words(classes=each) for each in ("rest", "end") * 2)
+        yield HorizontalGroup(self._name_words, self._spent)
+        yield HorizontalGroup(self._where, self._limit)
 
-    def draw_without_session(self, width: int) -> list[Content]:
-        waiting = "Start Claude Code in this folder and send a prompt. Its session will appear here by itself."
-        demo = "To look around first, quit and run: session-advisor --demo"
-        return styles.blocks(
-            [styles.line(("Waiting for a session", styles.STRONG))],
-            styles.prose(waiting, width),
-            styles.prose(demo, width, styles.MUTED),
-        )
+    def show(self, advice: Advice) -> None:
+        session, spent, plan = advice.session, advice.spend.measured_usd, advice.plan
+        self._name_words.say((session.name, STRONG))
+        where = (words.clip(session.branch, 24), display_name(advice.inputs.reading.model))
+        self._where.say((" · ".join(filter(None, where)), MUTED))
+        if self.state.loading is not None:
+            self._spent.say((f"reading {self.state.loading:.0%}", MUTED))
+        elif spent is None:
+            self._spent.say(("spend unknown", MUTED))
+        else:
+            self._spent.say((words.usd(spent), STRONG), (" spent", MUTED))
+        if plan is None:
+            self._limit.say(("at API prices", MUTED))
+        else:
+            resets = f", resets {words.clock(plan.resets_at)}" if plan.resets_at else ""
+            is_near = any(alarm.command is None for alarm in advice.alarms)
+            self._limit.say((f"5h {plan.used_percent:.0f}%{resets}", "$text-warning" if is_near else MUTED))

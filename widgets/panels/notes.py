@@ -1,66 +1,47 @@
-"""What must stay in sight: problems, other sessions at risk, and what the user has told us."""
+"""What must stay in sight: problems, what the user has told us, and whether one key can act."""
 
+from textual.app import ComposeResult
 from textual.content import Content
+from textual.reactive import var
 
 from advisor import words
-from advisor.advice import phrases
-from advisor.advice.view import View
-from advisor.widgets import styles
-from advisor.widgets.panels.base import Panel
-
-_SHOWN_PROBLEMS = 2
+from advisor.widgets.panels.base import MUTED, Panel, Words
 
 
 class Notes(Panel):
-    def draw(self, view: View, width: int) -> list[Content]:
-        state, hints = self.frame.state, view.advice.inputs.hints
-        facts = [
+    muted: var[bool] = var(False, init=False)
+
+    def compose(self) -> ComposeResult:
+        self._problems, self._facts = Words(id="problems"), Words()
+        yield from (self._problems, self._facts)
+
+    def watch_muted(self) -> None:
+        self.watch_state()
+
+    def redraw(self) -> None:
+        state, advice = self.state, self.state.advice
+        self._problems.say("\n".join(f"! {problem}" for problem in state.problems))
+        if advice is None:
+            return
+        hints = advice.inputs.hints
+        said = [
             "task done" if hints.done else "",
             "wrong path" if hints.wrong_path else "",
             f"away until {words.clock(hints.away_until)}" if hints.away_until else "",
+            state.keeping_warm,
             "brief armed" if state.armed else "",
+            f"{words.count(len(advice.facts.running), 'job')} running" if advice.facts.running else "",
         ]
+        plugin = "plugin connected" if state.is_connected else "no plugin"
         quiet = [
-            phrases.plan_limits(view),
-            "muted" if self.frame.muted else "",
-            state.record.guard_note,
+            "client exited" if advice.session.has_exited else plugin,
+            "muted" if self.muted else "",
+            state.guard_note,
         ]
-        parts = [(text, styles.CALM) for text in facts if text] + [(text, styles.MUTED) for text in quiet if text]
-        return [
-            *self.draw_without_session(width),
-            *_flowed([*self._others(view, width), *map(styles.line, parts)], width),
-        ]
+        parts = [Content.styled(each, "$text-primary") for each in said if each]
+        self._facts.say(
+            Content.styled(" · ", MUTED).join(parts + [Content.styled(each, MUTED) for each in quiet if each])
+        )
 
-    def draw_without_session(self, width: int) -> list[Content]:
-        problems = self.frame.state.problems
-        lines = [
-            line
-            for text in problems[:_SHOWN_PROBLEMS]
-            for line in styles.prose(text, width, styles.WARNING, "! ", most=2)
-        ]
-        is_cut = len(problems) > _SHOWN_PROBLEMS or any(line.plain.endswith("…") for line in lines)
-        return [*lines, styles.line(("? ", styles.KEY), ("shows all of it", styles.MUTED))] if is_cut else lines
-
-    def _others(self, view: View, width: int) -> list[Content]:
-        others = [row for row in self.frame.state.board if row.view.path != view.path]
-        if not others:
-            return []
-        first, expiry = others[0], others[0].view.advice.inputs.cache.expires_at
-        if first.is_warned and expiry:
-            text = styles.line(styles.clipped(first.view.name, width - 16), f" expires {words.clock(expiry)}")
-            text = text.stylize(styles.WARNING)
-        else:
-            at_risk = sum(row.at_risk_usd or 0 for row in others)
-            stake = f", {words.usd(at_risk)} at risk" if at_risk else ""
-            text = styles.line((words.count(len(others), "other session") + stake, styles.MUTED))
-        return [styles.clipped(styles.line(("b ", styles.KEY), text), width)]
-
-
-def _flowed(parts: list[Content], width: int) -> list[Content]:
-    lines: list[Content] = []
-    for part in parts:
-        if lines and lines[-1].cell_length + 3 + part.cell_length <= width:
-            lines[-1] = styles.line(lines[-1], (" · ", styles.MUTED), part)
-        else:
-            lines.append(part)
-    return lines
+    async def on_click(self) -> None:
+        await self.run_action("screen.open('help')")

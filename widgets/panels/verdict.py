@@ -1,31 +1,63 @@
-"""The one recommended move."""
+"""The recommendation, with the buttons that answer it."""
 
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
 from textual.content import Content
+from textual.reactive import var
+from textual.widgets import Button
 
+from advisor import words
 from advisor.advice import phrases
-from advisor.advice.view import View
-from advisor.widgets import explain, styles
-from advisor.widgets.panels.base import Panel
+from advisor.advice.advice import Advice
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.widgets.panels.base import STRONG, Panel, Words
+
+_URGENCIES = ("none", "low", "high")
+
+
+class KeyButton(Button, can_focus=False):
+    """It shows its key, and leaves the focus where the arrow keys are needed."""
+
+    def __init__(self, key: str, label: str, action: str, primary: bool = False) -> None:
+        super().__init__(variant="primary" if primary else "default", action=f"screen.{action}", compact=True)
+        self._key = key
+        self.active_effect_duration = 0
+        self.relabel(label)
+
+    def relabel(self, label: str) -> None:
+        content = Content.assemble((f"{self._key} " if self._key else "", "dim not bold"), label)
+        if content.plain != str(self.label):
+            self.label = content
+            self.refresh(layout=True)
 
 
 class Verdict(Panel):
-    DEFAULT_CSS = """
-    Verdict {
-        padding: 0 1; background: $success 9%; border-left: outer $success;
-        &.-act { background: $primary 12%; border-left: outer $primary; }
-        &.-urgent { background: $warning 12%; border-left: outer $warning; }
-    }
-    """
+    selected: var[Move] = var(CONTINUE, init=False)
 
-    def draw(self, view: View, width: int) -> list[Content]:
-        advice, move = view.advice, view.advice.recommendation.move
-        order, when = phrases.headline(advice)
-        urgent = advice.inputs.reply_chance < 1 and bool(when)
-        self.set_class(move != "continue", "-act").set_class(urgent, "-urgent")
-        style = styles.WARNING if urgent else styles.GOOD if move == "continue" else styles.CALM
-        copying = explain.copying(self.frame, view, move, width)
-        return [
-            styles.clipped(styles.line((order, f"bold {style}"), (f", {when}" if when else "", style)), width),
-            *styles.prose(advice.recommendation.reason, width, most=4),
-            *(copying if self.frame.selected == move else [styles.BLANK] * len(copying)),
-        ]
+    def compose(self) -> ComposeResult:
+        self._order, self._reason, self._offer = Words(id="order"), Words(id="reason"), Words(id="offer")
+        self._do = KeyButton("space", "Do it", "do", primary=True)
+        self._keep, self._not_now = KeyButton("s", "Keep warm", "keep_warm"), KeyButton("z", "Not now", "not_now")
+        yield from (self._order, self._reason, self._offer, HorizontalGroup(self._do, self._keep, self._not_now))
+
+    def watch_selected(self) -> None:
+        self.watch_state()
+
+    def show(self, advice: Advice) -> None:
+        chosen, (order, when) = advice.recommendation, phrases.headline(advice)
+        self.update_classes({f"-{each}": each == chosen.urgency for each in _URGENCIES})
+        self._order.say((order, STRONG), f", {when}" if when else "")
+        saving = advice.prices.saving(chosen.move)
+        says_saving = chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason
+        self._reason.say(chosen.reason, "" if says_saving else f" Saves about {words.usd(saving)}.")
+        offer = phrases.offer(advice)
+        self._offer.say(offer.message if offer else "")
+        verb = "Do" if self.state.is_connected else "Copy"
+        self._do.relabel(f"{verb} {'it' if self.selected is chosen.move else self.selected.name}")
+        self._do.display = advice.prices[self.selected].action is not None
+        is_at_risk = advice.inputs.reply_chance < 1 and not advice.prices[KEEP_WARM].unavailable
+        self._keep.relabel("Let it go" if self.state.is_keeping_warm else "Keep warm")
+        self._keep.display = self.state.is_keeping_warm or (is_at_risk and self.selected is not KEEP_WARM)
+        self._not_now.display = chosen.move is not CONTINUE and self.selected is chosen.move

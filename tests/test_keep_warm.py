@@ -1,0 +1,64 @@
+"""The price of keeping warm, and the bet on each ping."""
+
+import pytest
+from msgspec.structs import replace
+
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.pricing import away
+from tests.support import advice_of, grow, iso
+
+
+@pytest.fixture
+def short(new_session):
+    return grow(new_session(ttl=300), 200_000)
+
+
+def test_it_is_priced_for_the_whole_absence_and_saves_the_rewrite(short):
+    prices = advice_of(short, away_until=short.at + 1_000).prices
+    pings, _ = prices[KEEP_WARM].requests
+    assert (pings.label, pings.tokens.read) == ("3 pings", short.cached)
+    assert prices.saving(KEEP_WARM) == pytest.approx(prices.cold_extra - 3 * 0.0405, abs=0.01)
+
+
+def test_it_is_beside_the_five_moves_in_the_json(short, command):
+    status = command("status", "--json", "--now", iso(short.at), "--away", 20).json
+    assert status["keep_warm"]["available"] and status["keep_warm"]["loses"] == "Nothing."
+    assert len(status["moves"]) == 5 and status["moves"]["clear"]["command"] == "/clear"
+
+
+def test_it_promises_nothing_against_the_clients_idle_compaction(writer):
+    advice = advice_of(grow(writer, 220_000))
+    assert "may compact it by itself" in advice.loses(KEEP_WARM)
+    assert away.next_ping(advice.inputs, 0).at > advice.inputs.idle_compaction_at
+
+
+def test_a_ping_comes_just_before_expiry_until_the_cap(short):
+    inputs = advice_of(short).inputs
+    half = away.stakes(inputs).cold_extra_usd / 2
+    assert away.next_ping(inputs, half - 0.05).at == short.touched + 275
+    assert "cap" in away.next_ping(inputs, half - 0.03).why_not
+
+
+def test_none_is_sent_for_an_absence_that_the_cap_cannot_cover(short):
+    plans = [away.next_ping(advice_of(short, away_until=short.at + each).inputs, 0) for each in (1_800, 7_200)]
+    assert plans[0].at and "until you are back" in plans[1].why_not
+
+
+def test_it_lets_go_once_a_return_is_unlikely(short):
+    inputs = advice_of(short).inputs
+    long_idle = replace(inputs, reading=replace(inputs.reading, last_request=short.touched - 3_600))
+    assert "unlikely" in away.next_ping(long_idle, 0).why_not
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda writer: writer.wait(400),
+        lambda writer: writer.command("model", "Set model to Sonnet 5.6"),
+        lambda writer: writer.row("user", message={"content": "[Request interrupted by user]"}),
+    ],
+)
+def test_no_ping_is_sent_that_would_miss(short, spoil):
+    spoil(short)
+    advice = advice_of(short)
+    assert advice.prices[KEEP_WARM].unavailable and away.next_ping(advice.inputs, 0).at is None

@@ -1,0 +1,58 @@
+"""Every front end gives the same move and the same prices."""
+
+import json
+import time
+
+import pytest
+
+from advisor import words
+from advisor.advice import hints, phrases
+from advisor.commands import status_json
+from advisor.session import reader
+from tests.support import Driver, launch, register, work
+
+
+@pytest.fixture
+def long_and_cold(new_session):
+    """What decides its prices lies in the middle of the file: a compaction, a change of pace, and running work."""
+    writer = work(new_session(at=time.time() - 12_000), 330_000)
+    writer.compact(output=15_000, kept=30_000)
+    work(launch(writer), 320_000, 900)
+    assert writer.path.stat().st_size > 1 << 20
+    register(writer)
+    return writer
+
+
+def front_ends(writer, command):
+    given = {"transcript_path": str(writer.path), "hook_event_name": "PreCompact", "trigger": "manual"}
+    guard = command("hook", stdin=json.dumps(given)).json["reason"]
+    return guard, command("statusline", stdin=json.dumps(given)).out, command("sessions", "--json").json["sessions"][0]
+
+
+@pytest.mark.parametrize("remaining", [None, 1])
+def test_they_agree_on_a_long_session(long_and_cold, new_session, command, remaining):
+    hints.say_remaining(long_and_cold.path.stem, remaining, time.time())
+    status = command("status", "--json").json
+    guard, line, listed = front_ends(long_and_cold, command)
+    followed = Driver(long_and_cold.path, time.time()).step().advice
+    (row,) = Driver(new_session("other").path, time.time()).step().board
+    move, usd = (
+        status["recommendation"]["move"],
+        {name: words.usd(each["usd"]) for name, each in status["moves"].items()},
+    )
+    assert move == ("compact" if remaining is None else "continue")
+    for advice in (followed, row.advice):
+        assert status_json.status(advice)["moves"] == status["moves"] and advice.recommendation.move.name == move
+    assert listed["recommendation"] == status["recommendation"] and not listed["partial"]
+    assert line.endswith(f"| {move} {usd[move]}\n")
+    assert all(
+        each in guard for each in (f"about {usd['compact']} now", f"costs {usd['continue']}", f"Recommended: {move}")
+    )
+
+
+def test_an_answer_from_part_of_a_file_says_so(long_and_cold, command):
+    with long_and_cold.path.open("a") as file:
+        file.write(json.dumps({"type": "file-history-snapshot", "pad": "x" * reader.EXACT_BYTES}) + "\n")
+    work(long_and_cold, 345_000, 100)
+    guard, line, listed = front_ends(long_and_cold, command)
+    assert phrases.PARTIAL in guard and "approximate" in line and listed["partial"]

@@ -1,0 +1,52 @@
+"""Any problems in full, every key, and the words on the screen. A click on a key does what it does."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from advisor import words
+from advisor.widgets.pages.base import Sheet, SidePage, close
+from advisor.widgets.pages.overview import KEYS
+from advisor.widgets.panels.base import STRONG, Words
+
+_TERMS = {
+    "costs now": "the move, and sending your next prompt after it",
+    "saves": "against continuing, over the requests stated under the table",
+    "leaves": "the tokens that each request carries afterwards",
+    "~": "an estimate",
+    "cold": "the next request pays to cache the whole conversation again",
+    "guard": "a hook that stops a cold /compact once; `session-advisor install` adds it",
+    "plugin": "lets one key carry out a move, which is otherwise copied; `session-advisor install --plugin` adds it",
+}
+
+
+class HelpPage(SidePage):
+    BINDINGS = [Binding("question_mark", "back", "Back", show=False), Binding("k", "key_panel", "Key panel")]
+
+    def body(self) -> ComposeResult:
+        self._problems, keys, terms = Words(id="problems"), Words(id="keys"), Words()
+        lines = [
+            Content.assemble((f"{self.app.get_key_display(key):<6}", "bold $text-primary"), key.tooltip).stylize(
+                f"@click=screen.run({index})"
+            )
+            for index, key in enumerate(KEYS)
+        ]
+        keys.say(("↑ ↓   ", "bold $text-primary"), "select a move\n", Content("\n").join(lines))
+        terms.say(Content("\n").join(Content.assemble((f"{term}: ", STRONG), text) for term, text in _TERMS.items()))
+        yield Sheet(self._problems, keys, terms, Words(words.API_EQUIVALENT, classes="muted"))
+
+    def redraw(self) -> None:
+        self._problems.say("\n".join(f"! {problem}" for problem in self.state.problems))
+
+    def action_run(self, index: int) -> None:
+        self._back_then(KEYS[index].action)
+
+    def action_key_panel(self) -> None:
+        self._back_then("app.toggle_key_panel")
+
+    def _back_then(self, action: str) -> None:
+        if close(self):
+            self.app.screen.call_later(self.app.screen.run_action, action)
+
+
+PAGE = HelpPage
