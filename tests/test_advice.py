@@ -54,7 +54,7 @@ class TestTheFloor:
         assert advice.recommendation.move is CONTINUE and not [each for each in advice.findings if each.about]
 
     def test_it_does_not_apply_on_an_occasion_unless_the_user_set_it(self, writer):
-        advice = advice_of(work(writer, 115_000, 3_000), COLD)
+        advice = advice_of(work(writer, 135_000, 3_000), COLD)
         assert advice.recommendation.move is COMPACT and advice.prices.saving(COMPACT) < 1
         configure("[advice]\nmin_saving_usd = 1")
         assert move_of(writer, COLD) == "continue"

@@ -40,7 +40,7 @@ def test_they_agree_on_a_long_session(long_and_cold, new_session, command, remai
         status["recommendation"]["move"],
         {name: words.usd(each["usd"]) for name, each in status["moves"].items()},
     )
-    assert move == ("compact" if remaining is None else "continue")
+    assert (move, status["remaining_requests"] == 1) == ("compact", remaining == 1)
     for advice in (followed, row.advice):
         assert status_json.status(advice)["moves"] == status["moves"] and advice.recommendation.move.name == move
     assert listed["recommendation"] == status["recommendation"] and not listed["partial"]
