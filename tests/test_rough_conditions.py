@@ -34,6 +34,7 @@ def test_a_closed_input_is_a_no(project, root):
     assert (done.returncode, root.exists()) == (1, False) and "Nothing was changed" in done.stdout
 
 
+@posix
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs /dev/full")
 def test_output_to_a_full_disk_is_one_line(project):
     done = run_with(">/dev/full", "doctor")
