@@ -1,11 +1,16 @@
 import csv
 import io
+import json
 import os
+import shutil
 
 import pytest
 
+from advisor import locations
 from advisor.baseline.table import PriceTable
-from advisor.report import digest
+from advisor.report import causes, reading
+from advisor.session import history, misses
+from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage
 from tests.support import advice_of, busy_day, grow, iso, respond, set_written, usage
 
@@ -88,7 +93,7 @@ def test_an_unknown_model_makes_the_total_unknown(writer, new_session, command):
     writer.subagent(Tokens(input=5_000))
     totals = command("report", "--json").json["totals"]
     assert totals["usd"] is None and totals["priced_usd"] > 0 and totals["tokens"]["input"] == 5_003
-    assert command("report").out.startswith("over $")
+    assert "Spent: over $" in command("report").out
 
 
 def test_csv_cells_are_no_formulas(new_session, command):
@@ -108,9 +113,10 @@ def test_workers_give_the_same_report(new_session, command, monkeypatch):
     for name in "abc":
         busy_day(new_session(name))
     alone = command("report", "--json").json
-    monkeypatch.setattr(digest, "_WORTH_A_POOL", 0)
-    monkeypatch.setattr(digest, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(reading, "_WORTH_A_POOL", 0)
+    monkeypatch.setattr(reading, "_BATCH_BYTES", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    shutil.rmtree(locations.state_folder(), ignore_errors=True)
     assert command("report", "--json").json == alone
 
 
@@ -121,3 +127,116 @@ def test_no_history_is_said_in_words(command):
 def test_a_report_that_could_read_nothing_has_no_total(writer, command):
     writer.path.write_text("no transcript\n")
     assert command("report", "--json").json["totals"]["usd"] is None
+
+
+def test_it_opens_with_what_to_change_and_what_that_would_have_saved(writer, command):
+    grow(writer, 150_000)
+    assert command("report").out.startswith("What to change\n  No change of habit")
+    writer.wait(4_000)
+    writer.turn("After lunch.")
+    (habit,) = command("report", "--json").json["habits"][:1]
+    title, first = command("report").out.splitlines()[:2]
+    assert title.startswith("What to change") and f"about ${habit['saving_usd']:.2f}  {habit['advice'][:30]}" in first
+
+
+def test_each_cause_has_its_total_and_its_remedy(writer, command):
+    for _ in range(2):
+        grow(writer, 116_000).wait(4_000)
+        writer.turn("After a break.")
+    writer.model = "claude-sonnet-5-6"
+    writer.turn("On another model.")
+    report, text = command("report", "--json").json, " ".join(command("report").out.split())
+    assert [(each["cause"], each["count"]) for each in report["causes"]] == [("expired", 2), ("model switch", 1)]
+    costs = [sum(each["extra_usd"] for each in report[name]) for name in ("causes", "restarts")]
+    assert costs[0] == pytest.approx(costs[1], abs=1e-5)
+    assert all(each["remedy"] in text for each in report["causes"]) and "Choose the model" in text
+
+
+def test_every_cause_that_the_meter_names_is_explained():
+    named = {*misses._BY_STRENGTH, *misses._API_REASONS.values(), history.EXPIRED} - history.EXPECTED_CAUSES
+    assert len({causes.meaning(each) for each in [*named, "unexplained"]}) == len(named) + 1
+
+
+def by_type(command, *arguments):
+    rows = command("report", *arguments, "--json").json["by_subagent_type"]
+    return {row["subagent_type"]: row["tokens"]["input"] for row in rows}
+
+
+def launch(writer, agent, **arguments):
+    call = writer.call("Task", {"prompt": "Look.", **arguments})
+    content = [{"type": "tool_result", "tool_use_id": call, "content": "Found it."}]
+    return lambda: writer.row("user", message={"content": content}, toolUseResult={"agentId": agent})
+
+
+def test_spend_by_subagent_type(writer, command):
+    writer.turn("Go.")
+    folder = writer.path.with_suffix("") / "subagents"
+    for agent, size in (("a1", 1_000), ("a2", 2_000), ("a3", 400), ("a4", 50), ("a5", 6), ("acompact-1", 7)):
+        writer.subagent(Tokens(input=size), agent)
+    for agent in ("a1", "a2"):
+        (folder / f"agent-{agent}.meta.json").write_text('{"agentType": "Explore"}\r\n', encoding="utf-8-sig")
+    launch(writer, "a3", subagent_type="reviewer")()
+    launch(writer, "a4")()
+    expected = {"Explore": 3_000, "reviewer": 400, "general-purpose": 50, "compaction": 7, None: 6}
+    assert list(by_type(command).items()) == list(expected.items())
+    assert by_type(command, writer.path) == expected
+    assert "type not recorded" in command("report").out
+
+
+def test_a_subagent_nested_in_its_parents_rows_has_a_type_too(writer, command):
+    writer.turn("Go.")
+    finish = launch(writer, "a1", subagent_type="Plan")
+    message = {"id": "msg_nested", "model": writer.model, "usage": usage(uncached=900)}
+    writer.row("progress", data={"agentId": "a1", "message": {"type": "assistant", "message": message}})
+    finish()
+    assert by_type(command) == {"Plan": 900}
+
+
+def test_an_old_subagent_file_is_read_once_and_belongs_to_its_sessions_project(new_session, command, monkeypatch):
+    writers = [new_session(name) for name in ("first", "second")]
+    for writer in writers:
+        writer.turn("Go.")
+        writer.path.write_text(writer.path.read_text().replace("2.1.358", "2.0.60"))
+    row = writers[1].subagent(Tokens(input=900))
+    shutil.rmtree(writers[1].path.with_suffix(""))
+    writers[1].path.with_name("agent-a1.jsonl").write_text(json.dumps(row | {"cwd": "/elsewhere"}) + "\n")
+    opened, begin = [], Tail.__init__
+    monkeypatch.setattr(
+        Tail, "__init__", lambda tail, path, *more: opened.append(path.name) or begin(tail, path, *more)
+    )
+    report = command("report", "--json").json
+    assert [(row["project"], row["responses"]) for row in report["by_project"]] == [(writers[1].cwd, 3)]
+    assert opened.count("agent-a1.jsonl") == 1
+
+
+def test_unlogged_requests_are_estimated_apart_from_the_total(writer, command):
+    grow(writer, 100_000)
+    writer.result(writer.call("WebSearch", {"query": "rounding"}))
+    writer.reply()
+    measured = command("report", "--json").json["totals"]
+    writer.row("system", subtype="away_summary", content="You were fixing the totals.")
+    shutil.copy(writer.path, writer.path.with_name("fork.jsonl"))
+    report = command("report", "--json").json
+    recap, search = report["unlogged"]["by_kind"]
+    assert [(each["kind"], each["requests"]) for each in (recap, search)] == [("recap", 1), ("web search", 1)]
+    assert recap["estimated_usd"] == pytest.approx(100_000 * 0.2e-6, rel=0.25) and search["estimated_usd"] == 0.01
+    assert report["unlogged"]["estimated_usd"] == pytest.approx(recap["estimated_usd"] + 0.01)
+    assert report["totals"] == measured and "Not in that total" in command("report").out
+    assert command("report", writer.path, "--since", iso(writer.at + 60), "--json").json["unlogged"]["by_kind"] == []
+
+
+def test_a_response_with_no_token_counts_makes_the_total_unknown(writer, command):
+    writer.turn("Go.")
+    writer.prompt("Go on.")
+    respond(writer, usage())
+    report = command("report", "--json").json
+    assert (report["totals"]["usd"], report["totals"]["responses"]) == (None, 2) and report["totals"]["priced_usd"] > 0
+    assert report["problems"] == ["1 response came with no token counts, so the total is unknown"]
+
+
+def test_lines_that_are_all_unreadable_leave_spend_unknown_as_in_status(writer, command):
+    writer.prompt("Go.")
+    with writer.path.open("a") as file:
+        file.write('{"type": "assistant", "mess\n')
+    assert command("report", "--json").json["totals"]["usd"] is command("status", "--json").json["spent_usd"] is None
+    assert command("report").out.startswith("Spend is unknown")

@@ -1,21 +1,16 @@
-"""Show where the money went, in one session, one project or all history."""
+"""Show what to change and where the money went, in one session, one project or all history."""
 
 import argparse
 import re
 import sys
-from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 from advisor import config, locations
-from advisor.baseline.table import PriceTable
-from advisor.client import folders
 from advisor.commands import options
-from advisor.report import build, sources, text
-from advisor.report.digest import Digest, digest, digest_all
-from advisor.report.sources import Source
+from advisor.report import build, reading, sources, text
+from advisor.report.digest import digest, without_inherited
 
-_LONG_RUN_BYTES = 100 << 20
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -34,10 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
     setup = config.load()
     problems = [setup.problem] if setup.problem else []
     found = sources.find(locations.claude_root(), arguments.folder, problems)
-    digests = list(_read(found, setup.prices, arguments.since))
-    spellings: dict[str, str] = {}
-    for each in sorted(digests, key=lambda each: each.project):
-        each.project = spellings.setdefault(folders.project_key(each.project), each.project)
+    if isinstance(found, Path):
+        digests = [without_inherited(digest(found, setup.prices))]
+    else:
+        recent = [source for source in found if source.written >= (arguments.since or 0)]
+        digests = reading.digests(recent, setup, show_progress=sys.stderr.isatty())
     report = build.build(digests, setup.prices, arguments.since, problems)
     if arguments.json:
         options.print_json(build.as_json(report))
@@ -47,29 +43,6 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(text.render(report, arguments.all))
     return 0
-
-
-def _read(found: Path | list[Source], prices: PriceTable, since: float | None) -> Iterator[Digest]:
-    if isinstance(found, Path):
-        alone = digest(found, prices)
-        # As in `status`, a branch is not charged for what its parent paid.
-        alone.charges = {key: charge for key, charge in alone.charges.items() if not charge.inherited}
-        yield alone
-        return
-    found = [source for source in found if source.written >= (since or 0)]
-    size = sum(source.size for source in found)
-    if size < _LONG_RUN_BYTES or not sys.stderr.isatty():
-        yield from (each for _, batch in digest_all(found, prices) for each in batch)
-        return
-    from rich.console import Console  # only long runs at a terminal pay for this import
-    from rich.progress import Progress
-
-    # No refresh thread, since the workers are forked from here.
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Reading transcripts", total=size)
-        for done, batch in digest_all(found, prices):
-            bar.update(task, advance=done, refresh=True)
-            yield from batch
 
 
 def _since(given: str) -> float:

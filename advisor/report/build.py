@@ -8,11 +8,14 @@ from msgspec.structs import asdict, astuple
 
 from advisor import words
 from advisor.baseline.table import PriceTable, how_to_price
-from advisor.report import habits, incidents, spend
+from advisor.client import folders
+from advisor.report import causes, habits, incidents, spend, unlogged
+from advisor.report.causes import Cause
 from advisor.report.digest import Digest
 from advisor.report.habits import Habit, Tier
 from advisor.report.incidents import Compacted, Restart
 from advisor.report.spend import Line
+from advisor.report.unlogged import Unlogged
 
 
 class Report(Struct, frozen=True):
@@ -20,12 +23,19 @@ class Report(Struct, frozen=True):
     sessions: int
     lines: list[Line]
     total: Line
+    subagents: dict[str | None, Line]
+    unlogged: list[Unlogged]
+    causes: list[Cause]
     restarts: list[Restart]
     compactions: list[Compacted]
     tiers: list[Tier]
     habits: list[Habit]
     skipped_lines: int
     problems: list[str]
+
+    @property
+    def unlogged_usd(self) -> float | None:
+        return spend.sum_if_known([each.estimated_usd for each in self.unlogged])
 
     def by(self, column: str) -> dict[str, Line]:
         """Days in order; models and projects dearest first."""
@@ -34,31 +44,41 @@ class Report(Struct, frozen=True):
 
 
 def build(digests: list[Digest], prices: PriceTable, since: float | None, problems: list[str]) -> Report:
+    _spell_projects_alike(digests)
     spend.keep_once(digests, since)
     lines = spend.lines(digests, prices)
     restarts, compactions = incidents.restarts(digests, prices), incidents.compactions(digests, prices, since)
     tiers = habits.tiers(digests, prices)
     skipped, total = sum(digest.skipped_lines for digest in digests), spend.total(lines)
-    if not lines and (skipped or any(digest.problem for digest in digests)):
-        total.priced = False  # nothing could be read, which is not the same as nothing spent
-    problems = [
-        *problems,
-        *(how_to_price(model) for model in sorted({line.model for line in lines if not line.priced})),
-        *(f"Left out: {digest.problem}" for digest in digests if digest.problem),
-        *([f"{words.count(skipped, 'unreadable line')} skipped; totals may be low"] if skipped else []),
-    ]
+    total.priced &= bool(lines) or not any(digest.is_unread for digest in digests)
+    unpriced = {line.model for line in lines if not line.priced} - {spend.UNMEASURED}
+    problems = [*problems, *map(how_to_price, sorted(unpriced))]
+    problems += sorted(f"Left out: {digest.problem}" for digest in digests if digest.problem)
+    if unmeasured := sum(line.responses for line in lines if line.model == spend.UNMEASURED):
+        problems.append(f"{words.count(unmeasured, 'response')} came with no token counts, so the total is unknown")
+    if skipped:
+        problems.append(f"{words.count(skipped, 'unreadable line')} skipped; totals may be low")
     return Report(
-        since,
-        sum(bool(digest.charges and digest.requests) for digest in digests),
-        lines,
-        total,
-        restarts,
-        compactions,
-        tiers,
-        habits.habits(digests, prices, restarts, compactions, tiers),
-        skipped,
-        problems,
+        since=since,
+        sessions=sum(any(charge.source == "main" for charge in digest.charges.values()) for digest in digests),
+        lines=lines,
+        total=total,
+        subagents=spend.by_subagent_type(digests, prices),
+        unlogged=unlogged.by_kind(digests, prices, since),
+        causes=causes.dearest_first(restarts),
+        restarts=restarts,
+        compactions=compactions,
+        tiers=tiers,
+        habits=habits.habits(digests, prices, restarts, compactions, tiers),
+        skipped_lines=skipped,
+        problems=problems,
     )
+
+
+def _spell_projects_alike(digests: list[Digest]) -> None:
+    spellings: dict[str, str] = {}
+    for digest in sorted(digests, key=lambda each: each.project):
+        digest.project = spellings.setdefault(folders.project_key(digest.project), digest.project)
 
 
 def as_json(report: Report) -> dict[str, object]:
@@ -78,6 +98,12 @@ def as_json(report: Report) -> dict[str, object]:
             f"by_{column}": [{column: key, **_figures(line)} for key, line in report.by(column).items()]
             for column in ("model", "project", "day")
         },
+        "by_subagent_type": [{"subagent_type": kind, **_figures(line)} for kind, line in report.subagents.items()],
+        "unlogged": {
+            "estimated_usd": words.dollars(report.unlogged_usd),
+            "by_kind": [_record(each) for each in report.unlogged],
+        },
+        "causes": [_record(each) for each in report.causes],
         "restarts": [_record(each) for each in report.restarts],
         "compactions": [_record(each) for each in report.compactions],
         "tiers": [_record(each) for each in report.tiers],

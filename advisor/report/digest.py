@@ -1,27 +1,19 @@
-"""Each session reduced to its figures, on as many cores as there are."""
+"""A session reduced to its figures."""
 
-import gc
-import os
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct, field
 
 from advisor import words
 from advisor.baseline import priors
 from advisor.baseline.table import PriceTable
-from advisor.errors import AdvisorError, describe
-from advisor.report.sources import Source
-from advisor.session.history import Compaction, Rebuild, Request
+from advisor.session.history import Compaction, Rebuild, Request, UnloggedRequest
 from advisor.session.ledger import Charge
 from advisor.session.meter_reading import LearnedSizes
 from advisor.session.reader import Reader
-
-_WORTH_A_POOL = 30 << 20  # bytes
-_BATCH_BYTES = 4 << 20
-_MOST_WORKERS = 8
+from advisor.transcript import subagents
+from advisor.transcript.events import Entry, Response
 
 
 class Digest(Struct):
@@ -29,11 +21,14 @@ class Digest(Struct):
     project: str
     ended: float = 0
     charges: dict[str, Charge] = field(default_factory=dict)
+    subagent_types: dict[str, str] = field(default_factory=dict)  # by the charge's key, where known
     requests: list[Request] = field(default_factory=list)
     rebuilds: list[Rebuild] = field(default_factory=list)
     compactions: list[Compaction] = field(default_factory=list)
+    unlogged: list[UnloggedRequest] = field(default_factory=list)
     learned: LearnedSizes = LearnedSizes()
     skipped_lines: int = 0
+    is_unread: bool = False  # it has no charges because they could not be read
     problem: str | None = None
 
     @property
@@ -42,61 +37,64 @@ class Digest(Struct):
         return (self.learned.startup or priors.STARTUP) + priors.REBUILD
 
 
-def digest(path: Path, prices: PriceTable) -> Digest:
+class _Reader(Reader):
+    """Takes its subagents' files from a search that was made once for all sessions, and notes what each held."""
+
+    def __init__(self, path: Path, prices: PriceTable, subagent_files: list[str] | None) -> None:
+        super().__init__(path, prices, purpose="figures")
+        self.file_of: dict[str, str] = {}  # by response
+        self._subagent_files = subagent_files
+
+    def _aside_files(self) -> list[str]:
+        return super()._aside_files() if self._subagent_files is None else self._subagent_files
+
+    def _read_aside(self, name: str, most_bytes: int, take: Callable[[Entry], None]) -> int:
+        def note(entry: Entry) -> None:
+            if type(entry.event) is Response:
+                self.file_of.setdefault(entry.event.id, name)
+            take(entry)
+
+        return super()._read_aside(name, most_bytes, note)
+
+
+def digest(path: Path, prices: PriceTable, subagent_files: list[str] | None = None) -> Digest:
     """Raises AdvisorError."""
-    reader = Reader(path, prices, purpose="figures")
+    reader = _Reader(path, prices, subagent_files)
     reader.load()
     session, meter = reader.session, reader.session.meter
+    charges = session.ledger.charges
+    types = _subagent_types(path, charges, reader.file_of)
+    is_logged = subagents.SUGGESTIONS in types.values()
     return Digest(
-        words.one_line(session.id),
-        session.home or words.one_line(path.parent.name),
-        session.last_activity or 0,
-        session.ledger.charges,
-        meter.requests,
-        meter.misses.rebuilds,
-        meter.compactions.all,
-        meter.learner.learned,
-        reader.skipped_lines,
-        next(iter(reader.unreadable), None),
+        session=words.one_line(session.id),
+        project=session.home or subagents.folder_of(path) or words.one_line(path.parent.name),
+        ended=session.last_activity or 0,
+        charges=charges,
+        subagent_types=types,
+        requests=meter.requests,
+        rebuilds=meter.misses.rebuilds,
+        compactions=meter.compactions.all,
+        unlogged=[each for each in meter.unlogged if not (is_logged and each.kind == "suggestion")],
+        learned=meter.learner.learned,
+        skipped_lines=reader.skipped_lines,
+        is_unread=not charges and not reader.spend_is_known,
+        problem=next(iter(reader.unreadable), None),
     )
 
 
-def digest_all(sources: Sequence[Source], prices: PriceTable) -> Iterator[tuple[int, list[Digest]]]:
-    """Batches of digests, each with the bytes that it covers."""
-    batches, workers = _batches(sources), min(_MOST_WORKERS, os.cpu_count() or 1)
-    sizes = [sum(source.size for source in batch) for batch in batches]
-    if workers == 1 or len(batches) == 1 or sum(sizes) < _WORTH_A_POOL:
-        yield from zip(sizes, (_digest_batch(batch, prices) for batch in batches), strict=True)
-        return
-    from concurrent.futures import ProcessPoolExecutor  # small reports need not wait for this import
-
-    with ProcessPoolExecutor(workers, initializer=gc.disable) as pool:
-        for size, packed in zip(sizes, pool.map(partial(_packed, prices=prices), batches), strict=True):
-            yield size, msgspec.msgpack.decode(packed, type=list[Digest])
+def without_inherited(alone: Digest) -> Digest:
+    """As in `status`, a branch is not charged for what its parent paid."""
+    branched = max((charge.at or 0 for charge in alone.charges.values() if charge.inherited), default=0)
+    alone.charges = {key: charge for key, charge in alone.charges.items() if not charge.inherited}
+    alone.unlogged = [each for each in alone.unlogged if each.at is None or each.at > branched]
+    return alone
 
 
-def _batches(sources: Sequence[Source]) -> list[list[Source]]:
-    """Largest first, so that no worker is left alone with a large file at the end."""
-    batches: list[list[Source]] = []
-    room = 0
-    for source in sorted(sources, key=lambda each: -each.size):
-        if room <= 0:
-            batches.append([])
-            room = _BATCH_BYTES
-        batches[-1].append(source)
-        room -= source.size
-    return batches
-
-
-def _digest_batch(batch: list[Source], prices: PriceTable) -> list[Digest]:
-    digests = []
-    for source in batch:
-        try:
-            digests.append(digest(source.path, prices))
-        except AdvisorError as error:
-            digests.append(Digest("", "", problem=words.one_line(describe(error), 500)))
-    return digests
-
-
-def _packed(batch: list[Source], prices: PriceTable) -> bytes:
-    return msgspec.msgpack.encode(_digest_batch(batch, prices))  # several times faster than pickle
+def _subagent_types(path: Path, charges: dict[str, Charge], file_of: dict[str, str]) -> dict[str, str]:
+    files = {key: file_of.get(key, str(path)) for key, charge in charges.items() if charge.source == "subagent"}
+    by_file = {name: subagents.type_in_file(Path(name)) for name in set(files.values()) if name != str(path)}
+    if path.name.startswith("agent-"):  # its session is gone
+        by_file[str(path)] = subagents.type_in_file(path)
+    in_parent = {} if all(map(by_file.get, files.values())) else subagents.types_in_parent(path)
+    by_file = {name: kind or in_parent.get(subagents.agent_id(Path(name))) for name, kind in by_file.items()}
+    return {key: kind for key, name in files.items() if (kind := by_file.get(name) or in_parent.get(key))}

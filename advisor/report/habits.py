@@ -6,16 +6,18 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, Rates
+from advisor.baseline.table import PriceTable, Rates, Tariff
+from advisor.pricing.bills import summary_request, summary_size
 from advisor.report.digest import Digest
 from advisor.report.incidents import Compacted, Restart
 from advisor.session.history import EXPIRED, Request
+from advisor.session.misses import CHOSEN_CAUSES
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _SHOWN = 3
 _LEAST_USD = 0.05
 _LARGE_CONTEXT = 200_000
-_SWITCHES = ("model switch", "effort change", "fast mode")
+_RESET_SHARE = 0.6  # a context that fell below this share of the one before was reset
 
 
 class Tier(Struct):
@@ -37,7 +39,7 @@ def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
     for digest in digests:
         expired = {each.request.id: each.tokens for each in digest.rebuilds if each.cause == EXPIRED}
         tier, previous = None, None
-        for request, rates in _priced(digest, prices):
+        for request, _, rates in _priced(digest, prices):
             tokens = request.usage.tokens
             tier = short if tokens.write_5m else long if tokens.write_1h else tier
             idle = request.start - previous if request.start and previous else 0
@@ -65,57 +67,61 @@ def habits(
     found = [
         Habit(
             "compact-large-contexts",
-            f"Compact at the first break past {words.tokens(_LARGE_CONTEXT)}.",
+            f"Once the context passes {words.tokens(_LARGE_CONTEXT)} tokens, run /compact before your next prompt.",
             sum(_compacting_sooner(digest, prices) for digest in digests),
         ),
         Habit(
             "compact-before-pauses",
-            "Compact a large session before you leave it, while the cache is warm.",
+            "Run /compact before you leave a large session, while it is still cached.",
             sum(_compacting_before_pauses(digest, prices) for digest in digests),
         ),
         Habit(
             "compact-warm",
-            "Compact before the cache expires, not after.",
+            "When you mean to /compact, do it before a break, not after.",
             sum(each.cold_extra_usd or 0 for each in compactions),
         ),
         Habit(
             "switch-at-resets",
-            "Change model, effort and fast mode only at a start or right after a reset.",
-            sum(each.extra_usd or 0 for each in restarts if each.cause in _SWITCHES),
+            "Change the model, effort or fast mode only at the start, or right after /clear or /compact.",
+            sum(each.extra_usd or 0 for each in restarts if each.cause in CHOSEN_CAUSES),
         ),
     ]
-    for tier in by_tier:
-        other = "1h" if tier.tier == "5m" else "5m"
-        advice = f'Set "promptCacheTtl": "{other}" in Claude Code\'s settings.'
+    # One setting governs all sessions, so only the better of the two changes is advice.
+    if tier := max(by_tier, key=lambda each: each.other_tier_saves_usd, default=None):
+        other, aim = (
+            ("1h", "to keep the cache through pauses") if tier.tier == "5m" else ("5m", "to pay less for caching")
+        )
+        advice = f'Set "promptCacheTtl": "{other}" in Claude Code\'s settings, {aim}.'
         found.append(Habit(f"use-{other}-ttl", advice, tier.other_tier_saves_usd))
     return sorted((each for each in found if each.saving_usd >= _LEAST_USD), key=lambda each: -each.saving_usd)[:_SHOWN]
 
 
-def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Rates]]:
+def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Tariff, Rates]]:
     for request in digest.requests:
         usage = request.usage
         if tariff := prices.tariff_for(usage):
-            yield request, tariff.at(usage.tokens.context)
+            yield request, tariff, tariff.at(usage.tokens.context)
 
 
 def _write_rate(request: Request, rates: Rates) -> float:
     return rates.write_1h if request.usage.tokens.write_1h else rates.write_5m
 
 
-def _warm_compaction(context: int, digest: Digest, request: Request, rates: Rates) -> float:
+def _warm_compaction(context: int, digest: Digest, request: Request, tariff: Tariff) -> float:
     """The summary, the new cache and the re-reading."""
     written = digest.rebuilt - (digest.learned.shared or 0) + priors.REREAD
-    return context * rates.read + priors.summary(context) * rates.output + written * _write_rate(request, rates)
+    summary = tariff.cost(summary_request(context, context, summary_size(context)))
+    return summary + written * _write_rate(request, tariff.at(written))
 
 
 def _compacting_sooner(digest: Digest, prices: PriceTable) -> float:
     saving, shed, previous = 0.0, 0, 0
-    for request, rates in _priced(digest, prices):
+    for request, tariff, rates in _priced(digest, prices):
         context = request.usage.tokens.context
-        if context < 0.6 * previous or request.id not in digest.charges:  # it was reset anyway
+        if context < _RESET_SHARE * previous or request.id not in digest.charges:  # it was reset anyway
             shed = 0
         elif request.opens_turn and context - shed > _LARGE_CONTEXT:
-            saving -= _warm_compaction(context - shed, digest, request, rates)
+            saving -= _warm_compaction(context - shed, digest, request, tariff)
             shed = context - digest.rebuilt - priors.REREAD
         saving += shed * rates.read
         previous = context
@@ -132,7 +138,7 @@ def _compacting_before_pauses(digest: Digest, prices: PriceTable) -> float:
             continue
         rates = tariff.at(context)
         write, shed = _write_rate(each.request, rates), shed if context >= previous else 0
-        gain = (each.tokens - shed) * write - _warm_compaction(context - shed, digest, each.request, rates)
+        gain = (each.tokens - shed) * write - _warm_compaction(context - shed, digest, each.request, tariff)
         saving += min(shed, each.tokens) * write + max(0, gain)
         shed, previous = context - digest.rebuilt - priors.REREAD if gain > 0 else shed, context
     return saving

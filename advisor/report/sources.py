@@ -1,21 +1,46 @@
 """The transcripts that a report covers."""
 
 import os
+import time
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from advisor.client import discovery, folders
 from advisor.client.projects import Project
 from advisor.session.reader import CALL_LOG
+from advisor.transcript import subagents
+
+
+class Stamp(NamedTuple):
+    """It differs once the file has been written to or replaced, even by one with the same size and date."""
+
+    path: str
+    size: int
+    written_ns: int
+    changed_ns: int
+    inode: int
 
 
 class Source(Struct):
-    """A transcript. Its size and age include its subagents' files, which are read with it."""
+    """A transcript, with the files of its subagents and side calls."""
 
     path: Path
-    size: int = 0
-    written: float = 0
+    seen_ns: int
+    stamps: list[Stamp] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(stamp.size for stamp in self.stamps)
+
+    @property
+    def written(self) -> float:
+        return max(stamp.written_ns for stamp in self.stamps) / 1e9
+
+    @property
+    def subagent_files(self) -> list[str]:
+        return [stamp.path for stamp in self.stamps[1:] if stamp.path.endswith(".jsonl")]
 
 
 def find(root: Path, name: str | None, problems: list[str]) -> Path | list[Source]:
@@ -36,6 +61,7 @@ def find(root: Path, name: str | None, problems: list[str]) -> Path | list[Sourc
 def under(tops: list[Path], problems: list[str]) -> list[Source]:
     """Links are followed, and whatever several lead to is taken once."""
     sources: dict[str, Source] = {}
+    began = time.time_ns()
     # A link to a folder above would draw in all that lies beside ours.
     seen = {folders.identity(up, up.stat()) for top in tops if top.is_dir() for up in top.resolve().parents}
 
@@ -61,10 +87,12 @@ def under(tops: list[Path], problems: list[str]) -> list[Source]:
             continue
         inner.sort()
         parent = f"{(at + os.sep).rpartition(f'{os.sep}subagents{os.sep}')[0]}.jsonl"
-        for name in sorted(names):
-            path = os.path.join(at, name)
-            if (name.lower().endswith(".jsonl") or name == CALL_LOG.name) and (status := status_if_new(path)):
-                source = sources.get(parent) or sources.setdefault(path, Source(Path(path)))
-                source.size += status.st_size
-                source.written = max(source.written, status.st_mtime)
+        for name in sorted(names, key=lambda name: (name.startswith("agent-"), name)):
+            path, is_log = os.path.join(at, name), name.lower().endswith(".jsonl") or name == CALL_LOG.name
+            if (is_log or (name.endswith(".meta.json") and parent in sources)) and (status := status_if_new(path)):
+                owner = sources.get(parent)
+                if owner is None and name.startswith("agent-"):  # old clients kept them beside their sessions
+                    owner = sources.get(os.path.join(at, f"{subagents.session_of(Path(path))}.jsonl"))
+                source = owner or sources.setdefault(path, Source(Path(path), began))
+                source.stamps.append(Stamp(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
     return list(sources.values())

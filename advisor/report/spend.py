@@ -1,7 +1,9 @@
 """Each response once across forks and resumes, added up by day, project and model."""
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -9,10 +11,13 @@ from msgspec.structs import astuple
 from advisor.baseline.table import USD_PER_SEARCH, PriceTable, Rates, canonical
 from advisor.report.digest import Digest
 from advisor.session.ledger import Charge
-from advisor.usage import Tokens
+from advisor.usage import Tokens, Usage
 
 CLASSES = Tokens.__struct_fields__
 UNDATED = "undated"
+UNMEASURED = "no token counts"  # in place of a model
+_NO_BILL = (Usage(UNMEASURED, Tokens()),)
+_ZONE_STEP = 900  # every time zone's days begin on a quarter hour
 
 
 class Line(Struct):
@@ -47,7 +52,7 @@ class Line(Struct):
 
 def keep_once(digests: list[Digest], since: float | None) -> None:
     """Leaves each charge only with the session that first paid it, and drops those before `since`."""
-    digests.sort(key=lambda each: (each.ended, each.session))  # a copy goes on after its original
+    digests.sort(key=lambda each: (each.ended, each.session, each.project))  # a copy goes on after its original
     owners: dict[str, Digest] = {}
     for digest in digests:
         for key, charge in list(digest.charges.items()):
@@ -61,26 +66,48 @@ def keep_once(digests: list[Digest], since: float | None) -> None:
 
 
 def lines(digests: Sequence[Digest], prices: PriceTable) -> list[Line]:
-    # Requests at the same rates are added up first, so that each group is priced once.
-    groups: dict[tuple[str, str, str, Rates | None], Line] = {}
+    return _lines(((digest.project, charge) for digest in digests for charge in digest.charges.values()), prices)
+
+
+def by_subagent_type(digests: Sequence[Digest], prices: PriceTable) -> dict[str | None, Line]:
+    """Dearest first. None stands for a type that was not recorded."""
+    groups: dict[str | None, list[tuple[str, Charge]]] = defaultdict(list)
     for digest in digests:
-        for charge in digest.charges.values():
-            day = _day(charge)
-            for index, usage in enumerate(charge.bill):
-                tariff = prices.tariff_for(usage)
-                key = (day, digest.project, usage.model, tariff.at(usage.tokens.context) if tariff else None)
-                line = groups.get(key) or groups.setdefault(key, Line(day, digest.project, canonical(usage.model)))
-                line.responses += index == 0
-                line.tokens += usage.tokens
-                line.searches += usage.searches
-    for (*_, rates), line in groups.items():
-        if rates is None:
-            line.priced = line.tokens == Tokens()
-        else:
-            line.usd_by_class = tuple(n * rate for n, rate in zip(astuple(line.tokens), astuple(rates), strict=True))
-            line.uncached_usd = line.tokens.context * rates.input + line.tokens.output * rates.output
-    merged = grouped(groups.values(), lambda line: f"{line.day}\0{line.project}\0{line.model}")
+        for key, charge in digest.charges.items():
+            if charge.source == "subagent":
+                groups[digest.subagent_types.get(key)].append((digest.project, charge))
+    totals = {kind: total(_lines(charges, prices)) for kind, charges in groups.items()}
+    return dict(sorted(totals.items(), key=lambda each: -each[1].priced_usd))
+
+
+def _lines(charges: Iterable[tuple[str, Charge]], prices: PriceTable) -> list[Line]:
+    # Requests at the same rates are gathered first, so that each group is added up and priced once.
+    groups: dict[tuple[str, str, str, Rates | None], list[Usage]] = defaultdict(list)
+    later_passes: Counter[object] = Counter()  # a response counts once, however many passes it was billed for
+    day_of = cache(lambda step: time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP)))
+    for project, charge in charges:
+        day = UNDATED if charge.at is None else day_of(charge.at // _ZONE_STEP)
+        for index, usage in enumerate(charge.bill or _NO_BILL):
+            tariff = prices.tariff_for(usage)
+            key = (day, project, usage.model, tariff.at(usage.tokens.context) if tariff else None)
+            groups[key].append(usage)
+            if index:
+                later_passes[key] += 1
+    found = (_line(*key, alike, len(alike) - later_passes[key]) for key, alike in groups.items())
+    merged = grouped(found, lambda line: f"{line.day}\0{line.project}\0{line.model}")
     return [merged[key] for key in sorted(merged)]
+
+
+def _line(day: str, project: str, model: str, rates: Rates | None, alike: list[Usage], responses: int) -> Line:
+    counts = [sum(column) for column in zip(*[astuple(usage.tokens) for usage in alike], strict=True)]
+    tokens, searches = Tokens(*counts), sum([usage.searches for usage in alike])
+    line = Line(day, project, canonical(model), responses, tokens, searches=searches)
+    if rates is None:
+        line.priced = model != UNMEASURED and tokens == Tokens()
+    else:
+        line.usd_by_class = tuple(count * rate for count, rate in zip(counts, astuple(rates), strict=True))
+        line.uncached_usd = tokens.context * rates.input + tokens.output * rates.output
+    return line
 
 
 def grouped(each: Iterable[Line], by: Callable[[Line], str]) -> dict[str, Line]:
@@ -94,5 +121,5 @@ def total(each: Iterable[Line]) -> Line:
     return grouped(each, lambda _: "").get("") or Line("", "", "")
 
 
-def _day(charge: Charge) -> str:
-    return UNDATED if charge.at is None else time.strftime("%Y-%m-%d", time.localtime(charge.at))
+def sum_if_known(costs: Sequence[float | None]) -> float | None:
+    return None if None in costs else sum(filter(None, costs))

@@ -10,7 +10,7 @@ from scripts.speed import app, commands, splice
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_PARTS = ("commands", "report", "gigabyte", "frame", "following", "board", "day")
+_PARTS = ("commands", "results", "report", "gigabyte", "frame", "following", "board", "day")
 
 
 def main() -> None:
@@ -28,11 +28,16 @@ def main() -> None:
             path = bench.folder / f"{megabytes}/projects/long/0a1b2c3d-0000-4000-8000-{megabytes:012}.jsonl"
             return path if path.exists() else splice.write(path, sessions, megabytes * 1_000_000)
 
+        def with_large_results() -> Path:
+            path = bench.folder / "results/projects/long/0a1b2c3d-0000-4000-8000-000000000001.jsonl"
+            return splice.write(path, splice.with_large_results(sessions), 100_000_000)
+
         def both() -> dict[str, Path]:
             return {"100 MB": spliced(100), "1 GB": spliced(1_000)}
 
         parts: dict[str, Callable[[], Iterable[Result]]] = {
             "commands": lambda: commands.against_status_line(bench, peer, spliced(100)),
+            "results": lambda: commands.large_results(bench, peer, with_large_results()),
             "report": lambda: commands.report(bench, peer, root),
             "gigabyte": lambda: commands.gigabyte(bench, *both().values()),
             "frame": lambda: app.first_frame(bench, both()),

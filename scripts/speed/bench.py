@@ -37,11 +37,17 @@ class Bench:
         home = self.folder / "home"
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
+        return self._environment(root)
+
+    def _environment(self, root: Path) -> dict[str, str]:
+        home = self.folder / "home"
         scratch = {"HOME": str(home), "TMPDIR": str(home), "CLAUDE_CONFIG_DIR": str(root)}
         return scratch | {"PATH": os.defpath, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
 
-    def run(self, command: list[str], root: Path, stdin: str = "") -> Ran:
-        environment, began = self.fresh_environment(root), time.perf_counter()
+    def run(self, command: list[str], root: Path, stdin: str = "", again: bool = False) -> Ran:
+        """`again` keeps what the run before it stored."""
+        environment = self._environment(root) if again else self.fresh_environment(root)
+        began = time.perf_counter()
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=self.folder, text=True) as process:
             assert process.stdin and process.stdout

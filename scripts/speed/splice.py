@@ -11,9 +11,25 @@ from typing import Any
 import msgspec
 
 from advisor.transcript import fields
+from advisor.transcript.events import Place
 
 _LONGEST_PAUSE = 600
 _ENDED_AGO = 2 * 3600  # so that the cache is cold, and the guard has all its work to do
+_RECENT = (2, 1, 100)
+
+
+def with_large_results(sessions: list[Path]) -> list[Path]:
+    """Of the sessions from recent clients, the quarter in which tool results are largest on average."""
+    sizes = {}
+    for session in sessions:
+        rows = [row for row, _ in _rows(session)]
+        release = max((Place(version=fields.name(row.get("version"))).release for row in rows), default=())
+        results = [len(msgspec.json.encode(row)) for row in rows if "toolUseResult" in row]
+        if release >= _RECENT and results:
+            sizes[session] = sum(results) / len(results)
+    if not sizes:
+        raise SystemExit("The folder has no recent session with a tool result.")
+    return sorted(sizes, key=lambda each: -sizes[each])[: max(1, len(sizes) // 4)]
 
 
 def write(path: Path, sessions: list[Path], size: int) -> Path:

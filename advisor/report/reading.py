@@ -1,0 +1,88 @@
+"""Many sessions' digests: from the store where it has them, and else on as many cores as there are."""
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import msgspec
+
+from advisor import words
+from advisor.baseline.table import PriceTable
+from advisor.config import Setup
+from advisor.errors import AdvisorError, describe
+from advisor.report.digest import Digest, digest
+from advisor.report.sources import Source
+from advisor.report.store import Store
+
+_LONG_RUN_BYTES = 100 << 20
+_WORTH_A_POOL = 30 << 20  # bytes
+_BATCH_BYTES = 4 << 20
+_MOST_WORKERS = 8
+
+
+def digests(sources: Sequence[Source], setup: Setup, show_progress: bool) -> list[Digest]:
+    store = Store(setup.config.prices)
+    stored = [store.load(source) for source in sources]
+    found, new = list(filter(None, stored)), [source for source, each in zip(sources, stored, strict=True) if not each]
+    if not new:
+        return found
+    store.prune()
+    batches, size = _read(new, setup.prices, store), sum(source.size for source in new)
+    if size < _LONG_RUN_BYTES or not show_progress:
+        return found + [each for _, batch in batches for each in batch]
+    from rich.console import Console  # only long runs at a terminal pay for this import
+    from rich.progress import Progress
+
+    # No refresh thread, since the workers are forked from here.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Reading transcripts", total=size)
+        for done, batch in batches:
+            bar.update(task, advance=done, refresh=True)
+            found += batch
+    return found
+
+
+def _read(sources: Sequence[Source], prices: PriceTable, store: Store) -> Iterator[tuple[int, list[Digest]]]:
+    """Batches of digests, each with the bytes that it covers."""
+    batches, workers = _batches(sources), min(_MOST_WORKERS, os.cpu_count() or 1)
+    sizes = [sum(source.size for source in batch) for batch in batches]
+    work = partial(_packed, prices=prices, store=store)
+    if workers == 1 or len(batches) == 1 or sum(sizes) < _WORTH_A_POOL:
+        yield from zip(sizes, map(_unpacked, map(work, batches)), strict=True)
+        return
+    from concurrent.futures import ProcessPoolExecutor  # small reports need not wait for this import
+
+    with ProcessPoolExecutor(workers, initializer=gc.disable) as pool:
+        yield from zip(sizes, map(_unpacked, pool.map(work, batches)), strict=True)
+
+
+def _batches(sources: Sequence[Source]) -> list[list[Source]]:
+    """Largest first, so that no worker is left alone with a large file at the end."""
+    batches: list[list[Source]] = []
+    room = 0
+    for source in sorted(sources, key=lambda each: -each.size):
+        if room <= 0:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(source)
+        room -= source.size
+    return batches
+
+
+def _packed(batch: list[Source], prices: PriceTable, store: Store) -> list[bytes]:
+    """As bytes, which cross between processes several times faster than objects."""
+    packed = []
+    for source in batch:
+        try:
+            made = digest(source.path, prices, source.subagent_files)
+        except AdvisorError as error:
+            made = Digest("", "", is_unread=True, problem=words.one_line(describe(error), 500))
+        packed.append(msgspec.msgpack.encode(made))
+        if made.problem is None:  # its cause may pass
+            store.save(source, packed[-1])
+    return packed
+
+
+def _unpacked(packed: list[bytes]) -> list[Digest]:
+    return [msgspec.msgpack.decode(each, type=Digest) for each in packed]
