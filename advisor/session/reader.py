@@ -43,20 +43,27 @@ class Totals(Struct, frozen=True):
 
 
 class Reader:
-    """`until` shows the session as it stood at that time."""
+    """`until` shows the session as it stood at that time. `subagent_files` spares it the search for them."""
 
     def __init__(
-        self, path: Path, prices: PriceTable, until: float | None = None, purpose: Purpose = "everything"
+        self,
+        path: Path,
+        prices: PriceTable,
+        until: float | None = None,
+        purpose: Purpose = "everything",
+        subagent_files: list[str] | None = None,
     ) -> None:
         self.path = path
         self._purpose = purpose
         self._prices = prices
         self._until = until
+        self._subagent_files = subagent_files
         self._start_over()
 
     def _start_over(self) -> None:
         self.session = Session(self.path, self._prices, self._purpose == "figures")
         self.caught_up = False  # the last poll reached the end of every file
+        self.file_of: dict[str, str] = {}  # each subagent response's, for a report
         self._main = Tail(self.path, "figures" if self._purpose == "figures" else "all")
         self._asides: dict[str, Tail] = {}
         self._unreadable: dict[str, str] = {}
@@ -160,6 +167,8 @@ class Reader:
                 is_copy = name.endswith(CALL_LOG.name) and isinstance(entry.event, events.Response)  # of a call's bill
                 if not is_copy and (self._until is None or (entry.at or 0) <= self._until):
                     take(entry)
+                    if self._purpose == "figures" and isinstance(entry.event, events.Response):
+                        self.file_of.setdefault(entry.event.id, name)
             self._unreadable.pop(name, None)
         except Replaced:  # the ledger counts nothing twice
             del self._asides[name]
@@ -173,6 +182,8 @@ class Reader:
         folder = self.path.parent / self.path.stem
         if self.session.partial or self._purpose == "advice":
             return []
+        if self._subagent_files is not None:
+            return self._subagent_files
         errors: list[OSError] = []
         walk = os.walk(folder / "subagents", onerror=errors.append)
         found = [os.path.join(at, name) for at, _, names in walk for name in names if name.endswith(".jsonl")]
