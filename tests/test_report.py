@@ -9,6 +9,7 @@ import pytest
 from advisor import locations
 from advisor.baseline.table import PriceTable
 from advisor.report import causes, reading
+from advisor.report.incidents import Restart
 from advisor.session import history, misses
 from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage
@@ -149,12 +150,13 @@ def test_each_cause_has_its_total_and_its_remedy(writer, command):
     assert [(each["cause"], each["count"]) for each in report["causes"]] == [("expired", 2), ("model switch", 1)]
     costs = [sum(each["extra_usd"] for each in report[name]) for name in ("causes", "restarts")]
     assert costs[0] == pytest.approx(costs[1], abs=1e-5)
-    assert all(each["remedy"] in text for each in report["causes"]) and "Choose the model" in text
+    assert all(each["remedy"] in text for each in report["causes"]) and "Switch models" in text
 
 
 def test_every_cause_that_the_meter_names_is_explained():
     named = {*misses._BY_STRENGTH, *misses._API_REASONS.values(), history.EXPIRED} - history.EXPECTED_CAUSES
-    assert len({causes.meaning(each) for each in [*named, "unexplained"]}) == len(named) + 1
+    found = causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
+    assert len({each.remedy for each in found}) == len(named) + 1
 
 
 def by_type(command, *arguments):
@@ -240,3 +242,14 @@ def test_lines_that_are_all_unreadable_leave_spend_unknown_as_in_status(writer, 
         file.write('{"type": "assistant", "mess\n')
     assert command("report", "--json").json["totals"]["usd"] is command("status", "--json").json["spent_usd"] is None
     assert command("report").out.startswith("Spend is unknown")
+
+
+def test_a_history_that_cannot_be_listed_is_not_free(writer, command, monkeypatch):
+    def denied(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    writer.turn("Go.")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", denied)
+        report = command("report", "--json").json
+    assert report["totals"]["usd"] is None and "Permission denied" in report["problems"][0]

@@ -10,27 +10,26 @@ from advisor.report.spend import sum_if_known
 from advisor.session import misses
 from advisor.session.history import EXPIRED
 
-_AT_A_RESET = "at the start of a session, or right after /clear or /compact."
-_EXPLAINED = {
-    EXPIRED: ("A pause outlasted the cache", "Run /compact before a long break, or start afresh after one."),
-    misses.MODEL: ("The model was changed", f"Choose the model {_AT_A_RESET}"),
-    misses.EFFORT: ("The effort level was changed", f"Set the effort {_AT_A_RESET}"),
-    misses.FAST: ("Fast mode was switched", f"Switch it {_AT_A_RESET}"),
-    misses.UPGRADE: ("Claude Code was upgraded", "Finish or compact a large session before you restart to upgrade."),
-    misses.RESUME: ("The session was closed and resumed", "Leave a large session open over a short break."),
-    misses.TIER: ("The cache lifetime changed", 'Set "promptCacheTtl" once, and change it only between sessions.'),
-    "tools changed": ("The set of tools changed", f"Connect MCP servers and plugins {_AT_A_RESET}"),
-    "system prompt changed": ("The system prompt changed", f"Change the output style and other settings {_AT_A_RESET}"),
-    "earlier messages changed": (
-        "Earlier messages were altered",
-        "Check any proxy or plugin that rewrites requests. Otherwise it is Claude Code's doing; keep it up to date.",
-    ),
+_UNEXPLAINED = "unexplained"
+_MEANINGS = {
+    EXPIRED: "A pause outlasted the cache",
+    misses.MODEL: "The model was changed",
+    misses.EFFORT: "The effort level was changed",
+    misses.FAST: "Fast mode was switched",
+    misses.UPGRADE: "Claude Code was upgraded",
+    misses.RESUME: "The session was closed and resumed",
+    misses.TIER: "The cache lifetime changed",
+    "tools changed": "The set of tools changed",
+    "system prompt changed": "The system prompt changed",
+    "earlier messages changed": "Earlier messages were altered",
+    _UNEXPLAINED: "No cause was recorded",
 }
-_UNEXPLAINED = (
-    "No cause was recorded",
-    "These can be the server's own. A smaller context makes each cheaper, and with "
-    "`session-advisor install --statusline` the app shows Claude Code's reason.",
-)
+# These three are worth saying over a history, but not as a finding in a live session.
+_REMEDIES = misses.REMEDIES | {
+    EXPIRED: "Run /compact before a long break, or start afresh after one.",
+    "earlier messages changed": "Check any proxy or plugin that rewrites requests, and keep Claude Code up to date.",
+    _UNEXPLAINED: "These may be out of your hands. A smaller context makes each one cheaper.",
+}
 
 
 class Cause(Struct, frozen=True):
@@ -41,7 +40,7 @@ class Cause(Struct, frozen=True):
 
 
 def meaning(cause: str) -> str:
-    return _EXPLAINED.get(cause, _UNEXPLAINED)[0]
+    return _MEANINGS.get(cause, cause.capitalize())
 
 
 def dearest_first(restarts: Sequence[Restart]) -> list[Cause]:
@@ -49,7 +48,7 @@ def dearest_first(restarts: Sequence[Restart]) -> list[Cause]:
     for each in restarts:
         costs[each.cause].append(each.extra_usd)
     found = [
-        Cause(cause, len(costs[cause]), sum_if_known(costs[cause]), _EXPLAINED.get(cause, _UNEXPLAINED)[1])
+        Cause(cause, len(costs[cause]), sum_if_known(costs[cause]), _REMEDIES.get(cause, _REMEDIES[_UNEXPLAINED]))
         for cause in costs
     ]
     return sorted(found, key=lambda each: -(each.extra_usd or 0))

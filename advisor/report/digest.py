@@ -1,6 +1,5 @@
 """A session reduced to its figures."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -13,7 +12,6 @@ from advisor.session.ledger import Charge
 from advisor.session.meter_reading import LearnedSizes
 from advisor.session.reader import Reader
 from advisor.transcript import subagents
-from advisor.transcript.events import Entry, Response
 
 
 class Digest(Struct):
@@ -37,29 +35,9 @@ class Digest(Struct):
         return (self.learned.startup or priors.STARTUP) + priors.REBUILD
 
 
-class _Reader(Reader):
-    """Takes its subagents' files from a search that was made once for all sessions, and notes what each held."""
-
-    def __init__(self, path: Path, prices: PriceTable, subagent_files: list[str] | None) -> None:
-        super().__init__(path, prices, purpose="figures")
-        self.file_of: dict[str, str] = {}  # by response
-        self._subagent_files = subagent_files
-
-    def _aside_files(self) -> list[str]:
-        return super()._aside_files() if self._subagent_files is None else self._subagent_files
-
-    def _read_aside(self, name: str, most_bytes: int, take: Callable[[Entry], None]) -> int:
-        def note(entry: Entry) -> None:
-            if type(entry.event) is Response:
-                self.file_of.setdefault(entry.event.id, name)
-            take(entry)
-
-        return super()._read_aside(name, most_bytes, note)
-
-
 def digest(path: Path, prices: PriceTable, subagent_files: list[str] | None = None) -> Digest:
     """Raises AdvisorError."""
-    reader = _Reader(path, prices, subagent_files)
+    reader = Reader(path, prices, purpose="figures", subagent_files=subagent_files)
     reader.load()
     session, meter = reader.session, reader.session.meter
     charges = session.ledger.charges
@@ -80,6 +58,10 @@ def digest(path: Path, prices: PriceTable, subagent_files: list[str] | None = No
         is_unread=not charges and not reader.spend_is_known,
         problem=next(iter(reader.unreadable), None),
     )
+
+
+def left_out(problem: str) -> Digest:
+    return Digest("", "", is_unread=True, problem=words.one_line(problem, 500))
 
 
 def without_inherited(alone: Digest) -> Digest:

@@ -7,11 +7,10 @@ from functools import partial
 
 import msgspec
 
-from advisor import words
 from advisor.baseline.table import PriceTable
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.report.digest import Digest, digest
+from advisor.report.digest import Digest, digest, left_out
 from advisor.report.sources import Source
 from advisor.report.store import Store
 
@@ -77,7 +76,7 @@ def _packed(batch: list[Source], prices: PriceTable, store: Store) -> list[bytes
         try:
             made = digest(source.path, prices, source.subagent_files)
         except AdvisorError as error:
-            made = Digest("", "", is_unread=True, problem=words.one_line(describe(error), 500))
+            made = left_out(describe(error))
         packed.append(msgspec.msgpack.encode(made))
         if made.problem is None:  # its cause may pass
             store.save(source, packed[-1])
