@@ -131,9 +131,9 @@ def test_a_report_that_could_read_nothing_has_no_total(writer, command):
 
 
 def test_it_opens_with_what_to_change_and_what_that_would_have_saved(writer, command):
-    grow(writer, 150_000)
+    writer.turn("Go.")
     assert command("report").out.startswith("What to change\n  No change of habit")
-    writer.wait(4_000)
+    grow(writer, 150_000).wait(4_000)
     writer.turn("After lunch.")
     (habit,) = command("report", "--json").json["habits"][:1]
     title, first = command("report").out.splitlines()[:2]

@@ -1,6 +1,8 @@
 """What would have cost less: the other TTL, and a few habits. These are estimates, and they overlap."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby, repeat
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -39,7 +41,7 @@ def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
     for digest in digests:
         expired = {each.request.id: each.tokens for each in digest.rebuilds if each.cause == EXPIRED}
         tier, previous = None, None
-        for request, _, rates in _priced(digest, prices):
+        for request, tariff in _priced(digest, prices):
             tokens = request.usage.tokens
             tier = short if tokens.write_5m else long if tokens.write_1h else tier
             idle = request.start - previous if request.start and previous else 0
@@ -47,6 +49,7 @@ def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
             if tier is None or request.id not in digest.charges:
                 continue
             tier.requests += 1
+            rates = tariff.at(tokens.context)
             dearer, rewriting = rates.write_1h - rates.write_5m, rates.write_5m - rates.read
             if tier is short:
                 kept = min(tokens.write_5m, expired.get(request.id, 0)) if idle < ONE_HOUR else 0
@@ -96,11 +99,10 @@ def habits(
     return sorted((each for each in found if each.saving_usd >= _LEAST_USD), key=lambda each: -each.saving_usd)[:_SHOWN]
 
 
-def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Tariff, Rates]]:
-    for request in digest.requests:
-        usage = request.usage
-        if tariff := prices.tariff_for(usage):
-            yield request, tariff, tariff.at(usage.tokens.context)
+def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Tariff]]:
+    for kind, run in groupby(digest.requests, attrgetter("usage.model", "usage.fast", "usage.region")):
+        if tariff := prices.tariff(*kind):
+            yield from zip(run, repeat(tariff))
 
 
 def _write_rate(request: Request, rates: Rates) -> float:
@@ -116,14 +118,15 @@ def _warm_compaction(context: int, digest: Digest, request: Request, tariff: Tar
 
 def _compacting_sooner(digest: Digest, prices: PriceTable) -> float:
     saving, shed, previous = 0.0, 0, 0
-    for request, tariff, rates in _priced(digest, prices):
+    for request, tariff in _priced(digest, prices):
         context = request.usage.tokens.context
         if context < _RESET_SHARE * previous or request.id not in digest.charges:  # it was reset anyway
             shed = 0
         elif request.opens_turn and context - shed > _LARGE_CONTEXT:
             saving -= _warm_compaction(context - shed, digest, request, tariff)
             shed = context - digest.rebuilt - priors.REREAD
-        saving += shed * rates.read
+        if shed:
+            saving += shed * tariff.at(context).read
         previous = context
     return saving
 
