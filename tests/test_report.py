@@ -164,10 +164,10 @@ def by_type(command, *arguments):
     return {row["subagent_type"]: row["tokens"]["input"] for row in rows}
 
 
-def launch(writer, agent, **arguments):
+def launch(writer, agent, result=None, **arguments):
     call = writer.call("Task", {"prompt": "Look.", **arguments})
     content = [{"type": "tool_result", "tool_use_id": call, "content": "Found it."}]
-    return lambda: writer.row("user", message={"content": content}, toolUseResult={"agentId": agent})
+    return lambda: writer.row("user", message={"content": content}, toolUseResult={"agentId": agent} | (result or {}))
 
 
 def test_spend_by_subagent_type(writer, command):
@@ -178,7 +178,7 @@ def test_spend_by_subagent_type(writer, command):
     for agent in ("a1", "a2"):
         (folder / f"agent-{agent}.meta.json").write_text('{"agentType": "Explore"}\r\n', encoding="utf-8-sig")
     launch(writer, "a3", subagent_type="reviewer")()
-    launch(writer, "a4")()
+    launch(writer, "a4", {"agentType": "general-purpose"})()
     expected = {"Explore": 3_000, "reviewer": 400, "general-purpose": 50, "compaction": 7, None: 6}
     assert list(by_type(command).items()) == list(expected.items())
     assert by_type(command, writer.path) == expected

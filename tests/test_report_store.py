@@ -7,6 +7,7 @@ import time
 import pytest
 
 from advisor import locations
+from advisor.client import settings
 from advisor.report import reading, store
 from advisor.usage import Tokens
 from tests.support import busy_day, configure, grow, iso, write_json
@@ -68,12 +69,28 @@ CHANGES = {
     "subagent named": lambda writer: write_json(subagent(writer).with_suffix(".meta.json"), {"agentType": "Plan"}),
     "call log removed": lambda writer: shutil.rmtree(subagent(writer).with_name("model-calls")),
     "multiplier": lambda _: configure("price_multiplier = 2"),
+    "contract": lambda _: write_json(settings.MANAGED_FILE, {"modelPricing": {"multiplier": 0.5}}),
     "price": lambda writer: configure(f'[prices."{writer.model}"]\noutput = 99\nchars_per_token = 9'),
 }
 
 
 def test_an_unchanged_history_is_not_read_again(first, command, read):
     assert (command("report", "--json").json, read) == (first, [])
+
+
+def test_an_unchanged_report_is_not_even_added_up_again(first, command, monkeypatch):
+    for form in ("--all", "--json", "--csv"):
+        shutil.rmtree(locations.state_folder())
+        fresh = command("report", form).out
+        with monkeypatch.context() as patch:
+            patch.setattr(reading, "build", None)
+            assert command("report", form).out == fresh
+
+
+def test_a_broken_config_is_named_only_while_it_is_broken(first, command):
+    for text, count in (("theme = [", 1), ("theme = [", 1), ("", 0)):
+        configure(text)
+        assert len(command("report", "--json").json["problems"]) == count
 
 
 def test_only_what_changed_is_read_again(first, writer, command, read):

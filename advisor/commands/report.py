@@ -9,7 +9,7 @@ from pathlib import Path
 from advisor import config, locations
 from advisor.commands import options
 from advisor.report import build, reading, sources, text
-from advisor.report.digest import digest, left_out, without_inherited
+from advisor.report.digest import digest, without_inherited
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
@@ -30,13 +30,11 @@ def run(arguments: argparse.Namespace) -> int:
     unlisted: list[str] = []
     found = sources.find(locations.claude_root(), arguments.folder, unlisted)
     if isinstance(found, Path):
-        digests = [without_inherited(digest(found, setup.prices))]
+        report = build.build([without_inherited(digest(found, setup.prices))], setup.prices, arguments.since)
     else:
-        recent = [source for source in found if source.written >= (arguments.since or 0)]
-        digests = reading.digests(recent, setup, show_progress=sys.stderr.isatty())
-    digests += map(left_out, unlisted)
-    problems = [setup.problem] if setup.problem else []
-    report = build.build(digests, setup.prices, arguments.since, problems)
+        report = reading.report(found, unlisted, setup.prices, arguments.since, show_progress=sys.stderr.isatty())
+    if setup.problem:
+        report.problems.insert(0, setup.problem)
     if arguments.json:
         options.print_json(build.as_json(report))
     elif arguments.csv:

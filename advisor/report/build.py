@@ -23,6 +23,7 @@ class Report(Struct, frozen=True):
     sessions: int
     lines: list[Line]
     total: Line
+    days: dict[float, str]  # to tell whether it holds in another time zone
     subagents: dict[str | None, Line]
     unlogged: list[Unlogged]
     causes: list[Cause]
@@ -43,7 +44,7 @@ class Report(Struct, frozen=True):
         return groups if column == "day" else dict(sorted(groups.items(), key=lambda each: -each[1].priced_usd))
 
 
-def build(digests: list[Digest], prices: PriceTable, since: float | None, problems: list[str]) -> Report:
+def build(digests: list[Digest], prices: PriceTable, since: float | None) -> Report:
     _spell_projects_alike(digests)
     spend.keep_once(digests, since)
     lines = spend.lines(digests, prices)
@@ -52,7 +53,7 @@ def build(digests: list[Digest], prices: PriceTable, since: float | None, proble
     skipped, total = sum(digest.skipped_lines for digest in digests), spend.total(lines)
     total.priced &= bool(lines) or not any(digest.is_unread for digest in digests)
     unpriced = {line.model for line in lines if not line.priced} - {spend.UNMEASURED}
-    problems = [*problems, *map(how_to_price, sorted(unpriced))]
+    problems = [how_to_price(model) for model in sorted(unpriced)]
     problems += sorted(f"Left out: {digest.problem}" for digest in digests if digest.problem)
     if unmeasured := sum(line.responses for line in lines if line.model == spend.UNMEASURED):
         problems.append(f"{words.count(unmeasured, 'response')} came with no token counts, so the total is unknown")
@@ -63,6 +64,7 @@ def build(digests: list[Digest], prices: PriceTable, since: float | None, proble
         sessions=sum(any(charge.source == "main" for charge in digest.charges.values()) for digest in digests),
         lines=lines,
         total=total,
+        days=spend.days(digests),
         subagents=spend.by_subagent_type(digests, prices),
         unlogged=unlogged.by_kind(digests, prices, since),
         causes=causes.dearest_first(restarts),

@@ -27,7 +27,7 @@ class Tier(Struct):
 
     tier: str
     requests: int = 0
-    other_tier_saves_usd: float = 0  # negative where it would have cost more
+    other_tier_saves_usd: float = 0.0  # negative where it would have cost more
 
 
 class Habit(Struct, frozen=True):

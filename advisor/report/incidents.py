@@ -68,7 +68,7 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
     extra = None
     if usage and (tariff := prices.tariff_for(usage)):
         rates = tariff.at(usage.tokens.context)
-        extra = 0 if warm else usage.tokens.written * (rates.write_5m - rates.read)
+        extra = 0.0 if warm else usage.tokens.written * (rates.write_5m - rates.read)
     return Compacted(
         session,
         compaction.at,

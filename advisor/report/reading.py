@@ -1,4 +1,4 @@
-"""Many sessions' digests: from the store where it has them, and else on as many cores as there are."""
+"""The report on many sessions: from the store as far as it goes, and the rest on as many cores as there are."""
 
 import gc
 import os
@@ -8,8 +8,8 @@ from functools import partial
 import msgspec
 
 from advisor.baseline.table import PriceTable
-from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
+from advisor.report.build import Report, build
 from advisor.report.digest import Digest, digest, left_out
 from advisor.report.sources import Source
 from advisor.report.store import Store
@@ -20,14 +20,27 @@ _BATCH_BYTES = 4 << 20
 _MOST_WORKERS = 8
 
 
-def digests(sources: Sequence[Source], setup: Setup, show_progress: bool) -> list[Digest]:
-    store = Store(setup.config.prices)
-    stored = [store.load(source) for source in sources]
+def report(
+    sources: Sequence[Source], unlisted: list[str], prices: PriceTable, since: float | None, show_progress: bool
+) -> Report:
+    """`unlisted` says what the search for `sources` could not read."""
+    store, recent = Store(prices), [source for source in sources if source.written >= (since or 0)]
+    if not unlisted and (stored := store.report(recent, since)):
+        return stored
+    digests = [*_digests(recent, prices, store, show_progress), *map(left_out, unlisted)]
+    made = build(digests, prices, since)
+    if not any(each.problem for each in digests):
+        store.keep_report(recent, made)
+    return made
+
+
+def _digests(sources: Sequence[Source], prices: PriceTable, store: Store, show_progress: bool) -> list[Digest]:
+    stored = [store.digest(source) for source in sources]
     found, new = list(filter(None, stored)), [source for source, each in zip(sources, stored, strict=True) if not each]
     if not new:
         return found
     store.prune()
-    batches, size = _read(new, setup.prices, store), sum(source.size for source in new)
+    batches, size = _read(new, prices, store), sum(source.size for source in new)
     if size < _LONG_RUN_BYTES or not show_progress:
         return found + [each for _, batch in batches for each in batch]
     from rich.console import Console  # only long runs at a terminal pay for this import
@@ -79,7 +92,7 @@ def _packed(batch: list[Source], prices: PriceTable, store: Store) -> list[bytes
             made = left_out(describe(error))
         packed.append(msgspec.msgpack.encode(made))
         if made.problem is None:  # its cause may pass
-            store.save(source, packed[-1])
+            store.keep_digest(source, packed[-1])
     return packed
 
 

@@ -80,11 +80,21 @@ def by_subagent_type(digests: Sequence[Digest], prices: PriceTable) -> dict[str 
     return dict(sorted(totals.items(), key=lambda each: -each[1].priced_usd))
 
 
+def days(digests: Sequence[Digest]) -> dict[float, str]:
+    """The day of each quarter of an hour that has a charge."""
+    steps = {charge.at // _ZONE_STEP for each in digests for charge in each.charges.values() if charge.at is not None}
+    return {step: local_day(step) for step in steps}
+
+
+def local_day(step: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP))
+
+
 def _lines(charges: Iterable[tuple[str, Charge]], prices: PriceTable) -> list[Line]:
     # Requests at the same rates are gathered first, so that each group is added up and priced once.
     groups: dict[tuple[str, str, str, Rates | None], list[Usage]] = defaultdict(list)
     later_passes: Counter[object] = Counter()  # a response counts once, however many passes it was billed for
-    day_of = cache(lambda step: time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP)))
+    day_of = cache(local_day)
     for project, charge in charges:
         day = UNDATED if charge.at is None else day_of(charge.at // _ZONE_STEP)
         for index, usage in enumerate(charge.bill or _NO_BILL):
@@ -122,4 +132,4 @@ def total(each: Iterable[Line]) -> Line:
 
 
 def sum_if_known(costs: Sequence[float | None]) -> float | None:
-    return None if None in costs else sum(filter(None, costs))
+    return None if None in costs else sum(filter(None, costs), 0.0)

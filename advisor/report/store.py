@@ -1,62 +1,84 @@
-"""Digests kept from one report to the next. One is used only if all that it was made from is unchanged.
+"""Each session's digest, and the latest report, kept for the next run.
 
-Days, `--since` and copies between sessions are worked out afresh each time, so none of those can be stale.
+Each is stored under a key made of all that it depends on, and is used only while that key is the same.
 """
 
 import contextlib
 import hashlib
 import os
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 import advisor
 from advisor import locations, storage
+from advisor.baseline.table import PriceTable
+from advisor.report import spend
+from advisor.report.build import Report
 from advisor.report.digest import Digest
 from advisor.report.sources import Source, Stamp
 
 _CHECKSUM_BYTES = 4
-_READING_CODE = ("", "baseline", "report", "session", "transcript")
+_CODE = ("", "baseline", "client", "pricing", "report", "session", "transcript")
+_LATEST = "latest"
 # A second change within one tick of a file system's clock would leave the same stamp.
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
-_decode = msgspec.msgpack.Decoder(Digest).decode
+
+Record = TypeVar("Record")
 
 
 class Store:
-    def __init__(self, overrides: object) -> None:
-        """A digest holds no dollars, but the config's `overrides` of what is known of a model can shape it."""
+    def __init__(self, prices: PriceTable) -> None:
         self._folder = locations.state_folder() / "reports"
-        self._basis = ascii([overrides, _code_stamps()]).encode()
+        self._basis = ascii([vars(prices), locations.config_file(), _code_stamps()]).encode()
 
-    def load(self, source: Source) -> Digest | None:
-        with contextlib.suppress(OSError, ValueError):
-            data = memoryview(self._file(source).read_bytes())
-            key = self._key(source)
-            body = data[len(key) + _CHECKSUM_BYTES :]
-            if data[: len(key) + _CHECKSUM_BYTES] == key + _checksum(body):
-                return _decode(body)
-        return None
+    def digest(self, source: Source) -> Digest | None:
+        return self._load(_file_name(source), self._key([source]), Digest)
 
-    def save(self, source: Source, packed: bytes) -> None:
-        """A write that is cut short fails its checksum, so there is no need to wait for the disk."""
-        if not all(_is_settled(stamp, source.seen_ns) for stamp in source.stamps):
-            return
-        with contextlib.suppress(OSError):  # the report needs nothing stored
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            with open(self._file(source), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(self._key(source) + _checksum(packed) + packed)
+    def keep_digest(self, source: Source, packed: bytes) -> None:
+        if _are_settled([source]):
+            self._save(_file_name(source), self._key([source]), packed)
+
+    def report(self, sources: Sequence[Source], since: float | None) -> Report | None:
+        report = self._load(_LATEST, self._key(sources, since), Report)
+        return report if report and all(spend.local_day(step) == day for step, day in report.days.items()) else None
+
+    def keep_report(self, sources: Sequence[Source], report: Report) -> None:
+        if sources and _are_settled(sources):
+            self._save(_LATEST, self._key(sources, report.since), msgspec.msgpack.encode(report))
 
     def prune(self) -> None:
         with contextlib.suppress(OSError):
             storage.prune(self._folder)
 
-    def _file(self, source: Source) -> Path:
-        return self._folder / hashlib.sha256(os.fsencode(source.path)).hexdigest()[:32]
+    def _key(self, sources: Sequence[Source], since: float | None = None) -> bytes:
+        return hashlib.sha256(self._basis + ascii([since, *(each.stamps for each in sources)]).encode()).digest()
 
-    def _key(self, source: Source) -> bytes:
-        return hashlib.sha256(self._basis + ascii(source.stamps).encode()).digest()
+    def _load(self, name: str, key: bytes, kind: type[Record]) -> Record | None:
+        with contextlib.suppress(OSError, ValueError):
+            data, start = memoryview((self._folder / name).read_bytes()), len(key) + _CHECKSUM_BYTES
+            if data[:start] == key + _checksum(data[start:]):
+                return msgspec.msgpack.decode(data[start:], type=kind)
+        return None
+
+    def _save(self, name: str, key: bytes, packed: bytes) -> None:
+        """A write that is cut short fails its checksum, so there is no need to wait for the disk."""
+        with contextlib.suppress(OSError):  # the report needs nothing stored
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with open(self._folder / name, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(key + _checksum(packed) + packed)
+
+
+def _file_name(source: Source) -> str:
+    return hashlib.sha256(os.fsencode(source.path)).hexdigest()[:32]
+
+
+def _are_settled(sources: Sequence[Source]) -> bool:
+    return all(_is_settled(stamp, source.seen_ns) for source in sources for stamp in source.stamps)
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
@@ -70,5 +92,5 @@ def _is_settled(stamp: Stamp, seen_ns: int) -> bool:
 
 def _code_stamps() -> list[tuple[str, int, int]]:
     """Surer than a version number, which an edited clone keeps."""
-    files = (file for name in _READING_CODE for file in Path(advisor.__file__).parent.joinpath(name).glob("*.*"))
+    files = (file for name in _CODE for file in Path(advisor.__file__).parent.joinpath(name).glob("*.*"))
     return sorted((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)

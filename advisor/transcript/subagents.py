@@ -13,8 +13,6 @@ from advisor.transcript.tail import MAX_LINE_BYTES
 SUGGESTIONS = "prompt suggestions"
 # Some releases ran their own side requests as subagents, and say so in the agent's id.
 _BUILT_IN = {"acompact-": "compaction", "aprompt_suggestion-": SUGGESTIONS}
-_DEFAULT_TYPE = "general-purpose"
-_LAUNCHERS = ("Task", "Agent")
 _BUFFER = 1 << 18
 
 
@@ -47,15 +45,15 @@ def types_in_parent(transcript: Path) -> dict[str, str]:
     by_call: dict[str, str] = {}
     by_agent: dict[str, str] = {}
     agent_of: dict[str, str] = {}  # by response
-    for row in _rows(transcript, b'"agentId"', b'"Task"', b'"Agent"'):
+    for row in _rows(transcript, b'"agentId"', b'"subagent_type"'):
         calls = [name(row.get("parentToolUseID"))]
         for block in items(dig(row, "message", "content")):
             calls.append(name(dig(block, "tool_use_id")))
-            if dig(block, "name") in _LAUNCHERS:
-                by_call[name(dig(block, "id"))] = caption(dig(block, "input", "subagent_type"), 100) or _DEFAULT_TYPE
+            if kind := caption(dig(block, "input", "subagent_type"), 100):
+                by_call[name(dig(block, "id"))] = kind
         if agent := name(dig(row, "data", "agentId") or dig(row, "toolUseResult", "agentId")):
             agent_of[name(dig(row, "data", "message", "message", "id"))] = agent
-            asked = next((by_call[call] for call in calls if call and call in by_call), None)
+            asked = next((by_call[call] for call in calls if call and call in by_call), "")
             if kind := caption(dig(row, "toolUseResult", "agentType"), 100) or asked:
                 by_agent[agent] = kind
     return by_agent | {response: by_agent[agent] for response, agent in agent_of.items() if agent in by_agent}
