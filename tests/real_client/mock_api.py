@@ -3,6 +3,7 @@
 Each request adds a line to LEDGER: when it came, its kind, its usage and its body. A prompt scripts its own answer:
 
     call TOOL {"argument": ...}    one tool call, then a reply
+    say TOKENS                     a long reply
     wait SECONDS                   a reply that comes late
 """
 
@@ -45,7 +46,9 @@ def answer(request, kind, words, answered):
     if kind == "turn" and call and not answered:
         return {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call[1], "input": json.loads(call[2])}
     replies = sum(message["role"] == "assistant" for message in request["messages"])
-    return {"type": "text", "text": SUMMARY if kind == "compaction" else f"Reply {replies + 1} is here."}
+    long = re.fullmatch(r"say (\d+)", words)
+    padding = "and " * int(long[1]) if long else ""
+    return {"type": "text", "text": SUMMARY if kind == "compaction" else f"{padding}Reply {replies + 1} is here."}
 
 
 def stream_of(message):

@@ -12,6 +12,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from advisor.acting import mailbox
+from advisor.client import bridge
 from tests.support import write_json
 
 KEY, PORT = "sk-ant-dummy-key-for-the-mock-000000000000", 8_100
@@ -119,7 +121,11 @@ class Client:
 
     @property
     def session_id(self):
-        return json.loads((self._machine.home / f".claude/sessions/{self.pid}.json").read_bytes())["sessionId"]
+        return self._entry["sessionId"]
+
+    @property
+    def _entry(self):
+        return json.loads((self._machine.home / f".claude/sessions/{self.pid}.json").read_bytes())
 
     @property
     def transcript(self):
@@ -139,9 +145,9 @@ class Client:
 
     def talk(self, *prompts):
         for prompt in prompts:
+            sent = len(self.requests)
             self.say(prompt)
-            replied = re.compile(rf"{re.escape(prompt[:100])}.*Reply \d+ is here", re.DOTALL)
-            self.until(lambda replied=replied: replied.search(self.screen))
+            self.until(lambda sent=sent: len(self.requests) > sent and self._entry["status"] == "idle")
         time.sleep(1)  # the client writes its rows a little after it draws them
 
     def grow(self, files):
@@ -153,6 +159,10 @@ class Client:
 
     def see(self, text):
         self.until(lambda: text in self.screen)
+
+    def wait_for_the_plugin(self):
+        self.until(lambda: mailbox.heartbeat(self.session_id, time.time()))
+        time.sleep(1)  # it reports a turn a little after its end
 
     def until(self, holds, seconds=40):
         deadline = time.monotonic() + seconds

@@ -1,0 +1,189 @@
+"""The plugin in the real client."""
+
+import json
+import time
+
+import pytest
+
+from advisor.acting import mailbox, plugin_files
+from advisor.acting.plugin_files import Installation
+from tests.real_client.terminal import Client, calling, tokens_of
+from tests.support import configure, write_json
+
+DRAFT = "a half-typed thought"
+RESETS = ("compact", "handoff", "clear", "rewind")
+
+
+@pytest.fixture
+def plugged(client, command):
+    """A connected session of three turns."""
+    command("install", "--yes", "--plugin")
+    client.start()
+    client.talk("Rename the orders table.")
+    client.grow(2)
+    client.wait_for_the_plugin()
+    return client
+
+
+def done(command, client, deed):
+    """Carries it out beside a draft, then sends the draft. Gives that request."""
+    client.type(DRAFT)
+    client.see(DRAFT)
+    ran = command("do", deed)
+    assert (ran.status, ran.err) == (0, "")
+    client.press("Enter")
+    client.until(lambda: client.requests[-1].words == DRAFT)
+    return client.requests[-1]
+
+
+def test_compact(plugged, command, status):
+    session, before = plugged.session_id, plugged.requests[-1]
+    focus = status()["moves"]["compact"]["command"].removeprefix("/compact ")
+    after = done(command, plugged, "compact")
+    (summary,) = (each for each in plugged.requests if each.kind == "compaction")
+    assert focus in summary.words
+    assert after.context < before.context
+    assert [tokens_of(each) for each in mailbox.answers_of(session)] == [summary.tokens]
+
+
+def test_handoff_gives_the_brief_once_though_it_was_also_armed(plugged, command):
+    session = plugged.session_id
+    command("handoff", "--arm")
+    after = done(command, plugged, "handoff")
+    assert plugged.session_id != session
+    assert after.text.count("# Handoff") == 1
+    assert "Rename the orders table." in after.text
+    assert "filler" not in after.text
+
+
+def test_clear(plugged, command):
+    command("handoff", "--arm")
+    assert "orders table" not in done(command, plugged, "clear").text
+
+
+def test_rewind(plugged, command):
+    after = done(command, plugged, "rewind")
+    assert ("part0" in after.text, "part1" in after.text) == (True, False)
+    assert after.tokens["write_5m"] < 500
+
+
+def test_warm(plugged, command, status):
+    before, expiry = plugged.requests[-1], status()["cache"]["expires_at"]
+    time.sleep(2)  # the JSON has whole seconds
+    assert command("do", "warm").status == 0
+    assert plugged.requests[-1].tokens["read"] == before.context
+    plugged.until(lambda: status()["cache"]["expires_at"] > expiry)
+    assert "prompt cache warm" not in done(command, plugged, "warm").text
+
+
+def test_resets_are_refused_under_a_permission_dialog(plugged, command, project):
+    plugged.say(calling("Write", file_path="made.txt", content="text"))
+    plugged.see("Do you want to")
+    session, sent = plugged.session_id, len(plugged.requests)
+    for deed in RESETS:
+        ran = command("do", deed)
+        assert (ran.status, "dialog" in ran.err) == (1, True), ran.err
+    assert "Do you want to" in plugged.screen
+    assert not (project / "made.txt").exists()
+    plugged.press("Enter")
+    plugged.until((project / "made.txt").exists)
+    time.sleep(3)  # for an order that would run late
+    assert (plugged.session_id, [each.kind for each in plugged.requests[sent:]]) == (session, ["turn"])
+
+
+def test_everything_is_refused_in_a_turn(plugged, command):
+    session = plugged.session_id
+    plugged.say("wait 15")
+    plugged.until(lambda: plugged.requests[-1].words == "wait 15")
+    time.sleep(1)
+    for deed in (*RESETS, "warm"):
+        ran = command("do", deed)
+        assert (ran.status, "working" in ran.err) == (1, True), ran.err
+    plugged.see("Reply 6 is here")
+    time.sleep(3)  # for an order that would run late
+    assert (plugged.session_id, plugged.requests[-1].words) == (session, "wait 15")
+    assert "rewound" not in plugged.screen
+
+
+def test_of_two_sessions_in_a_folder_only_the_named_one_acts(plugged, machine, command):
+    other = Client(machine, "second")
+    other.start()
+    other.talk("Other work")
+    other.wait_for_the_plugin()
+    ours, theirs = plugged.session_id, other.session_id
+    unnamed = command("do", "clear")
+    assert (unnamed.status, ours[:8] in unnamed.err, theirs[:8] in unnamed.err) == (1, True, True)
+    assert command("do", "clear", ours[:8]).status == 0
+    plugged.until(lambda: plugged.session_id != ours)
+    other.talk("More")
+    assert (other.session_id, "Other work" in other.requests[-1].text) == (theirs, True)
+
+
+def test_a_cold_compact_is_refused_once_and_then_passes_our_guard(plugged, command):
+    plugged.go_cold()
+    refused = command("do", "compact")
+    assert (refused.status, "$" in refused.err) == (1, True)
+    assert not any(each.kind == "compaction" for each in plugged.requests)
+    assert command("do", "compact").status == 0
+    assert plugged.requests[-1].kind == "compaction"
+
+
+def test_advise_costs_nothing_and_stays_out_of_the_context(plugged):
+    sent = len(plugged.requests)
+    plugged.say("/advise")
+    plugged.see("costs now")
+    assert len(plugged.requests) == sent
+    plugged.talk("Go on")
+    assert "costs now" not in plugged.requests[-1].text
+
+
+def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
+    configure("[guard]\nprompts = true\nprompt_min_extra_usd = 0.1")
+    command("install", "--yes", "--plugin")
+    client.start()
+    client.grow(3)
+    client.go_cold()
+    client.say("The dear one")
+    client.see("Hand off and send")
+    client.press("Escape")
+    client.see("back in the box")
+    assert client.requests[-1].words != "The dear one"
+    client.press("Enter")
+    client.see("Hand off and send")
+    client.press("Enter")
+    client.until(lambda: client.requests[-1].words == "The dear one")
+    client.see("Reply 7 is here")
+    client.go_cold()
+    client.say("The cheap one")
+    client.see("Hand off and send")
+    client.press("Down", "Enter")
+    client.until(lambda: client.requests[-1].words == "The cheap one")
+    after = client.requests[-1].text
+    assert (after.count("# Handoff"), after.count("The cheap one"), "filler" in after) == (1, 1, False)
+
+
+def test_uninstalling_switches_off_a_running_copy(plugged, command):
+    command("uninstall", "--yes")
+    plugged.until(lambda: not mailbox.heartbeat(plugged.session_id, time.time()))
+    assert command("do", "clear").status == 1
+    plugged.talk("Still here")
+    assert "orders table" in plugged.requests[-1].text
+
+
+@pytest.mark.parametrize("fault", ["absent", "disabled", "no program", "garbled program", "broken source"])
+def test_without_a_working_plugin_all_is_as_before(client, command, status, root, fault):
+    command("install", "--yes", *([] if fault == "absent" else ["--plugin"]))
+    if fault == "disabled":
+        settings = json.loads((root / "settings.json").read_bytes())
+        write_json(root / "settings.json", settings | {"disableAllHooks": True})
+    elif fault == "broken source":
+        (plugin_files.folder() / "hooks/link.ts").write_text("export function (")
+    elif fault != "absent":
+        plugin_files.install(Installation(["/no/such/program"] if fault == "no program" else ["echo"]))
+    client.start()
+    client.talk("First request", "Second request")
+    assert status()["cache"]["state"] == "warm"
+    ran = command("do", "clear")
+    assert (ran.status, "not connected" in ran.err) == (1, True)
+    assert [each.words for each in client.requests] == ["First request", "Second request"]
+    assert "Connected" not in command("doctor").out
