@@ -47,7 +47,9 @@ class Label(_Message, frozen=True):
     format: int = 1
     model: str = ""
     fast: bool = False
-    context: int = 0
+    region: str = ""
+    writes_for_an_hour: bool = False  # the client's figures do not give the tier
+    cached: int = 0  # what a ping should read
     estimate_usd: float | None = None  # for the request that the order itself makes
     absence: float | None = None  # when the absence that it belongs to began
 
@@ -101,7 +103,6 @@ class Consultation(_Message, frozen=True):
     protocol: int
     occasion: Literal["change", "wake", "prompt", "advise"]
     report: Report
-    typed: str = ""
 
 
 class Band(_Message, frozen=True):
@@ -115,6 +116,7 @@ class Schedule(_Message, frozen=True):
     bands: list[Band] = field(default_factory=list)
     wake_at: float | None = None
     prompts_from: float | None = None  # from then on, the mod consults us about each typed prompt
+    awaits_return: bool = False  # so it reports during a turn too
 
 
 class Question(_Message, frozen=True):
@@ -128,7 +130,7 @@ class Question(_Message, frozen=True):
 
 
 class Reply(_Message, frozen=True):
-    schedule: Schedule
+    schedule: Schedule | None = None  # None leaves the one that it has
     order: Order | None = None
     text: str | None = None
     question: Question | None = None

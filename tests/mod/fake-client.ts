@@ -15,6 +15,7 @@ export class FakeClient {
   draft = "";
   files = new Map([[INSTALLATION, '{"program": ["session-advisor"]}']]);
   rows = ["first", "reply", "second", "another reply"].map((text) => ({ text, handle: `uuid of ${text}` }));
+  variables = new Map();
   acts = [];
   consultations = [];
   shown = [];
@@ -32,6 +33,7 @@ export class FakeClient {
       after: (ms, run) => this.#timer(ms, run, false),
     },
     command: { register: async () => ({ dispose: async () => {} }) },
+    env: { set: async (name, value) => void this.variables.set(name, value) },
     fs: {
       exists: async (path) => this.files.has(path),
       read: async (path) => this.#read(path),

@@ -13,6 +13,7 @@ export type Client = {
     after(ms: number, run: () => void): Timer;
   };
   command: { register(command: { name: string; description: string }): Promise<{ dispose(): Promise<void> }> };
+  env: { set(name: string, value: string | undefined): Promise<unknown> };
   fs: {
     exists(path: string): Promise<boolean>;
     read(path: string): Promise<string>;
@@ -66,7 +67,6 @@ export type Prompt = {
 export type Events = {
   "session.start": { isInteractive: boolean };
   "session.end": { reason: string };
-  "session.compact": { trigger: string; agentId?: string };
   "session.state": object;
   "turn.complete": { isAborted: boolean; agentId?: string };
   "prompt.submit": Prompt;

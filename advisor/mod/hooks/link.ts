@@ -60,26 +60,24 @@ export async function quietly<Value>($: Client, work: Promise<Value>): Promise<V
 }
 
 /** One at a time, so that two calls never both order the same ping. */
-export function consult($: Client, link: Link, occasion: Occasion, typed?: string): Promise<Reply> {
-  const reply = link.consulting.then(() => consultNow($, link, occasion, typed));
+export function consult($: Client, link: Link, occasion: Occasion): Promise<Reply> {
+  const reply = link.consulting.then(() => consultNow($, link, occasion));
   link.consulting = reply.catch(() => undefined);
   return reply;
 }
 
-async function consultNow($: Client, link: Link, occasion: Occasion, typed?: string): Promise<Reply> {
+async function consultNow($: Client, link: Link, occasion: Occasion): Promise<Reply> {
   const report = await observe($, link.interrupted);
-  link.told = JSON.stringify(report);
+  if (occasion === "change" || occasion === "wake") link.told = JSON.stringify(report);
   let reply: Reply | undefined;
   try {
-    reply = await call($, occasion, report, typed);
+    reply = await call($, occasion, report);
   } finally {
-    await follow($, link, link.timers.length > 0 ? reply?.schedule : undefined);
+    const isRunning = reply !== undefined && link.timers.length > 0;
+    await follow($, link, isRunning ? (reply?.schedule ?? link.schedule) : undefined);
   }
   if (reply.text && occasion !== "advise") $.ui.log(reply.text);
-  if (reply.order) {
-    const { refusal } = await act($, link, reply.order);
-    if (refusal) $.ui.log(`Refused: ${refusal}`, { to: "debug" });
-  }
+  if (reply.order) await act($, link, reply.order);
   return reply;
 }
 
@@ -121,7 +119,7 @@ async function watch($: Client, link: Link): Promise<void> {
   show($, link, schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
   if (schedule) await beat($, link, schedule, report, now);
   if (link.isActing) return;
-  if (hasSettled && current !== link.told && report.status !== "busy") {
+  if (hasSettled && current !== link.told && (report.status !== "busy" || schedule?.awaitsReturn)) {
     link.told = current;
     await consult($, link, "change");
   } else if (schedule?.wakeAt != null && schedule.wakeAt <= now) {

@@ -35,6 +35,16 @@ export async function writeWhole($: Client, path: string, value: object): Promis
   await $.fs.rename(`${path}.tmp`, path);
 }
 
+/** Loading fires our SessionStart hook. The variable tells it not to add an armed brief to this one. */
+async function loadBrief($: Client, text: string) {
+  await $.env.set("SESSION_ADVISOR_HANDING_OFF", "1");
+  try {
+    return await $.session.load({ messages: [{ role: "user", text, toolUses: [] }] });
+  } finally {
+    await $.env.set("SESSION_ADVISOR_HANDING_OFF", undefined);
+  }
+}
+
 async function objection($: Client, order: Order, now: number): Promise<Result | undefined> {
   const { promptId, state } = await $.session.info();
   if (!(now <= order.deadline)) return { refusal: "late" };
@@ -54,8 +64,7 @@ async function perform($: Client, id: string, action: Action): Promise<Result> {
       return skip === undefined ? { usage } : { refusal: "vetoed", detail: skip };
     }
     case "load": {
-      const messages = action.brief === null ? [] : [{ role: "user" as const, text: action.brief, toolUses: [] }];
-      const loaded = await $.session.load({ messages });
+      const loaded = await (action.brief === null ? $.session.load({ messages: [] }) : loadBrief($, action.brief));
       return loaded.skip === undefined ? { successor: loaded.id } : { refusal: "vetoed", detail: loaded.skip };
     }
     case "rewind": {

@@ -36,9 +36,9 @@ export async function observe($: Client, interrupted: boolean): Promise<Report> 
   };
 }
 
-export async function call($: Client, occasion: Occasion, report: Report, typed?: string): Promise<Reply> {
+export async function call($: Client, occasion: Occasion, report: Report): Promise<Reply> {
   const { program } = JSON.parse(await $.fs.read(installationFile($)));
-  const stdin = JSON.stringify({ protocol: PROTOCOL, occasion, report, typed });
+  const stdin = JSON.stringify({ protocol: PROTOCOL, occasion, report });
   const ran = await $.process.run([...program, "plugin"], { stdin, timeoutMs: PATIENCE_MS[occasion] });
   if (ran.exitCode !== 0) throw new Error(ran.stderr.trim());
   return JSON.parse(ran.stdout);

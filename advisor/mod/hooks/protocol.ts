@@ -41,8 +41,9 @@ export type Schedule = {
   bands: { start: number; text: string | null }[];
   wakeAt: number | null;
   promptsFrom: number | null; // from then on, a typed prompt is an occasion
+  awaitsReturn: boolean; // so changes are reported during a turn too
 };
 
 export type Question = { text: string; send: string; keep: string; handOff: string | null; order: Order | null };
 
-export type Reply = { schedule: Schedule; order: Order | null; text: string | null; question: Question | null };
+export type Reply = { schedule: Schedule | null; order: Order | null; text: string | null; question: Question | null };

@@ -11,7 +11,7 @@ export async function reasonToHold($: Client, link: Link, prompt: Prompt): Promi
   const from = link.schedule?.promptsFrom;
   if (prompt.origin.kind !== "composer" || prompt.turnId || prompt.command) return undefined;
   if (from == null || (await $.clock.now()) / 1000 < from) return undefined;
-  const { question } = await consult($, link, "prompt", prompt.text);
+  const { question } = await consult($, link, "prompt");
   if (!question) return undefined;
   const { send, keep, handOff, order } = question;
   // The client expands neither images nor @files in a prompt that a mod sends again.

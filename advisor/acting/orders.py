@@ -1,0 +1,108 @@
+"""A priced move, carried out by the session's mod."""
+
+import time
+
+from advisor import locations, words
+from advisor.acting import mailbox, outcomes, protocol
+from advisor.acting.outcomes import Outcome
+from advisor.acting.protocol import Deed, Label, Order
+from advisor.advice.advice import Advice
+from advisor.advice.loading import advice_for
+from advisor.client import settings
+from advisor.config import Setup
+from advisor.errors import AdvisorError
+from advisor.hooks import guard
+from advisor.moves import actions
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.moves.rewind import REWIND
+from advisor.pricing import away
+from advisor.session import reader
+
+DEEDS: dict[Move, Deed] = {COMPACT: "compact", HANDOFF: "handoff", CLEAR: "clear", REWIND: "rewind", KEEP_WARM: "warm"}
+NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
+_PATIENCE_SECONDS = 900  # a summary of a large context takes minutes
+
+
+def is_connected(session_id: str, now: float) -> bool:
+    return mailbox.heartbeat(session_id, now) is not None
+
+
+def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
+    """Waits until it is done; keeping warm is one ping. Raises AdvisorError with the reason, or OSError."""
+    # The mod refuses the order if its prompt changes after this, and `_check` covers the time before.
+    beat = mailbox.heartbeat(advice.session.id, time.time())
+    if beat is None:
+        raise AdvisorError(NOT_CONNECTED)
+    _check(advice, move, setup)
+    order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
+    outcome = outcomes.of_answer(mailbox.send(order, _PATIENCE_SECONDS), setup.prices)
+    if outcome.refusal:
+        raise AdvisorError(outcome.refusal)
+    return outcome
+
+
+def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float, absence: float | None = None) -> Order:
+    """`prompt` is the client's id for the one that the advice was priced on."""
+    action, reading = _action(advice, move), advice.inputs.reading
+    if isinstance(action, protocol.Compact):
+        guard.let_through(advice, action.instructions)
+    stakes = away.stakes(advice.inputs) if move is KEEP_WARM else None
+    label = Label(
+        session=advice.session.id,
+        deed=DEEDS[move],
+        model=reading.model or "",
+        fast=reading.fast,
+        region=reading.region,
+        writes_for_an_hour=move is KEEP_WARM and _side_requests_ask_for_an_hour(advice),
+        cached=reading.prefix.cached,
+        estimate_usd=stakes.ping_usd if stakes else advice.prices.upfront(move),
+        absence=absence,
+    )
+    return mailbox.new_order(action, label, prompt, deadline)
+
+
+def _action(advice: Advice, move: Move) -> protocol.Action:
+    match advice.prices[move].action:
+        case actions.SlashCommand("compact", instructions):
+            return protocol.Compact(instructions)
+        case actions.SlashCommand("clear"):
+            return protocol.Load(None)
+        case actions.LoadBrief(brief):
+            return protocol.Load(brief.text)
+        case actions.RewindTo(row):
+            return protocol.Rewind(row)
+        case actions.Ping():
+            return protocol.Ping()
+    raise AdvisorError(advice.prices[move].unavailable or "There is nothing to carry out.")
+
+
+def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
+    in_force = settings.load(locations.claude_root(), advice.session.home, {})
+    return in_force.get("subagentPromptCacheTtl") == "1h"
+
+
+def _check(advice: Advice, move: Move, setup: Setup) -> None:
+    """That the session is still as it was priced."""
+    latest = _latest(advice, setup)
+    if latest.session.prompt_id != advice.session.prompt_id:
+        raise AdvisorError(outcomes.MOVED_ON)
+    inputs, was_cold = latest.inputs, advice.inputs.cache.lost_history
+    if move is COMPACT and inputs.cache.lost_history and not was_cold:
+        raise AdvisorError(f"The cache has gone cold, so it now costs {words.usd(latest.prices[move].usd)}.")
+    if move is KEEP_WARM and (reason := latest.prices[move].unavailable):
+        raise AdvisorError(reason)
+    if move is KEEP_WARM and (due := inputs.idle_compaction_at):
+        raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {words.clock(due)}.")
+
+
+def _latest(advice: Advice, setup: Setup) -> Advice:
+    """The transcript's end is quick to read, but it lacks the prompt of a long turn."""
+    path = advice.session.path
+    latest = advice_for(reader.read_quickly(path, setup.prices, whole_up_to=0), time.time(), setup)
+    if latest.session.is_partial and latest.session.prompt_id != advice.session.prompt_id:
+        return advice_for(reader.read(path, setup.prices), time.time(), setup)
+    return latest
