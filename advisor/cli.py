@@ -15,6 +15,10 @@ def main() -> int:
         from advisor.hooks import statusline
 
         return statusline.main(arguments[1:])
+    if arguments == ["plugin"]:
+        from advisor.commands import plugin
+
+        return plugin.main()
     from advisor.commands import dispatch
 
     return dispatch.main(arguments)

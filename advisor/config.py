@@ -62,6 +62,18 @@ class BriefConfig(_Section, frozen=True):
     model: str = "claude-haiku-5-5"
 
 
+class AwayConfig(_Section, frozen=True):
+    automatic: bool = False
+    compact: bool = False
+    cap_share: Share = 0.5
+    daily_cap_usd: Dollars = 5.00
+    plan_limit_percent: Annotated[float, Meta(ge=0, le=100)] = 90
+
+
+class PluginConfig(_Section, frozen=True):
+    band: bool = True
+
+
 class Config(_Section, frozen=True):
     theme: Annotated[str, Meta(max_length=100)] | None = None
     autocompact: int | str | None = None  # what Claude Code was started with as --autocompact
@@ -70,6 +82,8 @@ class Config(_Section, frozen=True):
     guard: GuardConfig = field(default_factory=GuardConfig)
     alerts: AlertsConfig = field(default_factory=AlertsConfig)
     brief: BriefConfig = field(default_factory=BriefConfig)
+    away: AwayConfig = field(default_factory=AwayConfig)
+    plugin: PluginConfig = field(default_factory=PluginConfig)
     prices: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 

@@ -16,8 +16,8 @@ def summary(keeping: Keeping, requests: Sequence[Request], ttl: int) -> str | No
     if compaction:
         compacted = f"it was compacted, still warm, for {words.usd(compaction.billed_usd)}"
         spent = f"{spent}, then {compacted}" if pings else compacted
-        spared = words.usd(keeping.absence.cold_extra_usd)
-        return f"While you were away, {spent}. Uncompacted, a cold return would have added about {spared}."
+        rewrite = words.usd(keeping.absence.cold_extra_usd)
+        return f"While you were away, {spent}. Uncompacted, a cold return would have added about {rewrite}."
     if not pings:
         return None
     pauses = [

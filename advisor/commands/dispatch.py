@@ -11,12 +11,13 @@ from advisor.errors import AdvisorError, describe
 COMMANDS = {
     "status": "the advice, once",
     "sessions": "live sessions by money at risk and deadline",
+    "do": "carry out a move in a live session, through the plugin",
     "handoff": "a brief for a fresh session, written from the transcript",
     "audit": "what the last compaction dropped",
     "report": "where the money went",
     "rules": "what each rule looks for",
-    "install": "add the cold-compact guard to Claude Code's settings",
-    "uninstall": "take it out again",
+    "install": "add the cold-compact guard and the plugin to Claude Code",
+    "uninstall": "take them out again",
     "doctor": "check the set-up",
 }
 _STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status-line bridge"}

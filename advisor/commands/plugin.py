@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from advisor import config
 from advisor.acting import bands, cold_prompt, figures, keeping_warm, mailbox
-from advisor.acting.protocol import PROTOCOL, Consultation, Reply, Schedule
+from advisor.acting.protocol import PROTOCOL, Consultation, Reply
 from advisor.advice.loading import advice_for
 from advisor.commands import status_text
 from advisor.errors import AdvisorError, describe
@@ -33,17 +33,14 @@ def reply_to(data: bytes, now: float) -> Reply:
     if asked.protocol != PROTOCOL:
         raise AdvisorError("The plugin is from another release. Run `session-advisor install --plugin` again.")
     mailbox.prepare()
-    figures.save(asked.report, now)
-    schedule = mailbox.empty_schedule(asked.report.session)
-    if Path(asked.report.transcript).is_file():
-        return _advised(asked, schedule, now)
-    mailbox.tidy()
-    return Reply(schedule, text="No request yet." if asked.occasion == "advise" else None)
-
-
-def _advised(asked: Consultation, schedule: Schedule, now: float) -> Reply:
-    setup, report = config.load(), asked.report
-    read = (reader.read if asked.occasion == "advise" else reader.read_quickly)(Path(report.transcript), setup.prices)
+    setup, report, path = config.load(), asked.report, Path(asked.report.transcript)
+    schedule = mailbox.empty_schedule(report.session)
+    if not path.is_file():
+        mailbox.tidy()
+        figures.save(report, None, now)
+        return Reply(schedule, text="No request yet." if asked.occasion == "advise" else None)
+    read = (reader.read if asked.occasion == "advise" else reader.read_quickly)(path, setup.prices)
+    figures.save(report, read.session, now)
     advice = advice_for(read, now, setup)
     if asked.occasion == "advise":
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
@@ -53,7 +50,7 @@ def _advised(asked: Consultation, schedule: Schedule, now: float) -> Reply:
     summary = keeping_warm.close_on_return(read.session, advice, report, setup)
     # A broken config may be the one that lowers the caps.
     keeping = None if setup.problem else keeping_warm.advance(advice, report, setup)
-    order = keeping and keeping_warm.order_due(keeping, advice, report)
+    order = keeping_warm.order_due(keeping, advice, report) if keeping else None
     schedule = replace(
         schedule,
         bands=bands.ahead(advice, lambda at: advice_for(read, at, setup), keeping, setup.config.plugin.band),

@@ -43,6 +43,11 @@ def let_through(advice: Advice, instructions: str) -> None:
     storage.claim(_pass(advice, instructions))
 
 
+def let_prompt_through(advice: Advice) -> None:
+    """For a cold spell in which the plugin asks about prompts itself. Raises OSError."""
+    storage.claim(_marker("prompt", advice))
+
+
 def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
     if not isinstance(text, str) or not path.exists() or not speakers.typed([text], None):
         return None

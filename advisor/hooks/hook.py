@@ -75,6 +75,8 @@ def _armed_brief(given: Payload, part: int | None, now: float) -> dict[str, obje
     path, cwd = payload.transcript(given), str(given.get("cwd") or "")
     if _is_unattended(given) or not (brief := armed.deliver(path, cwd, part, now)):
         return None
+    if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin is loading a brief, which takes this one's place
+        return None
     answer: dict[str, object] = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
     if part in (None, 1):
         answer["systemMessage"] = "This session starts from your handoff brief."  # shown to the user, not the model

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from advisor.acting import mailbox
-from advisor.client import bridge
 from tests.support import write_json
 
 KEY, PORT = "sk-ant-dummy-key-for-the-mock-000000000000", 8_100
@@ -169,6 +168,13 @@ class Client:
         while not holds():
             assert time.monotonic() < deadline, f"It never happened. The screen:\n{self.screen}"
             time.sleep(0.2)
+
+    def go_cold(self, model="sonnet"):
+        """By a change of model, which the client, the mock and we all see."""
+        self.say(f"/model {model}")
+        self.press("Enter")  # it may ask whether to give up the cache
+        self.see(f"Set model to {model.capitalize()}")
+        time.sleep(3)  # for the plugin's report
 
     def let_the_cache_expire(self):
         """Dates the transcript back, which spares a wait of five minutes."""

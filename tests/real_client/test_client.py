@@ -29,7 +29,7 @@ def test_a_cold_compact_is_stopped_once_with_no_request(client, command):
     client.let_the_cache_expire()
     sent = len(client.requests)
     client.say("/compact")
-    client.see("Run /compact again to go ahead.")
+    client.see("Do the same again to go ahead.")
     assert len(client.requests) == sent
     client.say("/compact")
     client.until(lambda: command("report", "--json").json["compactions"])
@@ -42,7 +42,7 @@ def test_a_warm_compact_is_not_touched(client, command):
     client.talk("First request", "Second request")
     client.say("/compact")
     client.until(lambda: any(each["usd"] for each in command("report", "--json").json["compactions"]))
-    assert "Run /compact again" not in client.screen
+    assert "Do the same again" not in client.screen
 
 
 def test_the_bridge_sees_a_side_question_and_a_rewind(client, command, status):

@@ -4,10 +4,12 @@ import json
 import time
 
 import pytest
+from msgspec.structs import asdict
 
-from advisor.acting import mailbox, plugin_files
+from advisor import config
+from advisor.acting import mailbox, outcomes, plugin_files
 from advisor.acting.plugin_files import Installation
-from tests.real_client.terminal import Client, calling, tokens_of
+from tests.real_client.terminal import Client, calling
 from tests.support import configure, write_json
 
 DRAFT = "a half-typed thought"
@@ -43,7 +45,8 @@ def test_compact(plugged, command, status):
     (summary,) = (each for each in plugged.requests if each.kind == "compaction")
     assert focus in summary.words
     assert after.context < before.context
-    assert [tokens_of(each) for each in mailbox.answers_of(session)] == [summary.tokens]
+    (outcome,) = outcomes.of_session(session, config.load().prices)
+    assert asdict(outcome.tokens) == summary.tokens
 
 
 def test_handoff_gives_the_brief_once_though_it_was_also_armed(plugged, command):
@@ -57,7 +60,6 @@ def test_handoff_gives_the_brief_once_though_it_was_also_armed(plugged, command)
 
 
 def test_clear(plugged, command):
-    command("handoff", "--arm")
     assert "orders table" not in done(command, plugged, "clear").text
 
 
@@ -153,7 +155,7 @@ def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
     client.press("Enter")
     client.until(lambda: client.requests[-1].words == "The dear one")
     client.see("Reply 7 is here")
-    client.go_cold()
+    client.go_cold("fable")
     client.say("The cheap one")
     client.see("Hand off and send")
     client.press("Down", "Enter")

@@ -1,0 +1,58 @@
+"""Keeping warm in real time, with no app. This takes a quarter of an hour."""
+
+import time
+
+import pytest
+from msgspec.structs import asdict
+
+from advisor import config
+from advisor.acting import keeping_warm, outcomes
+from advisor.acting.protocol import Ping
+from advisor.advice.loading import quick_advice
+from advisor.usage import Tokens, Usage
+from tests.real_client.terminal import Client
+from tests.support import configure
+
+TWO_PINGS = "[away]\ncap_share = 0.15\n"
+
+
+def leave(client, work):
+    client.start()
+    client.talk(work)
+    client.grow(4)
+    client.wait_for_the_plugin()
+    return client.requests[-1]
+
+
+def sleep_until(moment):
+    time.sleep(max(0, moment - time.time()))
+
+
+def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, command):
+    configure(TWO_PINGS)
+    command("install", "--yes", "--plugin")
+    setup, abandoned = config.load(), Client(machine, "abandoned")
+    last = leave(client, "Work that is resumed")
+    keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup)
+    client.see("Keeping warm: next ping at")
+    configure(TWO_PINGS + "automatic = true")
+    last_abandoned = leave(abandoned, "Work that is abandoned")
+
+    sleep_until(last.at + 12 * 60)
+    client.see("would pass the cap")
+    client.talk("I am back")
+    assert client.requests[-1].tokens["read"] >= last.context
+    client.see("While you were away, 2 pings cost")
+    assert "spared a rewrite" in client.screen
+
+    sleep_until(last_abandoned.at + 14.5 * 60)  # past the time for a third ping
+    for each, work in ((client, "is resumed"), (abandoned, "is abandoned")):
+        billed = [ping.tokens for ping in machine.requests if ping.words == Ping().prompt and work in ping.text]
+        assert len(billed) == 2
+        assert [asdict(outcome.tokens) for outcome in outcomes.of_session(each.session_id, setup.prices)] == billed
+        (receipt,) = outcomes.ping_receipts(each.session_id, setup.prices)
+        bill = sum(setup.prices.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
+        assert receipt.billed_usd == pytest.approx(bill)
+    kept = keeping_warm.state(abandoned.session_id, setup, time.time())
+    assert kept.spent_usd <= kept.absence.cap_usd
+    assert "would pass the cap" in kept.text
