@@ -6,8 +6,13 @@ import threading
 import time
 from pathlib import Path
 
+import msgspec
+
 from advisor import storage
 from advisor.acting import mailbox
+from advisor.acting.protocol import PROTOCOL
+from advisor.commands import plugin
+from tests.support import register, usage
 
 
 def beat(session_id, at=None, prompt="p1"):
@@ -40,3 +45,47 @@ def listening(session_id, **result):
     finally:
         done.set()
         thread.join()
+
+
+class Mod:
+    """Consults the program as the mod does, on the writer's clock, and bills pings as the API would."""
+
+    def __init__(self, writer):
+        self.writer, self.orders, self.lines = writer, [], []
+        self.report = {"session": writer.path.stem, "transcript": str(writer.path), "prompt": "p1"}
+        self.result = None  # for the next order, in place of a hit
+        register(writer)
+
+    def consult(self, occasion="change", **changes):
+        """Obeys any order, and reports again. Gives the last reply."""
+        writer = self.writer
+        self.report |= {"model": writer.model, "expiresAt": writer.touched + writer.ttl, **changes}
+        asked = json.dumps({"protocol": PROTOCOL, "occasion": occasion, "report": self.report})
+        reply = json.loads(msgspec.json.encode(plugin.reply_to(asked.encode(), writer.at)))
+        self.lines += filter(None, [reply["text"]])
+        if reply["order"] is None:
+            return reply
+        self._obey(reply["order"])
+        return self.consult()
+
+    def stay_away(self, seconds):
+        """Gives the last schedule."""
+        until, schedule = self.writer.at + seconds, self.consult()["schedule"]
+        while schedule["wakeAt"] and schedule["wakeAt"] <= until:
+            self.writer.at = schedule["wakeAt"]
+            schedule = self.consult("wake")["schedule"]
+        self.writer.at = until
+        return schedule
+
+    def _obey(self, order):
+        writer, at = self.writer, self.writer.at
+        assert at <= order["deadline"] < writer.touched + writer.ttl
+        self.orders.append(order["action"]["type"])
+        if self.result:
+            answer(order, at, **self.result)
+        elif order["action"]["type"] == "compact":
+            bill = writer.compact()
+            answer(order, at, usage=usage(bill.read, bill.write_5m, bill.input, bill.output))
+        else:
+            answer(order, at, usage=usage(writer.cached, uncached=25, output=20))
+            writer.touched = at

@@ -13,7 +13,7 @@ from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
 from tests.support import configure
 
-TWO_PINGS = "[away]\ncap_share = 0.15\n"
+TWO_PINGS = "[away]\ncap_share = 0.11\n"
 
 
 def leave(client, work):

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from advisor.brief import armed
 from tests.support import configure
 
 
@@ -75,6 +76,20 @@ def test_an_armed_brief_reaches_the_first_request_after_clear_once(client, comma
         assert ("starts from your handoff brief" in client.screen) == bool(counts[-1])
         assert "starts from your handoff brief" not in client.requests[-1].text
     assert counts == [1, 0]
+
+
+def test_a_long_armed_brief_arrives_whole_and_once(client, command, project):
+    command("install", "--yes")
+    client.start()
+    client.talk("First request")
+    lines = [f"Line {number:04} of the brief, with é and 数 to be counted right." for number in range(440)]
+    assert len("\n".join(lines)) > 25_000
+    armed.arm(client.transcript, str(project), "\n".join(["# Handoff", *lines]), time.time())
+    for prompt, times in (("After one clear", 1), ("After another", 0)):
+        client.say("/clear")
+        client.talk(prompt)
+        sent = client.requests[-1].text
+        assert {sent.count(line) for line in lines} == {times}
 
 
 def test_a_stopped_prompt_stays_in_the_box_and_enter_sends_it(client, command):

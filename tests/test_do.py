@@ -1,0 +1,140 @@
+"""`do`, and the orders behind it."""
+
+import json
+import time
+
+import pytest
+
+from advisor import config
+from advisor.acting import orders, outcomes
+from advisor.advice.loading import quick_advice
+from advisor.errors import AdvisorError
+from advisor.moves.clear import CLEAR
+from advisor.moves.compact import COMPACT
+from tests.fake_mod import listening
+from tests.support import grow, register, usage
+
+
+@pytest.fixture
+def live(new_session):
+    def start(name="cart", idle=0, tokens=120_000, slot=1):
+        """The writer's clock ends in the past, `idle` seconds before a moment at which the cache is warm."""
+        writer = grow(new_session(name, at=time.time() - 900 - idle), tokens)
+        register(writer, slot)
+        return writer
+
+    return start
+
+
+def advice_now(writer):
+    return quick_advice(writer.path, time.time(), config.load())
+
+
+def test_each_move_becomes_its_order(live, command):
+    writer = live()
+    last = writer.prompt("Try the other way.")
+    writer.read("big.py", 9_000)
+    writer.reply()
+    with listening("cart", usage=usage(writer.cached)) as taken:
+        assert [command("do", deed).status for deed in ("compact", "handoff", "clear", "rewind", "warm")] == [0] * 5
+    compact, handoff, clear, rewind, warm = (order["action"] for order in taken)
+    assert f"/compact {compact['instructions']}" == command("status", "--json").json["moves"]["compact"]["command"]
+    assert handoff["brief"].strip() == command("handoff").out.strip()
+    assert (clear, rewind) == ({"type": "load", "brief": None}, {"type": "rewind", "row": last["uuid"]})
+    assert warm["type"] == "ping"
+    assert {(order["session"], order["prompt"]) for order in taken} == {("cart", "p1")}
+    assert "other way" not in json.dumps([order["label"] for order in taken])
+
+
+def test_the_real_cost_is_shown_and_kept(live, command):
+    writer = live()
+    with listening("cart", usage=usage(100_000, uncached=5_000, output=3_000)):
+        assert "It cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
+    (outcome,) = outcomes.of_session("cart", config.load().prices)
+    assert outcome.billed_usd == pytest.approx(0.02 + 0.02 + 0.06)
+
+
+def test_it_never_guesses(live, new_session, command):
+    grow(new_session("ended"), 50_000)
+    assert "No session is live" in command("do", "clear").err
+    live(), live("shop", slot=2)
+    with listening("cart") as ours, listening("shop") as theirs:
+        ran = command("do", "clear")
+        assert (ran.status, "Name one: cart, shop" in ran.err) == (1, True)
+        assert command("do", "clear", "cart").status == 0
+    assert (len(ours), theirs) == (1, [])
+
+
+def test_without_the_plugin_it_says_so(live, command):
+    live()
+    ran = command("do", "clear")
+    assert (ran.status, "not connected" in ran.err) == (1, True)
+
+
+@pytest.mark.parametrize(("refusal", "said"), [("busy", "working"), ("dialog", "dialog"), ("new", "could not")])
+def test_a_refusal_is_an_error_with_its_reason(live, command, refusal, said):
+    live()
+    with listening("cart", refusal=refusal, detail="\x1b[2Jmore"):
+        ran = command("do", "clear")
+    assert (ran.status, said in ran.err, "\x1b" in ran.err) == (1, True, False)
+
+
+def test_a_cold_compact_is_refused_once_and_then_passes_the_guard(live, command):
+    writer = live(idle=9_000)
+    with listening("cart") as taken:
+        ran = command("do", "compact")
+        assert (ran.status, "costs about $0." in ran.err, taken) == (1, True, [])
+        assert command("do", "compact").status == 0
+    given = {"hook_event_name": "PreCompact", "trigger": "manual", "transcript_path": str(writer.path)}
+    ordered = given | {"custom_instructions": taken[0]["action"]["instructions"]}
+    assert command("hook", stdin=json.dumps(ordered)).out == ""
+    assert "block" in command("hook", stdin=json.dumps(given)).out
+
+
+@pytest.mark.parametrize(("idle", "tokens", "said"), [(9_000, 120_000, "no warm cache"), (0, 250_000, "wasted")])
+def test_a_useless_ping_is_not_paid_for(live, command, idle, tokens, said):
+    live(idle=idle, tokens=tokens)
+    with listening("cart") as taken:
+        ran = command("do", "warm")
+    assert (ran.status, said in ran.err, taken) == (1, True, [])
+
+
+def test_a_ping_that_missed_is_no_success(live, command):
+    live()
+    with listening("cart", usage=usage(16_000, 104_000)):
+        ran = command("do", "warm")
+    assert (ran.status, "missed part of the cache. It cost $0.52" in ran.err) == (1, True)
+
+
+def test_stale_advice_is_not_acted_on(live):
+    writer = live()
+    advice = advice_now(writer)
+    with listening("cart") as taken:
+        writer.command("model", "Set model to Sonnet 5.6")
+        with pytest.raises(AdvisorError, match="gone cold"):
+            orders.carry_out(advice, COMPACT, config.load())
+        writer.turn("One more thing.")
+        with pytest.raises(AdvisorError, match="moved on"):
+            orders.carry_out(advice, CLEAR, config.load())
+    assert taken == []
+
+
+def test_a_long_last_turn_is_not_taken_for_moving_on(live):
+    writer = live()
+    writer.prompt("Read everything.")
+    for number in range(40):
+        writer.read(f"part{number}.py", 5_000)
+    writer.reply()
+    with listening("cart"):
+        assert orders.carry_out(advice_now(writer), CLEAR, config.load()).text == "Cleared."
+
+
+def test_an_armed_brief_gives_way_to_the_plugins(live, command, monkeypatch):
+    writer = live()
+    command("handoff", "--arm")
+    following = {"transcript_path": str(writer.path.with_stem("next")), "cwd": writer.cwd}
+    given = json.dumps({"hook_event_name": "SessionStart", "source": "clear", **following})
+    monkeypatch.setenv("SESSION_ADVISOR_HANDING_OFF", "1")
+    assert command("hook", stdin=given).out == ""
+    monkeypatch.delenv("SESSION_ADVISOR_HANDING_OFF")
+    assert command("hook", stdin=given.replace("next", "later")).out == ""
