@@ -34,7 +34,7 @@ def test_the_band_is_scheduled_for_the_expiry(mod):
     assert "$" in expiring["text"]
     assert expiring["text"] not in (now["text"], cold["text"])
     configure("[plugin]\nband = false")
-    assert bands(mod) == []
+    assert not any(bands(mod))
 
 
 def test_advise_cannot_be_taken_for_markdown(mod):

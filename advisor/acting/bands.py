@@ -14,16 +14,17 @@ def ahead(advice: Advice, advice_at: Callable[[float], Advice], keeping: Keeping
     """Keeping warm spends money, so it is shown even where the user wants no advice."""
     cache = advice.inputs.cache
     later = sorted({each for each in (cache.changes_at, cache.expires_at) if each}) if cache.is_warm else []
-    if keeping and keeping.is_active:
-        if keeping.orders or not keeping.absence.is_automatic or cache.state != "warm":
-            return [Band(0, keeping.text)]
-        return [Band(0, _text(advice) if advises else None), *(Band(start, keeping.text) for start in later[:1])]
-    if keeping and (keeping.orders or not keeping.absence.is_automatic):
-        stopped = [Band(0, keeping.text)]
-        return [*stopped, *(Band(at, text) for at in later if advises and (text := _text(advice_at(at))))]
-    if not advises:
-        return []
-    return [Band(0, _text(advice)), *(Band(start, _text(advice_at(start))) for start in later)]
+    # The automatic mode starts after every turn, so it says nothing until a ping is near.
+    note = keeping.text if keeping and (keeping.orders or not keeping.absence.is_automatic) else None
+
+    def line(then: Advice) -> str | None:
+        return " ".join(filter(None, (note, _text(then) if advises else None))) or None
+
+    if keeping is None or not keeping.is_active:
+        return [Band(0, line(advice)), *(Band(start, line(advice_at(start))) for start in later)]
+    if note or cache.changes_at is None or cache.state != "warm":
+        return [Band(0, keeping.text)]
+    return [Band(0, line(advice)), Band(cache.changes_at, keeping.text)]
 
 
 def _text(advice: Advice) -> str | None:

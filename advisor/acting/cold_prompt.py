@@ -33,7 +33,7 @@ def question(advice: Advice, report: Report, config: GuardConfig) -> Question | 
     if handoff.unavailable or advice.facts.running:
         return Question(f"{text} Send it?", send, keep)
     return Question(
-        text=f"{text} A handoff loses: {advice.loses(HANDOFF)} {HANDOFF.recovery} Send it?",
+        text=f"{text} What a handoff loses: {advice.loses(HANDOFF)} {HANDOFF.recovery} Send it?",
         send=send,
         keep=keep,
         hand_off=f"Hand off and send: about {words.usd(handoff.usd)}",

@@ -46,6 +46,14 @@ test("a turn is reported at its end, with whether it was interrupted", async () 
   assert.equal(client.consultations[1].report.interrupted, true);
 });
 
+test("a session that begins with a turn is connected before the turn ends", async () => {
+  const client = new FakeClient();
+  client.info.state.status = "busy";
+  await client.start();
+  await client.pass(60);
+  assert.deepEqual([client.consultations.length, client.files.has("/beat")], [1, true]);
+});
+
 test("a wake comes once, and its order is obeyed and reported", async () => {
   const client = await started(({ occasion }, client) => {
     if (occasion === "wake") return { order: client.newOrder({ type: "ping", prompt: "." }), text: "Pinging" };

@@ -23,6 +23,14 @@ test("a handoff loads the brief, and a clear loads nothing", async () => {
   assert.deepEqual(loaded, [["# Handoff"], []]);
 });
 
+test("our hook is told of a handoff only while it lasts, even if it fails", async () => {
+  const client = await new FakeClient().start();
+  const told = () => client.variables.get("SESSION_ADVISOR_HANDING_OFF");
+  client.$.session.load = async () => assert.fail(`told ${told()}`);
+  assert.match((await client.order({ type: "load", brief: "# Handoff" })).detail, /told 1/);
+  assert.equal(told(), undefined);
+});
+
 test("a rewind keeps what came before its prompt, which must be there and not the first", async () => {
   const client = await new FakeClient().start();
   assert.equal((await client.order({ type: "rewind", row: "uuid of first" })).refusal, "first-prompt");

@@ -31,10 +31,12 @@ def sleep_until(moment):
 def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, command):
     configure(TWO_PINGS)
     command("install", "--yes", "--plugin")
-    setup, abandoned = config.load(), Client(machine, "abandoned")
+    setup, abandoned, compacted = config.load(), Client(machine, "abandoned"), Client(machine, "compacted")
     last = leave(client, "Work that is resumed")
     keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup)
     client.see("Keeping warm: next ping at")
+    leave(compacted, "Work that is compacted")
+    keeping_warm.start(quick_advice(compacted.transcript, time.time(), setup), setup, may_compact=True)
     configure(TWO_PINGS + "automatic = true")
     last_abandoned = leave(abandoned, "Work that is abandoned")
 
@@ -46,13 +48,17 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     assert "spared a rewrite" in client.screen
 
     sleep_until(last_abandoned.at + 14.5 * 60)  # past the time for a third ping
-    for each, work in ((client, "is resumed"), (abandoned, "is abandoned")):
+    for each, work in ((client, "is resumed"), (abandoned, "is abandoned"), (compacted, "is compacted")):
         billed = [ping.tokens for ping in machine.requests if ping.words == Ping().prompt and work in ping.text]
         assert len(billed) == 2
-        assert [asdict(outcome.tokens) for outcome in outcomes.of_session(each.session_id, setup.prices)] == billed
+        pings = outcomes.pings(outcomes.of_session(each.session_id, setup.prices))
+        assert [asdict(ping.tokens) for ping in pings] == billed
         (receipt,) = outcomes.ping_receipts(each.session_id, setup.prices)
         bill = sum(setup.prices.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
         assert receipt.billed_usd == pytest.approx(bill)
     kept = keeping_warm.state(abandoned.session_id, setup, time.time())
     assert kept.spent_usd <= kept.absence.cap_usd
     assert "would pass the cap" in kept.text
+    (summary,) = (each for each in machine.requests if each.kind == "compaction")
+    assert asdict(keeping_warm.state(compacted.session_id, setup, time.time()).compaction.tokens) == summary.tokens
+    assert summary.tokens["read"] > 0.95 * summary.context

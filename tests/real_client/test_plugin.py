@@ -93,6 +93,51 @@ def test_resets_are_refused_under_a_permission_dialog(plugged, command, project)
     assert (plugged.session_id, [each.kind for each in plugged.requests[sent:]]) == (session, ["turn"])
 
 
+def test_a_ping_leaves_a_permission_dialog_alone(plugged, command, project):
+    plugged.say(calling("Write", file_path="made.txt", content="text"))
+    plugged.see("Do you want to")
+    plugged.wait_for_the_plugin()
+    assert command("do", "warm").status == 0
+    assert ("Do you want to" in plugged.screen, (project / "made.txt").exists()) == (True, False)
+
+
+def test_an_interrupted_turn_is_not_pinged(plugged, command):
+    plugged.say(calling("Write", file_path="made.txt", content="text"))
+    plugged.see("Do you want to")
+    plugged.press("Escape")
+    plugged.wait_for_the_plugin()
+    sent, ran = len(plugged.requests), command("do", "warm")
+    assert (ran.status, "interrupted" in ran.err, len(plugged.requests)) == (1, True, sent), ran.err
+
+
+def test_the_idle_mod_starts_no_process(client, command, tmp_path):
+    command("install", "--yes", "--plugin")
+    starts = tmp_path / "starts"
+    counting = ["sh", "-c", 'echo >> "$0"; exec "$@"', str(starts)]
+    plugin_files.install(Installation([*counting, *plugin_files.installed().program]))
+    client.start()
+    client.talk("First request")
+    client.wait_for_the_plugin()
+    time.sleep(3)
+    before = starts.read_text()
+    time.sleep(30)
+    assert starts.read_text() == before != ""
+    assert mailbox.heartbeat(client.session_id, time.time())
+
+
+def test_the_band_comes_only_with_something_to_do(client, command):
+    configure("[alerts]\nlead_seconds_5m = 280\nmin_usd = 0.1")
+    command("install", "--yes", "--plugin")
+    client.start()
+    client.grow(2)
+    client.wait_for_the_plugin()
+    assert "Compact now" not in client.screen
+    client.see("Compact now")
+    client.talk("Go on")
+    client.until(lambda: "Compact now" not in client.screen)
+    assert "Compact now" not in client.requests[-1].text
+
+
 def test_everything_is_refused_in_a_turn(plugged, command):
     session = plugged.session_id
     plugged.say("wait 15")

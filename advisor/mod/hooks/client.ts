@@ -51,7 +51,7 @@ export type Client = {
     ask(question: string, options: { header: string; options: string[] }): Promise<string>;
     invalidate(event: "ui.render"): void;
     log(text: string, options?: { to: "debug" }): void;
-    resolve(site: Band): { Text(props: { dimColor: boolean; wrap: "truncate-end"; children: string }): unknown };
+    resolve(site: Band): { Text(props: { dimColor: boolean; children: string }): unknown };
   };
 };
 

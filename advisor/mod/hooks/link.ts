@@ -19,7 +19,7 @@ export type Link = {
   schedule?: Schedule;
   command?: { dispose(): Promise<void> };
   seen?: { report: string; since: number };
-  told?: string; // the report that the program last got
+  told?: Report; // the last that the program got
   beat?: { at: number; prompt: string | null };
 };
 
@@ -68,7 +68,7 @@ export function consult($: Client, link: Link, occasion: Occasion): Promise<Repl
 
 async function consultNow($: Client, link: Link, occasion: Occasion): Promise<Reply> {
   const report = await observe($, link.interrupted);
-  if (occasion === "change" || occasion === "wake") link.told = JSON.stringify(report);
+  if (occasion === "change" || occasion === "wake") link.told = report;
   let reply: Reply | undefined;
   try {
     reply = await call($, occasion, report);
@@ -119,8 +119,10 @@ async function watch($: Client, link: Link): Promise<void> {
   show($, link, schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
   if (schedule) await beat($, link, schedule, report, now);
   if (link.isActing) return;
-  if (hasSettled && current !== link.told && (report.status !== "busy" || schedule?.awaitsReturn)) {
-    link.told = current;
+  const isNews = current !== JSON.stringify(link.told);
+  const canWait = report.status === "busy" && report.session === link.told?.session && !schedule?.awaitsReturn;
+  if (hasSettled && isNews && !canWait) {
+    link.told = report;
     await consult($, link, "change");
   } else if (schedule?.wakeAt != null && schedule.wakeAt <= now) {
     schedule.wakeAt = null;

@@ -41,6 +41,6 @@ export function register(on: On): void {
   on("ui.render", { component: "AbovePrompt" }, ($, event, next) => {
     if (link.band === null || event.props.hasSurvey || event.props.isWorking) return next(event);
     const { Text } = $.ui.resolve(event);
-    return Text({ dimColor: true, wrap: "truncate-end", children: link.band });
+    return Text({ dimColor: true, children: link.band });
   });
 }
