@@ -178,7 +178,7 @@ def test_the_automatic_mode_starts_after_each_turn_until_stopped(mod):
     mod.stay_away(300)
     keeping_warm.stop(mod.writer.path.stem)
     mod.stay_away(HOUR)
-    come_back(mod)
+    assert come_back(mod) == [kept(mod).absence.summary]
     mod.stay_away(300)
     assert mod.orders == ["ping", "ping"]
 

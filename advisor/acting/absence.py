@@ -21,7 +21,7 @@ class Absence(Struct, frozen=True):
     compacts_next: bool = False  # and does not ping
     stopped: str | None = None  # why
     returned: float | None = None
-    summary: str | None = None  # the line on return; none if nothing was spent
+    summary: str | None = None  # the line on return, if anything was spent; the next automatic absence keeps it
 
 
 class Keeping(Struct, frozen=True):

@@ -90,7 +90,8 @@ def advance(advice: Advice, report: Report, setup: Setup) -> Keeping | None:
     elif current:
         keeping = _planned(current, advice, setup)
     elif config.automatic and report.status != "busy" and not report.interrupted:
-        keeping = _planned(Absence(now, is_automatic=True, may_compact=config.compact), advice, setup)
+        opened = Absence(now, is_automatic=True, may_compact=config.compact, summary=stored.summary if stored else None)
+        keeping = _planned(opened, advice, setup)
         if not keeping.is_active:
             return None
     else:
