@@ -13,16 +13,13 @@ from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
 from advisor.moves import actions
-from advisor.moves.clear import CLEAR
-from advisor.moves.compact import COMPACT
-from advisor.moves.handoff import HANDOFF
-from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
-from advisor.moves.rewind import REWIND
+from advisor.moves.registry import MOVES
 from advisor.pricing import away
 from advisor.session import reader
 
-DEEDS: dict[Move, Deed] = {COMPACT: "compact", HANDOFF: "handoff", CLEAR: "clear", REWIND: "rewind", KEEP_WARM: "warm"}
+DEEDS = {move: move.name.split()[-1] for move in MOVES if move is not CONTINUE}  # each with its word for `do`
 NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
 _PATIENCE_SECONDS = 900  # a summary of a large context takes minutes
 
@@ -47,17 +44,17 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
 
 def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float, absence: float | None = None) -> Order:
     """`prompt` is the client's id for the one that the advice was priced on."""
-    action, reading = _action(advice, move), advice.inputs.reading
+    (deed, action), reading = _translated(advice, move), advice.inputs.reading
     if isinstance(action, protocol.Compact):
         guard.let_through(advice, action.instructions)
-    stakes = away.stakes(advice.inputs) if move is KEEP_WARM else None
+    stakes = away.stakes(advice.inputs) if deed == "warm" else None
     label = Label(
         session=advice.session.id,
-        deed=DEEDS[move],
+        deed=deed,
         model=reading.model or "",
         fast=reading.fast,
         region=reading.region,
-        writes_for_an_hour=move is KEEP_WARM and _side_requests_ask_for_an_hour(advice),
+        writes_for_an_hour=deed == "warm" and _side_requests_ask_for_an_hour(advice),
         cached=reading.prefix.cached,
         estimate_usd=stakes.ping_usd if stakes else advice.prices.upfront(move),
         absence=absence,
@@ -65,19 +62,19 @@ def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float, a
     return mailbox.new_order(action, label, prompt, deadline)
 
 
-def _action(advice: Advice, move: Move) -> protocol.Action:
+def _translated(advice: Advice, move: Move) -> tuple[Deed, protocol.Action]:
     match advice.prices[move].action:
         case actions.SlashCommand("compact", instructions):
-            return protocol.Compact(instructions)
+            return "compact", protocol.Compact(instructions)
         case actions.SlashCommand("clear"):
-            return protocol.Load(None)
+            return "clear", protocol.Load(None)
         case actions.LoadBrief(brief):
-            return protocol.Load(brief.text)
+            return "handoff", protocol.Load(brief.text)
         case actions.RewindTo(row):
-            return protocol.Rewind(row)
+            return "rewind", protocol.Rewind(row)
         case actions.Ping():
-            return protocol.Ping()
-    raise AdvisorError(advice.prices[move].unavailable or "There is nothing to carry out.")
+            return "warm", protocol.Ping()
+    raise AdvisorError(advice.prices[move].unavailable or "The plugin cannot do that.")
 
 
 def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
@@ -87,15 +84,15 @@ def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
 
 def _check(advice: Advice, move: Move, setup: Setup) -> None:
     """That the session is still as it was priced."""
-    latest = _latest(advice, setup)
+    (deed, _), latest = _translated(advice, move), _latest(advice, setup)
     if latest.session.prompt_id != advice.session.prompt_id:
         raise AdvisorError(outcomes.MOVED_ON)
     inputs, was_cold = latest.inputs, advice.inputs.cache.lost_history
-    if move is COMPACT and inputs.cache.lost_history and not was_cold:
+    if deed == "compact" and inputs.cache.lost_history and not was_cold:
         raise AdvisorError(f"The cache has gone cold, so it now costs {words.usd(latest.prices[move].usd)}.")
-    if move is KEEP_WARM and (reason := latest.prices[move].unavailable):
+    if deed == "warm" and (reason := latest.prices[move].unavailable):
         raise AdvisorError(reason)
-    if move is KEEP_WARM and (due := inputs.idle_compaction_at):
+    if deed == "warm" and (due := inputs.idle_compaction_at):
         raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {words.clock(due)}.")
 
 

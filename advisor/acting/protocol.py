@@ -90,7 +90,7 @@ class Report(_Message, frozen=True):
     session: str
     transcript: str
     prompt: str | None = None
-    status: str = "idle"
+    status: str = "idle"  # or busy, waiting (for the user), or background (only subagents are at work)
     model: str = ""
     interrupted: bool = False
     expires_at: float | None = None

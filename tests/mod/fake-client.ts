@@ -16,6 +16,8 @@ export class FakeClient {
   files = new Map([[INSTALLATION, '{"program": ["session-advisor"]}']]);
   rows = ["first", "reply", "second", "another reply"].map((text) => ({ text, handle: `uuid of ${text}` }));
   variables = new Map();
+  agents = [];
+  cost = 0;
   acts = [];
   consultations = [];
   shown = [];
@@ -26,6 +28,7 @@ export class FakeClient {
   #hooks = new Map();
 
   $ = {
+    agent: { list: async () => this.agents },
     plugin: { root: "/plugin" },
     clock: {
       now: async () => this.now,
@@ -62,7 +65,7 @@ export class FakeClient {
       id: async () => this.id,
       model: async () => this.model,
       info: async () => this.info,
-      usage: async () => ({ context: {}, rateLimits: [] }),
+      usage: async () => ({ context: {}, rateLimits: [], cost: { usd: this.cost } }),
       messages: async () => this.rows,
       compact: async (options) => this.#act("compact", options, { usage: { output_tokens: 2000 } }),
       load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),

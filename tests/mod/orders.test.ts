@@ -69,6 +69,24 @@ test("under a dialog only a ping is made", async () => {
   assert.deepEqual(client.acts, [["fork", { prompt: "." }]]);
 });
 
+test("while only a background agent works, only a ping is made, and its spending is no news", async () => {
+  const client = await new FakeClient().start();
+  client.info.state.status = "busy";
+  client.agents = [{ status: "running" }];
+  await client.raise("turn.start", {});
+  assert.equal((await client.order(PING)).refusal, "busy");
+  await client.raise("turn.complete", { isAborted: false });
+  await client.raise("turn.start", { agentId: "a subagent" });
+  for (const action of RESETS) assert.equal((await client.order(action)).refusal, "busy");
+  await client.order(PING);
+  assert.deepEqual(client.acts, [["fork", { prompt: "." }]]);
+  await client.pass(3);
+  const told = client.consultations.length;
+  client.cost = 1;
+  await client.pass(3);
+  assert.deepEqual([client.consultations.length, client.consultations.at(-1).report.status], [told, "background"]);
+});
+
 test("a second order is refused while the first runs, and the heart still beats", async () => {
   const client = await new FakeClient().start();
   client.$.session.compact = () => new Promise(() => {});

@@ -20,6 +20,7 @@ def leave(client, work):
     client.start()
     client.talk(work)
     client.grow(4)
+    client.talk("Thank you")  # a compaction sends the last turn's tool result uncached, pinged or not
     client.wait_for_the_plugin()
     return client.requests[-1]
 

@@ -7,8 +7,9 @@ import pytest
 from msgspec.structs import asdict
 
 from advisor import config
-from advisor.acting import mailbox, outcomes, plugin_files
+from advisor.acting import keeping_warm, mailbox, outcomes, plugin_files
 from advisor.acting.plugin_files import Installation
+from advisor.advice.loading import quick_advice
 from tests.real_client.terminal import Client, calling
 from tests.support import configure, write_json
 
@@ -97,8 +98,28 @@ def test_a_ping_leaves_a_permission_dialog_alone(plugged, command, project):
     plugged.say(calling("Write", file_path="made.txt", content="text"))
     plugged.see("Do you want to")
     plugged.wait_for_the_plugin()
+    earlier = plugged.requests[-2]
     assert command("do", "warm").status == 0
+    assert plugged.requests[-1].tokens["read"] >= earlier.context  # in mid-turn it sends the newest message uncached
     assert ("Do you want to" in plugged.screen, (project / "made.txt").exists()) == (True, False)
+
+
+def test_a_session_is_pinged_but_not_reset_while_a_background_agent_works(plugged, command):
+    job = {"description": "Side job", "subagent_type": "general-purpose", "run_in_background": True}
+    plugged.say(calling("Agent", prompt="wait 40", **job))
+    plugged.see("Reply 7 is here")
+    plugged.wait_for_the_plugin()
+    last = next(each for each in reversed(plugged.requests) if each.words.startswith("call Agent"))
+    assert "working" in command("do", "clear").err
+    assert command("do", "warm").err == ""
+    assert plugged.requests[-1].tokens["read"] == last.context
+    setup = config.load()
+    keeping_warm.start(quick_advice(plugged.transcript, time.time(), setup), setup)
+    time.sleep(3)  # for the mod's own plan to replace ours
+    plugged.see("Keeping warm: next ping at")
+    plugged.until(lambda: "Reply 8 is here" in plugged.screen, seconds=90)
+    plugged.wait_for_the_plugin()
+    assert keeping_warm.state(plugged.session_id, setup, time.time()).is_active  # its result is not the user's return
 
 
 def test_an_interrupted_turn_is_not_pinged(plugged, command):

@@ -6,6 +6,7 @@ export type Billed = { usage?: object };
 export type Timer = { cancel(): void };
 
 export type Client = {
+  agent: { list(): Promise<{ status: string }[]> };
   plugin: { root: string };
   clock: {
     now(): Promise<number>;
@@ -68,6 +69,7 @@ export type Events = {
   "session.start": { isInteractive: boolean };
   "session.end": { reason: string };
   "session.state": object;
+  "turn.start": { agentId?: string };
   "turn.complete": { isAborted: boolean; agentId?: string };
   "prompt.submit": Prompt;
   "command.run": object;

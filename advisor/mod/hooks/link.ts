@@ -4,6 +4,7 @@ import type { Client, Timer } from "./client.ts";
 import { answer, obey, take, writeWhole } from "./orders.ts";
 import { call, isInstalled, observe } from "./program.ts";
 import type { Occasion, Order, Reply, Report, Result, Schedule } from "./protocol.ts";
+import type { Turn } from "./status.ts";
 
 const LISTEN_MS = 250;
 const WATCH_MS = 1_000;
@@ -14,7 +15,7 @@ export type Link = {
   timers: Timer[];
   consulting: Promise<unknown>;
   isActing: boolean;
-  interrupted: boolean;
+  turn: Turn;
   band: string | null;
   schedule?: Schedule;
   command?: { dispose(): Promise<void> };
@@ -24,7 +25,7 @@ export type Link = {
 };
 
 export function newLink(): Link {
-  return { timers: [], consulting: Promise.resolve(), isActing: false, interrupted: false, band: null };
+  return { timers: [], consulting: Promise.resolve(), isActing: false, turn: "finished", band: null };
 }
 
 export async function connect($: Client, link: Link): Promise<void> {
@@ -67,7 +68,7 @@ export function consult($: Client, link: Link, occasion: Occasion): Promise<Repl
 }
 
 async function consultNow($: Client, link: Link, occasion: Occasion): Promise<Reply> {
-  const report = await observe($, link.interrupted);
+  const report = await observe($, link.turn);
   if (occasion === "change" || occasion === "wake") link.told = report;
   let reply: Reply | undefined;
   try {
@@ -88,7 +89,7 @@ export async function act($: Client, link: Link, order: Order): Promise<Result> 
   }
   link.isActing = true;
   try {
-    return await obey($, order);
+    return await obey($, order, link.turn);
   } finally {
     link.isActing = false;
     link.told = undefined; // the program must hear of it, even if the session looks the same
@@ -112,14 +113,14 @@ async function listen($: Client, link: Link): Promise<void> {
 
 async function watch($: Client, link: Link): Promise<void> {
   if (!(await isInstalled($))) return disconnect($, link);
-  const [report, now] = [await observe($, link.interrupted), (await $.clock.now()) / 1000];
-  const [current, schedule] = [JSON.stringify(report), link.schedule];
+  const [report, now] = [await observe($, link.turn), (await $.clock.now()) / 1000];
+  const [current, schedule] = [gist(report), link.schedule];
   if (link.seen?.report !== current) link.seen = { report: current, since: now };
   const hasSettled = Math.abs(now - link.seen.since) * 1000 >= SETTLE_MS;
   show($, link, schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
   if (schedule) await beat($, link, schedule, report, now);
   if (link.isActing) return;
-  const isNews = current !== JSON.stringify(link.told);
+  const isNews = !link.told || current !== gist(link.told);
   const canWait = report.status === "busy" && report.session === link.told?.session && !schedule?.awaitsReturn;
   if (hasSettled && isNews && !canWait) {
     link.told = report;
@@ -128,6 +129,11 @@ async function watch($: Client, link: Link): Promise<void> {
     schedule.wakeAt = null;
     await consult($, link, "wake");
   }
+}
+
+/** The cost alone is no news: it moves with each request of a background agent. */
+function gist(report: Report): string {
+  return JSON.stringify({ ...report, costUsd: null });
 }
 
 async function beat($: Client, link: Link, schedule: Schedule, { prompt }: Report, now: number): Promise<void> {

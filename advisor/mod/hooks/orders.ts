@@ -2,6 +2,7 @@
 
 import type { Client } from "./client.ts";
 import type { Action, Order, Result } from "./protocol.ts";
+import { statusOf, type Turn } from "./status.ts";
 
 /** Our rename races the sender's withdrawal, and only one can win. So an order runs at most once, and never late. */
 export async function take($: Client, orderFile: string): Promise<Order | undefined> {
@@ -13,11 +14,11 @@ export async function take($: Client, orderFile: string): Promise<Order | undefi
   return JSON.parse(text);
 }
 
-export async function obey($: Client, order: Order): Promise<Result> {
+export async function obey($: Client, order: Order, turn: Turn): Promise<Result> {
   const at = (await $.clock.now()) / 1000;
   let result: Result;
   try {
-    result = (await objection($, order, at)) ?? (await perform($, order.session, order.action));
+    result = (await objection($, order, turn, at)) ?? (await perform($, order.session, order.action));
   } catch (error) {
     // A call that this release of the client lacks throws a TypeError.
     result = { refusal: error instanceof TypeError ? "unsupported" : "failed", detail: String(error) };
@@ -45,15 +46,16 @@ async function loadBrief($: Client, text: string) {
   }
 }
 
-async function objection($: Client, order: Order, now: number): Promise<Result | undefined> {
+async function objection($: Client, order: Order, turn: Turn, now: number): Promise<Result | undefined> {
   const { promptId, state } = await $.session.info();
   if (!(now <= order.deadline)) return { refusal: "late" };
   if (order.session !== (await $.session.id())) return { refusal: "moved-on" };
   if (order.action.type === "consult") return undefined;
   if (!state) return { refusal: "unsupported", detail: "it does not say whether it is busy" };
-  // A ping leaves a dialog alone, and a session that waits for someone who is away needs it most.
-  if (state.status === "waiting" && order.action.type !== "ping") return { refusal: "dialog" };
-  if (state.status !== "idle" && state.status !== "waiting") return { refusal: "busy" };
+  const status = await statusOf($, state.status, turn);
+  // A ping disturbs neither a dialog nor a background agent, and those are the long pauses.
+  const allowed = order.action.type === "ping" ? ["idle", "waiting", "background"] : ["idle"];
+  if (!allowed.includes(status)) return { refusal: status === "waiting" ? "dialog" : "busy" };
   return order.prompt === (promptId ?? null) ? undefined : { refusal: "moved-on" };
 }
 

@@ -2,6 +2,7 @@
 
 import type { Client } from "./client.ts";
 import { type Occasion, PROTOCOL, type Reply, type Report } from "./protocol.ts";
+import { statusOf, type Turn } from "./status.ts";
 
 const PATIENCE_MS = { change: 30_000, wake: 30_000, advise: 30_000, prompt: 5_000 };
 
@@ -14,7 +15,7 @@ export function isInstalled($: Client): Promise<boolean> {
   return $.fs.exists(installationFile($));
 }
 
-export async function observe($: Client, interrupted: boolean): Promise<Report> {
+export async function observe($: Client, turn: Turn): Promise<Report> {
   const [session, model, info, usage] = await Promise.all([
     $.session.id(),
     $.session.model(),
@@ -26,9 +27,9 @@ export async function observe($: Client, interrupted: boolean): Promise<Report> 
     session,
     transcript: info.transcriptPath,
     prompt: info.promptId ?? null,
-    status: info.state?.status ?? "idle",
+    status: await statusOf($, info.state?.status ?? "idle", turn),
     model,
-    interrupted,
+    interrupted: turn === "interrupted",
     expiresAt: expiresAt === undefined ? null : expiresAt / 1000,
     costUsd: usage.cost?.usd ?? null,
     context: usage.context,

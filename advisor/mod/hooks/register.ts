@@ -23,8 +23,13 @@ export function register(on: On): void {
     return next(event);
   });
 
+  on("turn.start", (_, event, next) => {
+    if (event.agentId === undefined) link.turn = "running";
+    return next(event);
+  });
+
   on("turn.complete", (_, event, next) => {
-    if (event.agentId === undefined) link.interrupted = event.isAborted;
+    if (event.agentId === undefined) link.turn = event.isAborted ? "interrupted" : "finished";
     return next(event);
   });
 
