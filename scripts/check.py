@@ -34,7 +34,7 @@ def _passes(step: list[str]) -> bool:
 def _mod_passes() -> bool:
     npm = shutil.which("npm")
     if npm is None or shutil.which("node") is None:
-        print("Skipped the mod's lint, type-check and tests: they need Node 20 or later.", flush=True)
+        print("Skipped the mod's lint, type-check and tests: they need Node 18 or later.", flush=True)
         return True
     lock, stamp = (ROOT / "package-lock.json").read_bytes(), ROOT / "node_modules/installed-from"
     if not stamp.exists() or stamp.read_bytes() != lock:

@@ -54,8 +54,11 @@ def test_a_missing_answer_is_not_called_nothing_done():
 
 @posix_only
 def test_only_the_user_can_write_orders():
+    state = locations.state_folder()
+    state.mkdir()
+    state.chmod(0o775)
     mailbox.prepare()
-    assert order_file().parent.stat().st_mode & 0o077 == 0
+    assert (state.stat().st_mode & 0o777, order_file().parent.stat().st_mode & 0o777) == (0o755, 0o700)
 
 
 @posix_only

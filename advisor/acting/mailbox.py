@@ -1,6 +1,7 @@
 """The files through which orders reach a session's mod, and its answers come back."""
 
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterable
@@ -21,9 +22,12 @@ def prepare() -> None:
     state = locations.state_folder()
     for folder in (state, *(state / name for name in _FOLDERS)):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-        if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-            raise AdvisorError(f"Others can write to {folder}, so it cannot hold orders. Make it yours alone.")
+        if sys.platform != "win32":
+            status = folder.stat()
+            if status.st_uid != os.getuid() or status.st_mode & stat.S_IWOTH:
+                raise AdvisorError(f"Others can write to {folder}, so it cannot hold orders. Make it yours alone.")
+            if status.st_mode & stat.S_IWGRP:  # as a common umask leaves the state folder
+                folder.chmod(status.st_mode & ~stat.S_IWGRP)
 
 
 def empty_schedule(session_id: str) -> Schedule:

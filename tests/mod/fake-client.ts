@@ -1,9 +1,12 @@
 // Claude Code as the mod sees it, in memory, on a clock that the test moves.
 
+import { webcrypto } from "node:crypto";
 import { register } from "../../advisor/mod/hooks/register.ts";
 
 export const INSTALLATION = "/plugin/installation.json";
 export const SCHEDULE = { heartbeatFile: "/beat", orderFile: "/order", bands: [], wakeAt: null, promptsFrom: null };
+
+globalThis.crypto ??= webcrypto; // the client has it, and Node 18 does not
 
 const settled = () => new Promise((resolve) => setImmediate(resolve));
 
