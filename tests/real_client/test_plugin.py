@@ -1,6 +1,7 @@
 """The plugin in the real client."""
 
 import json
+import re
 import time
 
 import pytest
@@ -152,11 +153,12 @@ def test_the_band_comes_only_with_something_to_do(client, command):
     client.start()
     client.grow(2)
     client.wait_for_the_plugin()
-    assert "Compact now" not in client.screen
-    client.see("Compact now")
+    band = re.compile("going cold adds|/advise has the rest")  # with or without a move to make
+    assert not band.search(client.screen)
+    client.until(lambda: band.search(client.screen))
     client.talk("Go on")
-    client.until(lambda: "Compact now" not in client.screen)
-    assert "Compact now" not in client.requests[-1].text
+    client.until(lambda: not band.search(client.screen))
+    assert not band.search(client.requests[-1].text)
 
 
 def test_everything_is_refused_in_a_turn(plugged, command):
