@@ -3,6 +3,7 @@
 briefs   two unlabelled briefs, then what really happened next
 lines    a /compact line, the turns before it, and what happened next
 resets   a reset that led, what it would have kept, and the next three prompts
+detours  each session in short, to mark its real dead ends in
 whole    prints only how often the latest words are whole, and how well the brief's size is foretold
 """
 
@@ -19,6 +20,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
 from scripts import corpus
+from scripts.reading import detours
 from scripts.reading.moments import Moment, in_half, moments_in, spread
 
 _LARGE, _LONG = 100_000, 150_000
@@ -80,16 +82,30 @@ def _print_wholeness(moments: list[Moment]) -> None:
     corpus.print_table(("Measure", "Result"), rows.items())
 
 
+def _write(sheets: list[Sheet], into: Path) -> None:
+    for number, (files, _) in enumerate(sheets, 1):
+        (into / f"{number:02}").mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (into / f"{number:02}" / name).write_text(text, encoding="utf-8")
+    key = {f"{number:02}": facts for number, (_, facts) in enumerate(sheets, 1)}
+    into.with_name(f"{into.name}-key.json").write_text(json.dumps(key, indent=1), encoding="utf-8")
+    print(f"{len(key)} folders are in {into}")
+
+
 def main() -> None:
     parser = corpus.parser_for(__doc__)
-    parser.add_argument("what", choices=("briefs", "lines", "resets", "whole"))
+    parser.add_argument("what", choices=("briefs", "lines", "resets", "detours", "whole"))
     parser.add_argument("--into", type=Path, default=Path("reading"), metavar="FOLDER")
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--half", type=int, choices=(0, 1), help="only that half of the sessions")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rival", metavar="COMMAND", help="given a transcript, prints the brief to set against ours")
     given = parser.parse_args()
-    moments = [each for path in corpus.sessions(given.folder) if in_half(path, given.half) for each in moments_in(path)]
+    paths = [path for path in corpus.sessions(given.folder) if in_half(path, given.half)]
+    if given.what == "detours":
+        _write(list(filter(None, map(detours.sheet, paths))), given.into)
+        return
+    moments = [each for path in paths for each in moments_in(path)]
     if given.what == "whole":
         _print_wholeness(moments)
         return
@@ -100,15 +116,10 @@ def main() -> None:
     else:
         chosen = spread((each for each in moments if _kind(each) and each.after), given.count, _kind, given.seed)
         sheets = [_brief_sheet(each, given.rival) if given.what == "briefs" else _line_sheet(each) for each in chosen]
-    key = {}
-    for number, (moment, (files, facts)) in enumerate(zip(chosen, sheets, strict=True), 1):
-        folder = given.into / f"{number:02}"
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in (files | {"next.md": "\n".join(moment.after)}).items():
-            (folder / name).write_text(text, encoding="utf-8")
-        key[folder.name] = facts | {"project": moment.project, "session": moment.path.stem, "at": str(moment.at)}
-    given.into.with_name(f"{given.into.name}-key.json").write_text(json.dumps(key, indent=1), encoding="utf-8")
-    print(f"{len(key)} moments from {len({each.project for each in chosen})} projects are in {given.into}")
+    for moment, (files, facts) in zip(chosen, sheets, strict=True):
+        files["next.md"] = "\n".join(moment.after)
+        facts |= {"project": moment.project, "session": moment.path.stem, "at": str(moment.at)}
+    _write(sheets, given.into)
 
 
 if __name__ == "__main__":
