@@ -1,6 +1,7 @@
 """A user who does what the product recommends. It sees the simulated bills so far, through its own fold."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,12 +20,14 @@ from advisor.usage import ONE_HOUR, Tokens, Usage
 from scripts.savings.trace import Step, Trace
 from scripts.savings.world import BRIEF_TOKENS, TRIGGER, World, begin
 
+_DAY = 86_400
+
 
 class Habits(Struct, frozen=True):
     follows_advice: bool = True  # at each prompt
     heeds_warnings: bool = False
     hands_off: bool = False
-    keeps_warm: bool = False  # in every pause, and after the last turn too
+    keeps_warm: bool = False  # in every pause that the plugin could ping through, and after the last turn too
     min_saving_usd: float | None = None
 
 
@@ -43,12 +46,13 @@ class AdvisedUser:
         self._run = begin(world, trace)
         self._session = self._new_session()
         self._compactions = 0
+        self._pings_usd: defaultdict[float, float] = defaultdict(float)  # by day
 
     def outcome(self) -> Outcome:
         run, alerts, habits = self._run, self._setup.config.alerts, self._habits
         lead = alerts.lead_seconds_1h if run.world.ttl == ONE_HOUR else alerts.lead_seconds_5m
         for index, step in enumerate(run.trace.steps):
-            if index and (step.prompted or step.after_idle):
+            if index and step.can_ping:
                 self._keep_warm(until=step.at)
             if index and step.prompted:
                 warned_at = run.touched + run.world.ttl - lead + 1
@@ -84,9 +88,12 @@ class AdvisedUser:
         while self._habits.keeps_warm:
             reading = self._session.meter.reading()
             inputs = pricing_inputs(reading, run.touched, self._setup, ExternalFacts(), UserHints())
-            at = away.next_ping(inputs, run.usd - before).at
-            if at is None or at >= until:
+            at, stakes = away.next_ping(inputs, run.usd - before).at, away.stakes(inputs)
+            if at is None or stakes is None or at >= until:
                 return
+            if self._pings_usd[at // _DAY] + stakes.ping_usd > self._setup.config.away.daily_cap_usd:
+                return
+            self._pings_usd[at // _DAY] += stakes.ping_usd
             self._session.apply(Entry(events.CallBilled(f"ping {at}", "fork", self._usage(run.ping(at))), at))
 
     def _compact(self, at: float, manual: bool) -> None:

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from advisor.baseline import priors
 from advisor.baseline.table import PriceTable
+from advisor.config import Setup
 from advisor.errors import AdvisorError
+from advisor.session.history import Request
 from advisor.session.reader import Reader
 from scripts import corpus
 
@@ -18,7 +20,7 @@ class Step(Struct, frozen=True):
     growth: int
     output: int
     prompted: bool
-    after_idle: bool = False
+    can_ping: bool = True  # in the pause before it
 
 
 class Trace(Struct, frozen=True):
@@ -63,8 +65,19 @@ def load(path: Path, seen: set[str]) -> Trace | None:
     startup = meter.learner.learned.startup or min(priors.STARTUP, sizes[0])
     # Where the real context shrank, the request's own growth is unknown.
     growths = [max(0, sizes[0] - startup), *(usual if change < 0 else change for change in changes)]
+    idle = {each.id for each in requests if each.after_idle} - _after_an_exit_or_interruption(path)
     steps = [
-        Step(each.start or 0, growth, each.usage.tokens.output, each.opens_turn, each.after_idle)
+        Step(each.start or 0, growth, each.usage.tokens.output, each.opens_turn, each.id in idle)
         for each, growth in zip(requests, growths, strict=True)
     ]
     return Trace(path.parent.name, reader.session.place.release, startup, steps)
+
+
+def _after_an_exit_or_interruption(path: Path) -> set[str]:
+    """The requests whose pause the plugin would not have pinged through."""
+    stops, requests = set[int](), list[Request]()
+    for _, _, session in corpus.walk(path, Setup()):
+        requests = session.meter.requests
+        if session.exit or session.meter.interrupted:
+            stops.add(len(requests))
+    return {each.id for index, each in enumerate(requests) if index in stops}
