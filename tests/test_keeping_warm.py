@@ -53,7 +53,7 @@ def test_the_return_says_once_what_was_spent_and_saved(mod):
     (line,) = mod.lines
     assert line.startswith("While you were away, 2 pings cost $0.08 and spared a rewrite of about $0.")
     assert mod.orders == ["ping", "ping"]
-    (receipt,) = outcomes.ping_receipts(mod.writer.path.stem, config.load().prices)
+    (receipt,) = outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, config.load().prices))
     assert (receipt.covers, receipt.billed_usd) == ("2 pings", pytest.approx(receipt.estimate_usd, rel=0.01))
 
 
@@ -129,7 +129,7 @@ def test_a_ping_with_no_figures_is_not_counted_as_free(mod):
     mod.result = {"detail": ""}
     mod.stay_away(HOUR)
     assert (mod.orders, kept(mod).spent_usd > 0) == (["ping"], True)
-    assert outcomes.ping_receipts(mod.writer.path.stem, config.load().prices)[0].billed_usd is None
+    assert outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, config.load().prices))[0].billed_usd is None
 
 
 def test_it_compacts_at_the_cap_only_if_allowed(mod):

@@ -4,29 +4,31 @@ import asyncio
 import contextlib
 import signal
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.message import Message
+from textual.notifications import SeverityLevel
 from textual.reactive import var
 from textual.screen import Screen
 
-from advisor import locations
+from advisor import locations, words
 from advisor.advice import phrases
+from advisor.errors import AdvisorError, describe
 from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
-from advisor.widgets.messages import ArmingToggled, BriefEdited, Copied, Followed, MoveRequested, Said
+from advisor.widgets.messages import ArmingToggled, BriefEdited, Copied, Followed, MoveRequested, Reported, Said
 from advisor.widgets.pages.base import Page
 from advisor.widgets.pages.overview import KEYS, Overview
 
-_URGENT_TOAST_SECONDS = 8
+_LONG_TOAST_SECONDS = 8
 
 
 @dataclass
@@ -133,7 +135,7 @@ class AdvisorApp(App[None]):
 
     def on_alerted(self, message: Alerted) -> None:
         alert, wanted = message.alert, self.state.config.alerts
-        self.notify(alert.body, title=alert.title, severity="warning", timeout=_URGENT_TOAST_SECONDS, markup=False)
+        self.notify(alert.body, title=alert.title, severity="warning", timeout=_LONG_TOAST_SECONDS, markup=False)
         if alert.urgent and not self.overview.muted:
             if wanted.bell:
                 self.bell()
@@ -157,12 +159,26 @@ class AdvisorApp(App[None]):
     def on_move_requested(self, message: MoveRequested) -> None:
         from advisor.widgets import doing  # the first frame does not need it
 
-        doing.request(self, self.monitor, message)
+        with self._reporting_failure():
+            doing.request(self, self.monitor, message)
 
     def on_arming_toggled(self, _: ArmingToggled) -> None:
-        from advisor.widgets import doing
+        from advisor.widgets import copying
 
-        doing.toggle_arming(self, self.monitor)
+        with self._reporting_failure():
+            copying.toggle_arming(self, self.monitor)
+
+    def on_reported(self, message: Reported) -> None:
+        self.clear_notifications()
+        severity: SeverityLevel = "error" if message.failed else "information"
+        self.notify(words.one_line(message.text, 300), severity=severity, timeout=_LONG_TOAST_SECONDS, markup=False)
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (AdvisorError, OSError) as error:
+            self.post_message(Reported(describe(error), failed=True))
 
     async def action_quit(self) -> None:
         self._leave()

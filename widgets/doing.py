@@ -1,75 +1,91 @@
-"""Carries out a move through the plugin, after asking. Without the plugin, it copies what the user would type."""
+"""Carries out a move through the plugin, after asking. Without the plugin, it is copied."""
 
-import time
+import threading
+from collections.abc import Callable
+from functools import partial
 
 from textual.app import App
 
 from advisor import words
+from advisor.acting import keeping_warm
+from advisor.acting.absence import Keeping
+from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.brief import armed
 from advisor.errors import AdvisorError, describe
-from advisor.hooks import guard
 from advisor.live.monitor import Monitor
-from advisor.moves.actions import Action, LoadBrief, RewindTo, SlashCommand
-from advisor.moves.compact import COMPACT
+from advisor.moves.actions import RewindTo
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.widgets.messages import Copied, MoveRequested
+from advisor.pricing import away
+from advisor.widgets import copying
+from advisor.widgets.messages import MoveRequested, Reported
+from advisor.widgets.pages.dialogs import Confirmation
 
 
 def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
-    advice, move = asked.advice, asked.move
+    """Raises AdvisorError with the reason, or OSError."""
+    advice, move, plugin = asked.advice, asked.move, monitor.plugin
     priced = advice.prices[move]
-    try:
-        if priced.action is None:
-            app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)
-        elif isinstance(priced.action, LoadBrief) and advice.session.is_partial:
-            raise AdvisorError("The transcript has not been read whole yet, so the brief is not complete.")
-        else:
-            _copy(app, monitor, advice, move, priced.action)
-    except (AdvisorError, OSError) as error:
-        _complain(app, error)
-
-
-def toggle_arming(app: App[None], monitor: Monitor) -> None:
-    state = monitor.state
-    try:
-        if state.advice and state.armed:
-            armed.disarm(state.advice.session.path, state.advice.session.home, time.time())
-            monitor.refresh()
-        elif state.advice and state.can_deliver_brief:
-            _arm(app, monitor, state.advice)
-        else:
-            raise AdvisorError("No hook would deliver it. Run `session-advisor install`, or copy the brief with c.")
-    except (AdvisorError, OSError) as error:
-        _complain(app, error)
-
-
-def _copy(app: App[None], monitor: Monitor, advice: Advice, move: Move, action: Action) -> None:
-    if isinstance(action, LoadBrief) and monitor.state.can_deliver_brief:
-        _arm(app, monitor, advice)
-    elif isinstance(action, LoadBrief):
-        app.post_message(Copied(action.brief.text, "Copied the brief. Type /clear, then paste it."))
-    elif isinstance(action, RewindTo):
-        app.post_message(Copied(action.text, f'Copied /rewind. Then pick "{words.clip(action.prompt, 50)}"'))
+    if move is KEEP_WARM and not asked.only_copy and keeping_warm.is_running(advice.session.id, monitor.clock()):
+        _order(app, monitor, partial(plugin.let_go, advice))
+    elif priced.action is None:
+        app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)
+    elif asked.only_copy or not plugin.is_connected(advice):
+        copying.copy(app, monitor, advice, move, priced.action)
+    elif move is KEEP_WARM:
+        offer = keeping_warm.offer(advice, monitor.setup)
+        if offer.absence.stopped:
+            raise AdvisorError(offer.absence.stopped)
+        _ask(app, monitor, _about_keeping_warm(advice, offer), partial(plugin.keep_warm, advice, monitor.setup))
+    elif advice.is_working and any(row.busy for row in monitor.state.board if row.advice is advice):
+        raise AdvisorError("Claude is working. Wait for the turn to end.")
     else:
-        app.post_message(Copied(action.text, f"Copied {words.clip(action.text, 100)}"))
-        # The screen shows the cold price once the cache is cold or about to be.
-        if move is COMPACT and isinstance(action, SlashCommand) and advice.occasion in _COLD_PRICE_SHOWN:
-            guard.let_through(advice, action.arguments)
+        order = partial(plugin.carry_out, advice, move, monitor.setup)
+        _ask(app, monitor, _about_forgetting(advice, move), order, f"Started: {move.name}.")
 
 
-_COLD_PRICE_SHOWN = ("cold return", "expiry", "absence")
+def _about_forgetting(advice: Advice, move: Move) -> Confirmation:
+    priced, name = advice.prices[move], move.name.capitalize()
+    cold = ", with the cache cold" if advice.inputs.cache.lost_history else ""
+    figures = f"It costs {words.usd(priced.usd)} now{cold}, and saves {phrases.saving(advice, move)}."
+    goes_back = (
+        isinstance(priced.action, RewindTo) and f'It goes back to before "{words.clip(priced.action.prompt, 80)}".'
+    )
+    paragraphs = [goes_back or "", "" if priced.usd is None else figures, f"Loses: {advice.loses(move)}", move.recovery]
+    return Confirmation(f"{name}: {words.clip(advice.session.name, 60)}", paragraphs, name)
 
 
-def _arm(app: App[None], monitor: Monitor, advice: Advice) -> None:
-    if advice.session.is_partial:
-        raise AdvisorError("The transcript has not been read whole yet, so the brief is not complete.")
-    armed.arm(advice.session.path, advice.session.home, advice.brief.text, time.time())
-    is_behind = monitor.state.brief_is_behind and advice.brief.edited
-    which = "The brief that you edited before the latest work" if is_behind else "The brief"
-    app.post_message(Copied("/clear", f"{which} is armed, and /clear is copied. Paste it in Claude Code."))
-    monitor.refresh()
+def _about_keeping_warm(advice: Advice, offer: Keeping) -> Confirmation:
+    spell, stakes = offer.absence, away.stakes(advice.inputs)
+    ping, spent_today = words.usd(stakes.ping_usd if stakes else None), words.usd(offer.today_usd)
+    paragraphs = [
+        f"A ping just before each expiry costs {ping}. Going cold would add {words.usd(spell.cold_extra_usd)}.",
+        f"It spends at most {words.usd(spell.cap_usd)} on this absence, and {words.usd(offer.daily_cap_usd)} a day "
+        f"({spent_today} so far). Then it {'may compact' if spell.may_compact else 'lets the cache go'}.",
+        "It goes on with this app closed, and ends with your next prompt.",
+        advice.prices[KEEP_WARM].caveat,
+    ]
+    return Confirmation(f"Keep warm: {words.clip(advice.session.name, 60)}", paragraphs, "Keep it warm")
 
 
-def _complain(app: App[None], error: Exception) -> None:
-    app.notify(words.one_line(describe(error), 300), severity="error", markup=False)
+def _ask(app: App[None], monitor: Monitor, question: Confirmation, order: Callable[[], str], notice: str = "") -> None:
+    def answered(yes: bool | None) -> None:
+        if yes:
+            _order(app, monitor, order, notice)
+
+    if not isinstance(app.screen, Confirmation):  # a burst of keys asks twice
+        app.push_screen(question, answered)
+
+
+def _order(app: App[None], monitor: Monitor, order: Callable[[], str], notice: str = "") -> None:
+    def wait_for_it() -> None:
+        try:
+            app.post_message(Reported(order()))
+        except (AdvisorError, OSError) as error:
+            app.post_message(Reported(describe(error), failed=True))
+        monitor.refresh()
+
+    if notice:
+        app.notify(notice, markup=False)
+    # Quitting would wait for a Textual worker, and a summary takes minutes.
+    threading.Thread(target=wait_for_it, name="order", daemon=True).start()

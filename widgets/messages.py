@@ -38,6 +38,14 @@ class MoveRequested(Message):
 
 
 @dataclass
+class Reported(Message):
+    """What came of an order."""
+
+    text: str
+    failed: bool = False
+
+
+@dataclass
 class ArmingToggled(Message):
     pass
 

@@ -60,10 +60,18 @@ class Keeping(Struct, frozen=True):
             return absence.summary or ""
         if absence.stopped:
             return f"Stopped keeping warm. {absence.stopped} {self.caps}"
-        if absence.next_at is None:
-            return f"Keeping warm once this turn ends. {self.caps}"
-        deed = "compacting" if absence.compacts_next else "next ping"
-        return f"Keeping warm: {deed} at {words.clock(absence.next_at)}. {self.caps}"
+        return f"Keeping warm: {self.next_step}. {self.caps}"
+
+    @property
+    def next_step(self) -> str:
+        if self.absence.next_at is None:
+            return "once this turn ends"
+        return f"{'compacting' if self.absence.compacts_next else 'next ping'} at {words.clock(self.absence.next_at)}"
+
+    @property
+    def is_noteworthy(self) -> bool:
+        """The automatic mode starts after every turn, so it says nothing until a ping is near."""
+        return bool(self.orders) or not self.absence.is_automatic
 
 
 def file_for(session_id: str) -> Path:

@@ -14,8 +14,7 @@ def ahead(advice: Advice, advice_at: Callable[[float], Advice], keeping: Keeping
     """Keeping warm spends money, so it is shown even where the user wants no advice."""
     cache = advice.inputs.cache
     later = sorted({each for each in (cache.changes_at, cache.expires_at) if each}) if cache.is_warm else []
-    # The automatic mode starts after every turn, so it says nothing until a ping is near.
-    note = keeping.text if keeping and (keeping.orders or not keeping.absence.is_automatic) else None
+    note = keeping.text if keeping and keeping.is_noteworthy else None
 
     def line(then: Advice) -> str | None:
         return " ".join(filter(None, (note, _text(then) if advises else None))) or None

@@ -29,6 +29,11 @@ def state(session_id: str, setup: Setup, now: float) -> Keeping | None:
     return absence.with_costs(session_id, latest, setup, now)
 
 
+def is_running(session_id: str, now: float) -> bool:
+    latest = absence.load(session_id)
+    return bool(latest and not (latest.stopped or latest.returned) and orders.is_connected(session_id, now))
+
+
 def offer(advice: Advice, setup: Setup, may_compact: bool | None = None) -> Keeping:
     """What `start` would do, with its caps. It changes nothing. One that has `stopped` cannot be started."""
     now, earlier = advice.inputs.now, absence.load(advice.session.id)

@@ -35,6 +35,9 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
     if beat is None:
         raise AdvisorError(NOT_CONNECTED)
     _check(advice, move, setup)
+    if advice.session.is_partial and isinstance(advice.prices[move].action, actions.LoadBrief):
+        whole = reader.read(advice.session.path, setup.prices)
+        advice = advice_for(whole, time.time(), setup, brief=advice.inputs.hints.brief)
     order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
     outcome = outcomes.of_answer(mailbox.send(order, _PATIENCE_SECONDS), setup.prices)
     if outcome.refusal:
@@ -85,7 +88,8 @@ def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
 def _check(advice: Advice, move: Move, setup: Setup) -> None:
     """That the session is still as it was priced."""
     (deed, _), latest = _translated(advice, move), _latest(advice, setup)
-    if latest.session.prompt_id != advice.session.prompt_id:
+    turn_has_ended = advice.is_working and not latest.is_working  # so a brief would lack its reply
+    if latest.session.prompt_id != advice.session.prompt_id or (turn_has_ended and deed != "warm"):
         raise AdvisorError(outcomes.MOVED_ON)
     inputs, was_cold = latest.inputs, advice.inputs.cache.lost_history
     if deed == "compact" and inputs.cache.lost_history and not was_cold:

@@ -97,14 +97,14 @@ def spent_on_pings_today(now: float, prices: PriceTable) -> float:
     return spent(pings([of_answer(each, prices) for each in mailbox.answers_since(midnight)]))
 
 
-def ping_receipts(session_id: str, prices: PriceTable) -> list[Receipt]:
+def ping_receipts(among: list[Outcome]) -> list[Receipt]:
     """Newest first, one for each absence or lone ping. The other moves have receipts from the transcript."""
     receipts = []
-    for _, run in groupby(pings(of_session(session_id, prices)), key=lambda each: each.absence or each.at):
+    for _, run in groupby(pings(among), key=lambda each: each.absence or each.at):
         group = list(run)
         estimate, billed = _total([each.estimate_usd for each in group]), _total([each.billed_usd for each in group])
-        covers = words.count(len(group), "ping") + (", the last of which missed" if group[-1].fell_short else "")
-        receipts.append(Receipt("keep warm", group[-1].at, estimate, billed, covers, None, None))
+        covers = words.count(len(group), "ping") + (", one missed" if group[-1].fell_short else "")
+        receipts.append(Receipt("keep warm", group[-1].at, estimate, billed, covers, None, None, covers))
     return receipts[::-1]
 
 

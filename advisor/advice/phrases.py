@@ -100,7 +100,11 @@ def spend(advice: Advice) -> str:
 
 def receipt(paid: Receipt) -> str:
     billed = "no bill yet" if paid.billed_usd is None else f"billed {words.usd(paid.billed_usd)}"
-    return f"{(paid.part or paid.kind).capitalize()}: estimated {words.usd(paid.estimate_usd)}, {billed}."
+    return f"{receipt_title(paid)}: estimated {words.usd(paid.estimate_usd)}, {billed}."
+
+
+def receipt_title(paid: Receipt) -> str:
+    return paid.kind.capitalize() + (f" ({paid.part})" if paid.part else "")
 
 
 def window_title(advice: Advice, now: float) -> str:

@@ -39,7 +39,8 @@ def reply_to(data: bytes, now: float) -> Reply:
         mailbox.tidy()
         figures.save(report, None, now)
         return Reply(schedule, text="No request yet." if asked.occasion == "advise" else None)
-    read = (reader.read if asked.occasion == "advise" else reader.read_quickly)(path, setup.prices)
+    # /advise shows the spend, and a prompt may be answered with a brief.
+    read = (reader.read if asked.occasion in ("advise", "prompt") else reader.read_quickly)(path, setup.prices)
     figures.save(report, read.session, now)
     advice = advice_for(read, now, setup)
     if asked.occasion == "advise":

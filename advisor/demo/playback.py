@@ -8,11 +8,17 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from advisor.advice.advice import Advice
 from advisor.config import AlertsConfig, Config, Setup
 from advisor.demo.story import Beat, Story
+from advisor.errors import AdvisorError
 from advisor.live.monitor import Monitor
+from advisor.live.plugin_link import PluginLink
+from advisor.moves.compact import COMPACT
+from advisor.moves.move import Move
 
 _TICK_SECONDS = 0.2
+_ONLY_COMPACTS = "A real session would do that now. The demo can only compact its first session."
 
 
 class Playback:
@@ -20,6 +26,7 @@ class Playback:
 
     def __init__(self, root: Path, at: float, elapsed: Callable[[], float]) -> None:
         self._story = Story(root, at)
+        self.path = self._story.main.path
         self._beats = self._story.beats()
         self.beat: Beat | None = next(self._beats)
         self._elapsed = elapsed
@@ -36,9 +43,38 @@ class Playback:
                 self.beat = next(self._beats, None)
             return main.at + (elapsed - self._beat_began) * (self.beat.passes / self.beat.lasts if self.beat else 1)
 
+    def compact(self) -> None:
+        """Skips to the story's end. Raises AdvisorError if that has been played."""
+        now = self.now()
+        with self._lock:
+            if self._story.is_compacted:
+                raise AdvisorError("The demo plays only one compaction.")
+            self._story.main.at, self._beats = now, self._story.ending()
+            self.beat, self._beat_began = next(self._beats), self._elapsed()
+
     def monitor(self) -> Monitor:
         setup = Setup(Config(alerts=AlertsConfig(desktop=False)))
-        return Monitor(Path.cwd(), self._story.main.path, lambda: setup, self.now, _TICK_SECONDS)
+        return Monitor(Path.cwd(), self.path, lambda: setup, self.now, _TICK_SECONDS, _StandIn(self))
+
+
+class _StandIn(PluginLink):
+    """For the plugin."""
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__()
+        self._playback = playback
+
+    def is_connected(self, advice: Advice) -> bool:
+        return True
+
+    def carry_out(self, advice: Advice, move: Move, setup: Setup) -> str:
+        if move is not COMPACT or advice.session.path != self._playback.path:
+            raise AdvisorError(_ONLY_COMPACTS)
+        self._playback.compact()
+        return "Compacted."
+
+    def keep_warm(self, advice: Advice, setup: Setup) -> str:
+        raise AdvisorError(_ONLY_COMPACTS)
 
 
 @contextlib.contextmanager

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from advisor import locations
 from advisor.client import folders
 from advisor.demo.writer import Writer
+from advisor.hooks import entries
 
 _GOAL = (
     "Move the session tokens to the new auth service. Never change the public schema, and keep the old cookies valid."
@@ -32,6 +34,8 @@ class Beat(Struct, frozen=True):
 class Story:
     def __init__(self, root: Path, at: float) -> None:
         self._root = root
+        self.is_compacted = False
+        (root / "settings.json").write_text(json.dumps(entries.with_hooks({}, [locations.APP])), encoding="utf-8")
         self.main = self._session("7c1d52e0-auth", at, "shop", "fix-auth", "Move tokens to auth service")
         self._export = self._session("b94e07aa-export", at, "billing", "main", "Monthly invoice export")
         self._docs = self._session("31f8c6d4-docs", at, "shop", "docs", "Tidy the changelog")
@@ -57,6 +61,11 @@ class Story:
         yield Beat("pause", 3, main.touched + 3_001 - main.at)
         yield Beat("expiring", 12, 600)
         yield Beat("cold", 10, 240)
+        yield from self.ending()
+
+    def ending(self) -> Iterator[Beat]:
+        main = self.main
+        self.is_compacted = True
         main.compact(_SUMMARY)
         yield Beat("compacted", 5, 5)
         main.turn("Go on with the clock skew test.", 3_000, "The grace period now covers the skew.")

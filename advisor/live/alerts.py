@@ -1,6 +1,6 @@
 """When to interrupt the user: once for each alarm, and once more, quietly, if the cache then went cold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -29,14 +29,15 @@ class Alerts:
         self._sounded: dict[str, None] = {}
         self._expiring: dict[str, float | None] = {}  # by session, the expiry that an alarm was about
 
-    def due(self, sessions: Iterable[Advice]) -> Iterator[Alert]:
+    def due(self, sessions: Iterable[Advice], kept_warm: Container[str] = ()) -> Iterator[Alert]:
+        """An alarm whose remedy is a ping is not sounded for a session that will get one."""
         for advice in sessions:
             session, cache = advice.session, advice.inputs.cache
             name = words.one_line(session.name, 40)
             if session.has_exited:
                 continue
             for alarm in advice.alarms:
-                if alarm.once_for not in self._sounded:
+                if alarm.once_for not in self._sounded and not (alarm.command and session.id in kept_warm):
                     self._sounded = dict.fromkeys([*self._sounded, alarm.once_for][-_REMEMBERED:])
                     yield Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for)
             if cache.state == "expiring" and advice.alarms:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from advisor.acting.absence import Keeping
 from advisor.advice.advice import Advice
 from advisor.brief.audit import Audit, audit
 from advisor.client.settings import ClientSettings
@@ -9,6 +10,7 @@ from advisor.config import Config, Setup
 from advisor.hooks import entries
 from advisor.live import timeline
 from advisor.live.board import Row
+from advisor.live.plugin_link import PluginState
 from advisor.live.timeline import Timeline
 from advisor.live.watched_session import WatchedSession
 from advisor.moves.receipts import Receipt, basis, receipts
@@ -34,15 +36,14 @@ class AppState(Struct, frozen=True):
     can_deliver_brief: bool = False
     armed: bool = False
     brief_is_behind: bool = False  # the user edited the brief, and the session has gone on since
-    is_connected: bool = False  # the plugin, in the followed session
-    keeping_warm: str = ""  # with its caps, while that goes on
-    news: tuple[str, ...] = ()
-    order_receipts: tuple[str, ...] = ()
+    plugin: PluginState = PluginState()  # in the followed session
     problems: tuple[str, ...] = ()
 
     @property
-    def is_keeping_warm(self) -> bool:
-        return bool(self.keeping_warm)
+    def leading_keeping(self) -> Keeping | None:
+        """Where keeping warm takes the recommendation's place, as it does in the client's band."""
+        keeping, is_due = self.plugin.keeping, self.advice and self.advice.occasion in ("expiry", "absence")
+        return keeping if keeping and (keeping.is_noteworthy or is_due) else None
 
 
 def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import words
+from advisor.acting import keeping_warm
 from advisor.advice.advice import Advice
 from advisor.client import discovery
 from advisor.client.registry import Running
@@ -19,6 +20,7 @@ from advisor.live.watched_session import WatchedSession
 class Row(Struct, frozen=True):
     advice: Advice
     busy: bool
+    is_kept_warm: bool = False
 
     @property
     def at_risk_usd(self) -> float | None:
@@ -28,7 +30,8 @@ class Row(Struct, frozen=True):
 
     @property
     def is_warned(self) -> bool:
-        return self.advice.inputs.cache.is_warm and self.advice.recommendation.urgency == "high"
+        is_urgent = self.advice.recommendation.urgency == "high"
+        return self.advice.inputs.cache.is_warm and is_urgent and not self.is_kept_warm
 
     @property
     def urgency(self) -> tuple[bool, float, float]:
@@ -43,13 +46,14 @@ class Board:
         self._setup = setup
         self._watches: dict[Path, WatchedSession] = {}
         self._clients: dict[Path, Running] = {}
+        self._kept_warm: set[Path] = set()
 
     def rows(self, followed: Advice | None = None) -> tuple[Row, ...]:
         advised = {path: watched.advice for path, watched in self._watches.items()}
         if followed:
             advised[followed.session.path] = followed
         rows = [
-            Row(advice, advice.inputs.reading.busy if client.busy is None else client.busy)
+            Row(advice, advice.inputs.reading.busy if client.busy is None else client.busy, path in self._kept_warm)
             for path, client in self._clients.items()
             if (advice := advised.get(path))
         ]
@@ -75,6 +79,7 @@ class Board:
             with left_out_on_failure():
                 if path := discovery.of_client(self._root, client, live):
                     self._clients[path] = client
+        self._kept_warm = {path for path in self._clients if keeping_warm.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
             with left_out_on_failure(path):

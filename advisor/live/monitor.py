@@ -20,6 +20,7 @@ from advisor.live.alerts import Alert, Alerts
 from advisor.live.app_state import AppState, SessionPast, guard_note, past_of
 from advisor.live.board import Board
 from advisor.live.follower import Follower
+from advisor.live.plugin_link import PluginLink, PluginState
 from advisor.live.watched_session import WatchedSession, stamps
 
 _SWEEP_SECONDS = 3
@@ -37,7 +38,9 @@ class Monitor:
         load_setup: Callable[[], Setup],
         clock: Callable[[], float] = time.time,
         tick: float = 1.0,
+        plugin: PluginLink | None = None,
     ) -> None:
+        self.plugin = plugin or PluginLink()
         self.state = AppState()
         self.clock = clock
         self.tick = tick
@@ -53,6 +56,7 @@ class Monitor:
         self._alerts = Alerts()
         self._edited_brief: tuple[str, float] | None = None  # and when
         self._past = SessionPast()
+        self._plugin_state = PluginState()
         self._hooks = "", False  # why the guard is off, and whether a hook would deliver a brief
         self._successor: str | None = None
         self._storage_problem: str | None = None
@@ -122,7 +126,8 @@ class Monitor:
 
     def alerts(self) -> list[Alert]:
         state = self.state
-        return list(self._alerts.due([*filter(None, [state.advice]), *(row.advice for row in state.board)]))
+        kept = {row.advice.session.id for row in state.board if row.is_kept_warm}
+        return list(self._alerts.due([*filter(None, [state.advice]), *(row.advice for row in state.board)], kept))
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.put(order)
@@ -154,6 +159,7 @@ class Monitor:
             can_deliver_brief=self._hooks[1],
             armed=advice is not None and armed.is_armed(advice.session.path, advice.session.home, time.time()),
             brief_is_behind=advice is not None and (advice.session.last_activity or 0) > edited_at,
+            plugin=self._plugin_state,
             problems=tuple(words.one_line(each, 600) for each in (*problems, *self._board.problems) if each),
         )
         if state != self.state:
@@ -191,6 +197,8 @@ class Monitor:
                 earlier, self._past = self._past, past_of(watched, self.setup, self._past)
                 if self._past.receipts[:1] != earlier.receipts[:1] and not first:
                     self._remember()
+            if watched.advice:
+                self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 
     def _attach(self, path: Path) -> None:
         self._remember()

@@ -22,7 +22,7 @@ def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
 
 COMPACT = Move(
     "compact",
-    "Detail: exact wording, old results and some constraints.",
+    "Exact wording, old results and some constraints.",
     _plan,
     recovery="The transcript keeps it all, and Claude can search it.",
 )

@@ -54,7 +54,7 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
         assert len(billed) == 2
         pings = outcomes.pings(outcomes.of_session(each.session_id, setup.prices))
         assert [asdict(ping.tokens) for ping in pings] == billed
-        (receipt,) = outcomes.ping_receipts(each.session_id, setup.prices)
+        (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.prices))
         bill = sum(setup.prices.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
         assert receipt.billed_usd == pytest.approx(bill)
     kept = keeping_warm.state(abandoned.session_id, setup, time.time())

@@ -51,7 +51,8 @@ class BoardPage(SidePage):
     def _entry(self, row: Row, named: dict[str, str]) -> Content:
         advice, session, inputs = row.advice, row.advice.session, row.advice.inputs
         is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
-        risk = f" · {words.usd(row.at_risk_usd)} at risk" if inputs.cache.is_warm else ""
+        stake = "kept warm" if row.is_kept_warm else f"{words.usd(row.at_risk_usd)} at risk"
+        risk = f" · {stake}" if inputs.cache.is_warm else ""
         rough = " (approximate)" if session.is_partial else ""
         where = ("busy" if row.busy else "idle", words.file_name(session.home), session.branch)
         return Content.assemble(

@@ -18,7 +18,7 @@ class GraphsPage(SidePage):
         if not timeline.sizes:
             self._captions[0].say("No request yet." if self.state.loading is None else "Reading…")
             return
-        span = f"{words.count(timeline.requests, 'request')}, up to {words.tokens(max(timeline.sizes))}.."
+        span = f"{words.count(timeline.requests, 'request')}, up to {words.tokens(max(timeline.sizes))}."
         self._captions[0].say(("Context over time\n", STRONG), (span, MUTED))
         peaks = (
             f"The latest {len(timeline.written)}, up to {words.tokens(max(timeline.written))}. A spike is a cold cache."

@@ -27,19 +27,20 @@ class ReceiptsPage(SidePage):
         plan = [*limits, *phrases.plan_outlook(advice, names(self.state.board))]
         currency = phrases.ON_A_PLAN if advice.plan else words.API_EQUIVALENT
         self._spend.say((words.sentence(phrases.spend(advice)), STRONG), "\n", " ".join([*plan, currency]))
+        receipts = *self.state.past.receipts, *self.state.plugin.ping_receipts
         rows = [
             Row(
                 index,
                 (
-                    f"{words.clock(each.at)} {each.kind.capitalize()}" + (f", {each.part}" if each.part else ""),
+                    f"{words.clock(each.at)} {phrases.receipt_title(each)}",
                     words.usd(each.estimate_usd),
                     "not yet" if each.billed_usd is None else words.usd(each.billed_usd),
                 ),
             )
-            for index, each in enumerate(self.state.past.receipts)
+            for index, each in enumerate(sorted(receipts, key=lambda each: -each.at))
         ]
         self._moves.list_rows(rows or [Row(0, ("None yet", "", ""), "dim")])
-        self._orders.say("\n".join(self.state.order_receipts))
+        self._orders.say("\n".join(f"{words.clock(each.at)} {each.text}" for each in self.state.plugin.outcomes))
 
 
 PAGE = ReceiptsPage

@@ -20,8 +20,8 @@ class Findings(Panel):
 
     def show(self, advice: Advice) -> None:
         receipt = self.state.past.new_receipt
-        news = [*self.state.news, *([phrases.receipt(receipt)] if receipt else [])]
-        lines = [Content.assemble(("✓ ", "$text-success"), each) for each in news]
+        news = self.state.plugin.news, phrases.receipt(receipt) if receipt else ""
+        lines = [Content.assemble(("› ", "$text-primary"), each) for each in news if each]
         lines += [marked(each) for each in phrases.shown_findings(advice) if each is not phrases.offer(advice)]
         self._lines.say(Content("\n").join(lines))
         self.set_class(not lines, "-empty")

@@ -28,11 +28,11 @@ class Notes(Panel):
             "task done" if hints.done else "",
             "wrong path" if hints.wrong_path else "",
             f"away until {words.clock(hints.away_until)}" if hints.away_until else "",
-            state.keeping_warm,
+            state.plugin.keeping.text if state.plugin.keeping and not state.leading_keeping else "",
             "brief armed" if state.armed else "",
             f"{words.count(len(advice.facts.running), 'job')} running" if advice.facts.running else "",
         ]
-        plugin = "plugin connected" if state.is_connected else "no plugin"
+        plugin = "plugin connected" if state.plugin.is_connected else "no plugin"
         quiet = [
             "client exited" if advice.session.has_exited else plugin,
             "muted" if self.muted else "",

@@ -46,6 +46,9 @@ class OtherSessions(Panel):
         self._table: Table[Path] = Table(Column("other sessions", None, "left"), Column("cache", 15), Column("", 6))
         yield self._table
 
+    def on_resize(self) -> None:
+        self._table.show_header = self.size.height > 2  # the last spare rows are for sessions
+
     def watch_minute(self) -> None:
         self.watch_state()
 
@@ -58,7 +61,9 @@ class OtherSessions(Panel):
     def _row(self, row: BoardRow, name: str) -> Row[Path]:
         inputs, cache = row.advice.inputs, row.advice.inputs.cache
         state = phrases.cache(inputs, 0)
-        if cache.is_warm and cache.expires_at:
+        if cache.is_warm and row.is_kept_warm:
+            state = "kept warm"
+        elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
             state = f"{cache.state} {minutes} min"
         return Row(row.advice.session.path, (name, state, phrases.context(inputs)), "bold" if row.is_warned else "")

@@ -46,18 +46,30 @@ class Verdict(Panel):
         self.watch_state()
 
     def show(self, advice: Advice) -> None:
-        chosen, (order, when) = advice.recommendation, phrases.headline(advice)
-        self.update_classes({f"-{each}": each == chosen.urgency for each in _URGENCIES})
-        self._order.say((order, STRONG), f", {when}" if when else "")
-        saving = advice.prices.saving(chosen.move)
-        says_saving = chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason
-        self._reason.say(chosen.reason, "" if says_saving else f" Saves about {words.usd(saving)}.")
+        chosen, keeping = advice.recommendation, self.state.plugin.keeping
+        is_settled = self.state.leading_keeping is not None
+        self.update_classes({f"-{each}": each == ("none" if is_settled else chosen.urgency) for each in _URGENCIES})
+        if keeping and is_settled:
+            self._order.say(("KEEPING WARM", STRONG), f", {keeping.next_step}")
+            self._reason.say(keeping.caps)
+        else:
+            order, when = phrases.headline(advice)
+            self._order.say((order, STRONG), f", {when}" if when else "")
+            self._reason.say(_reason(advice))
         offer = phrases.offer(advice)
         self._offer.say(offer.message if offer else "")
-        verb = "Do" if self.state.is_connected else "Copy"
-        self._do.relabel(f"{verb} {'it' if self.selected is chosen.move else self.selected.name}")
-        self._do.display = advice.prices[self.selected].action is not None
+        is_recommended = self.selected is chosen.move and not is_settled
+        verb = "Do" if self.state.plugin.is_connected else "Copy"
+        self._do.relabel(f"{verb} {'it' if is_recommended else self.selected.name}")
+        self._do.display = bool(advice.prices[self.selected].action) and not (keeping and self.selected is KEEP_WARM)
         is_at_risk = advice.inputs.reply_chance < 1 and not advice.prices[KEEP_WARM].unavailable
-        self._keep.relabel("Let it go" if self.state.is_keeping_warm else "Keep warm")
-        self._keep.display = self.state.is_keeping_warm or (is_at_risk and self.selected is not KEEP_WARM)
-        self._not_now.display = chosen.move is not CONTINUE and self.selected is chosen.move
+        self._keep.relabel("Let it go" if keeping else "Keep warm")
+        self._keep.display = bool(keeping) or (is_at_risk and self.selected is not KEEP_WARM)
+        self._not_now.display = is_recommended and chosen.move is not CONTINUE
+
+
+def _reason(advice: Advice) -> str:
+    chosen, saving = advice.recommendation, advice.prices.saving(advice.recommendation.move)
+    if chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason:
+        return chosen.reason
+    return f"{chosen.reason} Saves about {words.usd(saving)}."
