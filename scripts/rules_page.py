@@ -11,10 +11,12 @@ _HEAD = """\
 
 <!-- Written by `python -m scripts.rules_page` from the docstrings in rules/. Edit those. -->
 
-A rule reports a finding, and some also propose a move. The screen shows one recommendation and at most three findings,
-by money at stake; `f` lists them all. Press `d` there to dismiss one for the session, or name it in
-[`disabled_rules`](config.md#advice) to turn it off. `session-advisor rules NAME` prints the text below.
-[Benchmarks](benchmarks.md#rules) gives how often each one fires.
+A rule reports a finding, and some also propose a move. [Costs](costs.md#choosing) explains how one proposal becomes the
+recommendation, and [Benchmarks](benchmarks.md#rules) gives how often each rule fires.
+
+In the app, `f` lists the findings, and `d` there hides one for the session. That changes neither the recommendation nor
+an alarm. To turn a rule off, name it in [`disabled_rules`](config.md#advice). `session-advisor rules NAME` prints the
+text below.
 """
 
 
