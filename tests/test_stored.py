@@ -1,7 +1,10 @@
-"""What users stored with a release must open whole in every later one. Never edit tests/stored."""
+"""What users stored with a release must open whole in every later one. Never edit tests/stored.
+
+Folder 1 is from release 1.0.0, and folder 2 from 1.1.0.
+"""
 
 import json
-import shlex
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -9,13 +12,26 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from advisor import config, locations
+from advisor import config, locations, storage
+from advisor.acting import keeping_warm, mailbox, plugin_files
+from advisor.acting.protocol import Order
 from advisor.advice import calibrations, hints
+from advisor.advice.loading import quick_advice
 from advisor.brief import armed
-from advisor.client import bridge
+from advisor.client import bridge, plan_log
+from advisor.hooks import backups, entries, guard, log
+from advisor.live.alerts import Alerts
+from advisor.moves.compact import COMPACT
+from advisor.session import reader
+from advisor.widgets import themes
+from scripts.environment import ROOT
 from tests.support import START, session_of
 
-FORMAT_1 = Path(__file__).with_name("stored") / "1"
+STORED = Path(__file__).with_name("stored")
+SHOP = "/home/dev/shop"
+EXPIRING, COLD = START + 3_100, START + 4_020
+MY_LINE = {"statusLine": {"type": "command", "command": "echo my line"}}
+SETTINGS = ["1/settings.json", "2/settings.json", "2/settings-powershell.json"]
 
 
 def holds(opened, stored):
@@ -29,33 +45,147 @@ def plain(record):
     return json.loads(msgspec.json.encode(record))
 
 
-def test_the_state_opens_whole(writer):
-    state = shutil.copytree(FORMAT_1 / "state", locations.state_folder())
-    assert armed.deliver(Path("shop/cleared.jsonl"), "/home/dev/shop", 1, START + 60) == "# Handoff\nFinish the cart.\n"
-    assert hints.dismissed("cart") == {"heavy-start"}
-    assert holds(plain(bridge.load("cart")), json.loads((state / "bridge/cart.json").read_text()))
-    (lesson,) = calibrations.gather(session_of(writer), START + 60, config.Setup().prices)
-    assert holds(plain(lesson), json.loads((state / "lessons/all.json").read_text())["lessons"][0])
+def read(path):
+    return json.loads(path.read_bytes())
 
 
-def test_the_config_opens_whole():
-    setup = config.load(FORMAT_1 / "config.toml")
-    assert setup.problem is None
-    assert holds(plain(setup.config), tomllib.loads((FORMAT_1 / "config.toml").read_text()))
+def restore(number):
+    """With new dates, or an old checkout's files would be pruned."""
+    return shutil.copytree(STORED / number / "state", locations.state_folder(), copy_function=shutil.copy)
+
+
+def place(name, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copyfile(STORED / name, target)
 
 
 @pytest.fixture
-def settings(root):
-    root.mkdir(exist_ok=True)
-    return Path(shutil.copy(FORMAT_1 / "settings.json", root))
+def state():
+    return restore("2")
 
 
-def test_the_installed_commands_still_run(settings, command):
-    values = json.loads(settings.read_text())
-    hook = shlex.split(values["hooks"]["PreCompact"][0]["hooks"][0]["command"])[1:]
-    assert command(*hook, stdin='{"hook_event_name": "PreCompact", "trigger": "auto"}') == (0, "", "")
+@pytest.fixture
+def cart(root):
+    """The transcript that folder 2's state is about."""
+    return place("2/cart.jsonl", root / "projects/-home-dev-shop/cart.jsonl")
 
 
-def test_the_installed_hooks_are_recognised(settings, command):
+def test_everything_in_the_state_folder_has_a_sample():
+    sources = (path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py"))
+    naming = r'(?:\b(?:state)?_file\(|state_folder\(\) / )"([\w.-]+)"'
+    kinds = {kind for path in sources for kind in re.findall(naming, path.read_text(encoding="utf-8"))}
+    assert kinds == {path.name for path in STORED.glob("*/state/*")}
+
+
+@pytest.mark.parametrize(("number", "rule"), [("1", "heavy-start"), ("2", "plan-limit")])
+def test_figures_lessons_and_dismissals_open_whole(writer, number, rule):
+    state = restore(number)
+    assert hints.dismissed("cart") == {rule}
+    assert holds(plain(bridge.load("cart")), read(state / "bridge/cart.json"))
+    (lesson,) = calibrations.gather(session_of(writer), START + 60, config.Setup().prices)
+    assert holds(plain(lesson), read(state / "lessons/all.json")["lessons"][0])
+
+
+@pytest.mark.parametrize(("number", "folder"), [("1", "shop"), ("2", "-home-dev-shop")])
+def test_an_armed_brief_is_delivered_whole(number, folder):
+    (brief,) = map(read, restore(number).glob("armed/*"))
+    assert armed.deliver(Path(folder, "next.jsonl"), SHOP, 1, brief["at"] + 60) == brief["text"]
+
+
+def test_a_delivered_brief_opens_whole_and_is_not_given_twice(state):
+    shutil.rmtree(state / "armed")
+    assert armed.deliver(Path("cleared.jsonl"), SHOP, 1, COLD) is None
+    next(state.glob("delivered/cleared-*")).unlink()
+    assert armed.deliver(Path("cleared.jsonl"), SHOP, 1, COLD) == read(state / "delivered/cleared.json")["text"]
+
+
+def test_what_the_user_said_opens_whole(state, cart):
+    said = read(state / "hints/cart.json")
+    wanted = {key: said[key] for key in ("done", "wrong_path", "rewind_to", "remaining", "not_now")}
+    wanted |= {"said_of": said["turn"], "away_until": read(state / "absence/all.json")["until"]}
+    assert holds(plain(hints.load(reader.read(cart, config.Setup().prices).session, START + 60)), wanted)
+
+
+def test_what_was_stopped_or_announced_is_not_again(state, cart):
+    setup = config.load()
+
+    def interruptions():
+        (alert,) = Alerts().due([quick_advice(cart, EXPIRING, setup)])
+        return [alert.claim(), guard.compaction(cart, None, COLD, setup), guard.prompt(cart, "Go on.", COLD, setup)]
+
+    assert not any(interruptions())
+    shutil.rmtree(state)
+    assert all(interruptions())
+
+
+def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
+    path, setup = Path(mailbox.empty_schedule("cart").order_file), config.load()
+    assert holds(plain(order := storage.load(path, Order)), read(path))
+    next(state.glob(f"stopped/{COMPACT.name}-*")).unlink()
+    assert guard.compaction(cart, order.action.instructions, COLD, setup) is None
+    assert guard.compaction(cart, "Other instructions", COLD, setup)
+
+
+def test_an_absence_opens_whole_with_its_answers(state):
+    keeping = keeping_warm.state("cart", config.load(), START)
+    assert holds(plain(keeping.absence), read(state / "keeping-warm/cart.json"))
+    assert [each.deed for each in keeping.orders] == ["warm", "warm", "compact"]
+    for path in state.glob("answers/*"):
+        assert any(holds(plain(answer), read(path)) for answer in mailbox.answers_of("cart"))
+    assert holds(plain(mailbox.heartbeat("cart", START)), read(state / "heartbeats/cart.json"))
+
+
+def test_the_plans_readings_open_whole(state):
+    lines = (state / "plan/readings.jsonl").read_bytes().splitlines()
+    assert all(map(holds, plain(plan_log.load(COLD)), map(json.loads, lines))) and len(plan_log.load(COLD)) == 2
+
+
+def test_the_chosen_theme_holds_until_the_config_names_another(state):
+    assert (themes.wanted("gruvbox"), themes.wanted("light")) == ("nord", "light")
+
+
+def test_the_hooks_log_opens(state):
+    assert log.latest() == "2026-12-25T13:06:40Z hook: the input is not a JSON object"
+
+
+def test_a_kept_report_gives_no_stale_total(state, cart, command):
+    cart.write_bytes(b"".join(cart.read_bytes().splitlines(keepends=True)[:2]))
+    assert command("report", "--json").json["totals"]["responses"] == 1
+
+
+def test_the_plugins_record_opens_whole():
+    path = place("2/plugin-installation.json", plugin_files.folder() / "installation.json")
+    assert holds(plain(plugin_files.installed()), read(path))
+
+
+@pytest.mark.parametrize("number", ["1", "2"])
+def test_the_config_opens_whole(number):
+    path = STORED / number / "config.toml"
+    setup = config.load(path)
+    assert setup.problem is None
+    assert holds(plain(setup.config), tomllib.loads(path.read_text()))
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_installed_hooks_still_run(command, name):
+    values = read(STORED / name)
+    for event in entries.EVENTS:
+        calls = list(entries.working_calls(values, event))
+        assert len(calls) == len(values["hooks"][event][0]["hooks"])
+        for call in calls:
+            assert command("hook", *call.arguments, stdin=json.dumps({"hook_event_name": event})) == (0, "", "")
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_installed_hooks_are_recognised(root, command, name):
+    settings = place(name, root / "settings.json")
     command("uninstall", "--yes")
-    assert json.loads(settings.read_text()) == {"statusLine": {"type": "command", "command": "echo my line"}}
+    assert {key: value for key, value in read(settings).items() if key != "model"} == MY_LINE
+
+
+def test_a_backup_gives_the_settings_their_old_bytes(state, root, command):
+    (backup,) = state.glob("backups/*/*")
+    settings, old = place("2/settings.json", root / "settings.json"), backup.read_bytes()
+    backup.replace(backups.save(settings).with_name(backup.name))  # its folder is named after the settings' path
+    command("uninstall", "--yes")
+    assert settings.read_bytes() == old
