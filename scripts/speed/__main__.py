@@ -18,11 +18,12 @@ def main() -> None:
     parser.add_argument("--peer", required=True, metavar="CCUSAGE", help="the path of ccusage's native binary")
     parser.add_argument("--only", action="append", choices=_PARTS, help="only this part; may be repeated")
     arguments = parser.parse_args()
-    root, peer = arguments.folder.absolute(), str(Path(arguments.peer).absolute())
+    root = arguments.folder.absolute()
     sessions = corpus.sessions(root)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         bench.install()
+        peer = bench.install_peer(Path(arguments.peer))
 
         def spliced(megabytes: int) -> Path:
             path = bench.folder / f"{megabytes}/projects/long/0a1b2c3d-0000-4000-8000-{megabytes:012}.jsonl"

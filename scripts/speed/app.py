@@ -22,7 +22,7 @@ from textual.app import App
 from textual.widgets import Static
 class Empty(App):
     def compose(self):
-        yield Static("CACHE CONTEXT")
+        yield Static("cache context")
 Empty().run()
 """
 _ON_A_FAST_CLOCK = """
@@ -35,7 +35,7 @@ began, speed = map(float, sys.argv[2:])
 monitor = Monitor(Path.cwd(), Path(sys.argv[1]), config.load, lambda: began + speed * (time.time() - began), 1 / speed)
 app.show(monitor)
 """
-_FIRST_FRAME, _LOADED = "CACHE.*CONTEXT", "API-equiv"
+_FIRST_FRAME, _LOADED = "cache.*context", r"\$[\d,.]+ spent"
 _APPENDS, _IDLE_SECONDS, _DAY_SPEED = 60, 60, 720
 _LIVE, _OLD = 20, 5_000
 
@@ -99,15 +99,19 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
         entry = {"pid": os.getpid(), "sessionId": path.stem, "cwd": "live"}
         (root / f"sessions/{path.stem}.json").write_text(json.dumps(entry))
     with _app(bench, root, str(writer.path)) as screen:
-        screen.await_text(f"{len(largest)} other sessions")
-        work = f"{len(largest) + 1} live sessions among {_OLD:,}"
+        live = f"{len(largest) + 1} live sessions"
+        screen.await_text(_LOADED)
+        screen.press(b"b")
+        screen.await_text(live)  # only the board says when all of them have been read
+        screen.press(b"q")
+        work = f"{live} among {_OLD:,}"
         yield Result.under(f"Append to screen, {work}, p95", _append_p95(screen, writer), 100, "ms")
         delays = []
         for _ in range(9):
             screen.pass_time(0.5)
             began = time.perf_counter()
             screen.press(b"b")
-            screen.await_text("(?i)live sessions.*idle")
+            screen.await_text(f"{live}.*idle")
             delays.append(time.perf_counter() - began)
             screen.press(b"q")
         yield Result.under(f"Opening the board, {work}", 1000 * median(delays), 200, "ms")
@@ -124,7 +128,7 @@ def _append_p95(screen: Terminal, writer: Writer) -> float:
         writer.at = time.time() - 8
         began = time.perf_counter()
         writer.turn("Look at the next file, please.", 2_000)
-        screen.await_text(rf"CONTEXT +{words.tokens(writer.context)}")
+        screen.await_text(f"context {words.tokens(writer.context)}")
         delays.append(time.perf_counter() - began)
     return 1000 * quantiles(delays, n=20)[-1]
 

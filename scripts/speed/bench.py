@@ -30,7 +30,14 @@ class Bench:
         subprocess.run([sys.executable, "-m", "build", "--outdir", wheels, ROOT], check=True, capture_output=True)
         venv.create(self.folder / "venv", with_pip=True, symlinks=True)
         pinned = ["--constraint", str(ROOT / "constraints.txt"), *map(str, wheels.glob("*.whl"))]
-        subprocess.run([self.python, "-m", "pip", "install", *pinned], check=True, capture_output=True)
+        # Isolated, or with the checkout on PYTHONPATH pip takes the program for installed.
+        subprocess.run([self.python, "-I", "-m", "pip", "install", *pinned], check=True, capture_output=True)
+
+    def install_peer(self, binary: Path) -> str:
+        """npm unpacks it without its execute bit, which ccusage's launcher sets on first use."""
+        copy = Path(shutil.copy(binary, self.folder))
+        copy.chmod(0o755)
+        return str(copy)
 
     def fresh_environment(self, root: Path) -> dict[str, str]:
         """An empty home each time, so that neither program has seen any transcript before."""
