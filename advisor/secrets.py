@@ -1,6 +1,7 @@
 """Masks text that looks like a credential. It goes by shape, so it can miss one."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 MASK = "[secret]"
@@ -17,7 +18,8 @@ _SAME_COMMAND = r"[^\n;&|]{0,300}?"
 
 # Lower-case clues, and the pattern to try if one is there. Its first group is the part to keep.
 # Most text has no clue, and compiling every pattern would be a fair part of a hook's time.
-_SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
+_Shapes = tuple[tuple[tuple[str, ...], str], ...]
+_KEYS: _Shapes = (
     (("private key",), r"()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)"),
     (
         ("sk-", "k_live", "k_test", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "aiza", "npm_"),
@@ -35,20 +37,8 @@ _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
     ),
     (("sig=", "signature=", "key="), r"(?i)([?&](?:sig|(?:x-amz-)?signature|key)=)[\w%+/=-]{8,}"),
     (("bearer ", "basic "), r"(\b(?:[Bb]earer|Basic) )(?=\S{0,80}[0-9=])[\w.~+/=-]{12,}"),
-    (
-        ("pass", "pw", "key", "secret", "token", "credential", "_auth", "_salt", "_pat"),
-        rf"""({_UPPER_NAME}(?:=|["']?(?: ?: | = )(?=["']|\S{{0,80}}\d)))"""
-        rf"""{_NO_REFERENCE}(?!["']?\d{{1,5}}\b|=){_VALUE}""",
-    ),
-    (
-        ("pass", "pw", "key", "secret", "token", "credential", "_auth"),
-        rf"""(?i)((?:{_WORDS})["']? ?[:=] ?){_NO_REFERENCE}(?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')""",
-    ),
-    (
-        ("pass", "pw", "key", "secret", "token", "credential", "_auth"),
-        rf"""(?i)((?:{_WORDS})=|(?:{_LOWER_NAME}["']? ?[:=] ?["']?|(?:{_WORDS})(?: is)? )(?=\S{{0,80}}\d))"""
-        rf"""{_NO_REFERENCE}[^\s"'`,;]{{6,}}""",
-    ),
+)
+_ARGUMENTS: _Shapes = (
     (
         ("-pass", "-token", "-secret", "-key"),
         rf"((?<!\w)--?(?:[a-z]+-)?(?:password|passwd|passphrase|pass|token|secret|api-key)[= ])(?!-){_NO_REFERENCE}"
@@ -67,19 +57,48 @@ _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
         rf"""((?<!\S)(?:-[a-zA-Z]{{0,4}}u ?|--(?:proxy-)?user[ =])["']?[^\s:"']{{0,80}}:){_NO_REFERENCE}[^\s"'`]+""",
     ),
 )
-_CLUES = tuple(dict.fromkeys(clue for clues, _ in _SHAPES for clue in clues))
+
+# Values after a telling name. These patterns are slow and the names are common in prose, so each is tried only on a
+# line where a part of such a name is followed by what may be a value.
+_NAME_PARTS = ("pass", "pw", "key", "secret", "token", "credential", "auth", "_salt", "_pat")
+_THEN_A_VALUE = r"""[\w-]{0,40}(?:["']? ?[:=]|(?: is)? \S{0,80}\d)"""
+_NAMED_VALUES = (
+    rf"""({_UPPER_NAME}(?:=|["']?(?: ?: | = )(?=["']|\S{{0,80}}\d))){_NO_REFERENCE}(?!["']?\d{{1,5}}\b|=){_VALUE}""",
+    rf"""(?i)((?:{_WORDS})["']? ?[:=] ?){_NO_REFERENCE}(?:"[^"\n]{{4,200}}"|'[^'\n]{{4,200}}')""",
+    rf"""(?i)((?:{_WORDS})=|(?:{_LOWER_NAME}["']? ?[:=] ?["']?|(?:{_WORDS})(?: is)? )(?=\S{{0,80}}\d))"""
+    rf"""{_NO_REFERENCE}[^\s"'`,;]{{6,}}""",
+)
+_CLUES = (*{clue for clues, _ in _KEYS + _ARGUMENTS for clue in clues}, *_NAME_PARTS)
+
+
+def mask(text: str) -> str:
+    """Give it the whole text: a key that has lost its first line is no longer recognised."""
+    found = set(filter(_lowered(text).__contains__, _CLUES))
+    if not found:
+        return text
+    text = _masked(text, [pattern for clues, pattern in _KEYS if not found.isdisjoint(clues)])
+    if _names_a_value(text, names := found.intersection(_NAME_PARTS)):
+        lines = text.split("\n")
+        text = "\n".join([_masked(line, _NAMED_VALUES) if _names_a_value(line, names) else line for line in lines])
+    return _masked(text, [pattern for clues, pattern in _ARGUMENTS if not found.isdisjoint(clues)])
+
+
+def _names_a_value(text: str, names: set[str]) -> bool:
+    lowered = _lowered(text)
+    return any(_compiled(name + _THEN_A_VALUE).search(lowered) for name in names if name in lowered)
+
+
+def _masked(text: str, patterns: Iterable[str]) -> str:
+    for pattern in patterns:
+        text = _compiled(pattern).sub(rf"\1{MASK}", text)
+    return text
+
+
+def _lowered(text: str) -> str:
+    """Clues are ASCII, and one other character makes a text several times slower to lower and to search."""
+    return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
-
-
-def mask(text: str) -> str:
-    """Give it the whole text: a key that has lost its first line is no longer recognised."""
-    found = set(filter(text.lower().__contains__, _CLUES))
-    if found:
-        for clues, pattern in _SHAPES:
-            if not found.isdisjoint(clues):
-                text = _compiled(pattern).sub(rf"\1{MASK}", text)
-    return text

@@ -6,10 +6,11 @@ import time
 
 API_EQUIVALENT = "Dollars are at API prices; on a subscription they are API-equivalent."
 
-# Escape sequences, control characters, direction overrides and lone surrogates.
+# Control characters, direction overrides and lone surrogates, and the sequence that an escape begins.
+# A pattern that opens with one class of characters is searched for several times faster.
 _UNSAFE = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]|\u202d|\u202e|[\ud800-\udfff]"
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]"
+    r"(?:(?<=\x1b)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)))?"
 )
 
 

@@ -112,6 +112,12 @@ def test_secrets_are_masked_in_every_output(writer, command, text):
     assert "Xy7Xy7" not in shown and "[secret]" in shown
 
 
+@pytest.mark.parametrize("name", ["X-Auth: ", "secret-key-base: ", "DB_KEY_2=", "the passphrase is ", "api key = "])
+def test_a_named_value_is_masked_on_any_line_and_in_any_script(name):
+    text = "İlk satır: a key point\n→ " + name + "{}\nthe token is invalid"
+    assert mask(text.format(SECRET)) == text.format("[secret]")
+
+
 def test_a_key_is_masked_before_anything_is_clipped(writer, command):
     key = "-----BEGIN OPENSSH PRIVATE KEY-----\n" + f"{SECRET}\n" * 4_000 + "-----END OPENSSH PRIVATE KEY-----"
     writer.turn("log line\n" * 8_000 + key + "\nWhy is it rejected?")
