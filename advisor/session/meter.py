@@ -180,7 +180,9 @@ class Meter:
             self.extended = named.endswith("[1m]")
         clock.answered(response, request.start, len(self.requests))
         self.requests.append(request)
-        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch)
+        earlier = (self._continuous and self.prefix.context) or tokens.context
+        answered = max(0, tokens.context - earlier)
+        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch, answered=answered)
         self.misses.written_5m += tokens.write_5m
         self.misses.suspects.clear()
         self._peak = max(self._peak, tokens.context)

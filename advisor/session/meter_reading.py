@@ -16,6 +16,7 @@ class Prefix(Struct, frozen=True, gc=False):
     cached: int = 0  # how much of it a warm request reads
     epoch: int = 0  # entries from an earlier epoch were lost in a rebuild
     compacted: bool = False
+    answered: int = 0  # tokens of the prompt or the results that its last reply answered
 
 
 class LearnedSizes(Struct, frozen=True):
