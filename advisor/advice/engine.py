@@ -1,6 +1,7 @@
 """The one path from a session to advice. Every front end and every benchmark takes it. Pure: time is an argument."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -11,8 +12,10 @@ from advisor.baseline.table import PriceTable, how_to_price
 from advisor.brief import audit, compose, focus
 from advisor.config import Setup
 from advisor.moves import rewind
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
 from advisor.moves.move import Materials
-from advisor.moves.prices import MovePrices
+from advisor.moves.prices import MovePrices, PricedMove
 from advisor.pricing import plan
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
 from advisor.rules import registry
@@ -96,12 +99,19 @@ def _earlier_stakes(
     turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials
 ) -> Iterator[float | None]:
     """What a reset would have saved as each earlier prompt was typed. So no front end needs to remember its advice."""
-    known_then = replace(outside, memory_files=())
+    known_then, materials = replace(outside, memory_files=()), replace(materials, target=None)
     for reading, at in [(turn.before, turn.at) for turn in turns if turn.before][-_PROMPTS_REPLAYED:]:
         inputs = pricing_inputs(reading, at or reading.touched or 0, setup, known_then, UserHints())
-        context = RuleContext(MovePrices(inputs, replace(materials, target=None)), setup.config, SessionFacts())
+        context = RuleContext(MovePrices(inputs, materials, _priced_then(inputs)), setup.config, SessionFacts())
         leading = choose.best(context, registry.check_all(context)[0])
         yield choose.stake(context.prices, leading.about) if leading and leading.about else None
+
+
+@lru_cache(maxsize=8 * _PROMPTS_REPLAYED)  # the app advises at every request, and only the latest prompt is new
+def _priced_then(inputs: PricingInputs) -> tuple[PricedMove, ...]:
+    """The moves whose prices owe nothing to what has been said since."""
+    prices = MovePrices(inputs)
+    return prices[CONTINUE], prices[COMPACT]
 
 
 def _info(session: Session, turns: Sequence[Turn], outside: ExternalFacts) -> SessionInfo:

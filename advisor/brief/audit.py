@@ -126,8 +126,7 @@ def audit(turns: Sequence[Turn], home: str) -> Audit | None:
 def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[Card]:
     """The user's words count from the start of the session; the work counts from the compaction before."""
     prompts = [turn.prompt for turn in before if turn.prompt]
-    sentences = (each for text in prompts[::-1] if len(text) < _TYPED for each in re.split(r"(?<=[.!?])\s+|\n", text))
-    rules = [each.strip("-*• ") for each in sentences if re.search(_RULE, each) and not each.endswith("?")]
+    rules = [rule for text in reversed(prompts) if len(text) < _TYPED for rule in _rules_in(text)]
     failing = [check.command for check in facts.latest_checks(stretch) if check.failure is not None]
     choices = [each.text for turn in stretch for each in turn.messages if each.kind in ("answer", "refusal")]
     groups: list[tuple[str, Weight, Sequence[str]]] = [
@@ -144,6 +143,12 @@ def _cards(before: Sequence[Turn], stretch: Sequence[Turn], home: str) -> list[C
         text: Card(kind, weight, text) for kind, weight, texts in reversed(groups) for text in reversed(texts) if text
     }
     return list(reversed(unique.values()))
+
+
+@lru_cache(maxsize=512)  # more than the turns that a session keeps
+def _rules_in(prompt: str) -> tuple[str, ...]:
+    sentences = re.split(r"(?<=[.!?])\s+|\n", prompt)
+    return tuple(each.strip("-*• ") for each in sentences if re.search(_RULE, each) and not each.endswith("?"))
 
 
 @lru_cache(maxsize=512)  # the app audits at every request, and only the latest prompt is new

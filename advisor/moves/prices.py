@@ -1,6 +1,7 @@
 """Each move's bill, now and over the rest of the session, and how the moves compare."""
 
 import math
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -48,11 +49,13 @@ class PricedMove(Struct, frozen=True):
 class MovePrices:
     """`prices[move]` is that move, priced when it is first asked for."""
 
-    def __init__(self, inputs: PricingInputs, materials: Materials | None = None) -> None:
+    def __init__(
+        self, inputs: PricingInputs, materials: Materials | None = None, known: Iterable[PricedMove] = ()
+    ) -> None:
         self.inputs = inputs
         self.materials = materials or Materials()
         self.horizon = Horizon(inputs, inputs.tariff) if inputs.tariff else None
-        self._priced: dict[Move, PricedMove] = {}
+        self._priced = {each.move: each for each in known}
 
     def __getitem__(self, move: Move) -> PricedMove:
         if move not in self._priced:

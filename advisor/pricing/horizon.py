@@ -1,6 +1,7 @@
 """The cost of the rest of the session, from a given size of context."""
 
 import math
+from functools import cached_property
 
 from advisor.baseline import priors
 from advisor.baseline.table import Tariff
@@ -60,15 +61,21 @@ class Horizon:
         room = math.inf if trigger is None else max(0.0, (trigger - context - reread) / growth)
         if trigger is None or requests <= room:
             return self._stretch(context, reread, requests)
-        again = self._estimates.reread
-        cycle = max(_SHORTEST_CYCLE, (trigger - self._rebuilt - again) / growth)
+        cycle, compaction_usd, cycle_usd = self._cycle
         whole, part = divmod(requests - room, cycle)
         return (
             self._stretch(context, reread, room)
-            + (whole + 1) * self._auto_compaction(trigger)
-            + whole * self._stretch(self._rebuilt, again, cycle)
-            + self._stretch(self._rebuilt, again, part)
+            + (whole + 1) * compaction_usd
+            + whole * cycle_usd
+            + self._stretch(self._rebuilt, self._estimates.reread, part)
         )
+
+    @cached_property
+    def _cycle(self) -> tuple[float, float, float]:
+        """The requests between auto-compactions, the cost of one compaction, and the cost of those requests."""
+        trigger, again = self._inputs.limits.compact_at or 0, self._estimates.reread
+        requests = max(_SHORTEST_CYCLE, (trigger - self._rebuilt - again) / self._estimates.growth)
+        return requests, self._auto_compaction(trigger), self._stretch(self._rebuilt, again, requests)
 
     def _stretch(self, context: float, reread: float, requests: float) -> float:
         """Requests with no compaction among them. Re-reading arrives evenly over the first ones."""

@@ -33,7 +33,7 @@ class Limits(Struct, frozen=True):
 
 def parse_window(value: object, short_means_thousands: bool = False) -> int | None:
     """`500k`, `1M` or `500000`, within the client's range. None for anything else."""
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?)([km]?)", str(value).strip().lower())
+    found = value is not None and re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?)([km]?)", str(value).strip().lower())
     if not found or not (size := float(found[1])):
         return None
     unit = found[2] or ("k" if short_means_thousands and 100 <= size <= 1000 else "")
