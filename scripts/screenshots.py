@@ -31,12 +31,7 @@ _ANIMATED_SECONDS = (3, 7, 9, 11, 13, 17, 21, 24, 27, 31, 35, 39, 44, 50, 56)
 
 
 async def capture(size: tuple[int, int], second: float, keys: str) -> str:
-    elapsed = [0.0]
-    with playback.staged(_START, lambda: elapsed[0]) as demo:
-        elapsed[0] = second
-        demo.now()
-        monitor = demo.monitor()
-        monitor.open()
+    with playback.paused(_START, second) as monitor:
         app = AdvisorApp(monitor)
         async with app.run_test(size=size) as pilot:
             await pilot.pause(_SETTLE_SECONDS)

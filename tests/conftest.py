@@ -2,6 +2,7 @@ import io
 import json
 import os
 import sys
+import time
 from typing import NamedTuple
 
 import pytest
@@ -11,7 +12,8 @@ from advisor import cli
 from advisor.client import folders
 from advisor.client import settings as client_settings
 from advisor.demo.writer import Writer
-from tests.support import START
+from advisor.live import desktop
+from tests.support import START, grow, register
 
 settings.register_profile(
     "quick",
@@ -44,6 +46,14 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def programs(monkeypatch):
+    """What would have been run on the desktop."""
+    runs = []
+    monkeypatch.setattr(desktop, "_run", lambda command, *_, **__: runs.append(command) or True)
+    return runs
+
+
+@pytest.fixture
 def root(home):
     return home / ".claude"
 
@@ -70,6 +80,19 @@ def new_session(root, project):
 @pytest.fixture
 def writer(new_session):
     return new_session()
+
+
+@pytest.fixture
+def live(new_session):
+    """Starts a running session on the real clock, which orders go by."""
+
+    def start(name="cart", idle=0, tokens=120_000, slot=1):
+        """The writer's clock ends in the past, `idle` seconds before a moment at which the cache is warm."""
+        writer = grow(new_session(name, at=time.time() - 900 - idle), tokens)
+        register(writer, slot)
+        return writer
+
+    return start
 
 
 class Ran(NamedTuple):

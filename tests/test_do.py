@@ -7,23 +7,14 @@ import pytest
 
 from advisor import config
 from advisor.acting import orders, outcomes
-from advisor.advice.loading import quick_advice
+from advisor.advice.loading import advice_for, quick_advice
 from advisor.errors import AdvisorError
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.session import reader
 from tests.fake_mod import listening
-from tests.support import grow, register, usage
-
-
-@pytest.fixture
-def live(new_session):
-    def start(name="cart", idle=0, tokens=120_000, slot=1):
-        """The writer's clock ends in the past, `idle` seconds before a moment at which the cache is warm."""
-        writer = grow(new_session(name, at=time.time() - 900 - idle), tokens)
-        register(writer, slot)
-        return writer
-
-    return start
+from tests.support import grow, usage, work
 
 
 def advice_now(writer):
@@ -117,6 +108,29 @@ def test_stale_advice_is_not_acted_on(live):
         with pytest.raises(AdvisorError, match="moved on"):
             orders.carry_out(advice, CLEAR, config.load())
     assert taken == []
+
+
+def test_advice_from_mid_turn_is_stale_once_the_turn_has_ended(live):
+    writer = live()
+    writer.prompt("Now the tests.")
+    writer.read("cart.py")
+    advice = advice_now(writer)
+    writer.reply("A reply that the brief lacks.")
+    with listening("cart") as taken, pytest.raises(AdvisorError, match="moved on"):
+        orders.carry_out(advice, HANDOFF, config.load())
+    assert taken == []
+
+
+def test_a_handoff_priced_on_a_files_ends_sends_the_whole_brief(live):
+    writer = live()
+    writer.turn("Keep the old cookies valid.")
+    work(writer, 360_000)
+    setup = config.load()
+    advice = advice_for(reader.read_quickly(writer.path, setup.prices, whole_up_to=0), time.time(), setup)
+    assert "old cookies" not in advice.brief.text
+    with listening("cart") as taken:
+        orders.carry_out(advice, HANDOFF, setup)
+    assert "Keep the old cookies valid." in taken[0]["action"]["brief"]
 
 
 def test_a_long_last_turn_is_not_taken_for_moving_on(live):

@@ -78,16 +78,19 @@ class AdvisorApp(App[None]):
     def get_default_screen(self) -> Overview:
         return self.overview
 
+    def on_load(self) -> None:
+        """Before the terminal is changed, since the default for these signals would leave it so."""
+        if not self.is_headless:
+            loop = asyncio.get_running_loop()
+            for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._leave))
+
     def on_ready(self) -> None:
         self._thread.start()
         self._send(desktop.SAVE_TITLE)
         self.set_interval(self.monitor.tick, self._tick)
         self._use_wanted_theme()
         self.watch(self, "theme", self._remember_theme, init=False)
-        if not self.is_headless:
-            loop = asyncio.get_running_loop()  # the default for these signals would leave the terminal as we set it
-            for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._leave))
 
     def on_unmount(self) -> None:
         self.monitor.stop()

@@ -56,14 +56,15 @@ def _about_forgetting(advice: Advice, move: Move) -> Confirmation:
 
 
 def _about_keeping_warm(advice: Advice, offer: Keeping) -> Confirmation:
-    spell, stakes = offer.absence, away.stakes(advice.inputs)
+    spell, stakes, priced = offer.absence, away.stakes(advice.inputs), advice.prices[KEEP_WARM]
     ping, spent_today = words.usd(stakes.ping_usd if stakes else None), words.usd(offer.today_usd)
     paragraphs = [
-        f"A ping just before each expiry costs {ping}. Going cold would add {words.usd(spell.cold_extra_usd)}.",
+        f"A ping just before each expiry costs {ping}, so {priced.requests[0].label} and your next request come to "
+        f"{words.usd(priced.usd)}. Going cold would add {words.usd(spell.cold_extra_usd)}.",
         f"It spends at most {words.usd(spell.cap_usd)} on this absence, and {words.usd(offer.daily_cap_usd)} a day "
         f"({spent_today} so far). Then it {'may compact' if spell.may_compact else 'lets the cache go'}.",
         "It goes on with this app closed, and ends with your next prompt.",
-        advice.prices[KEEP_WARM].caveat,
+        priced.caveat,
     ]
     return Confirmation(f"Keep warm: {words.clip(advice.session.name, 60)}", paragraphs, "Keep it warm")
 

@@ -157,5 +157,8 @@ def line(advice: Advice, now: float, ticking: bool = True) -> str:
     move = advice.recommendation.move
     usd = advice.prices[move].usd
     price = "" if usd is None else f" {words.usd(usd)}"
-    rough = " (approximate)" if advice.session.is_partial else ""
-    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}{rough}"
+    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}{roughly(advice)}"
+
+
+def roughly(advice: Advice) -> str:
+    return " (approximate)" if advice.session.is_partial else ""

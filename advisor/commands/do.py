@@ -9,6 +9,7 @@ from pathlib import Path
 
 from advisor import locations, storage, words
 from advisor.acting import orders
+from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.advice.loading import quick_advice
 from advisor.client import discovery, registry
@@ -66,5 +67,5 @@ def _refuse_once_if_cold(advice: Advice) -> None:
     if storage.claim(locations.state_file("stopped", spell).with_suffix("")):
         raise AdvisorError(
             f"The cache is cold ({inputs.cache.reason}). Compacting costs about {words.usd(compact.usd)} now; "
-            f"warm it would be {words.usd(compact.usd_warm)}. Run this again to go ahead."
+            f"warm it would be {words.usd(compact.usd_warm)}{phrases.roughly(advice)}. Run this again to go ahead."
         )

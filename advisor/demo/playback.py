@@ -90,3 +90,17 @@ def staged(at: float | None = None, elapsed: Callable[[], float] = time.monotoni
             for name in redirected:
                 del os.environ[name]
             os.environ.update(before)
+
+
+@contextlib.contextmanager
+def paused(at: float, second: float) -> Iterator[Monitor]:
+    """The demo at that second, with all of it read, for pictures."""
+    elapsed = [0.0]
+    with staged(at, lambda: elapsed[0]) as demo:
+        elapsed[0] = second
+        demo.now()
+        monitor = demo.monitor()
+        monitor.open()
+        while monitor.step():
+            pass
+        yield monitor

@@ -53,14 +53,13 @@ class BoardPage(SidePage):
         is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
         stake = "kept warm" if row.is_kept_warm else f"{words.usd(row.at_risk_usd)} at risk"
         risk = f" · {stake}" if inputs.cache.is_warm else ""
-        rough = " (approximate)" if session.is_partial else ""
         where = ("busy" if row.busy else "idle", words.file_name(session.home), session.branch)
         return Content.assemble(
             (f"{'▶' if is_followed else ' '} {named[session.id]}\n  ", STRONG),
             (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
             f" · {phrases.context(inputs)}{risk}\n  ",
             (
-                f"{move.name} {words.usd(advice.prices[move].usd)}{rough}",
+                f"{move.name} {words.usd(advice.prices[move].usd)}{phrases.roughly(advice)}",
                 MUTED if move is CONTINUE else "bold $text-primary",
             ),
             (f" · {' · '.join(filter(None, where))}", MUTED),

@@ -20,8 +20,8 @@ class BriefPage(SidePage):
         Binding("a", "arm", "Arm"),
         Binding("c", "copy", "Copy"),
         Binding("e", "edit", "Edit"),
-        Binding("p", "ask", "Have Claude write it"),
-        Binding("z", "reset", "Drop edits"),
+        Binding("p", "ask", "Have Claude write it", show=False),
+        Binding("z", "reset", "Drop edits", show=False),
     ]
     _shown: Brief | None = None
 
@@ -39,13 +39,18 @@ class BriefPage(SidePage):
         remarks = [
             "Still reading the transcript, so it is not complete." if state.loading is not None else "",
             "A brief is armed for this project's next /clear. Press a to withdraw it." if state.armed else "",
-            f"{edited}. Press z to write it afresh." if advice.brief.edited else "",
         ]
         self._heading.say(
             ("Brief", STRONG),
             f" · about {words.tokens(size)} tokens · handoff {price}",
             *((f"\n{each}", "$text-warning") for each in remarks if each),
-            (f"\n{by_claude.offer(advice, state.config.brief.budget_tokens)} Press p.", MUTED),
+            *(
+                [(f"\n{edited}. ", "$text-warning"), _link("z drops the edits.", "reset")]
+                if advice.brief.edited
+                else []
+            ),
+            (f"\n{by_claude.offer(advice, state.config.brief.budget_tokens)} ", MUTED),
+            _link("p copies a prompt for that.", "ask"),
         )
         if advice.brief != self._shown:
             self._shown, top = advice.brief, self._text.scroll_y
@@ -71,6 +76,11 @@ class BriefPage(SidePage):
 
     def action_reset(self) -> None:
         self.post_message(BriefEdited(None))
+
+
+def _link(text: str, action: str) -> tuple[str, str]:
+    """For the keys that a narrow footer has no room for."""
+    return text, f"@click=screen.{action}"
 
 
 class BriefEditor(SidePage):

@@ -6,12 +6,17 @@ from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from advisor.widgets.pages.base import close
+from advisor.widgets.pages.base import Result, close
 from advisor.widgets.panels.base import Words
 from advisor.widgets.panels.verdict import KeyButton
 
 
-class Question(ModalScreen[int]):
+class Dialog(ModalScreen[Result]):
+    def on_mount(self) -> None:
+        self.app.clear_notifications()  # in a small pane they would cover the buttons
+
+
+class Question(Dialog[int]):
     """An empty answer is given as EMPTY. Escape gives none."""
 
     EMPTY = -1
@@ -44,7 +49,7 @@ class Question(ModalScreen[int]):
         close(self, number)
 
 
-class Confirmation(ModalScreen[bool]):
+class Confirmation(Dialog[bool]):
     BINDINGS = [Binding("enter,y", "answer(True)", "Yes"), Binding("escape,n,q", "answer(False)", "No")]
 
     def __init__(self, question: str, paragraphs: list[str], yes: str) -> None:

@@ -37,6 +37,7 @@ class Notes(Panel):
             "client exited" if advice.session.has_exited else plugin,
             "muted" if self.muted else "",
             state.guard_note,
+            f"{words.count(advice.skipped_lines, 'unreadable line')} skipped" if advice.skipped_lines else "",
         ]
         parts = [Content.styled(each, "$text-primary") for each in said if each]
         self._facts.say(

@@ -1,0 +1,285 @@
+"""Every screen, by keys and by clicks."""
+
+import contextlib
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from advisor.demo import playback
+from advisor.widgets.pages.overview import KEYS
+from tests.seat import MEDIUM, NARROW, TINY, WIDE, opened, watching
+from tests.support import START, Driver, busy_day, configure, grow, register, work
+
+pytestmark = pytest.mark.usefixtures("programs")
+
+PAGES = {
+    "enter": "the bill",
+    "h": "Brief · about",
+    "r": "Finish the test.",
+    "b": "1 live session",
+    "f": "finding",
+    "g": "Context over time",
+    "x": "in the context",
+    "l": "Lost in the last compaction",
+    "p": "moves made",
+    "a": "Away for how many minutes?",
+    "n": "How many more requests?",
+    "question_mark": "select a move",
+}
+
+
+def large(writer):
+    """So that a compaction pays."""
+    configure("[advice]\nremaining_requests = 200")
+    return work(writer, 300_000, step=20_000)
+
+
+@pytest.mark.parametrize("size", [NARROW, MEDIUM, WIDE])
+async def test_the_overview_shows_the_essentials(writer, size):
+    large(writer).title("Cart totals")
+    async with watching(writer, 56, size) as seat:
+        await seat.see("Cart totals", "WARM", "300k", "COMPACT, when convenient", "no plugin", "no guard", "? Help")
+        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Savings assume 200")
+        assert seat.app.overview.query_one("Digits").value == "59:00"
+
+
+@pytest.mark.parametrize("size", [NARROW, WIDE])
+async def test_every_page_opens_and_closes(writer, size):
+    register(busy_day(writer))
+    async with watching(writer, size=size) as seat:
+        for key, text in PAGES.items():
+            await seat.press(key)
+            await seat.until(lambda: not seat.is_home)
+            await seat.see(text)
+            await seat.press("escape")
+            await seat.until(lambda: seat.is_home)
+
+
+async def test_a_tiny_terminal_without_colour_still_gives_the_state(writer, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with watching(busy_day(writer), size=TINY) as seat:
+        for key in PAGES:
+            await seat.press(key, "escape")
+        await seat.see("WARM 59:56", "43k", "CONTINUE")
+
+
+async def test_it_waits_and_then_shows_each_append(new_session):
+    driver = Driver()
+    async with opened(driver.monitor) as seat:
+        await seat.see("Waiting")
+        writer = grow(new_session(), 50_000)
+        driver.now = writer.at
+        await seat.see("context 50k")
+        grow(writer, 70_000)
+        await seat.see("context 70k")
+
+
+async def test_markup_in_a_transcript_stays_text(writer):
+    writer.turn("[bold]Fix[/] the [@click=app.quit]cart[/] totals now", 20_000)
+    register(writer)
+    async with watching(writer, size=WIDE) as seat:
+        await seat.see("[bold]Fix[/]")
+        for key in "rbh":
+            await seat.press(key)
+            await seat.see("esc Back", "[@click=app.quit]")
+            await seat.press("escape")
+
+
+async def test_without_the_plugin_a_move_is_copied(writer):
+    async with watching(large(writer)) as seat:
+        await seat.click("Copy it")
+        await seat.until(lambda: seat.app.clipboard.startswith("/compact "))
+        await seat.press("down", "space")
+        await seat.until(lambda: "Move the cart totals to the pricing service." in seat.app.clipboard)
+        await seat.press("down", "c")
+        await seat.until(lambda: seat.app.clipboard == "/clear")
+
+
+async def test_what_the_user_says_changes_the_advice(writer):
+    async with watching(large(writer)) as seat:
+        await seat.press("d")
+        await seat.see("CLEAR", "task done")
+        await seat.press("w")
+        await seat.see("REWIND", "wrong path")
+        await seat.press("w", "n", "2", "enter")
+        await seat.see("CONTINUE", "2 more requests")
+        await seat.press("n", "enter", "a", "9", "0", "enter")
+        await seat.see("COMPACT NOW", "away until")
+
+
+async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
+    async with watching(large(writer)) as seat:
+        await seat.click("Not now")
+        await seat.see("CONTINUE", "You passed on a reset")
+        await seat.click("handoff")
+        await seat.see("Copy handoff")
+        await seat.click("handoff   ")
+        await seat.see("HANDOFF", "the bill")
+        await seat.click("Back")
+        await seat.click("Away")
+        await seat.click("90 min")
+        await seat.see("away until")
+        await seat.click("Help")
+        await seat.click("what fills the context")
+        await seat.see("largest items")
+
+
+async def test_the_palette_has_every_action(writer):
+    async with watching(large(writer), size=WIDE) as seat:
+        titles = {each.title for each in seat.app.get_system_commands(seat.app.screen)}
+        assert titles >= {key.description for key in KEYS} | {"Do: handoff", "Theme"}
+        await seat.press("ctrl+p", *"receipts")
+        await seat.until(lambda: "Do it" not in seat.text and "past bills" in seat.text)
+        await seat.press("enter")
+        await seat.see("moves made")
+
+
+async def test_the_picker_prices_the_chosen_prompt(writer):
+    async with watching(grow(writer, 100_000)) as seat:
+        await seat.press("r", "up", "enter")
+        await seat.until(lambda: seat.app.clipboard == "/rewind")
+        await seat.until(lambda: (advice := seat.app.state.advice).target == advice.targets[-2])
+
+
+@pytest.mark.parametrize("by_click", [False, True])
+async def test_another_session_is_shown_and_can_be_followed(new_session, by_click):
+    small, large = grow(new_session("small"), 40_000), grow(new_session("large"), 200_000)
+    large.title("Monthly export")
+    register(small, 1), register(large, 2)
+    async with opened(Driver(small.path, large.at).monitor) as seat:
+        await seat.see("Monthly export", "200k")
+        await (seat.click("Monthly export") if by_click else seat.press("b", "enter"))
+        await seat.see("context 200k")
+
+
+async def test_a_finding_is_dismissed_and_restored(new_session):
+    async with watching(grow(new_session(startup=90_000), 95_000)) as seat:
+        await seat.press("f")
+        await seat.see("heavy-start")
+        await seat.press("d")
+        await seat.see("0 findings", "Dismissed")
+        await seat.press("u")
+        await seat.see("1 finding")
+
+
+async def test_the_brief_is_edited_armed_and_withdrawn(writer, command):
+    command("install", "--yes")
+    async with watching(busy_day(writer)) as seat:
+        await seat.press("h", "e", "O", "k", "escape")
+        await seat.see("Edited")
+        await seat.press("a")
+        await seat.see("A brief is armed")
+        assert seat.app.clipboard == "/clear"
+        await seat.press("a")
+        await seat.until(lambda: not seat.app.state.armed)
+        await seat.press("a")
+        await seat.see("A brief is armed")
+    following = {"transcript_path": str(writer.path.with_stem("next")), "cwd": writer.cwd}
+    assert (
+        "Ok#"
+        in command("hook", stdin=json.dumps(following | {"hook_event_name": "SessionStart", "source": "clear"})).out
+    )
+
+
+@pytest.mark.parametrize("muted", [False, True])
+async def test_an_expiry_rings_once_unless_muted_and_then_says_cold(writer, programs, muted):
+    driver, rings = Driver(grow(writer, 300_000).path, writer.at), []
+    async with opened(driver.monitor) as seat:
+        seat.app.bell = lambda: rings.append(1)
+        await seat.press(*["m"] if muted else [])
+        driver.now += 3_100
+        await seat.hear("Cache expires in")
+        await seat.until(lambda: muted or programs)
+        driver.now += 600
+        await seat.hear("Cache went cold")
+    assert len(rings) == len(programs) == (not muted)
+
+
+async def test_problems_stay_in_sight(writer):
+    writer.model = "claude-unheard-of"
+    with grow(writer, 50_000).path.open("a") as file:
+        file.write("{broken\n")
+    async with watching(writer, size=WIDE) as seat:
+        await seat.see("No price for claude-unheard-of", "1 unreadable line skipped")
+        assert "$0" not in seat.text
+
+
+async def test_the_theme_last_chosen_is_remembered(writer):
+    async def theme_at_start(then_choose=None):
+        async with watching(writer) as seat:
+            found = seat.app.theme
+            await seat.until(lambda: seat.app._thread.is_alive())
+            seat.app.theme = then_choose or found
+            await seat.pilot.pause()
+            return found
+
+    grow(writer, 50_000)
+    assert [await theme_at_start("gruvbox"), await theme_at_start()] == ["dark", "gruvbox"]
+    configure('theme = "nord"')
+    assert await theme_at_start() == "nord"
+
+
+async def test_an_unknown_theme_is_named(writer):
+    configure('theme = "plaid"')
+    async with watching(grow(writer, 50_000)) as seat:
+        await seat.hear('no theme called "plaid"')
+        await seat.press("t")
+        assert seat.app.theme == "light"
+
+
+@pytest.mark.parametrize("page", ["r", "b", "a", "n", "enter"])
+async def test_two_enters_in_one_burst_close_only_the_page(writer, page):
+    register(grow(writer, 100_000))
+    async with watching(writer) as seat:
+        await seat.press(page)
+        await seat.until(lambda: not seat.is_home)
+        seat.burst("enter", "enter")
+        await seat.pilot.pause()
+        assert seat.app.screen_stack[0] is seat.app.overview and seat.app.is_running
+
+
+@pytest.mark.parametrize("page", ["escape", *PAGES, "space", "ctrl+p"])
+async def test_mashing_keys_breaks_nothing(page):
+    chance = random.Random(page)
+    keys = [key.key for key in KEYS if key.key != "q"] + ["enter", "escape", "up", "down", "tab", "end", "e", "1"]
+    with playback.paused(START, 33) as monitor:
+        async with opened(monitor) as seat:
+            for _ in range(3):
+                await seat.press(*["escape"] * (len(seat.app.screen_stack) - 1), page)
+                seat.burst(*chance.choices(keys, k=8))
+                await seat.pilot.pause()
+                await seat.pilot.click(offset=(chance.randrange(45), chance.randrange(28)))
+            assert seat.app.is_running and not seat.app.state.problems
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_sigterm_gives_the_terminal_back(writer):
+    (screen, device), written = os.openpty(), b""
+    command = [sys.executable, "-m", "advisor", str(grow(writer, 50_000).path)]
+    with (
+        subprocess.Popen(command, stdin=device, stdout=device, stderr=device) as process,
+        open(screen, "rb", 0) as shown,
+    ):
+        os.close(device)
+        while b"spent" not in written:
+            written += shown.read(1 << 16)
+        process.terminate()
+        with contextlib.suppress(OSError):  # Linux reports the end so
+            while more := shown.read(1 << 16):
+                written += more
+    assert b"\x1b[?1049l" in written and b"\x1b[?1000l" in written
+
+
+async def test_the_demo_plays_every_state_and_leaves_no_trace(home):
+    elapsed = [0]
+    with playback.staged(START, lambda: elapsed[0]) as demo:
+        monitor = demo.monitor()
+        monitor.open()
+        async with opened(monitor) as seat:
+            for elapsed[0], text in ((3, "WARM"), (33, "EXPIRING"), (42, "COLD"), (50, "JUST COMPACTED"), (58, "WARM")):
+                await seat.see(text)
+    assert not list(home.iterdir())
