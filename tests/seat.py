@@ -29,7 +29,7 @@ class Seat:
         return self.app.screen is self.app.overview
 
     async def until(self, holds):
-        for _ in range(1_000):
+        for _ in range(600):
             if holds():
                 return
             await asyncio.sleep(0.03)

@@ -1,5 +1,7 @@
 """What leads, and when the advice keeps quiet."""
 
+import json
+
 import pytest
 
 from advisor.advice import choose, hints, phrases
@@ -8,7 +10,19 @@ from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.rules import registry
-from tests.support import advice_of, configure, grow, launch, move_of, notify, register, work
+from tests.support import (
+    START,
+    advice_of,
+    configure,
+    finding,
+    grow,
+    launch,
+    move_of,
+    notify,
+    register,
+    work,
+    write_json,
+)
 
 EXPIRING, COLD = 3_100, 4_000
 RESETS = ("compact", "handoff")
@@ -109,6 +123,10 @@ class TestSteppingBack:
         say_not_now(large, EXPIRING)
         assert (move_of(large, EXPIRING + 60), move_of(large, COLD)) == ("continue", "handoff")
 
+    def test_not_now_before_auto_compact_is_not_answered_with_another_reset(self, large):
+        say_not_now(work(large, 362_000, 1_500))
+        assert move_of(large) == "continue" and finding(large, "auto-compact-near")
+
 
 class TestUrgency:
     def test_with_no_deadline_it_is_low(self, large):
@@ -159,6 +177,13 @@ class TestRunningWork:
         block = {"type": "tool_result", "tool_use_id": call, "content": "Next wakeup scheduled for 12:00"}
         large.row("user", message={"content": [block]}, toolUseResult={"clampedDelaySeconds": 90})
         assert [len(advice_of(large, after).facts.running) for after in (80, 100)] == [1, 0]
+
+    def test_after_a_silent_week_it_counts_only_under_a_client_that_is_known_to_run(self, large):
+        launch(large, "monitor")
+        assert [len(advice_of(large, days * 86_400).facts.running) for days in (6, 8)] == [1, 0]
+        entry = register(large)
+        write_json(entry, json.loads(entry.read_bytes()) | {"startedAt": START * 1000})
+        assert advice_of(large, 8 * 86_400).facts.running
 
     @pytest.mark.parametrize("exit", ["row", "crash", "unlisted"])
     def test_it_does_not_count_once_the_client_has_exited(self, large, exit):

@@ -33,17 +33,16 @@ PAGES = {
 
 
 def large(writer):
-    """So that a compaction pays."""
-    configure("[advice]\nremaining_requests = 200")
-    return work(writer, 300_000, step=20_000)
+    """So that a handoff pays."""
+    return work(writer, 250_000, 1_500)
 
 
 @pytest.mark.parametrize("size", [NARROW, MEDIUM, WIDE])
 async def test_the_overview_shows_the_essentials(writer, size):
     large(writer).title("Cart totals")
     async with watching(writer, 56, size) as seat:
-        await seat.see("Cart totals", "WARM", "300k", "COMPACT, when convenient", "no plugin", "no guard", "? Help")
-        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Savings assume 200")
+        await seat.see("Cart totals", "WARM", "249k", "HANDOFF, when convenient", "no plugin", "no guard", "? Help")
+        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Savings assume about")
         assert seat.app.overview.query_one("Digits").value == "59:00"
 
 
@@ -92,10 +91,10 @@ async def test_markup_in_a_transcript_stays_text(writer):
 async def test_without_the_plugin_a_move_is_copied(writer):
     async with watching(large(writer)) as seat:
         await seat.click("Copy it")
-        await seat.until(lambda: seat.app.clipboard.startswith("/compact "))
-        await seat.press("down", "space")
         await seat.until(lambda: "Move the cart totals to the pricing service." in seat.app.clipboard)
-        await seat.press("down", "c")
+        await seat.press("up", "space")
+        await seat.until(lambda: seat.app.clipboard.startswith("/compact "))
+        await seat.press("down", "down", "c")
         await seat.until(lambda: seat.app.clipboard == "/clear")
 
 
@@ -105,8 +104,10 @@ async def test_what_the_user_says_changes_the_advice(writer):
         await seat.see("CLEAR", "task done")
         await seat.press("w")
         await seat.see("REWIND", "wrong path")
-        await seat.press("w", "n", "2", "enter")
-        await seat.see("CONTINUE", "2 more requests")
+        await seat.press("z")
+        await seat.see("CONTINUE")
+        await seat.press("n", "2", "enter")
+        await seat.see("CONTINUE", "2 more requests", "2 requests left")
         await seat.press("n", "enter", "a", "9", "0", "enter")
         await seat.see("COMPACT NOW", "away until")
 

@@ -35,10 +35,9 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
     """`passed_over` gives the stake that the user last typed past. It is asked only if that matters."""
     safe = [each for each in found if not (each.about and each.about.drops_running_work and context.facts.running)]
     leading, stepped_back = best(context, safe), False
-    if leading and leading.grounds in ("saving", "evidence") and _was_refused(context, leading, passed_over):
-        safe, stepped_back = [each for each in safe if each.grounds != "saving"], True
-        leading = best(context, [each for each in safe if each.grounds != "evidence"])
-    elif is_working(context.inputs):
+    if leading and leading.grounds != "the user's word" and _was_refused(context, leading, passed_over):
+        leading, stepped_back = None, True
+    if stepped_back or is_working(context.inputs):
         safe = [each for each in safe if each.grounds != "saving"]
     alarm = next((each for each in safe if each.severity == "alarm" and each.command), None)
     if leading and leading.about:

@@ -31,6 +31,7 @@ _REPRICE_SECONDS = 10  # while the chance of a reply in time is falling
 _PLAN_SECONDS = 60
 _PROMPTS_REPLAYED = 50
 _COMPACTION_IS_NEWS_FOR = 15  # requests
+_ABANDONED_AFTER = 7 * 86_400  # silent seconds, for a client that is not known to run or to have exited
 _CENT = 0.005
 
 
@@ -41,7 +42,7 @@ def advise(
     if hints.said_of not in (None, turns[-1].id):
         hints = replace(hints, done=False, wrong_path=False, rewind_to=None)
     inputs = pricing_inputs(reading, now, setup, outside, hints)
-    running = () if outside.client_has_exited else session.work.background.running(now, outside.client_started)
+    running = _running(session, now, outside)
     contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.watched)
     facts = facts_of(session, turns, running, contents)
     targets = rewind.targets(turns, session.home, inputs)
@@ -87,6 +88,13 @@ def advise(
         problems=(*_problems(session, inputs, setup), *totals.problems, *outside.settings.problems, *problems),
         valid_until=_valid_until(inputs, running, has_plan=bool(limits)),
     )
+
+
+def _running(session: Session, now: float, outside: ExternalFacts) -> tuple[Job, ...]:
+    is_abandoned = not outside.client_started and now - (session.last_activity or now) > _ABANDONED_AFTER
+    if outside.client_has_exited or is_abandoned:
+        return ()
+    return session.work.background.running(now, outside.client_started)
 
 
 def _is_worth_saying(finding: Finding) -> bool:

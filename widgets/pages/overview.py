@@ -43,7 +43,7 @@ def _key(key: str, action: str, name: str, explanation: str, show: bool = False)
 
 # The footer, the help page, the key panel and the command palette are all made from these.
 KEYS = (
-    _key("question_mark", "open('help')", "Help", "every key, and the words on the screen", show=True),
+    _key("question_mark", "open('help')", "Help", "every key, and what words mean", show=True),
     _key("a", "away", "Away", "say how long you will be away", show=True),
     _key("r", "open('rewind')", "Rewind", "pick a prompt to rewind to", show=True),
     _key("b", "open('board')", "Board", "all live sessions", show=True),
@@ -141,8 +141,11 @@ class Overview(Page):
 
     def action_not_now(self) -> None:
         if (advice := self.advice) and advice.recommendation.move is not CONTINUE:
+            said, session = advice.inputs.hints, advice.session
+            if said.done or said.wrong_path:  # or the user's earlier word would still lead
+                self.post_message(Said(partial(hints.say_of_turn, session.id, session.prompt_id, False, False, None)))
             refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
-            self.post_message(Said(partial(hints.say_not_now, advice.session.id, refusal, self.now)))
+            self.post_message(Said(partial(hints.say_not_now, session.id, refusal, self.now)))
 
     def action_toggle_hint(self, is_done: bool) -> None:
         if advice := self.advice:

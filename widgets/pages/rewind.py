@@ -55,9 +55,9 @@ def _entry(target: RewindTarget) -> Content:
     return Content.assemble(
         (f"{when} ", MUTED),
         (target.prompt, STRONG),
-        f"\n      sheds {words.tokens(target.shed)} · costs {words.usd(target.usd)} · ",
+        f"\n  sheds {words.tokens(target.shed)} · costs {words.usd(target.usd)} · ",
         warmth,
-        ("\n      committed since; " if target.crosses_commit else "\n      ", "$text-warning"),
+        ("\n  committed since; " if target.crosses_commit else "\n  ", "$text-warning"),
         (f"edited since: {words.some(edited, 6)}" if edited else "no files edited since", MUTED),
     )
 

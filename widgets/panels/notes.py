@@ -27,6 +27,7 @@ class Notes(Panel):
         said = [
             "task done" if hints.done else "",
             "wrong path" if hints.wrong_path else "",
+            "" if hints.remaining is None else f"{words.count(hints.remaining, 'request')} left",
             f"away until {words.clock(hints.away_until)}" if hints.away_until else "",
             state.plugin.keeping.text if state.plugin.keeping and not state.leading_keeping else "",
             "brief armed" if state.armed else "",
