@@ -10,11 +10,10 @@ _SAMPLES = 240
 class Timeline(Struct, frozen=True):
     requests: int = 0
     sizes: tuple[int, ...] = ()  # the context, at evenly spaced requests
-    written: tuple[int, ...] = ()  # by each of the latest requests
 
 
 def of(meter: Meter) -> Timeline:
     requests, count = meter.requests, len(meter.requests)
     samples = min(count, _SAMPLES)
     sizes = tuple(requests[(step + 1) * count // samples - 1].usage.tokens.context for step in range(samples))
-    return Timeline(count, sizes, tuple(request.usage.tokens.written for request in requests[-_SAMPLES:]))
+    return Timeline(count, sizes)

@@ -57,7 +57,7 @@ KEYS = (
     _key("w", "toggle_hint(False)", "Wrong path", "say that this is a wrong path"),
     _key("n", "remaining", "Work left", "say how much work remains"),
     _key("f", "open('findings')", "Findings", "all findings; dismiss one"),
-    _key("g", "open('graphs')", "Graphs", "the context and cache over time"),
+    _key("g", "open('graphs')", "Graph", "the context over time"),
     _key("x", "open('contents')", "Contents", "what fills the context"),
     _key("l", "open('audit')", "Lost", "what the last compaction lost"),
     _key("p", "open('receipts')", "Receipts", "spend, plan use, and past bills"),
