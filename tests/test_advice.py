@@ -126,6 +126,7 @@ class TestSteppingBack:
     def test_not_now_before_auto_compact_is_not_answered_with_another_reset(self, large):
         say_not_now(work(large, 362_000, 1_500))
         assert move_of(large) == "continue" and finding(large, "auto-compact-near")
+        assert (move_of(type_on(large, 1)), move_of(large, EXPIRING)) == ("continue", "compact")
 
 
 class TestUrgency:

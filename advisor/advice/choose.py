@@ -13,7 +13,7 @@ from advisor.moves.move import Move
 from advisor.moves.prices import MovePrices
 from advisor.moves.registry import PUBLIC
 from advisor.pricing.inputs import PricingInputs, Refusal
-from advisor.rules.contract import Finding, RuleContext
+from advisor.rules.contract import Finding, Occasion, RuleContext
 
 PASSES = 2  # prompts typed past the advice, after which it steps back
 _LEADS_AGAIN_AT = 2  # times the stake that was passed over
@@ -78,12 +78,15 @@ def stake(prices: MovePrices, move: Move) -> float:
     return max(_LEAST_STAKE, prices.shed(move) if saving is None else saving)
 
 
-def refusal(prices: MovePrices, move: Move, occasion: str | None) -> Refusal:
+def refusal(prices: MovePrices, move: Move, occasion: Occasion | None) -> Refusal:
     """What "not now" means, said of this advice."""
     return Refusal(stake(prices, move), _this_occasion(prices.inputs, occasion))
 
 
-def _this_occasion(inputs: PricingInputs, occasion: str | None) -> str:
+def _this_occasion(inputs: PricingInputs, occasion: Occasion | None) -> str:
+    """The next request ends any occasion but a coming auto-compaction."""
+    if occasion == "auto-compact":
+        return occasion
     return f"{occasion} {inputs.reading.last_request}" if occasion else ""
 
 
