@@ -179,3 +179,9 @@ def test_the_prompt_guard_needs_its_own_hook(installed, command):
     del values["hooks"]["UserPromptSubmit"]
     write_json(installed, values)
     assert guard(command).endswith("prompt guard off")
+
+
+def test_a_file_managers_own_file_in_the_state_folder_is_no_fault(installed, command):
+    locations.state_folder().mkdir(exist_ok=True)
+    (locations.state_folder() / ".DS_Store").touch()
+    assert guard(command).startswith("On")

@@ -123,7 +123,7 @@ def _ours(setup: Setup, obstacles: list[str]) -> Iterator[Check]:
 
 def _unwritable(state: Path) -> str | None:
     """Only a write tells: permissions say nothing of a full disk."""
-    inside = [each for each in state.glob("*") if not each.suffix]
+    inside = [each for each in state.glob("*") if "." not in each.name]  # not our log, nor a .DS_Store
     nearest = next(folder for folder in (state, *state.absolute().parents) if os.path.lexists(folder))
     try:
         for folder in (nearest, *inside):
