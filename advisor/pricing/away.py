@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.baseline import priors
+from advisor.config import AwayConfig
 from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
-DEFAULT_CAP_SHARE = 0.5  # of what going cold would add, for one absence
 # On the 1h tier this is after the client's own idle compaction, which would have made the ping pointless.
 _LEAD_SECONDS = {FIVE_MINUTES: 25, ONE_HOUR: 90}
 
@@ -67,7 +67,7 @@ def next_ping(inputs: PricingInputs, spent_usd: float, cap_usd: float | None = N
         return NextPing(why_not=reason)
     if at_stake is None:
         return NextPing(why_not="This model has no price, so no cap could be kept.")
-    cap = DEFAULT_CAP_SHARE * at_stake.cold_extra_usd if cap_usd is None else cap_usd
+    cap = AwayConfig().cap_share * at_stake.cold_extra_usd if cap_usd is None else cap_usd
     needed = pings_to_cover(inputs)
     if spent_usd + at_stake.ping_usd * (needed or 1) > cap:
         what = "Pinging until you are back" if needed and needed > 1 else "Another ping"
