@@ -80,6 +80,13 @@ class TestTheFloor:
         configure('[advice]\ndisabled_rules = ["handoff-pays"]\nmin_saving_usd = 0.1')
         assert move_of(writer, remaining=30) == "compact"
 
+    @pytest.mark.parametrize(("more", "move"), [(-0.02, "compact"), (0.02, "continue")])
+    def test_it_is_also_a_share_of_what_a_move_can_change(self, large, more, move):
+        prices = advice_of(large).prices
+        share = prices.saving(COMPACT) / (prices[CONTINUE].horizon_usd - prices.horizon.unavoidable())
+        configure(f'[advice]\ndisabled_rules = ["handoff-pays"]\nmin_saving_share = {share + more}')
+        assert move_of(large) == move
+
     @pytest.mark.parametrize(("size", "move"), [(120_000, "continue"), (190_000, "compact")])
     def test_without_a_price_it_is_in_tokens(self, new_session, size, move):
         configure('[advice]\ndisabled_rules = ["handoff-pays"]')

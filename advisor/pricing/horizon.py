@@ -34,9 +34,8 @@ class Horizon:
         return sum([self._run(context, reread, length) for length in self._lengths]) / len(self._lengths)
 
     def unavoidable(self) -> float:
-        """The part of `rest` that no move changes: replies, new material and start-up."""
-        startup = self._estimates.likely.startup
-        return sum([self._stretch(startup, 0, length) for length in self._lengths]) / len(self._lengths)
+        """The part of `rest` that no move changes: what even an empty conversation would cost."""
+        return self.rest(self._estimates.likely.startup, 0)
 
     def carry(self, context: float) -> float:
         """USD for one token to stay one more request: reads, and the rewrites to expect at this pace."""
