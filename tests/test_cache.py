@@ -1,7 +1,10 @@
 import pytest
 
+from advisor import config
+from advisor.advice.loading import advice_for
 from advisor.client.bridge import PlanLimit
 from advisor.moves.carry_on import CONTINUE
+from advisor.session import reader
 from tests.support import advice_of, client_figures, grow, respond, usage
 
 
@@ -67,6 +70,37 @@ def test_no_caching_at_all_is_unknown(writer):
     writer.prompt("Go.")
     respond(writer, usage(uncached=40_000))
     assert (cache(writer).state, cache(writer).expires_at) == ("unknown", None)
+
+
+@pytest.mark.parametrize(("age", "state"), [(100, "warm"), (400, "unknown"), (3_500, "unknown"), (3_700, "cold")])
+def test_with_no_write_to_show_the_tier_it_is_known_only_where_both_agree(writer, age, state):
+    writer.prompt("Go.")
+    respond(writer, usage(read=40_000))
+    assert cache(writer, age).state == state
+
+
+def test_a_request_dated_in_the_future_is_unknown(writer):
+    read = reader.read(grow(writer, 60_000).path, config.Setup().prices)
+    soon, far = (advice_for(read, writer.touched - early, config.Setup()).inputs.cache for early in (60, 600))
+    assert (soon.state, far.state) == ("warm", "unknown") and "clock" in far.reason
+
+
+def test_a_compaction_leaves_it_cold_with_nothing_to_warn_of(writer):
+    grow(writer, 200_000).compact()
+    advice = advice_of(writer)
+    assert (advice.inputs.cache.state, advice.inputs.cache.lost_history, advice.occasion) == ("cold", False, None)
+
+
+def test_a_rewind_to_before_a_rebuild_is_cold(writer):
+    writer.turn("One.", 50_000)
+    writer.turn("Two.", 20_000)
+    writer.wait(4_000)
+    writer.turn("Three.", 20_000)
+    writer.rewind(2)
+    client_figures(writer)
+    advice = advice_of(writer)
+    assert (advice.inputs.cache.state, advice.inputs.cache.lost_history) == ("cold", True)
+    assert advice.prices[CONTINUE].tokens.write_1h == pytest.approx(writer.context - writer.shared, abs=100)
 
 
 def test_the_bridge_shows_a_side_question(writer):

@@ -92,6 +92,32 @@ def test_the_floor_and_the_switch(session, hook, setting):
     assert hook(session()) == "" and log.latest() is None
 
 
+def test_a_transcript_from_the_sdk_is_stopped_only_when_it_is_attended(session, hook, monkeypatch):
+    writer = session()
+    writer.path.write_text(writer.path.read_text().replace('"entrypoint":"cli"', '"entrypoint":"sdk-py"'))
+    assert hook(writer) == ""
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    assert hook(writer)["decision"] == "block"
+
+
+def test_a_broken_config_lets_it_through_and_is_logged(session, hook):
+    configure("[guard]\ncompact = flase")
+    assert hook(session()) == "" and "Config ignored" in log.latest()
+
+
+def test_a_prompt_has_a_higher_floor_than_a_compaction(session, hook):
+    writer = session(100_000)
+    configure("[guard]\nprompts = true")
+    assert hook(writer, "UserPromptSubmit", prompt="Go on.") == "" and hook(writer)
+    configure("[guard]\nprompts = true\nprompt_min_extra_usd = 0.5")
+    assert hook(writer, "UserPromptSubmit", prompt="Go on.")["decision"] == "block"
+
+
+def test_it_offers_no_handoff_over_running_work(session, hook):
+    reason = hook(launch(session(), "command"))["reason"]
+    assert "A handoff would lose work that is still running." in reason and "--arm" not in reason
+
+
 def test_a_side_question_seen_by_the_bridge_keeps_it_warm(session, hook):
     writer = session()
     bridge.save(writer.path.stem, bridge.Figures(time.time() - 60, expires_at=time.time() + 3_000))

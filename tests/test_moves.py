@@ -189,3 +189,12 @@ def test_the_price_once_cold_is_the_price_that_then_shows(new_session):
     grow(writer, 150_000)
     warm, cold = (advice_of(writer, after).prices[COMPACT] for after in (0, 4_000))
     assert warm.usd_cold == pytest.approx(cold.usd)
+
+
+@pytest.mark.parametrize(("pause", "read"), [(0, 16_000), (COLD, 0)])
+def test_a_fresh_start_reads_the_system_prompt_only_while_that_is_cached(new_session, pause, read):
+    writer = new_session(shared=0)
+    grow(writer, 100_000).shared = 16_000
+    writer.compact()
+    tokens = advice_of(grow(writer, 100_000), pause).prices[CLEAR].tokens
+    assert (tokens.read, tokens.context) == (read, pytest.approx(30_000, abs=100))
