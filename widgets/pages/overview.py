@@ -31,6 +31,8 @@ from advisor.widgets.panels.notes import Notes
 from advisor.widgets.panels.other_sessions import OtherSessions
 from advisor.widgets.panels.verdict import Verdict
 
+_WIDTHS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
+_HEIGHTS = [(0, "-strip"), (14, "-cramped"), (27, "-roomy")]
 _WAITING = (
     "Waiting for a session.\n\nStart Claude Code in this folder and send a prompt. Its session will appear here by "
     "itself.\n\nTo look around first, quit and run: session-advisor --demo"
@@ -68,8 +70,8 @@ KEYS = (
 
 
 class Overview(Page):
-    HORIZONTAL_BREAKPOINTS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-strip"), (14, "-cramped"), (27, "-roomy")]
+    HORIZONTAL_BREAKPOINTS = _WIDTHS
+    VERTICAL_BREAKPOINTS = _HEIGHTS
     BINDINGS = list(KEYS)
     AUTO_FOCUS = "Moves Table"
 
@@ -77,7 +79,12 @@ class Overview(Page):
     minute: var[int] = var(0, init=False)
     muted: var[bool] = var(False, init=False)
 
+    _was_shown = False
+
     def compose(self) -> ComposeResult:
+        # Textual sets these only after the first frame, which would be laid out for no size, and styled twice.
+        for length, steps in zip(self.app.size, (_WIDTHS, _HEIGHTS), strict=True):
+            self.add_class(max(step for step in steps if step[0] <= length)[1], update=False)
         state, now, selected = Overview.state, Overview.now, Overview.selected
         self._moves = Moves().data_bind(state)
         self.set_reactive(Overview.minute, int(self.now // 60))
@@ -91,6 +98,11 @@ class Overview(Page):
                 yield OtherSessions().data_bind(state, Overview.minute)
         yield Notes().data_bind(state, Overview.muted)
         yield Footer(compact=True)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        """The first time, every widget has only just been styled."""
+        event.refresh_styles &= self._was_shown
+        self._was_shown = True
 
     def redraw(self) -> None:
         was_waiting = self.has_class("-waiting")
