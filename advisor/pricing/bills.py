@@ -7,11 +7,14 @@ from advisor.session.meter_reading import SWITCHES, Prefix
 from advisor.usage import ONE_HOUR, Tokens
 
 _SHORTEST_PROMPT = 10
+# A compaction between turns keeps the last reply out of the summary request, which is cached only up to the reply
+# before. What lies between the two goes uncached. This is the first release that was seen to do so.
+_KEEPS_LAST_REPLY_SINCE = (2, 1, 358)
 
 
-def summary_request(context: int, read: int, output: int, unsent: int = 0) -> Tokens:
-    """Whatever it writes goes to the 5m tier, even in a 1h session. Results that were never sent go uncached."""
-    return Tokens(read, context - unsent - read, 0, unsent + priors.SUMMARY_INSTRUCTIONS, output)
+def summary_request(context: int, read: int, output: int, uncached: int = 0) -> Tokens:
+    """Whatever it writes goes to the 5m tier, even in a 1h session. The newest results go uncached."""
+    return Tokens(read, context - uncached - read, 0, uncached + priors.SUMMARY_INSTRUCTIONS, output)
 
 
 def summary_size(context: float, ratio: float = 1) -> int:
@@ -73,6 +76,8 @@ class Biller:
     def summary_request(self) -> Tokens:
         context, reading = self.context, self._reading
         history = context if reading.in_flight else reading.prefix.context or 0
+        if not reading.busy and reading.release >= _KEEPS_LAST_REPLY_SINCE:
+            history -= reading.prefix.answered
         read = min(history, self._readable(history if reading.in_flight else self._cached, self._warm))
         output = summary_size(context, self._sizes.summary_ratio)
         return (

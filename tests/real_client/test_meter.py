@@ -1,9 +1,15 @@
 """Our price for the next request, held against what the mock then bills."""
 
 import subprocess
+import time
 
 import pytest
+from msgspec.structs import asdict
 
+from advisor import config
+from advisor.advice.loading import advice_for
+from advisor.moves.compact import COMPACT
+from advisor.session import reader
 from tests.real_client.terminal import calling
 from tests.support import configure
 
@@ -77,3 +83,16 @@ def test_a_scheduled_task_passes_the_prompt_guard_and_is_metered(client, command
     client.until(lambda: status()["cache"]["state"] == "warm")
     assert "Send it again" not in client.screen
     assert_next_request_is_priced_right(client, status)
+
+
+@pytest.mark.parametrize("then", [(), ("Thanks",), ("say 3000",)], ids=["large-result", "short-turn", "long-reply"])
+def test_the_summary_request_is_priced_right(client, then):
+    client.start()
+    client.grow(3)
+    client.talk(*then)
+    setup = config.load()
+    advice = advice_for(reader.read(client.transcript, setup.prices), time.time(), setup)
+    ours = asdict(advice.prices[COMPACT].requests[0].tokens)
+    client.talk("/compact")
+    billed = next(each for each in client.requests if each.kind == "compaction").tokens
+    assert ours | {"output": 0} == pytest.approx(billed | {"output": 0}, abs=SLACK)
