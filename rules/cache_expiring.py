@@ -25,7 +25,7 @@ def check(context: RuleContext) -> Finding | None:
     if inputs.context < _TOKENS_AT_STAKE if extra is None else extra < context.config.alerts.min_usd:
         return None
     loss = f"rewrites {words.tokens(inputs.context)} tokens" if extra is None else f"adds {words.usd(extra)}"
-    sentences = [f"Going cold at {words.clock(cache.expires_at)} {loss}."]
+    sentences = [f"At {words.clock(cache.expires_at)} the cache goes cold, which {loss}."]
     if context.facts.awaits_subagent or any(job.kind == "subagent" for job in context.facts.running):
         sentences.append("Subagents do not refresh this cache.")
     sentences.append(_remedy(context))

@@ -9,7 +9,6 @@ When it is wrong: the cache may outlive its TTL by some seconds, and a keep-aliv
 """
 
 from advisor import words
-from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
@@ -18,14 +17,9 @@ def check(context: RuleContext) -> Finding | None:
     inputs, prices = context.inputs, context.prices
     if not inputs.cache.lost_history or prices[COMPACT].unavailable:
         return None
-    compact, carry_on = prices[COMPACT], prices[CONTINUE]
-    if compact.usd is None or compact.usd_warm is None or carry_on.usd is None:
+    compact = prices[COMPACT]
+    if compact.usd is None or compact.usd_warm is None:
         message = f"The cache is cold: /compact would process all {words.tokens(inputs.context)} tokens again."
         return Finding(message, None, "warning") if inputs.context >= LEAST_STAKE_TOKENS else None
-    verdict = "still less than" if compact.usd < carry_on.usd else "against"
-    return Finding(
-        f"The cache is cold: /compact costs {words.usd(compact.usd)} ({words.usd(compact.usd_warm)} warm), "
-        f"{verdict} {words.usd(carry_on.usd)} to continue.",
-        compact.usd - compact.usd_warm,
-        "warning",
-    )
+    message = f"The cache is cold, so /compact costs {words.usd(compact.usd)} instead of {words.usd(compact.usd_warm)}."
+    return Finding(message, compact.usd - compact.usd_warm, "warning")

@@ -28,5 +28,5 @@ def check(context: RuleContext) -> Finding | None:
         return None
     name = words.one_line(min(names), 60)
     return Finding(
-        f"{name} changed after it was loaded. Say what changed, or it applies only after a reset or a restart."
+        f"{name} changed after it was loaded. Say what changed, or it applies only after /compact, /clear or a restart."
     )

@@ -65,6 +65,15 @@ def test_an_unsent_result_goes_to_the_summary_uncached(writer):
     assert advice.prices[COMPACT].requests[0].tokens.input == pytest.approx(41_600, rel=0.01)
 
 
+@pytest.mark.parametrize(("version", "uncached"), [("2.1.200", 1_600), ("2.1.358", 21_600)])
+def test_newer_clients_summarize_what_the_last_reply_answered_uncached(new_session, version, uncached):
+    writer = grow(new_session(version=version), 60_000)
+    writer.prompt("Read the log.")
+    writer.read("huge.log", 20_000)
+    writer.reply()
+    assert advice_of(writer).prices[COMPACT].requests[0].tokens.input == pytest.approx(uncached, abs=300)
+
+
 def test_each_prompt_is_a_rewind_target(writer):
     writer.turn("First\nwith a second line", 10_000)
     kept = writer.context

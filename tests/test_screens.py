@@ -42,7 +42,7 @@ async def test_the_overview_shows_the_essentials(writer, size):
     large(writer).title("Cart totals")
     async with watching(writer, 56, size) as seat:
         await seat.see("Cart totals", "WARM", "249k", "HANDOFF, when convenient", "no plugin", "no guard", "? Help")
-        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Savings assume about")
+        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Net savings over about")
         assert seat.app.overview.query_one("Digits").value == "59:00"
 
 
@@ -115,7 +115,7 @@ async def test_what_the_user_says_changes_the_advice(writer):
 async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
     async with watching(large(writer)) as seat:
         await seat.click("Not now")
-        await seat.see("CONTINUE", "You passed on a reset")
+        await seat.see("CONTINUE", "You passed on shrinking")
         await seat.click("handoff")
         await seat.see("Copy handoff")
         await seat.click("handoff   ")

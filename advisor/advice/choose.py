@@ -9,6 +9,7 @@ from advisor import words
 from advisor.advice.advice import Recommendation, Urgency
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
 from advisor.moves.move import Move
 from advisor.moves.prices import MovePrices
 from advisor.moves.registry import PUBLIC
@@ -50,7 +51,9 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
     is_held = len(safe) < len(found) or context.inputs.hints.done or context.inputs.hints.wrong_path
     if context.facts.running and (is_held or move is not CONTINUE):
         running = f"Still running: {words.some([job.label for job in context.facts.running], 2)}."
-        reason = f"{running} A reset can wait for that." if move is CONTINUE and not alarm else f"{reason} {running}"
+        reason = (
+            f"{running} Other moves can wait for that." if move is CONTINUE and not alarm else f"{reason} {running}"
+        )
     command = context.prices[move].command or (alarm.command if alarm else None)
     return Decision(Recommendation(move, reason, urgency, command), safe)
 
@@ -114,21 +117,21 @@ def stake_passed_over(stakes: Iterable[float | None]) -> float:
 
 def _why_continue(context: RuleContext, stepped_back: bool) -> str:
     inputs, prices = context.inputs, context.prices
-    saving, break_even = prices.saving(COMPACT), prices.break_even(COMPACT)
+    savings = [saving for move in (COMPACT, HANDOFF) if (saving := prices.saving(move)) is not None]
     if is_working(inputs):
-        return "Each of its requests keeps the cache warm. Any reset can wait for the turn's end."
+        return "Each of its requests keeps the cache warm. Other moves can wait until it finishes."
     if inputs.reading.prefix.context is None:
         return "The context is fresh, so there is nothing to shed."
     if stepped_back:
-        return "You passed on a reset, so it will not be raised again until more is at stake."
+        return "You passed on shrinking the context. It comes up again when more is at stake."
     if inputs.tariff is None:
-        return "Nothing calls for a reset. This model has no price, so costs were not compared."
+        return "Nothing calls for another move. This model has no price, so costs were not compared."
     if inputs.cache.lost_history:
-        return f"Resuming costs {words.usd(prices[CONTINUE].usd)} once, and no safe reset saves enough."
-    if saving is None:
-        return "Nothing calls for a reset."
-    if saving > 0:
-        return "A reset would not save enough yet to be worth the detail that it loses."
-    if break_even:
+        return f"Resuming costs {words.usd(prices[CONTINUE].usd)} once, and no safe move saves enough."
+    if not savings:
+        return "Nothing calls for another move."
+    if max(savings) > 0:
+        return "Shrinking the context would not save enough yet to be worth the detail lost."
+    if break_even := prices.break_even(COMPACT):
         return f"Compacting would take {words.count(break_even, 'request')} to repay itself."
-    return "The context is too small for a reset to pay."
+    return "The context is too small to be worth shrinking."

@@ -76,9 +76,9 @@ def horizon(advice: Advice) -> str:
     """The one span that every saving is over. It is the mean, since that is what the figures are for."""
     inputs, ahead = advice.inputs, advice.prices.horizon
     if inputs.remaining is not None:
-        return f"Savings assume {words.count(inputs.remaining, 'more request')}"
+        return f"Net savings over {words.count(inputs.remaining, 'more request')}"
     mean = inputs.median_remaining if ahead is None else ahead.mean_requests + 1
-    return f"Savings assume about {round(mean, -1):,.0f} more requests"
+    return f"Net savings over about {round(mean, -1):,.0f} more requests"
 
 
 def saving(advice: Advice, move: Move) -> str:

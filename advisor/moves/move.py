@@ -64,7 +64,7 @@ class Move(Struct, frozen=True, eq=False):
     plan: Callable[[PricingInputs, Biller, Materials], Plan | Unavailable]
     recovery: str = ""  # how to get back what it loses; empty if it forgets nothing
     drops_running_work: bool = False
-    suits: str = ""  # when to choose it, where only the user can know
+    suits: str = ""  # two words on why it may not lead although it is cheaper
 
     def __repr__(self) -> str:
         return self.name

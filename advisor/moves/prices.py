@@ -27,6 +27,7 @@ class PricedMove(Struct, frozen=True):
     reread: float = 0
     action: Action | None = None
     caveat: str = ""
+    extends_cache: float = 0
     usd: float | None = None
     usd_low: float | None = None
     usd_high: float | None = None
@@ -119,7 +120,7 @@ class MovePrices:
             return PricedMove(move, plan.why)
         requests, after, reread = plan.requests(biller), plan.context_after, plan.reread
         if tariff is None or horizon is None:
-            return PricedMove(move, None, requests, after, reread, plan.action, plan.caveat)
+            return PricedMove(move, None, requests, after, reread, plan.action, plan.caveat, plan.extends_cache)
 
         def cost(biller: Biller) -> float:
             return sum([tariff.cost(request.tokens) * request.times for request in plan.requests(biller)])
@@ -134,6 +135,7 @@ class MovePrices:
             reread=reread,
             action=plan.action,
             caveat=plan.caveat,
+            extends_cache=plan.extends_cache,
             usd=usd,
             usd_low=min(usd, cost(Biller(inputs, estimates.cheap, cache.is_warm or cache.state == "unknown"))),
             usd_high=max(usd, cost(Biller(inputs, estimates.dear, cache.is_warm and not cache.doubt))),

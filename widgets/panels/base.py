@@ -81,6 +81,7 @@ class Column(NamedTuple):
     title: str
     width: int | None = None  # None takes what the others leave
     justify: Literal["left", "right"] = "right"
+    least_width: int = 4
 
 
 class Row(NamedTuple, Generic[Key]):
@@ -125,9 +126,10 @@ class Table(DataTable[Text], Generic[Key]):
             return
         self._drawn_width = width
         self.clear(columns=True)
-        spare = max(4, width - sum(column.width or 0 for column in self._layout_columns))
+        spare = width - sum(column.width or 0 for column in self._layout_columns)
         for column in self._layout_columns:
-            self.add_column(Text(column.title, justify=column.justify), width=column.width or spare)
+            title = Text(column.title, justify=column.justify)
+            self.add_column(title, width=column.width or max(column.least_width, spare))
         self.add_rows(map(self._cells, rows))
         if chosen is not None:
             self.choose(chosen)

@@ -14,8 +14,8 @@ class Moves(Panel):
     _recommended: tuple[str, Move] | None = None
 
     def compose(self) -> ComposeResult:
-        columns = (Column("costs now", 9), Column("saves", 8), Column("leaves", 7), Column("", None, "left"))
-        self.table: Table[Move] = Table(Column(" move", 10, "left"), *columns, selectable=True)
+        columns = (Column("costs now", 9), Column("saves", 8), Column("context", 8))
+        self.table: Table[Move] = Table(Column(" move", None, "left", least_width=10), *columns, selectable=True)
         self._horizon = Words(classes="muted")
         yield from (self.table, self._horizon)
 
@@ -32,6 +32,9 @@ def _row(advice: Advice, move: Move) -> Row[Move]:
     priced, is_recommended = advice.prices[move], move is advice.recommendation.move
     name = f"{'▶' if is_recommended else ' '}{move.name}"
     if priced.unavailable:
-        return Row(move, (name, "-", "-", "-", ""), "dim")
+        return Row(move, (name, "-", "-", "-"), "dim")
     figures = words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after)
-    return Row(move, (name, *figures, "" if is_recommended else f" {move.suits}"), "bold" if is_recommended else "")
+    if is_recommended:
+        return Row(move, (name, *figures), "bold")
+    note = f"+{words.span(priced.extends_cache)}" if priced.extends_cache else move.suits
+    return Row(move, (f"{name} {note}".rstrip(), *figures))

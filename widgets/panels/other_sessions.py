@@ -48,6 +48,7 @@ class OtherSessions(Panel):
 
     def on_resize(self) -> None:
         self._table.show_header = self.size.height > 2  # the last spare rows are for sessions
+        self.watch_state()
 
     def watch_minute(self) -> None:
         self.watch_state()
@@ -66,6 +67,7 @@ class OtherSessions(Panel):
         elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
             state = f"{cache.state} {minutes} min"
+        name = name if self._table.show_header else f"other: {name}"
         return Row(row.advice.session.path, (name, state, phrases.context(inputs)), "bold" if row.is_warned else "")
 
     def on_mouse_up(self, event: events.MouseUp) -> None:

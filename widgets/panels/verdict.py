@@ -72,4 +72,4 @@ def _reason(advice: Advice) -> str:
     chosen, saving = advice.recommendation, advice.prices.saving(advice.recommendation.move)
     if chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason:
         return chosen.reason
-    return f"{chosen.reason} Saves about {words.usd(saving)}."
+    return f"{chosen.reason} It saves about {words.usd(saving)} in the long run."
