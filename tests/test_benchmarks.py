@@ -79,9 +79,9 @@ def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path
 
 
 def test_the_replay_sees_each_request_and_the_pauses(writer):
-    writer.turn("Begin.", 170_000), writer.wait(4_000), writer.turn("Go on.", 1_000)
+    writer.turn("Begin.", 170_000), writer.turn("Thanks."), writer.wait(4_000), writer.turn("Go on.", 1_000)
     seen = replay.replay(writer.path)
-    assert {"cache-expiring", "cold-compact"} <= seen.findings[1] and seen.findings[0] == set()
+    assert {"cache-expiring", "cold-compact"} <= seen.findings[2] and seen.findings[0] == set()
     assert seen.leads == [("handoff", "cold return")]
 
 

@@ -35,7 +35,7 @@ async def test_a_move_asks_first_and_is_done_by_clicks_alone(live, move, asks, s
     with listening("cart", usage=usage(writer.cached)) as taken:
         async with beside(writer) as seat:
             await seat.see("plugin connected")
-            await seat.click(f"{move}   ")
+            await seat.click(f"{move} ")
             await seat.click(f"Do {move}")
             await seat.see(asks, "It costs $")
             assert taken == []

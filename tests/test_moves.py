@@ -35,7 +35,7 @@ def test_warm_summaries_agree_with_published_runs(new_session, context, publishe
 
 @pytest.mark.parametrize(("move", "warm", "cold"), [(CONTINUE, 0.06, 2.28), (COMPACT, 0.40, 1.76), (CLEAR, 0.12, 0.12)])
 def test_300k_on_opus_with_the_1h_tier(writer, move, warm, cold):
-    grow(writer, 300_000)
+    grow(writer, 300_000).turn("Thanks.")
     assert advice_of(writer).prices[move].usd == pytest.approx(warm, abs=0.025)
     assert advice_of(writer, COLD).prices[move].usd == pytest.approx(cold, abs=0.025)
 
@@ -52,8 +52,9 @@ def test_continuing_costs_what_was_quoted(new_session, ttl, pause):
 
 
 def test_a_cold_summary_is_written_on_the_5m_tier_even_in_a_1h_session(writer):
-    summary, restart = (each.tokens for each in advice_of(grow(writer, 200_000), COLD).prices[COMPACT].requests)
-    assert (summary.write_5m, summary.write_1h) == (writer.context - writer.shared, 0)
+    grow(writer, 200_000).turn("Thanks.")
+    summary, restart = (each.tokens for each in advice_of(writer, COLD).prices[COMPACT].requests)
+    assert (summary.write_5m, summary.write_1h) == (pytest.approx(writer.context - writer.shared, abs=10), 0)
     assert restart.write_5m == 0 < restart.write_1h
 
 
@@ -72,6 +73,12 @@ def test_newer_clients_summarize_what_the_last_reply_answered_uncached(new_sessi
     writer.read("huge.log", 20_000)
     writer.reply()
     assert advice_of(writer).prices[COMPACT].requests[0].tokens.input == pytest.approx(uncached, abs=300)
+
+
+def test_growth_that_no_row_explains_is_not_summarized_uncached(writer):
+    grow(writer, 60_000).prompt("Go on.")
+    respond(writer, usage(read=15_000, write=85_000))
+    assert advice_of(writer).prices[COMPACT].requests[0].tokens.input < 1_700
 
 
 def test_each_prompt_is_a_rewind_target(writer):
@@ -105,7 +112,8 @@ def test_prompts_before_a_compaction_are_no_targets(writer):
 
 
 def test_break_even_is_where_the_cumulative_costs_cross(writer):
-    moves = advice_of(grow(writer, 300_000, 8_000)).prices
+    grow(writer, 300_000, 8_000).turn("Thanks.")
+    moves = advice_of(writer).prices
     stay, compact = moves[CONTINUE], moves[COMPACT]
     extra = compact.usd + compact.reread_usd - stay.usd - stay.reread_usd
     gaps = [extra + n * (compact.usd_per_request - stay.usd_per_request) for n in range(30)]

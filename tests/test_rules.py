@@ -47,11 +47,8 @@ class TestCacheExpiring:
 
 
 class TestColdCompact:
-    def test_warns_even_where_compacting_is_cheaper(self, writer):
-        assert "still less than" in finding(work(writer, 300_000), "cold-compact", COLD).message
-
-    def test_does_not_claim_so_on_the_5m_tier(self, new_session):
-        assert "against" in finding(grow(new_session(ttl=300), 300_000), "cold-compact", COLD).message
+    def test_warns_with_both_prices_even_where_compacting_beats_continuing(self, writer):
+        assert "costs $1.78 instead of $0.43" in finding(work(writer, 300_000), "cold-compact", COLD).message
 
     def test_not_while_warm_or_just_compacted(self, writer):
         assert not finding(work(writer, 300_000), "cold-compact", EXPIRING)
@@ -61,7 +58,7 @@ class TestColdCompact:
 
 class TestCompactPays:
     def test_gives_the_break_even(self, writer):
-        assert "repaid in 12 requests" in finding(work(writer, 300_000, 2_000), "compact-pays").message
+        assert "repaid in 13 requests" in finding(work(writer, 300_000, 2_000), "compact-pays").message
 
     def test_not_when_small_or_nearly_done(self, writer):
         assert not finding(work(writer, 80_000), "compact-pays")

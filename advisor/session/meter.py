@@ -15,6 +15,7 @@ from advisor.transcript.events import Boundary, Choice, Response
 from advisor.usage import Tokens, Usage
 
 _BILLED_MOVES = 50
+_DENSEST_CHARS_PER_TOKEN = 1.5  # growth beyond what the rows can hold is not theirs, such as new tool definitions
 _LARGEST_PROMPT_EXTRA = 20_000
 _RESUME_HITS_SINCE = (2, 1, 200)  # before it, every resume that was seen missed
 
@@ -181,7 +182,7 @@ class Meter:
         clock.answered(response, request.start, len(self.requests))
         self.requests.append(request)
         earlier = (self._continuous and self.prefix.context) or tokens.context
-        answered = max(0, tokens.context - earlier)
+        answered = max(0, min(tokens.context - earlier, round(self._unsent_chars / _DENSEST_CHARS_PER_TOKEN)))
         self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch, answered=answered)
         self.misses.written_5m += tokens.write_5m
         self.misses.suspects.clear()
