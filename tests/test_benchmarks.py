@@ -82,7 +82,7 @@ def test_the_replay_sees_each_request_and_the_pauses(writer):
     writer.turn("Begin.", 170_000), writer.turn("Thanks."), writer.wait(4_000), writer.turn("Go on.", 1_000)
     seen = replay.replay(writer.path)
     assert {"cache-expiring", "cold-compact"} <= seen.findings[2] and seen.findings[0] == set()
-    assert seen.leads == [("handoff", "cold return")]
+    assert seen.leads == [("handoff", "no occasion"), ("handoff", "cold return")]
 
 
 def test_the_backtest_holds_each_forecast_against_the_next_request(writer):
