@@ -118,7 +118,7 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
         await seat.see("CONTINUE", "You passed on shrinking")
         await seat.click("handoff")
         await seat.see("Copy handoff")
-        await seat.click("handoff chat only")
+        await seat.click("handoff keeps less")
         await seat.see("HANDOFF", "the bill")
         await seat.click("Back")
         await seat.click("Away")

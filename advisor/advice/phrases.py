@@ -40,6 +40,8 @@ def headline(advice: Advice) -> tuple[str, str]:
 def shown_findings(advice: Advice) -> list[Finding]:
     """The few with most at stake, less what the recommendation and the table of moves already say."""
     news = (each for each in advice.findings if each.message not in advice.recommendation.reason)
+    if advice.recommendation.urgency == "high":  # a second answer to the same deadline would compete with it
+        news = (each for each in news if not (each.severity == "alarm" and each.command))
     return [each for each in news if each.grounds != "saving"][:SHOWN_FINDINGS]
 
 

@@ -36,7 +36,7 @@ class _Entry:
         self.kind = message.kind
         self.prompts_after = prompts_after
         self.text = message.text
-        self.length = message.size
+        self.length = len(self.text.encode())
         self.limit: int | None = None  # 0 drops it
         self.is_pointed_at = False
 

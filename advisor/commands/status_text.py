@@ -31,7 +31,7 @@ def render(advice: Advice) -> str:
             *([f"  {command}"] if command else []),
         ],
         [
-            f"  {'move':<10}{'costs now':>10}{'range':>16}{'saves':>10}{'leaves':>8}{'repaid in':>15}",
+            f"  {'move':<10}{'cost now':>10}{'range':>16}{'saves':>10}{'context':>8}{'repaid in':>15}",
             *(_row(advice, move) for move in MOVES),
         ],
         [_wrapped(f"{each.message} ({each.rule})", "* ") for each in phrases.shown_findings(advice)],

@@ -18,5 +18,5 @@ HANDOFF = Move(
     _plan,
     RESUME,
     drops_running_work=True,
-    suits="chat only",
+    suits="keeps less",
 )

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from advisor.session.meter_reading import MeterReading, Prefix
-from advisor.transcript.events import Task
+from advisor.transcript.events import Quotation, Task
 
 # The user's, then Claude's: a reply that ends its work, and a note along the way. Then what stands for earlier turns.
 Speech = Literal[
@@ -19,8 +19,12 @@ BY_THE_USER = frozenset({"prompt", "message", "shell", "command", "answer", "ref
 
 class Message(Struct, frozen=True, gc=False):
     kind: Speech
-    text: str
+    words: Quotation | str
     size: int  # in UTF-8 bytes, which follow tokens in any script better than characters do
+
+    @property
+    def text(self) -> str:
+        return str(self.words)
 
 
 class Check(Struct, frozen=True):

@@ -12,7 +12,7 @@ from advisor.session.background import Background
 from advisor.session.meter_reading import Prefix
 from advisor.session.turn import Check, Message, Speech, Turn
 from advisor.transcript import fields, tools
-from advisor.transcript.events import Call, Injected, Result, Task
+from advisor.transcript.events import Call, Injected, Quotation, Result, Task
 
 MAX_TURNS = 300  # besides the first
 _MAX_PER_TURN = 200
@@ -95,14 +95,14 @@ class Work:
         if self.turn is not dropped[-1]:
             self.turn.tasks = dropped[-1].tasks
 
-    def said(self, kind: Speech, text: str) -> None:
+    def said(self, kind: Speech, text: Quotation | str) -> None:
         messages = self.turn.messages
         if not text:
             return
         # A short note is kept only while it is Claude's last word.
         if kind in ("reply", "note") and messages and messages[-1].kind == "note" and messages[-1].size < _SUBSTANTIAL:
             messages.pop()
-        messages.append(Message(kind, text, len(text.encode())))
+        messages.append(Message(kind, text, text.size if isinstance(text, Quotation) else len(text.encode())))
         if len(messages) > _MAX_PER_TURN:
             del messages[next((at for at, each in enumerate(messages) if each.kind in ("note", "reply")), 1)]
 

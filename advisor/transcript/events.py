@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from advisor.transcript.fields import quoted
 from advisor.usage import Usage
 
 CallKind = Literal[
@@ -51,6 +52,25 @@ class Result(Struct, frozen=True):
     launch: Launch | None = None
 
 
+class Quotation(Struct, frozen=True, gc=False):
+    """A reply that is masked when it is read with `str`. Most never are, and masking all takes an eighth of a read."""
+
+    _unmasked: str
+
+    def __str__(self) -> str:
+        return quoted(self._unmasked, LONGEST_MESSAGE)
+
+    __repr__ = __str__
+
+    def __len__(self) -> int:
+        return len(self._unmasked)
+
+    @property
+    def size(self) -> int:
+        """In UTF-8 bytes."""
+        return len(self._unmasked.encode(errors="replace"))
+
+
 class Response(Struct, frozen=True):
     """One row of a response. Rows of the same response share `id`."""
 
@@ -63,7 +83,7 @@ class Response(Struct, frozen=True):
     ttl_asked: int | None = None
     effort: str = ""
     miss_reason: str = ""
-    text: str = ""
+    text: Quotation | str = ""
     calls: tuple[Call, ...] = ()
     goes_on: bool = False  # a tool call comes in this row or a later one
     searches: int = 0  # web searches that it asked for, each a side request with a fee

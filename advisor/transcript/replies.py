@@ -1,7 +1,7 @@
 """Assistant rows and their usage."""
 
 from advisor.transcript import tools
-from advisor.transcript.events import LONGEST_MESSAGE, Response, Signal
+from advisor.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal
 from advisor.transcript.fields import dig, name, quoted, recurring
 from advisor.transcript.rows import CorruptRow, Message, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
@@ -58,9 +58,9 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
     searches = sum([block.name == "WebSearch" for block in blocks])
     content = (message.content or "") if with_text else ""
     if isinstance(content, str):
-        said, calls = content, []
+        said, calls = content.strip(), []
     else:
-        said = "\n".join([block.text for block in content if block.text])
+        said = "\n".join([block.text for block in content if block.text]).strip()
         calls = [tools.call(block) for block in content if block.type == "tool_use"]
     asked = row.prompt_cache_requested
     return Response(
@@ -72,7 +72,7 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
         ttl_asked=ONE_HOUR if asked == "1h" else FIVE_MINUTES if asked == "5m" else None,
         effort=name(row.effort, 20) if row.effort else "",
         miss_reason=name(dig(message.diagnostics, "cache_miss_reason", "type"), 60) if message.diagnostics else "",
-        text=quoted(said, LONGEST_MESSAGE) if said else "",
+        text=quoted(said, LONGEST_MESSAGE) if len(said) > LONGEST_MESSAGE else said and Quotation(said),
         calls=tuple(calls),
         goes_on="tool_use" in [block.type for block in blocks] or message.stop_reason == "tool_use",
         searches=searches,

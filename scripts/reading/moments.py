@@ -50,7 +50,7 @@ class Moment(Struct):
             self.after.append(f"\nUSER: {words.clip_middle(event.text, _QUOTED)}")
         elif isinstance(event, events.Response) and not event.aside:
             if event.text and (self.steps < _STEPS_AFTER or not event.goes_on) and self.steps < 6 * _STEPS_AFTER:
-                self.after.append(f"CLAUDE: {words.clip_middle(event.text, _QUOTED // 3)}")
+                self.after.append(f"CLAUDE: {words.clip_middle(str(event.text), _QUOTED // 3)}")
             for call in event.calls:
                 self.steps += 1
                 if self.steps <= _STEPS_AFTER:

@@ -10,11 +10,13 @@ from advisor.widgets.pages.overview import KEYS
 from advisor.widgets.panels.base import STRONG, Words
 
 _TERMS = {
-    "costs now": "the move, and sending your next prompt after it",
+    "cost now": "the move, and sending your next prompt after it",
     "saves": "against continuing, over the requests stated under the table",
-    "leaves": "the tokens that each request carries afterwards",
+    "context": "the tokens that each request carries afterwards",
+    "request": "one call to the model; a prompt takes one for each round of tool calls",
+    "handoff": "a new session that starts from what was said here, without tool output; /resume undoes it",
     "~": "an estimate",
-    "cold": "the next request pays to cache the whole conversation again",
+    "cold": "the next request pays to cache the whole conversation again; nothing is lost",
     "guard": "a hook that stops a cold /compact once; `session-advisor install` adds it",
     "plugin": "lets one key carry out a move, which is otherwise copied; `session-advisor install --plugin` adds it",
 }

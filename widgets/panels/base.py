@@ -88,6 +88,7 @@ class Row(NamedTuple, Generic[Key]):
     key: Key
     cells: Sequence[str]
     style: str = ""
+    note: str = ""  # dimmed, after the first cell
 
 
 class Table(DataTable[Text], Generic[Key]):
@@ -135,7 +136,9 @@ class Table(DataTable[Text], Generic[Key]):
             self.choose(chosen)
 
     def _cells(self, row: Row[Key]) -> list[Text]:
-        return [
+        cells = [
             Text(cell, row.style, justify=column.justify, no_wrap=True, overflow="ellipsis")
             for cell, column in zip(row.cells, self._layout_columns, strict=True)
         ]
+        cells[0].append(row.note, "dim")
+        return cells

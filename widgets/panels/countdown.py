@@ -34,7 +34,7 @@ class Countdown(Panel):
         self.update_classes({f"-{each}": each == state for each in _STATES})
         ttl = cache.ttl or FIVE_MINUTES
         left = min(ttl, (cache.expires_at or 0) - self.now) if cache.is_warm else 0
-        digits = words.countdown(left) if cache.is_warm or cache.lost_history else "-:--"
+        digits = words.countdown(left) if cache.is_warm else "-:--"
         if digits != self._digits.value:
             self._digits.update(digits)
         self._gauge.set_share(left / ttl)

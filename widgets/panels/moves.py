@@ -14,7 +14,7 @@ class Moves(Panel):
     _recommended: tuple[str, Move] | None = None
 
     def compose(self) -> ComposeResult:
-        columns = (Column("costs now", 9), Column("saves", 8), Column("context", 8))
+        columns = (Column("cost now", 8), Column("saves", 8), Column("context", 8))
         self.table: Table[Move] = Table(Column(" move", None, "left", least_width=10), *columns, selectable=True)
         self._horizon = Words(classes="muted")
         yield from (self.table, self._horizon)
@@ -37,4 +37,4 @@ def _row(advice: Advice, move: Move) -> Row[Move]:
     if is_recommended:
         return Row(move, (name, *figures), "bold")
     note = f"+{words.span(priced.extends_cache)}" if priced.extends_cache else move.suits
-    return Row(move, (f"{name} {note}".rstrip(), *figures))
+    return Row(move, (name, *figures), note=f" {note}".rstrip())
