@@ -27,6 +27,15 @@ def next_usd(writer, after=0):
     return advice_of(writer, after).prices[CONTINUE].usd
 
 
+def ping(writer, billed):
+    for side in ({"sent": {"model": OPUS}}, {"came": {"usage": billed}}):
+        call = {"type": "attachment", "isSidechain": True, **writer._envelope()}
+        writer.append(
+            call | {"attachment": {"type": "model_call", "source": "fork", **side}},
+            writer.path.with_suffix("") / CALL_LOG,
+        )
+
+
 class TestSwitches:
     @pytest.mark.parametrize(
         ("model", "change"),
@@ -65,6 +74,16 @@ class TestSwitches:
         writer.command("fast", "Fast mode OFF")
         assert state(writer) == "warm" and next_usd(writer) == pytest.approx(0.05, rel=0.05)
 
+    def test_going_fast_a_second_time_keeps_the_cache(self, new_session):
+        writer = new_session(model="claude-opus-5")
+        writer.prompt("Go.")
+        respond(writer, usage(write=100_000, speed="fast"))
+        writer.command("fast", "Fast mode OFF")
+        writer.prompt("Go on.")
+        respond(writer, usage(read=100_000, write=100), id="msg_2")
+        writer.command("fast", "Fast mode ON")
+        assert state(writer) == "warm"
+
     def test_a_gateways_alias_is_no_switch(self, writer):
         client_figures(writer, model=SONNET, context=0)
         grow(writer, 100_000)
@@ -80,6 +99,15 @@ class TestSwitches:
             writer.turn("Is this sound?")
         writer.command("model", "Set model to Sonnet 5.6")
         assert state(writer, after) == expected and (next_usd(writer, after) < 0.02) == (expected == "warm")
+
+    def test_switching_back_after_a_compaction_finds_no_cache(self, new_session):
+        writer = grow(new_session(model=SONNET), 100_000)
+        writer.model = OPUS
+        writer.turn("Is this sound?")
+        writer.compact()
+        writer.turn("Go on.")
+        writer.command("model", "Set model to Sonnet 5.6")
+        assert state(writer) == "cold"
 
     @pytest.mark.parametrize(("version", "expected"), [("2.1.150", "cold"), ("2.1.358", "warm")])
     def test_an_exit_loses_the_cache_only_on_old_clients(self, new_session, version, expected):
@@ -138,14 +166,16 @@ class TestRequestsWithNoRow:
     @pytest.mark.parametrize(("share", "expected"), [(1, "warm"), (0.6, "cold")])
     def test_a_ping_moves_the_clock_only_if_it_read_it_all(self, writer, share, expected):
         grow(writer, 100_000).wait(3_500)
-        for side in ({"sent": {"model": OPUS}}, {"came": {"usage": usage(read=round(share * writer.cached))}}):
-            call = {"type": "attachment", "isSidechain": True, **writer._envelope()}
-            writer.append(
-                call | {"attachment": {"type": "model_call", "source": "fork", **side}},
-                writer.path.with_suffix("") / CALL_LOG,
-            )
+        ping(writer, usage(read=round(share * writer.cached)))
         client_figures(writer, expires_at=writer.at + 3_600)
         assert state(writer, 600) == expected
+
+    @pytest.mark.parametrize(("ttl", "expected"), [(300, "warm"), (3_600, "cold")])
+    def test_what_a_ping_writes_again_counts_only_on_the_5m_tier(self, new_session, ttl, expected):
+        writer = grow(new_session(ttl=ttl), 100_000)
+        writer.wait(ttl - 100)
+        ping(writer, usage(read=writer.shared, write=writer.cached - writer.shared))
+        assert state(writer, 200) == expected
 
 
 class TestOneSignalAgainstTheEvidence:
