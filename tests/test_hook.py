@@ -205,10 +205,11 @@ def test_a_clear_in_a_sibling_terminal_leaves_the_brief_waiting(session, new_ses
     assert hook(writer, hook_event_name="SessionStart", source="clear")
 
 
-def test_after_a_model_switch_it_mentions_switching_back(session, hook):
-    writer = session(idle=10)
+@pytest.mark.parametrize(("idle", "mentions"), [(10, True), (3_800, False)])
+def test_after_a_model_switch_it_mentions_switching_back_while_that_cache_lasts(session, hook, idle, mentions):
+    writer = session(idle=idle)
     writer.command("model", "Set model to Sonnet 5.6")
-    assert "switch back" in hook(writer)["reason"]
+    assert ("switch back" in hook(writer)["reason"]) == mentions
 
 
 def test_its_message_suits_summarize_from_here_too(session, hook):
@@ -232,3 +233,10 @@ def test_the_prompt_guard_stops_only_what_a_person_typed(session, hook, text):
     writer = launch(session(), "schedule")
     assert hook(writer, "UserPromptSubmit", prompt=text) == ""
     assert hook(writer, "UserPromptSubmit", prompt="One quick question")["decision"] == "block"
+
+
+def test_the_prompt_guard_passes_a_prompt_that_the_client_says_is_not_the_users(session, hook):
+    configure("[guard]\nprompts = true")
+    writer = session()
+    assert hook(writer, "UserPromptSubmit", prompt="Go on.", source="system") == ""
+    assert hook(writer, "UserPromptSubmit", prompt="Go on.", source="user")["decision"] == "block"
