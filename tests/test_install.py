@@ -278,6 +278,16 @@ def test_uninstall_gives_back_the_latest_layout(settings, command):
         assert settings.read_text() == text
 
 
+def test_uninstall_gives_each_scope_its_own_bytes_back(settings, project, command):
+    shared = write_json(project / ".claude/settings.json", THEIRS)
+    settings.write_text(json.dumps(THEIRS, indent=8))
+    originals = settings.read_bytes(), shared.read_bytes()
+    for name in ("install", "uninstall"):
+        for scope in ("user", "project"):
+            command(name, "--yes", "--scope", scope)
+    assert (settings.read_bytes(), shared.read_bytes()) == originals
+
+
 def test_the_users_own_options_on_our_hook_are_kept(settings, command):
     handler = {"type": "command", "command": "/old/session-advisor hook", "timeout": 45, "statusMessage": "Pricing"}
     write_json(settings, {"hooks": {"PreCompact": [{"hooks": [handler]}]}})
