@@ -40,7 +40,7 @@ def test_the_band_is_scheduled_for_the_expiry(mod):
 def test_advise_cannot_be_taken_for_markdown(mod):
     mod.writer.title("``` [x](y)")
     text = mod.consult("advise")["text"]
-    assert "costs now" in text
+    assert "cost now" in text
     assert all(line.startswith("    ") for line in text.splitlines() if line)
 
 

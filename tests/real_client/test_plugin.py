@@ -201,10 +201,10 @@ def test_a_cold_compact_is_refused_once_and_then_passes_our_guard(plugged, comma
 def test_advise_costs_nothing_and_stays_out_of_the_context(plugged):
     sent = len(plugged.requests)
     plugged.say("/advise")
-    plugged.see("costs now")
+    plugged.see("cost now")
     assert len(plugged.requests) == sent
     plugged.talk("Go on")
-    assert "costs now" not in plugged.requests[-1].text
+    assert "cost now" not in plugged.requests[-1].text
 
 
 def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
