@@ -19,7 +19,7 @@ _REFUSALS = {
     "dialog": "The session is showing a dialog. Answer that first.",
     "moved-on": MOVED_ON,
     "late": "The order came too late.",
-    "first-prompt": "The plugin cannot rewind to the first prompt. Clear instead.",
+    "first-prompt": "The plugin cannot rewind to the first prompt. Clear, or type /rewind in Claude Code.",
     "nothing-to-fork": "A session that was resumed or cleared cannot be pinged until its next reply.",
     "vetoed": "A hook stopped it.",
     "unsupported": "This release of Claude Code cannot do that for a plugin.",
