@@ -105,6 +105,13 @@ def test_a_prefix_from_before_a_rebuild_is_not_cached(writer):
     assert [each.cached for each in advice_of(writer).targets[1:]] == [False, False, True]
 
 
+def test_a_rewind_is_expected_to_be_cold_after_an_absence_that_outlasts_the_cache(writer):
+    grow(writer, 150_000)
+    back_late = advice_of(writer, away_until=writer.at + COLD).prices[REWIND]
+    cold = advice_of(writer, COLD).prices[REWIND]
+    assert back_late.usd_expected == pytest.approx(cold.usd) and cold.usd > 10 * back_late.usd
+
+
 def test_prompts_before_a_compaction_are_no_targets(writer):
     grow(writer, 80_000).compact()
     advice = advice_of(writer)
@@ -145,6 +152,12 @@ def test_the_horizon_pays_for_the_first_auto_compaction(writer):
     """With the trigger at hand, carrying on is compacting and then the same work."""
     prices = advice_of(work(writer, 366_000), remaining=20).prices
     assert prices[CONTINUE].horizon_usd > prices[COMPACT].horizon_usd - 0.1
+
+
+def test_what_must_be_read_again_brings_the_auto_compaction_nearer(writer):
+    advice = advice_of(grow(writer, 100_000), remaining=10)
+    horizon, trigger = advice.prices.horizon, advice.inputs.limits.compact_at
+    assert horizon.rest(trigger - 40_000, 40_000) == pytest.approx(horizon.rest(trigger, 0))
 
 
 def test_the_horizon_does_not_jump_as_an_auto_compaction_comes_into_reach(writer):
