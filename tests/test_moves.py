@@ -51,6 +51,16 @@ def test_continuing_costs_what_was_quoted(new_session, ttl, pause):
     assert move.usd_low <= billed <= move.usd_high
 
 
+def test_us_only_inference_is_quoted_at_its_premium(new_session):
+    quotes = []
+    for geo in ("global", "us"):
+        writer = new_session(geo)
+        writer.prompt("Go.")
+        respond(writer, usage(write=100_000, inference_geo=geo))
+        quotes.append(advice_of(writer, COLD).prices[CONTINUE].usd)
+    assert quotes[1] == pytest.approx(1.1 * quotes[0])
+
+
 def test_a_cold_summary_is_written_on_the_5m_tier_even_in_a_1h_session(writer):
     grow(writer, 200_000).turn("Thanks.")
     summary, restart = (each.tokens for each in advice_of(writer, COLD).prices[COMPACT].requests)
