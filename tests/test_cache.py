@@ -49,6 +49,13 @@ def test_a_request_that_only_reads_keeps_the_tier(writer):
     assert cache(writer).ttl == 3600
 
 
+def test_a_request_that_only_reads_keeps_the_tier_whatever_it_asks_for(new_session):
+    writer = new_session(ttl=300)
+    writer.turn("Go.")
+    respond(writer, usage(read=30_000), id="msg_2", promptCacheRequested="1h")
+    assert (cache(writer).ttl, cache(writer, 400).state) == (300, "cold")
+
+
 def test_a_model_switch_is_cold_and_priced_on_the_new_model_until_it_is_undone(writer):
     grow(writer, 100_000).command("model", "Set model to \x1b[1mSonnet 5.6\x1b[22m for this session")
     client_figures(writer, expires_at=writer.touched + 3600)  # the client still says warm

@@ -177,6 +177,13 @@ class TestRequestsWithNoRow:
         ping(writer, usage(read=writer.shared, write=writer.cached - writer.shared))
         assert state(writer, 200) == expected
 
+    @pytest.mark.parametrize(("model", "expected"), [(OPUS, "warm"), (SONNET, "cold")])
+    def test_a_ping_refreshes_only_its_own_models_cache(self, new_session, model, expected):
+        writer = grow(new_session(model=model, ttl=300), 100_000)
+        writer.wait(200)
+        ping(writer, usage(write=writer.cached))
+        assert state(writer, 200) == expected
+
 
 class TestOneSignalAgainstTheEvidence:
     @pytest.mark.parametrize("fields", [{"isMeta": True}, {}])
