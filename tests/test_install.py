@@ -307,3 +307,9 @@ def test_the_users_status_line_is_not_copied_into_a_shared_file(settings, projec
     command("install", "--yes", "--statusline", "--scope", "project")
     line = values(project / ".claude/settings.json")["statusLine"]["command"]
     assert "--inherit" in line and "mine" not in line
+
+
+def test_the_users_empty_group_is_kept(settings, command):
+    write_json(settings, hooked("PreCompact", matcher="auto"))
+    command("install", "--yes")
+    assert values(settings)["hooks"]["PreCompact"][0] == {"matcher": "auto", "hooks": []}
