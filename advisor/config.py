@@ -30,7 +30,7 @@ class AdviceConfig(_Section, frozen=True):
     remaining_requests: Annotated[int, Meta(ge=0, le=MAX_REMAINING)] | None = None
     min_saving_usd: Dollars | None = None
     min_saving_share: Share = 0.10
-    handoff_min_tokens: Size = 150_000
+    handoff_min_tokens: Size | None = None
     handoff_margin_usd: Dollars = 0.25
     soft_ceiling_tokens: Size = 350_000
     disabled_rules: tuple[str, ...] = ()

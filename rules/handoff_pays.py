@@ -1,7 +1,8 @@
 """A fresh session with a brief beats both continuing and compacting.
 
-Evidence: at least `advice.handoff_min_tokens` of context, a turn that finished, and a saving of
-`advice.handoff_margin_usd` over compacting. While the cache is warm, the brief must also hold the conversation uncut.
+Evidence: a turn that finished, a saving of `advice.handoff_margin_usd` over compacting, and 150k of context or
+`advice.handoff_min_tokens`. Unless you set that, it also takes the place of a cold compaction at any size. While the
+cache is warm, the brief must hold the conversation uncut.
 As the cache expires it yields to compacting, since only that has a deadline.
 
 What to do: hand off. The brief is quoted from the transcript, so writing it costs no tokens.
@@ -15,10 +16,12 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.rules.contract import Finding, RuleContext
 
+_LEAST_CONTEXT = 150_000
+
 
 def check(context: RuleContext) -> Finding | None:
     inputs, prices = context.inputs, context.prices
-    if inputs.context < context.advice.handoff_min_tokens or not _is_safe(context):
+    if not _is_large_enough(context) or not _is_safe(context):
         return None
     if context.occasion in ("expiry", "absence"):  # a handoff costs the same later, but a compaction does not
         return None
@@ -34,6 +37,13 @@ def check(context: RuleContext) -> Finding | None:
             f"against {words.usd(rival.usd)} to {rival.move.name}."
         )
     return Finding(message, prices.saving(HANDOFF), "note", HANDOFF, "saving")
+
+
+def _is_large_enough(context: RuleContext) -> bool:
+    inputs, least = context.inputs, context.advice.handoff_min_tokens
+    if least is not None:
+        return inputs.context >= least
+    return inputs.context >= _LEAST_CONTEXT or (inputs.cache.lost_history and context.is_worth_a_reset(COMPACT))
 
 
 def _is_safe(context: RuleContext) -> bool:

@@ -69,7 +69,7 @@ class TestTheFloor:
 
     def test_it_does_not_apply_on_an_occasion_unless_the_user_set_it(self, writer):
         advice = advice_of(work(writer, 135_000, 3_000), COLD)
-        assert advice.recommendation.move is COMPACT and advice.prices.saving(COMPACT) < 1
+        assert "compact-pays" in [each.rule for each in advice.findings] and advice.prices.saving(COMPACT) < 1
         configure("[advice]\nmin_saving_usd = 1")
         assert move_of(writer, COLD) == "continue"
 
@@ -205,6 +205,14 @@ class TestRunningWork:
             entry.parent.rmdir()
             large.append({"type": "cost-state", "sessionId": large.path.stem})
         assert move_of(large, COLD) == "handoff"
+
+
+def test_a_handoff_takes_the_place_of_a_cold_compaction_unless_the_user_set_a_size(writer):
+    work(writer, 140_000)
+    assert advice_of(writer, COLD).inputs.context < 150_000
+    assert move_of(writer, COLD) == "handoff"
+    configure("[advice]\nhandoff_min_tokens = 150000")
+    assert move_of(writer, COLD) == "compact"
 
 
 def test_small_and_cold_continues(writer):

@@ -220,7 +220,7 @@ class TestTaskFinished:
 
 class TestHandoffPays:
     def test_needs_size_and_a_margin(self, writer):
-        assert not finding(work(writer, 140_000), "handoff-pays", COLD)
+        assert not finding(work(writer, 90_000), "handoff-pays", COLD)
         assert "to continue" in finding(work(writer, 300_000), "handoff-pays", COLD).message
         configure("[advice]\nhandoff_margin_usd = 20")
         assert not finding(writer, "handoff-pays", COLD)
