@@ -279,6 +279,13 @@ def test_the_prompt_for_claude_is_priced(worked, command):
     assert ran.out.startswith("Write a handoff brief") and "$" in ran.err
 
 
+def test_the_compact_line_calls_a_prompt_the_latest_message_only_if_it_is(writer):
+    work(writer, 60_000).prompt("Add the tests.")
+    assert 'my latest message ("Add the tests.")' in advice_of(writer).prices[COMPACT].command
+    writer.row("attachment", attachment={"type": "queued_command", "prompt": "And commit."})
+    assert 'my message ("Add the tests.") and those I sent after it' in advice_of(writer).prices[COMPACT].command
+
+
 def test_the_compact_line_names_only_what_is_certain_and_stays_short(worked):
     line = advice_of(launch(worked)).prices[COMPACT].command
     assert all(

@@ -73,6 +73,23 @@ def test_agents_teammates_and_the_client_are_never_the_user(writer, row):
 
 
 @pytest.mark.parametrize(
+    ("version", "leaves_by", "times"),
+    [("2.1.63", "remove", 1), ("2.1.63", "popAll", 0), ("2.1.63", "dequeue", 0), ("2.1.358", "remove", 0)],
+)
+def test_an_old_client_has_a_mid_turn_message_only_in_its_queue(new_session, version, leaves_by, times):
+    writer = new_session(version=version)
+    writer.prompt(TYPED)
+    for content in ("Do not commit.", "<task-notification>HIDDEN</task-notification>"):
+        writer.append({"type": "queue-operation", "operation": "enqueue", "content": content})
+    writer.read("cart.py")
+    for operation in (leaves_by, "remove", "remove"):
+        writer.append({"type": "queue-operation", "operation": operation})
+    writer.reply()
+    brief = advice_of(writer).brief.text
+    assert brief.count("Do not commit.") == times and "HIDDEN" not in brief
+
+
+@pytest.mark.parametrize(
     "text",
     [
         *("key sk-ant-api03-{}", "ghp_{}", "Authorization: Bearer {}", '"api_key": "{}"', "client_secret: {}"),

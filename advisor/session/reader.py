@@ -27,7 +27,7 @@ _TAIL = 384 << 10
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
     *(events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent),
-    *(events.Command, events.Notice, events.Remark),
+    *(events.Command, events.Notice, events.Queued, events.Remark),
 )
 
 # "figures" is enough for a report, but not for advice. "advice" leaves out subagents' files, and so the total.

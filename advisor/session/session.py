@@ -11,6 +11,7 @@ from advisor.session import misses
 from advisor.session.branch import Branch
 from advisor.session.contents import Contents, Item
 from advisor.session.history import UnloggedRequest
+from advisor.session.input_queue import InputQueue
 from advisor.session.ledger import Charge, Ledger, Source
 from advisor.session.meter import Meter
 from advisor.session.work import Work
@@ -41,6 +42,7 @@ class Session:
         self.began_with_clear = False
         self.partial = False  # only the head and tail were read
         self._branch = Branch(self.work, self.meter)
+        self._queue = InputQueue()
         self._answered: set[int] = set()
         self._latest_response = ""
         self._text_is_from = ""  # the response that gave the latest text
@@ -65,6 +67,7 @@ class Session:
         """Note that a stretch of the file is being passed over."""
         self.partial = True
         self.meter.skipped()
+        self._queue.clear()
         self.work.put_out_of_reach()
         self.work.background.client_left()  # the notices that end its jobs may lie in the stretch
         self.work.begin("", None, len(self.meter.requests), None)
@@ -202,6 +205,10 @@ class Session:
             case events.Remark():
                 work.said(event.kind, event.text)
                 self._heard(event.kind, len(event.text))
+            case events.Queued():
+                for job in event.ended:
+                    work.background.reported(job)
+                work.said("message", self._queue.delivered(event, self.place.release))
             case events.Notice():
                 for job in event.ended:
                     work.background.reported(job)
@@ -298,6 +305,7 @@ class Session:
     def _exited(self, exit: events.Exited) -> None:
         self.exit, self.memory_loaded, self.meter.busy = exit, None, False
         self.meter.misses.suspects.add(misses.RESUME)
+        self._queue.clear()
         self.work.background.client_left()
 
     def _signal(self, signal: events.Signal) -> None:

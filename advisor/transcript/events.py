@@ -103,6 +103,14 @@ class Remark(Struct, frozen=True):
     text: str
 
 
+class Queued(Struct, frozen=True):
+    """A change to the client's queue of input."""
+
+    operation: str
+    typed: str = ""  # empty for what is not the user's
+    ended: tuple[str, ...] = ()  # background jobs; a notice that is withdrawn leaves only this row
+
+
 class Notice(Struct, frozen=True):
     """A message from an agent, a teammate or the client. It is never the user's."""
 
@@ -210,6 +218,7 @@ Event = (
     | Results
     | Injected
     | Remark
+    | Queued
     | Notice
     | TaskList
     | HandedOver

@@ -4,6 +4,7 @@ from typing import Literal
 
 from advisor.transcript import attachments, replies, rows, speakers, tools, user_rows
 from advisor.transcript.events import (
+    LONGEST_MESSAGE,
     Boundary,
     CallBilled,
     CallSent,
@@ -14,13 +15,14 @@ from advisor.transcript.events import (
     Label,
     Notice,
     Place,
+    Queued,
     Recap,
     RequestSent,
     Response,
     Results,
     Signal,
 )
-from advisor.transcript.fields import caption, dig, items, moment, name, number, recurring
+from advisor.transcript.fields import caption, dig, items, moment, name, number, quoted, recurring
 from advisor.transcript.rows import CompactMetadata, NestedRow, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
@@ -109,6 +111,12 @@ def _system(row: Row) -> Event | None:
     return Signal("request-failed") if row.subtype == "api_error" else None
 
 
+def _queued(operation: str, content: str) -> Queued:
+    if speakers.is_notice(content):
+        return Queued(operation, ended=speakers.ended_jobs(content))
+    return Queued(operation, quoted(speakers.typed([content], None), LONGEST_MESSAGE))
+
+
 def _bookkeeping(row: Row) -> Event | None:
     match row.type:
         case "api-request" if name(row.query_source).startswith(("repl_main_thread", "sdk")):
@@ -125,8 +133,8 @@ def _bookkeeping(row: Row) -> Event | None:
             return Label("pull-request", name(row.pr_url))
         case "continued-in":
             return Label("successor", name(row.continued_in_session_id, 100))
-        case "queue-operation" if isinstance(row.content, str) and speakers.is_notice(row.content):
-            return Notice(0, speakers.ended_jobs(row.content))  # a notice that is withdrawn leaves only this row
+        case "queue-operation":
+            return _queued(name(row.operation, 20), row.content if isinstance(row.content, str) else "")
         case "cost-state":
             return Exited(number(row.total_cost_usd))
     return None

@@ -117,6 +117,7 @@ class Row(Struct, rename="camel", gc=False):
     compact_metadata: CompactMetadata | None = None
     rendered: Raw = Raw(b"")
     content: Any = None
+    operation: Any = None
     is_meta: Any = None
     is_compact_summary: Any = None
     is_api_error_message: Any = None
