@@ -40,7 +40,7 @@ def test_each_move_becomes_its_order(live, command):
 def test_the_real_cost_is_shown_and_kept(live, command):
     writer = live()
     with listening("cart", usage=usage(100_000, uncached=5_000, output=3_000)):
-        assert "It cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
+        assert "The summary cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
     (outcome,) = outcomes.of_session("cart", config.load().prices)
     assert outcome.billed_usd == pytest.approx(0.02 + 0.02 + 0.06)
 

@@ -24,7 +24,7 @@ def beside(writer):
 @pytest.mark.parametrize(
     ("move", "asks", "sent", "outcome"),
     [
-        ("compact", "The transcript keeps it all", "compact", "Compacted. It cost $"),
+        ("compact", "The transcript keeps it all", "compact", "Compacted. The summary cost $"),
         ("handoff", "/resume brings", "load", "Handed off"),
         ("clear", "Loses: The whole conversation.", "load", "Cleared."),
         ("rewind", "Files are not restored.", "rewind", "Rewound."),
@@ -56,6 +56,17 @@ async def test_no_is_no_and_a_burst_of_yes_is_one_order(live):
             seat.burst("enter", "enter")
             await seat.hear("Compacted.")
     assert len(taken) == 1
+
+
+async def test_a_rewind_to_the_first_prompt_is_copied_since_the_plugin_cannot_make_it(live):
+    with listening("cart") as taken:
+        async with beside(live()) as seat:
+            await seat.see("plugin connected")
+            await seat.press("r")
+            await seat.see("Rewind to before which prompt?")
+            await seat.press("home", "space")
+            await seat.hear("Copied /rewind. Then pick")
+    assert taken == []
 
 
 async def test_c_only_copies(live):

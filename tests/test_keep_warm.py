@@ -20,6 +20,15 @@ def test_it_is_priced_for_the_whole_absence_and_saves_the_rewrite(short):
     assert prices.saving(KEEP_WARM) == pytest.approx(prices.cold_extra - 3 * 0.0405, abs=0.01)
 
 
+def test_how_long_it_lasts_is_set_by_the_budget_the_bet_and_a_stated_absence(short):
+    inputs = advice_of(short).inputs
+    expiry, ping = inputs.cache.expires_at, away.stakes(inputs).ping_usd
+    assert away.warm_until(inputs, ping / 2) is None
+    assert away.warm_until(inputs, 2.5 * ping) == pytest.approx(expiry + 2 * 275)
+    assert expiry + 2 * 275 < away.warm_until(inputs, 100) < expiry + 7_200
+    assert 0 < away.warm_until(advice_of(short, away_until=expiry + 7_200).inputs, 100) - expiry - 7_200 <= 275
+
+
 def test_it_is_beside_the_five_moves_in_the_json(short, command):
     status = command("status", "--json", "--now", iso(short.at), "--away", 20).json
     assert status["keep_warm"]["available"] and status["keep_warm"]["loses"] == "Nothing."

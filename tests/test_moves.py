@@ -238,3 +238,13 @@ def test_a_fresh_start_reads_the_system_prompt_only_while_that_is_cached(new_ses
     writer.compact()
     tokens = advice_of(grow(writer, 100_000), pause).prices[CLEAR].tokens
     assert (tokens.read, tokens.context) == (read, pytest.approx(30_000, abs=100))
+
+
+def test_a_rewind_to_the_first_prompt_after_a_compaction_reads_the_shared_start(writer):
+    grow(writer, 150_000).compact()
+    writer.turn("Go on.", 5_000)
+    read = session_of(writer).meter.requests[-2].usage.tokens.read
+    writer.turn("And further.", 5_000)
+    advice = advice_of(writer)
+    (request,) = advice.with_target(advice.targets[0]).prices[REWIND].requests
+    assert request.tokens.read == read > 0

@@ -10,7 +10,7 @@ from advisor.brief import armed
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
 from advisor.live.monitor import Monitor
-from advisor.moves.actions import Action, LoadBrief, RewindTo, SlashCommand
+from advisor.moves.actions import Action, LoadBrief, Ping, RewindTo, SlashCommand
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
 from advisor.widgets.messages import Copied
@@ -25,6 +25,8 @@ def copy(app: App[None], monitor: Monitor, advice: Advice, move: Move, action: A
         app.post_message(Copied(_whole_brief(advice), "Copied the brief. Type /clear, then paste it."))
     elif isinstance(action, RewindTo):
         app.post_message(Copied(action.text, f'Copied /rewind. Then pick "{words.clip(action.prompt, 50)}"'))
+    elif isinstance(action, Ping):
+        app.post_message(Copied(action.text, f"Copied {action.text}. Send it to renew the cache once."))
     else:
         app.post_message(Copied(action.text, f"Copied {words.clip(action.text, 100)}"))
         if move is COMPACT and isinstance(action, SlashCommand) and advice.occasion in _COLD_PRICE_SHOWN:

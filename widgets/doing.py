@@ -26,11 +26,12 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
     """Raises AdvisorError with the reason, or OSError."""
     advice, move, plugin = asked.advice, asked.move, monitor.plugin
     priced = advice.prices[move]
+    is_beyond_the_plugin = isinstance(priced.action, RewindTo) and priced.action.is_first
     if move is KEEP_WARM and not asked.only_copy and keeping_warm.is_running(advice.session.id, monitor.clock()):
         _order(app, monitor, partial(plugin.let_go, advice))
     elif priced.action is None:
         app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)
-    elif asked.only_copy or not plugin.is_connected(advice):
+    elif asked.only_copy or is_beyond_the_plugin or not plugin.is_connected(advice):
         copying.copy(app, monitor, advice, move, priced.action)
     elif move is KEEP_WARM:
         offer = keeping_warm.offer(advice, monitor.setup)
@@ -41,13 +42,15 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
         raise AdvisorError("Claude is working. Wait for the turn to end.")
     else:
         order = partial(plugin.carry_out, advice, move, monitor.setup)
-        _ask(app, monitor, _about_forgetting(advice, move), order, f"Started: {move.name}.")
+        _ask(app, monitor, _about_forgetting(advice, move), order, f"Sent to Claude Code: {move.name}.")
 
 
 def _about_forgetting(advice: Advice, move: Move) -> Confirmation:
     priced, name = advice.prices[move], move.name.capitalize()
     cold = ", with the cache cold" if advice.inputs.cache.lost_history else ""
-    figures = f"It costs {words.usd(priced.usd)} now{cold}, and saves {phrases.saving(advice, move)}."
+    at_once = f" ({words.usd(upfront)} at once)" if (upfront := advice.prices.upfront(move)) else ""
+    cost = f"{words.usd(priced.usd)} with your next prompt{at_once}"
+    figures = f"It costs {cost}{cold}, and saves {phrases.saving(advice, move)}."
     goes_back = (
         isinstance(priced.action, RewindTo) and f'It goes back to before "{words.clip(priced.action.prompt, 80)}".'
     )
@@ -58,7 +61,9 @@ def _about_forgetting(advice: Advice, move: Move) -> Confirmation:
 def _about_keeping_warm(advice: Advice, offer: Keeping) -> Confirmation:
     spell, stakes, priced = offer.absence, away.stakes(advice.inputs), advice.prices[KEEP_WARM]
     ping, spent_today = words.usd(stakes.ping_usd if stakes else None), words.usd(offer.today_usd)
+    until = away.warm_until(advice.inputs, min(spell.cap_usd - offer.spent_usd, offer.daily_cap_usd - offer.today_usd))
     paragraphs = [
+        f"The cache stays warm until about {words.clock(until)}." if until else "",
         f"A ping just before each expiry costs {ping}, so {priced.requests[0].label} and your next request come to "
         f"{words.usd(priced.usd)}. Going cold would add {words.usd(spell.cold_extra_usd)}.",
         f"It spends at most {words.usd(spell.cap_usd)} on this absence, and {words.usd(offer.daily_cap_usd)} a day "

@@ -9,6 +9,8 @@ from advisor.acting import outcomes
 from advisor.acting.outcomes import Outcome
 from advisor.config import Setup
 
+ON_REQUEST = "You asked for that."
+
 
 class Absence(Struct, frozen=True):
     began: float

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from advisor import words
-from advisor.acting.absence import Keeping
+from advisor.acting.absence import ON_REQUEST, Keeping
 from advisor.acting.protocol import Band
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
@@ -14,7 +14,7 @@ def ahead(advice: Advice, advice_at: Callable[[float], Advice], keeping: Keeping
     """Keeping warm spends money, so it is shown even where the user wants no advice."""
     cache = advice.inputs.cache
     later = sorted({each for each in (cache.changes_at, cache.expires_at) if each}) if cache.is_warm else []
-    note = keeping.text if keeping and keeping.is_noteworthy else None
+    note = keeping.text if keeping and keeping.is_noteworthy and keeping.absence.stopped != ON_REQUEST else None
 
     def line(then: Advice) -> str | None:
         return " ".join(filter(None, (note, _text(then) if advises else None))) or None

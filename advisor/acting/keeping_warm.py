@@ -62,7 +62,7 @@ def stop(session_id: str) -> None:
     """It holds at once, since the mod asks before every ping. Raises OSError."""
     latest = absence.load(session_id)
     if latest and not (latest.stopped or latest.returned):
-        absence.save(session_id, replace(latest, next_at=None, stopped="You asked for that."))
+        absence.save(session_id, replace(latest, next_at=None, stopped=absence.ON_REQUEST))
         with contextlib.suppress(AdvisorError):  # only its band would be out of date
             _tell_the_mod(session_id)
 

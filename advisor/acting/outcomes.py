@@ -51,7 +51,8 @@ class Outcome(Struct, frozen=True):
         done = "The ping missed part of the cache." if self.fell_short else _DONE[self.deed]
         if self.deed not in ("compact", "warm"):
             return done
-        return f"{done} It cost {words.usd(self.billed_usd)} (estimated {words.usd(self.estimate_usd)})."
+        paid_for = "The summary" if self.deed == "compact" else "It"
+        return f"{done} {paid_for} cost {words.usd(self.billed_usd)} (estimated {words.usd(self.estimate_usd)})."
 
 
 def of_answer(answer: Answer, prices: PriceTable) -> Outcome:

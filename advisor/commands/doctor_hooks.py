@@ -43,7 +43,7 @@ def status_line(in_force: ClientSettings) -> Check:
     scope = next((scope for scope, values in in_force.scopes if "statusLine" in values), "user")
     call = entries.parse(in_force.get("statusLine"), "statusline")
     if call is None:
-        return "note", "Status line", "No bridge. Without it or the plugin, /btw and /rewind go unseen."
+        return "note", "Status line", "No bridge. You need it only without the plugin, to see /btw and /rewind."
     if call.is_powershell and not shell.is_powershell():
         return "FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {_mend(scope)}"
     if fault := _fault(call):

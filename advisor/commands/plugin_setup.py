@@ -17,6 +17,7 @@ _OFFER = """
 The plugin lets one key compact, hand off, clear or rewind, and can keep the cache warm while you are away. In Claude
 Code it adds /advise, and one line when there is something to do. It spends nothing unless you tell it to.
 It is a few TypeScript files, copied to {folder}."""
+_ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache adds much (by default, over $1)?"
 _MEND = "Run `session-advisor install --plugin` again."
 
 
@@ -32,7 +33,7 @@ def offer(scope: str, asked_for: bool, agreed: bool) -> bool:
             return not asked_for
     asks = bool(earlier and earlier.asks_when_cold)
     if not agreed and (asked_for or not earlier):
-        asks = options.confirm("Before a prompt goes into a large cold session, should it show the price and ask?")
+        asks = options.confirm(_ASK_WHEN_COLD)
     wanted = Installation(installation.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
     if wanted == earlier and plugin_files.is_current():
         print(f"The plugin is already in {plugin_files.folder()}")

@@ -29,6 +29,7 @@ class RewindTo(Struct, frozen=True):
 
     prompt_id: str  # its row's uuid
     prompt: str
+    is_first: bool  # a plugin cannot go back to it
 
     @property
     def text(self) -> str:

@@ -58,7 +58,8 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
 
     reread = inputs.estimates.reread if target.prefix.context is None else inputs.left_to_reread
     caveat = "A commit was made since then, and Claude will not know of it." if target.crosses_commit else ""
-    return Plan(requests, target.context_after, reread, RewindTo(target.id, target.prompt), caveat=caveat)
+    action = RewindTo(target.id, target.prompt, is_first=target.prefix.context is None and not target.prefix.compacted)
+    return Plan(requests, target.context_after, reread, action, caveat=caveat)
 
 
 REWIND = Move(

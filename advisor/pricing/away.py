@@ -72,10 +72,27 @@ def next_ping(inputs: PricingInputs, spent_usd: float, cap_usd: float | None = N
     if spent_usd + at_stake.ping_usd * (needed or 1) > cap:
         what = "Pinging until you are back" if needed and needed > 1 else "Another ping"
         return NextPing(why_not=f"{what} would pass the cap of {words.usd(cap)}.")
-    idle = cache.expires_at - (inputs.reading.last_request or inputs.now)
-    if needed is None and _chance_of_return(idle, period(cache.ttl)) * at_stake.cold_extra_usd < at_stake.ping_usd:
+    if needed is None and not _is_a_good_bet(inputs, at_stake, cache.expires_at, cache.ttl):
         return NextPing(why_not="After so long away, another ping is unlikely to pay.")
     return NextPing(at=cache.expires_at - _LEAD_SECONDS[cache.ttl])
+
+
+def warm_until(inputs: PricingInputs, budget_usd: float) -> float | None:
+    """When the cache would go cold after all, if nobody came back. None if not even one ping would be made."""
+    at_stake, first_expiry, ttl = stakes(inputs), inputs.cache.expires_at, inputs.cache.ttl
+    if at_stake is None or first_expiry is None or ttl is None:
+        return None
+    expiry, stated_return = first_expiry, inputs.hints.away_until or 0
+    while 0 < at_stake.ping_usd <= budget_usd and (
+        expiry <= stated_return or _is_a_good_bet(inputs, at_stake, expiry, ttl)
+    ):
+        expiry, budget_usd = expiry + period(ttl), budget_usd - at_stake.ping_usd
+    return expiry if expiry > first_expiry else None
+
+
+def _is_a_good_bet(inputs: PricingInputs, at_stake: PingStakes, expiry: float, ttl: int) -> bool:
+    idle = expiry - (inputs.reading.last_request or inputs.now)
+    return _chance_of_return(idle, period(ttl)) * at_stake.cold_extra_usd >= at_stake.ping_usd
 
 
 def _chance_of_return(idle: float, within: float) -> float:

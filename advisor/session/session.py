@@ -177,7 +177,7 @@ class Session:
             self.contents.measured(context - startup, added, output, meter.chars_per_token, len(meter.requests) - 1)
         turn = self.work.turn
         if turn.prefix and turn.prefix.compacted:  # its size was a guess until now
-            turn.prefix = replace(turn.prefix, context=context, compacted=False)
+            turn.prefix = replace(turn.prefix, context=context, cached=response.final.tokens.read, compacted=False)
         self._answered.add(hash(response.id))
 
     def _results(self, event: events.Results) -> None:

@@ -45,7 +45,8 @@ class Countdown(Panel):
             )
             self._remark.say(f"Warm by the clock, but {cache.doubt}." if cache.doubt else "")
         elif cache.lost_history:
-            since = "" if cache.expires_at is None else f" for {words.span(max(60, self.now - cache.expires_at))}"
+            cold_for = self.now - (cache.expires_at or self.now)
+            since = f" for {words.span(cold_for)}" if cold_for >= 60 else ""
             self._label.say(("cache ", MUTED), ("COLD", STRONG), (since, MUTED))
             self._stake.say("" if extra is None else f"resuming costs {words.usd(advice.prices[CONTINUE].usd)}")
             share = phrases.plan_share(advice, CONTINUE)
