@@ -109,6 +109,12 @@ def test_a_change_stops_it_for_good(mod, change, reason):
     assert (mod.orders, reason in kept(mod).text) == ([], True)
 
 
+def test_the_client_shows_no_line_for_a_stop_that_the_user_asked_for(mod):
+    start(mod)
+    keeping_warm.stop(mod.writer.path.stem)
+    assert not any("keeping warm" in (band["text"] or "").lower() for band in mod.stay_away(10)["bands"])
+
+
 def test_a_wake_after_sleep_pays_for_nothing(mod):
     start(mod, may_compact=True)
     mod.writer.wait(HOUR)

@@ -24,6 +24,7 @@ from advisor.live.plugin_link import PluginLink, PluginState
 from advisor.live.watched_session import WatchedSession, stamps
 
 _SWEEP_SECONDS = 3
+_IDLE_TICKS = 3  # file events end the wait, so looking every second would only cost power
 _GATHER_SECONDS = 0.01  # rows come in bursts, and one pass will do for a burst
 _PROGRESS_STEPS = 20
 
@@ -113,7 +114,7 @@ class Monitor:
                     wakeups.listen_to(
                         [self._root / "sessions", bridge.file_for("").parent, *([path.parent] if path else [])]
                     )
-                    if self._wake.wait(self.tick):
+                    if self._wake.wait(self.tick * (1 if wakeups.problem or self._is_due() else _IDLE_TICKS)):
                         time.sleep(_GATHER_SECONDS)
         finally:
             wakeups.stop()
@@ -128,6 +129,11 @@ class Monitor:
         state = self.state
         kept = {row.advice.session.id for row in state.board if row.is_kept_warm}
         return list(self._alerts.due([*filter(None, [state.advice]), *(row.advice for row in state.board)], kept))
+
+    def _is_due(self) -> bool:
+        """The clock alone is about to change the advice."""
+        until = self.state.advice and self.state.advice.valid_until
+        return bool(until and until - self.clock() < _IDLE_TICKS)
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.put(order)

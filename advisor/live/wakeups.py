@@ -1,4 +1,4 @@
-"""File events, which only end a wait early. Without them, each change is still seen at the next tick."""
+"""File events, which only end a wait early. Without them, each change is still seen when the wait is over."""
 
 import threading
 from collections.abc import Iterable

@@ -124,6 +124,8 @@ class Table(DataTable[Text], Generic[Key]):
             for index in (index for index, row in enumerate(rows) if row != before[index]):
                 for place, cell in enumerate(self._cells(rows[index])):
                     self.update_cell_at(Coordinate(index, place), cell)
+            if rows != before:
+                self.notify_style_update()  # it drops the old cells' renderings, which would pile up for days
             return
         self._drawn_width = width
         self.clear(columns=True)
