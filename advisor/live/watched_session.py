@@ -19,7 +19,7 @@ from advisor.session.session import Session
 
 _CHUNK_BYTES = 512 << 10  # about ten milliseconds, so that no step keeps an append waiting
 _CLOCK_SET_BACK_SECONDS = 2
-_RELEARN_SECONDS = 30  # a sibling's compaction changes the estimates, and a new process would know
+_RELEARN_SECONDS = 60  # a sibling's compaction changes the estimates, and a new process would know
 
 
 class WatchedSession:

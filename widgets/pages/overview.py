@@ -7,7 +7,7 @@ from importlib import import_module
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal, Vertical, VerticalGroup
 from textual.reactive import var
 from textual.screen import Screen
 from textual.widgets import DataTable, Footer
@@ -91,8 +91,9 @@ class Overview(Page):
         yield from (Words(_WAITING, id="waiting"), Glance().data_bind(state, now), Masthead().data_bind(state))
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
-                yield from (Countdown().data_bind(state, now), ContextSize().data_bind(state))
-                yield from (Verdict().data_bind(state, selected), self._moves)
+                yield Countdown().data_bind(state, now)
+                # Grouped, because each tick renders the countdown's siblings again.
+                yield VerticalGroup(ContextSize().data_bind(state), Verdict().data_bind(state, selected), self._moves)
             with Vertical(id="beside"):
                 yield from (MoveSummary().data_bind(state, selected), Findings().data_bind(state))
                 yield OtherSessions().data_bind(state, Overview.minute)
