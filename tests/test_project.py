@@ -60,7 +60,8 @@ def test_the_config_page_gives_every_key_with_its_default():
     *blocks, prices = re.findall(r"```toml\n(.*?)```", page("config.md"), re.DOTALL)
     shown, defaults = tomllib.loads("".join(blocks)), json.loads(msgspec.json.encode(config.Config()))
     del defaults["prices"], defaults["autocompact"], defaults["theme"], defaults["brief"]["budget_tokens"]
-    del defaults["advice"]["remaining_requests"], defaults["advice"]["min_saving_usd"]
+    for unset in ("remaining_requests", "min_saving_usd", "handoff_min_tokens"):
+        assert defaults["advice"].pop(unset) is None and f"# {unset} = " in page("config.md")
     assert shown == defaults
     configure(re.sub(r"(?m)^# ", "", "".join(blocks)) + prices)
     assert config.load().problem is None
