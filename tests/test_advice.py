@@ -70,6 +70,7 @@ class TestTheFloor:
     def test_it_does_not_apply_on_an_occasion_unless_the_user_set_it(self, writer):
         advice = advice_of(work(writer, 135_000, 3_000), COLD)
         assert "compact-pays" in [each.rule for each in advice.findings] and advice.prices.saving(COMPACT) < 1
+        assert advice.recommendation.move is HANDOFF
         configure("[advice]\nmin_saving_usd = 1")
         assert move_of(writer, COLD) == "continue"
 

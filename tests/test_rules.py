@@ -225,6 +225,12 @@ class TestHandoffPays:
         configure("[advice]\nhandoff_margin_usd = 20")
         assert not finding(writer, "handoff-pays", COLD)
 
+    def test_while_warm_it_needs_150k_or_the_users_own_size(self, writer):
+        configure("[advice]\nmin_saving_usd = 0.1\nremaining_requests = 200")
+        assert not finding(work(writer, 140_000, 2_000), "handoff-pays")
+        configure("[advice]\nmin_saving_usd = 0.1\nremaining_requests = 200\nhandoff_min_tokens = 100000")
+        assert finding(writer, "handoff-pays")
+
     def test_while_warm_only_with_a_brief_that_is_uncut(self, writer):
         assert "to compact" in finding(work(writer, 330_000, 2_000), "handoff-pays").message
         writer.reply("A long account. " * 3_000)
