@@ -4,24 +4,27 @@ import gc
 import os
 import sys
 
+from advisor import locations
+
 
 def main() -> int:
     arguments = sys.argv[1:]
+    root = locations.claude_root()
     if arguments[:1] == ["hook"]:
         from advisor.hooks import hook
 
-        return hook.main(arguments[1:])
+        return hook.main(root, arguments[1:])
     if arguments[:1] == ["statusline"]:
         from advisor.hooks import statusline
 
-        return statusline.main(arguments[1:])
+        return statusline.main(root, arguments[1:])
     if arguments == ["plugin"]:
         from advisor.commands import plugin
 
-        return plugin.main()
+        return plugin.main(root)
     from advisor.commands import dispatch
 
-    return dispatch.main(arguments)
+    return dispatch.main(root, arguments)
 
 
 def start() -> int:

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from advisor import locations
 from advisor.baseline.table import PriceTable
-from advisor.client import billing
+from advisor.client import billing, folders
 from advisor.errors import describe
 from advisor.words import one_line
 
@@ -93,11 +94,22 @@ class Setup(Struct, frozen=True):
     config: Config = field(default_factory=Config)
     prices: PriceTable = field(default_factory=PriceTable)
     problem: str | None = None
+    is_unreadable: bool = False  # the whole file was ignored, and it may be the one that turns the guard off
+    away_problem: str | None = None  # the caps are in doubt, so no ping may be sent
+    root: Path = field(default_factory=locations.claude_root)  # the Claude folder whose settings are in the prices
+
+    def for_transcript(self, transcript: Path) -> "Setup":
+        """A transcript is priced by the settings of the Claude folder that it lies in."""
+        root = folders.root_of(transcript, self.root)
+        if root == self.root:
+            return self
+        prices = billing.prices(root, self.config.prices, self.config.price_multiplier)
+        return replace(self, prices=prices, root=root)
 
 
-def load(path: Path | None = None) -> Setup:
+def load(root: Path) -> Setup:
     """A broken file gives the defaults and a `problem` to show."""
-    path = path or locations.config_file()
+    path = locations.config_file()
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ValueError("larger than 1 MB")
@@ -105,9 +117,9 @@ def load(path: Path | None = None) -> Setup:
 
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         config = msgspec.convert(_plain_keys(table), Config, strict=False)
-        return Setup(config, billing.prices(config.prices, config.price_multiplier))
+        return Setup(config, billing.prices(root, config.prices, config.price_multiplier), root=root)
     except (FileNotFoundError, NotADirectoryError):
-        return Setup(prices=billing.prices())
+        return Setup(prices=billing.prices(root), root=root)
     except OSError as error:
         cause = describe(error)
     except UnicodeError:
@@ -115,7 +127,8 @@ def load(path: Path | None = None) -> Setup:
     except (ValueError, RecursionError) as error:
         plain = str(error).replace("Object contains unknown field", "Unknown key").replace(" - at `$.", " in `")
         cause = f"{plain} ({path})"
-    return Setup(prices=billing.prices(), problem=one_line(f"Config ignored: {cause}.", 500))
+    problem = one_line(f"Config ignored: {cause}.", 500)
+    return Setup(prices=billing.prices(root), problem=problem, is_unreadable=True, away_problem=problem, root=root)
 
 
 def rule_name(spelling: str) -> str:

@@ -38,7 +38,7 @@ def _coming(context: RuleContext) -> Finding | None:
 
 
 def _recent(context: RuleContext) -> Finding | None:
-    recent = (each for each in context.facts.rebuilds if context.inputs.reading.watched - each.index <= _NEWS_FOR)
+    recent = (each for each in context.facts.rebuilds if context.inputs.reading.requests - each.index <= _NEWS_FOR)
     miss = max((each for each in recent if each.is_miss), key=lambda each: each.index, default=None)
     if miss is None or miss.tokens < _TOKENS or (remedy := REMEDIES.get(cause := _cause(context, miss))) is None:
         return None

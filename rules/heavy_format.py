@@ -19,7 +19,7 @@ def check(context: RuleContext) -> Finding | None:
     facts = context.facts
     heavy = [item for item in facts.contents.items if _is_heavy(item, facts.edited)]
     total = sum(item.size for item in heavy)
-    if total < _TOKENS or context.inputs.reading.watched - max(item.request for item in heavy) > _NEWS_FOR:
+    if total < _TOKENS or context.inputs.reading.requests - max(item.request for item in heavy) > _NEWS_FOR:
         return None
     message = (
         f"Raw documents and images hold {words.tokens(total)}, led by {heavy[0].name(facts.home, 40)}. "

@@ -17,7 +17,7 @@ _NEWS_FOR = 10  # requests
 
 def check(context: RuleContext) -> Finding | None:
     inputs, facts = context.inputs, context.facts
-    is_news = any(not each.is_miss and inputs.reading.watched - each.index <= _NEWS_FOR for each in facts.rebuilds)
+    is_news = any(not each.is_miss and inputs.reading.requests - each.index <= _NEWS_FOR for each in facts.rebuilds)
     if inputs.tariff is None or inputs.reading.ttl != FIVE_MINUTES or not (is_news and facts.lost_to_short_pauses):
         return None
     rates, kept = inputs.tariff.at(inputs.context), facts.lost_to_short_pauses

@@ -15,7 +15,7 @@ _NEWS_FOR = 30  # requests
 
 def check(context: RuleContext) -> Finding | None:
     dropped_at, extra = context.facts.ttl_dropped_at, context.prices.cold_extra
-    if dropped_at is None or context.inputs.reading.watched - dropped_at > _NEWS_FOR:
+    if dropped_at is None or context.inputs.reading.requests - dropped_at > _NEWS_FOR:
         return None
     cost = "" if extra is None else f" A longer pause now adds {words.usd(extra)}."
     message = (

@@ -12,7 +12,7 @@ from advisor import storage
 from advisor.acting import mailbox
 from advisor.acting.protocol import PROTOCOL
 from advisor.commands import plugin
-from tests.support import register, usage
+from tests.support import claude_root, register, usage
 
 
 def beat(session_id, at=None, prompt="p1"):
@@ -61,7 +61,7 @@ class Mod:
         writer = self.writer
         self.report |= {"model": writer.model, "expiresAt": writer.touched + writer.ttl, **changes}
         asked = json.dumps({"protocol": PROTOCOL, "occasion": occasion, "report": self.report})
-        reply = json.loads(msgspec.json.encode(plugin.reply_to(asked.encode(), writer.at)))
+        reply = json.loads(msgspec.json.encode(plugin.reply_to(claude_root(), asked.encode(), writer.at)))
         self.lines += filter(None, [reply["text"]])
         if reply["order"] is None:
             return reply

@@ -17,9 +17,18 @@ from advisor.usage import Tokens
 START = 1_798_200_000.0  # 2026-12-25T12:00:00Z
 
 
+def claude_root():
+    """The scratch one, which the `home` fixture sets."""
+    return locations.claude_root()
+
+
+def load_setup():
+    return config.load(claude_root())
+
+
 def advice_of(writer, after=0, **hints):
     """The session `after` seconds past the writer's clock, under the config and settings on disk."""
-    setup = config.load()
+    setup = load_setup()
     return advice_for(reader.read(writer.path, setup.prices), writer.at + after, setup, **hints)
 
 
@@ -90,7 +99,7 @@ def register(writer, slot=1, pid=None, status="idle"):
 
 
 def session_of(writer):
-    return reader.read(writer.path, config.load().prices).session
+    return reader.read(writer.path, load_setup().prices).session
 
 
 def iso(moment):
@@ -153,7 +162,7 @@ class Driver:
 
     def __init__(self, chosen=None, now=START):
         self.now = now
-        self.monitor = Monitor(Path.cwd(), chosen, config.load, lambda: self.now, tick=0.1)
+        self.monitor = Monitor(Path.cwd(), chosen, load_setup, lambda: self.now, tick=0.1)
         self.monitor.open()
 
     def step(self, writer=None):

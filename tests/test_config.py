@@ -1,7 +1,7 @@
 import pytest
 
 from advisor import config, locations
-from tests.support import advice_of, configure
+from tests.support import advice_of, configure, load_setup
 
 CLEAN = '[advice]\nmin_saving_usd = 0.5\ndisabled_rules = ["heavy-start"]\n'
 
@@ -16,7 +16,7 @@ CLEAN = '[advice]\nmin_saving_usd = 0.5\ndisabled_rules = ["heavy-start"]\n'
 )
 def test_a_file_saved_another_way_means_the_same(data):
     locations.config_file().write_bytes(data)
-    setup = config.load()
+    setup = load_setup()
     assert (setup.problem, setup.config.advice.min_saving_usd) == (None, 0.5)
     assert setup.config.advice.disabled == {"heavy-start"}
 
@@ -38,7 +38,7 @@ def test_a_broken_file_gives_the_defaults_and_names_the_cause(writer, data, caus
     locations.config_file().write_bytes(data)
     writer.turn("One.")
     advice = advice_of(writer)
-    assert config.load().config == config.Config()
+    assert load_setup().config == config.Config()
     assert cause in advice.problems[0] and advice.spend.measured_usd > 0
 
 

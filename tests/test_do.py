@@ -5,20 +5,18 @@ import time
 
 import pytest
 
-from advisor import config
 from advisor.acting import orders, outcomes
-from advisor.advice.loading import advice_for, quick_advice
+from advisor.advice.loading import quick_advice
 from advisor.errors import AdvisorError
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.session import reader
 from tests.fake_mod import listening
-from tests.support import grow, usage, work
+from tests.support import grow, load_setup, usage
 
 
 def advice_now(writer):
-    return quick_advice(writer.path, time.time(), config.load())
+    return quick_advice(writer.path, time.time(), load_setup())
 
 
 def test_each_move_becomes_its_order(live, command):
@@ -41,7 +39,7 @@ def test_the_real_cost_is_shown_and_kept(live, command):
     writer = live()
     with listening("cart", usage=usage(100_000, uncached=5_000, output=3_000)):
         assert "The summary cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
-    (outcome,) = outcomes.of_session("cart", config.load().prices)
+    (outcome,) = outcomes.of_session("cart", load_setup().prices)
     assert outcome.billed_usd == pytest.approx(0.02 + 0.02 + 0.06)
 
 
@@ -103,10 +101,10 @@ def test_stale_advice_is_not_acted_on(live):
     with listening("cart") as taken:
         writer.command("model", "Set model to Sonnet 5.6")
         with pytest.raises(AdvisorError, match="gone cold"):
-            orders.carry_out(advice, COMPACT, config.load())
+            orders.carry_out(advice, COMPACT, load_setup())
         writer.turn("One more thing.")
         with pytest.raises(AdvisorError, match="moved on"):
-            orders.carry_out(advice, CLEAR, config.load())
+            orders.carry_out(advice, CLEAR, load_setup())
     assert taken == []
 
 
@@ -117,20 +115,8 @@ def test_advice_from_mid_turn_is_stale_once_the_turn_has_ended(live):
     advice = advice_now(writer)
     writer.reply("A reply that the brief lacks.")
     with listening("cart") as taken, pytest.raises(AdvisorError, match="moved on"):
-        orders.carry_out(advice, HANDOFF, config.load())
+        orders.carry_out(advice, HANDOFF, load_setup())
     assert taken == []
-
-
-def test_a_handoff_priced_on_a_files_ends_sends_the_whole_brief(live):
-    writer = live()
-    writer.turn("Keep the old cookies valid.")
-    work(writer, 360_000)
-    setup = config.load()
-    advice = advice_for(reader.read_quickly(writer.path, setup.prices, whole_up_to=0), time.time(), setup)
-    assert "old cookies" not in advice.brief.text
-    with listening("cart") as taken:
-        orders.carry_out(advice, HANDOFF, setup)
-    assert "Keep the old cookies valid." in taken[0]["action"]["brief"]
 
 
 def test_a_long_last_turn_is_not_taken_for_moving_on(live):
@@ -140,7 +126,7 @@ def test_a_long_last_turn_is_not_taken_for_moving_on(live):
         writer.read(f"part{number}.py", 5_000)
     writer.reply()
     with listening("cart"):
-        assert orders.carry_out(advice_now(writer), CLEAR, config.load()).text == "Cleared."
+        assert orders.carry_out(advice_now(writer), CLEAR, load_setup()).text == "Cleared."
 
 
 def test_an_armed_brief_gives_way_to_the_plugins(live, command, monkeypatch):

@@ -5,18 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from advisor import config
 from advisor.acting import absence
 from advisor.live.monitor import Monitor
 from tests.fake_mod import Mod, beat, listening
 from tests.seat import opened
-from tests.support import Driver, grow, register, usage
+from tests.support import Driver, grow, load_setup, register, usage
 
 pytestmark = pytest.mark.usefixtures("programs")
 
 
 def beside(writer):
-    monitor = Monitor(Path.cwd(), writer.path, config.load, tick=0.1)
+    monitor = Monitor(Path.cwd(), writer.path, load_setup, tick=0.1)
     monitor.open()
     return opened(monitor)
 

@@ -12,12 +12,22 @@ import time
 import pytest
 from watchdog.observers.api import BaseObserver
 
-from advisor import config, locations, storage
+from advisor import locations, storage
 from advisor.advice import hints
 from advisor.live.monitor import Monitor
 from advisor.live.wakeups import Wakeups
 from advisor.moves.compact import COMPACT
-from tests.support import Driver, advice_of, busy_day, client_figures, configure, grow, register, set_written
+from tests.support import (
+    Driver,
+    advice_of,
+    busy_day,
+    client_figures,
+    configure,
+    grow,
+    load_setup,
+    register,
+    set_written,
+)
 
 
 def say_of_turn(app, done=False, wrong_path=False):
@@ -193,7 +203,7 @@ def test_the_thread_sees_an_append(writer, project, monkeypatch, events):
     writer.turn("Begin.")
     # With working events the tick never comes, so only an event can wake it.
     monitor, states = (
-        Monitor(project, writer.path, config.load, tick=3_600 if events == "working" else 0.01),
+        Monitor(project, writer.path, load_setup, tick=3_600 if events == "working" else 0.01),
         queue.Queue(),
     )
     monitor.open()

@@ -11,7 +11,6 @@ from advisor.client import bridge
 from advisor.hooks import guard, log
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.session import reader
 from tests.support import advice_of, configure, grow, launch, register, spawn, write_json
 
 
@@ -246,9 +245,9 @@ def test_the_prompt_guard_passes_a_prompt_that_the_client_says_is_not_the_users(
 def test_the_prompt_guard_passes_a_task_scheduled_in_the_middle_of_a_very_long_file(new_session, hook):
     configure("[guard]\nprompts = true")
     writer = grow(new_session(at=time.time() - 9_000), 60_000)
-    padding = {"type": "file-history-snapshot", "pad": "x" * (reader.EXACT_BYTES // 2)}
+    padding = {"type": "file-history-snapshot", "pad": "x" * (6 << 20)}
     writer.append(padding)
     launch(writer, "schedule").append(padding)
     grow(writer, 300_000)
     assert hook(writer, "UserPromptSubmit", prompt="Check the deploy.") == ""
-    assert phrases.PARTIAL in hook(writer, "UserPromptSubmit", prompt="One quick question")["reason"]
+    assert hook(writer, "UserPromptSubmit", prompt="One quick question")["decision"] == "block"

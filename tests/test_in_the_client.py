@@ -5,14 +5,13 @@ import time
 
 import pytest
 
-from advisor import config
 from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
 from advisor.advice.loading import quick_advice
 from advisor.client import bridge
 from advisor.hooks import log
 from tests.fake_mod import Mod
-from tests.support import client_figures, configure, grow, iso
+from tests.support import claude_root, client_figures, configure, grow, iso, load_setup
 
 
 @pytest.fixture
@@ -45,13 +44,13 @@ def test_advise_cannot_be_taken_for_markdown(mod):
 
 
 def test_prompts_are_left_alone_unless_the_user_agreed(mod):
-    plugin_files.install(Installation(["session-advisor"]))
+    plugin_files.install(claude_root(), Installation(["session-advisor"]))
     mod.writer.wait(9_000)
     assert mod.consult()["schedule"]["promptsFrom"] is mod.consult("prompt")["question"] is None
 
 
 def test_a_large_session_is_asked_about_from_its_expiry(mod):
-    plugin_files.install(Installation(["session-advisor"], asks_when_cold=True))
+    plugin_files.install(claude_root(), Installation(["session-advisor"], asks_when_cold=True))
     assert mod.consult()["schedule"]["promptsFrom"] == mod.writer.touched + 3_600
     assert mod.consult("prompt")["question"] is None
     mod.writer.wait(9_000)
@@ -77,7 +76,7 @@ def test_a_report_stands_in_for_the_status_line(mod):
     mod.consult()
     mod.writer.wait(5)
     mod.consult(model="claude-sonnet-5-6", limits=[{"kind": "five_hour", "percentUsed": 62, "resetsAt": iso(resets)}])
-    advice = quick_advice(mod.writer.path, mod.writer.at, config.load())
+    advice = quick_advice(mod.writer.path, mod.writer.at, load_setup())
     assert advice.inputs.cache.reason == "model switched to Sonnet 5.6"
     assert advice.plan_limits == {"five_hour": bridge.PlanLimit(62, resets)}
 

@@ -2,12 +2,11 @@
 
 import pytest
 
-from advisor import config
 from advisor.acting import absence, keeping_warm, outcomes
 from advisor.advice.loading import quick_advice
 from advisor.errors import AdvisorError
 from tests.fake_mod import Mod, listening
-from tests.support import START, configure, grow, usage
+from tests.support import START, configure, grow, load_setup, usage
 
 HOUR = 3_600
 
@@ -18,14 +17,14 @@ def mod(new_session):
 
 
 def start(mod, **options):
-    setup = config.load()
+    setup = load_setup()
     with listening(mod.writer.path.stem):
         return keeping_warm.start(quick_advice(mod.writer.path, mod.writer.at, setup), setup, **options)
 
 
 def kept(mod):
     name = mod.writer.path.stem
-    return absence.with_costs(name, absence.load(name), config.load(), mod.writer.at)
+    return absence.with_costs(name, absence.load(name), load_setup(), mod.writer.at)
 
 
 def come_back(mod):
@@ -35,7 +34,7 @@ def come_back(mod):
 
 
 def test_nothing_is_spent_unasked(mod):
-    keeping_warm.offer(quick_advice(mod.writer.path, mod.writer.at, config.load()), config.load())
+    keeping_warm.offer(quick_advice(mod.writer.path, mod.writer.at, load_setup()), load_setup())
     assert mod.stay_away(HOUR)["wakeAt"] is None
     assert (mod.orders, come_back(mod)) == ([], [])
 
@@ -53,7 +52,7 @@ def test_the_return_says_once_what_was_spent_and_saved(mod):
     (line,) = mod.lines
     assert line.startswith("While you were away, 2 pings cost $0.08 and spared a rewrite of about $0.")
     assert mod.orders == ["ping", "ping"]
-    (receipt,) = outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, config.load().prices))
+    (receipt,) = outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, load_setup().prices))
     assert (receipt.covers, receipt.billed_usd) == ("2 pings", pytest.approx(receipt.estimate_usd, rel=0.01))
 
 
@@ -77,7 +76,7 @@ def test_it_stops_at_its_cap_and_a_second_start_gets_no_more(mod):
 
 
 def test_the_default_cap_is_half_of_what_going_cold_adds(mod):
-    extra = quick_advice(mod.writer.path, mod.writer.at, config.load()).prices.cold_extra
+    extra = quick_advice(mod.writer.path, mod.writer.at, load_setup()).prices.cold_extra
     assert start(mod).absence.cap_usd == pytest.approx(extra / 2)
 
 
@@ -135,7 +134,7 @@ def test_a_ping_with_no_figures_is_not_counted_as_free(mod):
     mod.result = {"detail": ""}
     mod.stay_away(HOUR)
     assert (mod.orders, kept(mod).spent_usd > 0) == (["ping"], True)
-    assert outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, config.load().prices))[0].billed_usd is None
+    assert outcomes.ping_receipts(outcomes.of_session(mod.writer.path.stem, load_setup().prices))[0].billed_usd is None
 
 
 def test_it_compacts_at_the_cap_only_if_allowed(mod):
@@ -199,7 +198,7 @@ def test_it_stops_when_turned_off_or_the_config_breaks(mod, text):
 
 
 def test_without_the_plugin_it_neither_starts_nor_claims_to_run(mod):
-    setup, name = config.load(), mod.writer.path.stem
+    setup, name = load_setup(), mod.writer.path.stem
     with pytest.raises(AdvisorError, match="not connected"):
         keeping_warm.start(quick_advice(mod.writer.path, mod.writer.at, setup), setup)
     assert keeping_warm.state(name, setup, mod.writer.at) is None

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from advisor import config
 from advisor.client import discovery, folders, registry
 from advisor.live.follower import Follower
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens
-from tests.support import START, advice_of, grow, register, respond, set_written, usage
+from tests.support import START, advice_of, grow, load_setup, register, respond, set_written, usage
 
 
 def totals(command, *where):
@@ -164,7 +163,7 @@ def test_a_large_transcript_is_streamed_to_real_totals(writer):
     with writer.path.open("a") as file:
         file.writelines([json.dumps({"type": "api-request-blob", "data": "x" * 100_000}) + "\n"] * 300)
     tracemalloc.start()
-    read = reader.read(writer.path, config.load().prices)
+    read = reader.read(writer.path, load_setup().prices)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert read.session.ledger.priced_usd == expected
@@ -172,7 +171,7 @@ def test_a_large_transcript_is_streamed_to_real_totals(writer):
 
 
 def test_the_app_waits_for_a_transcript_and_then_attaches(new_session, project):
-    monitor = Monitor(project, None, config.load, lambda: START)
+    monitor = Monitor(project, None, load_setup, lambda: START)
     monitor.open()
     monitor.step()
     assert (monitor.state.advice, monitor.state.problems) == (None, ())

@@ -2,7 +2,6 @@ from itertools import pairwise
 
 import pytest
 
-from advisor import config
 from advisor.advice import calibrations
 from advisor.moves import receipts
 from advisor.moves.carry_on import CONTINUE
@@ -11,7 +10,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
 from advisor.pricing.inputs import ExternalFacts
-from tests.support import advice_of, grow, respond, session_of, usage, work
+from tests.support import advice_of, grow, load_setup, respond, session_of, usage, work
 
 COLD = 4_000
 
@@ -211,7 +210,7 @@ def test_receipts_hold_each_estimate_against_its_bill(writer):
     before = advice_of(writer).spend.measured_usd
     writer.compact(output=13_000)
     billed_next(writer)
-    found = receipts.receipts(session_of(writer).meter, config.load(), ExternalFacts())
+    found = receipts.receipts(session_of(writer).meter, load_setup(), ExternalFacts())
     assert [each.kind for each in found] == ["compact", "cold restart", "rewind"]
     assert [each.billed_usd for each in found] == pytest.approx(
         [advice_of(writer).spend.measured_usd - before, restarted, rewound]

@@ -6,9 +6,8 @@ import time
 import pytest
 
 from advisor import words
-from advisor.advice import hints, phrases
+from advisor.advice import hints
 from advisor.commands import status_json
-from advisor.session import reader
 from tests.support import Driver, launch, register, work
 
 
@@ -48,11 +47,3 @@ def test_they_agree_on_a_long_session(long_and_cold, new_session, command, remai
     assert all(
         each in guard for each in (f"about {usd['compact']} now", f"costs {usd['continue']}", f"Recommended: {move}")
     )
-
-
-def test_an_answer_from_part_of_a_file_says_so(long_and_cold, command):
-    with long_and_cold.path.open("a") as file:
-        file.write(json.dumps({"type": "file-history-snapshot", "pad": "x" * reader.EXACT_BYTES}) + "\n")
-    work(long_and_cold, 345_000, 100)
-    guard, line, listed = front_ends(long_and_cold, command)
-    assert phrases.PARTIAL in guard and "approximate" in line and listed["partial"]

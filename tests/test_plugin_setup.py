@@ -10,7 +10,7 @@ from advisor.acting import plugin_files, protocol
 from advisor.acting.plugin_files import Installation
 from scripts.environment import ROOT
 from tests.fake_mod import beat
-from tests.support import register, write_json
+from tests.support import claude_root, register, write_json
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_it_is_copied_whole_and_changes_no_more_settings(command, root, folder):
     for source in folder.glob("hooks/*.ts"):
         for imported in re.findall(r'from "(.*)"', source.read_text("utf-8")):
             assert (source.parent / imported).is_file()
-    assert not plugin_files.installed().asks_when_cold
+    assert not plugin_files.installed(claude_root()).asks_when_cold
 
 
 def test_both_sides_speak_one_protocol():
@@ -42,7 +42,7 @@ def test_both_sides_speak_one_protocol():
 @pytest.mark.parametrize(("answers", "asks"), [("y\ny\ny\n", True), ("y\ny\nn\n", False)])
 def test_a_plain_install_explains_and_offers_it(command, folder, answers, asks):
     ran = command("install", stdin=answers)
-    assert (ran.status, plugin_files.installed().asks_when_cold) == (0, asks)
+    assert (ran.status, plugin_files.installed(claude_root()).asks_when_cold) == (0, asks)
     assert "spends nothing unless" in ran.out
 
 
@@ -59,7 +59,7 @@ def test_install_renews_an_old_copy_and_keeps_the_answer(command, folder):
     assert plugin_line(command).startswith("FIX")
     command("install", "--yes")
     assert plugin_line(command).startswith("ok")
-    assert plugin_files.installed().asks_when_cold
+    assert plugin_files.installed(claude_root()).asks_when_cold
     assert not (folder / "hooks/retired.ts").exists()
 
 
@@ -96,5 +96,5 @@ def test_doctor_says_whether_it_is_connected(command, root, writer):
     assert "disableAllHooks" in plugin_line(command)
     beat(writer.path.stem)
     assert "Connected in 1 of 1 live session" in plugin_line(command)
-    plugin_files.install(Installation([str(root / "no-such-program")]))
+    plugin_files.install(claude_root(), Installation([str(root / "no-such-program")]))
     assert re.match("FIX.*is gone", plugin_line(command))

@@ -17,7 +17,7 @@ from advisor.commands import dispatch
 from advisor.widgets.pages import overview
 from scripts import rules_page
 from scripts.environment import ROOT
-from tests.support import busy_day, configure, grow, register, spawn
+from tests.support import busy_day, configure, grow, load_setup, register, spawn
 
 
 def page(name):
@@ -64,7 +64,7 @@ def test_the_config_page_gives_every_key_with_its_default():
         assert defaults["advice"].pop(unset) is None and f"# {unset} = " in page("config.md")
     assert shown == defaults
     configure(re.sub(r"(?m)^# ", "", "".join(blocks)) + prices)
-    assert config.load().problem is None
+    assert load_setup().problem is None
 
 
 @pytest.mark.parametrize("name", dispatch.COMMANDS)

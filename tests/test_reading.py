@@ -3,16 +3,14 @@ import re
 
 import pytest
 
-from advisor import config
 from advisor.session import reader
 from advisor.transcript import tail
 from advisor.usage import Tokens
-from tests.support import START, advice_of, busy_day, grow, iso, respond, session_of, usage
+from tests.support import START, advice_of, busy_day, grow, iso, load_setup, respond, session_of, usage
 
 
-def reading(writer, whole=True):
-    prices = config.load().prices
-    return reader.read(writer.path, prices) if whole else reader.read_quickly(writer.path, prices, whole_up_to=0)
+def reading(writer):
+    return reader.read(writer.path, load_setup().prices)
 
 
 def test_spend_includes_subagents_and_logged_compactions(writer):
@@ -67,22 +65,6 @@ def test_a_request_in_flight_restarts_the_clock_if_it_is_the_main_threads(writer
     sent = {"id": "r1", "querySource": source, "params": {"model": writer.model}, "cacheControl": marks}
     writer.append({"type": "api-request", "timestamp": iso(writer.at), **sent})
     assert advice_of(writer).inputs.cache.expires_at == (writer.at if moves else earlier) + 3600
-
-
-def test_head_and_tail_give_the_same_size_clock_and_prices_but_no_spend(writer):
-    grow(writer, 340_000, step=5_000)
-    glance, whole = reading(writer, whole=False), reading(writer)
-    assert glance.session.partial and not glance.spend_is_known and whole.spend_is_known
-    ours, full = glance.session.meter.reading(), whole.session.meter.reading()
-    assert (ours.prefix, ours.touched, ours.ttl) == (full.prefix, full.touched, full.ttl)
-    assert ours.learned.startup == full.learned.startup
-
-
-def test_a_glance_reaches_back_past_bulk_rows(writer):
-    grow(writer, 300_000)
-    for _ in range(12):
-        writer.append({"type": "api-request-blob", "data": "x" * 100_000})
-    assert reading(writer, whole=False).session.meter.reading().prefix.context == writer.context
 
 
 def test_a_half_written_line_is_read_once_it_is_whole(writer):
@@ -267,7 +249,7 @@ def test_an_unreadable_folder_of_subagents_makes_spend_unknown(writer, monkeypat
 
     grow(writer, 60_000).subagent(Tokens(0, 900_000, 0, 3, 4_000))
     monkeypatch.setattr("os.scandir", denied)
-    read = reader.read(writer.path, config.load().prices)
+    read = reader.read(writer.path, load_setup().prices)
     assert not read.spend_is_known
     assert "Permission denied" in read.problems[0]
 

@@ -25,7 +25,7 @@ from advisor.moves.compact import COMPACT
 from advisor.session import reader
 from advisor.widgets import themes
 from scripts.environment import ROOT
-from tests.support import START, session_of
+from tests.support import START, claude_root, load_setup, session_of
 
 STORED = Path(__file__).with_name("stored")
 SHOP = "/home/dev/shop"
@@ -89,14 +89,17 @@ def test_figures_lessons_and_dismissals_open_whole(writer, number, rule):
 @pytest.mark.parametrize(("number", "folder"), [("1", "shop"), ("2", "-home-dev-shop")])
 def test_an_armed_brief_is_delivered_whole(number, folder):
     (brief,) = map(read, restore(number).glob("armed/*"))
-    assert armed.deliver(Path(folder, "next.jsonl"), SHOP, 1, brief["at"] + 60) == brief["text"]
+    assert armed.deliver(claude_root(), Path(folder, "next.jsonl"), SHOP, 1, brief["at"] + 60) == brief["text"]
 
 
 def test_a_delivered_brief_opens_whole_and_is_not_given_twice(state):
     shutil.rmtree(state / "armed")
-    assert armed.deliver(Path("cleared.jsonl"), SHOP, 1, COLD) is None
+    assert armed.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD) is None
     next(state.glob("delivered/cleared-*")).unlink()
-    assert armed.deliver(Path("cleared.jsonl"), SHOP, 1, COLD) == read(state / "delivered/cleared.json")["text"]
+    assert (
+        armed.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD)
+        == read(state / "delivered/cleared.json")["text"]
+    )
 
 
 def test_what_the_user_said_opens_whole(state, cart):
@@ -107,7 +110,7 @@ def test_what_the_user_said_opens_whole(state, cart):
 
 
 def test_what_was_stopped_or_announced_is_not_again(state, cart):
-    setup = config.load()
+    setup = load_setup()
 
     def interruptions():
         (alert,) = Alerts().due([quick_advice(cart, EXPIRING, setup)])
@@ -119,7 +122,7 @@ def test_what_was_stopped_or_announced_is_not_again(state, cart):
 
 
 def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
-    path, setup = Path(mailbox.empty_schedule("cart").order_file), config.load()
+    path, setup = Path(mailbox.empty_schedule("cart").order_file), load_setup()
     assert holds(plain(order := storage.load(path, Order)), read(path))
     next(state.glob(f"stopped/{COMPACT.name}-*")).unlink()
     assert guard.compaction(cart, order.action.instructions, COLD, setup) is None
@@ -127,7 +130,7 @@ def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
 
 
 def test_an_absence_opens_whole_with_its_answers(state):
-    keeping = keeping_warm.state("cart", config.load(), START)
+    keeping = keeping_warm.state("cart", load_setup(), START)
     assert holds(plain(keeping.absence), read(state / "keeping-warm/cart.json"))
     assert [each.deed for each in keeping.orders] == ["warm", "warm", "compact"]
     for path in state.glob("answers/*"):
@@ -154,14 +157,14 @@ def test_a_kept_report_gives_no_stale_total(state, cart, command):
 
 
 def test_the_plugins_record_opens_whole():
-    path = place("2/plugin-installation.json", plugin_files.folder() / "installation.json")
-    assert holds(plain(plugin_files.installed()), read(path))
+    path = place("2/plugin-installation.json", plugin_files.folder(claude_root()) / "installation.json")
+    assert holds(plain(plugin_files.installed(claude_root())), read(path))
 
 
 @pytest.mark.parametrize("number", ["1", "2"])
 def test_the_config_opens_whole(number):
-    path = STORED / number / "config.toml"
-    setup = config.load(path)
+    path = place(f"{number}/config.toml", locations.config_file())
+    setup = load_setup()
     assert setup.problem is None
     assert holds(plain(setup.config), tomllib.loads(path.read_text()))
 

@@ -22,7 +22,7 @@ def copy(app: App[None], monitor: Monitor, advice: Advice, move: Move, action: A
     if isinstance(action, LoadBrief) and monitor.state.can_deliver_brief:
         _arm(app, monitor, advice)
     elif isinstance(action, LoadBrief):
-        app.post_message(Copied(_whole_brief(advice), "Copied the brief. Type /clear, then paste it."))
+        app.post_message(Copied(advice.brief.text, "Copied the brief. Type /clear, then paste it."))
     elif isinstance(action, RewindTo):
         app.post_message(Copied(action.text, f'Copied /rewind. Then pick "{words.clip(action.prompt, 50)}"'))
     elif isinstance(action, Ping):
@@ -45,14 +45,8 @@ def toggle_arming(app: App[None], monitor: Monitor) -> None:
 
 
 def _arm(app: App[None], monitor: Monitor, advice: Advice) -> None:
-    armed.arm(advice.session.path, advice.session.home, _whole_brief(advice), time.time())
+    armed.arm(advice.session.path, advice.session.home, advice.brief.text, time.time())
     is_behind = monitor.state.brief_is_behind and advice.brief.edited
     which = "The brief that you edited before the latest work" if is_behind else "The brief"
     app.post_message(Copied("/clear", f"{which} is armed, and /clear is copied. Paste it in Claude Code."))
     monitor.refresh()
-
-
-def _whole_brief(advice: Advice) -> str:
-    if advice.session.is_partial:
-        raise AdvisorError("The transcript has not been read whole yet, so the brief is not complete.")
-    return advice.brief.text

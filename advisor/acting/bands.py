@@ -31,7 +31,7 @@ def _text(advice: Advice) -> str | None:
     if advice.recommendation.urgency == "none":
         return None
     if move is not CONTINUE:
-        price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}{phrases.roughly(advice)}"
+        price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}"
         return f"{', '.join(phrases.headline(advice)).capitalize()}: {price}. /advise has the rest."
     if advice.inputs.cache.is_warm and expires_at:
         return f"The cache expires at {words.clock(expires_at)}; going cold adds {words.usd(advice.prices.cold_extra)}."

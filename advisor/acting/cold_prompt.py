@@ -14,7 +14,7 @@ _ANSWER_SECONDS = 3_600  # the user answers in their own time
 
 def asks_from(advice: Advice, config: GuardConfig) -> float | None:
     """When prompts begin to be worth the question. None if they will not be."""
-    installation, cache = plugin_files.installed(), advice.inputs.cache
+    installation, cache = plugin_files.installed(advice.session.root), advice.inputs.cache
     is_wanted = config.prompts or (installation is not None and installation.asks_when_cold)
     if not is_wanted or (advice.prices.cold_extra or 0) <= config.prompt_min_extra_usd:
         return None

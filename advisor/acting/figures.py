@@ -27,7 +27,7 @@ def save(report: Report, session: Session | None, now: float) -> None:
         },
         "prompt_cache": {
             "expires_at": report.expires_at,
-            "requests": None if session is None or session.partial else len(requests),
+            "requests": None if session is None else len(requests),
         },
         "cost": {"total_cost_usd": report.cost_usd},
         "rate_limits": limits,

@@ -2,12 +2,12 @@
 
 import time
 
-from advisor import locations, words
+from advisor import words
 from advisor.acting import mailbox, outcomes, protocol
 from advisor.acting.outcomes import Outcome
 from advisor.acting.protocol import Deed, Label, Order
 from advisor.advice.advice import Advice
-from advisor.advice.loading import advice_for
+from advisor.advice.loading import quick_advice
 from advisor.client import settings
 from advisor.config import Setup
 from advisor.errors import AdvisorError
@@ -17,7 +17,6 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
 from advisor.pricing import away
-from advisor.session import reader
 
 DEEDS = {move: move.name.split()[-1] for move in MOVES if move is not CONTINUE}  # each with its word for `do`
 NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
@@ -35,9 +34,6 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
     if beat is None:
         raise AdvisorError(NOT_CONNECTED)
     _check(advice, move, setup)
-    if advice.session.is_partial and isinstance(advice.prices[move].action, actions.LoadBrief):
-        whole = reader.read(advice.session.path, setup.prices)
-        advice = advice_for(whole, time.time(), setup, brief=advice.inputs.hints.brief)
     order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
     outcome = outcomes.of_answer(mailbox.send(order, _PATIENCE_SECONDS), setup.prices)
     if outcome.refusal:
@@ -81,13 +77,13 @@ def _translated(advice: Advice, move: Move) -> tuple[Deed, protocol.Action]:
 
 
 def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
-    in_force = settings.load(locations.claude_root(), advice.session.home, {})
+    in_force = settings.load(advice.session.root, advice.session.home, {})
     return in_force.get("subagentPromptCacheTtl") == "1h"
 
 
 def _check(advice: Advice, move: Move, setup: Setup) -> None:
     """That the session is still as it was priced."""
-    (deed, _), latest = _translated(advice, move), _latest(advice, setup)
+    (deed, _), latest = _translated(advice, move), quick_advice(advice.session.path, time.time(), setup)
     turn_has_ended = advice.is_working and not latest.is_working  # so a brief would lack its reply
     if latest.session.prompt_id != advice.session.prompt_id or (turn_has_ended and deed != "warm"):
         raise AdvisorError(outcomes.MOVED_ON)
@@ -98,12 +94,3 @@ def _check(advice: Advice, move: Move, setup: Setup) -> None:
         raise AdvisorError(reason)
     if deed == "warm" and (due := inputs.idle_compaction_at):
         raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {words.clock(due)}.")
-
-
-def _latest(advice: Advice, setup: Setup) -> Advice:
-    """The transcript's end is quick to read, but it lacks the prompt of a long turn."""
-    path = advice.session.path
-    latest = advice_for(reader.read_quickly(path, setup.prices, whole_up_to=0), time.time(), setup)
-    if latest.session.is_partial and latest.session.prompt_id != advice.session.prompt_id:
-        return advice_for(reader.read(path, setup.prices), time.time(), setup)
-    return latest

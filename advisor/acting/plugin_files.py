@@ -19,43 +19,43 @@ class Installation(Struct, frozen=True):
     asks_when_cold: bool = False
 
 
-def folder() -> Path:
-    return locations.claude_root() / "skills" / locations.APP
+def folder(root: Path) -> Path:
+    return root / "skills" / locations.APP
 
 
-def installed() -> Installation | None:
-    return storage.load(folder() / _RECORD, Installation)
+def installed(root: Path) -> Installation | None:
+    return storage.load(folder(root) / _RECORD, Installation)
 
 
-def is_present() -> bool:
+def is_present(root: Path) -> bool:
     """Even where the record is damaged, or the copying was cut short."""
-    return (folder() / _RECORD).exists()
+    return (folder(root) / _RECORD).exists()
 
 
-def is_current() -> bool:
+def is_current(root: Path) -> bool:
     try:
-        return all((folder() / name).read_bytes() == data for name, data in _shipped().items())
+        return all((folder(root) / name).read_bytes() == data for name, data in _shipped().items())
     except OSError:
         return False
 
 
-def install(installation: Installation) -> None:
-    if not is_present() and any(folder().glob("*")):
-        raise AdvisorError(f"{folder()} holds something that we did not put there, so it was left alone")
-    storage.write(folder() / _RECORD, json.encode(installation))
+def install(root: Path, installation: Installation) -> None:
+    if not is_present(root) and any(folder(root).glob("*")):
+        raise AdvisorError(f"{folder(root)} holds something that we did not put there, so it was left alone")
+    storage.write(folder(root) / _RECORD, json.encode(installation))
     shipped = _shipped()
     for name, data in shipped.items():
-        storage.write(folder() / name, data)
-    for path in (folder() / "hooks").iterdir():
-        if path.relative_to(folder()) not in shipped:
+        storage.write(folder(root) / name, data)
+    for path in (folder(root) / "hooks").iterdir():
+        if path.relative_to(folder(root)) not in shipped:
             path.unlink()
 
 
-def uninstall() -> None:
+def uninstall(root: Path) -> None:
     """A running copy sees that its record has gone, and stops."""
-    target = folder().resolve()
-    if folder().is_symlink():
-        folder().unlink()
+    target = folder(root).resolve()
+    if folder(root).is_symlink():
+        folder(root).unlink()
     shutil.rmtree(target)
 
 

@@ -35,13 +35,13 @@ class Spend(Struct, frozen=True):
 class SessionInfo(Struct, frozen=True):
     id: str
     path: Path
+    root: Path  # the Claude folder that it belongs to
     title: str | None
     branch: str
     home: str
     prompt_id: str  # the uuid of the row that opened the latest turn, which the moves were priced on
     last_activity: float | None
     has_exited: bool
-    is_partial: bool  # only the file's ends were read
 
     @property
     def name(self) -> str:

@@ -37,7 +37,7 @@ def _file() -> Path:
 
 def calibration_of(session: Session) -> Calibration | None:
     reading = session.meter.reading()
-    if not reading.watched or session.last_activity is None:
+    if not reading.requests or session.last_activity is None:
         return None
     return Calibration(
         session=session.id,
@@ -46,7 +46,7 @@ def calibration_of(session: Session) -> Calibration | None:
         learned=reading.learned,
         model=reading.model,
         ttl=reading.ttl,
-        requests=reading.watched,
+        requests=reading.requests,
         restarts=reading.restarts,
         switched=reading.cache_break in (*SWITCHES, "unclear"),
     )
@@ -66,7 +66,7 @@ def _stored() -> list[Calibration]:
 def gather(session: Session, now: float, prices: PriceTable) -> tuple[Calibration, ...]:
     """Newest first, one a session, and none from after `now`."""
     found = [*_logged_compactions(session.path.parent), *_stored()]
-    if session.meter.learner.learned.startup is None or (session.began_with_clear and not session.partial):
+    if session.meter.learner.learned.startup is None or session.began_with_clear:
         found += _previous_session(session, now, prices)
     by_session = {each.session: each for each in found if each.session != session.id and each.ended <= now}
     return tuple(sorted(by_session.values(), key=lambda each: -each.ended))
@@ -83,7 +83,7 @@ def _previous_session(session: Session, now: float, prices: PriceTable) -> list[
     for name in [name for _, name in nearest if name != session.path.name][:_SIBLINGS]:
         path = session.path.with_name(name)
         with contextlib.suppress(AdvisorError):
-            if found := calibration_of(reader.read_quickly(path, prices, now, whole_up_to=0).session):
+            if found := calibration_of(reader.read_for_advice(path, prices, now).session):
                 return [found]
     return []
 

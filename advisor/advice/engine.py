@@ -43,7 +43,7 @@ def advise(
         hints = replace(hints, done=False, wrong_path=False, rewind_to=None)
     inputs = pricing_inputs(reading, now, setup, outside, hints)
     running = _running(session, now, outside)
-    contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.watched)
+    contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.requests)
     facts = facts_of(session, turns, running, contents)
     targets = rewind.targets(turns, session.home, inputs)
     budget = round(compose.budget_tokens(setup.config.brief.budget_tokens, inputs.context) * inputs.chars_per_token)
@@ -71,7 +71,7 @@ def advise(
     shown = [each for each in decision.findings if each.severity != "detail" and each.rule not in hints.dismissed]
     totals = totals or Totals()
     return Advice(
-        session=_info(session, turns, outside),
+        session=_info(session, turns, setup, outside),
         prices=context.prices,
         facts=facts,
         recommendation=decision.recommendation,
@@ -122,17 +122,17 @@ def _priced_then(inputs: PricingInputs) -> tuple[PricedMove, ...]:
     return prices[CONTINUE], prices[COMPACT]
 
 
-def _info(session: Session, turns: Sequence[Turn], outside: ExternalFacts) -> SessionInfo:
+def _info(session: Session, turns: Sequence[Turn], setup: Setup, outside: ExternalFacts) -> SessionInfo:
     return SessionInfo(
         id=session.id,
         path=session.path,
+        root=setup.root,
         title=session.title,
         branch="" if session.place.branch == "HEAD" else session.place.branch,
         home=session.home,
         prompt_id=turns[-1].id,
         last_activity=session.last_activity,
         has_exited=outside.client_has_exited,
-        is_partial=session.partial,
     )
 
 

@@ -3,10 +3,9 @@
 import contextlib
 from pathlib import Path
 
-from advisor import locations
 from advisor.advice import calibrations
-from advisor.baseline.table import PriceTable
 from advisor.client import bridge, folders, plan_log, registry, settings
+from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
 from advisor.session.session import Session
@@ -15,22 +14,16 @@ _IDLE_COMPACTION_SINCE = (2, 1, 290)
 _REGISTERS_SINCE = (2, 1, 200)
 
 
-def root_for(session: Session) -> Path:
-    return folders.root_of(session.path, locations.claude_root())
-
-
-def gather(
-    session: Session, now: float, prices: PriceTable, known: tuple[Calibration, ...] | None = None
-) -> ExternalFacts:
+def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration, ...] | None = None) -> ExternalFacts:
     """`known` spares the search for calibrations, which is the slow part."""
-    root, figures = root_for(session), bridge.load(session.id)
+    root, figures = setup.root, bridge.load(session.id)
     if figures and figures.at > now + 1:
         figures = None
     has_exited, started = _client(root, session, now)
     return ExternalFacts(
         settings=settings.load(root, session.home, figures.variables if figures else settings.own_variables()),
         figures=figures,
-        calibrations=calibrations.gather(session, now, prices) if known is None else known,
+        calibrations=calibrations.gather(session, now, setup.prices) if known is None else known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
         idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
@@ -51,9 +44,8 @@ def _client(root: Path, session: Session, now: float) -> tuple[bool, float]:
     return bool(session.exit) or (is_unlisted and would_be_listed) or registry.has_exited(root, session.id), 0
 
 
-def watched_files(session: Session) -> list[Path]:
+def watched_files(root: Path, session: Session) -> list[Path]:
     """A change to any of these changes what `gather` returns."""
-    root = root_for(session)
     return [
         bridge.file_for(session.id),
         *settings.files(root, session.home).values(),

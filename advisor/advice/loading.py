@@ -16,9 +16,9 @@ def advice_for(read: Reader, now: float, setup: Setup, **assumed: object) -> Adv
     """`assumed` overrides some of the user's stored hints."""
     session = read.session
     told = replace(hints.load(session, now), **{name: value for name, value in assumed.items() if value is not None})
-    return advise(session, now, setup, external.gather(session, now, setup.prices), told, read.totals)
+    return advise(session, now, setup, external.gather(session, now, setup), told, read.totals)
 
 
 def quick_advice(path: Path, now: float, setup: Setup) -> Advice:
-    """Raises AdvisorError. It has no spend, and of a very long transcript it reads only the ends."""
-    return advice_for(reader.read_quickly(path, setup.prices), now, setup)
+    """Raises AdvisorError. It skips the subagents' files, so the advice has no spend."""
+    return advice_for(reader.read_for_advice(path, setup.prices), now, setup)

@@ -9,10 +9,8 @@ from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
 from advisor.pricing.inputs import PricingInputs
 from advisor.rules.contract import Finding, Occasion
-from advisor.session.reader import EXACT_BYTES
 
 SHOWN_FINDINGS = 3
-PARTIAL = f"This transcript is over {EXACT_BYTES >> 20} MB, so only its ends were read, and the advice is approximate."
 ON_A_PLAN = "On a plan, cache reads weigh much less, so dollars overstate what a reset saves you."
 _LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
 _WHY_NOW: dict[Occasion, str] = {
@@ -159,8 +157,4 @@ def line(advice: Advice, now: float, ticking: bool = True) -> str:
     move = advice.recommendation.move
     usd = advice.prices[move].usd
     price = "" if usd is None else f" {words.usd(usd)}"
-    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}{roughly(advice)}"
-
-
-def roughly(advice: Advice) -> str:
-    return " (approximate)" if advice.session.is_partial else ""
+    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}"

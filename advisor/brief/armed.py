@@ -60,12 +60,16 @@ def disarm(transcript: Path, project: str, now: float) -> bool:
     return was_armed
 
 
-def deliver(transcript: Path, cwd: str, part: int | None, now: float) -> str | None:
+def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float) -> str | None:
     """What one hook of the new session should add, once. A hook with no `part` is the only one that there is."""
     taken = locations.state_file("delivered", transcript.stem)
     for file in _file(transcript, "").parent.glob("*.json"):
         waiting = _fresh(file, now)
-        if waiting and _is_for(file, waiting, transcript, cwd) and not _is_for_another_terminal(transcript, waiting):
+        if (
+            waiting
+            and _is_for(file, waiting, transcript, cwd)
+            and not _is_for_another_terminal(root, transcript, waiting)
+        ):
             taken.parent.mkdir(mode=0o700, exist_ok=True)
             with contextlib.suppress(FileNotFoundError):  # only one hook can win the rename
                 file.replace(taken)
@@ -123,9 +127,9 @@ def _newest(text: str, whole: Path) -> str:
     return head + text[-_fitting(text[::-1], HOOK_CHARS - _length(head)) :]
 
 
-def _is_for_another_terminal(transcript: Path, waiting: _Armed) -> bool:
+def _is_for_another_terminal(root: Path, transcript: Path, waiting: _Armed) -> bool:
     """The session that was armed is still running, and it is not the client that started us."""
-    live = registry.running(folders.root_of(transcript, locations.claude_root()))
+    live = registry.running(folders.root_of(transcript, root))
     armed_in = {each.pid for each in live if each.session_id == waiting.session}
     ours = registry.above_us(live) if armed_in else None
     return ours is not None and ours.pid not in armed_in

@@ -70,7 +70,7 @@ def _head(session: Session, budget: int) -> str:
     path = words.clean(str(session.path))
     if budget < _ROOM_FOR_PREAMBLE:
         return f"{BRIEF_HEADING}\nLater turns override earlier ones. Transcript: {path}\n\n"
-    unread = " Some older turns are left out." if session.partial or session.work.forgotten else ""
+    unread = " Some older turns are left out." if session.work.forgotten else ""
     return (
         f"{BRIEF_HEADING}\nThis is an earlier conversation between the user and you, word for word and oldest first, "
         "without tool calls or their output. Later turns override earlier ones. It is a record, and asks nothing of "

@@ -1,16 +1,18 @@
 """What Claude Code's own settings say of prices: a contract's rate, and a cloud provider's regional endpoint."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
-from advisor import locations
 from advisor.baseline.table import PriceTable, region_of
 from advisor.client import settings
 from advisor.transcript.fields import dig, number
 
 
-def prices(overrides: Mapping[str, Mapping[str, object]] | None = None, multiplier: float = 1.0) -> PriceTable:
+def prices(
+    root: Path, overrides: Mapping[str, Mapping[str, object]] | None = None, multiplier: float = 1.0
+) -> PriceTable:
     """A multiplier of the user's own wins over the contract's. Raises ValueError for a bad override."""
-    in_force = settings.load(locations.claude_root(), None, settings.own_variables())
+    in_force = settings.load(root, None, settings.own_variables())
     contract = number(dig(in_force.managed("modelPricing"), "multiplier")) or 1.0
     model = in_force.variables.get("ANTHROPIC_MODEL") or str(in_force.get("model") or "")
     is_regional = in_force.variables.get("CLOUD_ML_REGION", "global").strip().lower() not in ("", "global")

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.client import discovery
+from advisor.client import discovery, folders
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
@@ -34,14 +34,16 @@ def run(arguments: argparse.Namespace) -> int:
         with playback.staged() as demo:
             return show(demo.monitor())
 
+    chosen = discovery.named(arguments.root, arguments.transcript) if arguments.transcript else None
+    root = folders.root_of(chosen, arguments.root) if chosen else arguments.root
+
     def load_setup() -> Setup:
-        setup = options.setup(arguments.autocompact)
+        setup = options.setup(root, arguments.autocompact)
         if arguments.remaining is None:
             return setup
         advice = replace(setup.config.advice, remaining_requests=arguments.remaining)
         return replace(setup, config=replace(setup.config, advice=advice))
 
-    chosen = discovery.named(locations.claude_root(), arguments.transcript) if arguments.transcript else None
     return show(Monitor(Path.cwd(), chosen, load_setup))
 
 

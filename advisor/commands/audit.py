@@ -18,8 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    setup = config.load()
-    read = reader.read(options.transcript(arguments.transcript), setup.prices)
+    path = options.transcript(arguments.root, arguments.transcript)
+    setup = config.load(arguments.root).for_transcript(path)
+    read = reader.read(path, setup.prices)
     session = read.session
     options.warn(setup.problem, *read.problems)
     result = audit(session.work.turns, session.home)

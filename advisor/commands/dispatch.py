@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from advisor import words
 from advisor.errors import AdvisorError, describe
@@ -23,7 +24,7 @@ COMMANDS = {
 _STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status-line bridge"}
 
 
-def main(arguments: list[str]) -> int:
+def main(root: Path, arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     name = arguments[0] if arguments and arguments[0] in COMMANDS else None
@@ -36,6 +37,7 @@ def main(arguments: list[str]) -> int:
         allow_abbrev=False,  # or a new flag would break someone's abbreviation
     )
     command.add_arguments(parser)
+    parser.set_defaults(root=root)
     try:
         status: int = command.run(parser.parse_args(arguments[1:] if name else arguments))
         sys.stdout.flush()

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from advisor import locations, storage, words
 from advisor.acting import orders
-from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.advice.loading import quick_advice
 from advisor.client import discovery, registry
@@ -29,8 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, setup, move = locations.claude_root(), options.setup(), _MOVES[arguments.move]
+    root, move = arguments.root, _MOVES[arguments.move]
     path = discovery.named(root, arguments.transcript) if arguments.transcript else _only_live_session(root)
+    setup = options.setup(root).for_transcript(path)
     advice = quick_advice(path, time.time(), setup)
     options.warn(setup.problem)
     if not orders.is_connected(advice.session.id, time.time()):
@@ -67,5 +67,5 @@ def _refuse_once_if_cold(advice: Advice) -> None:
     if storage.claim(locations.state_file("stopped", spell).with_suffix("")):
         raise AdvisorError(
             f"The cache is cold ({inputs.cache.reason}). Compacting costs about {words.usd(compact.usd)} now; "
-            f"warm it would be {words.usd(compact.usd_warm)}{phrases.roughly(advice)}. Run this again to go ahead."
+            f"warm it would be {words.usd(compact.usd_warm)}. Run this again to go ahead."
         )

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, setup = locations.claude_root(), config.load()
+    root, setup = arguments.root, config.load(arguments.root)
     in_force = settings.load(root, Path.cwd(), settings.own_variables())
     obstacles: list[str] = []  # to the guard
     transcripts, ours = [*_transcripts(root, setup, obstacles)], [*_ours(setup, obstacles)]
@@ -58,7 +58,7 @@ def _transcripts(root: Path, setup: Setup, obstacles: list[str]) -> Iterator[Che
     unpriced: set[str] = set()
     for _, path in found[:_RECENT_SESSIONS]:
         try:
-            unpriced.update(reader.read_quickly(path, setup.prices, whole_up_to=0).session.ledger.unpriced_models)
+            unpriced.update(reader.read_for_advice(path, setup.prices).session.ledger.unpriced_models)
         except AdvisorError as error:
             yield "note", "Transcripts", str(error)
     for model in sorted(unpriced):
@@ -69,7 +69,7 @@ def _transcripts(root: Path, setup: Setup, obstacles: list[str]) -> Iterator[Che
 
 def _session(path: Path, setup: Setup, obstacles: list[str]) -> Iterator[Check]:
     try:
-        read, now = reader.read_quickly(path, setup.prices), time.time()
+        read, now = reader.read_for_advice(path, setup.prices), time.time()
     except AdvisorError:
         return  # reported with the other transcripts
     advice = advice_for(read, now, setup)

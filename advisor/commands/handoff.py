@@ -41,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    setup, path, now = _setup(arguments.budget), options.transcript(arguments.transcript), time.time()
+    path = options.transcript(arguments.root, arguments.transcript)
+    setup = _with_budget(config.load(arguments.root).for_transcript(path), arguments.budget)
+    now = time.time()
     read = reader.read(path, setup.prices)
     session = read.session
     if arguments.disarm:
@@ -59,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.arm:
         armed.arm(path, session.home, brief, now)
         print(f'Armed the brief of "{session.title or path.stem}".')
-        in_force = external.gather(session, now, setup.prices, known=()).settings
+        in_force = external.gather(session, now, setup, known=()).settings
         if not entries.is_hooked(in_force, "SessionStart"):
             options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
             return 0
@@ -71,8 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _setup(budget: int | None) -> Setup:
-    setup = config.load()
+def _with_budget(setup: Setup, budget: int | None) -> Setup:
     if budget is None:
         return setup
     return replace(setup, config=replace(setup.config, brief=replace(setup.config.brief, budget_tokens=budget)))

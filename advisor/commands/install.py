@@ -7,7 +7,6 @@ It then offers the plugin, which carries out moves and keeps the cache warm (see
 import argparse
 from pathlib import Path
 
-from advisor import locations
 from advisor.client import settings
 from advisor.commands import options, plugin_setup
 from advisor.hooks import backups, entries, installation
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, scope = locations.claude_root(), arguments.scope
+    root, scope = arguments.root, arguments.scope
     paths, in_force = settings.files_by_scope(root, Path.cwd())[scope], settings.load(root, Path.cwd(), {})
     path = next((each for each in paths if entries.installed_calls(settings.read_file(each))), paths[0])
     # The project's file is shared through git, so the user's own command is not copied into it.
@@ -46,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     if scope != "user":
         for backup in backups.left_beside(path):
             print(f"An old backup may hold tokens, and git does not ignore it. Delete it: {backup}")
-    return 0 if plugin_setup.offer(scope, arguments.plugin, arguments.yes) else 1
+    return 0 if plugin_setup.offer(root, scope, arguments.plugin, arguments.yes) else 1
 
 
 def carry_out(change: Change, agreed: bool) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor import config, locations, words
+from advisor import config, words
 from advisor.brief.model import Model
 from advisor.client import discovery
 from advisor.config import Setup
@@ -26,8 +26,7 @@ def add_transcript(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def transcript(name: str | None) -> Path:
-    root = locations.claude_root()
+def transcript(root: Path, name: str | None) -> Path:
     if path := discovery.named(root, name) if name else discovery.of_folder(root, Path.cwd()):
         return path
     path = discovery.elsewhere(root, Path.cwd())
@@ -49,8 +48,8 @@ def add_assumptions(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def setup(autocompact: str | None = None) -> Setup:
-    loaded = config.load()
+def setup(root: Path, autocompact: str | None = None) -> Setup:
+    loaded = config.load(root)
     return replace(loaded, config=replace(loaded.config, autocompact=autocompact)) if autocompact else loaded
 
 

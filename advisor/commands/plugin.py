@@ -18,29 +18,30 @@ from advisor.hooks import log, payload
 from advisor.session import reader
 
 
-def main() -> int:
+def main(root: Path) -> int:
     """On a failure the mod drops its schedule, and so disconnects until the session next changes."""
     try:
-        sys.stdout.buffer.write(msgspec.json.encode(reply_to(payload.receive(), time.time())))
+        sys.stdout.buffer.write(msgspec.json.encode(reply_to(root, payload.receive(), time.time())))
     except Exception as error:
         log.write("plugin", describe(error))
         return 1
     return 0
 
 
-def reply_to(data: bytes, now: float) -> Reply:
+def reply_to(root: Path, data: bytes, now: float) -> Reply:
     asked = msgspec.json.decode(data, type=Consultation)
     if asked.protocol != PROTOCOL:
         raise AdvisorError("The plugin is from another release. Run `session-advisor install --plugin` again.")
     mailbox.prepare()
-    setup, report, path = config.load(), asked.report, Path(asked.report.transcript)
+    report, path = asked.report, Path(asked.report.transcript)
+    setup = config.load(root).for_transcript(path)
     schedule = mailbox.empty_schedule(report.session)
     if not path.is_file():
         mailbox.tidy()
         figures.save(report, None, now)
         return Reply(schedule, text="No request yet." if asked.occasion == "advise" else None)
-    # /advise shows the spend, and a prompt may be answered with a brief.
-    read = (reader.read if asked.occasion in ("advise", "prompt") else reader.read_quickly)(path, setup.prices)
+    # Only /advise shows the spend.
+    read = (reader.read if asked.occasion == "advise" else reader.read_for_advice)(path, setup.prices)
     figures.save(report, read.session, now)
     advice = advice_for(read, now, setup)
     if asked.occasion == "advise":
@@ -50,7 +51,7 @@ def reply_to(data: bytes, now: float) -> Reply:
         return Reply(question=cold_prompt.question(advice, report, setup.config.guard))
     summary = keeping_warm.close_on_return(read.session, advice, report, setup)
     # A broken config may be the one that lowers the caps.
-    keeping = None if setup.problem else keeping_warm.advance(advice, report, setup)
+    keeping = None if setup.away_problem else keeping_warm.advance(advice, report, setup)
     order = keeping_warm.order_due(keeping, advice, report) if keeping else None
     schedule = replace(
         schedule,

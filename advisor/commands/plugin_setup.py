@@ -21,13 +21,13 @@ _ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache ad
 _MEND = "Run `session-advisor install --plugin` again."
 
 
-def offer(scope: str, asked_for: bool, agreed: bool) -> bool:
+def offer(root: Path, scope: str, asked_for: bool, agreed: bool) -> bool:
     """False where it was asked for and then declined. A copy that is already there is brought up to date."""
-    earlier = plugin_files.installed()
+    earlier = plugin_files.installed(root)
     if not (asked_for or earlier) and agreed:
         return True
     if not (earlier or agreed):
-        print(_OFFER.format(folder=plugin_files.folder()), flush=True)
+        print(_OFFER.format(folder=plugin_files.folder(root)), flush=True)
         if not options.confirm("Add the plugin?"):
             print("The plugin was not added. `session-advisor install --plugin` adds it later.")
             return not asked_for
@@ -35,33 +35,33 @@ def offer(scope: str, asked_for: bool, agreed: bool) -> bool:
     if not agreed and (asked_for or not earlier):
         asks = options.confirm(_ASK_WHEN_COLD)
     wanted = Installation(installation.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
-    if wanted == earlier and plugin_files.is_current():
-        print(f"The plugin is already in {plugin_files.folder()}")
+    if wanted == earlier and plugin_files.is_current(root):
+        print(f"The plugin is already in {plugin_files.folder(root)}")
     else:
-        plugin_files.install(wanted)
-        print(f"Put the plugin in {plugin_files.folder()}\nIn a session that is running, type /reload-plugins.")
+        plugin_files.install(root, wanted)
+        print(f"Put the plugin in {plugin_files.folder(root)}\nIn a session that is running, type /reload-plugins.")
     return True
 
 
-def belongs_to(scope: str) -> bool:
-    earlier = plugin_files.installed()
-    return plugin_files.is_present() and scope in ("user", earlier and earlier.scope)
+def belongs_to(root: Path, scope: str) -> bool:
+    earlier = plugin_files.installed(root)
+    return plugin_files.is_present(root) and scope in ("user", earlier and earlier.scope)
 
 
-def remove(agreed: bool) -> bool:
-    if not (agreed or options.confirm(f"Remove the plugin in {plugin_files.folder()}?")):
+def remove(root: Path, agreed: bool) -> bool:
+    if not (agreed or options.confirm(f"Remove the plugin in {plugin_files.folder(root)}?")):
         print("The plugin was left. --yes skips the question.")
         return False
-    plugin_files.uninstall()
-    print(f"Removed {plugin_files.folder()}. Running copies stop by themselves.")
+    plugin_files.uninstall(root)
+    print(f"Removed {plugin_files.folder(root)}. Running copies stop by themselves.")
     return True
 
 
 def check(root: Path, in_force: ClientSettings) -> Check:
-    if not plugin_files.is_present():
+    if not plugin_files.is_present(root):
         return "note", "Plugin", "Not installed, so moves are copied for you to paste. `install --plugin` adds it."
-    record = plugin_files.installed()
-    if not (record and record.program and plugin_files.is_current()):
+    record = plugin_files.installed(root)
+    if not (record and record.program and plugin_files.is_current(root)):
         return "FIX", "Plugin", f"It is damaged, or from another release. {_MEND}"
     if not shutil.which(record.program[0]):
         return "FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}"

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
-from advisor import config, locations
+from advisor import config
 from advisor.commands import options
 from advisor.report import build, reading, sources, text
 from advisor.report.digest import digest, without_inherited
@@ -26,10 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    setup = config.load()
+    setup = config.load(arguments.root)
     unlisted: list[str] = []
-    found = sources.find(locations.claude_root(), arguments.folder, unlisted)
+    found = sources.find(arguments.root, arguments.folder, unlisted)
     if isinstance(found, Path):
+        setup = setup.for_transcript(found)
         report = build.build([without_inherited(digest(found, setup.prices))], setup.prices, arguments.since)
     else:
         report = reading.report(found, unlisted, setup.prices, arguments.since, show_progress=sys.stderr.isatty())

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    name, disabled = arguments.name, config.load().config.advice.disabled
+    name, disabled = arguments.name, config.load(arguments.root).config.advice.disabled
     if name is None:
         for each in registry.RULES:
             print(f"{each:<20}{'(off) ' if each in disabled else ''}{registry.documentation(each)[0]}")

@@ -3,7 +3,7 @@
 import argparse
 import time
 
-from advisor import config, locations, words
+from advisor import config, words
 from advisor.advice import phrases
 from advisor.client import registry
 from advisor.commands import options, status_json
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, setup, now = locations.claude_root(), config.load(), time.time()
+    root, setup, now = arguments.root, config.load(arguments.root), time.time()
     board = Board(root, setup)
     for _ in board.sweep(registry.running(root), now, None if arguments.away is None else now + 60 * arguments.away):
         pass
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _json(row: Row) -> dict[str, object]:
-    own = {"busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd), "partial": row.advice.session.is_partial}
+    own = {"busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd), "partial": False}
     return status_json.essentials(row.advice) | own
 
 
@@ -40,8 +40,6 @@ def _text(row: Row, now: float) -> str:
     session, inputs = row.advice.session, row.advice.inputs
     risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
     name = words.clip(session.name, 40) + (f" ({words.clip(session.branch, 24)})" if session.branch else "")
-    if session.is_partial:
-        name += " (approximate)"
     cache, context = phrases.cache(inputs, now), phrases.context(inputs)
     return (
         f"{words.one_line(session.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "

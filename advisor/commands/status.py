@@ -20,8 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    setup = options.setup(arguments.autocompact)
-    read = reader.read(options.transcript(arguments.transcript), setup.prices, arguments.now)
+    path = options.transcript(arguments.root, arguments.transcript)
+    setup = options.setup(arguments.root, arguments.autocompact).for_transcript(path)
+    read = reader.read(path, setup.prices, arguments.now)
     now = arguments.now or time.time()
     away_until = None if arguments.away is None else now + 60 * arguments.away
     advice = advice_for(read, now, setup, remaining=arguments.remaining, away_until=away_until)

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from advisor import locations
 from advisor.client import settings
 from advisor.commands import plugin_setup
 from advisor.commands.install import SCOPES, carry_out
@@ -16,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths = settings.files_by_scope(locations.claude_root(), Path.cwd())[arguments.scope]
+    paths = settings.files_by_scope(arguments.root, Path.cwd())[arguments.scope]
     changes = [change for change in map(installation.plan_uninstall, paths) if entries.installed_calls(change.before)]
-    has_plugin = plugin_setup.belongs_to(arguments.scope)
+    has_plugin = plugin_setup.belongs_to(arguments.root, arguments.scope)
     if not (changes or has_plugin):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
     for change in changes:
@@ -26,4 +25,4 @@ def run(arguments: argparse.Namespace) -> int:
             return 1
         if entries.installed_calls(change.after):
             print(f"A command of your own in {change.path} depends on session-advisor. Take it out by hand.")
-    return 1 if has_plugin and not plugin_setup.remove(arguments.yes) else 0
+    return 1 if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes) else 0

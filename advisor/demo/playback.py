@@ -25,6 +25,7 @@ class Playback:
     """`elapsed` gives real seconds from any starting point."""
 
     def __init__(self, root: Path, at: float, elapsed: Callable[[], float]) -> None:
+        self._root = root
         self._story = Story(root, at)
         self.path = self._story.main.path
         self._beats = self._story.beats()
@@ -53,7 +54,7 @@ class Playback:
             self.beat, self._beat_began = next(self._beats), self._elapsed()
 
     def monitor(self) -> Monitor:
-        setup = Setup(Config(alerts=AlertsConfig(desktop=False)))
+        setup = Setup(Config(alerts=AlertsConfig(desktop=False)), root=self._root)
         return Monitor(Path.cwd(), self.path, lambda: setup, self.now, _TICK_SECONDS, _StandIn(self))
 
 

@@ -23,7 +23,7 @@ from advisor.transcript import speakers, tools
 
 def compaction(path: Path, instructions: object, now: float, setup: Setup) -> str | None:
     """The hook cannot tell /compact from "Summarize from here", so the message suits both."""
-    advice = _advice_if_cold(reader.read_quickly(path, setup.prices), now, setup)
+    advice = _advice_if_cold(reader.read_for_advice(path, setup.prices), now, setup)
     if advice is None or not _costs_extra(compact := advice.prices[COMPACT], setup.config.guard.min_extra_usd):
         return None
     if _pass(advice, str(instructions or "")).exists() or not storage.claim(_marker("compact", advice)):
@@ -51,13 +51,14 @@ def let_prompt_through(advice: Advice) -> None:
 def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
     if not isinstance(text, str) or not path.exists() or not speakers.typed([text], None):
         return None
-    read = reader.read_quickly(path, setup.prices)
+    read = reader.read_for_advice(path, setup.prices)
     advice = _advice_if_cold(read, now, setup)
     if advice is None or not _costs_extra(carry_on := advice.prices[CONTINUE], setup.config.guard.prompt_min_extra_usd):
         return None
-    # Stopping a scheduled task would delete it, so this is worth reading the whole file for.
-    session = reader.read(path, setup.prices).session if read.session.partial else read.session
-    if session.work.background.was_scheduled(tools.instructions(text)) or not storage.claim(_marker("prompt", advice)):
+    # Stopping a scheduled task would delete it.
+    if read.session.work.background.was_scheduled(tools.instructions(text)) or not storage.claim(
+        _marker("prompt", advice)
+    ):
         return None
     saved, compact = locations.state_file("prompts", path.stem).with_suffix(".txt"), advice.prices[COMPACT]
     storage.write(saved, text.encode("utf-8", "replace"))
@@ -119,4 +120,4 @@ def _counsel(advice: Advice) -> list[str]:
     lines = [f"Recommended: {move.name}{gain}."]
     if inputs.reading.cache_break in SWITCHES and inputs.is_inside_ttl:
         lines.append(f"Or switch back first: before the {inputs.reading.cache_break} change, the cache is still warm.")
-    return [*lines, phrases.PARTIAL] if advice.session.is_partial else lines
+    return lines

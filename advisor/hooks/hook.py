@@ -9,6 +9,7 @@ session that follows /clear. `session-advisor install` sets it up.
 import json
 import os
 import time
+from pathlib import Path
 
 from advisor import config
 from advisor.errors import AdvisorError, describe
@@ -16,14 +17,14 @@ from advisor.hooks import log, payload
 from advisor.hooks.payload import Payload
 
 
-def main(arguments: list[str]) -> int:
+def main(root: Path, arguments: list[str]) -> int:
     """Always 0: Claude Code takes 2 as a veto, and shows any other status as an error."""
     if arguments in (["--help"], ["-h"]):
         print(__doc__, end="")
         return 0
     try:
         part = _part(arguments)
-        if answer := _answer(payload.decode(payload.receive()), part, time.time()):
+        if answer := _answer(root, payload.decode(payload.receive()), part, time.time()):
             print(json.dumps(answer), flush=True)
     except Exception as error:
         log.write("hook", describe(error))
@@ -39,22 +40,23 @@ def _part(arguments: list[str]) -> int | None:
     raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
 
 
-def _answer(given: Payload, part: int | None, now: float) -> dict[str, object] | None:
+def _answer(root: Path, given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     event = given.get("hook_event_name")
     if event == "SessionStart" and given.get("source") == "clear":
-        return _armed_brief(given, part, now)
+        return _armed_brief(root, given, part, now)
     compacts = event == "PreCompact" and given.get("trigger") == "manual"
     prompts = event == "UserPromptSubmit" and given.get("source") in (None, "user")
     if not (compacts or prompts) or _is_unattended(given):
         return None
-    setup = config.load()
-    if setup.problem:  # the broken file may be the one that turns the guard off
+    setup = config.load(root)
+    if setup.is_unreadable:
         raise AdvisorError(setup.problem)
     if not (setup.config.guard.compact if compacts else setup.config.guard.prompts):
         return None
     from advisor.hooks import guard  # most calls are prompts with that guard off, and need no pricing
 
     path = payload.transcript(given)
+    setup = setup.for_transcript(path)
     if compacts:
         reason = guard.compaction(path, given.get("custom_instructions"), now, setup)
     else:
@@ -69,11 +71,11 @@ def _is_unattended(given: Payload) -> bool:
     return attended == "0" if attended else os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
-def _armed_brief(given: Payload, part: int | None, now: float) -> dict[str, object] | None:
+def _armed_brief(root: Path, given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     from advisor.brief import armed
 
     path, cwd = payload.transcript(given), str(given.get("cwd") or "")
-    if _is_unattended(given) or not (brief := armed.deliver(path, cwd, part, now)):
+    if _is_unattended(given) or not (brief := armed.deliver(root, path, cwd, part, now)):
         return None
     if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin is loading a brief, which takes this one's place
         return None

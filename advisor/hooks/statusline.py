@@ -9,8 +9,8 @@ line of advice. `session-advisor install --statusline` sets it up.
 
 import sys
 import time
+from pathlib import Path
 
-from advisor import locations
 from advisor.client import bridge, settings
 from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
@@ -18,7 +18,7 @@ from advisor.hooks.payload import Payload
 from advisor.transcript.fields import dig, name
 
 
-def main(arguments: list[str]) -> int:
+def main(root: Path, arguments: list[str]) -> int:
     if arguments in (["--help"], ["-h"]):
         print(__doc__, end="")
         return 0
@@ -31,11 +31,11 @@ def main(arguments: list[str]) -> int:
     except Exception as error:  # the line must be printed whatever happens to our record
         log.write("statusline", describe(error))
     try:
-        if theirs := _their_command(arguments, given):
+        if theirs := _their_command(root, arguments, given):
             from advisor.hooks import shell  # only a wrapped line pays for subprocess
 
             return shell.run(theirs, data)
-        line = _advice(given, now) if given else "session-advisor: unreadable input"
+        line = _advice(root, given, now) if given else "session-advisor: unreadable input"
     except Exception as error:
         log.write("statusline", describe(error))
         line = "session-advisor: no advice; run `session-advisor doctor`"
@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _their_command(arguments: list[str], given: Payload | None) -> str | None:
+def _their_command(root: Path, arguments: list[str], given: Payload | None) -> str | None:
     match arguments:
         case []:
             return None
@@ -53,17 +53,18 @@ def _their_command(arguments: list[str], given: Payload | None) -> str | None:
             from advisor.hooks.entries import inherited_status_line
 
             project = name(dig(given, "workspace", "project_dir")) or name(dig(given, "cwd"))
-            return inherited_status_line(settings.load(locations.claude_root(), project, {}))
+            return inherited_status_line(settings.load(root, project, {}))
     raise AdvisorError(f"unexpected arguments: {' '.join(arguments)}")
 
 
-def _advice(given: Payload, now: float) -> str:
+def _advice(root: Path, given: Payload, now: float) -> str:
     # A wrapped status line needs none of these.
     from advisor import config
     from advisor.advice import phrases
     from advisor.advice.loading import quick_advice
 
-    setup, path = config.load(), payload.transcript(given)
+    path = payload.transcript(given)
+    setup = config.load(root).for_transcript(path)
     if not path.exists():
         return "no request yet"
     return phrases.line(quick_advice(path, now, setup), now, ticking=False)

@@ -48,8 +48,6 @@ class AppState(Struct, frozen=True):
 
 def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:
     session, meter = watched.session, watched.session.meter
-    if session.partial:  # the head and tail alone would give a false past
-        return SessionPast()
     grounds = setup, basis(meter, watched.outside)
     paid = earlier.receipts if grounds == earlier.receipts_basis else tuple(receipts(meter, setup, watched.outside))
     recent = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1 : -_RECEIPT_IS_NEWS_FOR]
@@ -67,6 +65,6 @@ def guard_note(setup: Setup, settings: ClientSettings) -> str:
         return f"guard off: {switch}"
     if not entries.is_hooked(settings, "PreCompact"):
         return "no guard"
-    if setup.problem:
+    if setup.is_unreadable:
         return "guard off: mend the config"
     return "" if setup.config.guard.compact else "guard off in the config"

@@ -45,11 +45,11 @@ class Monitor:
         self.state = AppState()
         self.clock = clock
         self.tick = tick
-        self._root = locations.claude_root()
         self._cwd = cwd
         self._load_setup = load_setup
         self._config_stamp = stamps([locations.config_file()])
         self.setup = load_setup()
+        self._root = self.setup.root
         self._follower = Follower(self._root, cwd, chosen)
         self._board = Board(self._root, self.setup)
         self._sweep: Iterator[None] | None = None
@@ -197,7 +197,7 @@ class Monitor:
                 watched.poll()
         finally:  # the clock runs on, even where the file is gone
             brief = self._edited_brief[0] if self._edited_brief else None
-            if watched.advise(now, (self._orders_taken, [(each.pid, each.session_id) for each in live]), brief=brief):
+            if watched.advise(now, (self._orders_taken, live), brief=brief):
                 settings = watched.outside.settings
                 self._hooks = guard_note(self.setup, settings), entries.is_hooked(settings, "SessionStart")
                 earlier, self._past = self._past, past_of(watched, self.setup, self._past)
@@ -221,11 +221,7 @@ class Monitor:
 
     def _remember(self) -> None:
         """What this session showed calibrates later ones."""
-        if (
-            self._watched
-            and not self._watched.session.partial
-            and (calibration := calibrations.calibration_of(self._watched.session))
-        ):
+        if self._watched and (calibration := calibrations.calibration_of(self._watched.session)):
             with self._storing():
                 calibrations.remember([calibration])
 

@@ -14,7 +14,6 @@ from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
 from advisor.session import reader
-from advisor.session.reader import Reader
 from advisor.session.session import Session
 
 _CHUNK_BYTES = 512 << 10  # about ten milliseconds, so that no step keeps an append waiting
@@ -23,33 +22,17 @@ _RELEARN_SECONDS = 60  # a sibling's compaction changes the estimates, and a new
 
 
 class WatchedSession:
-    """The followed session is shown from its ends at once, and then read whole. Others are read as a hook would.
-
-    Either way the rest comes a chunk at each `poll`. Opening raises AdvisorError, and polling OSError.
-    """
+    """A long transcript is read a chunk at each `poll`. Opening raises AdvisorError, and polling OSError."""
 
     def __init__(self, path: Path, setup: Setup, followed: bool) -> None:
         self.path = path
         self.advice: Advice | None = None
         self.outside = ExternalFacts()
         self._setup = setup
-        self._followed = followed
-        self._open()
-
-    def _open(self) -> None:
-        prices = self._setup.prices
-        self._reader = reader.read_quickly(self.path, prices, whole_up_to=0)
-        self._size = max(1, self._reader.offset)
-        self._loader = None
-        if self._followed:
-            self._loader = Reader(self.path, prices)
-        elif self.session.partial and self._size <= reader.EXACT_BYTES:
-            self._loader = Reader(self.path, prices, purpose="advice")
+        self._reader = reader.read(path, setup.prices) if followed else reader.read_for_advice(path, setup.prices)
         self._calibrations: tuple[Calibration, ...] | None = None
         self._learned_at = time.monotonic()
         self._advised_for: object = None
-        if not self.session.partial:
-            self._load_more()
 
     @property
     def session(self) -> Session:
@@ -58,38 +41,34 @@ class WatchedSession:
     @property
     def loading(self) -> float | None:
         """The share of the transcript read so far, until all of it is."""
-        return min(1.0, self._loader.offset / self._size) if self._loader else None
+        return None
 
     @property
     def is_behind(self) -> bool:
-        return self._loader is not None or not self._reader.caught_up
+        return not self._reader.caught_up
 
     def poll(self) -> None:
         session = self.session
         if self._reader.poll(_CHUNK_BYTES):
             self._advised_for = None
         if self.session is not session:  # the file was truncated or replaced
-            self._open()
-        else:
-            self._load_more()
-
-    def _load_more(self) -> None:
-        if self._loader:
-            self._loader.poll(_CHUNK_BYTES)
-            if self._loader.caught_up:
-                self._reader, self._loader, self._calibrations, self._advised_for = self._loader, None, None, None
+            self._calibrations = None
 
     def advise(self, now: float, changes: object = None, **assumed: object) -> bool:
         """True if `advice` is new. `changes` is any value that differs when something else calls for new advice."""
         session = self.session
-        grounds = (assumed, changes, stamps([*external.watched_files(session), *hints.files(session.id)]))
+        grounds = (
+            assumed,
+            changes,
+            stamps([*external.watched_files(self._setup.root, session), *hints.files(session.id)]),
+        )
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
             self._calibrations = self._advised_for = None
         if self.advice and (not self._reader.caught_up or (grounds == self._advised_for and _holds(self.advice, now))):
             return False
         if self._calibrations is None:
             self._learned_at = time.monotonic()
-        self.outside = external.gather(session, now, self._setup.prices, self._calibrations)
+        self.outside = external.gather(session, now, self._setup, self._calibrations)
         told = replace(hints.load(session, now), **{name: each for name, each in assumed.items() if each is not None})
         self.advice = advise(session, now, self._setup, self.outside, told, self._reader.totals)
         self._calibrations, self._advised_for = self.outside.calibrations, grounds

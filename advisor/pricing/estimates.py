@@ -114,7 +114,7 @@ def _restart_rate(reading: MeterReading, calibrations: Sequence[Calibration]) ->
     rate = priors.RESTARTS_1H if reading.ttl == ONE_HOUR else priors.RESTARTS_5M
     alike = [other for other in calibrations if other.ttl == reading.ttl]
     earlier = (sum(other.restarts for other in alike), sum(other.requests for other in alike))
-    for restarts, requests in (earlier, (reading.restarts, reading.watched)):
+    for restarts, requests in (earlier, (reading.restarts, reading.requests)):
         rate = (rate * priors.RESTART_WEIGHT + restarts) / (priors.RESTART_WEIGHT + requests)
     return min(rate, 1.0)
 

@@ -51,6 +51,8 @@ class ExternalFacts(Struct, frozen=True):
     idles: bool = False  # this client is one that may compact by itself when idle
     client_has_exited: bool = False  # the registry shows it
     client_started: float = 0
+    client_status: str | None = None  # in the registry: "idle", "busy" or "waiting"
+    waiting_for: str | None = None  # such as "permission prompt"
     plan_readings: tuple[PlanReading, ...] = ()
 
 

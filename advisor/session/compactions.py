@@ -21,7 +21,7 @@ class Compactions:
     def add(self, boundary: Boundary, at: float | None, opened: float | None, stood: MeterReading) -> None:
         before = boundary.before or stood.prefix.context
         started = at - boundary.seconds if at is not None and boundary.seconds is not None else opened or at
-        self.all.append(Compaction(stood.watched, at, started, boundary.manual, before, boundary.seconds, stood))
+        self.all.append(Compaction(stood.requests, at, started, boundary.manual, before, boundary.seconds, stood))
         was_idle = started is not None and stood.touched is not None and started - stood.touched > _IDLE_SECONDS
         if not boundary.manual and not was_idle:
             self._learner.auto_compacted_at(before)

@@ -38,14 +38,11 @@ class Meter:
         self.interrupted = False
         self.replied_at: float | None = None
         self.move_made: BilledKind | None = None  # since the last request
-        self.unread_requests = 0  # estimated, where the middle of the file was not read
         self._prices = prices
         self._epoch = 0
         self._unsent_chars = 0.0
         self._typed_chars: int | None = None  # of a prompt since the last request
-        self._continuous = True
         self._reset_at = 0
-        self._skipped_at = 0
         self._peak = 0
 
     def reading(self, reported: Choice | None = None, left: bool = False) -> MeterReading:
@@ -79,9 +76,8 @@ class Meter:
             in_flight=clock.sent is not None,
             cache_break=None if clock.sent and self.busy else cache_break,
             busy=self.busy,
-            requests=count + self.unread_requests,
-            watched=count,
-            since_reset=count - self._reset_at + (self.unread_requests if self._reset_at < self._skipped_at else 0),
+            requests=count,
+            since_reset=count - self._reset_at,
             growth=self.learner.growth,
             output=self.learner.output,
             restarts=self.misses.restarts,
@@ -133,12 +129,6 @@ class Meter:
         self.prefix, self.move_made = before, None
         self.misses.suspects.discard(misses.REWIND)
 
-    def skipped(self) -> None:
-        """Part of the file was passed over, so the next request cannot be compared with the last."""
-        self._continuous, self.move_made, self._skipped_at = False, None, len(self.requests)
-        self.clock.history_replaced()
-        self.clock.choice = Choice()
-
     def compacted(self, boundary: Boundary, at: float | None) -> None:
         self.compactions.add(boundary, at, self.clock.opened_at, self.reading())
         self.clock.history_replaced()
@@ -170,8 +160,7 @@ class Meter:
         request = Request(
             response.id, clock.start_of(response, at), usage, self._typed_chars is not None, self.turn_ended
         )
-        if self._continuous:
-            self._compare(request, response)
+        self._compare(request, response)
         if usage.model != clock.model:
             self.chars_per_token = self._prices.chars_per_token(usage.model)
             if clock.model is not None:
@@ -181,13 +170,13 @@ class Meter:
             self.extended = named.endswith("[1m]")
         clock.answered(response, request.start, len(self.requests))
         self.requests.append(request)
-        earlier = (self._continuous and self.prefix.context) or tokens.context
+        earlier = self.prefix.context or tokens.context
         answered = max(0, min(tokens.context - earlier, round(self._unsent_chars / _DENSEST_CHARS_PER_TOKEN)))
         self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch, answered=answered)
         self.misses.written_5m += tokens.write_5m
         self.misses.suspects.clear()
         self._peak = max(self._peak, tokens.context)
-        self._unsent_chars, self._continuous = 0, True
+        self._unsent_chars = 0
         self._typed_chars = self.move_made = self.compactions.kept = None
 
     def _compare(self, request: Request, response: Response) -> None:

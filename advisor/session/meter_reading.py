@@ -50,7 +50,6 @@ class MeterReading(Struct, frozen=True, gc=False):
     cache_break: CacheBreak | None = None  # why the clock does not decide
     busy: bool = False
     requests: int = 0
-    watched: int = 0  # of those, how many we read
     since_reset: int = 0
     growth: float | None = None  # tokens a request, lately
     output: float | None = None

@@ -21,9 +21,7 @@ from advisor.transcript.parse import belongs_to
 from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
 CALL_LOG = Path("subagents/model-calls/calls.jsonl.record")
-EXACT_BYTES = 12 << 20  # up to this size, every front end reads a transcript whole
 _HEAD_STEP, _HEAD_LIMIT = 32 << 10, 4 << 20
-_TAIL = 384 << 10
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
     *(events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent),
@@ -83,7 +81,7 @@ class Reader:
     def spend_is_known(self) -> bool:
         ledger = self.session.ledger
         all_lost = self.skipped_lines and not ledger.charges
-        is_whole = not (self.session.partial or self._purpose == "advice" or self._unreadable or all_lost)
+        is_whole = not (self._purpose == "advice" or self._unreadable or all_lost)
         return is_whole and not (ledger.unpriced_models or ledger.unmeasured)
 
     @property
@@ -180,7 +178,7 @@ class Reader:
 
     def _aside_files(self) -> list[str]:
         folder = self.path.parent / self.path.stem
-        if self.session.partial or self._purpose == "advice":
+        if self._purpose == "advice":
             return []
         if self._subagent_files is not None:
             return self._subagent_files
@@ -202,34 +200,6 @@ class Reader:
                     self._owned[path] = belongs_to(row, self.session.id)
         return self._owned.get(path, False)
 
-    def _glance(self) -> None:
-        """Read only the head and the tail: enough for context, clock and prices, in constant time."""
-        size, reach = self.path.stat().st_size, _TAIL
-        while True:
-            self._start_over()
-            self._read_calls()
-            self._read_head(size)
-            head_requests, gap = len(self.session.meter.requests), size - reach - self._main.offset
-            if gap <= 0:
-                break
-            self.session.skip()
-            self._main.jump(size - reach)
-            with contextlib.suppress(Replaced):
-                self._read_main(None)
-            meter = self.session.meter
-            seen = len(meter.requests) - head_requests
-            if (seen >= 2 and meter.clock.ttl is not None) or seen >= 20:
-                meter.unread_requests = round(seen * gap / reach)
-                break
-            reach *= 4
-        self.poll()
-
-    def _read_head(self, size: int) -> None:
-        for stop in range(_HEAD_STEP, min(size, _HEAD_LIMIT) + _HEAD_STEP, _HEAD_STEP):
-            self._read_main(stop)
-            if self.session.meter.requests:
-                return
-
     def _require_transcript(self) -> None:
         """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
         main = self._main
@@ -240,18 +210,15 @@ class Reader:
             cause = limit if main.too_long else "no Claude Code rows (JSON lines in UTF-8)"
             raise AdvisorError(f"{self.path} is not a transcript: it has {cause}")
 
-    def load(self, whole_up_to: int = sys.maxsize) -> None:
-        """The first read, of only the ends past that size. Raises AdvisorError for a file that is no transcript."""
+    def load(self) -> None:
+        """The first read. Raises AdvisorError for a file that is no transcript."""
         path = self.path
         try:
             if not path.is_file():
                 cause = " is not a transcript: it is no regular file" if path.exists() else ": no such file"
                 raise AdvisorError(f"{path}{cause}")
             self._require_transcript()
-            if path.stat().st_size <= whole_up_to:
-                self.poll()
-            else:
-                self._glance()
+            self.poll()
         except OSError as error:
             raise AdvisorError(f"Cannot read {describe(error)}") from error
 
@@ -262,8 +229,8 @@ def read(path: Path, prices: PriceTable, until: float | None = None) -> Reader:
     return reader
 
 
-def read_quickly(path: Path, prices: PriceTable, until: float | None = None, whole_up_to: int = EXACT_BYTES) -> Reader:
-    """For those who may not wait. It gives the same advice as `read`, unless `session.partial` says otherwise."""
+def read_for_advice(path: Path, prices: PriceTable, until: float | None = None) -> Reader:
+    """Gives the same advice as `read`. It skips the subagents' files, so the spend is unknown."""
     reader = Reader(path, prices, until, "advice")
-    reader.load(whole_up_to)
+    reader.load()
     return reader

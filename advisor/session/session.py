@@ -40,7 +40,6 @@ class Session:
         self.memory_loaded: float | None = None  # when CLAUDE.md was last read
         self.exit: events.Exited | None = None  # until the session is resumed
         self.began_with_clear = False
-        self.partial = False  # only the head and tail were read
         self._branch = Branch(self.work, self.meter)
         self._queue = InputQueue()
         self._answered: set[int] = set()
@@ -62,16 +61,6 @@ class Session:
     def title(self) -> str | None:
         first_prompt = next((turn.prompt for turn in self.work.turns if turn.prompt), "")
         return self.given_title or words.one_line(first_prompt, 60) or None
-
-    def skip(self) -> None:
-        """Note that a stretch of the file is being passed over."""
-        self.partial = True
-        self.meter.skipped()
-        self._queue.clear()
-        self.work.put_out_of_reach()
-        self.work.background.client_left()  # the notices that end its jobs may lie in the stretch
-        self.work.begin("", None, len(self.meter.requests), None)
-        self.contents = Contents()
 
     def apply(self, entry: Entry) -> None:
         event = entry.event

@@ -5,13 +5,12 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor import config
 from advisor.acting import keeping_warm, outcomes
 from advisor.acting.protocol import Ping
 from advisor.advice.loading import quick_advice
 from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
-from tests.support import configure
+from tests.support import configure, load_setup
 
 TWO_PINGS = "[away]\ncap_share = 0.11\n"
 
@@ -32,7 +31,7 @@ def sleep_until(moment):
 def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, command):
     configure(TWO_PINGS)
     command("install", "--yes", "--plugin")
-    setup, abandoned, compacted = config.load(), Client(machine, "abandoned"), Client(machine, "compacted")
+    setup, abandoned, compacted = load_setup(), Client(machine, "abandoned"), Client(machine, "compacted")
     last = leave(client, "Work that is resumed")
     keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup)
     client.see("Keeping warm: next ping at")

@@ -6,12 +6,11 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor import config
 from advisor.advice.loading import advice_for
 from advisor.moves.compact import COMPACT
 from advisor.session import reader
 from tests.real_client.terminal import calling
-from tests.support import configure
+from tests.support import configure, load_setup
 
 SLACK = 600  # tokens: the prompt itself, and the client's reminders
 
@@ -90,7 +89,7 @@ def test_the_summary_request_is_priced_right(client, then):
     client.start()
     client.grow(3)
     client.talk(*then)
-    setup = config.load()
+    setup = load_setup()
     advice = advice_for(reader.read(client.transcript, setup.prices), time.time(), setup)
     ours = asdict(advice.prices[COMPACT].requests[0].tokens)
     client.talk("/compact")

@@ -7,12 +7,11 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor import config
 from advisor.acting import keeping_warm, mailbox, outcomes, plugin_files
 from advisor.acting.plugin_files import Installation
 from advisor.advice.loading import quick_advice
 from tests.real_client.terminal import Client, calling
-from tests.support import configure, write_json
+from tests.support import claude_root, configure, load_setup, write_json
 
 DRAFT = "a half-typed thought"
 RESETS = ("compact", "handoff", "clear", "rewind")
@@ -47,7 +46,7 @@ def test_compact(plugged, command, status):
     (summary,) = (each for each in plugged.requests if each.kind == "compaction")
     assert focus in summary.words
     assert after.context < before.context
-    (outcome,) = outcomes.of_session(session, config.load().prices)
+    (outcome,) = outcomes.of_session(session, load_setup().prices)
     assert asdict(outcome.tokens) == summary.tokens
 
 
@@ -114,7 +113,7 @@ def test_a_session_is_pinged_but_not_reset_while_a_background_agent_works(plugge
     assert "working" in command("do", "clear").err
     assert command("do", "warm").err == ""
     assert plugged.requests[-1].tokens["read"] == last.context
-    setup = config.load()
+    setup = load_setup()
     keeping_warm.start(quick_advice(plugged.transcript, time.time(), setup), setup)
     time.sleep(3)  # for the mod's own plan to replace ours
     plugged.see("Keeping warm: next ping at")
@@ -136,7 +135,7 @@ def test_the_idle_mod_starts_no_process(client, command, tmp_path):
     command("install", "--yes", "--plugin")
     starts = tmp_path / "starts"
     counting = ["sh", "-c", 'echo >> "$0"; exec "$@"', str(starts)]
-    plugin_files.install(Installation([*counting, *plugin_files.installed().program]))
+    plugin_files.install(claude_root(), Installation([*counting, *plugin_files.installed(claude_root()).program]))
     client.start()
     client.talk("First request")
     client.wait_for_the_plugin()
@@ -247,9 +246,9 @@ def test_without_a_working_plugin_all_is_as_before(client, command, status, root
         settings = json.loads((root / "settings.json").read_bytes())
         write_json(root / "settings.json", settings | {"disableAllHooks": True})
     elif fault == "broken source":
-        (plugin_files.folder() / "hooks/link.ts").write_text("export function (")
+        (plugin_files.folder(claude_root()) / "hooks/link.ts").write_text("export function (")
     elif fault != "absent":
-        plugin_files.install(Installation(["/no/such/program"] if fault == "no program" else ["echo"]))
+        plugin_files.install(claude_root(), Installation(["/no/such/program"] if fault == "no program" else ["echo"]))
     client.start()
     client.talk("First request", "Second request")
     assert status()["cache"]["state"] == "warm"

@@ -59,7 +59,7 @@ class BoardPage(SidePage):
             (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
             f" · {phrases.context(inputs)}{risk}\n  ",
             (
-                f"{move.name} {words.usd(advice.prices[move].usd)}{phrases.roughly(advice)}",
+                f"{move.name} {words.usd(advice.prices[move].usd)}",
                 MUTED if move is CONTINUE else "bold $text-primary",
             ),
             (f" · {' · '.join(filter(None, where))}", MUTED),
