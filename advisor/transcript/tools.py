@@ -1,6 +1,7 @@
 """Tool calls and their results, in terms of what they do."""
 
 import re
+import zlib
 
 from msgspec import Raw
 
@@ -70,13 +71,18 @@ def call(block: Block) -> Call:
         return Call(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
     if kind == "edit":
         old, new = arguments.get("old_string"), arguments.get("new_string")
-        change = (hash(old), hash(new)) if isinstance(old, str) and isinstance(new, str) else None
+        change = (_fingerprint(old), _fingerprint(new)) if isinstance(old, str) and isinstance(new, str) else None
         return Call(call_id, kind, tool, chars, name(target), change=change)
     if kind == "plan":
         return Call(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
     said = arguments.get("prompt") or arguments.get("command") or arguments.get("message")
     told = instructions(said) if kind != "search" else ""
     return Call(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
+
+
+def _fingerprint(text: str) -> int:
+    """The same in every process, unlike `hash`, so that it can be stored."""
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def instructions(text: object) -> str:
