@@ -11,6 +11,7 @@ from msgspec import Struct, field
 
 from advisor.client import repository
 from advisor.errors import AdvisorError, describe
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from advisor.words import one_line
 
 MAX_BYTES = 4 << 20
@@ -26,11 +27,14 @@ VARIABLES = (  # never a secret: they are stored and shown
     "CLAUDE_CODE_PROMPT_CACHE_TTL",
     "CLAUDE_CODE_SAFE_MODE",
     "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL",
     "CLAUDE_CODE_USE_BEDROCK",
     "CLAUDE_CODE_USE_VERTEX",
     "CLOUD_ML_REGION",
     "DISABLE_AUTO_COMPACT",
     "DISABLE_COMPACT",
+    "ENABLE_PROMPT_CACHING_1H",
+    "ENABLE_PROMPT_CACHING_1H_BEDROCK",
     "FORCE_PROMPT_CACHING_5M",
 )
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
@@ -51,6 +55,23 @@ class ClientSettings(Struct, frozen=True):
 
     def is_set(self, variable: str) -> bool:
         return self.variables.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
+
+    @property
+    def side_ttl(self) -> int:
+        """The subagent TTL in seconds. Compactions and pings write to this tier, whatever the conversation's is."""
+        if self.is_set("FORCE_PROMPT_CACHING_5M"):
+            return FIVE_MINUTES
+        variable = self.variables.get("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "").strip()
+        for choice in (variable, self.get("subagentPromptCacheTtl")):
+            if choice == "5m":
+                return FIVE_MINUTES
+            if choice == "1h":
+                return ONE_HOUR
+        if self.is_set("ENABLE_PROMPT_CACHING_1H"):
+            return ONE_HOUR
+        if self.is_set("ENABLE_PROMPT_CACHING_1H_BEDROCK") and self.is_set("CLAUDE_CODE_USE_BEDROCK"):
+            return ONE_HOUR
+        return FIVE_MINUTES
 
 
 def files(root: Path, project: str | Path | None) -> dict[str, Path]:

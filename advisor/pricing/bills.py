@@ -4,7 +4,7 @@ from advisor.baseline import priors
 from advisor.pricing.estimates import Sizes
 from advisor.pricing.inputs import PricingInputs
 from advisor.session.meter_reading import SWITCHES, Prefix
-from advisor.usage import ONE_HOUR, Tokens
+from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
 _SHORTEST_PROMPT = 10
 # A compaction between turns keeps the last reply out of the summary request, which is cached only up to the reply
@@ -12,9 +12,13 @@ _SHORTEST_PROMPT = 10
 _KEEPS_LAST_REPLY_SINCE = (2, 1, 358)
 
 
-def summary_request(context: int, read: int, output: int, uncached: int = 0) -> Tokens:
-    """Whatever it writes goes to the 5m tier, even in a 1h session. The newest results go uncached."""
-    return Tokens(read, context - uncached - read, 0, uncached + priors.SUMMARY_INSTRUCTIONS, output)
+def summary_request(context: int, read: int, output: int, uncached: int = 0, side_ttl: int = FIVE_MINUTES) -> Tokens:
+    """Whatever it writes goes to the subagents' tier, and not to the session's. The newest results go uncached."""
+    written = context - uncached - read
+    plain_input = uncached + priors.SUMMARY_INSTRUCTIONS
+    if side_ttl == ONE_HOUR:
+        return Tokens(read=read, write_1h=written, input=plain_input, output=output)
+    return Tokens(read=read, write_5m=written, input=plain_input, output=output)
 
 
 def summary_size(context: float, ratio: float = 1) -> int:
@@ -80,11 +84,9 @@ class Biller:
             history -= reading.prefix.answered
         read = min(history, self._readable(history if reading.in_flight else self._cached, self._warm))
         output = summary_size(context, self._sizes.summary_ratio)
-        return (
-            summary_request(context, 0, output, context)
-            if reading.uncached
-            else summary_request(context, read, output, context - history)
-        )
+        if reading.uncached:
+            return summary_request(context, 0, output, context)
+        return summary_request(context, read, output, context - history, self._inputs.side_ttl)
 
     def fresh_request(self, context: int, after_summary: bool = False) -> Tokens:
         """The first request of a new conversation, which reads only the system prompt and tools."""

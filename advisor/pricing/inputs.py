@@ -67,6 +67,7 @@ class PricingInputs(Struct, frozen=True):
     remaining: int | None  # as the user stated it
     chars_per_token: float
     idles: bool = False
+    side_ttl: int = FIVE_MINUTES  # in seconds: the tier that compactions and pings write to
 
     def context_by(self, sizes: Sizes) -> int:
         reading = self.reading
@@ -160,6 +161,7 @@ def pricing_inputs(
         remaining=stated,
         chars_per_token=setup.prices.chars_per_token(reading.model),
         idles=outside.idles,
+        side_ttl=outside.settings.side_ttl,
     )
 
 

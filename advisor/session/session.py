@@ -17,6 +17,7 @@ from advisor.session.meter import Meter
 from advisor.session.work import Work
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
+from advisor.transcript.fingerprint import fingerprint
 from advisor.transcript.user_rows import is_brief
 from advisor.usage import Tokens, Usage
 
@@ -122,9 +123,9 @@ class Session:
             self._charge(response, at)
         if response.aside or is_old:
             return
-        if response.id != self._latest_response and hash(response.id) in self._answered and response.bill:
+        if response.id != self._latest_response and fingerprint(response.id) in self._answered and response.bill:
             return
-        if response.id == self._latest_response and response.bill and hash(response.id) in self._answered:
+        if response.id == self._latest_response and response.bill and fingerprint(response.id) in self._answered:
             meter.revised(response)
         elif response.bill:
             self._new_request(response, entry)
@@ -167,7 +168,7 @@ class Session:
         turn = self.work.turn
         if turn.prefix and turn.prefix.compacted:  # its size was a guess until now
             turn.prefix = replace(turn.prefix, context=context, cached=response.final.tokens.read, compacted=False)
-        self._answered.add(hash(response.id))
+        self._answered.add(fingerprint(response.id))
 
     def _results(self, event: events.Results) -> None:
         meter = self.meter
