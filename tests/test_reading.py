@@ -202,6 +202,17 @@ def test_now_shows_the_session_as_it_stood(writer, command):
     assert (status["context"]["tokens"], status["spent_usd"]) == (context, pytest.approx(spent, abs=1e-6))
 
 
+@pytest.mark.parametrize("turns_before", [0, 1], ids=["at the start of a fork", "in the middle"])
+def test_now_reads_past_a_queued_prompt_that_is_dated_after_the_rows_that_follow(writer, command, turns_before):
+    for _ in range(turns_before):
+        writer.turn("Earlier.")
+    queued = {"type": "queue-operation", "operation": "enqueue", "content": "Much later."}
+    writer.append(queued | {"timestamp": iso(writer.at + 5_000)})
+    writer.turn("Copied from the parent.", 10_000)
+    status = command("status", "--json", "--now", iso(writer.at)).json
+    assert (status["cache"]["state"], status["context"]["tokens"]) == ("warm", writer.context)
+
+
 def test_a_transcript_dated_in_the_future_is_not_called_warm(writer, command):
     writer.turn("One.")
     cache = advice_of(writer, after=START - writer.at - 7_200).inputs.cache

@@ -132,6 +132,10 @@ class Reader:
         until, apply, calls = self._until, self.session.apply, self._calls
         for entry in self._main.read(stop):
             if until is not None and entry.at is not None and entry.at > until and isinstance(entry.event, _DATED):
+                if entry.uuid is None:
+                    # Only the conversation's rows are in order. A fork opens with the queue's rows for its first
+                    # prompt, ahead of the older history that it copies.
+                    continue
                 self._reached_until = True
                 return
             if calls and entry.at is not None and entry.uuid is not None:
