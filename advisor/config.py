@@ -8,9 +8,9 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.baseline.table import PriceTable
+from advisor.baseline.table import Model, PriceTable
 from advisor.client import billing, folders
-from advisor.errors import describe
+from advisor.errors import AdvisorError, describe
 from advisor.words import one_line
 
 MAX_REMAINING = 10_000
@@ -93,9 +93,9 @@ class Setup(Struct, frozen=True):
 
     config: Config = field(default_factory=Config)
     prices: PriceTable = field(default_factory=PriceTable)
-    problem: str | None = None
-    is_unreadable: bool = False  # the whole file was ignored, and it may be the one that turns the guard off
-    away_problem: str | None = None  # the caps are in doubt, so no ping may be sent
+    problem: str | None = None  # names every key that was ignored
+    is_unreadable: bool = False  # the file cannot be parsed, and it may be the one that turns the guard off
+    away_problem: str | None = None  # the caps or the prices are in doubt, so no ping may be sent
     root: Path = field(default_factory=locations.claude_root)  # the Claude folder whose settings are in the prices
 
     def for_transcript(self, transcript: Path) -> "Setup":
@@ -107,37 +107,139 @@ class Setup(Struct, frozen=True):
         return replace(self, prices=prices, root=root)
 
 
+_SECTIONS: dict[str, type[Struct]] = {
+    "advice": AdviceConfig,
+    "guard": GuardConfig,
+    "alerts": AlertsConfig,
+    "brief": BriefConfig,
+    "away": AwayConfig,
+    "plugin": PluginConfig,
+}
+# These decide how much may be spent on pings. A cap in dollars is only as good as the prices.
+_SPENDING_KEYS = ("away", "prices", "price_multiplier")
+
+
+class _Mistake(Struct, frozen=True):
+    text: str
+    affects_spending: bool
+
+
 def load(root: Path) -> Setup:
-    """A broken file gives the defaults and a `problem` to show."""
+    """A bad key gets its default, and the other keys still apply. `problem` names the bad ones."""
     path = locations.config_file()
     try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise ValueError("larger than 1 MB")
-        import tomllib  # most users have no file, and the hook counts milliseconds
+        table = _read(path)
+    except AdvisorError as error:
+        problem = one_line(f"Config ignored: {error}.", 500)
+        return Setup(prices=billing.prices(root), problem=problem, is_unreadable=True, away_problem=problem, root=root)
 
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        config = msgspec.convert(_plain_keys(table), Config, strict=False)
-        return Setup(config, billing.prices(root, config.prices, config.price_multiplier), root=root)
-    except (FileNotFoundError, NotADirectoryError):
-        return Setup(prices=billing.prices(root), root=root)
-    except OSError as error:
-        cause = describe(error)
-    except UnicodeError:
-        cause = f"It is not saved as UTF-8 ({path})"
-    except (ValueError, RecursionError) as error:
-        plain = str(error).replace("Object contains unknown field", "Unknown key").replace(" - at `$.", " in `")
-        cause = f"{plain} ({path})"
-    problem = one_line(f"Config ignored: {cause}.", 500)
-    return Setup(prices=billing.prices(root), problem=problem, is_unreadable=True, away_problem=problem, root=root)
+    mistakes: list[_Mistake] = []
+    values = _valid_values(table, Config, "", mistakes)
+    config = msgspec.convert(values, Config, strict=False)
+    return Setup(
+        config=config,
+        prices=billing.prices(root, config.prices, config.price_multiplier),
+        problem=_describe(mistakes, path),
+        away_problem=_describe([mistake for mistake in mistakes if mistake.affects_spending], path),
+        root=root,
+    )
 
 
 def rule_name(spelling: str) -> str:
     return spelling.strip().lower().replace("_", "-")
 
 
-def _plain_keys(table: dict[str, Any], are_models: bool = False) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Any]:
+    """Empty if there is no file. Raises AdvisorError if it cannot be parsed."""
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise ValueError("larger than 1 MB")
+        import tomllib  # Imported late, because most users have no file and the hook must start quickly.
+
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise AdvisorError(describe(error)) from error
+    except UnicodeError as error:
+        raise AdvisorError(f"It is not saved as UTF-8 ({path})") from error
+    except (ValueError, RecursionError) as error:
+        raise AdvisorError(f"{error} ({path})") from error
+
+
+def _valid_values(table: dict[str, Any], kind: type[Struct], prefix: str, mistakes: list[_Mistake]) -> dict[str, Any]:
+    """The entries of `table` that fit the fields of `kind`. Each of the others is added to `mistakes`."""
+    if not table:
+        return {}
+    types = {each.name: each.type for each in msgspec.structs.fields(kind)}
+    valid: dict[str, Any] = {}
+    for spelling, value in table.items():
+        key = _plain_key(spelling)
+        name = prefix + key
+        affects_spending = name.partition(".")[0] in _SPENDING_KEYS
+        if key not in types:
+            affects_spending = affects_spending or _may_mean_spending(key, value, kind)
+            mistakes.append(_Mistake(f"`{prefix}{spelling}` is unknown", affects_spending))
+        elif key in valid:
+            mistakes.append(_Mistake(f"`{prefix}{spelling}` is given twice", affects_spending))
+        elif name in _SECTIONS and isinstance(value, dict):
+            valid[key] = _valid_values(value, _SECTIONS[name], f"{name}.", mistakes)
+        elif name == "prices" and isinstance(value, dict):
+            valid[key] = _valid_prices(value, mistakes)
+        else:
+            if isinstance(value, dict):
+                value = {_plain_key(inner): each for inner, each in value.items()}
+            try:
+                msgspec.convert(value, types[key], strict=False)
+                valid[key] = value
+            except ValueError as error:
+                mistakes.append(_Mistake(f"`{name}` has a bad value ({error})", affects_spending))
+    return valid
+
+
+def _valid_prices(table: dict[str, Any], mistakes: list[_Mistake]) -> dict[str, Any]:
+    valid = {}
+    for model, given in table.items():
+        name = f'prices."{model}"'
+        if not isinstance(given, dict):
+            mistakes.append(_Mistake(f"`{name}` is not a table", affects_spending=True))
+            continue
+        prices = _valid_values(given, Model, f"{name}.", mistakes)
+        try:
+            PriceTable({model: prices})  # This fails if a new model lacks a price that it needs.
+        except ValueError as error:
+            mistakes.append(_Mistake(str(error), affects_spending=True))
+            continue
+        if prices:
+            valid[model] = prices
+    return valid
+
+
+def _may_mean_spending(key: str, value: object, section: type[Struct]) -> bool:
+    """Whether an unknown key could be a misspelt or misplaced setting for pings or prices."""
+    from difflib import get_close_matches  # Imported late, because only a file with a mistake needs it.
+
+    if isinstance(value, dict):
+        meant = get_close_matches(key, [*_SECTIONS, "prices"], n=1)
+        if not meant or meant[0] in _SPENDING_KEYS:
+            return True
+        return any(_may_mean_spending(_plain_key(inner), each, _SECTIONS[meant[0]]) for inner, each in value.items())
+
+    harmless = [name for name in section.__struct_fields__ if name not in _SPENDING_KEYS]
+    meant = get_close_matches(key, [*harmless, *_SPENDING_KEYS, *AwayConfig.__struct_fields__], n=1)
+    return bool(meant) and meant[0] not in harmless
+
+
+def _plain_key(spelling: str) -> str:
     """`Min-Saving-USD` can only mean `min_saving_usd`."""
-    plain = {key if are_models else key.lower().replace("-", "_"): value for key, value in table.items()}
-    return {
-        key: _plain_keys(value, key == "prices") if isinstance(value, dict) else value for key, value in plain.items()
-    }
+    return spelling.lower().replace("-", "_")
+
+
+def _describe(mistakes: list[_Mistake], path: Path) -> str | None:
+    if not mistakes:
+        return None
+    listed = "; ".join(one_line(mistake.text, 200) for mistake in mistakes)
+    text = f"Ignored in the config: {listed} ({one_line(str(path), 300)})."
+    if any(mistake.affects_spending for mistake in mistakes):
+        return f"{text} No cache is kept warm until that is mended."
+    return text

@@ -42,6 +42,60 @@ def test_a_broken_file_gives_the_defaults_and_names_the_cause(writer, data, caus
     assert cause in advice.problems[0] and advice.spend.measured_usd > 0
 
 
+def test_each_bad_key_is_named_and_costs_only_itself():
+    configure(
+        "theme = 3\n[alerts]\nmuted = true\nbell = false\nmin_usd = -1\n[guard]\nprompts = true\n[breif]\nmodel = 'x'"
+    )
+    setup = load_setup()
+    assert all(name in setup.problem for name in ("theme", "alerts.muted", "alerts.min_usd", "breif"))
+    assert setup.config == config.Config(alerts=config.AlertsConfig(bell=False), guard=config.GuardConfig(prompts=True))
+    assert not setup.is_unreadable
+    assert setup.away_problem is None
+
+
+@pytest.mark.parametrize(
+    ("text", "stops_pings"),
+    [
+        ("[away]\ndaily_cap = 1", True),
+        ("[away]\ncap_share = 7", True),
+        ("[away]\ndaily_cap_usd = 9\ndaily-cap-usd = 1", True),
+        ("[away]\nautomatic = true\n[Away]\ndaily_cap_usd = 1", True),
+        ("away = false", True),
+        ("[awya]\nlimit = 1", True),
+        ("[keep_warm]\nlimit = 1", True),
+        ("[alert]\ndaily_cap_usd = 1", True),
+        ("daily_cap_usd = 1", True),
+        ("[alerts]\ndaily_cap = 1", True),
+        ("[alerts.away]\nautomatic = false", True),
+        ("price_multiplier = 0", True),
+        ("price_multipler = 2", True),
+        ("[price.claude-opus-5-6]\nread = 1", True),
+        ("[prices]\nread = 1", True),
+        ("[prices.claude-next-9]\ninput = 1", True),
+        ("theme = [", True),
+        ("[gaurd]\ncompact = false", False),
+        ("[guard]\ncompcat = false", False),
+        ("[alerts]\nmuted = true", False),
+        ("colour = 'red'", False),
+    ],
+)
+def test_doubt_about_caps_or_prices_stops_pings(text, stops_pings):
+    configure(text)
+    setup = load_setup()
+    assert setup.problem
+    assert bool(setup.away_problem) == stops_pings
+    assert setup.is_unreadable == (text == "theme = [")
+
+
+def test_a_bad_price_leaves_the_models_other_prices():
+    configure('[prices."claude-opus-5-6"]\nread = "cheap"\noutput = 99')
+    setup = load_setup()
+    model = setup.prices.model("claude-opus-5-6")
+    assert model.output == 99
+    assert model.read == config.Setup().prices.model("claude-opus-5-6").read
+    assert "read" in setup.away_problem
+
+
 def test_a_misspelt_rule_is_reported(writer):
     configure('[advice]\ndisabled_rules = ["heavy-stop"]')
     assert advice_of(writer).problems == ("disabled_rules names no rule: heavy-stop",)
