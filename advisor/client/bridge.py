@@ -52,7 +52,7 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures
         expires_at=_number(payload, "prompt_cache", "expires_at"),
         miss_at=_number(payload, "prompt_cache", "last_miss_at"),
         miss_causes=tuple(filter(None, (name(cause, 60) for cause in causes))),
-        limits=limits,
+        limits=_believable(limits),
         variables=variables,
         effort=name(dig(payload, "effort", "level"), 20),
         fast=fast if isinstance(fast := dig(payload, "fast_mode"), bool) else None,
@@ -60,6 +60,10 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures
         requests=_count(payload, "prompt_cache", "requests"),
         read_tokens=_count(payload, "context_window", "current_usage", "cache_read_input_tokens"),
     )
+
+
+def _believable(limits: dict[str, PlanLimit]) -> dict[str, PlanLimit]:
+    return {key: limit for key, limit in limits.items() if plan_log.is_in_range(limit.used_percent, key)}
 
 
 def _number(payload: object, *keys: str) -> float | None:
@@ -99,4 +103,7 @@ def _spent_between(earlier: Figures | None, figures: Figures) -> tuple[float, in
 
 
 def load(session_id: str) -> Figures | None:
-    return storage.load(file_for(session_id), Figures)
+    figures = storage.load(file_for(session_id), Figures)
+    if figures is None:
+        return None
+    return replace(figures, limits=_believable(figures.limits))

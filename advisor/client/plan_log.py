@@ -9,6 +9,7 @@ from msgspec import Struct
 from advisor import locations, storage
 
 _MAX_BYTES = 256 << 10  # about two thousand readings
+_MOST_OVERSPENT = 1_000  # percent
 
 
 class PlanReading(Struct, frozen=True, gc=False):
@@ -20,6 +21,12 @@ class PlanReading(Struct, frozen=True, gc=False):
     usd: float  # by this session, since its reading before
     read_tokens: int  # from the cache, within those dollars
     format: int = 1
+
+
+def is_in_range(used_percent: float, limit: str = "five_hour") -> bool:
+    """The client has been seen to send a timestamp as a percentage. Only a spend limit can be overrun."""
+    most = _MOST_OVERSPENT if limit == "spend_limit" else 100
+    return 0 <= used_percent <= most
 
 
 def file() -> Path:
@@ -43,4 +50,5 @@ def load(until: float) -> tuple[PlanReading, ...]:
         for line in file().read_bytes().splitlines():
             with contextlib.suppress(ValueError):
                 readings.append(decode(line))
-    return tuple(sorted((each for each in readings if each.at <= until), key=lambda each: each.at))
+    usable = [each for each in readings if each.at <= until and is_in_range(each.used_percent)]
+    return tuple(sorted(usable, key=lambda each: each.at))

@@ -34,7 +34,7 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
     ttl, touched = reading.ttl, reading.touched
     match reading.cache_break:
         case "compacted":
-            return Cache("cold", ttl, reason="just compacted: the next request builds a new, small cache")
+            return Cache("cold", ttl, reason="just compacted: the next request builds a new cache")
         case "model":
             return Cache("cold", ttl, reason=f"model switched to {display_name(reading.model)}", lost_history=True)
         case "effort":

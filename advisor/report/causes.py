@@ -18,15 +18,17 @@ _MEANINGS = {
     misses.FAST: "Fast mode was switched",
     misses.UPGRADE: "Claude Code was upgraded",
     misses.RESUME: "The session was closed and resumed",
+    misses.RESULTS_CLEARED: "Claude Code cleared old tool results",
     misses.TIER: "The cache lifetime changed",
     "tools changed": "The set of tools changed",
     "system prompt changed": "The system prompt changed",
     "earlier messages changed": "Earlier messages were altered",
     _UNEXPLAINED: "No cause was recorded",
 }
-# These three are worth saying over a history, but not as a finding in a live session.
+# These are worth saying over a history, but not as a finding in a live session.
 _REMEDIES = misses.REMEDIES | {
     EXPIRED: "Run /compact before a long break, or start afresh after one.",
+    misses.RESULTS_CLEARED: "Claude Code does this by itself. A smaller context makes each one cheaper.",
     "earlier messages changed": "Check any proxy or plugin that rewrites requests, and keep Claude Code up to date.",
     _UNEXPLAINED: "These may be out of your hands. A smaller context makes each one cheaper.",
 }

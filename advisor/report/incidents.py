@@ -7,7 +7,8 @@ from msgspec import Struct
 from advisor.baseline.table import PriceTable
 from advisor.pricing.bills import summary_request, summary_size
 from advisor.report.digest import Digest
-from advisor.session.history import EXPECTED_CAUSES, Compaction
+from advisor.session.history import Compaction
+from advisor.session.misses import REWIND
 from advisor.usage import FIVE_MINUTES, Usage
 
 
@@ -31,6 +32,7 @@ class Compacted(Struct, frozen=True):
     usd: float | None  # the summary request's bill, where the client logged it
     estimated_usd: float | None  # where it did not
     cold_extra_usd: float | None
+    has_summary: bool = True  # without one there was no request, and so no bill
 
 
 def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
@@ -45,7 +47,7 @@ def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
         )
         for digest in digests
         for each in digest.rebuilds
-        if each.request.id in digest.charges and each.cause not in EXPECTED_CAUSES
+        if each.request.id in digest.charges and each.cause != REWIND
     ]
     return sorted(found, key=lambda each: each.at or 0)
 
@@ -67,8 +69,13 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
     cost = prices.cost(usage) if usage else None
     extra = None
     if usage and (tariff := prices.tariff_for(usage)):
-        rates = tariff.at(usage.tokens.context)
-        extra = 0.0 if warm else usage.tokens.written * (rates.write_5m - rates.read)
+        tokens = usage.tokens
+        rates = tariff.at(tokens.context)
+        paid = tokens.write_5m * rates.write_5m + tokens.write_1h * rates.write_1h
+        extra = 0.0 if warm else paid - tokens.written * rates.read
+    billed = cost if compaction.logged else None
+    if not compaction.has_summary:
+        billed = extra = 0.0
     return Compacted(
         session,
         compaction.at,
@@ -77,9 +84,10 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
         compaction.following.usage.tokens.context if compaction.following else None,
         compaction.seconds,
         warm,
-        cost if compaction.logged else None,
+        billed,
         None if compaction.logged else cost,
         extra,
+        compaction.has_summary,
     )
 
 
@@ -94,7 +102,7 @@ def _was_warm(compaction: Compaction) -> bool | None:
 
 def _likely_usage(compaction: Compaction, warm: bool | None) -> Usage | None:
     stood, before = compaction.reading, compaction.before
-    if warm is None or not before or not stood.model:
+    if not compaction.has_summary or warm is None or not before or not stood.model:
         return None
     read = min(before, stood.prefix.cached if warm else stood.learned.cold_read or 0)
     output = compaction.summary_tokens or summary_size(before)

@@ -22,16 +22,23 @@ class Compactions:
         before = boundary.before or stood.prefix.context
         started = at - boundary.seconds if at is not None and boundary.seconds is not None else opened or at
         self.all.append(Compaction(stood.requests, at, started, boundary.manual, before, boundary.seconds, stood))
-        was_idle = started is not None and stood.touched is not None and started - stood.touched > _IDLE_SECONDS
-        if not boundary.manual and not was_idle:
-            self._learner.auto_compacted_at(before)
         self.kept = boundary.kept
-        self._match_log()
 
     def summarised(self, tokens: int, partial: bool) -> None:
-        if self.all:
-            self.all[-1].partial, self.all[-1].summary_tokens = partial, tokens
-            self._learner.summaries(self.all)
+        """Only a summary teaches anything: a plugin prunes when it likes, and to any size."""
+        if not self.all:
+            return
+        latest = self.all[-1]
+        latest.has_summary = True
+        latest.partial = partial
+        latest.summary_tokens = tokens
+        if not latest.manual and not _was_idle(latest):
+            self._learner.auto_compacted_at(latest.before)
+        self._match_log()
+
+    def kept_rows(self, tokens: int) -> None:
+        """Our own count of the rows after the latest boundary. Each count can fall short, so the larger stands."""
+        self.kept = max(self.kept or 0, tokens)
 
     def logged(self, at: float, usage: Usage) -> None:
         """A summary request's bill, which another file holds."""
@@ -56,6 +63,12 @@ class Compactions:
         for logged_at, usage in self._logged:
             # A summary may be computed well ahead of its boundary, but is never logged long after it.
             owner = next((each for at, each in dated if at >= logged_at - _SLACK_SECONDS), None)
-            if owner:
+            if owner and owner.has_summary:
                 owner.logged = usage
-        self._learner.summaries(self.all)
+        self._learner.summaries([each for each in self.all if each.has_summary])
+
+
+def _was_idle(compaction: Compaction) -> bool:
+    started = compaction.started
+    touched = compaction.reading.touched
+    return started is not None and touched is not None and started - touched > _IDLE_SECONDS

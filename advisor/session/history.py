@@ -58,7 +58,8 @@ class Compaction(Struct):
     before: int | None
     seconds: float | None
     reading: MeterReading  # as the session stood
-    partial: bool = False
+    has_summary: bool = False  # a plugin can prune the conversation instead, which needs no request
+    partial: bool = True  # no summary stands for the whole of the conversation before it
     summary_tokens: int | None = None  # estimated from its text
     logged: Usage | None = None  # the summary request's real usage
     following: Request | None = None

@@ -31,7 +31,7 @@ REMEDIES = {
     "tools changed": f"Add or remove MCP servers and plugins {_AT_A_RESET}",
     "system prompt changed": f"Change launch flags and system prompts {_AT_A_RESET}",
     UPGRADE: "Finish or compact a long session before you restart into a new version.",
-    RESUME: "Update Claude Code: from 2.1.358 on, a resumed session keeps its cache.",
+    RESUME: "Compact a long session before you exit. Before Claude Code 2.1.200, a resume always missed the cache.",
 }
 
 
@@ -74,6 +74,8 @@ class Misses:
                 FAST: usage.fast != previous.usage.fast,
                 TIER: ttl == FIVE_MINUTES and tokens.write_1h > 0,
             }
+            if self.suspects & {RESUME, UPGRADE}:  # a resumed context can shrink for other reasons
+                del seen[RESULTS_CLEARED]
             suspects = (each for each in _BY_STRENGTH if each in self.suspects or seen.get(each))
             cause = next(suspects, _API_REASONS.get(reason, "unexplained"))
         if cause == EXPIRED and ttl == FIVE_MINUTES and (idle or 0) < ONE_HOUR:

@@ -9,9 +9,10 @@ from advisor.baseline import priors
 from advisor.baseline.table import PriceTable, region_of
 from advisor.session import misses
 from advisor.session.branch import Branch
-from advisor.session.contents import Contents, Item
+from advisor.session.contents import Contents, Item, result_item
 from advisor.session.history import UnloggedRequest
 from advisor.session.input_queue import InputQueue
+from advisor.session.kept import KeptRows
 from advisor.session.ledger import Charge, Ledger, Source
 from advisor.session.meter import Meter
 from advisor.session.work import Work
@@ -43,6 +44,7 @@ class Session:
         self.began_with_clear = False
         self._branch = Branch(self.work, self.meter)
         self._queue = InputQueue()
+        self._kept: KeptRows | None = None  # from a boundary until the next request
         self._answered: set[int] = set()
         self._latest_response = ""
         self._text_is_from = ""  # the response that gave the latest text
@@ -70,6 +72,9 @@ class Session:
                 if type(event) is events.Response and event.bill:
                     self._charge(self._identified(event), entry.at)
                 return
+            if self._kept and self._is_kept(entry):
+                self._keep(entry, self._kept)
+                return
             if first_dropped := self._branch.link(entry, entry.uuid):
                 self.contents.rewind(first_dropped.request)
         if entry.at is not None:
@@ -85,6 +90,51 @@ class Session:
             self._results(event)
         elif event is not None:
             self._rare(event, entry)
+
+    def _is_kept(self, entry: Entry) -> bool:
+        """Whether a row after a boundary repeats one from before it."""
+        if entry.is_rebuilt:
+            return True
+        if isinstance(entry.event, events.Synthetic):
+            return not self.meter.compactions.all[-1].has_summary
+        if not entry.copy_of:
+            return False
+        # A prompt that was typed just before the compaction may have no other row than its copy.
+        return self._branch.has(entry.copy_of) or not self.meter.requests
+
+    def _keep(self, entry: Entry, kept: KeptRows) -> None:
+        compactions = self.meter.compactions
+        self._branch.adopt(entry.uuid)  # its parent can lie before the boundary
+        for item in kept.measure(entry.event):
+            self.contents.kept(item)
+        compactions.kept_rows(kept.tokens)
+        turn = self.work.turn
+        if turn.follows_compaction and not compactions.all[-1].has_summary:
+            turn.follows_compaction = False
+            turn.keeps_earlier = True
+        if not self.meter.requests and len(compactions.all) == 1:
+            self._retell(entry)
+
+    def _retell(self, entry: Entry) -> None:
+        """A fork's file can begin at the boundary. Then the kept rows are all that it has of the earlier turns."""
+        self._branch.adopt(entry.copy_of or None)
+        if entry.place:
+            self._moved(entry.place)
+        match event := entry.event:
+            case events.Prompt():
+                self.work.begin(event.text, entry.at, 0, None).uuid = entry.uuid or ""
+            case events.Remark():
+                self.work.said(event.kind, event.text)
+            case events.Summary():
+                self.work.said("summary", event.text)
+            case events.Response():
+                self._tell(event)
+            case events.Synthetic():
+                for call in event.calls:
+                    self.work.called(call, same_response=False)
+            case events.Results():
+                for result in event.results:
+                    self.work.returned(result, entry.at)
 
     def _moved(self, place: Place) -> None:
         if place.version != self.place.version:
@@ -119,7 +169,7 @@ class Session:
     def _response(self, response: events.Response, entry: Entry) -> None:
         meter, at = self.meter, entry.at
         is_old = not response.aside and meter.prefix.compacted and meter.compactions.preserved(response, at)
-        if response.bill or not is_old:
+        if response.bill or not (is_old or entry.copy_of):
             self._charge(response, at)
         if response.aside or is_old:
             return
@@ -143,18 +193,25 @@ class Session:
             self._spoke(response)
 
     def _spoke(self, response: events.Response) -> None:
-        work, request = self.work, len(self.meter.requests)
+        self._tell(response)
+        request = len(self.meter.requests)
+        if response.text:
+            self.contents.said("replies", "reply", len(response.text), request)
+        for call in response.calls:
+            self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
+
+    def _tell(self, response: events.Response) -> None:
+        work = self.work
         work.turn.ending = "working" if response.goes_on else "finished"
         if response.text:
             work.said("note" if response.goes_on else "reply", response.text)
-            self.contents.said("replies", "reply", len(response.text), request)
             self._text_is_from = response.id
         for call in response.calls:
             work.called(call, same_response=self._text_is_from == response.id)
-            self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
 
     def _new_request(self, response: events.Response, entry: Entry) -> None:
         meter, context = self.meter, response.final.tokens.context
+        self._kept = None
         self._branch.confirm(response.final.tokens, entry.uuid)
         if self._latest_response.rsplit(":", 2)[0] == response.id.rsplit(":", 2)[0]:  # its usage came only now
             self.ledger.withdraw_if_unmeasured(self._latest_response)
@@ -173,11 +230,9 @@ class Session:
     def _results(self, event: events.Results) -> None:
         meter = self.meter
         for result in event.results:
-            call, chars = self.work.returned(result, self._now), len(result.output)
-            meter.added(chars, result.images)
-            label = f"{call.tool} {call.target[:120]}" if call else "tool result"
-            size = chars + round(result.images * priors.IMAGE * meter.chars_per_token)
-            self.contents.heard(Item("tool results", label, size, len(meter.requests), call, result.images))
+            call = self.work.returned(result, self._now)
+            meter.added(len(result.output), result.images)
+            self.contents.heard(result_item(result, call, len(meter.requests), meter.chars_per_token))
 
     def _heard(self, label: str, chars: int) -> None:
         if self.meter.prefix.context is not None:  # otherwise it is part of the start-up or the rebuild
@@ -210,16 +265,12 @@ class Session:
             case events.HandedOver():
                 self._handed_over(event)
             case events.Boundary():
-                meter.compacted(event, self._now)
-                work.compacted(self._now, len(meter.requests))
-                self._branch.adopt(entry.uuid)
-                work.turn.uuid = entry.uuid or ""
-                self.contents, self.memory_loaded = Contents(), None
-                self._active()
+                self._compacted(event, entry.uuid)
             case events.Summary():
                 meter.compactions.summarised(round(event.chars / meter.chars_per_token), event.partial)
                 work.said("summary", event.text)
                 work.turn.keeps_earlier = event.partial
+                work.turn.follows_compaction |= meter.prefix.compacted
                 self.contents.heard(Item("summary", "compaction summary", event.chars, len(meter.requests)))
             case events.RequestSent() if entry.at is not None:
                 self._region = region_of(event.model)
@@ -240,6 +291,20 @@ class Session:
                 self._exited(event)
             case events.Signal():
                 self._signal(event)
+            case events.Synthetic():
+                meter.clock.sent = None
+                meter.busy = False
+
+    def _compacted(self, boundary: events.Boundary, uuid: str | None) -> None:
+        meter = self.meter
+        meter.compacted(boundary, self._now)
+        self.work.compacted(self._now, len(meter.requests))
+        self._branch.adopt(uuid)
+        self.work.turn.uuid = uuid or ""
+        self._kept = KeptRows(len(meter.requests) - 1, self.contents.chars_per_token or meter.chars_per_token)
+        self.contents = Contents()
+        self.memory_loaded = None
+        self._active()
 
     def _prompt(self, prompt: events.Prompt, uuid: str | None) -> None:
         meter, request = self.meter, len(self.meter.requests)

@@ -89,6 +89,13 @@ class Response(Struct, frozen=True):
     searches: int = 0  # web searches that it asked for, each a side request with a fee
 
 
+class Synthetic(Struct, frozen=True):
+    """A reply that no request produced: the client's own stand-in, or one that a plugin rebuilt."""
+
+    chars: int
+    calls: tuple[Call, ...] = ()
+
+
 class Prompt(Struct, frozen=True):
     """What the user typed to start a turn, without anything that was wrapped around it."""
 
@@ -209,11 +216,12 @@ class Exited(Struct, frozen=True):
 
 
 class Signal(Struct, frozen=True):
-    kind: Literal["request-failed", "gave-up", "hit-limit", "stopped", "interrupted", "results-cleared", "rewound"]
+    kind: Literal["request-failed", "gave-up", "hit-limit", "interrupted", "results-cleared", "rewound"]
 
 
 Event = (
     Response
+    | Synthetic
     | Prompt
     | Results
     | Injected
@@ -256,3 +264,5 @@ class Entry(Struct, frozen=True, gc=False):
     parent: str | None = ""  # "" is unknown; None is a root
     opens_request: bool = False  # the next request starts no earlier than this row
     place: Place | None = None
+    copy_of: str = ""  # the uuid of the row that this one repeats
+    is_rebuilt: bool = False  # a plugin wrote it, in place of a row that it changed

@@ -41,19 +41,22 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
     if depth == "spend" or row.is_sidechain:
         return Entry(_side_spend(row), at)
     event: Event | None
+    original = name(row.copy_of) if row.copy_of else ""
     if kind == "assistant":
         event = replies.response(row, row.message, aside=False, with_text=depth == "all")
         mid_turn = isinstance(event, Response) and event.goes_on
-        return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row))
+        return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row), original)
     if kind == "user":
         event = user_rows.event(row, with_text=depth == "all")
-        return Entry(event, at, row.uuid, row.parent_uuid, True, None if isinstance(event, Results) else _place(row))
+        place = None if isinstance(event, Results) else _place(row)
+        is_rebuilt = row.row_source == "hook" and not row.origin  # a prompt that a plugin sends has an origin
+        return Entry(event, at, row.uuid, row.parent_uuid, True, place, original, is_rebuilt)
     if kind == "attachment" and row.attachment:
         # This one is stamped when the response arrives.
         opens = row.attachment.type != "deferred_tools_record"
-        return Entry(attachments.event(row, row.attachment), at, row.uuid, row.parent_uuid, opens)
+        return Entry(attachments.event(row, row.attachment), at, row.uuid, row.parent_uuid, opens, None, original)
     if kind == "system":
-        return Entry(_system(row), at, row.uuid, row.parent_uuid, True)
+        return Entry(_system(row), at, row.uuid, row.parent_uuid, True, None, original)
     return Entry(_side_spend(row) if kind == "progress" else _bookkeeping(row), at, row.uuid, row.parent_uuid)
 
 

@@ -1,7 +1,7 @@
 """Assistant rows and their usage."""
 
 from advisor.transcript import tools
-from advisor.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal
+from advisor.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal, Synthetic
 from advisor.transcript.fields import dig, name, quoted, recurring
 from advisor.transcript.rows import CorruptRow, Message, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
@@ -26,6 +26,9 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: st
 
 def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], Usage]:
     """Every pass that was billed, and the last one of the conversation's own model."""
+    if raw.output_tokens == raw.input_tokens == raw.cache_read_input_tokens == raw.cache_creation_input_tokens == 0:
+        # The client zeroes these four in a copy of a row, but leaves the nested counts as they were.
+        return (), usage(RawUsage(), model, raw, provider)
     passes = raw.iterations
     if not passes or len(passes) == 1:
         only = usage(raw, model, raw, provider)
@@ -39,12 +42,23 @@ def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], 
     return tuple(bill), (own or bill)[-1]
 
 
-def response(row: Row, message: Message | None, aside: bool, with_text: bool = False) -> Response | Signal | None:
+def _synthetic(message: Message, with_text: bool) -> Synthetic:
+    content = message.content or ""
+    if isinstance(content, str):
+        return Synthetic(len(content))
+    chars = sum(len(block.text or "") for block in content)
+    calls = [tools.call(block) for block in content if with_text and block.type == "tool_use"]
+    return Synthetic(chars, tuple(calls))
+
+
+def response(
+    row: Row, message: Message | None, aside: bool, with_text: bool = False
+) -> Response | Synthetic | Signal | None:
     if message is None:
         raise CorruptRow
     if message.model == "<synthetic>" or row.is_api_error_message:
         if aside or not row.is_api_error_message:
-            return None if aside else Signal("stopped")
+            return None if aside else _synthetic(message, with_text)
         return Signal("hit-limit" if row.error in _LIMIT_ERRORS else "gave-up")
     key = message.id or name(row.request_id) or row.uuid
     if not (key and message.model):
@@ -53,6 +67,8 @@ def response(row: Row, message: Message | None, aside: bool, with_text: bool = F
     if not key.startswith("msg_"):  # a gateway's own id, which may be the same for every response
         key = f"{key}:{final.tokens.context}:{final.tokens.read}"
     if aside:
+        if row.copy_of and not bill:
+            return None
         return Response(key, bill, final, aside=True, inherited=bool(row.forked_from))
     blocks = message.content if isinstance(message.content, list) else ()
     searches = sum([block.name == "WebSearch" for block in blocks])

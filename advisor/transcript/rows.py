@@ -127,6 +127,8 @@ class Row(Struct, rename="camel", gc=False):
     prompt_source: Any = None
     tool_use_result: Raw = Raw(b"null")
     forked_from: Any = None
+    copy_of: Any = None
+    row_source: Any = None
     request_id: Any = None
     request_ref: Any = None
     prompt_cache_requested: Any = None
