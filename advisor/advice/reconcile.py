@@ -21,11 +21,14 @@ def reconcile(session: Session, outside: ExternalFacts, prices: PriceTable) -> t
     last_request = (meter.requests and meter.requests[-1].start) or 0
     is_fresh = figures is not None and figures.at >= (session.last_activity or 0)
     reported = _reported(meter, figures, last_request, prices) if figures and figures.at >= last_request else None
-    reading = meter.reading(reported, left=outside.client_has_exited or 0 < last_request < outside.client_started)
+    has_left = outside.client_has_exited or 0 < last_request < outside.client_started
+    reading = meter.reading(reported, has_left, outside.settings.betas_are_off)
     if outside.client_has_exited:
         reading = replace(reading, busy=False)
     if not (figures and is_fresh) or reading.prefix.context is None:
         return reading, turns
+    if not (reading.cache_break or reading.in_flight) and _thinking_was_switched(meter, figures):
+        reading = replace(reading, cache_break="thinking")
     # The client keeps one clock for all models, and moves it for a ping that read only a part.
     is_trusted = reading.readable is None and not meter.clock.ping_fell_short
     if figures.expires_at and reading.ttl and reading.touched and is_trusted:
@@ -38,6 +41,12 @@ def reconcile(session: Session, outside: ExternalFacts, prices: PriceTable) -> t
     lost = prefix.context is not None and prefix.epoch != reading.epoch
     cache_break = reading.cache_break or ("rewound" if lost else None)
     return replace(reading, prefix=prefix, unsent=0, reply_cached=0, cache_break=cache_break), turns[:index]
+
+
+def _thinking_was_switched(meter: Meter, figures: Figures) -> bool:
+    """Since the last reply. Switching it back before the next request keeps the cache."""
+    switches = [at for at in figures.thinking_switched_at if at >= (meter.replied_at or 0)]
+    return len(switches) % 2 == 1
 
 
 def _reported(meter: Meter, figures: Figures, last_request: float, prices: PriceTable) -> Choice | None:

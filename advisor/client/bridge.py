@@ -34,6 +34,8 @@ class Figures(Struct, frozen=True):
     read_tokens: int | None = None  # by the latest response
     since: float | None = None  # the model, effort and speed have been these since then
     earlier_model: str = ""  # before that
+    thinking: bool | None = None
+    thinking_switched_at: tuple[float, ...] = ()  # each time since the figures last showed a new request
 
 
 def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures:
@@ -43,6 +45,7 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures
         if (used := _number(payload, "rate_limits", key, "used_percentage")) is not None
     }
     causes = items(dig(payload, "prompt_cache", "last_miss_cause", "causes"))[:5]
+    thinking = dig(payload, "thinking", "enabled")
     return Figures(
         at=at,
         model=name(dig(payload, "model", "id"), 200),
@@ -56,6 +59,7 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> Figures
         variables=variables,
         effort=name(dig(payload, "effort", "level"), 20),
         fast=fast if isinstance(fast := dig(payload, "fast_mode"), bool) else None,
+        thinking=thinking if isinstance(thinking, bool) else None,
         cost_usd=_number(payload, "cost", "total_cost_usd"),
         requests=_count(payload, "prompt_cache", "requests"),
         read_tokens=_count(payload, "context_window", "current_usage", "cache_read_input_tokens"),
@@ -86,12 +90,22 @@ def save(session_id: str, figures: Figures) -> None:
         figures = replace(figures, since=earlier.since or earlier.at, earlier_model=earlier.earlier_model)
     else:
         figures = replace(figures, since=figures.at, earlier_model=earlier.model if earlier else "")
+    figures = replace(figures, thinking_switched_at=_thinking_switches(earlier, figures))
     storage.save(file_for(session_id), figures)
     if (limit := figures.limits.get("five_hour")) and limit.resets_at:
         usd, read = _spent_between(earlier, figures)
         if usd or not earlier or earlier.limits.get("five_hour") != limit:
             used, resets_at = limit.used_percent, limit.resets_at
             plan_log.append(plan_log.PlanReading(figures.at, used, resets_at, session_id, figures.model, usd, read))
+
+
+def _thinking_switches(earlier: Figures | None, figures: Figures) -> tuple[float, ...]:
+    """A switch that first shows together with a new request may have come before it, so it is not counted."""
+    if earlier is None or (earlier.context, earlier.requests) != (figures.context, figures.requests):
+        return ()
+    if None in (earlier.thinking, figures.thinking) or earlier.thinking == figures.thinking:
+        return earlier.thinking_switched_at
+    return (*earlier.thinking_switched_at, figures.at)
 
 
 def _spent_between(earlier: Figures | None, figures: Figures) -> tuple[float, int]:

@@ -21,6 +21,7 @@ VARIABLES = (  # never a secret: they are stored and shown
     "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
     "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE",
     "CLAUDE_CODE_DISABLE_1M_CONTEXT",
+    "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
     "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION",
     "CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS",
     "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
@@ -55,6 +56,12 @@ class ClientSettings(Struct, frozen=True):
 
     def is_set(self, variable: str) -> bool:
         return self.variables.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
+
+    @property
+    def betas_are_off(self) -> bool:
+        """Whether requests go without the API's experimental features."""
+        switches = ("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
+        return any(map(self.is_set, switches))
 
     @property
     def side_ttl(self) -> int:

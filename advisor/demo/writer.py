@@ -142,6 +142,37 @@ class Writer:
         self.context, self.cached, self._before_prompts = self.startup + kept, self.shared, []
         return bill
 
+    def prune(self, kept: int, manual: bool = True, stub: str | None = "[trimmed]") -> None:
+        """A plugin answers a compaction. It puts the stub in place of each tool result, and keeps the other rows."""
+        rows = [json.loads(line) for line in self.path.read_text(encoding="utf-8").splitlines()]
+        boundaries = [index for index, row in enumerate(rows) if row.get("subtype") == "compact_boundary"]
+        first = boundaries[-1] + 1 if boundaries else 0
+        facts = {"trigger": "manual" if manual else "auto", "preTokens": self.context, "postTokens": kept}
+        self.at += 1
+        self.parent = None
+        self.row("system", subtype="compact_boundary", compactMetadata=facts)
+        for row in rows[first:]:
+            if "uuid" in row:
+                self._keep(row, stub)
+        self.context = self.startup + kept
+        self.cached = self.shared
+        self._before_prompts = []
+
+    def _keep(self, row: Row, stub: str | None) -> None:
+        message = row.get("message", {})
+        is_result = row["type"] == "user" and isinstance(message["content"], list)
+        if is_result and stub is not None:
+            blocks = [block | {"content": stub} for block in message["content"]]
+            self.row("user", message={"role": "user", "content": blocks}, rowSource="hook")
+            return
+        if row["type"] == "assistant":
+            message["usage"] = _usage(Tokens()) | {"cache_creation": message["usage"]["cache_creation"]}
+        copy = row | {"uuid": self._next_id(), "copyOf": row.get("copyOf", row["uuid"])}
+        if not is_result:  # The client leaves a result's parent as it was, before the boundary.
+            copy["parentUuid"] = self.parent
+        self.parent = copy["uuid"]
+        self.append(copy)
+
     def _log_call(self, **side: Row) -> None:
         attachment = {"type": "model_call", "source": "compact", **side}
         row = {"type": "attachment", "isSidechain": True, **self._envelope(), "attachment": attachment}

@@ -14,6 +14,8 @@ State = Literal["warm", "expiring", "cold", "unknown"]
 
 _SAME_DAY = 20 * 3600
 _CLOCK_SLACK = 120  # seconds that a transcript may run ahead of our clock
+_RUN_OF_MISSES = 3  # In public sessions, the next request still hit after most runs of one or two.
+_LONG_DESKTOP_PAUSE = 15 * 60  # In public sessions, over a third of the prompts after such a pause missed.
 
 
 class Cache(Struct, frozen=True):
@@ -24,6 +26,7 @@ class Cache(Struct, frozen=True):
     lost_history: bool = False  # cold in the way that costs money: the conversation must be written again
     changes_at: float | None = None  # when the clock alone will change the state
     doubt: str | None = None  # why a warm cache may miss all the same
+    keeps_missing: bool = False  # it is cold by its record, and not by the clock
 
     @property
     def is_warm(self) -> bool:
@@ -41,6 +44,8 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
             return Cache("cold", ttl, reason="effort level changed", lost_history=True)
         case "speed":
             return Cache("cold", ttl, reason="fast mode was turned on", lost_history=True)
+        case "thinking":
+            return Cache("cold", ttl, reason="thinking was turned on or off", lost_history=True)
         case "resumed":
             reason = "this version of Claude Code loses the cache when it exits"
             if now < (touched or now) + (ttl or FIVE_MINUTES):
@@ -68,15 +73,24 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
         return Cache("cold", ttl, expires_at, f"expired {when}", lost_history=True)
     if reading.cache_break == "unclear":
         return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
+    if reading.misses_in_a_row >= _RUN_OF_MISSES:
+        reason = f"it has missed {reading.misses_in_a_row} times in a row, so it will probably miss again"
+        return Cache("cold", ttl, reason=reason, lost_history=True, changes_at=expires_at, keeps_missing=True)
+    doubt = _doubt(reading, now - touched)
     warns_at = expires_at - (alerts.lead_seconds_1h if ttl == ONE_HOUR else alerts.lead_seconds_5m)
     if now >= warns_at:
-        return Cache("expiring", ttl, expires_at, changes_at=expires_at, doubt=_doubt(reading))
-    return Cache("warm", ttl, expires_at, changes_at=warns_at, doubt=_doubt(reading))
+        return Cache("expiring", ttl, expires_at, changes_at=expires_at, doubt=doubt)
+    changes_at = warns_at
+    if reading.in_desktop_app and now < touched + _LONG_DESKTOP_PAUSE:
+        changes_at = min(warns_at, touched + _LONG_DESKTOP_PAUSE)
+    return Cache("warm", ttl, expires_at, changes_at=changes_at, doubt=doubt)
 
 
-def _doubt(reading: MeterReading) -> str | None:
+def _doubt(reading: MeterReading, pause: float) -> str | None:
     if reading.effort_changed:
         return "the new effort level may rebuild it"
     if reading.recent_misses:
         return f"it has lately missed {'once' if reading.recent_misses == 1 else f'{reading.recent_misses} times'}"
+    if reading.in_desktop_app and pause >= _LONG_DESKTOP_PAUSE:
+        return "the desktop app often misses it after a long pause"
     return None

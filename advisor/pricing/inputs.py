@@ -150,12 +150,16 @@ def pricing_inputs(
     if not reading.requests:
         reading = _like_the_last_session(reading, outside)
     stated = setup.config.advice.remaining_requests if hints.remaining is None else hints.remaining
+    state = cache.assess(reading, now, setup.config.alerts)
+    estimates = estimate(reading, outside.calibrations, outside.project)
+    if state.keeps_missing:  # The run may end, so the cheap end of the range is a hit.
+        estimates = replace(estimates, cheap=replace(estimates.cheap, cold_read=reading.prefix.cached))
     return PricingInputs(
         now=now,
         reading=reading,
-        cache=cache.assess(reading, now, setup.config.alerts),
+        cache=state,
         limits=limits.resolve(reading, setup, outside.settings, outside.figures),
-        estimates=estimate(reading, outside.calibrations, outside.project),
+        estimates=estimates,
         tariff=setup.prices.tariff(reading.model, reading.fast, reading.region),
         hints=hints,
         remaining=stated,

@@ -15,6 +15,7 @@ _MEANINGS = {
     EXPIRED: "A pause outlasted the cache",
     misses.MODEL: "The model was changed",
     misses.EFFORT: "The effort level was changed",
+    misses.THINKING: "Thinking was turned on or off",
     misses.FAST: "Fast mode was switched",
     misses.UPGRADE: "Claude Code was upgraded",
     misses.RESUME: "The session was closed and resumed",

@@ -32,7 +32,6 @@ class Compacted(Struct, frozen=True):
     usd: float | None  # the summary request's bill, where the client logged it
     estimated_usd: float | None  # where it did not
     cold_extra_usd: float | None
-    has_summary: bool = True  # without one there was no request, and so no bill
 
 
 def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
@@ -74,7 +73,7 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
         paid = tokens.write_5m * rates.write_5m + tokens.write_1h * rates.write_1h
         extra = 0.0 if warm else paid - tokens.written * rates.read
     billed = cost if compaction.logged else None
-    if not compaction.has_summary:
+    if not compaction.has_summary:  # A plugin pruned the conversation, which needs no request.
         billed = extra = 0.0
     return Compacted(
         session,
@@ -87,7 +86,6 @@ def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compact
         billed,
         None if compaction.logged else cost,
         extra,
-        compaction.has_summary,
     )
 
 

@@ -126,7 +126,7 @@ def _compactions(compactions: Sequence[Compacted], most: int | None) -> str:
         (
             _when(each.at),
             each.session[:8],
-            each.trigger if each.has_summary else "pruned",
+            each.trigger,
             {True: "yes", False: "no", None: "?"}[each.warm],
             f"{words.tokens(each.tokens_before)} → {words.tokens(each.tokens_after)}",
             "?" if each.seconds is None else f"{each.seconds:.0f} s",

@@ -10,6 +10,9 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR, Usage
 # The API looks 20 blocks back for a cached prefix, and a request adds about three.
 _LOOK_BACK_REQUESTS = 6
 WHOLE_READ = 0.9  # of what was cached; a ping that reads less has refreshed only a part
+# A model that keeps its cache through a change of effort does so by a beta feature, which these routes lack.
+_ROUTES_WITHOUT_BETAS = ("bedrock", "vertex", "gateway")
+_ROUTES_IN_DOUBT = ("customEndpoint", "foundry")
 
 
 class ModelCache(Struct, frozen=True, gc=False):
@@ -34,6 +37,8 @@ class CacheClock:
         self.model: str | None = None  # of the last request
         self.effort = ""
         self.fast = False
+        self.thinks: bool | None = None  # where the client logs its requests
+        self.provider = ""  # where the client or a reply names it
         self.ttl: int | None = None
         self.ttl_dropped_at: int | None = None  # the request at which writes went from 1h to 5m
         self.sent: tuple[RequestSent, float] | None = None  # a request in flight
@@ -63,7 +68,9 @@ class CacheClock:
     def has_used(self, model: str) -> bool:
         return canonical(model) in self._caches
 
-    def next_request(self, prefix: Prefix, requests: int, choice: Choice, busy: bool) -> NextRequest:
+    def next_request(
+        self, prefix: Prefix, requests: int, choice: Choice, busy: bool, betas_are_off: bool = False
+    ) -> NextRequest:
         cache, fast = self.latest, self.fast if choice.fast is None else choice.fast
         if self.sent and (busy or choice == _NO_CHOICE):
             return NextRequest(self.sent[0].model or self.model, fast, self.sent[1])
@@ -79,8 +86,7 @@ class CacheClock:
             if readable is None or requests - readable.request > _LOOK_BACK_REQUESTS + 1:
                 return NextRequest(model, fast, touched, "model")
             touched = readable.touched
-        known = self._prices.model(model)
-        effect = known.effort_change if known else "unknown"
+        effect = self._effect_of_effort(model, betas_are_off)
         effort_changed = choice.effort not in (None, self.effort) and effect != "keeps"
         if fast and not self._fast_was_used:
             return NextRequest(model, fast, touched, "speed")
@@ -89,12 +95,24 @@ class CacheClock:
         earlier = None if readable is None or readable is cache else min(readable.tokens, prefix.cached)
         return NextRequest(model, fast, touched, None, earlier, effort_changed)
 
+    def _effect_of_effort(self, model: str, betas_are_off: bool) -> str:
+        if betas_are_off or self.provider in _ROUTES_WITHOUT_BETAS:
+            return "rebuilds"
+        known = self._prices.model(model)
+        if known is None:
+            return "unknown"
+        if known.effort_change == "keeps" and self.provider in _ROUTES_IN_DOUBT:
+            return "unknown"
+        return known.effort_change
+
     def _pinged_at(self, cache: ModelCache, prefix: Prefix | None = None) -> float | None:
         if self.ping is None or self.ping[0] <= (cache.touched or 0):
             return None
         at, usage = self.ping
-        # What a ping writes goes to the 5m tier, so on the other only its read counts.
-        held = usage.tokens.read if self.ttl == ONE_HOUR else usage.tokens.cached
+        # A ping writes to the subagents' tier, and a write to a shorter tier than the conversation's does not last.
+        held = usage.tokens.cached
+        if self.ttl == ONE_HOUR:
+            held -= usage.tokens.write_5m
         is_whole = held >= WHOLE_READ * (prefix.cached if prefix else cache.tokens)
         return at if is_whole and canonical(usage.model) == canonical(self.model or "") else None
 
@@ -127,6 +145,8 @@ class CacheClock:
             self.ttl_dropped_at = request if self.ttl == ONE_HOUR else None
         self.ttl = written or self.ttl or response.ttl_asked
         self.model, self.effort, self.fast = usage.model, response.effort, usage.fast
+        self.provider = response.provider or self.provider
+        self.thinks = self.sent[0].thinks if self.sent else None
         self._fast_was_used |= usage.fast
         self._caches[canonical(usage.model)] = ModelCache(start, tokens.cached, request)
         self.sent, self._opened, self.choice = None, None, _NO_CHOICE

@@ -32,6 +32,7 @@ class Meter:
         self.prefix = Prefix()
         self.chars_per_token = prices.chars_per_token(None)
         self.release: tuple[int, ...] = ()
+        self.in_desktop_app = False
         self.extended = False
         self.busy = False
         self.turn_ended = False  # with the latest response
@@ -45,12 +46,12 @@ class Meter:
         self._reset_at = 0
         self._peak = 0
 
-    def reading(self, reported: Choice | None = None, left: bool = False) -> MeterReading:
+    def reading(self, reported: Choice | None = None, left: bool = False, betas_are_off: bool = False) -> MeterReading:
         """`reported` is the client's word on the model, effort and speed, and `left` that it has exited since."""
         clock, prefix, count = self.clock, self.prefix, len(self.requests)
         last = self.requests[-1].usage if self.requests else None
         choice = merged(clock.choice, reported) if reported else clock.choice
-        coming = clock.next_request(prefix, count, choice, self.busy)
+        coming = clock.next_request(prefix, count, choice, self.busy, betas_are_off)
         touched, reply_cached = coming.touched, 0
         if prefix.compacted and not clock.sent:  # the summary request keeps the shared part warm
             touched = self.compactions.all[-1].started
@@ -82,6 +83,8 @@ class Meter:
             output=self.learner.output,
             restarts=self.misses.restarts,
             recent_misses=self.misses.lately(count),
+            misses_in_a_row=self.misses.in_a_row(at_a_prompt=self._typed_chars is not None or not self.busy),
+            in_desktop_app=self.in_desktop_app,
             effort_changed=coming.effort_changed,
             foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._prices.model(model)),
             interrupted=self.interrupted,
@@ -200,6 +203,7 @@ class Meter:
             self.learner.step(added + output, output, index - self._reset_at)
         if tokens.read < prefix.cached:
             self._check_for_miss(request, previous, response)
+        self.misses.count(index, request)
 
     def _learn_from_prompt(self, tokens: Tokens, previous: Request, added: int) -> None:
         if abs(added) < _LARGEST_PROMPT_EXTRA:
@@ -217,6 +221,8 @@ class Meter:
             clock.effort and response.effort not in ("", clock.effort)
         ):
             self.misses.suspects.add(misses.EFFORT)
+        if clock.sent and clock.thinks not in (None, clock.sent[0].thinks):
+            self.misses.suspects.add(misses.THINKING)
         idle = None if request.start is None or previous.start is None else request.start - previous.start
         index, reason = len(self.requests), response.miss_reason
         rebuild = self.misses.check(index, request, previous, self.prefix, idle, clock.ttl, reason)

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-CacheBreak = Literal["compacted", "model", "effort", "speed", "resumed", "rewound", "unclear"]
+CacheBreak = Literal["compacted", "model", "effort", "speed", "thinking", "resumed", "rewound", "unclear"]
 
-SWITCHES = ("model", "effort", "speed")  # after these, even the system prompt is written again
+SWITCHES = ("model", "effort", "speed", "thinking")  # after these, even the system prompt is written again
 
 
 class Prefix(Struct, frozen=True, gc=False):
@@ -55,6 +55,8 @@ class MeterReading(Struct, frozen=True, gc=False):
     output: float | None = None
     restarts: int = 0  # expiries and misses
     recent_misses: int = 0  # inside the TTL
+    misses_in_a_row: int = 0  # of the latest requests, or of the latest prompts
+    in_desktop_app: bool = False
     effort_changed: bool = False  # since the last request, on a model where that may rebuild the cache
     foreign: bool = False  # another vendor's model, whose cache we know nothing of
     interrupted: bool = False

@@ -19,13 +19,17 @@ _API_REASONS = {
 REWIND, RESULTS_CLEARED, EFFORT, FAST = "rewind", "tool results cleared", "effort change", "fast mode"
 UPGRADE, RESUME, TIER = "Claude Code upgrade", "exit and resume", "TTL change"
 MODEL = "model switch"
-_BY_STRENGTH = (REWIND, RESULTS_CLEARED, EFFORT, FAST, UPGRADE, TIER, RESUME)
-CHOSEN_CAUSES = frozenset({MODEL, EFFORT, FAST})
+THINKING = "thinking change"
+_BY_STRENGTH = (REWIND, RESULTS_CLEARED, THINKING, EFFORT, FAST, UPGRADE, TIER, RESUME)
+CHOSEN_CAUSES = frozenset({MODEL, THINKING, EFFORT, FAST})
+# A miss with one of these causes does not come again by itself.
+_PASSING_CAUSES = frozenset({*CHOSEN_CAUSES, *EXPECTED_CAUSES, EXPIRED, UPGRADE, RESUME, TIER})
 
 _AT_A_RESET = "at the start of a session or right after a reset, when there is little to write again."
 REMEDIES = {
     MODEL: f"Switch models {_AT_A_RESET}",
     EFFORT: f"Set the effort level {_AT_A_RESET}",
+    THINKING: f"Turn thinking on or off {_AT_A_RESET}",
     FAST: f"Turn on fast mode {_AT_A_RESET}",
     TIER: f"Change promptCacheTtl {_AT_A_RESET}",
     "tools changed": f"Add or remove MCP servers and plugins {_AT_A_RESET}",
@@ -42,6 +46,23 @@ class Misses:
         self.written_5m = 0
         self.lost_to_short_pauses = 0  # tokens that the 1h tier would have kept
         self.suspects: set[str] = set()  # what has happened since the last request
+        self._requests_in_a_row = 0
+        self._prompts_in_a_row = 0
+
+    def in_a_row(self, at_a_prompt: bool) -> int:
+        """Some set-ups miss at every request, and others only at the first request after each prompt."""
+        if not at_a_prompt:
+            return self._requests_in_a_row
+        return max(self._requests_in_a_row, self._prompts_in_a_row)
+
+    def count(self, index: int, request: Request) -> None:
+        """Call this once `check` has seen the request."""
+        missed = bool(self.rebuilds) and self.rebuilds[-1].index == index
+        if missed and self.rebuilds[-1].cause in _PASSING_CAUSES:
+            return
+        self._requests_in_a_row = self._requests_in_a_row + 1 if missed else 0
+        if request.opens_turn:
+            self._prompts_in_a_row = self._prompts_in_a_row + 1 if missed else 0
 
     def lately(self, requests: int) -> int:
         """Those that nothing on the screen foretold. They cluster, so the next request is in doubt."""

@@ -142,6 +142,7 @@ class Session:
                 self.meter.misses.suspects.add(misses.UPGRADE)
                 self.work.background.client_left()
             self.meter.release = place.release
+        self.meter.in_desktop_app = place.entrypoint == "claude-desktop"
         self.place, self.home = place, self.home or place.cwd
 
     def _active(self) -> None:
@@ -245,6 +246,8 @@ class Session:
             case events.Injected():
                 work.injected(event)
                 self._heard(" ".join((event.kind, *event.names)), event.chars)
+            case events.Prompt() if event.text.split(maxsplit=1)[:1] == ["/compact"]:
+                pass  # Some clients log the command as it was typed. No reply will come, so it starts no turn.
             case events.Prompt():
                 self._prompt(event, entry.uuid)
             case events.Remark():
@@ -354,6 +357,8 @@ class Session:
         self.labels[label.kind] = label.value
         if label.kind == "pull-request":
             self.work.pull_request(label.value)
+        elif label.kind == "provider":
+            self.meter.clock.provider = label.value
         elif label.kind == "identity":
             self.meter.extended |= label.value.endswith("[1m]")
 

@@ -87,6 +87,7 @@ class Response(Struct, frozen=True):
     calls: tuple[Call, ...] = ()
     goes_on: bool = False  # a tool call comes in this row or a later one
     searches: int = 0  # web searches that it asked for, each a side request with a fee
+    provider: str = ""  # the cloud, where its id shows one
 
 
 class Synthetic(Struct, frozen=True):
@@ -171,6 +172,7 @@ class RequestSent(Struct, frozen=True):
     id: str
     model: str
     ttl: int | None
+    thinks: bool | None = None
 
 
 class Boundary(Struct, frozen=True):
@@ -205,7 +207,7 @@ class CallBilled(Struct, frozen=True):
 
 
 class Label(Struct, frozen=True):
-    kind: Literal["title", "own-title", "credential", "pull-request", "successor", "identity"]
+    kind: Literal["title", "own-title", "provider", "pull-request", "successor", "identity"]
     value: str
 
 

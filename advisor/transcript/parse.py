@@ -125,13 +125,14 @@ def _bookkeeping(row: Row) -> Event | None:
         case "api-request" if name(row.query_source).startswith(("repl_main_thread", "sdk")):
             marks = items(row.cache_control)
             ttl = None if not marks else ONE_HOUR if dig(marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
-            return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl)
+            thinks = dig(row.params, "thinking", "type") not in (None, "disabled")
+            return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl, thinks)
         case "ai-title" | "summary":
             return Label("title", caption(row.ai_title or row.summary, 200))
         case "custom-title":
             return Label("own-title", caption(row.custom_title, 200))
         case "api-request-route":
-            return Label("credential", name(row.credential, 40))
+            return Label("provider", name(row.provider, 40))
         case "pr-link":
             return Label("pull-request", name(row.pr_url))
         case "continued-in":

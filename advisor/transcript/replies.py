@@ -63,7 +63,8 @@ def response(
     key = message.id or name(row.request_id) or row.uuid
     if not (key and message.model):
         raise CorruptRow
-    bill, final = _bill(message.usage or RawUsage(), message.model, _PROVIDERS.get(key[:9], ""))
+    provider = _PROVIDERS.get(key[:9], "")
+    bill, final = _bill(message.usage or RawUsage(), message.model, provider)
     if not key.startswith("msg_"):  # a gateway's own id, which may be the same for every response
         key = f"{key}:{final.tokens.context}:{final.tokens.read}"
     if aside:
@@ -92,4 +93,5 @@ def response(
         calls=tuple(calls),
         goes_on="tool_use" in [block.type for block in blocks] or message.stop_reason == "tool_use",
         searches=searches,
+        provider=provider,
     )

@@ -137,7 +137,7 @@ class Row(Struct, rename="camel", gc=False):
     query_source: Any = None
     params: Any = None
     cache_control: Any = None
-    credential: Any = None
+    provider: Any = None
     ai_title: Any = None
     custom_title: Any = None
     summary: Any = None
