@@ -12,7 +12,7 @@ from advisor.brief import armed, fitting
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.session.turn import Message
+from advisor.session.turn import Utterance
 from tests.support import advice_of, configure, launch, respond, session_of, usage, work
 
 GOAL = "Move the cart totals to the pricing service."
@@ -47,7 +47,8 @@ def test_it_is_the_conversation_and_then_the_facts(worked, command):
     head, _, rest = command("handoff").out.partition("\n\n")
     assert "Later turns override earlier ones" in head and head.endswith(str(worked.path))
     assert rest.splitlines() == [
-        *("=== User ===", f"{GOAL} {RULE}", "", "=== Claude ===", "I chose integer cents.", ""),
+        *("=== User ===", f"{GOAL} {RULE}", ""),
+        *("=== Claude ran ===", "git commit -am 'Use cents'", "", "=== Claude ===", "I chose integer cents.", ""),
         *("=== User ===", "Now round each line before summing them up.", ""),
         *("=== Claude ===", "One test fails on a half cent.", ""),
         *("=== Facts from the transcript ===", "The last turn finished.", "Branch: main"),
@@ -147,13 +148,13 @@ class TestUnderPressure:
 
     @given(
         st.lists(
-            st.tuples(st.sampled_from(list(fitting._HEADINGS)), st.sampled_from("a数\n"), st.integers(1, 5_000)),
+            st.tuples(st.sampled_from(list(fitting.HEADINGS)), st.sampled_from("a数\n"), st.integers(1, 5_000)),
             max_size=30,
         ),
         st.integers(300, 20_000),
     )
     def test_any_conversation_fits_any_room(self, parts, room):
-        messages = [Message(kind, letter * count, len(letter.encode()) * count) for kind, letter, count in parts]
+        messages = [Utterance(kind, letter * count, len(letter.encode()) * count) for kind, letter, count in parts]
         size = len(fitting.fit(messages, room).encode())
         assert size == fitting.size_of(messages) if fitting.size_of(messages) <= room else 0 < size <= room
 

@@ -1,212 +1,253 @@
 """Fits a conversation into a number of bytes, giving up first what matters least. It goes by shape, not by language."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-from advisor.session.turn import BY_THE_USER, Message, Speech
+from advisor import words
+from advisor.brief import shortening
+from advisor.session.turn import BY_THE_USER, Speech, Utterance
 
-_HEADINGS: dict[Speech, str] = {
+HEADINGS: dict[Speech, str] = {
     "prompt": "User",
     "message": "User, while Claude was working",
     "shell": "User ran in the shell",
     "command": "User",
     "answer": "User answered Claude's questions",
+    "approval": "User approved a tool call, saying",
     "refusal": "User refused a tool call, saying",
     "plan": "Plan that the user approved",
     "reply": "Claude",
     "note": "Claude, while working",
+    "action": "Claude ran",
     "summary": "Summary of everything before this point",
     "brief": "Brief that this conversation began with",
     "interruption": "The user interrupted Claude here",
+    "gap": "Messages are cut here",
     "digest": "A model's digest of Claude's older replies",
 }
-_FRAME = len("===  ===\n\n\n")
-_GAP = "[… {} cut …]"
-_GAP_SIZE = len(_GAP.format("999 messages").encode()) + 2
-_WHOLE_PROMPTS, _RECENT_PROMPTS = 10, 3
-_SHORT_PROMPT = 200  # bytes; it leans on the reply before it
-_LEAST_KEPT = 80  # bytes, with the mark of the cut
-_LOG_LINES, _LOG_KEPT = 8, 2
+_FRAME_SIZE = len("===  ===\n\n\n")
+
+# A message's age is the number of prompts after it.
+_RECENT_AGE = 3  # Younger replies are cut after older ones.
+_OLD_AGE = 10  # The user's younger words are cut after almost everything else.
+
+# These are in bytes.
+_BARE_ANSWER = 30  # A prompt this short, such as "yes", means nothing without the reply before it.
+_SHORT_PROMPT = 200  # The same holds for this one, if that reply asked something.
+_PASTE = 2_000  # A longer message from the user is mostly pasted.
+_LEAST_KEPT = 80  # This includes the mark of the cut.
+
 _LIST_ITEM = r"(?m)^[\s>#*|_-]{0,8}(?:[^\W\d]{1,10} ?)?(\d{1,2}|[A-Z])[.):|—．、 ]"
-_REFERENCE = r"(?<![\d.#/-])\d{1,2}(?![\d/])|\b[A-H]\b"
+_ITEM_REFERENCE = r"(?<![\d.#/-])\d{1,2}(?![\d/])|\b[A-H]\b"
 
 
-class _Entry:
-    def __init__(self, message: Message, prompts_after: int) -> None:
+class _Block:
+    """A message, and what is left of it so far."""
+
+    def __init__(self, message: Utterance, index: int, age: int) -> None:
         self.kind = message.kind
-        self.prompts_after = prompts_after
-        self.text = message.text
-        self.length = len(self.text.encode())
-        self.limit: int | None = None  # 0 drops it
-        self.is_pointed_at = False
+        self.index = index
+        self.age = age
+        self.source = message.text  # Each clipping starts from this, so that one mark counts all that is cut.
+        self.text = self.source
+        self.is_dropped = False
+        self.is_proposal = False  # The user's next words are a short answer to it.
+        self.is_referred_to = False  # A later prompt names items of its list.
+
+    @property
+    def length(self) -> int:
+        return len(self.text.encode())
 
     @property
     def size(self) -> int:
-        if self.limit == 0:
+        if self.is_dropped:
             return 0
-        return _FRAME + len(_HEADINGS[self.kind]) + (self.length if self.limit is None else self.limit)
-
-    def render(self) -> str:
-        text = self.text if self.limit is None else _clipped(self.text, self.limit, self.kind == "summary")
-        return f"=== {_HEADINGS[self.kind]} ===\n{text}\n\n"
+        return _FRAME_SIZE + len(HEADINGS[self.kind]) + self.length
 
 
-def size_of(messages: Sequence[Message]) -> int:
-    return sum([_FRAME + len(_HEADINGS[message.kind]) + message.size for message in messages])
+class _Step(NamedTuple):
+    """Blocks to cut, oldest first, and the fewest bytes to leave of each."""
+
+    blocks: list[_Block]
+    floor: int
 
 
-def fit(messages: Sequence[Message], room: int) -> str:
-    entries, prompts = [], sum(message.kind == "prompt" for message in messages)
-    for message in messages:
-        if message.kind == "prompt":
-            prompts -= 1
-        entries.append(_Entry(message, prompts))
-    excess = size_of(messages) - room
-    if excess > 0:
-        _mark_what_is_pointed_at(entries)
-        position = {entry: index for index, entry in enumerate(entries)}
-        for entry, floor in _cuts(entries, room):
-            excess -= _cut(entries, position[entry], floor, excess)
+_DROP = 0
+_ONLY_LOGS = -1  # As a floor, this takes out pasted logs and nothing else.
+
+
+def size_of(messages: Sequence[Utterance]) -> int:
+    return sum([_FRAME_SIZE + len(HEADINGS[message.kind]) + message.size for message in messages])
+
+
+def fit(messages: Sequence[Utterance], room: int) -> str:
+    blocks = _blocks_of(messages)
+    excess = sum(block.size for block in blocks) - room
+    if excess <= 0:
+        return _rendered(blocks)
+    _mark_proposals(blocks)
+    _mark_lists_referred_to(blocks)
+    for step in _steps(blocks, room):
+        for block in step.blocks:
+            excess -= _cut(blocks, block, step.floor, excess)
             if excess <= 0:
-                break
-    return _rendered(entries) if excess <= 0 else ""
+                return _rendered(blocks)
+    return ""
 
 
-def _cuts(entries: list[_Entry], room: int) -> Iterator[tuple[_Entry, int | None]]:
-    """Each entry with the least that may be left of it; None takes out only its pasted logs. Oldest first in a step."""
-    replies = [each for each in entries if each.kind in ("reply", "note")]
-    final = [each for each in replies if each.kind == "reply"][-1:]
-    last = list(dict.fromkeys([*replies[-1:], *final]))
-    replies = [each for each in replies if each not in last]
-    pointed = [each for each in replies if each.is_pointed_at]
-    recent = [each for each in replies if each.prompts_after < _RECENT_PROMPTS and each not in pointed]
-    old = [each for each in replies if each.prompts_after >= _RECENT_PROMPTS and each not in pointed]
-    said = [each for each in entries if each.kind in BY_THE_USER]
-    said_before = [each for each in said if each.prompts_after >= _WHOLE_PROMPTS]
-    said_lately = [each for each in said if each.prompts_after < _WHOLE_PROMPTS]
-    plans = [each for each in entries if each.kind == "plan"]
-    earlier = [each for each in entries if each.kind in ("summary", "brief", "digest")]
-    marks = [each for each in entries if each.kind == "interruption"]
-    old_pointed = [each for each in pointed if each.prompts_after >= _WHOLE_PROMPTS]
-    share = room // max(1, len(earlier))
-    steps: list[tuple[list[_Entry], int | None]] = [
-        (said_before, None),
-        ([each for each in old if each.kind == "note"], 0),
-        (plans[:-1], 1_000),
-        (old, 1_200),
-        ([each for each in recent if each.kind == "note" and each.prompts_after], 0),
-        (old, 400),
-        (earlier, share // 2),
-        (old, 0),
-        (old_pointed, 1_200),
-        (recent, 1_500),
-        (earlier, share // 4),
-        (plans[-1:], room // 4),
-        ([*old_pointed, *plans[:-1]], 0),
-        (recent, 400),
-        (said_before, 1_200),
-        (pointed[:-1], 1_200),
-        ([*earlier, *plans[-1:]], room // 12),
-        ([*recent, *pointed[:-1]], 0),
-        (said_lately, None),
-        (said_before, 300),
-        (said_lately[:-1], room // 10),
-        ([*marks, *said_before[1:]], 0),
-        ([*said_lately[-1:], *pointed[-1:], *last], room // 3),
-        (said_lately[:-1], 200),
-        ([*earlier, *plans, *said_lately[:-1], *pointed], 0),
-        ([*said_before[:1], *said_lately[-1:], *last], 100),
-        ([*last[1:], *said_before[:1], *last, *said_lately], 0),
+def _blocks_of(messages: Sequence[Utterance]) -> list[_Block]:
+    blocks = []
+    age = sum(message.kind == "prompt" for message in messages)
+    for index, message in enumerate(messages):
+        if message.kind == "prompt":
+            age -= 1
+        blocks.append(_Block(message, index, age))
+    return blocks
+
+
+def _steps(blocks: list[_Block], room: int) -> list[_Step]:
+    """The order in which things are given up."""
+
+    def of_kind(*kinds: str) -> list[_Block]:
+        return [block for block in blocks if block.kind in kinds]
+
+    def older(group: list[_Block], age: int) -> list[_Block]:
+        return [block for block in group if block.age >= age]
+
+    def younger(group: list[_Block], age: int) -> list[_Block]:
+        return [block for block in group if block.age < age]
+
+    # These are Claude's last word and its last reply, which are often one message.
+    last = list(dict.fromkeys(of_kind("reply", "note")[-1:] + of_kind("reply")[-1:]))
+    replies = [block for block in of_kind("reply", "note") if block not in last]
+    needed = [block for block in replies if block.is_proposal or block.is_referred_to]
+    old_lists = [block for block in older(needed, _OLD_AGE) if block.is_referred_to]
+    old_proposals = [block for block in older(needed, _OLD_AGE) if not block.is_referred_to]
+    others = [block for block in replies if not (block.is_proposal or block.is_referred_to)]
+    old = older(others, _RECENT_AGE)
+    recent = younger(others, _RECENT_AGE)
+    actions = of_kind("action")
+
+    said = of_kind(*BY_THE_USER)
+    said_before = older(said, _OLD_AGE)
+    said_lately = younger(said, _OLD_AGE)
+    old_pastes = [block for block in said_before if block.length > _PASTE]
+    late_pastes = [block for block in said_lately[:-1] if block.length > _PASTE]
+
+    plans = of_kind("plan")
+    summaries = of_kind("summary", "brief", "digest")
+    summary_share = room // max(1, len(summaries))
+    return [
+        _Step(said_before, _ONLY_LOGS),
+        _Step([block for block in old if block.kind == "note"], _DROP),
+        _Step(plans[:-1], 1_000),
+        _Step(old, 1_200),
+        _Step([block for block in recent if block.kind == "note" and block.age > 0], _DROP),
+        _Step(old, 400),
+        _Step(older(actions, _RECENT_AGE), 600),
+        _Step(summaries, summary_share // 2),
+        _Step(old, _DROP),
+        _Step(old_pastes, 1_200),
+        _Step(old_proposals, 400),
+        _Step(old_proposals, _DROP),
+        _Step(old_lists, 1_200),
+        _Step(older(actions, _OLD_AGE), _DROP),
+        _Step(recent, 1_500),
+        _Step(actions, 1_500),
+        _Step(summaries, summary_share // 4),
+        _Step(plans[-1:], room // 4),
+        _Step(old_lists + plans[:-1], _DROP),
+        _Step(recent, 400),
+        _Step(said_before, 1_200),
+        _Step(older(actions, _RECENT_AGE), _DROP),
+        _Step(said_lately[:-1], _ONLY_LOGS),
+        _Step(late_pastes, 1_200),
+        _Step(older(needed[:-1], _RECENT_AGE), 1_200),
+        _Step(summaries + plans[-1:], room // 12),
+        _Step(recent, _DROP),
+        _Step(said_lately[-1:], _ONLY_LOGS),
+        _Step(said_lately[-1:], max(_PASTE, room // 3)),
+        _Step(needed[:-1], 1_200),
+        _Step(actions, 400),
+        _Step(needed[:-1], _DROP),
+        _Step(said_before, 300),
+        _Step(said_lately[:-1], room // 10),
+        _Step(of_kind("interruption", "gap") + actions + said_before[1:], _DROP),
+        _Step(said_lately[-1:] + needed[-1:] + last, room // 3),
+        _Step(said_lately[:-1], 200),
+        _Step(summaries + plans + said_lately[:-1] + needed, _DROP),
+        _Step(said_before[:1] + said_lately[-1:] + last, 100),
+        _Step(last[1:] + said_before[:1] + last + said_lately, _DROP),
     ]
-    return ((entry, floor) for group, floor in steps for entry in group)
 
 
-def _cut(entries: list[_Entry], index: int, floor: int | None, excess: int) -> int:
-    """Takes no more than is needed, and gives the bytes that it freed."""
-    entry = entries[index]
-    before = entry.size
-    if entry.limit == 0:
+def _cut(blocks: list[_Block], block: _Block, floor: int, excess: int) -> int:
+    """Takes little more than `excess`, and returns the number of bytes that it freed."""
+    if block.is_dropped:
         return 0
-    if floor is None:
-        if entry.limit is None and len((shorter := _without_logs(entry.text, excess)).encode()) < entry.length:
-            entry.text, entry.length = shorter, len(shorter.encode())
-        return before - entry.size
-    length = entry.length if entry.limit is None else entry.limit
-    if floor or length - excess > _SHORT_PROMPT:
-        if (limit := max(floor, length - excess, _LEAST_KEPT)) < length:
-            entry.limit = limit
-        return before - entry.size
-    entry.limit = 0
-    gaps = sum(entries[at].limit == 0 for at in (index - 1, index + 1) if 0 <= at < len(entries))
-    return before - _GAP_SIZE * (1 - gaps)
+    size_before = block.size
+    wanted_length = block.length - excess
+    if floor == _ONLY_LOGS:
+        _remove_logs(block, excess)
+    elif floor != _DROP or wanted_length > _SHORT_PROMPT:
+        _clip(block, max(floor, wanted_length, _LEAST_KEPT))
+    else:
+        block.is_dropped = True
+        # A run of dropped blocks shares one mark, so this adds a mark, joins one, or merges two.
+        neighbours = blocks[max(0, block.index - 1) : block.index + 2]
+        marks_beside = sum(each.is_dropped for each in neighbours if each is not block)
+        return size_before - shortening.MARK_SIZE * (1 - marks_beside)
+    return size_before - block.size
 
 
-def _mark_what_is_pointed_at(entries: list[_Entry]) -> None:
-    """A list whose numbers a later prompt names, and the reply that the latest prompt answers."""
-    lists: list[tuple[_Entry, set[str]]] = []
+def _remove_logs(block: _Block, excess: int) -> None:
+    shorter = shortening.without_logs(block.source, excess)
+    if len(shorter.encode()) < block.length:
+        block.source = shorter
+        block.text = shorter
+
+
+def _clip(block: _Block, limit: int) -> None:
+    if limit < block.length:
+        end_matters_most = block.is_proposal or block.kind in ("summary", "action")
+        block.text = shortening.without_middle(block.source, limit, end_matters_most)
+
+
+def _mark_proposals(blocks: list[_Block]) -> None:
     reply = None
-    for entry in entries:
-        if entry.kind in ("reply", "note"):
-            reply = entry
-            if len(numbers := set(re.findall(_LIST_ITEM, entry.text))) > 1:
-                lists.append((entry, numbers))
-        elif entry.kind in ("prompt", "message"):
-            named = set(re.findall(_REFERENCE, entry.text[: 4 * _SHORT_PROMPT]))
-            matching = (each for each, numbers in reversed(lists) if named and named <= numbers)
-            partly = (each for each, numbers in lists[-1:] if named & numbers)
-            if found := next(matching, None) or next(partly, None):
-                found.is_pointed_at = True
-            if reply and entry.length <= _SHORT_PROMPT and not entry.prompts_after:
-                reply.is_pointed_at = True
+    for block in blocks:
+        if block.kind in ("reply", "note"):
+            reply = block
+        elif reply and block.kind in ("prompt", "message"):
+            asks = "?" in reply.text[-400:] or "？" in reply.text[-400:]
+            longest_answer = _SHORT_PROMPT if asks or block.age == 0 else _BARE_ANSWER
+            reply.is_proposal = block.length <= longest_answer
+            reply = None
 
 
-def _without_logs(text: str, enough: int) -> str:
-    """Long runs of lines that are not prose keep their two ends. It stops once `enough` bytes are gone."""
-    kept: list[str] = []
-    run: list[str] = []
-    lines, wanted, in_fence = text.split("\n"), enough + _GAP_SIZE, False
-    for index, line in enumerate([*lines, None]):
-        if line is not None and line.lstrip().startswith("```"):
-            in_fence = not in_fence
-        elif line is not None and (in_fence or (run and not line.strip()) or _is_log_line(line, lines[index - 1])):
-            run.append(line)
-            continue
-        gone = 0
-        while len(run) >= _LOG_LINES and wanted > 0 and gone < len(run) - 2 * _LOG_KEPT:
-            wanted -= len(run[_LOG_KEPT + gone].encode()) + 1
-            gone += 1
-        if gone:
-            run[_LOG_KEPT : _LOG_KEPT + gone] = [_GAP.format(f"{gone} pasted lines")]
-            wanted += _GAP_SIZE
-        kept += run if line is None else [*run, line]
-        run = []
-    return "\n".join(kept)
+def _mark_lists_referred_to(blocks: list[_Block]) -> None:
+    """A prompt means the latest list that has all the items it names, or else the latest list, if that has some."""
+    lists: dict[_Block, set[str]] = {}
+    for block in blocks:
+        if block.kind in ("reply", "note"):
+            items = set(re.findall(_LIST_ITEM, block.text))
+            if len(items) > 1:
+                lists[block] = items
+        elif lists and block.kind in ("prompt", "message"):
+            named = set(re.findall(_ITEM_REFERENCE, block.text[: 4 * _SHORT_PROMPT]))
+            latest = next(reversed(lists))
+            meant = next((each for each in reversed(lists) if named <= lists[each]), latest)
+            if named & lists[meant]:
+                meant.is_referred_to = True
 
 
-def _is_log_line(line: str, previous: str) -> bool:
-    body = line.strip()
-    if not body or re.match(r"(?:[-*•]|\d{1,2}[.)]) ", body):
-        return False
-    letters = sum(map(str.isalpha, body)) + body.count(" ")
-    return letters < 0.85 * len(body) or line.startswith(("  ", "\t")) or line == previous
-
-
-def _clipped(text: str, limit: int, end_matters_most: bool) -> str:
-    data = text.encode()
-    kept = max(0, limit - len(_GAP.format(f"{len(text):,} characters").encode()) - 2)
-    first = kept // 3 if end_matters_most else kept * 3 // 5
-    head, tail = data[:first].decode(errors="ignore"), data[len(data) - kept + first :].decode(errors="ignore")
-    return f"{head}\n{_GAP.format(f'{len(text) - len(head) - len(tail):,} characters')}\n{tail}"
-
-
-def _rendered(entries: list[_Entry]) -> str:
-    blocks, dropped = [], 0
-    for entry in [*entries, None]:
-        if entry and entry.limit == 0:
-            dropped += 1
-            continue
-        if dropped:
-            blocks.append(_GAP.format(f"{dropped} message{'s' if dropped > 1 else ''}") + "\n\n")
-        blocks.append(entry.render() if entry else "")
-        dropped = 0
-    return "".join(blocks)
+def _rendered(blocks: list[_Block]) -> str:
+    parts = []
+    for is_dropped, run in groupby(blocks, key=lambda block: block.is_dropped):
+        if is_dropped:
+            parts.append(shortening.cut_mark(words.count(len(list(run)), "message")))
+        else:
+            parts += [f"=== {HEADINGS[block.kind]} ===\n{block.text}" for block in run]
+    return "".join(f"{part}\n\n" for part in parts)

@@ -7,23 +7,37 @@ from advisor.brief import facts
 from advisor.session.background import Job
 from advisor.session.turn import Turn
 
-_QUOTED = 100  # characters of the latest prompt
-_NAMED = 3
-_STALE_AFTER = 5  # prompts; a task list that old may have been left behind
+_QUOTED_CHARS = 100
+_MOST_NAMED = 3
+_STALE_AFTER_PROMPTS = 5  # A task list that has not changed for this long may have been abandoned.
 
 
 def instructions(turns: Sequence[Turn], running: Sequence[Job]) -> str:
     parts = ["Keep my standing instructions verbatim."]
-    start = max((at for at, turn in enumerate(turns) if turn.follows_compaction), default=0)
-    if latest := next((turn for turn in reversed(turns[start:]) if turn.prompt), None):
-        # Only its start is quoted, to find it by: it may be a bare "yes", or be done already.
-        quote = words.one_line(latest.prompt, _QUOTED)
-        is_followed = any(message.kind == "message" for message in latest.messages)
-        mine = f'my message ("{quote}") and those I sent after it' if is_followed else f'my latest message ("{quote}")'
-        parts.append(f"Keep in full {mine}, your replies before and after it, and where it stands.")
+    latest = _latest_prompted(turns)
+    if latest:
+        parts.append(f"Keep in full {_my_message(latest)}, your replies before and after it, and where it stands.")
     tasks = [f'"{words.one_line(task.title, 50)}"' for task in facts.open_tasks(turns)]
-    if tasks and facts.prompts_since_tasks_changed(turns) < _STALE_AFTER:
-        parts.append(f"Tasks listed as open: {words.some(tasks, _NAMED)}.")
+    if tasks and facts.prompts_since_tasks_changed(turns) < _STALE_AFTER_PROMPTS:
+        parts.append(f"Tasks listed as open: {words.some(tasks, _MOST_NAMED)}.")
     if running:
-        parts.append(f"Still running: {words.some([job.label for job in running], _NAMED)}.")
+        parts.append(f"Still running: {words.some([job.label for job in running], _MOST_NAMED)}.")
     return " ".join(parts)
+
+
+def _latest_prompted(turns: Sequence[Turn]) -> Turn | None:
+    """The latest turn with a prompt, unless a compaction has come since."""
+    for turn in reversed(turns):
+        if turn.prompt:
+            return turn
+        if turn.follows_compaction:
+            break
+    return None
+
+
+def _my_message(turn: Turn) -> str:
+    """The quote only identifies the prompt. It is no statement of the task, since it may be a bare "yes"."""
+    quote = words.one_line(turn.prompt, _QUOTED_CHARS)
+    if any(message.kind in ("message", "approval") for message in turn.messages):
+        return f'my message ("{quote}") and those I sent after it'
+    return f'my latest message ("{quote}")'

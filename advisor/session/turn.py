@@ -4,23 +4,30 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from advisor.session.changes import Removal
 from advisor.session.meter_reading import MeterReading, Prefix
 from advisor.transcript.events import Quotation, Task
 
-# The user's, then Claude's: a reply that ends its work, and a note along the way. Then what stands for earlier turns.
 Speech = Literal[
-    "prompt", "message", "shell", "command", "answer", "refusal", "plan", "reply", "note", "summary", "brief",
-    "interruption", "digest",
+    "prompt", "message", "shell", "command", "answer", "approval", "refusal",  # The user's words.
+    "plan", "reply", "note", "action",  # Claude's. A reply ends its work, and a note comes along the way.
+    "summary", "brief", "digest",  # These stand for earlier turns.
+    "interruption", "gap",  # These only mark a place.
 ]  # fmt: skip
 Ending = Literal["finished", "working", "interrupted", "hit-limit", "gave-up"]
 
-BY_THE_USER = frozenset({"prompt", "message", "shell", "command", "answer", "refusal"})
+BY_THE_USER = frozenset({"prompt", "message", "shell", "command", "answer", "approval", "refusal"})
 
 
-class Message(Struct, frozen=True, gc=False):
+class Utterance(Struct, frozen=True, gc=False):
     kind: Speech
     words: Quotation | str
     size: int  # in UTF-8 bytes, which follow tokens in any script better than characters do
+    temporary_path: str = ""  # Set for an action that changed only temporary files.
+
+    @classmethod
+    def of(cls, kind: Speech, text: str) -> "Utterance":
+        return cls(kind, text, len(text.encode()))
 
     @property
     def text(self) -> str:
@@ -46,11 +53,12 @@ class Turn(Struct):
     tasks: tuple[Task, ...] = ()
     uuid: str = ""  # of the row that opened it
     before: MeterReading | None = None  # as the user saw the session while typing the prompt
-    messages: list[Message] = field(default_factory=list)
+    messages: list[Utterance] = field(default_factory=list)
     ending: Ending = "working"
     tasks_changed: float | None = None
     edited: dict[str, int] = field(default_factory=dict)  # by path, the step of the last edit
     read: dict[str, int] = field(default_factory=dict)
+    removals: list[tuple[int, Removal]] = field(default_factory=list)  # each with its step
     checks: dict[str, Check] = field(default_factory=dict)  # by the word that makes it one
     failed_step: int = 0  # of the latest command that failed
     shipped: tuple[int, str] | None = None  # the latest step that did, and how
@@ -72,7 +80,7 @@ class Turn(Struct):
 
     def begin_with(self, brief: list[str]) -> None:
         others = [each for each in self.messages if each.kind != "brief"]
-        self.messages = [*(Message("brief", part, len(part.encode())) for part in brief), *others]
+        self.messages = [*(Utterance.of("brief", part) for part in brief), *others]
 
     def latest(self, kind: Speech) -> str:
         return next((each.text for each in reversed(self.messages) if each.kind == kind), "")

@@ -7,15 +7,17 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.session import commands
+from advisor.session import changes, commands
 from advisor.session.background import Background
 from advisor.session.meter_reading import Prefix
-from advisor.session.turn import Check, Message, Speech, Turn
+from advisor.session.turn import Check, Speech, Turn, Utterance
 from advisor.transcript import fields, tools
 from advisor.transcript.events import Call, Injected, Quotation, Result, Task
 
 MAX_TURNS = 300  # besides the first
 _MAX_PER_TURN = 200
+_MAX_MESSAGES = 400  # in a turn; past that, Claude's oldest go
+_GAP = Utterance.of("gap", "")
 _SUBSTANTIAL = 400  # bytes; a shorter note along the way only announces the next tool call
 _FAILURE_CHARS = 400
 _WHOLE = 10**9
@@ -43,6 +45,7 @@ class Work:
         self.research_chars = 0
         self.streaks: dict[str, Streak] = {}
         self._edited_at = 0
+        self._shell_folder = ""  # Empty while it is the session's first folder.
         self._next_number = 1
         self._open_calls: dict[str, Call] = {}
         self._changes: deque[tuple[str, int, int]] = deque(maxlen=100)
@@ -66,9 +69,23 @@ class Work:
             oldest = self.turns[2]
             # The latest summary stays, since it stands for everything before it.
             is_needed = oldest.follows_compaction and not any(turn.follows_compaction for turn in self.turns[3:])
-            del self.turns[3 if is_needed else 2]
-            self.forgotten += 1
+            self._forget(3 if is_needed else 2)
         return self.turn
+
+    def _forget(self, index: int) -> None:
+        """The turn before it takes over its record of files and commits, so that counts stay true."""
+        turn = self.turns.pop(index)
+        heir = self.turns[index - 1]
+        heir.edited |= turn.edited
+        heir.read |= turn.read
+        heir.skills |= turn.skills
+        heir.removals += turn.removals
+        heir.commits += turn.commits
+        heir.pull_requests += turn.pull_requests
+        heir.committed |= turn.committed
+        if heir.messages[-1:] != [_GAP]:
+            heir.messages.append(_GAP)
+        self.forgotten += 1
 
     def compacted(self, at: float | None, request: int) -> None:
         self.put_out_of_reach()
@@ -96,15 +113,35 @@ class Work:
             self.turn.tasks = dropped[-1].tasks
 
     def said(self, kind: Speech, text: Quotation | str) -> None:
-        messages = self.turn.messages
         if not text:
             return
-        # A short note is kept only while it is Claude's last word.
-        if kind in ("reply", "note") and messages and messages[-1].kind == "note" and messages[-1].size < _SUBSTANTIAL:
-            messages.pop()
-        messages.append(Message(kind, text, text.size if isinstance(text, Quotation) else len(text.encode())))
-        if len(messages) > _MAX_PER_TURN:
-            del messages[next((at for at, each in enumerate(messages) if each.kind in ("note", "reply")), 1)]
+        if kind in ("reply", "note"):
+            self._drop_short_note()
+        size = text.size if isinstance(text, Quotation) else len(text.encode())
+        self._add(Utterance(kind, text, size))
+
+    def _drop_short_note(self) -> None:
+        """A short note is kept only while it is Claude's last word."""
+        messages = self.turn.messages
+        index = len(messages) - 1
+        while index >= 0 and messages[index].kind == "action":
+            index -= 1
+        if index >= 0 and messages[index].kind == "note" and messages[index].size < _SUBSTANTIAL:
+            del messages[index]
+
+    def _add(self, message: Utterance) -> None:
+        messages = self.turn.messages
+        messages.append(message)
+        if len(messages) <= _MAX_MESSAGES:
+            return
+        for index in range(_MAX_MESSAGES // 2):
+            if messages[index].kind not in ("note", "reply", "action"):
+                continue
+            if index and messages[index - 1].kind == "gap":
+                del messages[index]
+            else:
+                messages[index] = _GAP
+            return
 
     def called(self, call: Call, same_response: bool) -> None:
         """Old clients give no stop reason, so only the call shows that the text before it was no final reply."""
@@ -127,7 +164,7 @@ class Work:
     def pull_request(self, url: str) -> None:
         if url and url not in self._pull_requests:  # the client repeats the row
             self._pull_requests.add(url)
-            _push(self.turn.pull_requests, url)
+            self.turn.pull_requests.append(url)
 
     def tasks_listed(self, tasks: tuple[Task, ...], at: float | None) -> None:
         """The client lists only numbered tasks, so an empty list says nothing of a to-do list."""
@@ -137,10 +174,22 @@ class Work:
     def returned(self, result: Result, at: float | None) -> Call | None:
         call = self._open_calls.pop(result.call, None)
         self.step += 1
-        if result.remark:
-            self.said("refusal" if result.outcome == "refused" else "answer", result.remark)
-        if call is None or result.outcome == "refused":
-            return call
+        if call is not None and result.outcome != "refused":
+            self._finished(call, result, at)
+        self._user_remarked(call, result)
+        return call
+
+    def _user_remarked(self, call: Call | None, result: Result) -> None:
+        if result.outcome == "refused":
+            self.said("refusal", result.remark)
+        elif call and call.kind == "ask":
+            self.said("answer", result.remark or tools.answers_in_output(result))
+        elif result.remark and not (call and call.tool == "ToolSearch"):  # The text beside that one is the client's.
+            self.said("approval", result.remark)
+
+    def _finished(self, call: Call, result: Result, at: float | None) -> None:
+        if call.kind == "run":
+            self._record_changes(call.target, result)
         if call.kind in ("read", "search"):
             self.research_streak += 1
             self.research_chars += len(result.output)
@@ -156,14 +205,32 @@ class Work:
             self.background.stopped(call.target)  # a job that cannot be stopped is over already
         elif result.outcome == "ok":
             self._did(call, result, at)
-        return call
+
+    def _record_changes(self, command: str, result: Result) -> None:
+        made = changes.changes_in(command, self._shell_folder)
+        if "Shell cwd was reset" in result.output[-300:]:
+            self._shell_folder = ""
+        elif result.outcome == "ok" and not result.launch:
+            self._shell_folder = changes.folder_after(command, self._shell_folder)
+        for change in made:
+            line = change.text
+            if change.folder:
+                line = f"(in {change.folder}) {line}"
+            if result.launch:
+                line = f"[started in the background] {line}"
+            elif result.outcome == "failed":
+                line = f"[failed] {line}" if _is_one_step(command) else f"[in a command that failed] {line}"
+            else:
+                self.turn.removals += [(self.step, removal) for removal in change.removals]
+            temporary_path = change.paths[0] if all(map(changes.is_temporary, change.paths)) else ""
+            self._add(Utterance("action", line, len(line.encode()), temporary_path))
 
     def _ran(self, command: str, result: Result) -> None:
         turn, output, check = self.turn, result.output, commands.check_of(command)
         failed = result.outcome == "failed" or (check is not None and commands.hides_failure(command, output))
         shipped = () if failed else commands.ships(command, output)
         for commit in commands.commits(command, output):
-            _push(turn.commits, fields.caption(commit, 120))
+            turn.commits.append(fields.caption(commit, 120))
         turn.committed = turn.committed or bool(turn.commits) or commands.COMMITTED in shipped
         if failed:
             turn.failed_step = self.step
@@ -191,9 +258,10 @@ class Work:
     def _did(self, call: Call, result: Result, at: float | None) -> None:
         turn = self.turn
         if call.kind == "read" and call.target:
-            _put(turn.read, call.target, self.step)
+            turn.read[call.target] = self.step
         elif call.kind == "edit" and call.target:
-            _put(turn.edited, call.target, self.step)
+            turn.edited.pop(call.target, None)  # The latest edit comes last.
+            turn.edited[call.target] = self.step
             self._edited_at = self.step
             if call.change:
                 if (call.target, call.change[1], call.change[0]) in self._changes:
@@ -202,6 +270,8 @@ class Work:
         elif call.kind == "plan":
             self.said("plan", tools.approved_plan(call, result))
             turn.plan_file = fields.name(result.output.partition("has been saved to: ")[2].partition("\n")[0])
+        elif call.kind == "other" and call.target:
+            self.said("action", f"{call.tool} {call.target}")
         elif call.kind == "message":
             self.background.messaged(call.target, call.instructions, at)
         elif call.kind == "tasks":
@@ -216,6 +286,10 @@ class Work:
     def _set_tasks(self, tasks: tuple[Task, ...], at: float | None) -> None:
         if tasks != self.turn.tasks:
             self.turn.tasks, self.turn.tasks_changed = tasks, at or 0
+
+
+def _is_one_step(command: str) -> bool:
+    return not any(separator in command for separator in ("&&", ";", "|", "\n"))
 
 
 def _updated(tasks: tuple[Task, ...], change: Task) -> tuple[Task, ...]:

@@ -14,11 +14,16 @@ _CLIENT_TAGS = rf"system-reminder|ide_\w+|local-command-[a-z]+|bash-std[a-z]+|[a
 _HOST_TAGS = r"(?:system|environment)[_-][\w-]+|(?!user)[\w-]+[_-](?:instructions?|context|reminder|preamble|metadata)"
 _OPENS_CLIENT = rf"(?m)^[ \t]*<({_CLIENT_TAGS})(?: [^<>\n]*)?>|<(system-reminder|bash-stderr)>"
 _OPENS_ANY = rf"(?m)^[ \t]*<({_CLIENT_TAGS}|{_HOST_TAGS})(?: [^<>\n]*)?>|<(system-reminder|bash-stderr)>"
+_PASTE_OPENING = r'<pasted_content( id="[^"<>\n]{0,80}")>\n?'
+# The client may put a line of its own before another agent's message, and advice after it.
+_INTRODUCED_NOTICE = r"[^\n<`]{1,120}:\n+<(?:teammate|agent|cross-session|peer)-message[ >]"
 _IDLE = ('"idle_notification"', '"shutdown_approved"', '"teammate_terminated"')
 
 
 def is_notice(text: str) -> bool:
-    return "<" in text[:20] and _NOTICE.match(text) is not None
+    if "<" not in text[:130]:
+        return False
+    return bool(_NOTICE.match(text) or re.match(_INTRODUCED_NOTICE, text))
 
 
 def is_machine(origin: object) -> bool:
@@ -29,15 +34,36 @@ def is_machine(origin: object) -> bool:
 def typed(texts: Iterable[str], origin: object, at_the_keyboard: bool = False) -> str:
     """What is left of a message's blocks without their wrappers. At the client's own prompt there is no host app."""
     # Only the origin can vouch for the text that follows a notice: the client adds its own there.
-    blocks = texts if dig(origin, "kind") == "human" else (text for text in texts if not is_notice(text))
+    if dig(origin, "kind") != "human" and not at_the_keyboard:
+        texts = [text for text in texts if not is_notice(text)]
     opening = _OPENS_CLIENT if at_the_keyboard else _OPENS_ANY
-    return "\n".join(filter(None, (_unwrapped(text, opening) for text in blocks)))
+    return "\n".join(filter(None, (_own_words(text, opening).strip() for text in texts)))
+
+
+def _own_words(text: str, opening: str) -> str:
+    """A paste loses its markers. All that is inside it is the user's, whatever tags it holds."""
+    if "</" not in text:
+        return text
+    kept = []
+    position = 0
+    for paste in re.finditer(_PASTE_OPENING, text):
+        if paste.start() < position:
+            continue
+        closing = f"</pasted_content{paste[1]}>"
+        end = text.find(closing, paste.end())
+        if end < 0:
+            break
+        kept.append(_unwrapped(text[position : paste.start()], opening))
+        kept.append(text[paste.end() : end].removesuffix("\n"))
+        position = end + len(closing)
+    kept.append(_unwrapped(text[position:], opening))
+    return "".join(kept)
 
 
 def _unwrapped(text: str, opening: str) -> str:
-    if "</" not in text:
-        return text.strip()
-    kept, start, unclosed = [], 0, set()
+    kept = []
+    start = 0
+    unclosed = set()
     for found in re.finditer(opening, text):
         closing = f"</{found[1] or found[2]}>"
         is_quoted = text.count("```", start, found.start()) % 2 or text[found.start() - 1 : found.start()] == "`"
@@ -48,7 +74,7 @@ def _unwrapped(text: str, opening: str) -> str:
         else:
             kept.append(text[start : found.start()])
             start = end + len(closing)
-    return "".join([*kept, text[start:]]).strip()
+    return "".join([*kept, text[start:]])
 
 
 def ended_jobs(notice: str) -> tuple[str, ...]:

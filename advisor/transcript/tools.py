@@ -5,7 +5,7 @@ import zlib
 
 from msgspec import Raw
 
-from advisor.transcript.events import LONGEST_MESSAGE, Call, CallKind, Launch, Outcome, Result, Task
+from advisor.transcript.events import LONGEST_MESSAGE, Call, CallKind, Launch, Result, Task
 from advisor.transcript.fields import caption, dig, items, name, number, quoted
 from advisor.transcript.rows import Block, Part, value_of
 
@@ -43,7 +43,15 @@ _TOOLS: dict[str, tuple[CallKind, str]] = {
     "BashOutput": ("poll", "bash_id"),
 }
 _REFUSALS = ("The user doesn't want to", "Permission ", "Tool permission", "[Request interrupted", "<tool_use_error>")
-_ANSWERED = ("User has answered your questions: ", "Your questions have been answered: ")
+# The client's sentence about a refusal ends in a colon when the user's reason follows, on the next line.
+_BEFORE_REASON = r"[^\n]{0,400}\buser\b[^\n]{0,100}:\n"
+_AFTER_REASON = "\n\nNote: The user"
+_QUESTION_FIELD = re.compile(rb'"(?:questions|answers)"')
+_FIRST_FIELDS = 300  # bytes of a result's details
+_CHANGING_TOOL = (
+    r"(?i)mcp__.*[_-](?:create|update|delete|remove|add|save|send|post|merge|push|deploy|publish|apply|close|write)"
+    r"(?:[_-]|$|(?-i:[A-Z]))"
+)
 _LAUNCHED = (
     *("Command running in background", "Command was ", "Command did not", "Command exceeded"),
     *("Async agent launched", "Spawned successfully", "Workflow launched", "Monitor started"),
@@ -51,7 +59,8 @@ _LAUNCHED = (
 )
 _JOB_FIELDS = ("backgroundTaskId", "agentId", "taskId", "name", "id")
 _JOB_IN_TEXT = r"(?:\bID: |agentId: |agent_id: |\(task |^Scheduled [\w-]+ (?:task|job) )([\w-]+)"
-_COMMAND_CHARS, _INSTRUCTION_CHARS, _REMARK_CHARS = 3_000, 4_000, 10_000
+_COMMAND_CHARS = 3_000
+_INSTRUCTION_CHARS = 4_000
 WAKEUP = "wakeup"  # a session has at most one, and the client gives it no id
 
 
@@ -60,7 +69,7 @@ def call(block: Block) -> Call:
     kind, key = _TOOLS.get(tool, ("other", ""))
     call_id, chars = block.id or "", len(block.input)
     if kind == "other":
-        return Call(call_id, kind, tool, chars)
+        return Call(call_id, kind, tool, chars, _outside_change(tool, block))
     decoded = value_of(block.input)
     arguments = decoded if isinstance(decoded, dict) else {}
     target = arguments.get(key)
@@ -78,6 +87,16 @@ def call(block: Block) -> Call:
     said = arguments.get("prompt") or arguments.get("command") or arguments.get("message")
     told = instructions(said) if kind != "search" else ""
     return Call(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
+
+
+def _outside_change(tool: str, block: Block) -> str:
+    """The arguments of an MCP tool whose name says that it changes something. Other tools give nothing."""
+    if not tool.startswith("mcp__") or not re.match(_CHANGING_TOOL, tool):
+        return ""
+    arguments = value_of(block.input)
+    if not isinstance(arguments, dict):
+        return ""
+    return caption(", ".join(f'{key}: "{value}"' for key, value in arguments.items()))
 
 
 def _fingerprint(text: str) -> int:
@@ -108,13 +127,55 @@ def result(block: Block, details: Raw) -> Result:
         content = ""
     call_id = block.tool_use_id or ""
     if block.is_error:
-        outcome: Outcome = "refused" if content.startswith(_REFUSALS) else "failed"
-        reason = content.partition("the user said:\n")[2].partition("\n\nNote:")[0] if outcome == "refused" else ""
-        return Result(call_id, content, outcome, images, quoted(reason, _REMARK_CHARS))
-    if content.startswith(_ANSWERED):
-        answers = content.partition(": ")[2].partition(". You can now continue")[0]
-        return Result(call_id, content, "ok", images, quoted(answers, _REMARK_CHARS))
-    return Result(call_id, content, "ok", images, "", _launch(content, details))
+        if content.startswith(_REFUSALS) or "the user said:\n" in content[: content.find("\n") + 1]:
+            return Result(call_id, content, "refused", images, _reason_for_refusing(content))
+        return Result(call_id, content, "failed", images)
+    return Result(call_id, content, "ok", images, _answers(details), _launch(content, details))
+
+
+def loads_tools(block: Block) -> bool:
+    """The text beside such a result is the client's."""
+    return isinstance(block.content, list) and any(part.type == "tool_reference" for part in block.content)
+
+
+def _reason_for_refusing(output: str) -> str:
+    opening = re.match(_BEFORE_REASON, output)
+    if opening is None or output.startswith("<tool_use_error>"):
+        return ""
+    return quoted(output[opening.end() :].partition(_AFTER_REASON)[0], LONGEST_MESSAGE)
+
+
+def _answers(raw: Raw) -> str:
+    """The user's answers to Claude's questions, each with any note that they added."""
+    if not _QUESTION_FIELD.search(raw, 0, _FIRST_FIELDS):  # Other tools' details are large, so they stay undecoded.
+        return ""
+    details = value_of(raw)
+    answers = dig(details, "answers")
+    if not isinstance(answers, dict):
+        return ""
+    annotations = dig(details, "annotations")
+    annotated = annotations if isinstance(annotations, dict) else {}
+    lines = []
+    for question in answers | annotated:
+        answer = answers.get(question, "")
+        if isinstance(answer, list):
+            answer = ", ".join(map(str, answer))
+        lines.append(f'"{question}"="{answer}"')
+        if preview := dig(annotated, question, "preview"):
+            lines.append(f"That option showed: {preview}")
+        if note := dig(annotated, question, "notes"):
+            lines.append(f"The user added: {note}")
+    if response := dig(details, "response"):
+        lines.append(f"The user added: {response}")
+    return quoted("\n".join(lines), LONGEST_MESSAGE)
+
+
+def answers_in_output(result: Result) -> str:
+    """For a row that has no details. Whatever sentence is around them, answers have the form "question"="answer"."""
+    output = result.output
+    if result.outcome != "ok" or '"="' not in output:
+        return ""
+    return quoted(output[output.index('"') : output.rindex('"') + 1], LONGEST_MESSAGE)
 
 
 def _launch(output: str, raw: Raw) -> Launch | None:

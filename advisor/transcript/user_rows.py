@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from advisor.transcript import speakers, tools
 from advisor.transcript.events import (
     LONGEST_MESSAGE,
@@ -18,7 +20,7 @@ from advisor.transcript.events import (
     Summary,
 )
 from advisor.transcript.fields import name, quoted, tagged
-from advisor.transcript.rows import CorruptRow, Row
+from advisor.transcript.rows import Block, CorruptRow, Row
 from advisor.words import file_name
 
 # How a brief of ours begins, and how each of its parts does where several hooks carry it.
@@ -27,7 +29,7 @@ BRIEF_HEADING, PART_HEADING = "# Handoff", "(Handoff brief, part "
 _MODEL = r"claude-[a-z]+(?:-\d+)+|(opus|sonnet|haiku|fable|mythos) (\d+)(?:\.(\d+))?\b"
 _EFFORT = r"\b(low|medium|high|xhigh|max|auto)\b"
 _SKILL = "Base directory for this skill: "
-_ARGUMENT_CHARS = 4_000
+_INTERRUPTION = r"\[Request interrupted by user[^\]\n]*\]?\s*"
 # The client's own orders to the model, which follow the summary.
 _AFTER_SUMMARY = (
     "\nIf you need specific details from before compaction",
@@ -43,10 +45,32 @@ def event(row: Row, with_text: bool) -> Event | None:
     if isinstance(content, str):
         return _text_event(row, [content], has_image=False, with_text=with_text)
     results = [block for block in content if block.type == "tool_result"]
+    if results and not with_text:
+        return Results(())
+    if len(results) == len(content) > 0:
+        return Results(tuple([tools.result(block, row.tool_use_result) for block in results]))
     if results:
-        return Results(tuple(tools.result(block, row.tool_use_result) for block in results) if with_text else ())
+        return _results_with_notes(row, content)
     texts = [block.text for block in content if block.text]
-    return _text_event(row, texts, has_image=len(texts) < len(content), with_text=with_text)
+    has_image = any(block.type != "text" for block in content)
+    return _text_event(row, texts, has_image=has_image, with_text=with_text)
+
+
+def _results_with_notes(row: Row, blocks: list[Block]) -> Results:
+    """What the user types while approving a call is a text block beside the call's result."""
+    results = [tools.result(block, row.tool_use_result) for block in blocks if block.type == "tool_result"]
+    if row.is_meta or speakers.is_machine(row.origin) or any(map(tools.loads_tools, blocks)):
+        return Results(tuple(results))
+    texts = [block.text for block in blocks if block.text and not _is_interruption(block.text)]
+    note = quoted(speakers.typed(texts, row.origin), LONGEST_MESSAGE)
+    if note:
+        last = results[-1]
+        results[-1] = replace(last, remark=f"{last.remark}\n{note}".strip())
+    return Results(tuple(results))
+
+
+def _is_interruption(text: str) -> bool:
+    return re.fullmatch(_INTERRUPTION, text) is not None
 
 
 def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) -> Event | None:
@@ -64,9 +88,13 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
     elif whole.startswith(("<command-name>", "<local-command-stdout>")):
         return command_event(whole)
     elif text.startswith("<bash-input>"):
-        return Remark("shell", quoted(tagged(text, "bash-input"), _ARGUMENT_CHARS))
-    elif text.startswith("[Request interrupted by user"):
-        return Signal("interrupted")
+        return Remark("shell", quoted(tagged(text, "bash-input"), LONGEST_MESSAGE))
+    elif interruption := re.match(_INTERRUPTION, text):
+        text = text[interruption.end() :]
+        if not text:
+            return Signal("interrupted")
+    elif compact := re.match(r"/compact(?:\s+|$)", text):  # The client logs it as typed, but it starts no turn.
+        return Command("compact", quoted(text[compact.end() :], LONGEST_MESSAGE))
     elif not (text or has_image) or text.startswith("Operation stopped by hook"):
         return Injected("other", len(whole))
     if not with_text:  # masking is slow
@@ -96,7 +124,7 @@ def _without_orders(summary: str) -> str:
 def command_event(text: str) -> Event | None:
     if text.startswith("<command-name>"):
         command = name(tagged(text, "command-name"), 60).removeprefix("/")
-        return Command(command, quoted(tagged(text, "command-args"), _ARGUMENT_CHARS))
+        return Command(command, quoted(tagged(text, "command-args"), LONGEST_MESSAGE))
     output = name(tagged(text, "local-command-stdout")).lower()
     effort = re.search(rf"{_EFFORT}\W{{0,2}} effort|effort(?: level)?(?: set)? to \W?{_EFFORT}", output)
     level = effort and (effort[1] or effort[2]).replace("auto", UNCLEAR)
