@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -196,7 +197,7 @@ def _program_changes(program: str, arguments: list[str]) -> bool:
 
 def _redirected_to(arguments: list[str]) -> list[str]:
     targets = []
-    for word, following in zip(arguments, [*arguments[1:], ""], strict=True):
+    for word, following in pairwise([*arguments, ""]):
         if re.fullmatch(r">>?(?:[^\s&>]\S*)?", word):
             targets.append(word.lstrip(">") or following)
     return targets
