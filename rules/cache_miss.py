@@ -4,7 +4,7 @@ Evidence: one of the last five requests wrote again at least 10k tokens that sho
 effort level or speed has just been changed. A miss with no known remedy is left to `report`.
 
 What to do: change model, effort, speed and MCP servers at the start of a session or right after a reset. Undoing a
-change before the next prompt keeps the cache.
+change before the next prompt keeps the cache. That is free, so it is recommended ahead of a compaction or a handoff.
 
 When it is wrong: some models keep the cache through an effort change.
 """
@@ -31,7 +31,7 @@ def _coming(context: RuleContext) -> Finding | None:
     cost = f"{words.tokens(inputs.context)} tokens" + ("" if extra is None else f" (+{words.usd(extra)})")
     if reading.cache_break in SWITCHES:
         message = f"The {reading.cache_break} change rewrites {cost}. Switch back before the next prompt to avoid that."
-        return Finding(message, extra, "warning")
+        return Finding(message, extra, "warning", undo=reading.cache_break)
     if reading.effort_changed:
         return Finding(f"The effort change may rewrite {cost} on this model. Switch back to be sure.", extra)
     return None

@@ -35,11 +35,12 @@ class Finding(Struct, frozen=True):
     command: str | None = None
     title: str = ""  # of an alarm
     once_for: str = ""  # an alarm sounds once for each value
+    undo: str | None = None  # A change, such as "model", that can still be switched back for free.
     rule: str = ""  # filled in from the registry
 
 
 class RuleContext(Struct, frozen=True):
-    """Nothing in it can be changed. For an earlier prompt, only `prices` and `config` are filled in."""
+    """Nothing in it can be changed. For an earlier prompt, it holds only prices, config and a few of the facts."""
 
     prices: MovePrices
     config: Config

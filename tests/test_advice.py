@@ -9,6 +9,7 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
+from advisor.pricing.inputs import Refusal
 from advisor.rules import registry
 from tests.support import (
     START,
@@ -127,6 +128,41 @@ class TestSteppingBack:
         large.compact()
         assert move_of(work(large, 300_000, 1_500)) in RESETS
 
+    @pytest.mark.parametrize(("growth", "leads"), [(1.1, False), (1.9, False), (2.1, True)])
+    def test_not_now_ends_only_when_the_stake_has_doubled(self, large, growth, leads):
+        advice = advice_of(large)
+        stake = choose.stake(advice.prices, advice.recommendation.move)
+        hints.say_not_now(advice.session.id, Refusal(stake / growth), large.at)
+        assert (move_of(large) in RESETS) == leads
+
+    def test_a_dead_end_leads_although_earlier_advice_was_not_followed(self, large):
+        assert move_of(type_on(large, 2)) == "continue"
+        large.prompt("Try the retry wrapper.")
+        for attempt in range(3):
+            large.edit("retry.py", f"attempt {attempt}")
+            large.run("pytest -q", "FAILED test_pay - TimeoutError", 8_000, failed=True)
+        large.reply()
+        assert move_of(large) == "rewind"
+        say_not_now(large)
+        assert move_of(large) == "continue"
+
+    def test_prompts_typed_while_running_work_held_the_advice_back_do_not_count(self, large):
+        configure('[advice]\ndisabled_rules = ["compact-pays"]')
+        launch(large)
+        for _ in range(3):
+            assert move_of(large) == "continue"
+            type_on(large, 1)
+        notify(large)
+        assert move_of(large) == "handoff"
+
+    def test_nor_do_prompts_after_an_interruption(self, large):
+        configure('[advice]\ndisabled_rules = ["compact-pays"]')
+        for _ in range(3):
+            large.row("user", message={"content": "[Request interrupted by user]"})
+            assert move_of(large) == "continue"
+            type_on(large, 1)
+        assert move_of(large) == "handoff"
+
     def test_not_now_in_an_occasion_holds_for_that_one(self, large):
         say_not_now(large, EXPIRING)
         assert (move_of(large, EXPIRING + 60), move_of(large, COLD)) == ("continue", "handoff")
@@ -135,6 +171,26 @@ class TestSteppingBack:
         say_not_now(work(large, 362_000, 1_500))
         assert move_of(large) == "continue" and finding(large, "auto-compact-near")
         assert (move_of(type_on(large, 1)), move_of(large, EXPIRING)) == ("continue", "compact")
+
+
+class TestASlipWithModel:
+    @pytest.fixture(autouse=True)
+    def _slip(self, large):
+        large.command("model", "Set model to Sonnet 5.6")
+
+    def test_switching_back_leads_while_the_old_cache_lasts(self, large):
+        chosen = advice_of(large).recommendation
+        assert chosen.move is CONTINUE
+        assert chosen.undo == "model"
+        assert "handoff" in chosen.reason
+
+    def test_once_that_cache_has_expired_a_reset_leads(self, large):
+        chosen = advice_of(large, COLD).recommendation
+        assert chosen.move is HANDOFF
+        assert chosen.undo is None
+
+    def test_the_users_word_still_decides(self, large):
+        assert move_of(large, done=True) == "clear"
 
 
 class TestUrgency:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
+from advisor.advice.activity import Activity, Wait
 from advisor.brief.compose import Brief
 from advisor.client.bridge import PlanLimit
 from advisor.moves.move import Move, RewindTarget
@@ -24,6 +25,7 @@ class Recommendation(Struct, frozen=True):
     reason: str
     urgency: Urgency
     command: str | None
+    undo: str | None = None  # The change to switch back, such as "model".
 
 
 class Spend(Struct, frozen=True):
@@ -54,7 +56,7 @@ class Advice(Struct, frozen=True, eq=False):
     facts: SessionFacts
     recommendation: Recommendation
     occasion: Occasion | None
-    is_working: bool  # Claude is
+    is_working: bool  # Claude is in the middle of a turn, even if it waits for an answer.
     findings: tuple[Finding, ...]  # by money at stake, less those that were dismissed
     alarms: tuple[Finding, ...]  # dismissed or not
     details: tuple[Finding, ...]  # each about one move
@@ -65,6 +67,14 @@ class Advice(Struct, frozen=True, eq=False):
     skipped_lines: int
     problems: tuple[str, ...]
     valid_until: float | None  # when the clock alone may change it
+    activity: Activity | None  # None if no running client reports it.
+    waiting_for: str | None  # In the client's words, such as "permission prompt".
+    wait: Wait | None  # In our words.
+
+    @property
+    def needs_answer(self) -> bool:
+        """Claude cannot go on until the user answers."""
+        return self.wait is not None and self.wait.needs_answer
 
     @property
     def inputs(self) -> PricingInputs:

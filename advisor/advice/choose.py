@@ -1,4 +1,4 @@
-"""One recommendation from the moves that rules propose. Most of the work is knowing when to keep quiet."""
+"""Picks one recommendation from the moves that the rules propose, and decides when to keep quiet."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -6,132 +6,211 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from advisor import words
+from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
-from advisor.moves.handoff import HANDOFF
 from advisor.moves.move import Move
 from advisor.moves.prices import MovePrices
 from advisor.moves.registry import PUBLIC
 from advisor.pricing.inputs import PricingInputs, Refusal
 from advisor.rules.contract import Finding, Occasion, RuleContext
 
-PASSES = 2  # prompts typed past the advice, after which it steps back
-_LEADS_AGAIN_AT = 2  # times the stake that was passed over
-_LEAST_STAKE = 0.05  # so that nothing, doubled, is something
-LONGEST_SILENCE = 2 * 3600  # seconds; past it, an unfinished turn has no break to wait for
+# Advice steps back once it has stood at this many prompts without being followed.
+PASSES = 2
+# It leads again when the stake has grown by this factor.
+_LEADS_AGAIN_AT = 2
+# A floor, so that doubling a zero saving still raises the threshold.
+_LEAST_STAKE = 0.05
 
 
 class Decision(Struct, frozen=True):
     recommendation: Recommendation
-    findings: list[Finding]  # less the proposals that may not be made now
+    findings: list[Finding]  # Without the proposals that cannot be followed now.
 
 
-def is_working(inputs: PricingInputs) -> bool:
-    reading = inputs.reading
-    return reading.busy and inputs.now - (reading.touched or inputs.now) < LONGEST_SILENCE
+class Proposal(Struct, frozen=True):
+    """A finding that recommends a move."""
+
+    move: Move
+    finding: Finding
 
 
 def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[], float]) -> Decision:
-    """`passed_over` gives the stake that the user last typed past. It is asked only if that matters."""
-    safe = [each for each in found if not (each.about and each.about.drops_running_work and context.facts.running)]
-    leading, stepped_back = best(context, safe), False
-    if leading and leading.grounds != "the user's word" and _was_refused(context, leading, passed_over):
-        leading, stepped_back = None, True
-    if stepped_back or is_working(context.inputs):
-        safe = [each for each in safe if each.grounds != "saving"]
-    alarm = next((each for each in safe if each.severity == "alarm" and each.command), None)
-    if leading and leading.about:
-        move, reason = leading.about, leading.message
-        urgency: Urgency = "high" if context.occasion else "low"
-    elif alarm:
-        move, reason, urgency = CONTINUE, alarm.message, "high"
+    """`passed_over` gives the stake of the earlier advice that was not followed. It is slow, so it is called last."""
+    proposal = best_proposal(context, found)
+    if undo := change_to_undo(found, proposal):
+        return Decision(_switch_back(context, undo, proposal), _without_savings(_safe(context, found)))
+
+    why_quiet = None
+    if proposal:
+        why_quiet = _why_step_back(context, proposal, passed_over)
+    if why_quiet:
+        # The cheapest move has stepped back, but a dearer one may rest on new evidence.
+        proposal = best_proposal(context, filter(_is_new_evidence, found))
+        if proposal and _why_step_back(context, proposal, passed_over):
+            proposal = None
+
+    findings = _safe(context, found)
+    if why_quiet or activity.is_mid_turn(context.inputs, context.outside):
+        findings = _without_savings(findings)
+
+    hints = context.inputs.hints
+    is_held_back = len(findings) < len(found) or hints.done or hints.wrong_path
+    alarm = next((each for each in findings if each.severity == "alarm" and each.command), None)
+    if proposal or alarm:
+        return Decision(_call_to_act(context, proposal, alarm, is_held_back), findings)
+
+    if context.facts.running and is_held_back:
+        reason = _sentences(reasons.waiting(context), reasons.still_running(context), "Other moves can wait for that.")
     else:
-        move, reason, urgency = CONTINUE, _why_continue(context, stepped_back), "none"
-    is_held = len(safe) < len(found) or context.inputs.hints.done or context.inputs.hints.wrong_path
-    if context.facts.running and (is_held or move is not CONTINUE):
-        running = f"Still running: {words.some([job.label for job in context.facts.running], 2)}."
-        reason = (
-            f"{running} Other moves can wait for that." if move is CONTINUE and not alarm else f"{reason} {running}"
-        )
-    command = context.prices[move].command or (alarm.command if alarm else None)
-    return Decision(Recommendation(move, reason, urgency, command), safe)
+        reason = reasons.waiting(context) or why_quiet or reasons.why_continue(context)
+    return Decision(Recommendation(CONTINUE, reason, "none", command=None), findings)
 
 
-def best(context: RuleContext, findings: Iterable[Finding]) -> Finding | None:
+def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal | None:
     """The proposal to follow, before any stepping back. None means continue."""
-    prices, working = context.prices, is_working(context.inputs)
-    ranked = [
-        (each.grounds != "the user's word", _cost(prices, each.about), each.grounds == "saving", index, each)
-        for index, each in enumerate(findings)
-        if each.about and each.about in PUBLIC and each.grounds and (each.grounds == "deadline" or not working)
-        if not prices[each.about].unavailable
-    ]
-    return min(ranked)[-1] if ranked else None
+    is_mid_turn = activity.is_mid_turn(context.inputs, context.outside)
+    proposals = []
+    for finding in _safe(context, findings):
+        move = finding.about
+        if move is None or move not in PUBLIC or finding.grounds is None:
+            continue
+        if context.prices[move].unavailable:
+            continue
+        if is_mid_turn and finding.grounds != "deadline":
+            continue
+        proposals.append(Proposal(move, finding))
+
+    def rank(proposal: Proposal) -> tuple[bool, float, bool]:
+        """What the user asked for comes first, then the cheapest move, then any reason other than a saving."""
+        grounds = proposal.finding.grounds
+        return grounds != "the user's word", _cost(context.prices, proposal.move), grounds == "saving"
+
+    return min(proposals, key=rank, default=None)
 
 
-def _cost(prices: MovePrices, move: Move) -> float:
-    priced = prices[move]
-    return priced.horizon_usd if priced.horizon_usd is not None else priced.context_after or math.inf
+def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Finding | None:
+    """A change of model, effort or speed that can still be undone. That is free, so it beats any reset on cost."""
+    if proposal and proposal.finding.grounds in ("the user's word", "evidence"):
+        return None
+    return next((finding for finding in findings if finding.undo), None)
 
 
 def stake(prices: MovePrices, move: Move) -> float:
-    """In dollars, or else in tokens shed."""
+    """What the move saves in dollars. For a model with no price, the tokens that it sheds."""
     saving = prices.saving(move)
-    return max(_LEAST_STAKE, prices.shed(move) if saving is None else saving)
+    if saving is None:
+        return max(_LEAST_STAKE, prices.shed(move))
+    return max(_LEAST_STAKE, saving)
 
 
 def refusal(prices: MovePrices, move: Move, occasion: Occasion | None) -> Refusal:
-    """What "not now" means, said of this advice."""
-    return Refusal(stake(prices, move), _this_occasion(prices.inputs, occasion))
+    """The record to keep when the user answers this advice with "not now"."""
+    return Refusal(stake(prices, move), _occasion_id(prices.inputs, occasion))
 
 
-def _this_occasion(inputs: PricingInputs, occasion: Occasion | None) -> str:
-    """The next request ends any occasion but a coming auto-compaction."""
+def stake_passed_over(stakes: Iterable[float]) -> float:
+    """The stake at which the advice last stepped back, given the stake of each earlier advice, oldest first."""
+    passed_over = 0.0
+    passes = 0
+    for at_stake in stakes:
+        if at_stake < _LEADS_AGAIN_AT * passed_over:
+            continue
+        passes += 1
+        if passes == PASSES:
+            passed_over = at_stake
+            passes = 0
+    return passed_over
+
+
+def _safe(context: RuleContext, findings: Iterable[Finding]) -> list[Finding]:
+    """Leaves out the proposals that would lose work which is still running."""
+    if not context.facts.running:
+        return list(findings)
+    return [each for each in findings if not (each.about and each.about.drops_running_work)]
+
+
+def _without_savings(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.grounds != "saving"]
+
+
+def _cost(prices: MovePrices, move: Move) -> float:
+    """In dollars. For a model with no price, the size of the context that the move leaves."""
+    priced = prices[move]
+    if priced.horizon_usd is not None:
+        return priced.horizon_usd
+    return priced.context_after or math.inf
+
+
+def _occasion_id(inputs: PricingInputs, occasion: Occasion | None) -> str:
+    """Tells one occasion from the next. A request ends any occasion except a coming auto-compaction."""
+    if occasion is None:
+        return ""
     if occasion == "auto-compact":
         return occasion
-    return f"{occasion} {inputs.reading.last_request}" if occasion else ""
+    return f"{occasion} {inputs.reading.last_request}"
 
 
-def _was_refused(context: RuleContext, leading: Finding, passed_over: Callable[[], float]) -> bool:
-    said = context.inputs.hints.not_now
+def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callable[[], float]) -> str | None:
+    """The reason to keep quiet about this proposal, if there is one."""
+    if proposal.finding.grounds == "the user's word":
+        return None
+
+    not_now = context.inputs.hints.not_now
     if context.occasion:
-        return said is not None and said.occasion == _this_occasion(context.inputs, context.occasion)
-    at_stake = stake(context.prices, leading.about or CONTINUE)
-    if said and at_stake < _LEADS_AGAIN_AT * said.stake:
-        return True
-    is_news = leading.grounds == "evidence" and leading.about is not COMPACT  # earlier advice was about something else
-    return not is_news and at_stake < _LEADS_AGAIN_AT * passed_over()
+        if not_now and not_now.occasion == _occasion_id(context.inputs, context.occasion):
+            return reasons.SAID_NOT_NOW
+        return None
+
+    at_stake = stake(context.prices, proposal.move)
+    if not_now and at_stake < _LEADS_AGAIN_AT * not_now.stake:
+        return reasons.SAID_NOT_NOW
+
+    if _is_new_evidence(proposal.finding):
+        return None
+    if at_stake < _LEADS_AGAIN_AT * passed_over():
+        return reasons.STOOD_EARLIER
+    return None
 
 
-def stake_passed_over(stakes: Iterable[float | None]) -> float:
-    """`stakes` has one for each prompt since the last reset, oldest first, or None where no reset was due."""
-    refused, passes = 0.0, 0
-    for each in stakes:
-        if each is not None and each >= _LEADS_AGAIN_AT * refused:
-            passes += 1
-            if passes == PASSES:
-                refused, passes = each, 0
-    return refused
+def _is_new_evidence(finding: Finding) -> bool:
+    """Earlier advice was about shrinking the context, so it says nothing about evidence such as a dead end."""
+    return finding.grounds == "evidence" and finding.about is not COMPACT
 
 
-def _why_continue(context: RuleContext, stepped_back: bool) -> str:
-    inputs, prices = context.inputs, context.prices
-    savings = [saving for move in (COMPACT, HANDOFF) if (saving := prices.saving(move)) is not None]
-    if is_working(inputs):
-        return "Each of its requests keeps the cache warm. Other moves can wait until it finishes."
-    if inputs.reading.prefix.context is None:
-        return "The context is fresh, so there is nothing to shed."
-    if stepped_back:
-        return "You passed on shrinking the context. It comes up again when more is at stake."
-    if inputs.tariff is None:
-        return "Nothing calls for another move. This model has no price, so costs were not compared."
-    if inputs.cache.lost_history:
-        return f"Resuming costs {words.usd(prices[CONTINUE].usd)} once, and no safe move saves enough."
-    if not savings:
-        return "Nothing calls for another move."
-    if max(savings) > 0:
-        return "Shrinking the context would not save enough yet to be worth the detail lost."
-    if break_even := prices.break_even(COMPACT):
-        return f"Compacting would take {words.count(break_even, 'request')} to repay itself."
-    return "The context is too small to be worth shrinking."
+def _call_to_act(
+    context: RuleContext, proposal: Proposal | None, alarm: Finding | None, is_held_back: bool
+) -> Recommendation:
+    """The recommendation when there is a proposal, an alarm, or both."""
+    move = CONTINUE
+    message = None
+    command = None
+    urgency: Urgency = "high"
+    if alarm:
+        message = alarm.message
+        command = alarm.command
+    if proposal:
+        move = proposal.move
+        message = proposal.finding.message
+        command = context.prices[move].command or command
+        if context.occasion is None:
+            urgency = "low"
+
+    reason = _sentences(reasons.held_up(context), message)
+    if proposal or is_held_back:
+        reason = _sentences(reason, reasons.still_running(context))
+    return Recommendation(move, reason, urgency, command)
+
+
+def _switch_back(context: RuleContext, undo: Finding, proposal: Proposal | None) -> Recommendation:
+    reason = _sentences(reasons.held_up(context), undo.message)
+    if proposal:
+        price = context.prices[proposal.move].usd
+        cost = "" if price is None else f" ({words.usd(price)})"
+        reason = f"{reason} If you meant it, the best move is {proposal.move.name}{cost}."
+    return Recommendation(CONTINUE, reason, "high", command=None, undo=undo.undo)
+
+
+def _sentences(*sentences: str | None) -> str:
+    return " ".join(sentence for sentence in sentences if sentence)

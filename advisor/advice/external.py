@@ -3,8 +3,10 @@
 import contextlib
 from pathlib import Path
 
-from advisor.advice import calibrations
-from advisor.client import bridge, folders, plan_log, registry, settings
+from advisor import words
+from advisor.advice import activity, calibrations
+from advisor.client import bridge, discovery, folders, plan_log, registry, settings
+from advisor.client.registry import Running
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
@@ -12,6 +14,8 @@ from advisor.session.session import Session
 
 _IDLE_COMPACTION_SINCE = (2, 1, 290)
 _REGISTERS_SINCE = (2, 1, 200)
+# `now` is taken before the transcript is read, so the registry may be this many seconds newer.
+_READING_SECONDS = 30
 
 
 def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration, ...] | None = None) -> ExternalFacts:
@@ -19,7 +23,12 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
     root, figures = setup.root, bridge.load(session.id)
     if figures and figures.at > now + 1:
         figures = None
-    has_exited, started = _client(root, session, now)
+    live = registry.running(root)
+    has_exited, started = _client(root, session, now, live)
+    client = _client_to_report(root, session, now, live)
+    waiting_for = None
+    if client and client.status == "waiting" and client.waiting_for:
+        waiting_for = words.one_line(client.waiting_for, 60)
     return ExternalFacts(
         settings=settings.load(root, session.home, figures.variables if figures else settings.own_variables()),
         figures=figures,
@@ -29,13 +38,32 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
         client_has_exited=has_exited,
         client_started=started,
+        client_status=client.status if client else None,
+        waiting_for=waiting_for,
         plan_readings=plan_log.load(now) if figures and figures.limits else (),
     )
 
 
-def _client(root: Path, session: Session, now: float) -> tuple[bool, float]:
+def _client_to_report(root: Path, session: Session, now: float, live: list[Running]) -> Running | None:
+    """The client whose status describes the session. Of two terminals, it is the one with more going on."""
+    clients = [client for client in live if client.session_id == session.id]
+    if not clients and session.began_with_clear:
+        # Some clients keep the old id in the registry after /clear.
+        nearby = [client for client in live if folders.same_project(client.cwd, session.home)]
+        clients = [client for client in nearby if discovery.of_client(root, client, live) == session.path]
+
+    # A status says nothing about a time before it was written, such as one given with --now.
+    clients = [client for client in clients if (client.updated_at or 0) <= now + _READING_SECONDS]
+
+    def rank(client: Running) -> tuple[bool, bool, bool]:
+        is_waiting = client.status == "waiting"
+        return is_waiting and client.waiting_for != activity.MENU, bool(client.busy), is_waiting
+
+    return max(clients, key=rank, default=None)
+
+
+def _client(root: Path, session: Session, now: float, live: list[Running]) -> tuple[bool, float]:
     """Whether the session's client is known to have exited, and when the one that runs it now started."""
-    live = registry.running(root)
     if own := next((client for client in live if client.session_id == session.id), None):
         return False, own.started_at if own.started_at and own.started_at <= now else 0
     # Some clients keep the old id after /clear, so one that runs in this folder may be ours.

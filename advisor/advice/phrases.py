@@ -23,16 +23,58 @@ _WHY_NOW: dict[Occasion, str] = {
 
 def headline(advice: Advice) -> tuple[str, str]:
     """The move as an order, and when to make it."""
-    move, urgency = advice.recommendation.move, advice.recommendation.urgency
-    if move is CONTINUE and urgency == "high":
-        return ("KEEP WARM" if advice.is_working else "REPLY NOW"), "before the cache expires"
-    if move is CONTINUE:
-        return ("NOTHING TO DO", "Claude is working") if advice.is_working else ("CONTINUE", "")
+    chosen = advice.recommendation
+    if chosen.move is CONTINUE:
+        return _headline_without_a_move(advice)
+    order = chosen.move.name.upper()
+    if advice.needs_answer:
+        return order, "at the next break; Claude is waiting for you"
     if advice.is_working:
-        return move.name.upper(), "at the next break"
-    if urgency == "high" and advice.occasion:
-        return f"{move.name.upper()} NOW", _WHY_NOW[advice.occasion]
-    return move.name.upper(), "when convenient"
+        return order, "at the next break"
+    if chosen.urgency == "high" and advice.occasion:
+        return f"{order} NOW", _WHY_NOW[advice.occasion]
+    if advice.wait:
+        return order, "once the menu is closed"
+    return order, "when convenient"
+
+
+def _headline_without_a_move(advice: Advice) -> tuple[str, str]:
+    chosen = advice.recommendation
+    is_expiring = chosen.urgency == "high" and not chosen.undo
+    if advice.wait and advice.needs_answer:
+        if is_expiring:
+            return "ANSWER NOW", "before the cache expires"
+        return "WAITING FOR YOU", advice.wait.statement
+    if chosen.undo:
+        return "SWITCH BACK", f"unless you meant the {chosen.undo} change"
+    is_working = advice.is_working and advice.activity != "idle"
+    if is_expiring and is_working:
+        return "KEEP WARM", "before the cache expires"
+    if is_expiring:
+        return "REPLY NOW", "before the cache expires"
+    if advice.wait:
+        return "CONTINUE", advice.wait.statement
+    if is_working:
+        return "NOTHING TO DO", "Claude is working"
+    return "CONTINUE", ""
+
+
+def short_advice(advice: Advice) -> str:
+    """The recommended move with its price, for a line or a table."""
+    chosen = advice.recommendation
+    if chosen.undo:
+        return "switch back"
+    usd = advice.prices[chosen.move].usd
+    if usd is None:
+        return chosen.move.name
+    return f"{chosen.move.name} {words.usd(usd)}"
+
+
+def needs(advice: Advice) -> str | None:
+    """What Claude needs from the user before it can go on, in a few words."""
+    if advice.wait and advice.needs_answer:
+        return advice.wait.label
+    return None
 
 
 def shown_findings(advice: Advice) -> list[Finding]:
@@ -108,7 +150,8 @@ def receipt_title(paid: Receipt) -> str:
 
 
 def window_title(advice: Advice, now: float) -> str:
-    return f"{cache(advice.inputs, now)} · {context(advice.inputs)} · {words.clip(advice.session.name, 30)}"
+    parts = (needs(advice), cache(advice.inputs, now), context(advice.inputs), words.clip(advice.session.name, 30))
+    return " · ".join(part for part in parts if part)
 
 
 def break_even(advice: Advice, move: Move) -> str:
@@ -154,7 +197,5 @@ def plan_share(advice: Advice, move: Move) -> str:
 
 
 def line(advice: Advice, now: float, ticking: bool = True) -> str:
-    move = advice.recommendation.move
-    usd = advice.prices[move].usd
-    price = "" if usd is None else f" {words.usd(usd)}"
-    return f"{context(advice.inputs)} | {cache(advice.inputs, now, ticking)} | {move.name}{price}"
+    parts = (context(advice.inputs), cache(advice.inputs, now, ticking), short_advice(advice), needs(advice))
+    return " | ".join(part for part in parts if part)

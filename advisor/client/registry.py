@@ -27,6 +27,7 @@ class Running(Struct, frozen=True):
     started_at: float | None = None
     slot: str = ""  # its file's name, which stays the same while the session id changes
     is_certain: bool = True  # false for a client in another container, whose process we cannot see
+    updated_at: float | None = None
 
     @property
     def busy(self) -> bool | None:
@@ -53,12 +54,19 @@ def running(root: Path) -> list[Running]:
     for path, entry in _entries(root):
         life = _life(entry)
         if life == "alive" or (life == "unknown" and _was_lately_active(root, path, entry)):
-            texts = (each if isinstance(each, str) else None for each in (entry.name, entry.status, entry.waiting_for))
-            name, status, waiting_for = texts
-            started, certain = _seconds(entry.started_at), life == "alive"
-            found.append(
-                Running(entry.pid, entry.session_id, entry.cwd, name, status, waiting_for, started, path.stem, certain)
+            client = Running(
+                pid=entry.pid,
+                session_id=entry.session_id,
+                cwd=entry.cwd,
+                name=_text(entry.name),
+                status=_text(entry.status),
+                waiting_for=_text(entry.waiting_for),
+                started_at=_seconds(entry.started_at),
+                slot=path.stem,
+                is_certain=life == "alive",
+                updated_at=_seconds(entry.updated_at),
             )
+            found.append(client)
     return found
 
 
@@ -80,6 +88,10 @@ def above_us(live: list[Running]) -> Running | None:
 def _entries(root: Path) -> list[tuple[Path, _Entry]]:
     paths = sorted((root / "sessions").glob("*.json"))
     return [(path, entry) for path in paths if (entry := storage.load(path, _Entry))]
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) else None
 
 
 def _seconds(milliseconds: object) -> float | None:

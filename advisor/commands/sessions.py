@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         options.print_json({"sessions": [_json(row) for row in rows], "problems": problems})
         return 0
     if rows:
-        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<13}{'state':<6}session")
+        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<13}{'state':<18}session")
     print("\n".join(_text(row, now) for row in rows) or f"No session with a transcript is running under {root}.")
     options.warn(*problems)
     return 0
@@ -41,7 +41,6 @@ def _text(row: Row, now: float) -> str:
     risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
     name = words.clip(session.name, 40) + (f" ({words.clip(session.branch, 24)})" if session.branch else "")
     cache, context = phrases.cache(inputs, now), phrases.context(inputs)
-    return (
-        f"{words.one_line(session.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  "
-        f"{row.advice.recommendation.move.name:<13}{'busy' if row.busy else 'idle':<6}{name}"
-    )
+    chosen = row.advice.recommendation
+    move = "switch back" if chosen.undo else chosen.move.name
+    return f"{words.one_line(session.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  {move:<13}{row.state:<18}{name}"

@@ -43,6 +43,8 @@ def essentials(advice: Advice) -> dict[str, object]:
             "title": session.title,
             "branch": session.branch or None,
         },
+        "activity": advice.activity,
+        "waiting_for": advice.waiting_for,
         "context": {
             "tokens": inputs.context,
             "estimated": inputs.context_is_estimated,
@@ -62,6 +64,7 @@ def essentials(advice: Advice) -> dict[str, object]:
             "reason": chosen.reason,
             "command": chosen.command,
             "urgency": chosen.urgency,
+            "undo": chosen.undo,
         },
     }
 

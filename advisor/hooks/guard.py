@@ -16,7 +16,6 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.prices import PricedMove
 from advisor.session import reader
-from advisor.session.meter_reading import SWITCHES
 from advisor.session.reader import Reader
 from advisor.transcript import speakers, tools
 
@@ -115,9 +114,9 @@ def _handoff(advice: Advice) -> str:
 
 
 def _counsel(advice: Advice) -> list[str]:
-    move, inputs = advice.recommendation.move, advice.inputs
-    gain = "" if move is CONTINUE else f", which saves {phrases.saving(advice, move)} against continuing"
-    lines = [f"Recommended: {move.name}{gain}."]
-    if inputs.reading.cache_break in SWITCHES and inputs.is_inside_ttl:
-        lines.append(f"Or switch back first: before the {inputs.reading.cache_break} change, the cache is still warm.")
-    return lines
+    chosen = advice.recommendation
+    if chosen.undo:
+        return [f"Recommended: switch back, which is free. Before the {chosen.undo} change, the cache is still warm."]
+    if chosen.move is CONTINUE:
+        return ["Recommended: continue."]
+    return [f"Recommended: {chosen.move.name}, which saves {phrases.saving(advice, chosen.move)} against continuing."]

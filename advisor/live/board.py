@@ -23,6 +23,13 @@ class Row(Struct, frozen=True):
     is_kept_warm: bool = False
 
     @property
+    def state(self) -> str:
+        """What its client is doing, in a few words."""
+        if self.advice.wait:
+            return self.advice.wait.label
+        return "busy" if self.busy else "idle"
+
+    @property
     def at_risk_usd(self) -> float | None:
         """What an expiry would add. A cold cache has nothing more to lose."""
         cache = self.advice.inputs.cache
@@ -34,9 +41,11 @@ class Row(Struct, frozen=True):
         return self.advice.inputs.cache.is_warm and is_urgent and not self.is_kept_warm
 
     @property
-    def urgency(self) -> tuple[bool, float, float]:
-        """Sorts those with a warning first, then by money, then by deadline."""
-        return not self.is_warned, -round(self.at_risk_usd or 0, 2), self.advice.inputs.cache.expires_at or math.inf
+    def urgency(self) -> tuple[bool, bool, float, float]:
+        """Sorts those with a warning first, then those that wait for an answer, then by money, then by deadline."""
+        at_risk = round(self.at_risk_usd or 0, 2)
+        deadline = self.advice.inputs.cache.expires_at or math.inf
+        return not self.is_warned, not self.advice.needs_answer, -at_risk, deadline
 
 
 class Board:
@@ -83,10 +92,10 @@ class Board:
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
             with left_out_on_failure(path):
-                yield from self._refresh(path, now, away_until)
+                yield from self._refresh(path, live, now, away_until)
         self.problems = tuple(sorted(problems))
 
-    def _refresh(self, path: Path, now: float, away_until: float | None) -> Iterator[None]:
+    def _refresh(self, path: Path, live: list[Running], now: float, away_until: float | None) -> Iterator[None]:
         if path not in self._watches:
             self._watches[path] = WatchedSession(path, self._setup, followed=False)
         watched = self._watches[path]
@@ -94,5 +103,7 @@ class Board:
         while watched.is_behind:
             yield
             watched.poll()
-        if watched.advise(now, self._clients[path].pid, away_until=away_until):
+        # The advice depends on the status of every terminal that has this session open.
+        terminals = [client for client in live if client.session_id == self._clients[path].session_id]
+        if watched.advise(now, terminals, away_until=away_until):
             yield

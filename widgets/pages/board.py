@@ -53,16 +53,17 @@ class BoardPage(SidePage):
         is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
         stake = "kept warm" if row.is_kept_warm else f"{words.usd(row.at_risk_usd)} at risk"
         risk = f" · {stake}" if inputs.cache.is_warm else ""
-        where = ("busy" if row.busy else "idle", words.file_name(session.home), session.branch)
+        where = (words.file_name(session.home), session.branch)
         return Content.assemble(
             (f"{'▶' if is_followed else ' '} {named[session.id]}\n  ", STRONG),
             (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
             f" · {phrases.context(inputs)}{risk}\n  ",
             (
-                f"{move.name} {words.usd(advice.prices[move].usd)}",
+                phrases.short_advice(advice),
                 MUTED if move is CONTINUE else "bold $text-primary",
             ),
-            (f" · {' · '.join(filter(None, where))}", MUTED),
+            (f" · {row.state}", "bold $text-warning" if advice.needs_answer else MUTED),
+            ("".join(f" · {part}" for part in where if part), MUTED),
         )
 
     @property

@@ -3,7 +3,6 @@
 from textual.app import ComposeResult
 from textual.reactive import var
 
-from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.widgets.panels.base import STRONG, Panel, Words
@@ -24,10 +23,10 @@ class Glance(Panel):
         self.redraw()
 
     def show(self, advice: Advice) -> None:
-        move, problems = advice.recommendation.move, self.state.problems
-        usd = advice.prices[move].usd
+        problems = self.state.problems
+        order = phrases.needs(advice) or phrases.short_advice(advice)
         self._lines.say(
             f"{phrases.cache(advice.inputs, self.now).upper()}\n{phrases.context(advice.inputs)}\n",
-            (move.name.upper() + ("" if usd is None else f" {words.usd(usd)}"), STRONG),
+            (order.upper(), STRONG),
             (f"\n! {problems[0]}" if problems else "", "$text-warning"),
         )

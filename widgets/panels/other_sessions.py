@@ -67,8 +67,11 @@ class OtherSessions(Panel):
         elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
             state = f"{cache.state} {minutes} min"
+        if needs := phrases.needs(row.advice):
+            name = f"{needs}: {name}"
         name = name if self._table.show_header else f"other: {name}"
-        return Row(row.advice.session.path, (name, state, phrases.context(inputs)), "bold" if row.is_warned else "")
+        style = "bold" if row.is_warned or needs else ""
+        return Row(row.advice.session.path, (name, state, phrases.context(inputs)), style)
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         if path := self._table.key_at(event.style.meta.get("row", -1)):

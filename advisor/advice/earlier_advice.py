@@ -1,0 +1,57 @@
+"""Works out what was advised at each earlier prompt, so that no front end has to remember its advice."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from advisor.advice import choose
+from advisor.config import Setup
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.move import Materials
+from advisor.moves.prices import MovePrices, PricedMove
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
+from advisor.rules import registry
+from advisor.rules.contract import RuleContext
+from advisor.session.background import Job
+from advisor.session.facts import SessionFacts
+from advisor.session.session import Session
+from advisor.session.turn import Turn
+
+_PROMPTS_REPLAYED = 50
+
+
+def stakes(
+    session: Session, turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials
+) -> Iterator[float]:
+    """What the recommended reset would have saved, for each earlier prompt at which there was one. Oldest first."""
+    outside = replace(outside, memory_files=())
+    materials = replace(materials, target=None)
+    for previous, turn in list(pairwise(turns))[-_PROMPTS_REPLAYED:]:
+        if turn.before is None:
+            continue
+        typed_at = turn.at or turn.before.touched or 0
+        inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserHints())
+        prices = MovePrices(inputs, materials, _cached_prices(inputs))
+        facts = SessionFacts(ending=previous.ending, running=_jobs_started_by(session, typed_at))
+        context = RuleContext(prices, setup.config, facts)
+
+        findings, _ = registry.check_all(context)
+        proposal = choose.best_proposal(context, findings)
+        if proposal and not choose.change_to_undo(findings, proposal):
+            yield choose.stake(prices, proposal.move)
+
+
+def _jobs_started_by(session: Session, moment: float) -> tuple[Job, ...]:
+    """The session does not record when a job ended, so any that had started may still have been running."""
+    jobs = session.work.background._jobs.values()
+    return tuple(job for job in jobs if (job.started or 0) <= moment <= (job.ends_at or moment))
+
+
+@lru_cache(maxsize=8 * _PROMPTS_REPLAYED)
+def _cached_prices(inputs: PricingInputs) -> tuple[PricedMove, ...]:
+    """These two prices depend on nothing that came later. The app asks for them again at every request."""
+    prices = MovePrices(inputs)
+    return prices[CONTINUE], prices[COMPACT]

@@ -1,0 +1,76 @@
+"""The sentences that explain a recommendation when no rule supplies one."""
+
+from advisor import words
+from advisor.advice import activity
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.rules.contract import RuleContext
+
+SAID_NOT_NOW = 'You said "not now". The advice comes back when more is at stake.'
+# We cannot know whether the user saw the earlier advice, so this does not say that they turned it down.
+STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
+
+
+def held_up(context: RuleContext) -> str | None:
+    """Says so if Claude cannot go on until the user answers."""
+    wait = activity.wait_of(context.outside)
+    if wait and wait.needs_answer:
+        return f"{wait.statement}."
+    return None
+
+
+def waiting(context: RuleContext) -> str | None:
+    """The same, with what the wait means for the cache."""
+    opening = held_up(context)
+    if opening is None:
+        return None
+    cache = context.inputs.cache
+    extra = context.prices.cold_extra
+    adds = "" if extra is None else f", which adds {words.usd(extra)}"
+    if cache.is_warm and cache.expires_at:
+        return f"{opening} Waiting does not refresh the cache: it goes cold at {words.clock(cache.expires_at)}{adds}."
+    if cache.lost_history:
+        return f"{opening} The cache is cold{adds}."
+    return opening
+
+
+def still_running(context: RuleContext) -> str | None:
+    if not context.facts.running:
+        return None
+    labels = [job.label for job in context.facts.running]
+    return f"Still running: {words.some(labels, 2)}."
+
+
+def why_continue(context: RuleContext) -> str:
+    inputs = context.inputs
+    prices = context.prices
+    if activity.is_mid_turn(inputs, context.outside):
+        return _mid_turn(context)
+    if inputs.reading.prefix.context is None:
+        return "The context is fresh, so there is nothing to shed."
+    if inputs.tariff is None:
+        return "Nothing calls for another move. This model has no price, so costs were not compared."
+    if inputs.cache.lost_history:
+        return f"Resuming costs {words.usd(prices[CONTINUE].usd)} once, and no safe move saves enough."
+
+    savings = [saving for saving in (prices.saving(COMPACT), prices.saving(HANDOFF)) if saving is not None]
+    if not savings:
+        return "Nothing calls for another move."
+    if max(savings) > 0:
+        return "Shrinking the context would not save enough yet to be worth the detail lost."
+    if break_even := prices.break_even(COMPACT):
+        return f"Compacting would take {words.count(break_even, 'request')} to repay itself."
+    return "The context is too small to be worth shrinking."
+
+
+def _mid_turn(context: RuleContext) -> str:
+    if activity.activity_of(context.outside) == "idle":
+        return "Claude Code is idle, but the last turn has no reply yet. Other moves can wait for one."
+    if activity.wait_of(context.outside):
+        return "Claude has not finished its turn. Other moves can wait until it does."
+    if context.inputs.cache.lost_history:
+        return "The cache is cold, so its next request writes it again. Other moves can wait until it finishes."
+    if context.facts.awaits_subagent:
+        return "A subagent's requests do not refresh this cache. Other moves can wait until Claude finishes."
+    return "Each of its requests keeps the cache warm. Other moves can wait until it finishes."
