@@ -100,13 +100,42 @@ def test_a_new_client_here_takes_over_from_one_that_ended(new_session):
     assert app.step().advice.session.id == "next"
 
 
-def test_the_first_frame_has_no_total_and_the_whole_file_then_gives_it(writer):
-    grow(writer, 900_000)
+def test_a_first_read_shows_its_progress_and_no_advice_until_it_is_whole(writer):
+    grow(writer, 900_000).read("large.log", 200_000)
+    writer.reply()
     app = Driver(writer.path, writer.at)
-    first, whole = app.monitor.state, advice_of(writer)
-    assert (first.advice.spend.measured_usd, first.advice.inputs.context) == (None, whole.inputs.context)
-    assert first.loading is not None
-    assert app.step().advice.spend.measured_usd == whole.spend.measured_usd
+    shares = []
+    while app.monitor.state.advice is None:
+        shares.append(app.monitor.state.loading)
+        app.monitor.step()
+    assert shares == sorted(shares) and shares[0] < 0.2 and 0.5 < shares[-1] < 1
+    assert app.monitor.state.loading is None
+    assert app.monitor.state.advice.spend == advice_of(writer).spend
+
+
+def test_a_small_session_has_advice_in_the_first_frame(writer):
+    first = Driver(grow(writer, 60_000).path, writer.at).monitor.state
+    assert first.loading is None
+    assert first.advice.spend == advice_of(writer).spend
+
+
+def test_leaving_in_mid_read_teaches_later_sessions_nothing(writer, new_session):
+    app = Driver(grow(writer, 990_000).path, writer.at)
+    app.monitor.step()
+    assert app.monitor.state.loading is not None
+    app.monitor.follow(grow(new_session("other"), 40_000).path)
+    app.step()
+    assert not locations.state_file("lessons", "all").exists()
+
+
+def test_a_transcript_replaced_by_a_large_one_loses_its_advice_until_that_is_read(writer, new_session):
+    app = Driver(grow(writer, 60_000).path)
+    app.step(writer)
+    large = grow(new_session("large"), 900_000)
+    large.path.replace(writer.path)
+    app.monitor.step()
+    assert app.monitor.state.advice is None and app.monitor.state.loading is not None
+    assert app.step(large).advice.inputs.context == large.context
 
 
 def test_the_clock_alone_moves_the_cache_even_backwards(writer):

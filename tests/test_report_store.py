@@ -8,7 +8,8 @@ import pytest
 
 from advisor import locations
 from advisor.client import settings
-from advisor.report import reading, store
+from advisor.report import reading
+from advisor.session import versions
 from advisor.usage import Tokens
 from tests.support import busy_day, configure, grow, iso, write_json
 
@@ -128,8 +129,7 @@ def test_days_follow_the_time_zone(first, command, monkeypatch, read):
 
 
 def test_other_code_reads_everything_again(first, command, read, monkeypatch):
-    upgraded = [(name, size + (name == "meter.py"), written) for name, size, written in store._code_stamps()]
-    monkeypatch.setattr(store, "_code_stamps", lambda: upgraded)
+    monkeypatch.setattr(versions, "CODE", "another release")
     assert (command("report", "--json").json, len(read)) == (first, 2)
 
 

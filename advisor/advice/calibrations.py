@@ -24,6 +24,7 @@ from advisor.transcript.tail import Tail
 _KEPT = 40
 _LOGS = 5
 _SIBLINGS = 3
+_MOST_SIBLING_BYTES = 8 << 20  # about a tenth of a second
 
 
 class _Store(Struct):
@@ -81,11 +82,23 @@ def _previous_session(session: Session, now: float, prices: PriceTable) -> list[
     at = bisect.bisect(listed, began, key=lambda each: each[0])
     nearest = [*reversed(listed[max(0, at - _SIBLINGS - 1) : at]), *reversed(listed[at:][-_SIBLINGS - 1 :])]
     for name in [name for _, name in nearest if name != session.path.name][:_SIBLINGS]:
-        path = session.path.with_name(name)
-        with contextlib.suppress(AdvisorError):
-            if found := calibration_of(reader.read_for_advice(path, prices, now).session):
+        with contextlib.suppress(AdvisorError, OSError):
+            if found := _calibration_if_quick(session.path.with_name(name), now, prices):
                 return [found]
     return []
+
+
+def _calibration_if_quick(path: Path, now: float, prices: PriceTable) -> Calibration | None:
+    """A hook may be waiting, so a large session that has no checkpoint near its end teaches nothing."""
+    sibling = reader.Reader(path, prices, now, "advice")
+    sibling.open()
+    sibling.resume()
+    if sibling.size() - sibling.bytes_read > _MOST_SIBLING_BYTES:
+        return None
+    sibling.poll(_MOST_SIBLING_BYTES)
+    if not sibling.caught_up:
+        return None
+    return calibration_of(sibling.session)
 
 
 @lru_cache(maxsize=16)

@@ -13,10 +13,11 @@ from advisor.advice.engine import advise
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
-from advisor.session import reader
+from advisor.session.reader import Reader
 from advisor.session.session import Session
 
 _CHUNK_BYTES = 512 << 10  # about ten milliseconds, so that no step keeps an append waiting
+_SMALL_BYTES = 2 << 20  # a followed session of this size is read in time for the first frame
 _CLOCK_SET_BACK_SECONDS = 2
 _RELEARN_SECONDS = 60  # a sibling's compaction changes the estimates, and a new process would know
 
@@ -29,33 +30,59 @@ class WatchedSession:
         self.advice: Advice | None = None
         self.outside = ExternalFacts()
         self._setup = setup
-        self._reader = reader.read(path, setup.prices) if followed else reader.read_for_advice(path, setup.prices)
+        self._reader = Reader(path, setup.prices, purpose="everything" if followed else "advice")
         self._calibrations: tuple[Calibration, ...] | None = None
         self._learned_at = time.monotonic()
         self._advised_for: object = None
+        self._nothing_yet = Session(path, setup.prices)
+        self._reader.open()
+        self._size = self._reader.size()
+        self._is_first_read = True
+        self._may_resume = True
+        if followed and self._size <= _SMALL_BYTES:
+            self._reader.resume()
+            self._reader.catch_up()
+            self._is_first_read = False
+            self._may_resume = False
 
     @property
     def session(self) -> Session:
+        """It is empty during a first read, so that nobody takes a part of the session for the whole."""
+        if self._is_first_read:
+            return self._nothing_yet
         return self._reader.session
 
     @property
     def loading(self) -> float | None:
-        """The share of the transcript read so far, until all of it is."""
-        return None
+        """The share of the files read so far, during a first read."""
+        if not self._is_first_read:
+            return None
+        read = self._reader.bytes_read
+        return read / max(self._size, read + 1)  # the files may have grown meanwhile
 
     @property
     def is_behind(self) -> bool:
-        return not self._reader.caught_up
+        return self._is_first_read or not self._reader.caught_up
 
     def poll(self) -> None:
-        session = self.session
+        if self._may_resume:
+            self._may_resume = False
+            self._reader.resume()
+        session = self._reader.session
         if self._reader.poll(_CHUNK_BYTES):
             self._advised_for = None
-        if self.session is not session:  # the file was truncated or replaced
+        if self._reader.session is not session:  # the file was truncated or replaced
+            self.advice = None
             self._calibrations = None
+            self._size = self._reader.size()
+            self._is_first_read = True
+        if self._reader.caught_up:
+            self._is_first_read = False
 
     def advise(self, now: float, changes: object = None, **assumed: object) -> bool:
         """True if `advice` is new. `changes` is any value that differs when something else calls for new advice."""
+        if self._is_first_read:
+            return False
         session = self.session
         grounds = (
             assumed,

@@ -8,21 +8,19 @@ import hashlib
 import os
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-import advisor
 from advisor import locations, storage
 from advisor.baseline.table import PriceTable
 from advisor.report import spend
 from advisor.report.build import Report
 from advisor.report.digest import Digest
 from advisor.report.sources import Source, Stamp
+from advisor.session import versions
 
 _CHECKSUM_BYTES = 4
-_CODE = ("", "baseline", "client", "pricing", "report", "session", "transcript")
 _LATEST = "latest"
 # A second change within one tick of a file system's clock would leave the same stamp.
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
@@ -33,7 +31,8 @@ Record = TypeVar("Record")
 class Store:
     def __init__(self, prices: PriceTable) -> None:
         self._folder = locations.state_folder() / "reports"
-        self._basis = ascii([vars(prices), locations.config_file(), _code_stamps()]).encode()
+        code = [versions.CODE, versions.of_code("pricing", "report")]
+        self._basis = ascii([versions.of_prices(prices), locations.config_file(), code]).encode()
 
     def digest(self, source: Source) -> Digest | None:
         return self._load(_file_name(source), self._key([source]), Digest)
@@ -88,9 +87,3 @@ def _checksum(data: bytes | memoryview) -> bytes:
 def _is_settled(stamp: Stamp, seen_ns: int) -> bool:
     tick = _FINE_TICK_NS if stamp.changed_ns % 1_000_000_000 else _COARSE_TICK_NS
     return all(abs(seen_ns - moment) > tick for moment in (stamp.written_ns, stamp.changed_ns))
-
-
-def _code_stamps() -> list[tuple[str, int, int]]:
-    """Surer than a version number, which an edited clone keeps."""
-    files = (file for name in _CODE for file in Path(advisor.__file__).parent.joinpath(name).glob("*.*"))
-    return sorted((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)

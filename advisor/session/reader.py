@@ -1,11 +1,9 @@
 """A session kept in step with its files: the transcript, its subagents and its log of side calls."""
 
 import contextlib
-import math
 import os
 import sys
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -14,14 +12,19 @@ from msgspec import Struct
 from advisor import words
 from advisor.baseline.table import PriceTable
 from advisor.errors import AdvisorError, describe
+from advisor.session import checkpoint, checkpoint_files
+from advisor.session.reading_state import CALL_LOG as CALL_LOG
+from advisor.session.reading_state import ReadingState
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.events import Entry
 from advisor.transcript.parse import belongs_to
 from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
-CALL_LOG = Path("subagents/model-calls/calls.jsonl.record")
-_HEAD_STEP, _HEAD_LIMIT = 32 << 10, 4 << 20
+CHECKPOINT_BYTES = 2 << 20  # less than this is about as quick to read again as to store
+_LONG_READ_BYTES = 128 << 20
+_HEAD_STEP = 32 << 10
+_HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
     *(events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent),
@@ -56,26 +59,33 @@ class Reader:
         self._prices = prices
         self._until = until
         self._subagent_files = subagent_files
+        self._keeps_checkpoint = False
         self._start_over()
 
     def _start_over(self) -> None:
-        self.session = Session(self.path, self._prices, self._purpose == "figures")
+        figures_only = self._purpose == "figures"
+        session = Session(self.path, self._prices, figures_only)
         self.caught_up = False  # the last poll reached the end of every file
         self.file_of: dict[str, str] = {}  # each subagent response's, for a report
-        self._main = Tail(self.path, "figures" if self._purpose == "figures" else "all")
-        self._asides: dict[str, Tail] = {}
+        self._state = ReadingState(session, "figures" if figures_only else "all")
         self._unreadable: dict[str, str] = {}
-        self._calls: deque[Entry] = deque()  # read from the log, and not yet due
         self._owned: dict[Path, bool] = {}
         self._reached_until = False
+        self._left_out_rows = False  # because of `until`
+        self._bytes_in_checkpoint = 0
+        self._is_resuming = False  # from loading a checkpoint until catching up
 
     @property
-    def offset(self) -> int:
-        return self._main.offset
+    def session(self) -> Session:
+        return self._state.session
+
+    @property
+    def bytes_read(self) -> int:
+        return self._state.bytes_read
 
     @property
     def skipped_lines(self) -> int:
-        return sum(tail.corrupt + tail.too_long for tail in (self._main, *self._asides.values()))
+        return sum(tail.corrupt + tail.too_long for tail in self._state.tails)
 
     @property
     def spend_is_known(self) -> bool:
@@ -99,88 +109,171 @@ class Reader:
         if unmeasured := self.session.ledger.unmeasured:
             found.append(f"Spend is unknown: {words.count(unmeasured, 'response')} came with no token counts")
         if self.skipped_lines:
-            too_long = (
-                f" ({self._main.too_long} over the {MAX_LINE_BYTES >> 20} MB limit)" if self._main.too_long else ""
-            )
+            too_long = ""
+            if self._state.transcript.too_long:
+                too_long = f" ({self._state.transcript.too_long} over the {MAX_LINE_BYTES >> 20} MB limit)"
             found.append(f"{words.count(self.skipped_lines, 'unreadable line')} skipped{too_long}; totals may be low")
         return found
 
+    def size(self) -> int:
+        """The bytes in all the files that this reader reads."""
+        total = 0
+        for path in (str(self.path), str(self._state.call_log.path), *self._find_subagent_files()):
+            with contextlib.suppress(OSError):
+                total += os.path.getsize(path)
+        return total
+
+    def load(self) -> None:
+        """The first read, all at once. Raises AdvisorError."""
+        self.open()
+        self.resume()
+        self.catch_up()
+
+    def open(self) -> None:
+        """Read just enough to refuse a file that is no transcript. Raises AdvisorError."""
+        if self._purpose != "figures":
+            checkpoint_files.tidy()
+        with _as_advisor_error():
+            if not self.path.exists():
+                raise AdvisorError(f"{self.path}: no such file")
+            if not self.path.is_file():
+                raise AdvisorError(f"{self.path} is not a transcript: it is no regular file")
+            self._require_transcript()
+
+    def resume(self) -> None:
+        """Skip ahead to a checkpoint, if there is one that fits, and from now on keep it up to date."""
+        if self._purpose == "figures":
+            return
+        self._keeps_checkpoint = True
+        state = None
+        if self._purpose == "everything":
+            state = checkpoint.load(self.path, self._prices, with_subagents=True)
+        if state is None:
+            state = checkpoint.load(self.path, self._prices, with_subagents=False)
+        if state is None or self._is_too_late(state.latest_at):
+            return
+        self._start_over()
+        self._state = state
+        self._bytes_in_checkpoint = state.bytes_read
+        self._is_resuming = True
+
+    def catch_up(self) -> None:
+        """Read to the end of every file. Raises AdvisorError."""
+        with _as_advisor_error():
+            self.poll(_LONG_READ_BYTES)
+            while not self.caught_up:
+                self.poll(_LONG_READ_BYTES)
+
     def poll(self, most_bytes: int = sys.maxsize) -> bool:
         """Read what is new, or up to `most_bytes` of it. True if anything was. Raises OSError."""
-        before = (self.session, self._position())
+        before = (self.session, self.bytes_read, len(self._unreadable))
         try:
-            self._read_all(most_bytes)
+            self._read_files(most_bytes)
         except Replaced:
             self._start_over()
-            self._read_all(most_bytes)
-        return before != (self.session, self._position())
+            self._read_files(most_bytes)
+        return before != (self.session, self.bytes_read, len(self._unreadable))
 
-    def _position(self) -> tuple[int, int, int]:
-        return self._main.offset, sum(tail.offset for tail in self._asides.values()), len(self._unreadable)
+    def _read_files(self, most_bytes: int) -> None:
+        state = self._state
+        stop = state.transcript.offset + most_bytes
+        self._read_call_log()
+        self._read_transcript(stop)
+        if self._is_resuming and not state.is_exact:
+            raise Replaced  # going on from this checkpoint would not give what reading afresh gives
+        bytes_left = stop - state.transcript.offset
+        # The state is stored before the subagents are added, so that hooks can use it too.
+        self._store_if_due(is_partway=bytes_left <= 0)
+        if bytes_left <= 0:
+            self.caught_up = False
+            return
+        state.fold_waiting_calls()
+        self.caught_up = self._read_subagents(bytes_left)
+        self._store_if_due(is_partway=not self.caught_up)
+        if self.caught_up:
+            self._is_resuming = False
 
-    def _read_all(self, most_bytes: int) -> None:
-        start = self._main.offset
-        self._read_calls()
-        self._read_main(start + most_bytes)
-        if self._main.offset < start + most_bytes:
-            self._apply_calls(math.inf)
-        self.caught_up = self._read_asides(start + most_bytes - self._main.offset)
+    def _store_if_due(self, is_partway: bool) -> None:
+        if not self._keeps_checkpoint or self._left_out_rows or self._unreadable or not self._state.is_exact:
+            return
+        enough = CHECKPOINT_BYTES
+        if is_partway:
+            # The client stops a hook that takes too long, so a very long read stores its progress each time it doubles.
+            enough = max(_LONG_READ_BYTES, self._bytes_in_checkpoint)
+        if self.bytes_read - self._bytes_in_checkpoint >= enough:
+            checkpoint.save(self._state, self._prices)
+            self._bytes_in_checkpoint = self.bytes_read
 
-    def _read_main(self, stop: int | None) -> None:
+    def _is_too_late(self, at: float | None) -> bool:
+        return self._until is not None and at is not None and at > self._until
+
+    def _read_transcript(self, stop: int) -> None:
         if self._reached_until:
             return
-        until, apply, calls = self._until, self.session.apply, self._calls
-        for entry in self._main.read(stop):
-            if until is not None and entry.at is not None and entry.at > until and isinstance(entry.event, _DATED):
+        state = self._state
+        for entry in state.transcript.read(stop):
+            if self._until is not None and self._is_too_late(entry.at) and isinstance(entry.event, _DATED):
+                self._left_out_rows = True
                 if entry.uuid is None:
                     # Only the conversation's rows are in order. A fork opens with the queue's rows for its first
                     # prompt, ahead of the older history that it copies.
                     continue
                 self._reached_until = True
                 return
-            if calls and entry.at is not None and entry.uuid is not None:
-                self._apply_calls(entry.at)
-            apply(entry)
+            state.add_row(entry)
 
-    def _read_calls(self) -> None:
-        self._read_aside(str(self.path.parent / self.path.stem / CALL_LOG), sys.maxsize, self._calls.append)
+    def _read_call_log(self) -> None:
+        state = self._state
+        try:
+            for entry in self._side_entries(state.call_log, sys.maxsize):
+                if not isinstance(entry.event, events.Response):  # that would be a copy of a call's bill
+                    state.add_call(entry)
+        except Replaced:
+            state.call_log = Tail(state.call_log.path, "spend")
+            state.is_exact = False
 
-    def _apply_calls(self, until: float) -> None:
-        """In their place among the transcript's rows, so that a file read at once folds as one followed live."""
-        while self._calls and (self._calls[0].at or 0) <= until:
-            self.session.apply(self._calls.popleft())
-
-    def _read_asides(self, most_bytes: int) -> bool:
+    def _read_subagents(self, most_bytes: int) -> bool:
         """True if that many bytes were more than enough."""
-        for name in self._aside_files() if most_bytes > 0 else ():
-            most_bytes -= self._read_aside(name, most_bytes, self.session.apply)
+        for name in self._find_subagent_files():
+            most_bytes -= self._read_subagent(name, most_bytes)
             if most_bytes <= 0:
-                break
-        return most_bytes > 0
+                return False
+        return True
 
-    def _read_aside(self, name: str, most_bytes: int, take: Callable[[Entry], None]) -> int:
+    def _read_subagent(self, name: str, most_bytes: int) -> int:
         """Gives the bytes that it read."""
-        if name not in self._asides:
-            self._asides[name] = Tail(Path(name), "spend")
-        tail = self._asides[name]
+        state = self._state
+        if name not in state.subagents:
+            state.subagents[name] = Tail(Path(name), "spend")
+        tail = state.subagents[name]
         start = tail.offset
         try:
-            for entry in tail.read(start + most_bytes):
-                is_copy = name.endswith(CALL_LOG.name) and isinstance(entry.event, events.Response)  # of a call's bill
-                if not is_copy and (self._until is None or (entry.at or 0) <= self._until):
-                    take(entry)
-                    if self._purpose == "figures" and isinstance(entry.event, events.Response):
-                        self.file_of.setdefault(entry.event.id, name)
+            for entry in self._side_entries(tail, start + most_bytes):
+                state.add_subagent_row(entry)
+                if self._purpose == "figures" and isinstance(entry.event, events.Response):
+                    self.file_of.setdefault(entry.event.id, name)
+        except Replaced:
+            # The next poll reads it from the start, and the ledger counts nothing twice.
+            del state.subagents[name]
+            state.is_exact = False
+        return tail.offset - start
+
+    def _side_entries(self, tail: Tail, stop: int) -> Iterator[Entry]:
+        """New entries from a file beside the transcript, which may be absent or unreadable. Raises Replaced."""
+        name = str(tail.path)
+        try:
+            for entry in tail.read(stop):
+                if self._is_too_late(entry.at):
+                    self._left_out_rows = True
+                else:
+                    yield entry
             self._unreadable.pop(name, None)
-        except Replaced:  # the ledger counts nothing twice
-            del self._asides[name]
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
             self._unreadable[name] = words.one_line(describe(error))
-        return tail.offset - start
 
-    def _aside_files(self) -> list[str]:
+    def _find_subagent_files(self) -> list[str]:
         folder = self.path.parent / self.path.stem
         if self._purpose == "advice":
             return []
@@ -206,7 +299,7 @@ class Reader:
 
     def _require_transcript(self) -> None:
         """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
-        main = self._main
+        main = self._state.transcript
         while not main.recognised and main.offset < _HEAD_LIMIT and self.poll(_HEAD_STEP):
             pass
         if not main.recognised and (main.offset or main.unfinished):
@@ -214,17 +307,13 @@ class Reader:
             cause = limit if main.too_long else "no Claude Code rows (JSON lines in UTF-8)"
             raise AdvisorError(f"{self.path} is not a transcript: it has {cause}")
 
-    def load(self) -> None:
-        """The first read. Raises AdvisorError for a file that is no transcript."""
-        path = self.path
-        try:
-            if not path.is_file():
-                cause = " is not a transcript: it is no regular file" if path.exists() else ": no such file"
-                raise AdvisorError(f"{path}{cause}")
-            self._require_transcript()
-            self.poll()
-        except OSError as error:
-            raise AdvisorError(f"Cannot read {describe(error)}") from error
+
+@contextlib.contextmanager
+def _as_advisor_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AdvisorError(f"Cannot read {describe(error)}") from error
 
 
 def read(path: Path, prices: PriceTable, until: float | None = None) -> Reader:

@@ -1,6 +1,7 @@
 """Entries from a growing file, by byte offset."""
 
 import os
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -28,13 +29,17 @@ class Tail:
         self.unfinished = False  # the last line has no newline yet and does not parse
         self._depth = depth
         self._mid_line = False
-        self._seam = b""  # the bytes before `offset`, to notice a rewrite that kept or grew the size
+        # A checksum of the bytes before `offset`, to notice a rewrite that kept or grew the size.
+        self._seam: int | None = None
         self._inode: int | None = None
         self._drained: tuple[int, int, int] | None = None
 
     def jump(self, offset: int) -> None:
         """Go on from the first line that starts at or after `offset`."""
-        self.offset, self._mid_line, self._seam, self._drained = offset - 1, True, b"", None
+        self.offset = offset - 1
+        self._mid_line = True
+        self._seam = None
+        self._drained = None
 
     def read(self, stop: int | None = None) -> Iterator[Entry]:
         """New entries, from lines that start before `stop`. Raises OSError and Replaced."""
@@ -43,7 +48,7 @@ class Tail:
         if state == self._drained:
             return
         with self.path.open("rb", buffering=_BUFFER) as file:
-            if self._inode not in (None, status.st_ino) or not self._before_offset(file).endswith(self._seam):
+            if self._inode not in (None, status.st_ino) or self._seam not in (None, self._seam_of(file)):
                 raise Replaced
             self._inode = status.st_ino
             file.seek(self.offset)
@@ -51,14 +56,14 @@ class Tail:
             try:
                 yield from self._entries(file, end)
             finally:
-                self._seam = self._before_offset(file)
+                self._seam = self._seam_of(file)
         if end == status.st_size:
             self._drained = state
 
-    def _before_offset(self, file: BinaryIO) -> bytes:
+    def _seam_of(self, file: BinaryIO) -> int:
         start = max(0, self.offset - _SEAM)
         file.seek(start, os.SEEK_SET)
-        return file.read(self.offset - start)
+        return zlib.crc32(file.read(self.offset - start))
 
     def _entries(self, file: BinaryIO, end: int) -> Iterator[Entry]:
         self.unfinished = False
