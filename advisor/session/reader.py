@@ -23,7 +23,6 @@ from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
 CHECKPOINT_BYTES = 2 << 20  # less than this is about as quick to read again as to store
 _LONG_READ_BYTES = 128 << 20
-_HEAD_STEP = 32 << 10
 _HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
@@ -134,11 +133,7 @@ class Reader:
         if self._purpose != "figures":
             checkpoint_files.tidy()
         with _as_advisor_error():
-            if not self.path.exists():
-                raise AdvisorError(f"{self.path}: no such file")
-            if not self.path.is_file():
-                raise AdvisorError(f"{self.path} is not a transcript: it is no regular file")
-            self._require_transcript()
+            _require_transcript(self.path)
 
     def resume(self) -> None:
         """Skip ahead to a checkpoint, if there is one that fits, and from now on keep it up to date."""
@@ -297,15 +292,21 @@ class Reader:
                     self._owned[path] = belongs_to(row, self.session.id)
         return self._owned.get(path, False)
 
-    def _require_transcript(self) -> None:
-        """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
-        main = self._state.transcript
-        while not main.recognised and main.offset < _HEAD_LIMIT and self.poll(_HEAD_STEP):
-            pass
-        if not main.recognised and (main.offset or main.unfinished):
-            limit = f"a line over {MAX_LINE_BYTES >> 20} MB"
-            cause = limit if main.too_long else "no Claude Code rows (JSON lines in UTF-8)"
-            raise AdvisorError(f"{self.path} is not a transcript: it has {cause}")
+
+def _require_transcript(path: Path) -> None:
+    """An empty file is a session that has yet to begin; anything else must start with rows that we know."""
+    if not path.exists():
+        raise AdvisorError(f"{path}: no such file")
+    if not path.is_file():
+        raise AdvisorError(f"{path} is not a transcript: it is no regular file")
+    head = Tail(path, "figures")
+    for _ in head.read(_HEAD_LIMIT):
+        if head.recognised:
+            return
+    if head.too_long:
+        raise AdvisorError(f"{path} is not a transcript: it has a line over {MAX_LINE_BYTES >> 20} MB")
+    if head.offset or head.unfinished:
+        raise AdvisorError(f"{path} is not a transcript: it has no Claude Code rows (JSON lines in UTF-8)")
 
 
 @contextlib.contextmanager

@@ -14,11 +14,11 @@ def of_code(*packages: str) -> str:
     """It goes by the files themselves, because an edited clone keeps its version number."""
     stamps = []
     for package in packages:
-        with os.scandir(os.path.join(os.path.dirname(advisor.__file__), package)) as listing:
-            for entry in listing:
-                if entry.name.endswith((".py", ".json")):
-                    status = entry.stat()
-                    stamps.append((entry.path, status.st_size, status.st_mtime_ns))
+        folder = os.path.join(os.path.dirname(advisor.__file__), package)
+        for name in os.listdir(folder):
+            if name.endswith((".py", ".json")):
+                status = os.stat(os.path.join(folder, name))
+                stamps.append((folder, name, status.st_size, status.st_mtime_ns))
     files = zlib.crc32(ascii(sorted(stamps)).encode())
     return f"{files:08x} {sys.hexversion:x} {msgspec.__version__}"
 
