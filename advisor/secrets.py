@@ -164,7 +164,7 @@ _SECRET_NAME = (
     r"(?:secret|token|credentials?|(?:api|access|private|secret|auth|account|signing|encryption|master)_?key)"
     r"(?:_base|_?\d+)?$"
 )
-_VARIABLE_WITH_SUFFIX = r"(?:PASSWORD|SECRET|TOKEN)_[A-Z]"
+_VARIABLE_WITH_SUFFIX = r"(?:PASSWORD|SECRET)_[A-Z]"
 _POSSIBLE_NAME = r"password|passwd|secret|token(?!s|iz)|credential|_(?:key|auth|salt|pat|pass|pw)(?:_|$)|^(?:key|pwd)$"
 # Such a name holds a fact about a secret, and not the secret.
 _DESCRIBING_NAME = r"_(?:file|path|dir|url|uri|name|id|type|length|len|limit|count|ttl|expiry|header|field|env|mode)$"
@@ -201,6 +201,11 @@ class _Assignment(NamedTuple):
     is_quoted: bool
     after: str  # The next few characters.
 
+    @property
+    def is_prose(self) -> bool:
+        """Only a space or "is" joins the name to the value."""
+        return self.sign.strip() in ("", "is", "is:")
+
 
 def _value_after(text: str, name_end: int) -> _Span | None:
     found = _compiled(_ASSIGNMENT).match(text, name_end)
@@ -235,13 +240,16 @@ def _holds_a_secret(assignment: _Assignment) -> bool:
         return False
     if not assignment.is_quoted and _compiled(_CODE).match(value):
         return False
-    if name == "pass" and assignment.sign != "=" and not assignment.name.startswith("-"):
-        return False  # Test runners print "PASS: TestName".
+    # "Pass" is also an ordinary word, as in "a single-pass scan" and a test runner's "PASS: TestName".
+    if name.endswith("pass") and assignment.is_prose and not assignment.name.startswith("-"):
+        return False
+    if assignment.name.lower() == "pass" and assignment.sign != "=":
+        return False
     if _compiled(_PASSWORD_NAME).search(name):
         return _is_literal(assignment, is_password=True)
     if _compiled(_SECRET_NAME).search(name) or _compiled(_VARIABLE_WITH_SUFFIX).search(assignment.name):
         return not (value.isdigit() and len(value) < 6) and _is_literal(assignment, is_password=False)
-    return bool(assignment.sign.strip(" is") and _compiled(_POSSIBLE_NAME).search(name)) and _looks_random(value)
+    return not assignment.is_prose and bool(_compiled(_POSSIBLE_NAME).search(name)) and _looks_random(value)
 
 
 def _is_literal(assignment: _Assignment, is_password: bool) -> bool:
@@ -250,7 +258,7 @@ def _is_literal(assignment: _Assignment, is_password: bool) -> bool:
     if name.startswith("-") or (sign == "=" and name.isupper()):
         return value[0] != "-" and value != name.lstrip("-").upper()
     has_digit = len(value) >= 6 and any(map(str.isdigit, value))
-    if not sign.strip(" is"):
+    if assignment.is_prose:
         return (is_password and (is_quoted or has_digit)) or _looks_random(value)
     if is_quoted:
         return is_password or (len(value) >= 4 and " " not in value)
@@ -275,7 +283,7 @@ def _looks_random(value: str) -> bool:
         return False
     if _compiled(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}").match(value):
         return True
-    for stretch in _compiled(r"[^_./:-]{8,}").findall(value):
+    for stretch in _compiled(r"[^_.,/:-]{8,}").findall(value):
         capitals = sum(map(str.isupper, stretch))
         if any(map(str.isdigit, stretch)) or len(stretch) >= 24 or 0.3 < capitals / len(stretch) < 1:
             return True

@@ -29,13 +29,15 @@ def is_scratch(path: str, home: str) -> bool:
 def _still_there(steps: dict[str, int], turns: Sequence[Turn], home: str) -> list[str]:
     """`steps` says when each path was last touched. A file that was moved after that is given by its new path."""
     removals = [(step, _spelled_removal(removal, home)) for turn in turns for step, removal in turn.removals]
+    removed_prefixes = tuple({removal.path.partition("*")[0] for _, removal in removals})
     found = []
     for path in sorted(steps, key=steps.__getitem__, reverse=True):
         spelled = _spelled(path, home)
         current: str | None = spelled
-        for step, removal in removals:
-            if current and step > steps[path]:
-                current = _after(removal, current)
+        if spelled.startswith(removed_prefixes):  # This quick test spares most paths the loop.
+            for step, removal in removals:
+                if current and step > steps[path]:
+                    current = _after(removal, current)
         if current and not is_scratch(current, home):
             found.append(words.relative(path if current == spelled else current, home))
     return list(dict.fromkeys(found))

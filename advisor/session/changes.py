@@ -8,6 +8,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from advisor import words
+from advisor.session import commands
 
 _FILE_PROGRAMS = frozenset(
     {"rm", "rmdir", "unlink", "mv", "cp", "ln", "chmod", "chown", "tee", "touch", "rsync", "scp", "patch", "truncate"}
@@ -32,32 +33,50 @@ _GIT_LISTING_VERBS = {
 _VERBS = frozenset(
     {"install", "uninstall", "add", "remove", "rm", "delete", "destroy", "drop", "prune", "purge", "create", "update"}
     | {"upgrade", "publish", "unpublish", "deploy", "release", "migrate", "rollback", "apply", "push", "upload", "tag"}
-    | {"merge", "close", "reopen", "edit", "comment", "ready", "set", "restart", "stop", "start", "up", "down", "seed"}
+    | {"merge", "close", "reopen", "edit", "comment", "set", "restart", "stop", "start", "up", "down", "seed"}
     | {"kill", "pkill", "killall", "dropdb", "createdb", "scale", "sync", "cp", "mv", "reset", "enable", "disable"}
 )
-_READING_VERBS = frozenset({"list", "ls", "view", "show", "status", "get", "describe", "diff", "test", "build", "vet"})
+_READING_VERBS = frozenset({"list", "ls", "view", "show", "status", "get", "describe", "diff", "test", "build", "help"})
 _READERS = frozenset(
     {"grep", "rg", "egrep", "echo", "printf", "cat", "head", "tail", "ls", "find", "sed", "awk", "jq", "wc", "sort"}
     | {"which", "type", "man", "diff", "test", "[", "[[", "for", "set", "export", "pytest", "pgrep", "stat", "file"}
     | {"mkdir", "tree", "du", "cut", "tr", "uniq", "sleep", "case", "read", "command", "curl", "perl"}
 )
+_SKIPPED_STEPS = (
+    "#",
+    "grep ",
+    "head ",
+    "tail ",
+    "ls ",
+    "find ",
+    "wc ",
+    "git add ",
+    "git diff",
+    "git log",
+    "git status",
+)
 _PREFIXES = frozenset({"sudo", "env", "time", "nohup", "do", "then", "else", "if", "!", "{", "xargs"})
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3"})
 _SQL_CHANGE = r"(?i)\b(?:drop|alter|create|truncate|insert|update|delete|grant)\s"
 _HTTP_CHANGE = r"(?:-X|--request|--method)[ =]?(?:POST|PUT|PATCH|DELETE)\b"
+_SUBCOMMAND_OR_SCRIPT = r"[a-z:.]+|[\w./-]+\.(?:sh|py|js|ts|ps1)"
 _ONLY_LOOKS = frozenset({"--dry-run", "--help", "--check", "--version"})
 
 # A command that holds none of these words is not taken apart. That is most commands, and it keeps reading quick.
-_CLUES = (
-    _FILE_PROGRAMS | _GIT_VERBS | set(_GIT_LISTING_VERBS) | _VERBS | _SQL_CLIENTS | {"post", "put", "xpost", "xdelete"}
-) | {"cherry", "filter", "item"}
-_OTHER_CLUE = r"(?:sed|perl) -\w*i|(?:cat|echo|printf) [^|;&]*(?<!2)>"
-_PUNCTUATION_TO_SPACES = bytes(code if chr(code).isalpha() else 32 for code in range(128)).ljust(256)
+_CLUES = _FILE_PROGRAMS | _VERBS | _SQL_CLIENTS | {"post", "put", "xpost", "xput", "xpatch", "xdelete", "item"}
+_GIT_CLUES = _GIT_VERBS | set(_GIT_LISTING_VERBS) | {"cherry", "filter"}
+_EDITS_IN_PLACE = re.compile(r" -[a-zA-Z]?i\b")
+_WRITES_A_FILE = re.compile(r" >>? ?(?!/dev/|&)")
 _CLUE_BYTES = frozenset(clue.encode() for clue in _CLUES)
+_GIT_CLUE_BYTES = frozenset(clue.encode() for clue in _GIT_CLUES)
 
-_HERE_DOCUMENT = r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n([^\n]*).*?(?:(?<=\n)[ \t]*\1\b|\Z)"""
-_TOKEN = r"""#[^\n]*|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\$\([^()]*\)|\\.|[<>]&|&>|[^\s;&|()"'\\])+|[;&|()\n]"""
-_SEPARATORS = frozenset(";&|()\n")
+_HERE_DOCUMENT = re.compile(
+    r"""<<(?<!<<<)-? ?['"]?(?P<name>[A-Za-z_]\w*)['"]?(?P<rest_of_command>.*)\n(?P<first_line>.*)"""
+)
+# These patterns never give back what they have matched (++ and *+), which keeps them linear.
+_QUOTED = r""""(?:[^"\\]++|\\.)*+"|'[^']*+'|\$\([^()]*+\)|\\.|[<>]&|&>|[$<>]"""
+_STEP = rf"""#[^\n]*+|(?:[^\n;&|()"'\\$<>#]++|{_QUOTED}|(?<=\S)#)++"""
+_WORD = rf"""(?:[^\s;&|()"'\\$<>]++|{_QUOTED})++"""
 _TEMPORARY = r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|/dev/|\$\{?TMPDIR|.*/AppData/Local/Temp/"
 _LONGEST_STEP = 300
 _LEADING_CD = re.compile(r"""cd ("[^"]+"|'[^']+'|[^\s;&|]+)""")
@@ -91,6 +110,8 @@ def folder_after(command: str, folder: str) -> str:
 
 
 def changes_in(command: str, folder: str) -> list[ShellChange]:
+    if "<<" in command:
+        command = _without_documents(command)
     if not _may_change(command):
         return []
     changes = []
@@ -105,29 +126,31 @@ def changes_in(command: str, folder: str) -> list[ShellChange]:
 
 
 def _may_change(command: str) -> bool:
-    plain_words = command.encode(errors="replace").lower().translate(_PUNCTUATION_TO_SPACES).split()
-    return not _CLUE_BYTES.isdisjoint(plain_words) or re.search(_OTHER_CLUE, command) is not None
+    found = commands.words_in(command)
+    if not _CLUE_BYTES.isdisjoint(found) or (b"git" in found and not _GIT_CLUE_BYTES.isdisjoint(found)):
+        return True
+    if (b"sed" in found or b"perl" in found) and _EDITS_IN_PLACE.search(command):
+        return True
+    return not found.isdisjoint((b"cat", b"echo", b"printf")) and _WRITES_A_FILE.search(command) is not None
 
 
 def _steps(command: str) -> Iterator[list[str]]:
-    """The words of each simple command, with their quotes."""
-    if "<<" in command:
-        command = re.sub(_HERE_DOCUMENT, _first_line_of_document, command)
-        command = re.sub(r"\$\(cat '([^']*)'\s*\)", r"\1", command)
-    step: list[str] = []
-    for token in re.findall(_TOKEN, command.replace("\\\n", " ")):
-        if token in _SEPARATORS:
-            yield step
-            step = []
-        elif not token.startswith(("#", "2>")):
-            step.append(token)
-    yield step
+    """The words of each simple command, with their quotes. The commonest readers are skipped, for speed."""
+    for step in re.findall(_STEP, command.replace("\\\n", " ")):
+        step = step.strip()
+        if step and (not step.startswith(_SKIPPED_STEPS) or "-delete" in step):
+            yield [word for word in re.findall(_WORD, step) if not word.startswith("2>")]
 
 
-def _first_line_of_document(document: re.Match[str]) -> str:
-    """The body may mention any command. Its first line is kept, because that is a commit's subject."""
-    first_line = re.sub(r"""["'\\]""", "", document[3])
-    return f"'{first_line}'{document[2]}"
+def _without_documents(command: str) -> str:
+    """A here-document may mention any command. Only its first line is kept, because that is a commit's subject."""
+    kept = ""
+    while opening := _HERE_DOCUMENT.search(command):
+        first_line = re.sub(r"""["'\\]""", "", opening["first_line"])
+        kept += f"{command[: opening.start()]}'{first_line}'{opening['rest_of_command']}"
+        closing = f"\n{opening['name']}"
+        command = command[opening.start("first_line") - 1 :].replace("\t", "").partition(closing)[2]
+    return re.sub(r"\$\(cat '([^']*)'\s*\)", r"\1", kept + command)
 
 
 def _arguments(step: list[str], variables: dict[str, str]) -> list[str]:
@@ -166,8 +189,14 @@ def _change(step: list[str], arguments: list[str], folder: str) -> ShellChange |
     elif program not in _FILE_PROGRAMS and not _program_changes(program, rest):
         return None
     paths = [_resolved(path, place) for path in _changed_paths(program, rest)]
-    text = words.one_line(" ".join(step), _LONGEST_STEP)
+    text = words.clip(" ".join(map(_first_line, step)), _LONGEST_STEP)
     return ShellChange(text, folder, tuple(paths or [place]), _removals(program, rest, paths))
+
+
+def _first_line(word: str) -> str:
+    """A quoted argument, such as a commit message, may have many lines."""
+    first, newline, _ = word.partition("\n")
+    return f"{first}…{word[-1]}" if newline else word
 
 
 def _git_changes(verb: str, arguments: list[str]) -> bool:
@@ -187,10 +216,10 @@ def _program_changes(program: str, arguments: list[str]) -> bool:
         return re.search(_SQL_CHANGE, " ".join(arguments)) is not None
     if program in ("curl", "gh") and re.search(_HTTP_CHANGE, " ".join(arguments)):
         return True
-    if program in _READERS:
+    if program in _READERS or (program in ("bash", "sh") and "-n" in arguments):
         return False
     # The verb may be the program's name, a script's name or a subcommand: deploy.sh, npm run db:migrate, gh pr merge.
-    names = [program, *(each for each in arguments[:4] if re.fullmatch(r"[\w:]+|[\w./-]+\.(?:sh|py|js|ts)", each))]
+    names = [each for each in (program, *arguments[:4]) if re.fullmatch(_SUBCOMMAND_OR_SCRIPT, each)]
     parts = set(re.split(r"[\s:._-]", " ".join(map(words.file_name, names))))
     return not _VERBS.isdisjoint(parts) and _READING_VERBS.isdisjoint(parts)
 
@@ -200,7 +229,7 @@ def _redirected_to(arguments: list[str]) -> list[str]:
     for word, following in pairwise([*arguments, ""]):
         if re.fullmatch(r">>?(?:[^\s&>]\S*)?", word):
             targets.append(word.lstrip(">") or following)
-    return targets
+    return [target for target in targets if not target.startswith("/dev/")]
 
 
 def _changed_paths(program: str, arguments: list[str]) -> list[str]:

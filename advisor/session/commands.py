@@ -5,20 +5,33 @@ from functools import lru_cache
 
 _GIT = r"\bgit (?:-[cC] \S+ )*"
 _SHIPS = re.compile(rf"\bgh pr (create|merge)\b|{_GIT}(commit|push)\b(?![^\n;&|]*--(?:dry-run|delete))")
+_CHECK_NAMES = (
+    "tests|test|pytest|unittest|jest|vitest|rspec|tox|lint|vet|clippy|check|typecheck|build"
+    "|ruff|mypy|tsc|eslint|golangci-lint"
+)
+_CHECK_WORDS = frozenset(_CHECK_NAMES.encode().split(b"|"))
+_ALL_BUT_LETTERS_TO_SPACES = bytes(code if chr(code).isalpha() else ord(" ") for code in range(128)).ljust(256)
 _CHECKS = re.compile(
     r"(?:^|[;&|(\n] *|\b(?:run|uvx?|npx|exec|-m|go|cargo|npm|pnpm|yarn|bun|make|mix|mvn|gradlew?|dotnet|swift|mise) +)"
-    r"(?:[\w./]*/)?(tests?|pytest|unittest|jest|vitest|rspec|tox|lint|vet|clippy|check|typecheck|build"
-    r"|ruff|mypy|tsc|eslint|golangci-lint)\b(?![/.]| -[a-z] )"
+    rf"(?:[\w./]*/)?({_CHECK_NAMES})\b(?![/.]| -[a-z] )"
 )
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _FAILURE = r"(?m)^(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|errors?)\b|\berror TS\d|^npm ERR!"
 _QUEUED = r"(?i)--auto\b|--disable-auto|merge queue|auto-merge|automatically merged"
 _COMMIT = r"(?m)^\[[^\]\n]{1,200} (\w{7,40})\] (.*)"
 _PULL_REQUEST = r"https?://\S+/(?:pull|merge_requests)/\d+"
 _ENDS = 1_000  # characters of output; a verdict stands at one end or the other
 
-MERGED, OPENED = "A pull request was merged", "A pull request was opened"
-PUSHED, COMMITTED = "The work was pushed", "A commit was made"
+MERGED = "A pull request was merged"
+OPENED = "A pull request was opened"
+PUSHED = "The work was pushed"
+COMMITTED = "A commit was made"
 _SHIPPED = {"merge": MERGED, "create": OPENED, "push": PUSHED, "commit": COMMITTED}
+
+
+def words_in(command: str) -> set[bytes]:
+    """Its runs of letters, in lower case. Looking among these is far quicker than trying a pattern."""
+    return set(command.encode(errors="replace").lower().translate(_ALL_BUT_LETTERS_TO_SPACES).split())
 
 
 def headline(command: str) -> str:
@@ -31,7 +44,7 @@ def headline(command: str) -> str:
 
 def ships(command: str, output: str) -> tuple[str, ...]:
     """What a command that succeeded has done, furthest step first. A merge that is only queued is none."""
-    if "git " not in command and "gh " not in command:
+    if "gh pr " not in command and "commit" not in command and "push" not in command:
         return ()
     verbs = {pull or git for pull, git in _SHIPS.findall(headline(command))}
     if "merge" in verbs and re.search(_QUEUED, f"{headline(command)}\n{_ends(output)}"):
@@ -54,7 +67,10 @@ def check_of(command: str) -> str | None:
     """The word that makes it a test, a build or a linter. In a chain the last one counts."""
     if command.startswith(("grep", "rg ", "echo", "gh ", "git ", "ls ", "cat ", "find ")):
         return None
-    found = _CHECKS.findall(re.sub(r"\"[^\"]*\"|'[^']*'", "", headline(command)[:400]))
+    unquoted = _QUOTED.sub("", headline(command)[:400])
+    if _CHECK_WORDS.isdisjoint(words_in(unquoted)):
+        return None
+    found = _CHECKS.findall(unquoted)
     return found[-1] if found else None
 
 
@@ -71,7 +87,11 @@ def symptom(failure: str) -> str:
 
 def hides_failure(command: str, output: str) -> bool:
     """A pipe, as into `tail`, gives a failing check the exit status of a passing one."""
-    return "|" in command and re.search(_FAILURE, _ends(output)) is not None
+    if "|" not in command:
+        return False
+    ends = _ends(output)
+    has_clue = any(clue in ends for clue in ("FAIL", " failed", "error", "ERR!"))  # The pattern is slow.
+    return has_clue and re.search(_FAILURE, ends) is not None
 
 
 def _ends(output: str) -> str:
