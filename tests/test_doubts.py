@@ -99,3 +99,15 @@ def test_a_new_effort_level_depends_on_the_route(writer, root, reply_id, provide
     respond(writer, usage(write=90_000), id=reply_id, effort="medium")
     writer.command("effort", "Set effort level to high")
     assert (cache(writer).state, bool(cache(writer).doubt)) == (state, is_doubted)
+
+
+def test_the_range_allows_for_a_cached_reply_until_prompts_show_that_there_is_none(writer):
+    def long_reply():
+        writer.prompt("Explain it.")
+        writer.reply(output=5_000)
+        price = advice_of(writer).prices[CONTINUE]
+        return price.usd_low / price.usd
+
+    ratios = [long_reply() for _ in range(3)]
+    assert ratios[0] < 0.3
+    assert ratios[2] > 0.8

@@ -40,7 +40,8 @@ def reconcile(session: Session, outside: ExternalFacts, prices: PriceTable) -> t
         return reading, turns
     lost = prefix.context is not None and prefix.epoch != reading.epoch
     cache_break = reading.cache_break or ("rewound" if lost else None)
-    return replace(reading, prefix=prefix, unsent=0, reply_cached=0, cache_break=cache_break), turns[:index]
+    reading = replace(reading, prefix=prefix, unsent=0, reply_cached=0, reply_cached_at_most=0, cache_break=cache_break)
+    return reading, turns[:index]
 
 
 def _thinking_was_switched(meter: Meter, figures: Figures) -> bool:

@@ -6,7 +6,7 @@ from advisor.pricing.inputs import PricingInputs
 from advisor.session.meter_reading import SWITCHES, Prefix
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
-_SHORTEST_PROMPT = 10
+_SHORTEST_PROMPT = 3  # tokens
 # A compaction between turns keeps the last reply out of the summary request, which is cached only up to the reply
 # before. What lies between the two goes uncached. This is the first release that was seen to do so.
 _KEEPS_LAST_REPLY_SINCE = (2, 1, 358)
@@ -60,7 +60,11 @@ class Biller:
     def _cached(self) -> int:
         reading = self._reading
         cached = reading.prefix.cached if reading.readable is None else reading.readable
-        return cached + (reading.reply_cached if self._sizes.reply_is_cached else 0)
+        if self._sizes.reply_is_cached == "if expected":
+            return cached + reading.reply_cached
+        if self._sizes.reply_is_cached == "if possible":
+            return cached + reading.reply_cached_at_most
+        return cached
 
     def rewound_request(self, prefix: Prefix) -> Tokens:
         if prefix.context is None:

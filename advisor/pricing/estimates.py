@@ -1,6 +1,7 @@
 """Sizes and pace: from this session where it has shown them, else from earlier ones, else the priors."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -48,7 +49,7 @@ class Sizes(Struct, frozen=True, gc=False):
     rebuild: int
     summary_ratio: float
     guess_ratio: float  # applied to sizes worked out from characters
-    reply_is_cached: bool = True  # where this session's reads suggest so
+    reply_is_cached: Literal["if expected", "if possible", "never"] = "if expected"  # by a prompt suggestion
 
 
 class Estimates(Struct, frozen=True, gc=False):
@@ -93,6 +94,7 @@ def estimate(reading: MeterReading, calibrations: Sequence[Calibration], project
             rebuild=rebuilt[0],
             summary_ratio=summaries[0],
             guess_ratio=_FROM_CHARACTERS[0],
+            reply_is_cached="if possible",
         ),
         dear=Sizes(
             startup=startups[1],
@@ -102,7 +104,7 @@ def estimate(reading: MeterReading, calibrations: Sequence[Calibration], project
             rebuild=rebuilt[1],
             summary_ratio=summaries[1],
             guess_ratio=_FROM_CHARACTERS[1],
-            reply_is_cached=False,
+            reply_is_cached="never",
         ),
         growth=max(_LEAST_GROWTH, priors.GROWTH if reading.growth is None else reading.growth),
         output=priors.OUTPUT if reading.output is None else reading.output,

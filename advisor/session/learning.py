@@ -25,6 +25,11 @@ class Learner:
         """Only while the latest prompts all showed one, since it moves the expiry later."""
         return bool(self._replies_read) and all(self._replies_read)
 
+    @property
+    def rules_out_suggestion(self) -> bool:
+        """The latest prompts all showed none."""
+        return len(self._replies_read) == _AGREEING_PROMPTS and not any(self._replies_read)
+
     def warm_prompt(self, read_the_reply: bool) -> None:
         self._replies_read = (*self._replies_read, read_the_reply)[-_AGREEING_PROMPTS:]
 

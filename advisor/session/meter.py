@@ -52,10 +52,14 @@ class Meter:
         last = self.requests[-1].usage if self.requests else None
         choice = merged(clock.choice, reported) if reported else clock.choice
         coming = clock.next_request(prefix, count, choice, self.busy, betas_are_off)
-        touched, reply_cached = coming.touched, 0
+        touched = coming.touched
+        reply_cached = reply_cached_at_most = 0
         if prefix.compacted and not clock.sent:  # the summary request keeps the shared part warm
             touched = self.compactions.all[-1].started
-        elif coming.readable is None and not coming.cache_break and (reply_cached := self._reply_cached()):
+        elif coming.readable is None and not coming.cache_break:
+            reply_cached_at_most = self._reply_that_may_be_cached()
+        if reply_cached_at_most and self.learner.expects_suggestion:
+            reply_cached = reply_cached_at_most
             touched = max(touched or 0, self.replied_at or 0) or None
         cache_break = self._cache_break(coming.cache_break, left or misses.RESUME in self.misses.suspects)
         model = coming.model or ""
@@ -68,6 +72,7 @@ class Meter:
             epoch=self._epoch,
             readable=coming.readable,
             reply_cached=reply_cached,
+            reply_cached_at_most=reply_cached_at_most,
             unsent=round(self._unsent_chars / self.chars_per_token),
             kept=self.compactions.kept,
             ttl=(clock.sent and clock.sent[0].ttl) or clock.ttl,
@@ -94,10 +99,12 @@ class Meter:
             release=self.release,
         )
 
-    def _reply_cached(self) -> int:
+    def _reply_that_may_be_cached(self) -> int:
         """A prompt suggestion follows a finished turn at once, and caches its reply."""
         is_finished = self._typed_chars is not None or not (self.busy or self.interrupted)
-        if not (self.learner.expects_suggestion and is_finished) or self.move_made or self.clock.sent:
+        if not (self.requests and is_finished) or self.move_made or self.clock.sent:
+            return 0
+        if self.learner.rules_out_suggestion:
             return 0
         return self.requests[-1].usage.tokens.output
 

@@ -40,6 +40,7 @@ class MeterReading(Struct, frozen=True, gc=False):
     epoch: int = 0
     readable: int | None = None  # what a warm request reads, where that is not what the last one left
     reply_cached: int = 0  # of that, what a request that leaves no row is thought to have added
+    reply_cached_at_most: int = 0  # the same, if there was such a request after all
     unsent: int = 0  # estimated tokens of results and prompts since the last reply
     kept: int | None = None  # messages left by a compaction that no request has followed
     ttl: int | None = None

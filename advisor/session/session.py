@@ -18,7 +18,6 @@ from advisor.session.meter import Meter
 from advisor.session.work import Work
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
-from advisor.transcript.fingerprint import fingerprint
 from advisor.transcript.user_rows import is_brief
 from advisor.usage import Tokens, Usage
 
@@ -45,7 +44,7 @@ class Session:
         self._branch = Branch(self.work, self.meter)
         self._queue = InputQueue()
         self._kept: KeptRows | None = None  # from a boundary until the next request
-        self._answered: set[int] = set()
+        self._answered: set[str] = set()
         self._latest_response = ""
         self._text_is_from = ""  # the response that gave the latest text
         self._region = ""  # Bedrock's replies do not name it
@@ -174,9 +173,9 @@ class Session:
             self._charge(response, at)
         if response.aside or is_old:
             return
-        if response.id != self._latest_response and fingerprint(response.id) in self._answered and response.bill:
-            return
-        if response.id == self._latest_response and response.bill and fingerprint(response.id) in self._answered:
+        if response.bill and response.id in self._answered:
+            if response.id != self._latest_response:
+                return
             meter.revised(response)
         elif response.bill:
             self._new_request(response, entry)
@@ -226,7 +225,7 @@ class Session:
         turn = self.work.turn
         if turn.prefix and turn.prefix.compacted:  # its size was a guess until now
             turn.prefix = replace(turn.prefix, context=context, cached=response.final.tokens.read, compacted=False)
-        self._answered.add(fingerprint(response.id))
+        self._answered.add(response.id)
 
     def _results(self, event: events.Results) -> None:
         meter = self.meter
