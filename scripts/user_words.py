@@ -62,10 +62,13 @@ class Stretch:
         for kind, text in self._texts_in(row):
             if kind == "prompt":
                 self._prompt_row = row.get("uuid")
-            elif kind == "mid-turn message":  # Newer clients record it in the queue too.
-                self.said = [each for each in self.said if (each.kind, each.text) != ("queued message", text)]
             if text.strip():
                 self.said.append(Said(kind, text, self._prompt_row))
+
+    def without_copies(self) -> list[Said]:
+        """Newer clients record a message both in the queue and in a row of its own."""
+        in_own_rows = {said.text for said in self.said if said.kind != "queued message"}
+        return [said for said in self.said if said.kind != "queued message" or said.text not in in_own_rows]
 
     def live_rows(self) -> set[str | None]:
         live: set[str | None] = {None}
@@ -158,7 +161,7 @@ def outcomes(stretch: Stretch, brief: str) -> Iterator[tuple[Said, str]]:
     brief = _squeezed(brief.rpartition("=== Facts from the transcript ===")[0])
     live = stretch.live_rows()
     end = len(brief)
-    for said in reversed(stretch.said):
+    for said in reversed(stretch.without_copies()):
         if said.prompt_row not in live:
             yield said, "rewound"
             continue

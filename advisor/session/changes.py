@@ -42,19 +42,7 @@ _READERS = frozenset(
     | {"which", "type", "man", "diff", "test", "[", "[[", "for", "set", "export", "pytest", "pgrep", "stat", "file"}
     | {"mkdir", "tree", "du", "cut", "tr", "uniq", "sleep", "case", "read", "command", "curl", "perl"}
 )
-_SKIPPED_STEPS = (
-    "#",
-    "grep ",
-    "head ",
-    "tail ",
-    "ls ",
-    "find ",
-    "wc ",
-    "git add ",
-    "git diff",
-    "git log",
-    "git status",
-)
+_SKIPPED_STEPS = ("#", "grep ", "head ", "tail ", "ls ", "find ", "git add ", "git diff", "git log", "git status")
 _PREFIXES = frozenset({"sudo", "env", "time", "nohup", "do", "then", "else", "if", "!", "{", "xargs"})
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3"})
 _SQL_CHANGE = r"(?i)\b(?:drop|alter|create|truncate|insert|update|delete|grant)\s"
