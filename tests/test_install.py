@@ -11,6 +11,7 @@ import pytest
 from advisor import locations
 from advisor.commands import options
 from advisor.hooks import entries
+from advisor.live import desktop
 from tests.links import link
 from tests.support import configure, grow, write_json
 
@@ -157,15 +158,6 @@ def test_the_first_releases_hooks_are_brought_up_to_date(settings, home, command
     assert values(settings) == fresh
 
 
-def test_a_backup_that_the_first_release_left_still_serves(settings, command):
-    original = json.dumps(THEIRS, indent="\t").encode()
-    settings.with_name("settings.json.session-advisor-1798200000000.bak").write_bytes(original)
-    command("install", "--yes")
-    shutil.rmtree(locations.state_folder())
-    command("uninstall", "--yes")
-    assert settings.read_bytes() == original
-
-
 def test_no_copy_of_local_settings_lands_in_the_project(project, command):
     local = write_json(project / ".claude/settings.local.json", {"env": {"API_TOKEN": "abcd1234efgh5678"}})
     shown = command("install", "--yes", "--scope", "local").out
@@ -193,40 +185,66 @@ def test_a_file_that_changes_while_we_ask_is_left_alone(settings, command, monke
 
 
 @pytest.mark.parametrize(
-    ("line", "left"),
+    "line",
     [
-        ("session-advisor hook && notify 'a; b'", ["notify 'a; b'"]),
-        ("notify; session-advisor hook", ["notify"]),
-        ("a && X=1 session-advisor hook 2>>log && b", ["a && b"]),
-        ("~/bin/session-advisor hook >>log 2>&1", []),
-        ("tee log | session-advisor hook", ["tee log | session-advisor hook"]),
-        ("session-advisor hook || notify", ["session-advisor hook || notify"]),
+        "session-advisor hook && notify 'a; b'",
+        "notify; session-advisor hook",
+        "a && X=1 session-advisor hook 2>>log && b",
+        "~/bin/session-advisor hook >>log 2>&1",
+        "tee log | session-advisor hook",
+        "session-advisor hook || notify",
     ],
 )
-def test_a_chained_command_is_kept(settings, command, line, left):
+def test_an_edited_hook_is_left_and_named(settings, command, line):
     write_json(settings, hooked("PreCompact", line, "backup.sh"))
-    command("install", "--yes")
-    assert commands(settings, "PreCompact") == [line, "backup.sh"]
-    ran = command("uninstall", "--yes")
-    assert commands(settings, "PreCompact") == [*left, "backup.sh"]
-    assert ("by hand" in ran.out) == (left == [line])
+    for name in ("install", "uninstall"):
+        ran = command(name, "--yes")
+        assert commands(settings, "PreCompact") == [line, "backup.sh"]
+        assert f"\n  {line}\n" in ran.out
 
 
-def test_a_chained_call_becomes_the_first_part_and_a_lost_program_is_replaced(settings, home, command):
-    write_json(settings, hooked("SessionStart", f"{home.as_posix()}/gone/session-advisor hook && notify"))
+def test_an_edited_hook_whose_program_is_gone_gets_a_working_one_beside_it(settings, home, command):
+    line = f"{home.as_posix()}/gone/session-advisor hook && notify"
+    write_json(settings, hooked("PreCompact", line))
     command("install", "--yes")
-    first = commands(settings, "SessionStart")[0]
-    assert first.endswith(" hook --part 1 && notify") and "/gone/" not in first
+    assert commands(settings, "PreCompact")[0] == line
+    assert "On, in user" in command("doctor").out
+
+
+def test_doctor_warns_of_an_edited_hook_that_would_cut_a_long_brief(settings, command):
+    write_json(settings, hooked("SessionStart", "session-advisor hook && notify"))
+    command("install", "--yes")
     assert parts(settings) == list(range(1, entries.BRIEF_PARTS + 1))
+    assert "note Handoff" in command("doctor").out
 
 
-def test_a_piped_status_line_is_kept(settings, command):
+def test_an_edited_status_line_is_left_and_named(settings, command):
     line = {"type": "command", "command": "session-advisor statusline --wrap 'echo mine' | cut -c1-40"}
     write_json(settings, {"statusLine": line})
-    command("install", "--yes", "--statusline")
-    assert values(settings)["statusLine"] == line
-    command("uninstall", "--yes")
-    assert values(settings)["statusLine"]["command"] == "sh -c 'echo mine' | cut -c1-40"
+    for arguments in (["install", "--statusline"], ["uninstall"]):
+        ran = command(*arguments, "--yes")
+        assert values(settings)["statusLine"] == line
+        assert f"\n  {line['command']}\n" in ran.out
+
+
+def test_a_bad_config_key_leaves_the_guard_on(settings, command):
+    command("install", "--yes")
+    configure("[alerts]\nmuted = true")
+    ran = command("doctor")
+    assert ran.status == 1
+    assert "muted" in ran.out
+    assert "On, in user" in ran.out
+
+
+def test_doctor_sends_a_notification_only_when_asked(settings, command, monkeypatch):
+    sent = []
+    monkeypatch.setattr(desktop, "notify", lambda title, body: sent.append(title) or True)
+    command("doctor")
+    assert sent == []
+    delivered = command("doctor", "--notify").out
+    assert len(sent) == 1
+    monkeypatch.setattr(desktop, "notify", lambda title, body: False)
+    assert command("doctor", "--notify").out != delivered
 
 
 @pytest.mark.parametrize("line", ["my-session-advisor hook", "echo session-advisor hook", "session-advisor status"])

@@ -95,10 +95,10 @@ def test_a_line_that_fails_is_not_run_twice(installed, command):
     assert installed.run(installed.status_line)[:2] == (1, "once\n")
 
 
-@pytest.mark.parametrize("installed", ["sh"], indirect=True)
-def test_an_inherited_line_outlives_the_program_too(installed, command, project):
-    command("install", "--yes", "--statusline", "--scope", "local")
-    installed.settings = project / ".claude/settings.local.json"
+@pytest.mark.parametrize(("scope", "name"), [("local", "settings.local.json"), ("project", "settings.json")])
+def test_an_inherited_line_outlives_the_program_too(installed, command, project, scope, name):
+    command("install", "--yes", "--statusline", "--scope", scope)
+    installed.settings = project / ".claude" / name
     assert installed.run(installed.status_line)[1] == "it's {}"
     installed.program.unlink()
     assert installed.run(installed.status_line) == (0, "it's {}", "")

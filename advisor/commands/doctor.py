@@ -17,119 +17,172 @@ from advisor.baseline.table import how_to_price
 from advisor.client import discovery, folders, registry, settings
 from advisor.client.settings import ClientSettings
 from advisor.commands import doctor_hooks, plugin_setup
-from advisor.commands.doctor_hooks import Check
+from advisor.commands.doctor_hooks import Diagnosis
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
+from advisor.live import desktop
 from advisor.session import reader
+from advisor.transcript.events import Place
 
-NEWEST_CLIENT = (2, 1, 358)  # the release that the rules were last checked against
+# The release of Claude Code that the rules were last checked against.
+NEWEST_CLIENT = (2, 1, 358)
 _OLDEST_FOR_GUARD = (2, 1, 105)
 _STALE_PRICES_DAYS = 90
 _RECENT_SESSIONS = 20
-_SETTINGS = ("model", "autoCompactEnabled", "autoCompactWindow", "promptCacheTtl", "idleCompaction")
+_SHOWN_SETTINGS = ("model", "autoCompactEnabled", "autoCompactWindow", "promptCacheTtl", "idleCompaction")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--notify", action="store_true", help="also send a test desktop notification")
     parser.epilog = "The exit status is 1 if any line says FIX."
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, setup = arguments.root, config.load(arguments.root)
+    root = arguments.root
+    setup = config.load(root)
     in_force = settings.load(root, Path.cwd(), settings.own_variables())
-    obstacles: list[str] = []  # to the guard
-    transcripts, ours = [*_transcripts(root, setup, obstacles)], [*_ours(setup, obstacles)]
-    guard = doctor_hooks.guard(in_force, setup.config.guard, next(iter(obstacles), None))
-    installed = [*guard, doctor_hooks.status_line(in_force), plugin_setup.check(root, in_force)]
-    checks = [*transcripts, *installed, *_settings(in_force), *ours]
-    for verdict, topic, text in checks:
-        print(f"{verdict:<5}{topic:<13}{words.one_line(text, 600)}")
-    return int(any(verdict == "FIX" for verdict, _, _ in checks))
+
+    transcripts = list(_transcripts(root, setup))
+    our_files = [_config(setup), _state_folder(), _prices(setup)]
+    obstacle = next((each.stops_guard for each in [*transcripts, *our_files] if each.stops_guard), None)
+    plugin_asks = plugin_setup.asks_when_cold(root, in_force, setup.config.guard)
+    diagnoses = [
+        *transcripts,
+        *doctor_hooks.guard(in_force, setup.config.guard, plugin_asks, obstacle),
+        doctor_hooks.status_line(in_force),
+        plugin_setup.check(root, in_force),
+        *_client_settings(in_force),
+        *our_files,
+        _notifications(setup, send_test=arguments.notify),
+    ]
+
+    for each in diagnoses:
+        print(f"{each.verdict:<5}{each.topic:<14}{words.one_line(each.text, 2_000)}")
+    return int(any(each.verdict == "FIX" for each in diagnoses))
 
 
-def _transcripts(root: Path, setup: Setup, obstacles: list[str]) -> Iterator[Check]:
+def _transcripts(root: Path, setup: Setup) -> Iterator[Diagnosis]:
     found = folders.transcripts(*folders.all_projects(root))
     if not found:
-        yield "note", "Transcripts", f"None under {root}. Send a prompt in Claude Code, or set CLAUDE_CONFIG_DIR."
+        text = f"None under {root}. Send a prompt in Claude Code, or set CLAUDE_CONFIG_DIR."
+        yield Diagnosis("note", "Transcripts", text)
         return
-    age, live = humanize.naturaldelta(max(0, time.time() - found[0][0])), len(registry.running(root))
-    yield "ok", "Transcripts", f"{len(found):,} under {root}; {live} live; the newest was written {age} ago"
-    if path := discovery.active(root, Path.cwd()):
-        yield from _session(path, setup, obstacles)
-    unpriced: set[str] = set()
-    for _, path in found[:_RECENT_SESSIONS]:
-        try:
-            unpriced.update(reader.read_for_advice(path, setup.prices).session.ledger.unpriced_models)
-        except AdvisorError as error:
-            yield "note", "Transcripts", str(error)
-    for model in sorted(unpriced):
-        yield "FIX", "Models", how_to_price(model)
-    if not unpriced:
-        yield "ok", "Models", "No unknown model in the latest sessions"
+
+    newest_written, _ = found[0]
+    age = humanize.naturaldelta(max(0, time.time() - newest_written))
+    live = len(registry.running(root))
+    yield Diagnosis("ok", "Transcripts", f"{len(found):,} under {root}; {live} live; the newest was written {age} ago")
+    if active := discovery.active(root, Path.cwd()):
+        yield from _session(active, setup)
+    yield from _models([path for _, path in found[:_RECENT_SESSIONS]], setup)
 
 
-def _session(path: Path, setup: Setup, obstacles: list[str]) -> Iterator[Check]:
+def _session(path: Path, setup: Setup) -> Iterator[Diagnosis]:
     try:
-        read, now = reader.read_for_advice(path, setup.prices), time.time()
+        read = reader.read_for_advice(path, setup.prices)
     except AdvisorError:
-        return  # reported with the other transcripts
-    advice = advice_for(read, now, setup)
-    yield "ok", "Session", f"{advice.session.name}: {phrases.trigger(advice.inputs)}"
-    yield from (("note", "Session", problem) for problem in read.problems)
-    place = read.session.place
+        return  # `_models` reads this transcript too, and reports the error.
+
+    stops_guard = None
     if read.session.ledger.unpriced_models:
-        obstacles.append("it lets through what it cannot price, and this session has a model with no price")
+        stops_guard = "it lets through what it cannot price, and this session has a model with no price"
+    advice = advice_for(read, time.time(), setup)
+    yield Diagnosis("ok", "Session", f"{advice.session.name}: {phrases.trigger(advice.inputs)}", stops_guard)
+    for problem in read.problems:
+        yield Diagnosis("note", "Session", problem)
+    yield _client_version(read.session.place)
+
+
+def _client_version(place: Place) -> Diagnosis:
     if not place.release:
-        yield "note", "Client", "The transcript names no version"
-    elif place.release < _OLDEST_FOR_GUARD:
-        obstacles.append(f"Claude Code {place.version} is too old for it")
-        yield "note", "Client", f"{place.version}. Update Claude Code: hooks can stop /compact only from 2.1.105."
-    elif place.release > NEWEST_CLIENT:
-        yield (
-            "note",
-            "Client",
-            f"{place.version} is newer than any we checked. If figures look wrong, upgrade this tool.",
-        )
-    else:
-        yield "ok", "Client", place.version
+        return Diagnosis("note", "Client", "The transcript names no version")
+    if place.release < _OLDEST_FOR_GUARD:
+        text = f"{place.version}. Update Claude Code: hooks can stop /compact only from 2.1.105."
+        return Diagnosis("note", "Client", text, stops_guard=f"Claude Code {place.version} is too old for it")
+    if place.release > NEWEST_CLIENT:
+        text = f"{place.version} is newer than any we checked. If figures look wrong, upgrade this tool."
+        return Diagnosis("note", "Client", text)
+    return Diagnosis("ok", "Client", place.version)
 
 
-def _settings(in_force: ClientSettings) -> Iterator[Check]:
-    yield from (("FIX", "Settings", problem) for problem in in_force.problems)
-    chosen = [f"{key}={value}" for key in _SETTINGS if (value := in_force.get(key)) is not None]
+def _models(paths: list[Path], setup: Setup) -> Iterator[Diagnosis]:
+    unpriced: set[str] = set()
+    for path in paths:
+        try:
+            session = reader.read_for_advice(path, setup.prices).session
+        except AdvisorError as error:
+            yield Diagnosis("note", "Transcripts", str(error))
+            continue
+        unpriced.update(session.ledger.unpriced_models)
+    for model in sorted(unpriced):
+        yield Diagnosis("FIX", "Models", how_to_price(model))
+    if not unpriced:
+        yield Diagnosis("ok", "Models", "No unknown model in the latest sessions")
+
+
+def _client_settings(in_force: ClientSettings) -> Iterator[Diagnosis]:
+    for problem in in_force.problems:
+        yield Diagnosis("FIX", "Settings", problem)
+    chosen = [f"{key}={in_force.get(key)}" for key in _SHOWN_SETTINGS if in_force.get(key) is not None]
     chosen += [f"{name}={value}" for name, value in in_force.variables.items()]
-    if chosen or not in_force.problems:
-        yield "ok", "Settings", ", ".join(chosen) or "Claude Code's defaults for the window and the TTL"
+    if chosen:
+        yield Diagnosis("ok", "Settings", ", ".join(chosen))
+    elif not in_force.problems:
+        yield Diagnosis("ok", "Settings", "Claude Code's defaults for the window and the TTL")
 
 
-def _ours(setup: Setup, obstacles: list[str]) -> Iterator[Check]:
-    path, state = locations.config_file(), locations.state_folder()
+def _config(setup: Setup) -> Diagnosis:
+    path = locations.config_file()
+    if setup.is_unreadable:
+        text = f"{setup.problem} The guard lets everything through until it is mended."
+        return Diagnosis("FIX", "Config", text, stops_guard="the config is broken")
     if setup.problem:
-        obstacles.append("the config is broken")
-        yield "FIX", "Config", f"{setup.problem} The guard lets everything through until it is mended."
-    else:
-        yield "ok", "Config", str(path) if path.exists() else f"Defaults; there is no {path}"
-    if cause := _unwritable(state):
-        obstacles.append("it cannot write to its state folder")
-        yield "FIX", "State", f"Cannot write to {state} ({cause}). Mend that, or set SESSION_ADVISOR_STATE."
-    else:
-        yield "ok", "State", str(state)
-    days = max(0, (date.today() - date.fromisoformat(setup.prices.checked)).days)
-    age = f"The table is from {setup.prices.checked}, {words.count(days, 'day')} old"
-    if days > _STALE_PRICES_DAYS:
-        yield "note", "Prices", f"{age}. Upgrade, or override prices in the config."
-    else:
-        yield "ok", "Prices", age
+        return Diagnosis("FIX", "Config", setup.problem)
+    if not path.exists():
+        return Diagnosis("ok", "Config", f"Defaults; there is no {path}")
+    return Diagnosis("ok", "Config", str(path))
 
 
-def _unwritable(state: Path) -> str | None:
-    """Only a write tells: permissions say nothing of a full disk."""
-    inside = [each for each in state.glob("*") if "." not in each.name]  # not our log, nor a .DS_Store
-    nearest = next(folder for folder in (state, *state.absolute().parents) if os.path.lexists(folder))
+def _state_folder() -> Diagnosis:
+    state = locations.state_folder()
+    if cause := _why_unwritable(state):
+        text = f"Cannot write to {state} ({cause}). Mend that, or set SESSION_ADVISOR_STATE."
+        return Diagnosis("FIX", "State", text, stops_guard="it cannot write to its state folder")
+    return Diagnosis("ok", "State", str(state))
+
+
+def _why_unwritable(state: Path) -> str | None:
+    """We try a real write, because permissions say nothing about a full disk."""
+    # Names with a dot are files, such as our log or a .DS_Store.
+    subfolders = [each for each in state.glob("*") if "." not in each.name]
+    nearest_existing = next(folder for folder in (state, *state.absolute().parents) if os.path.lexists(folder))
     try:
-        for folder in (nearest, *inside):
+        for folder in (nearest_existing, *subfolders):
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
                 probe.write(b"probe")
                 os.fsync(probe.fileno())
     except OSError as error:
         return error.strerror or describe(error)
     return None
+
+
+def _prices(setup: Setup) -> Diagnosis:
+    days = max(0, (date.today() - date.fromisoformat(setup.prices.checked)).days)
+    age = f"The table is from {setup.prices.checked}, {words.count(days, 'day')} old"
+    if days > _STALE_PRICES_DAYS:
+        return Diagnosis("note", "Prices", f"{age}. Upgrade, or override prices in the config.")
+    return Diagnosis("ok", "Prices", age)
+
+
+def _notifications(setup: Setup, send_test: bool) -> Diagnosis:
+    """The system may accept a notification and not show it, so only the user can tell that one arrived."""
+    if not send_test:
+        return Diagnosis("note", "Notifications", "Not tested. `session-advisor doctor --notify` sends one.")
+    if not desktop.notify("session-advisor", "This is a test. Cache warnings will look like this."):
+        text = "No desktop service took the test. The app asks the terminal to notify instead."
+        return Diagnosis("note", "Notifications", text)
+
+    text = "A test was sent. If you saw nothing, check the system's notification settings (on macOS, Script Editor's)."
+    if setup.config.alerts.mute or not setup.config.alerts.desktop:
+        text += " Your config turns the real ones off."
+    return Diagnosis("note", "Notifications", text)

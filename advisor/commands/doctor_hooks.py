@@ -1,4 +1,4 @@
-"""The checks of `doctor` on what `install` sets up."""
+"""The checks of `doctor` on the hooks and the status line that `install` sets up."""
 
 import os
 import shutil
@@ -6,78 +6,120 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from advisor.client.settings import ClientSettings
 from advisor.config import GuardConfig
 from advisor.hooks import entries, log, shell
-from advisor.hooks.command_line import Call
+from advisor.hooks.command_line import InstalledCommand
+from advisor.hooks.entries import Values
 
-Check = tuple[Literal["ok", "note", "FIX"], str, str]
+
+class Diagnosis(Struct, frozen=True):
+    """One line of `doctor`'s output."""
+
+    verdict: Literal["ok", "note", "FIX"]
+    topic: str
+    text: str
+    stops_guard: str | None = None  # If this keeps the guard from working, the reason, to follow "but".
 
 
-def guard(in_force: ClientSettings, config: GuardConfig, obstacle: str | None) -> Iterator[Check]:
-    """`obstacle` is a reason from outside the settings, which has a line of its own."""
-    installed = [(scope, values) for scope, values in in_force.scopes if _hook_calls(values)]
+def guard(
+    in_force: ClientSettings, config: GuardConfig, plugin_asks: bool, obstacle: str | None
+) -> Iterator[Diagnosis]:
+    """`obstacle` is a reason from outside the settings why the guard cannot work.
+
+    `plugin_asks` is whether the plugin guards prompts, which it does by asking and needs no hook for.
+    """
+    installed = {scope: values for scope, values in in_force.scopes if entries.installed_hooks(values)}
     if not installed:
-        yield "note", "Guard", "Off: no hook is installed. `session-advisor install` adds it."
-    for scope, values in installed:
-        calls = [call for call in entries.working_calls(values, "PreCompact") if not call.arguments]
-        faults = [_fault(call) for call in calls] or ["no hook waits for a manual /compact"]
-        if all(faults):
-            yield "FIX", "Guard", f"Off in {scope} settings: {faults[0]}. {_mend(scope)}"
-        elif switch := entries.switched_off(in_force, scope):
-            yield "FIX", "Guard", f"Off: it is in {scope} settings, but {switch} stops it. Remove that setting."
-        elif obstacle:
-            yield "note", "Guard", f"Off: it is in {scope} settings, but {obstacle}"
-        elif not config.compact:
-            yield "note", "Guard", f"Off: it is in {scope} settings, but guard.compact is false in the config"
-        else:
-            prompts = config.prompts and not all(map(_fault, entries.working_calls(values, "UserPromptSubmit")))
-            yield "ok", "Guard", f"On, in {scope} settings; prompt guard {'on' if prompts else 'off'}"
-            if not entries.delivers_parts(in_force):
-                yield "note", "Handoff", f"These hooks cannot carry a long brief. {_mend(scope)}"
+        yield Diagnosis("note", "Guard", "Off: no hook is installed. `session-advisor install` adds it.")
+    for scope, values in installed.items():
+        diagnosis = _guard_in_scope(in_force, scope, values, config, obstacle)
+        if diagnosis.verdict == "ok":
+            prompts = "on" if plugin_asks or _hook_guards_prompts(values, config) else "off"
+            diagnosis = replace(diagnosis, text=f"{diagnosis.text}; prompt guard {prompts}")
+        yield diagnosis
+    if entries.is_hooked(in_force, "SessionStart") and not entries.delivers_parts(in_force):
+        remedy = "Run `session-advisor install` again for each scope, and remove any SessionStart line without --part."
+        yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
     if failure := log.latest():
-        yield "note", "Hook log", f"{failure} (in {log.file()})"
+        yield Diagnosis("note", "Hook log", f"{failure} (in {log.file()})")
 
 
-def status_line(in_force: ClientSettings) -> Check:
-    scope = next((scope for scope, values in in_force.scopes if "statusLine" in values), "user")
-    call = entries.parse(in_force.get("statusLine"), "statusline")
-    if call is None:
-        return "note", "Status line", "No bridge. You need it only without the plugin, to see /btw and /rewind."
-    if call.is_powershell and not shell.is_powershell():
-        return "FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {_mend(scope)}"
-    if fault := _fault(call):
-        return "FIX", "Status line", f"The bridge is off: {fault}. {_mend(scope)}"
+def status_line(in_force: ClientSettings) -> Diagnosis:
+    command = entries.parse(in_force.get("statusLine"), "statusline")
+    if command is None:
+        text = "No bridge. You need it only without the plugin, to see /btw and /rewind."
+        return Diagnosis("note", "Status line", text)
+
+    scope = next(scope for scope, values in in_force.scopes if "statusLine" in values)
+    remedy = _remedy(scope)
+    if command.is_edited:
+        remedy = f"You edited that line in {scope} settings, so mend it by hand."
+    if command.is_powershell and not shell.is_powershell():
+        return Diagnosis("FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {remedy}")
+    if fault := _fault(command):
+        return Diagnosis("FIX", "Status line", f"The bridge is off: {fault}. {remedy}")
     if switch := entries.switched_off(in_force, scope):
-        return "note", "Status line", f"The bridge is installed, but {switch} may stop it"
-    return "ok", "Status line", "The bridge is on"
+        return Diagnosis("note", "Status line", f"The bridge is installed, but {switch} may stop it")
+    return Diagnosis("ok", "Status line", "The bridge is on")
 
 
-def _hook_calls(values: entries.Values) -> list[Call]:
-    return entries.installed_calls({"hooks": values.get("hooks")})
+def _guard_in_scope(
+    in_force: ClientSettings, scope: str, values: Values, config: GuardConfig, obstacle: str | None
+) -> Diagnosis:
+    hooks = [hook for hook in entries.working_calls(values, "PreCompact") if not hook.arguments]
+    if not hooks:
+        text = f"Off in {scope} settings: no hook waits for a manual /compact. {_remedy(scope)}"
+        return Diagnosis("FIX", "Guard", text)
+    if all(_fault(hook) for hook in hooks):
+        remedy = "You edited that line, so mend it by hand." if hooks[0].is_edited else _remedy(scope)
+        return Diagnosis("FIX", "Guard", f"Off in {scope} settings: {_fault(hooks[0])}. {remedy}")
+
+    off = f"Off: it is in {scope} settings, but"
+    if switch := entries.switched_off(in_force, scope):
+        return Diagnosis("FIX", "Guard", f"{off} {switch} stops it. Remove that setting.")
+    if obstacle:
+        return Diagnosis("note", "Guard", f"{off} {obstacle}")
+    if not config.compact:
+        return Diagnosis("note", "Guard", f"{off} guard.compact is false in the config")
+    return Diagnosis("ok", "Guard", f"On, in {scope} settings")
 
 
-def _mend(scope: str) -> str:
-    return "Ask its administrator." if scope == "managed" else f"Run `session-advisor install --scope {scope}` again."
+def _hook_guards_prompts(values: Values, config: GuardConfig) -> bool:
+    hooks = entries.working_calls(values, "UserPromptSubmit")
+    return config.prompts and any(not _fault(hook) for hook in hooks)
 
 
-def _fault(call: Call) -> str | None:
-    """The program is never started: a repository's settings could name anything."""
-    found = shutil.which(os.path.expandvars(os.path.expanduser(call.program)))
-    if found is None:
-        return f"{call.program} is gone"
-    if (python := _interpreter(Path(found))) and not os.path.exists(python):
+def _remedy(scope: str) -> str:
+    if scope == "managed":
+        return "Ask its administrator."
+    return f"Run `session-advisor install --scope {scope}` again."
+
+
+def _fault(command: InstalledCommand) -> str | None:
+    """Why the command cannot run. We never try it, because a repository's settings could name any program."""
+    script = shutil.which(os.path.expandvars(os.path.expanduser(command.program)))
+    if script is None:
+        return f"{command.program} is gone"
+    python = _interpreter(Path(script))
+    if python and not os.path.exists(python):
         return f"its Python, {python}, is gone"
-    needs_sh = call.program_text.startswith(("'", '"')) or "||" in call.after
-    if shell.is_powershell() and needs_sh and not call.is_powershell:
+    needs_sh = command.is_program_quoted or "||" in command.after
+    if shell.is_powershell() and needs_sh and not command.is_powershell:
         return "it is written for Git Bash, which is not installed"
     return None
 
 
 def _interpreter(script: Path) -> str | None:
+    """The program on the script's #! line."""
     try:
         with script.open("rb") as file:
             line = file.readline(1_000)
     except OSError:
         return None
-    return os.fsdecode(line[2:].split()[0]) if line.startswith(b"#!/") else None
+    if not line.startswith(b"#!/"):
+        return None
+    return os.fsdecode(line[2:].split()[0])

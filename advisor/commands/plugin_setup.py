@@ -10,7 +10,8 @@ from advisor.acting.plugin_files import Installation
 from advisor.client import registry
 from advisor.client.settings import ClientSettings
 from advisor.commands import options
-from advisor.commands.doctor_hooks import Check
+from advisor.commands.doctor_hooks import Diagnosis
+from advisor.config import GuardConfig
 from advisor.hooks import entries, installation
 
 _OFFER = """
@@ -57,20 +58,33 @@ def remove(root: Path, agreed: bool) -> bool:
     return True
 
 
-def check(root: Path, in_force: ClientSettings) -> Check:
+def asks_when_cold(root: Path, in_force: ClientSettings, config: GuardConfig) -> bool:
+    """Whether a working plugin asks before it sends a prompt into a cold cache."""
+    record = plugin_files.installed(root)
+    if record is None or not record.program or not shutil.which(record.program[0]):
+        return False
+    if entries.switched_off(in_force):
+        return False
+    return record.asks_when_cold or config.prompts
+
+
+def check(root: Path, in_force: ClientSettings) -> Diagnosis:
     if not plugin_files.is_present(root):
-        return "note", "Plugin", "Not installed, so moves are copied for you to paste. `install --plugin` adds it."
+        text = "Not installed, so moves are copied for you to paste. `install --plugin` adds it."
+        return Diagnosis("note", "Plugin", text)
     record = plugin_files.installed(root)
     if not (record and record.program and plugin_files.is_current(root)):
-        return "FIX", "Plugin", f"It is damaged, or from another release. {_MEND}"
+        return Diagnosis("FIX", "Plugin", f"It is damaged, or from another release. {_MEND}")
     if not shutil.which(record.program[0]):
-        return "FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}"
+        return Diagnosis("FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}")
     live = registry.running(root)
     connected = [each for each in live if mailbox.heartbeat(each.session_id, time.time())]
     if connected:
-        return "ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}"
+        return Diagnosis("ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}")
     if switch := entries.switched_off(in_force):
-        return "note", "Plugin", f"Not connected: {switch} may stop it"
+        return Diagnosis("note", "Plugin", f"Not connected: {switch} may stop it")
     if live:
-        return "note", "Plugin", "Not connected. Type /reload-plugins in Claude Code; /plugin shows any error."
-    return "ok", "Plugin", "Installed; no session is live"
+        return Diagnosis(
+            "note", "Plugin", "Not connected. Type /reload-plugins in Claude Code; /plugin shows any error."
+        )
+    return Diagnosis("ok", "Plugin", "Installed; no session is live")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from advisor.client import settings
 from advisor.commands import plugin_setup
-from advisor.commands.install import SCOPES, carry_out
-from advisor.hooks import entries, installation
+from advisor.commands.install import SCOPES, carry_out, report_edited_lines
+from advisor.hooks import backups, entries, installation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,13 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     paths = settings.files_by_scope(arguments.root, Path.cwd())[arguments.scope]
-    changes = [change for change in map(installation.plan_uninstall, paths) if entries.installed_calls(change.before)]
+    planned = [installation.plan_uninstall(path) for path in paths]
+    changes = [change for change in planned if entries.installed_commands(change.before)]
     has_plugin = plugin_setup.belongs_to(arguments.root, arguments.scope)
     if not (changes or has_plugin):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
     for change in changes:
         if change.after != change.before and not carry_out(change, arguments.yes):
             return 1
-        if entries.installed_calls(change.after):
-            print(f"A command of your own in {change.path} depends on session-advisor. Take it out by hand.")
+        if not entries.parse(change.after.get("statusLine"), "statusline"):
+            backups.status_line_file(change.path).unlink(missing_ok=True)
+        report_edited_lines(change, "Take session-advisor out of it by hand.")
     return 1 if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes) else 0

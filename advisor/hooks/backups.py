@@ -1,6 +1,5 @@
-"""Copies of settings files from before we changed them. They can hold tokens, so they stay out of repositories."""
+"""Our private copies of the user's settings. They can hold tokens, so they stay out of repositories."""
 
-import glob
 import hashlib
 import os
 import time
@@ -16,13 +15,14 @@ def save(settings_file: Path) -> Path:
 
 
 def newest_first(settings_file: Path) -> list[Path]:
-    return sorted(_folder(settings_file).glob("*.bak"), reverse=True) + left_beside(settings_file)
+    return sorted(_folder(settings_file).glob("*.bak"), reverse=True)
 
 
-def left_beside(settings_file: Path) -> list[Path]:
-    """Release 1.0.0 kept them there."""
-    return sorted(settings_file.parent.glob(f"{glob.escape(settings_file.name)}.{locations.APP}-*.bak"), reverse=True)
+def status_line_file(settings_file: Path) -> Path:
+    """Holds the user's own status line command, for a settings file that is shared and so must not contain it."""
+    return _folder(settings_file).absolute() / "status-line.txt"
 
 
 def _folder(settings_file: Path) -> Path:
-    return locations.state_folder() / "backups" / hashlib.sha256(os.fsencode(settings_file.resolve())).hexdigest()[:12]
+    digest = hashlib.sha256(os.fsencode(settings_file.resolve())).hexdigest()
+    return locations.state_folder() / "backups" / digest[:12]

@@ -1,149 +1,164 @@
-"""Our command lines in Claude Code's settings: how they are written for each shell, and how they are found again."""
+"""Writes our command lines for Claude Code's settings, for sh or PowerShell, and finds them again."""
 
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import Struct
 
 from advisor import locations, words
 from advisor.hooks.shell import WRAPPED_ARGUMENT, WRAPPED_VARIABLE
 
-AS_MODULE = ["-P", "-m", "advisor"]  # -P keeps a project's own `advisor` folder from shadowing ours
+# -P keeps a project's own `advisor` folder from shadowing ours.
+AS_MODULE = ["-P", "-m", "advisor"]
 
+# One shell word: quoted strings, escaped characters and plain characters, in any mix.
 _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])+"""
 _TOKEN = re.compile(rf"(?P<redirect>[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<word>{_WORD})|&&|\|\||[;&|()\n]", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
-# All that we ourselves put around the call, which stands as \0.
+
+# These match the lines that `install` writes. \0 stands for our program and its arguments.
 _OUR_SH = re.compile(rf"\0( 2>/dev/null)?( \|\| (true|\{{ \[ \$\? -ge 126 \] && eval {_WORD}; \}}))?", re.DOTALL)
 _OUR_POWERSHELL = re.compile(
     rf"(?:\$env:{WRAPPED_VARIABLE} = (?P<theirs>(?:'[^']*')+); )?try \{{ & \0 \}} catch \{{[^{{}}]*\}}(; exit 0)?"
 )
 
 
-class Call(Struct, frozen=True):
-    """Where a command line starts us."""
+class InstalledCommand(Struct, frozen=True):
+    """A line in the settings that starts session-advisor."""
 
-    before: str
-    program_text: str  # as it is written
+    line: str
     program: str
-    arguments: list[str]
-    after: str
-    rest_text: str  # the verb and the arguments, as they are written
+    arguments: list[str]  # Those that follow "hook" or "statusline".
+    is_program_quoted: bool
+    before: str  # The text of the line before the program.
+    after: str  # The text of the line after the arguments.
 
     @property
     def is_powershell(self) -> bool:
-        return self.before.strip() == "&" or self._as_powershell() is not None
-
-    def _as_powershell(self) -> re.Match[str] | None:
-        return _OUR_POWERSHELL.fullmatch(f"{self.before}\0{self.after}")
+        return self.before.strip() == "&" or self._match_powershell() is not None
 
     @property
-    def is_all_ours(self) -> bool:
-        """The user has added nothing to the line, so it can be written anew."""
-        return bool(_OUR_SH.fullmatch(f"{self.before}\0{self.after}".strip()) or self._as_powershell())
+    def is_edited(self) -> bool:
+        """The user has added something to the line, so we never rewrite or remove it."""
+        if self._match_powershell():
+            return False
+        return _OUR_SH.fullmatch(self._outline.strip()) is None
 
     @property
     def wrapped(self) -> str | None:
-        """The user's own status line."""
-        if self.arguments == ["--wrap", WRAPPED_ARGUMENT] and (found := self._as_powershell()) and found["theirs"]:
-            return _unquoted(found["theirs"], powershell=True)
-        return self.arguments[1] if len(self.arguments) == 2 and self.arguments[0] == "--wrap" else None
-
-    def with_program(self, program: list[str] | None, *added: str) -> str:
-        """The same line, with another program if one is given, and more arguments."""
-        start = _joined(program, self.is_powershell) if program else self.program_text
-        return f"{self.before}{' '.join([start, self.rest_text, *added])}{self.after}"
-
-    def line_with(self, command: str) -> str:
-        """The same line, with `command` where we were."""
-        return command if self.is_all_ours else f"{self.before}sh -c {shlex.quote(command)}{self.after}"
-
-    def line_without(self) -> str | None:
-        """The user's other commands. None where they depend on ours, as in a pipe."""
-        if self.is_all_ours:
-            return ""
-        before = re.sub(rf"(?:\b\w+=(?:{_WORD})?\s+)*$", "", self.before).rstrip(" \t")
-        after = re.sub(rf"^(?:\s*[\d&]?>+&?\s*{_WORD})*(?:\s*\|\|\s*(?:true|:)(?![^\s;&]))?", "", self.after).lstrip(
-            " \t"
-        )
-        left, right = re.search(r"(?:^|&&|;|\n)\Z", before), re.match(r"\Z|&&|;|\n", after)
-        if left is None or right is None:
+        """The user's own status line, which this command prints."""
+        if len(self.arguments) != 2 or self.arguments[0] != "--wrap":
             return None
-        head, tail = before[: left.start()].strip(), after[right.end() :].strip()
-        joint = " && " if left[0] == right[0] == "&&" else "; "
-        return joint.join(filter(None, (head, tail)))
+        powershell = self._match_powershell()
+        if self.arguments[1] == WRAPPED_ARGUMENT and powershell and powershell["theirs"]:
+            return _unquote(powershell["theirs"], powershell=True)
+        return self.arguments[1]
+
+    @property
+    def _outline(self) -> str:
+        return f"{self.before}\0{self.after}"
+
+    def _match_powershell(self) -> re.Match[str] | None:
+        return _OUR_POWERSHELL.fullmatch(self._outline)
 
 
-def find(line: object, verb: str) -> Call | None:
+def find(line: object, verb: str) -> InstalledCommand | None:
+    """The first place where the line runs `session-advisor VERB`."""
     if not isinstance(line, str):
         return None
-    for command in _commands(line):
-        powershell = line[: command[0].start()].endswith("try { & ")
-        program, *rest = (_unquoted(word[0], powershell) for word in command)
-        if rest[:3] == AS_MODULE:
-            length = 4
-        elif words.file_name(program).lower().removesuffix(".exe") == locations.APP:
-            length = 1
-        else:
+    for tokens in _simple_commands(line):
+        before = line[: tokens[0].start()]
+        powershell = before.endswith("try { & ")
+        program, *rest = (_unquote(token[0], powershell) for token in tokens)
+        if rest[: len(AS_MODULE)] == AS_MODULE:
+            rest = rest[len(AS_MODULE) :]
+        elif words.file_name(program).lower().removesuffix(".exe") != locations.APP:
             continue
-        if rest[length - 1 : length] == [verb]:
-            start, end = command[0].start(), command[-1].end()
-            program_text, rest_text = line[start : command[length - 1].end()], line[command[length].start() : end]
-            return Call(line[:start], program_text, program, rest[length:], line[end:], rest_text)
+        if rest and rest[0] == verb:
+            return InstalledCommand(
+                line=line,
+                program=program,
+                arguments=rest[1:],
+                is_program_quoted=tokens[0][0].startswith(("'", '"')),
+                before=before,
+                after=line[tokens[-1].end() :],
+            )
     return None
 
 
 def hook(program: list[str], arguments: list[str], powershell: bool) -> str:
-    """It is silent once the program is gone. The user sees this line when the guard speaks, so it is short."""
-    call = " ".join([_joined(program, powershell), "hook", *arguments])
-    return f"try {{ & {call} }} catch {{}}; exit 0" if powershell else f"{call} 2>/dev/null || true"
+    """The line is silent if the program is removed. It is kept short, because the user sees it with each block."""
+    call = " ".join([_quote(program, powershell), "hook", *arguments])
+    if powershell:
+        return f"try {{ & {call} }} catch {{}}; exit 0"
+    return f"{call} 2>/dev/null || true"
 
 
 def status_line(program: list[str], inherit: bool, theirs: str | None, powershell: bool) -> str:
-    """Once the program is gone, the shell itself runs `theirs`."""
-    wrapping = [] if theirs is None else ["--wrap", WRAPPED_ARGUMENT if powershell else theirs]
-    arguments = ["--inherit"] if inherit else wrapping
+    """`theirs` is the user's own status line. If our program is removed, the shell runs that directly."""
+    arguments = []
+    if inherit:
+        arguments = ["--inherit"]
+    elif theirs is not None:
+        arguments = ["--wrap", WRAPPED_ARGUMENT if powershell else theirs]
+
     if powershell:
-        call = " ".join([_joined(program, powershell), "statusline", *arguments])
+        call = " ".join([_quote(program, powershell), "statusline", *arguments])
         if theirs is None:
             return f"try {{ & {call} }} catch {{}}; exit 0"
         variable = f"$env:{WRAPPED_VARIABLE}"
-        return (
-            f"{variable} = {_joined([theirs], powershell)}; try {{ & {call} }} catch {{ Invoke-Expression {variable} }}"
-        )
-    # 126 and 127 are the shell's own statuses for a program that it cannot start.
-    fallback = f"{{ [ $? -ge 126 ] && eval {shlex.quote(theirs)}; }}" if theirs else "true"
-    return f"{shlex.join([*program, 'statusline', *arguments])} 2>/dev/null || {fallback}"
+        assignment = f"{variable} = {_quote([theirs], powershell)}"
+        return f"{assignment}; try {{ & {call} }} catch {{ Invoke-Expression {variable} }}"
+
+    call = shlex.join([*program, "statusline", *arguments])
+    if not theirs:
+        return f"{call} 2>/dev/null || true"
+    # The shell exits with 126 or 127 when it cannot start a program.
+    return f"{call} 2>/dev/null || {{ [ $? -ge 126 ] && eval {shlex.quote(theirs)}; }}"
 
 
-def _commands(line: str) -> Iterator[list[re.Match[str]]]:
-    """Each simple command's words, from its program up to any redirection."""
+def run_saved_command(path: Path, powershell: bool) -> str:
+    """A line that runs the command which is saved in a file."""
+    quoted = _quote([path.as_posix()], powershell)
+    if powershell:
+        return f"Invoke-Expression (Get-Content -Raw -Encoding UTF8 -LiteralPath {quoted})"
+    return f". {quoted}"
+
+
+def _simple_commands(line: str) -> Iterator[list[re.Match[str]]]:
+    """The words of each command in the line, from its program up to its first redirection."""
     command: list[re.Match[str]] = []
-    is_open = True
+    is_redirected = False
     for token in _TOKEN.finditer(line):
-        if token["word"] and token["word"].startswith("#"):
+        word = token["word"]
+        if word and word.startswith("#"):
             break
         if token["redirect"]:
-            is_open = not command
-        elif token["word"] in (None, "{", "}"):
+            is_redirected = bool(command)
+        elif word in (None, "{", "}"):
+            # An operator or a brace ends the command.
             if command:
                 yield command
-            command, is_open = [], True
-        elif is_open and (command or not _ASSIGNMENT.match(token[0])):
+            command = []
+            is_redirected = False
+        elif not command and _ASSIGNMENT.match(word):
+            continue
+        elif not is_redirected:
             command.append(token)
     if command:
         yield command
 
 
-def _joined(command: list[str], powershell: bool) -> str:
+def _quote(command: list[str], powershell: bool) -> str:
     if not powershell:
         return shlex.join(command)
-    # PowerShell takes curly quotes for straight ones.
+    # PowerShell treats curly quotes as straight ones, so they are doubled too.
     return " ".join("'" + re.sub("(['‘’])", r"\1\1", word) + "'" for word in command)
 
 
-def _unquoted(word: str, powershell: bool) -> str:
+def _unquote(word: str, powershell: bool) -> str:
     if powershell and word.startswith("'"):
         return re.sub(r"(['‘’])\1", r"\1", word[1:-1])
     return "".join(shlex.split(word))

@@ -1,4 +1,7 @@
-"""Our entries in Claude Code's settings: how they are added, recognised and taken out. Nothing here writes a file."""
+"""Adds, recognises and removes our entries in Claude Code's settings. Nothing here writes a file.
+
+The settings list groups under each event. A group has a matcher and handlers, and a handler has a command line.
+"""
 
 import copy
 import os
@@ -10,81 +13,102 @@ from advisor.brief import armed
 from advisor.client.settings import ClientSettings
 from advisor.errors import AdvisorError
 from advisor.hooks import command_line, shell
-from advisor.hooks.command_line import Call
+from advisor.hooks.command_line import InstalledCommand
 from advisor.transcript.fields import dig, items
 
 Values = dict[str, Any]
 
-# Each event, and the matcher that spares us the calls we would ignore.
+# Each event that we hook, with the matcher that spares us the calls we would ignore.
 EVENTS = {"PreCompact": "manual", "SessionStart": "clear", "UserPromptSubmit": None}
+# One hook can add only so much text, so a long brief is delivered by several.
 BRIEF_PARTS = armed.PARTS
-_PARTS = [["--part", str(number)] for number in range(1, BRIEF_PARTS + 1)]
+_PART_ARGUMENTS = [["--part", str(number)] for number in range(1, BRIEF_PARTS + 1)]
 _TIMEOUT_SECONDS = 10
-_DISABLING = ("async", "asyncRewake", "if")  # with these, the client does not wait for the answer, or never asks
+# With one of these options, the client may skip the hook or not wait for its answer.
+_DISABLING_OPTIONS = ("async", "asyncRewake", "if")
 
 
-def parse(handler: object, verb: str) -> Call | None:
-    """Where this hook or status line starts us, if it does."""
+def parse(handler: object, verb: str) -> InstalledCommand | None:
+    """Our command in this hook handler or status line, if it has one."""
     return command_line.find(dig(handler, "command"), verb)
 
 
-def installed_calls(values: Values) -> list[Call]:
-    """Every one, whether it works or not."""
+def installed_hooks(values: Values) -> list[InstalledCommand]:
+    """Every hook of ours, whether it works or not."""
     hooks = values.get("hooks")
-    groups = [group for listed in (hooks.values() if isinstance(hooks, dict) else ()) for group in items(listed)]
-    calls = [parse(handler, "hook") for group in groups for handler in items(dig(group, "hooks"))]
-    return list(filter(None, [*calls, parse(values.get("statusLine"), "statusline")]))
+    if not isinstance(hooks, dict):
+        return []
+    found = []
+    for groups in hooks.values():
+        for group in items(groups):
+            for handler in _handlers(group):
+                if command := parse(handler, "hook"):
+                    found.append(command)
+    return found
 
 
-def working_calls(values: Values, event: str) -> Iterator[Call]:
-    """Those that the client makes, and waits for, when we need it to."""
+def installed_commands(values: Values) -> list[InstalledCommand]:
+    """Every hook of ours, and our status line."""
+    found = installed_hooks(values)
+    if command := parse(values.get("statusLine"), "statusline"):
+        found.append(command)
+    return found
+
+
+def working_calls(values: Values, event: str) -> Iterator[InstalledCommand]:
+    """Our hooks that the client runs for this event, and waits for."""
     for group in items(dig(values, "hooks", event)):
-        for handler in items(dig(group, "hooks")) if _covers(group, event) else ():
-            call = parse(handler, "hook")
-            if call and dig(handler, "type") == "command" and not any(dig(handler, key) for key in _DISABLING):
-                yield call
+        if not _matches(group, event):
+            continue
+        for handler in _handlers(group):
+            command = parse(handler, "hook")
+            if command and _is_awaited(handler):
+                yield command
 
 
 def is_hooked(settings: ClientSettings, event: str) -> bool:
-    return bool(_calls_in_force(settings, event))
+    return bool(_hooks_in_force(settings, event))
 
 
 def delivers_parts(settings: ClientSettings) -> bool:
-    """A whole brief arrives, and not only what one hook can carry."""
-    given = [call.arguments for call in _calls_in_force(settings, "SessionStart")]
-    return all(part in given for part in _PARTS)
-
-
-def _calls_in_force(settings: ClientSettings, event: str) -> list[Call]:
-    scopes = (values for scope, values in settings.scopes if not switched_off(settings, scope))
-    return [call for values in scopes for call in working_calls(values, event)]
+    """Whether a long brief arrives whole, and not cut to what one hook can carry."""
+    given = [command.arguments for command in _hooks_in_force(settings, "SessionStart")]
+    if [] in given:
+        # A hook with no --part may run first, and then it delivers a cut brief in place of all the parts.
+        return False
+    return all(part in given for part in _PART_ARGUMENTS)
 
 
 def switched_off(settings: ClientSettings, scope: str = "user") -> str | None:
     """The setting that keeps Claude Code from running the hooks of that scope."""
     if scope == "managed":
         return "disableAllHooks" if settings.managed("disableAllHooks") is True else None
+    if settings.get("disableAllHooks") is True:
+        return "disableAllHooks"
+    if settings.managed("allowManagedHooksOnly") is True:
+        return "allowManagedHooksOnly"
     plugins_only = settings.managed("strictPluginOnlyCustomization")
-    switches = {
-        "disableAllHooks": settings.get("disableAllHooks") is True,
-        "allowManagedHooksOnly": settings.managed("allowManagedHooksOnly") is True,
-        "strictPluginOnlyCustomization": plugins_only is True or "hooks" in items(plugins_only),
-        **{name: settings.is_set(name) for name in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")},
-    }
-    return next((name for name, is_on in switches.items() if is_on), None)
+    if plugins_only is True or "hooks" in items(plugins_only):
+        return "strictPluginOnlyCustomization"
+    for variable in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"):
+        if settings.is_set(variable):
+            return variable
+    return None
 
 
 def inherited_status_line(settings: ClientSettings) -> str | None:
+    """The status line that the user would have without us."""
     for _, values in settings.scopes:
         line = values.get("statusLine")
-        command = call.wrapped if (call := parse(line, "statusline")) else dig(line, "command")
+        ours = parse(line, "statusline")
+        command = ours.wrapped if ours else dig(line, "command")
         if isinstance(command, str):
             return command
     return None
 
 
 def with_hooks(values: Values, program: list[str]) -> Values:
-    """Raises AdvisorError where the settings have a shape that Claude Code would not take either."""
+    """Raises AdvisorError if the settings have a shape that Claude Code would not accept either."""
     values = copy.deepcopy(values)
     hooks = values.setdefault("hooks", {})
     if not isinstance(hooks, dict):
@@ -93,62 +117,150 @@ def with_hooks(values: Values, program: list[str]) -> Values:
         groups = hooks.setdefault(event, [])
         if not isinstance(groups, list):
             raise AdvisorError(f'"hooks.{event}" is not a list')
-        hooks[event] = _with_handlers(groups, event, program)
+        _install_event(groups, event, program)
     return values
 
 
-def _with_handlers(groups: list[Any], event: str, program: list[str]) -> list[Any]:
-    """Ours are brought up to date where they stand, those in a wrong place go, and the missing are added."""
-    matcher, home = EVENTS[event], None
-    missing = list(_PARTS) if event == "SessionStart" else [[]]
-    kept = []
-    for group in groups:
-        handlers: list[Any] = items(dig(group, "hooks"))
-        left = []
-        for handler in handlers:
-            if call := parse(handler, "hook"):
-                arguments = call.arguments or (_PARTS[0] if event == "SessionStart" else [])
-                is_usable = call.is_all_ours or not any(handler.get(key) for key in _DISABLING)
-                if is_usable and _covers(group, event) and arguments in missing:
-                    missing.remove(arguments)
-                    handler = _renewed(handler, call, program, arguments)
-                    home = group if group.get("matcher") == matcher else home
-                elif call.is_all_ours:
-                    continue
-            left.append(handler)
-        if left:
-            group["hooks"] = left
-        if left or not handlers:
-            kept.append(group)
-    if missing and home is None:
-        kept.append(home := ({"matcher": matcher} if matcher else {}) | {"hooks": []})
-    if home:
-        home["hooks"] += [_handler(program, arguments) | {"timeout": _TIMEOUT_SECONDS} for arguments in missing]
-    return kept
+def with_status_line(values: Values, program: list[str], inherit: bool, fallback: str | None = None) -> Values:
+    """The user's own command moves into ours, so the settings file alone says how to put it back.
+
+    With `inherit`, we print the status line of the other settings files, and `fallback` runs if we are removed.
+    """
+    current = values.get("statusLine")
+    ours = parse(current, "statusline")
+    if ours and ours.is_edited:
+        return values
+
+    theirs = None
+    if current is None:
+        current = {"type": "command"}
+    elif ours:
+        inherit = ours.arguments == ["--inherit"]
+        theirs = ours.wrapped
+    else:
+        inherit = False
+        own_command = dig(current, "command")
+        if not isinstance(own_command, str):
+            raise AdvisorError('"statusLine" has no command')
+        theirs = own_command
+
+    command = command_line.status_line(program, inherit, fallback if inherit else theirs, shell.is_powershell())
+    return values | {"statusLine": current | {"command": command}}
 
 
-def _handler(program: list[str], arguments: list[str]) -> Values:
+def without_ours(values: Values) -> Values:
+    """Lines that the user has edited stay as they are."""
+    values = copy.deepcopy(values)
+    status_line = parse(values.get("statusLine"), "statusline")
+    if status_line and not status_line.is_edited:
+        if status_line.wrapped is None:
+            del values["statusLine"]
+        else:
+            values["statusLine"]["command"] = status_line.wrapped
+
+    hooks = values.get("hooks")
+    if not isinstance(hooks, dict) or not hooks:
+        return values
+    for event, groups in list(hooks.items()):
+        if not items(groups):
+            continue
+        for group in list(groups):
+            for handler in _handlers(group):
+                command = parse(handler, "hook")
+                if command and not command.is_edited:
+                    _remove_handler(groups, group, handler)
+        if not groups:
+            del hooks[event]
+    if not hooks:
+        del values["hooks"]
+    return values
+
+
+def _hooks_in_force(settings: ClientSettings, event: str) -> list[InstalledCommand]:
+    found: list[InstalledCommand] = []
+    for scope, values in settings.scopes:
+        if not switched_off(settings, scope):
+            found.extend(working_calls(values, event))
+    return found
+
+
+def _install_event(groups: list[Any], event: str, program: list[str]) -> None:
+    """Updates our handlers where they stand, removes those in a wrong place, and adds those that are missing."""
+    # Each handler that we need is identified by its arguments.
+    missing = list(_PART_ARGUMENTS) if event == "SessionStart" else [[]]
+    our_group = None
+    for group in list(groups):
+        for handler in _handlers(group):
+            command = parse(handler, "hook")
+            if command is None:
+                continue
+            is_needed = _matches(group, event) and command.arguments in missing
+            if command.is_edited:
+                if is_needed and _is_awaited(handler) and not _has_moved(command):
+                    missing.remove(command.arguments)
+            elif is_needed:
+                missing.remove(command.arguments)
+                _update_handler(handler, program, command.arguments)
+                if group.get("matcher") == EVENTS[event]:
+                    our_group = group
+            else:
+                _remove_handler(groups, group, handler)
+
+    if not missing:
+        return
+    if our_group is None:
+        our_group = _new_group(event)
+        groups.append(our_group)
+    for arguments in missing:
+        added: Values = {}
+        _update_handler(added, program, arguments)
+        added["timeout"] = _TIMEOUT_SECONDS
+        our_group["hooks"].append(added)
+
+
+def _new_group(event: str) -> Values:
+    if EVENTS[event] is None:
+        return {"hooks": []}
+    return {"matcher": EVENTS[event], "hooks": []}
+
+
+def _update_handler(handler: Values, program: list[str], arguments: list[str]) -> None:
+    """The user's harmless options, such as a timeout, are kept."""
     powershell = shell.is_powershell()
-    handler = {"type": "command", "command": command_line.hook(program, arguments, powershell)}
-    return handler | {"shell": "powershell"} if powershell else handler  # it then survives installing Git
+    for option in _DISABLING_OPTIONS:
+        handler.pop(option, None)
+    handler["type"] = "command"
+    handler["command"] = command_line.hook(program, arguments, powershell)
+    if powershell:
+        # Naming the shell keeps the hook working if the user later installs Git Bash.
+        handler["shell"] = "powershell"
+    else:
+        handler.pop("shell", None)
 
 
-def _renewed(handler: Values, call: Call, program: list[str], arguments: list[str]) -> Values:
-    if not call.is_all_ours:
-        return handler | {"command": _mended(call, program, *arguments[len(call.arguments) :])}
-    theirs = {key: value for key, value in handler.items() if key not in (*_DISABLING, "shell")}
-    return theirs | _handler(program, arguments)
+def _remove_handler(groups: list[Any], group: Values, handler: Values) -> None:
+    """The group goes too, if this was its last handler."""
+    group["hooks"] = [other for other in group["hooks"] if other is not handler]
+    if not group["hooks"]:
+        groups[:] = [other for other in groups if other is not group]
 
 
-def _mended(call: Call, program: list[str], *added: str) -> str:
-    """A line that the user wrote stays as it is, unless the program has moved."""
-    is_gone = os.path.isabs(call.program) and not os.path.exists(call.program)
-    return call.with_program(program if is_gone else None, *added)
+def _handlers(group: object) -> list[Any]:
+    return items(dig(group, "hooks"))
 
 
-def _covers(group: object, event: str) -> bool:
-    """A matcher is a list of names or else a regular expression. Events that have none ignore it."""
-    wanted, matcher = EVENTS[event], dig(group, "matcher")
+def _is_awaited(handler: Values) -> bool:
+    return handler.get("type") == "command" and not any(handler.get(option) for option in _DISABLING_OPTIONS)
+
+
+def _has_moved(command: InstalledCommand) -> bool:
+    return os.path.isabs(command.program) and not os.path.exists(command.program)
+
+
+def _matches(group: object, event: str) -> bool:
+    """Whether the group's matcher lets through the calls that we need. It is a list of names or a pattern."""
+    wanted = EVENTS[event]
+    matcher = dig(group, "matcher")
     if wanted is None or matcher in (None, "", "*"):
         return True
     if not isinstance(matcher, str):
@@ -159,59 +271,3 @@ def _covers(group: object, event: str) -> bool:
         return re.search(matcher, wanted) is not None
     except re.error:
         return False
-
-
-def with_status_line(values: Values, program: list[str], inherit: bool, inherited: str | None = None) -> Values:
-    """The user's own command moves into ours, so the settings file alone says how to put it back.
-
-    `inherited` is what to show, if the program is ever gone, in place of a line that other files give.
-    """
-    current = values.get("statusLine")
-    if current is None:
-        current, theirs = {"type": "command"}, None
-    elif call := parse(current, "statusline"):
-        if not call.is_all_ours:
-            return values | {"statusLine": current | {"command": _mended(call, program)}}
-        inherit, theirs = call.arguments == ["--inherit"], call.wrapped
-    elif isinstance(own := dig(current, "command"), str):
-        inherit, theirs = False, own
-    else:
-        raise AdvisorError('"statusLine" has no command')
-    command = command_line.status_line(program, inherit, inherited if inherit else theirs, shell.is_powershell())
-    return values | {"statusLine": current | {"command": command}}
-
-
-def without_ours(values: Values) -> Values:
-    """A line in which the user's commands depend on ours stays whole."""
-    values = copy.deepcopy(values)
-    if call := parse(values.get("statusLine"), "statusline"):
-        if call.wrapped is not None:
-            values["statusLine"]["command"] = call.line_with(call.wrapped)
-        elif rest := call.line_without():
-            values["statusLine"]["command"] = rest
-        elif rest is not None:
-            del values["statusLine"]
-    hooks: Any = values.get("hooks")
-    for event, groups in list(hooks.items()) if isinstance(hooks, dict) else ():
-        if items(groups):
-            hooks[event] = [group for group in groups if not _emptied(group)]
-            if not hooks[event]:
-                del hooks[event]
-            if not hooks:
-                del values["hooks"]
-    return values
-
-
-def _emptied(group: Any) -> bool:
-    """Takes our calls out of a group. True if it held nothing else."""
-    handlers: list[Any] = items(dig(group, "hooks"))
-    kept = []
-    for handler in handlers:
-        rest = call.line_without() if (call := parse(handler, "hook")) else None
-        if rest is None:
-            kept.append(handler)
-        elif rest:
-            kept.append(handler | {"command": rest})
-    if handlers:
-        group["hooks"] = kept
-    return bool(handlers) and not kept

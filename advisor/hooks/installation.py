@@ -1,6 +1,5 @@
-"""A change to one settings file: planned, shown, then written with a backup."""
+"""Plans a change to one settings file, shows it as a diff, and writes it after making a backup."""
 
-import contextlib
 import difflib
 import json
 import os
@@ -20,6 +19,7 @@ from advisor.hooks import backups, command_line, entries
 from advisor.hooks.entries import Values
 from advisor.secrets import mask
 
+# One hook handler in indented JSON.
 _HANDLER = re.compile(r'\{\n *"type": "command",\n(?: *"\w+": .*[^{\[\n]\n)+? *\}')
 
 
@@ -27,16 +27,17 @@ class Change(Struct, frozen=True):
     path: Path
     before: Values
     after: Values
-    data: bytes | None  # what to write; None removes the file
+    data: bytes | None  # What to write. None removes the file.
 
     @property
     def diff(self) -> str:
-        old, new = (_shown(values).split("\n") for values in (self.before, self.after))
+        old = _lines_to_show(self.before)
+        new = _lines_to_show(self.after)
         lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=2, lineterm="")
         return words.clean(mask("\n".join(lines)))
 
     def apply(self) -> Path | None:
-        """Gives the backup, where there was a file to back up."""
+        """Returns the backup, if there was a file to back up."""
         if settings.read_file(self.path) != self.before:
             raise AdvisorError(f"{self.path} changed meanwhile, so nothing was written. Run the command again.")
         if not self.path.exists():
@@ -44,6 +45,7 @@ class Change(Struct, frozen=True):
             return None
         if not self.path.stat().st_mode & stat.S_IWUSR:
             raise AdvisorError(f"{self.path.resolve()} is read-only, so nothing was written")
+
         try:
             backup = backups.save(self.path)
         except OSError as error:
@@ -56,45 +58,65 @@ class Change(Struct, frozen=True):
 
 
 def program() -> list[str]:
-    """How to start us from any folder. Links are not resolved: pipx and uv keep the link and replace its target."""
-    own = shutil.which(locations.APP, path=sysconfig.get_path("scripts"))
-    started = sys.argv[0] if Path(sys.argv[0]).stem == locations.APP else None
-    for candidate in (started and shutil.which(started), own):
-        if candidate:
-            return [Path(os.path.abspath(candidate)).as_posix()]
-    return [Path(sys.executable).as_posix(), *command_line.AS_MODULE]
+    """How to start us from any folder. Links are not resolved, because pipx and uv replace a link's target."""
+    script = None
+    if Path(sys.argv[0]).stem == locations.APP:
+        script = shutil.which(sys.argv[0])
+    if script is None:
+        script = shutil.which(locations.APP, path=sysconfig.get_path("scripts"))
+    if script is None:
+        return [Path(sys.executable).as_posix(), *command_line.AS_MODULE]
+    return [Path(os.path.abspath(script)).as_posix()]
 
 
-def plan_install(path: Path, status_line: bool, inherit: bool, inherited: str | None = None) -> Change:
+def plan_install(path: Path, status_line: bool, inherit: bool, fallback: str | None = None) -> Change:
+    """A status line of ours that is already there is updated, even if `status_line` is false."""
     before = settings.read_file(path)
     try:
         after = entries.with_hooks(before, program())
         if status_line or entries.parse(before.get("statusLine"), "statusline"):
-            after = entries.with_status_line(after, program(), inherit, inherited)
+            after = entries.with_status_line(after, program(), inherit, fallback)
     except AdvisorError as error:
         raise AdvisorError(f"{path} was left alone: {error}") from error
-    return Change(path, before, after, _encoded(after))
+    return Change(path, before, after, _encode(after))
 
 
 def plan_uninstall(path: Path) -> Change:
-    """Where nothing else has changed since `install`, the file gets its old bytes back."""
+    """If nothing else has changed since `install`, the file gets its old bytes back."""
     before = settings.read_file(path)
     after = entries.without_ours(before)
     if after == before:
-        return Change(path, before, after, _encoded(after))
+        return Change(path, before, after, _encode(after))
+
     for backup in backups.newest_first(path):
-        with contextlib.suppress(AdvisorError):
-            old = settings.read_file(backup)
-            if entries.without_ours(old) == old and entries.without_ours(entries.with_hooks(old, program())) == after:
-                return Change(path, before, old, backup.read_bytes())
+        if _restores(backup, after):
+            return Change(path, before, settings.read_file(backup), backup.read_bytes())
+
     is_linked = path.is_symlink() or path.stat().st_nlink > 1
-    return Change(path, before, after, _encoded(after) if after or is_linked else None)
+    if not after and not is_linked:
+        return Change(path, before, after, data=None)
+    return Change(path, before, after, _encode(after))
 
 
-def _shown(values: Values) -> str:
-    """With a line for each handler, or ours would fill the screen."""
-    return _HANDLER.sub(lambda found: re.sub(r"\n *", " ", found[0]), _encoded(values).decode().rstrip())
+def _restores(backup: Path, wanted: Values) -> bool:
+    """Whether the backup holds the wanted settings, and nothing of ours."""
+    try:
+        old = settings.read_file(backup)
+        if entries.without_ours(old) != old:
+            return False
+        # Installing and uninstalling drops empty lists of hooks, so the backup is compared after the same steps.
+        return entries.without_ours(entries.with_hooks(old, program())) == wanted
+    except AdvisorError:
+        return False
 
 
-def _encoded(values: Values) -> bytes:
-    return (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+def _lines_to_show(values: Values) -> list[str]:
+    """Each handler is folded onto one line, or ours would fill the screen."""
+    text = _encode(values).decode().rstrip()
+    folded = _HANDLER.sub(lambda handler: re.sub(r"\n *", " ", handler[0]), text)
+    return folded.split("\n")
+
+
+def _encode(values: Values) -> bytes:
+    text = json.dumps(values, indent=2, ensure_ascii=False) + "\n"
+    return text.encode("utf-8", "backslashreplace")
