@@ -18,17 +18,22 @@ def miss(writer, times, tokens=0):
         writer.turn("Go on.", tokens)
 
 
-@pytest.mark.parametrize("tokens", [0, 1_000])
-def test_a_run_of_misses_is_priced_as_a_miss_until_a_prompt_hits(writer, tokens):
-    miss(grow(writer, 100_000), 2, tokens)
+def test_a_run_of_misses_is_priced_as_a_miss_until_a_request_hits(writer):
+    miss(grow(writer, 100_000), 2)
     assert cache(writer).is_warm
-    miss(writer, 1, tokens)
+    miss(writer, 1)
     advice = advice_of(writer)
     price = advice.prices[CONTINUE]
     assert advice.inputs.cache.state == "cold"
     assert price.usd_low <= price.usd_warm < price.usd == price.usd_cold
     writer.turn("Go on.")
     assert cache(writer).is_warm
+
+
+def test_misses_with_hits_between_them_only_raise_a_doubt(writer):
+    miss(grow(writer, 100_000), 4, tokens=1_000)
+    assert cache(writer).is_warm
+    assert cache(writer).doubt
 
 
 def test_expiries_make_no_run(writer):

@@ -88,7 +88,7 @@ class Meter:
             output=self.learner.output,
             restarts=self.misses.restarts,
             recent_misses=self.misses.lately(count),
-            misses_in_a_row=self.misses.in_a_row(at_a_prompt=self._typed_chars is not None or not self.busy),
+            misses_in_a_row=self.misses.in_a_row(count),
             in_desktop_app=self.in_desktop_app,
             effort_changed=coming.effort_changed,
             foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._prices.model(model)),
@@ -210,7 +210,6 @@ class Meter:
             self.learner.step(added + output, output, index - self._reset_at)
         if tokens.read < prefix.cached:
             self._check_for_miss(request, previous, response)
-        self.misses.count(index, request)
 
     def _learn_from_prompt(self, tokens: Tokens, previous: Request, added: int) -> None:
         if abs(added) < _LARGEST_PROMPT_EXTRA:

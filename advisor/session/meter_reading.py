@@ -56,7 +56,7 @@ class MeterReading(Struct, frozen=True, gc=False):
     output: float | None = None
     restarts: int = 0  # expiries and misses
     recent_misses: int = 0  # inside the TTL
-    misses_in_a_row: int = 0  # of the latest requests, or of the latest prompts
+    misses_in_a_row: int = 0  # of the latest requests
     in_desktop_app: bool = False
     effort_changed: bool = False  # since the last request, on a model where that may rebuild the cache
     foreign: bool = False  # another vendor's model, whose cache we know nothing of

@@ -46,23 +46,17 @@ class Misses:
         self.written_5m = 0
         self.lost_to_short_pauses = 0  # tokens that the 1h tier would have kept
         self.suspects: set[str] = set()  # what has happened since the last request
-        self._requests_in_a_row = 0
-        self._prompts_in_a_row = 0
 
-    def in_a_row(self, at_a_prompt: bool) -> int:
-        """Some set-ups miss at every request, and others only at the first request after each prompt."""
-        if not at_a_prompt:
-            return self._requests_in_a_row
-        return max(self._requests_in_a_row, self._prompts_in_a_row)
-
-    def count(self, index: int, request: Request) -> None:
-        """Call this once `check` has seen the request."""
-        missed = bool(self.rebuilds) and self.rebuilds[-1].index == index
-        if missed and self.rebuilds[-1].cause in _PASSING_CAUSES:
-            return
-        self._requests_in_a_row = self._requests_in_a_row + 1 if missed else 0
-        if request.opens_turn:
-            self._prompts_in_a_row = self._prompts_in_a_row + 1 if missed else 0
+    def in_a_row(self, requests: int) -> int:
+        """How many of the latest requests all missed, for a cause that may last."""
+        run = 0
+        for rebuild in reversed(self.rebuilds[-_LATELY:]):
+            if rebuild.index != requests - 1:
+                break
+            requests -= 1
+            if rebuild.cause not in _PASSING_CAUSES:
+                run += 1
+        return run
 
     def lately(self, requests: int) -> int:
         """Those that nothing on the screen foretold. They cluster, so the next request is in doubt."""
