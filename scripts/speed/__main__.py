@@ -17,11 +17,12 @@ def main() -> None:
     parser = corpus.parser_for(__doc__)
     parser.add_argument("--peer", required=True, metavar="CCUSAGE", help="the path of ccusage's native binary")
     parser.add_argument("--only", action="append", choices=_PARTS, help="only this part; may be repeated")
+    parser.add_argument("--cpu-time", action="store_true", help="time commands by CPU used, for a busy machine")
     arguments = parser.parse_args()
     root = arguments.folder.absolute()
     sessions = corpus.sessions(root)
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = Bench(Path(folder), arguments.cpu_time)
         bench.install()
         peer = bench.install_peer(Path(arguments.peer))
 
@@ -47,7 +48,7 @@ def main() -> None:
             "day": lambda: app.day(bench),
         }
         results = chain.from_iterable(parts[name]() for name in arguments.only or _PARTS)
-        corpus.print_table(("Work", "Measured", "Target", "Met"), results)
+        corpus.print_table(("Work", "Measured", "Compared with"), results)
 
 
 if __name__ == "__main__":

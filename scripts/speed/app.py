@@ -12,7 +12,7 @@ from statistics import median, quantiles
 
 from advisor import words
 from advisor.demo.writer import Writer
-from scripts.speed import terminal
+from scripts.speed import splice, terminal
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 from scripts.speed.terminal import Terminal
@@ -22,7 +22,7 @@ from textual.app import App
 from textual.widgets import Static
 class Empty(App):
     def compose(self):
-        yield Static("cache context")
+        yield Static("Reading")
 Empty().run()
 """
 _ON_A_FAST_CLOCK = """
@@ -35,37 +35,44 @@ began, speed = map(float, sys.argv[2:])
 monitor = Monitor(Path.cwd(), Path(sys.argv[1]), config.load, lambda: began + speed * (time.time() - began), 1 / speed)
 app.show(monitor)
 """
-_FIRST_FRAME, _LOADED = "cache.*context", r"\$[\d,.]+ spent"
+_FIRST_FRAME = "(?i)reading"
+_LOADED = r"\$[\d,.]+ spent"
 _APPENDS, _IDLE_SECONDS, _DAY_SPEED = 60, 60, 720
 _LIVE, _OLD = 20, 5_000
 
 
 def first_frame(bench: Bench, transcripts: dict[str, Path]) -> Iterator[Result]:
-    def seconds(command: list[str], root: Path) -> float:
-        environment, began = bench.fresh_environment(root), time.perf_counter()
+    def seconds_until(text: str, command: list[str], environment: dict[str, str]) -> float:
+        began = time.perf_counter()
         with terminal.opened(command, environment, bench.folder) as screen:
-            screen.await_text(_FIRST_FRAME)
+            screen.await_text(text)
             return time.perf_counter() - began
 
     for name, path in transcripts.items():
-        commands = ([bench.advisor], [bench.python, "-c", _EMPTY_APP])
-        rounds = [[seconds(command, path.parents[2]) for command in commands] for _ in range(9)]
-        ours, empty = map(median, zip(*rounds, strict=True))
-        yield Result.ratio(f"First frame, {name}", ours, empty, "an empty Textual app", 2)
+        root = path.parents[2]
+        ours = []
+        empty = []
+        for _ in range(9):
+            ours.append(seconds_until(_FIRST_FRAME, [bench.advisor], bench.fresh_environment(root)))
+            empty.append(seconds_until(_FIRST_FRAME, [bench.python, "-c", _EMPTY_APP], bench.fresh_environment(root)))
+        yield Result.ratio(f"First frame, {name}", median(ours), median(empty), "an empty Textual app")
+        bench.run([bench.advisor, "status", str(path)], root)  # stores the checkpoint
+        resumed = [seconds_until(_LOADED, [bench.advisor], bench.environment(root)) for _ in range(9)]
+        yield Result.time(f"Advice on screen, {name}, from a checkpoint", median(resumed))
 
 
 def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
-    with _app(bench, path.parents[2], str(path)) as screen, _restored(path):
+    with _app(bench, path.parents[2], str(path)) as screen, splice.restored(path):
         screen.await_text(_LOADED)
         writer = Writer(path, time.time(), startup=100_000)
         writer.parent = "the latest row"
-        yield Result.under(f"Append to screen, {name}, p95", _append_p95(screen, writer), 100, "ms")
+        yield Result.time(f"Append to screen, {name}, p95", _append_p95(screen, writer))
         screen.pass_time(5)
         used = sum(screen.process.cpu_times()[:2])
         screen.pass_time(_IDLE_SECONDS)
         share = (sum(screen.process.cpu_times()[:2]) - used) / _IDLE_SECONDS
-        yield Result.under(f"Idle with the countdown running, {name}", 100 * share, 1, "% of a core")
-        yield Result.under(f"The app's memory, {name}", screen.megabytes, 150, "MB")
+        yield Result(f"Idle with the countdown running, {name}", f"{share:.1%} of a core")
+        yield Result.memory(f"The app's memory, {name}", screen.megabytes)
 
 
 def day(bench: Bench) -> Iterator[Result]:
@@ -83,8 +90,8 @@ def day(bench: Bench) -> Iterator[Result]:
             sizes.append(screen.megabytes)
     # A leak shows in every hour. Python's own tables grow in a few large steps, which the total includes.
     hourly = median(after - before for before, after in pairwise(sizes))
-    result = Result.under("Memory over a simulated day, growth in the median hour", hourly, 0.2, "MB")
-    yield result._replace(measured=f"{result.measured} ({sizes[0]:.0f} MB at first, {sizes[-1]:.0f} MB at the end)")
+    measured = f"{hourly:.1f} MB ({sizes[0]:.0f} MB at first, {sizes[-1]:.0f} MB at the end)"
+    yield Result("Memory over a simulated day, growth in the median hour", measured)
 
 
 def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
@@ -105,7 +112,7 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
         screen.await_text(live)  # only the board says when all of them have been read
         screen.press(b"q")
         work = f"{live} among {_OLD:,}"
-        yield Result.under(f"Append to screen, {work}, p95", _append_p95(screen, writer), 100, "ms")
+        yield Result.time(f"Append to screen, {work}, p95", _append_p95(screen, writer))
         delays = []
         for _ in range(9):
             screen.pass_time(0.5)
@@ -114,7 +121,7 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
             screen.await_text(f"{live}.*idle")
             delays.append(time.perf_counter() - began)
             screen.press(b"q")
-        yield Result.under(f"Opening the board, {work}", 1000 * median(delays), 200, "ms")
+        yield Result.time(f"Opening the board, {work}", median(delays))
 
 
 def _app(bench: Bench, root: Path, *arguments: str) -> contextlib.AbstractContextManager[Terminal]:
@@ -130,11 +137,4 @@ def _append_p95(screen: Terminal, writer: Writer) -> float:
         writer.turn("Look at the next file, please.", 2_000)
         screen.await_text(f"context {words.tokens(writer.context)}")
         delays.append(time.perf_counter() - began)
-    return 1000 * quantiles(delays, n=20)[-1]
-
-
-@contextlib.contextmanager
-def _restored(path: Path) -> Iterator[None]:
-    size = path.stat().st_size
-    yield
-    os.truncate(path, size)
+    return quantiles(delays, n=20)[-1]

@@ -20,8 +20,9 @@ class Ran(Struct):
 
 
 class Bench:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, cpu_time: bool = False) -> None:
         self.folder = folder
+        self._cpu_time = cpu_time
         self.python = str(folder / "venv/bin/python")
         self.advisor = str(folder / "venv/bin/session-advisor")
 
@@ -44,16 +45,16 @@ class Bench:
         home = self.folder / "home"
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
-        return self._environment(root)
+        return self.environment(root)
 
-    def _environment(self, root: Path) -> dict[str, str]:
+    def environment(self, root: Path) -> dict[str, str]:
         home = self.folder / "home"
         scratch = {"HOME": str(home), "TMPDIR": str(home), "CLAUDE_CONFIG_DIR": str(root)}
         return scratch | {"PATH": os.defpath, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
 
     def run(self, command: list[str], root: Path, stdin: str = "", again: bool = False) -> Ran:
         """`again` keeps what the run before it stored."""
-        environment = self._environment(root) if again else self.fresh_environment(root)
+        environment = self.environment(root) if again else self.fresh_environment(root)
         began = time.perf_counter()
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=self.folder, text=True) as process:
@@ -62,7 +63,10 @@ class Bench:
             process.stdin.close()
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        if self._cpu_time:
+            seconds = usage.ru_utime + usage.ru_stime
         if status:
             raise SystemExit(f"{' '.join(command)} failed")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Ran(time.perf_counter() - began, peak_bytes / 1e6, output)
+        return Ran(seconds, peak_bytes / 1e6, output)

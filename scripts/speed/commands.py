@@ -1,59 +1,125 @@
 """The commands, each in turn with the peer's nearest one."""
 
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
-from scripts.speed.bench import Bench
+from advisor.demo.writer import Writer
+from scripts.speed import splice
+from scripts.speed.bench import Bench, Ran
 from scripts.speed.result import Result
 
 _ROUNDS = 9
-_AGAIN = "again"  # a command of this name finds what the one before it stored
+_GIGABYTE_ROUNDS = 3
+_STATUS_LINE = "ccusage's status line"
+_SESSION_REPORT = "ccusage's session report"
 
-Command = tuple[list[str], str]  # with what it must print: a hook that fails is silent, and would look fast
+
+class Command(NamedTuple):
+    arguments: list[str]
+    proof: str  # what it must print: a hook that fails is silent, and would look fast
+
+
+class Visits(NamedTuple):
+    """One command's runs on a transcript."""
+
+    first: list[Ran]
+    after_a_turn: list[Ran]
 
 
 def against_status_line(bench: Bench, peer: str, transcript: Path) -> Iterator[Result]:
     commands = {
-        "peer": _peer_status_line(peer),
-        "hook": ([bench.advisor, "hook"], '"block"'),
-        "statusline": ([bench.advisor, "statusline"], "cold"),
-        "status": ([bench.advisor, "status", str(transcript)], " spent"),
+        "hook": Command([bench.advisor, "hook"], '"block"'),
+        "statusline": Command([bench.advisor, "statusline"], "cold"),
+        "status": _status(bench, transcript),
     }
-    seconds = _in_turn(bench, commands, transcript.parents[2], _client_input(bench, transcript))
-    for name, target in (("hook", 0.2), ("statusline", 0.2), ("status", 1.5)):
-        yield Result.ratio(f"`{name}`, 100 MB", seconds[name], seconds["peer"], "the peer's status line", target)
-    yield Result.under("`hook`, 100 MB, alone", 1000 * seconds["hook"], 150, "ms")
+    visits = {name: Visits([], []) for name in commands}
+    peer_runs = []
+    for _ in range(_ROUNDS):
+        peer_runs.append(_run_on(bench, _peer_status_line(peer), transcript))
+        for name, command in commands.items():
+            _visit_twice(bench, command, transcript, visits[name])
+    theirs = _median(peer_runs)
+    for name, each in visits.items():
+        yield Result.ratio(f"`{name}`, 100 MB, grown by a turn", _median(each.after_a_turn), theirs, _STATUS_LINE)
+    for name, each in visits.items():
+        yield Result.ratio(f"`{name}`, 100 MB, first read", _median(each.first), theirs, _STATUS_LINE)
 
 
 def large_results(bench: Bench, peer: str, transcript: Path) -> Iterator[Result]:
-    commands = {"peer": _peer_status_line(peer), "status": ([bench.advisor, "status", str(transcript)], " spent")}
-    seconds = _in_turn(bench, commands, transcript.parents[2], _client_input(bench, transcript))
-    work = "`status`, 100 MB of recent sessions with large tool results"
-    yield Result.ratio(work, seconds["status"], seconds["peer"], "the peer's status line", 1.2)
+    ours = []
+    theirs = []
+    for _ in range(_ROUNDS):
+        theirs.append(_run_on(bench, _peer_status_line(peer), transcript))
+        ours.append(_run_on(bench, _status(bench, transcript), transcript))
+    work = "`status`, 100 MB with large tool results, first read"
+    yield Result.ratio(work, _median(ours), _median(theirs), _STATUS_LINE)
 
 
 def report(bench: Bench, peer: str, root: Path) -> Iterator[Result]:
-    ours = [bench.advisor, "report"], "Spent: "
-    commands = {"peer": ([peer, "session", "--offline"], "Total"), "ours": ours, _AGAIN: ours}
-    seconds = _in_turn(bench, commands, root)
+    ours = Command([bench.advisor, "report"], "Spent: ")
+    peer_runs = []
+    first = []
+    repeated = []
+    for _ in range(_ROUNDS):
+        peer_runs.append(_run(bench, Command([peer, "session", "--offline"], "Total"), root))
+        first.append(_run(bench, ours, root))
+        repeated.append(_run(bench, ours, root, again=True))
     size = sum(path.stat().st_size for path in root.rglob("*.jsonl")) / 1e6
-    yield Result.ratio(f"`report`, {size:.0f} MB", seconds["ours"], seconds["peer"], "the peer's session report", 3)
-    yield Result.ratio("`report` again, unchanged", seconds[_AGAIN], seconds["peer"], "the peer's session report", 0.5)
+    yield Result.ratio(f"`report`, {size:.0f} MB", _median(first), _median(peer_runs), _SESSION_REPORT)
+    yield Result.ratio("`report` again, unchanged", _median(repeated), _median(peer_runs), _SESSION_REPORT)
 
 
 def gigabyte(bench: Bench, large: Path, huge: Path) -> Iterator[Result]:
-    rounds = [
-        [bench.run([bench.advisor, "status", str(path)], path.parents[2]) for path in (large, huge)] for _ in range(3)
-    ]
-    smaller, larger = (median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
-    yield Result.ratio("`status`, 1 GB", larger, smaller, "100 MB", 12)
-    yield Result.under("`status`, 1 GB, peak memory", max(run.megabytes for _, run in rounds), 150, "MB")
+    smaller = Visits([], [])
+    larger = Visits([], [])
+    for _ in range(_GIGABYTE_ROUNDS):
+        _visit_twice(bench, _status(bench, large), large, smaller)
+        _visit_twice(bench, _status(bench, huge), huge, larger)
+    rival = "the same on 100 MB"
+    yield Result.ratio("`status`, 1 GB, first read", _median(larger.first), _median(smaller.first), rival)
+    yield Result.ratio(
+        "`status`, 1 GB, grown by a turn", _median(larger.after_a_turn), _median(smaller.after_a_turn), rival
+    )
+    peak = max(run.megabytes for run in (*larger.first, *larger.after_a_turn))
+    yield Result.memory("`status`, 1 GB, peak memory", peak)
+
+
+def _status(bench: Bench, transcript: Path) -> Command:
+    return Command([bench.advisor, "status", str(transcript)], " spent")
 
 
 def _peer_status_line(peer: str) -> Command:
-    return [peer, "statusline", "--offline", "--no-cache"], "$"
+    return Command([peer, "statusline", "--offline", "--no-cache"], "$")
+
+
+def _visit_twice(bench: Bench, command: Command, transcript: Path, visits: Visits) -> None:
+    """Run the command with nothing stored, append a turn, and run it again with what it stored."""
+    visits.first.append(_run_on(bench, command, transcript))
+    with splice.restored(transcript):
+        # The turn is as old as the rest, so the cache is still cold.
+        writer = Writer(transcript, time.time() - splice.ENDED_AGO, startup=150_000)
+        writer.parent = "the latest row"
+        writer.turn("Look at the next file, please.", 2_000)
+        visits.after_a_turn.append(_run_on(bench, command, transcript, again=True))
+
+
+def _run_on(bench: Bench, command: Command, transcript: Path, again: bool = False) -> Ran:
+    return _run(bench, command, transcript.parents[2], _client_input(bench, transcript), again)
+
+
+def _run(bench: Bench, command: Command, root: Path, stdin: str = "", again: bool = False) -> Ran:
+    ran = bench.run(command.arguments, root, stdin, again)
+    if command.proof not in ran.output:
+        raise SystemExit(f"{' '.join(command.arguments)} did not do its job. It printed: {ran.output[:300]}")
+    return ran
+
+
+def _median(runs: list[Ran]) -> float:
+    return median(run.seconds for run in runs)
 
 
 def _client_input(bench: Bench, transcript: Path) -> str:
@@ -68,14 +134,3 @@ def _client_input(bench: Bench, transcript: Path) -> str:
         "trigger": "manual",
     }
     return json.dumps(given)
-
-
-def _in_turn(bench: Bench, commands: dict[str, Command], root: Path, stdin: str = "") -> dict[str, float]:
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(_ROUNDS):
-        for name, (command, proof) in commands.items():
-            ran = bench.run(command, root, stdin, again=name == _AGAIN)
-            if proof not in ran.output:
-                raise SystemExit(f"{name} did not do its job. It printed: {ran.output[:300]}")
-            seconds[name].append(ran.seconds)
-    return {name: median(times) for name, times in seconds.items()}

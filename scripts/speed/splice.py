@@ -1,6 +1,7 @@
 """One transcript of any size, from real sessions laid end to end, so that rows have their real mix and density."""
 
 import contextlib
+import os
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from advisor.transcript import fields
 from advisor.transcript.events import Place
 
 _LONGEST_PAUSE = 600
-_ENDED_AGO = 2 * 3600  # so that the cache is cold, and the guard has all its work to do
+ENDED_AGO = 2 * 3600  # so that the cache is cold, and the guard has all its work to do
 _RECENT = (2, 1, 100)
 
 
@@ -40,7 +41,7 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
         if (total := total + session.stat().st_size) >= size:
             break
     lengths = {session: sum(pause for _, pause in _rows(session)) for session in set(chosen)}
-    clock = time.time() - _ENDED_AGO - sum(lengths[session] for session in chosen)
+    clock = time.time() - ENDED_AGO - sum(lengths[session] for session in chosen)
     path.parent.mkdir(parents=True, exist_ok=True)
     latest = None
     with path.open("wb") as file:
@@ -57,6 +58,14 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
                 latest = row.get("uuid") or latest
                 file.write(msgspec.json.encode(row) + b"\n")
     return path
+
+
+@contextlib.contextmanager
+def restored(path: Path) -> Iterator[None]:
+    """Takes off whatever is appended meanwhile."""
+    size = path.stat().st_size
+    yield
+    os.truncate(path, size)
 
 
 def _rows(session: Path) -> Iterator[tuple[dict[str, Any], float]]:
