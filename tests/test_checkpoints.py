@@ -14,7 +14,7 @@ import pytest
 
 from advisor.advice import calibrations
 from advisor.demo.writer import Writer
-from advisor.session import checkpoint, checkpoint_files, reader, versions
+from advisor.session import checkpoint, checkpoint_files, pickling, reader, versions
 from advisor.transcript import tail
 from advisor.usage import Tokens
 from tests.support import START, Driver, advice_of, busy_day, configure, grow, iso, load_setup, register
@@ -128,6 +128,27 @@ def test_another_process_with_another_hash_seed_resumes_to_the_same_advice(tmp_p
     )
     assert done.stderr == ""
     assert done.stdout.splitlines() == [ascii(afresh(writer)) for writer in writers]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_state_whose_long_tables_were_stored_in_slices_resumes_the_same(writer, monkeypatch, parsed, seed):
+    monkeypatch.setattr(pickling, "_LONG_TABLE", 20)
+    writer.turn("Begin.", 30_000)
+    writer.turn("Landmark.")
+    for number in range(70):
+        writer.wait(4_000 if number % 9 == 0 else 10)
+        writer.turn(f"Request {number}.")
+    data = writer.path.read_bytes()
+    cut = random.Random(seed).randrange(len(data) - 50_000, len(data))
+    os.truncate(writer.path, cut)
+    reader.read(writer.path, prices())
+    with writer.path.open("ab") as file:
+        file.write(data[cut:])
+    parsed.clear()
+    resumed = reader.read(writer.path, prices())
+    assert not was_read_afresh(parsed)
+    assert outcome(resumed, writer.at) == afresh(writer)
+    assert len(resumed.session.meter.requests) == len(resumed.session.ledger.charges) == 73
 
 
 def test_a_call_that_is_logged_late_still_takes_its_place_among_the_rows(writer):
@@ -289,7 +310,8 @@ def test_a_pickle_that_names_a_function_does_not_run_it(writer, stored, tmp_path
             return os.mkdir, (str(tmp_path / "made"),)
 
     key = checkpoint._key(writer.path, prices())
-    checkpoint_files.write(stored.name, writer.path, key, pickle.dumps(MakesAFolder()))
+    with checkpoint_files.writing(stored.name, writer.path, key) as file:
+        pickle.dump(MakesAFolder(), file)
     assert outcome(reader.read(writer.path, prices()), writer.at) == afresh(writer)
     assert not (tmp_path / "made").exists()
 
@@ -321,11 +343,12 @@ def test_a_draft_that_a_killed_process_left_is_deleted(writer, stored):
 
 
 def test_a_full_disk_changes_no_answer_and_keeps_the_earlier_checkpoint(writer, stored, monkeypatch):
-    def full(_):
+    def fills_up(_, file):
+        file.write(b"The first half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = stored.read_bytes()
-    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(pickling, "dump", fills_up)
     writer.turn("One more.")
     assert outcome(reader.read(writer.path, prices()), writer.at) == afresh(writer)
     assert checkpoints() == [stored] and stored.read_bytes() == before

@@ -4,51 +4,38 @@ A checkpoint is disposable. Whatever is wrong with it, it is deleted and the tra
 """
 
 import contextlib
-import io
 import os
-import pickle
 import zlib
 from pathlib import Path
 
 from advisor.baseline.table import PriceTable
-from advisor.session import checkpoint_files, versions
+from advisor.session import checkpoint_files, pickling, versions
 from advisor.session.reading_state import ReadingState
-from advisor.transcript.events import Quotation
 from advisor.transcript.file_mark import FileMark
 
-_MODULES_OF_THE_STATE = (
-    "advisor.baseline.",
-    "advisor.session.",
-    "advisor.transcript.",
-    "advisor.usage",
-    "collections",
-    "pathlib",
-)
-_PLAIN_TYPES = ("dict", "float", "int", "list", "set", "str", "tuple")
+
+class _Checkpoint:
+    def __init__(self, state: ReadingState) -> None:
+        self.state = state
+        self.marks = [FileMark.of(tail.path, tail.offset) for tail in state.tails if tail.offset]
 
 
 def save(state: ReadingState, prices: PriceTable) -> None:
     """It never fails, since nothing depends on a checkpoint."""
     path = state.session.path
-    with contextlib.suppress(OSError, pickle.PicklingError, RecursionError):
-        marks = [FileMark.of(tail.path, tail.offset) for tail in state.tails if tail.offset]
-        packed = io.BytesIO()
-        pickler = pickle.Pickler(packed, pickle.HIGHEST_PROTOCOL)
-        pickler.dispatch_table = {Quotation: _as_masked_text}
-        pickler.dump((marks, state))
-        del pickler  # its table of every object is large
-        checkpoint_files.write(_name(path, state.has_subagents), path, _key(path, prices), packed.getvalue())
+    name = _name(path, state.has_subagents)
+    with contextlib.suppress(Exception), checkpoint_files.writing(name, path, _key(path, prices)) as file:
+        pickling.dump(_Checkpoint(state), file)
 
 
 def load(path: Path, prices: PriceTable, with_subagents: bool) -> ReadingState | None:
     name = _name(path, with_subagents)
-    packed = checkpoint_files.read(name, path, _key(path, prices))
-    if packed is None:
+    if not os.path.exists(checkpoint_files.folder() / name):
         return None
-    with contextlib.suppress(Exception):  # unpickling can raise almost anything
-        marks, state = _StateUnpickler(packed).load()
-        if isinstance(state, ReadingState) and all(mark.still_holds() for mark in marks):
-            return state
+    with contextlib.suppress(Exception), checkpoint_files.reading(name, path, _key(path, prices)) as file:
+        stored = pickling.load(file)
+        if isinstance(stored, _Checkpoint) and all(mark.still_holds() for mark in stored.marks):
+            return stored.state
     checkpoint_files.delete(name)
     return None
 
@@ -64,19 +51,3 @@ def _name(path: Path, with_subagents: bool) -> str:
 def _key(path: Path, prices: PriceTable) -> bytes:
     """The state holds the path as it was spelled, so that is part of the key too."""
     return ascii([str(path), versions.CODE, versions.of_prices(prices)]).encode()
-
-
-def _as_masked_text(quotation: Quotation) -> tuple[type[str], tuple[str]]:
-    """A quotation holds a reply before masking, which must not reach the disk."""
-    return str, (str(quotation),)
-
-
-class _StateUnpickler(pickle.Unpickler):
-    """It builds only the classes that a state is made of, so a pickle cannot name a function to run."""
-
-    def find_class(self, module: str, name: str) -> type:
-        if module.startswith(_MODULES_OF_THE_STATE) or (module == "builtins" and name in _PLAIN_TYPES):
-            found = super().find_class(module, name)
-            if isinstance(found, type) and found.__module__ == module:
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} is no part of a reading state")

@@ -1,13 +1,14 @@
-"""The folder of checkpoints. Each file holds its transcript's path, a key, the content and a checksum."""
+"""The folder of checkpoints. Each file holds its transcript's path, a key, a checksum and the content."""
 
 import contextlib
-import io
 import os
 import stat
 import sys
 import time
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from advisor import locations, storage
 
@@ -22,36 +23,52 @@ def folder() -> Path:
     return locations.state_folder() / "checkpoints"
 
 
-def write(name: str, transcript: Path, key: bytes, content: bytes) -> None:
-    """Raises OSError."""
+@contextlib.contextmanager
+def writing(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
+    """A stream for the content. The file appears whole or not at all. Raises OSError."""
     folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder().mkdir(mode=0o700, exist_ok=True)
-    if _folder_is_private():
-        storage.write(folder() / name, b"".join([_header(transcript, key), content, _checksum(content)]))
-
-
-def read(name: str, transcript: Path, key: bytes) -> io.BytesIO | None:
-    """The content, if it is whole, has this key, and nobody else could have written it. Otherwise it is deleted."""
-    path = folder() / name
-    header = _header(transcript, key)
+    if not _folder_is_private():
+        raise PermissionError(f"others can use {folder()}")
+    draft = folder() / f".{name}.{os.urandom(6).hex()}.tmp"
     try:
-        if not _folder_is_private():
-            return None
-        status = path.lstat()
-        if stat.S_ISREG(status.st_mode) and _is_private(status):
-            data = path.read_bytes()
-            content = data[len(header) : -_CHECKSUM_BYTES]
-            if data.startswith(header) and data.endswith(_checksum(content)):
-                return io.BytesIO(content)
-    except OSError:
-        return None
-    delete(name)
-    return None
+        with open(draft, "x+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(_header(transcript, key) + bytes(_CHECKSUM_BYTES))
+            content_start = file.tell()
+            yield file
+            checksum = _checksum(file, content_start)
+            file.seek(content_start - _CHECKSUM_BYTES)
+            file.write(checksum)
+        # There is no need to wait for the disk: what a power cut leaves fails its checksum.
+        draft.replace(folder() / name)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def reading(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
+    """The content, if it is whole, has this key, and nobody else could have written it. Raises OSError, ValueError."""
+    path = folder() / name
+    if not _folder_is_private() or not stat.S_ISREG(path.lstat().st_mode):
+        raise PermissionError(f"{path} is no file in a private folder")
+    header = _header(transcript, key)
+    with path.open("rb") as file:
+        if not _is_private(os.fstat(file.fileno())):
+            raise PermissionError(f"others can use {path}")
+        if file.read(len(header)) != header:
+            raise ValueError(f"{path} has another key")
+        checksum = file.read(_CHECKSUM_BYTES)
+        content_start = file.tell()
+        if checksum != _checksum(file, content_start):
+            raise ValueError(f"{path} is damaged")
+        file.seek(content_start)
+        yield file
 
 
 def delete(name: str) -> None:
     with contextlib.suppress(OSError):  # another process may have been quicker
-        (folder() / name).unlink()
+        if _folder_is_private():
+            (folder() / name).unlink()
 
 
 def tidy() -> None:
@@ -85,8 +102,12 @@ def _header(transcript: Path, key: bytes) -> bytes:
     return os.fsencode(transcript.absolute()) + _END + key + _END
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+def _checksum(file: BinaryIO, start: int) -> bytes:
+    file.seek(start)
+    checksum = 0
+    while piece := file.read(1 << 18):
+        checksum = zlib.crc32(piece, checksum)
+    return checksum.to_bytes(_CHECKSUM_BYTES)
 
 
 def _folder_is_private() -> bool:

@@ -22,7 +22,7 @@ from advisor.transcript.parse import belongs_to
 from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
 CHECKPOINT_BYTES = 2 << 20  # less than this is about as quick to read again as to store
-_LONG_READ_BYTES = 128 << 20
+_LONG_READ_BYTES = 256 << 20
 _HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
