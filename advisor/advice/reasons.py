@@ -7,7 +7,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.rules.contract import RuleContext
 
-SAID_NOT_NOW = 'You said "not now". The advice comes back when more is at stake.'
+SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
 # We cannot know whether the user saw the earlier advice, so this does not say that they turned it down.
 STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
 
