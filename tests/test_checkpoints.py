@@ -193,7 +193,7 @@ def test_a_small_file_leaves_nothing(writer, monkeypatch):
 
 def test_a_very_long_read_that_is_stopped_keeps_its_progress(writer, monkeypatch):
     monkeypatch.setattr(reader, "_LONG_READ_BYTES", 50_000)
-    read = reader.Reader(grow(writer, 120_000).path, prices())
+    read = reader.Reader(grow(writer, 120_000).path, prices(), purpose="advice")
     read.resume()
     read.poll(60_000)
     assert not read.caught_up

@@ -193,7 +193,9 @@ class Reader:
             return
         enough = CHECKPOINT_BYTES
         if is_partway:
-            # The client stops a hook that takes too long, so a very long read stores its progress each time it doubles.
+            # The client stops a hook that takes too long, so a very long read for advice stores its progress.
+            if self._purpose != "advice":
+                return
             enough = max(_LONG_READ_BYTES, self._bytes_in_checkpoint)
         if self.bytes_read - self._bytes_in_checkpoint >= enough:
             checkpoint.save(self._state, self._prices)
