@@ -1,4 +1,4 @@
-"""The mod's side of the mailbox, for tests that need no client."""
+"""The plugin's side of the mailbox, for tests that need no client."""
 
 import contextlib
 import json
@@ -9,15 +9,16 @@ from pathlib import Path
 import msgspec
 
 from advisor import storage
-from advisor.acting import mailbox
+from advisor.acting import keeping_warm, mailbox
 from advisor.acting.protocol import PROTOCOL
+from advisor.advice.loading import quick_advice
 from advisor.commands import plugin
-from tests.support import claude_root, register, usage
+from tests.support import claude_root, load_setup, register, usage
 
 
-def beat(session_id, at=None, prompt="p1"):
+def beat(session_id, at=None, prompt="p1", **more):
     path = Path(mailbox.empty_schedule(session_id).heartbeat_file)
-    storage.save(path, {"at": time.time() if at is None else at, "prompt": prompt})
+    storage.save(path, {"at": time.time() if at is None else at, "prompt": prompt, **more})
 
 
 def answer(order, at=None, **result):
@@ -25,19 +26,21 @@ def answer(order, at=None, **result):
 
 
 @contextlib.contextmanager
-def listening(session_id, **result):
+def listening(session_id, beats=True, **result):
     """Answers every order with `result`. Gives the orders as they are taken."""
-    taken, done = [], threading.Event()
+    taken = []
+    done = threading.Event()
     waiting = Path(mailbox.empty_schedule(session_id).order_file)
 
     def listen():
-        while not done.wait(0.01):
+        while not done.wait(0.005):
             with contextlib.suppress(FileNotFoundError):
                 claimed = waiting.replace(waiting.with_suffix(".taken"))
                 taken.append(json.loads(claimed.read_bytes()))
                 answer(taken[-1], **result)
 
-    beat(session_id)
+    if beats:
+        beat(session_id)
     thread = threading.Thread(target=listen)
     thread.start()
     try:
@@ -47,38 +50,64 @@ def listening(session_id, **result):
         thread.join()
 
 
-class Mod:
-    """Consults the program as the mod does, on the writer's clock, and bills pings as the API would."""
+class FakePlugin:
+    """Consults the program as the plugin does, on the writer's clock, and bills pings as the API would."""
 
-    def __init__(self, writer):
-        self.writer, self.orders, self.lines = writer, [], []
-        self.report = {"session": writer.path.stem, "transcript": str(writer.path), "prompt": "p1"}
+    def __init__(self, writer, slot=1):
+        self.writer = writer
+        self.id = writer.path.stem
+        self.orders = []
+        self.lines = []
+        self.state = {"session": self.id, "transcript": str(writer.path), "prompt": "p1"}
         self.result = None  # for the next order, in place of a hit
-        register(writer)
+        self.schedule = None
+        register(writer, slot)
 
-    def consult(self, occasion="change", **changes):
-        """Obeys any order, and reports again. Gives the last reply."""
+    def ask(self, trigger="change", **changes):
+        """One call to the program, without obeying its order."""
         writer = self.writer
-        self.report |= {"model": writer.model, "expiresAt": writer.touched + writer.ttl, **changes}
-        asked = json.dumps({"protocol": PROTOCOL, "occasion": occasion, "report": self.report})
-        reply = json.loads(msgspec.json.encode(plugin.reply_to(claude_root(), asked.encode(), writer.at)))
-        self.lines += filter(None, [reply["text"]])
-        if reply["order"] is None:
-            return reply
-        self._obey(reply["order"])
+        self.state |= {"model": writer.model, "expiresAt": writer.touched + writer.ttl, **changes}
+        request = json.dumps({"protocol": PROTOCOL, "trigger": trigger, "state": self.state})
+        response = json.loads(msgspec.json.encode(plugin.respond(claude_root(), request.encode(), writer.at)))
+        self.lines += filter(None, [response["text"]])
+        self.schedule = response["schedule"] or self.schedule
+        self.beat()
+        return response
+
+    def beat(self):
+        ping_at = self.schedule["pingAt"] if self.schedule else None
+        beat(self.id, self.writer.at, pingAt=ping_at, pingObstacle=self.state.get("pingObstacle"))
+
+    def consult(self, trigger="change", **changes):
+        """Obeys any order, and reports again. Gives the last response."""
+        response = self.ask(trigger, **changes)
+        if response["order"] is None:
+            return response
+        self._obey(response["order"])
         return self.consult()
+
+    def keep_warm(self, minutes, cap_usd=None):
+        """As when the user confirms it in the app."""
+        setup = load_setup()
+        self.beat()
+        advice = quick_advice(self.writer.path, self.writer.at, setup)
+        with listening(self.id, beats=False):
+            return keeping_warm.start(advice, setup, self.writer.at + 60 * minutes, cap_usd)
 
     def stay_away(self, seconds):
         """Gives the last schedule."""
-        until, schedule = self.writer.at + seconds, self.consult()["schedule"]
-        while schedule["wakeAt"] and schedule["wakeAt"] <= until:
-            self.writer.at = schedule["wakeAt"]
-            schedule = self.consult("wake")["schedule"]
+        until = self.writer.at + seconds
+        self.consult()
+        while self.schedule["wakeAt"] and self.schedule["wakeAt"] <= until:
+            self.writer.at = self.schedule["wakeAt"]
+            self.consult("wake")
         self.writer.at = until
-        return schedule
+        self.beat()
+        return self.schedule
 
     def _obey(self, order):
-        writer, at = self.writer, self.writer.at
+        writer = self.writer
+        at = writer.at
         assert at <= order["deadline"] < writer.touched + writer.ttl
         self.orders.append(order["action"]["type"])
         if self.result:
@@ -87,5 +116,5 @@ class Mod:
             bill = writer.compact()
             answer(order, at, usage=usage(bill.read, bill.write_5m, bill.input, bill.output))
         else:
-            answer(order, at, usage=usage(writer.cached, uncached=25, output=20))
+            answer(order, at, usage=usage(writer.cached, uncached=25, output=1))
             writer.touched = at

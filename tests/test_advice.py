@@ -154,6 +154,7 @@ class TestSteppingBack:
             type_on(large, 1)
         notify(large)
         assert move_of(large) == "handoff"
+        assert move_of(type_on(large, 2)) == "continue"
 
     def test_nor_do_prompts_after_an_interruption(self, large):
         configure('[advice]\ndisabled_rules = ["compact-pays"]')

@@ -5,14 +5,15 @@ import time
 
 import pytest
 
-from advisor.acting import orders, outcomes
+from advisor.acting import mailbox, orders, outcomes
 from advisor.advice.loading import quick_advice
+from advisor.brief import armed
 from advisor.errors import AdvisorError
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from tests.fake_mod import listening
-from tests.support import grow, load_setup, usage
+from tests.fake_mod import beat, listening
+from tests.support import claude_root, configure, grow, load_setup, register, usage
 
 
 def advice_now(writer):
@@ -29,8 +30,8 @@ def test_each_move_becomes_its_order(live, command):
     compact, handoff, clear, rewind, warm = (order["action"] for order in taken)
     assert f"/compact {compact['instructions']}" == command("status", "--json").json["moves"]["compact"]["command"]
     assert handoff["brief"].strip() == command("handoff").out.strip()
-    assert (clear, rewind) == ({"type": "load", "brief": None}, {"type": "rewind", "row": last["uuid"]})
-    assert warm["type"] == "ping"
+    assert (clear, rewind) == ({"type": "clear"}, rewind | {"row": last["uuid"], "menuAdvice": None})
+    assert warm["type"] == "warm"
     assert {(order["session"], order["prompt"]) for order in taken} == {("cart", "p1")}
     assert "other way" not in json.dumps([order["label"] for order in taken])
 
@@ -38,7 +39,7 @@ def test_each_move_becomes_its_order(live, command):
 def test_the_real_cost_is_shown_and_kept(live, command):
     writer = live()
     with listening("cart", usage=usage(100_000, uncached=5_000, output=3_000)):
-        assert "The summary cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
+        assert "It cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
     (outcome,) = outcomes.of_session("cart", load_setup().prices)
     assert outcome.billed_usd == pytest.approx(0.02 + 0.02 + 0.06)
 
@@ -138,3 +139,46 @@ def test_an_armed_brief_gives_way_to_the_plugins(live, command, monkeypatch):
     assert command("hook", stdin=given).out == ""
     monkeypatch.delenv("SESSION_ADVISOR_HANDING_OFF")
     assert command("hook", stdin=given.replace("next", "later")).out == ""
+
+
+def test_a_single_ping_is_under_the_daily_cap(live, command):
+    configure("[away]\ndaily_cap_usd = 0.04")
+    writer = live()
+    with listening("cart", usage=usage(writer.cached)) as taken:
+        first, second = command("do", "warm"), command("do", "warm")
+    assert (first.status, second.status, "today's cap" in second.err, len(taken)) == (0, 1, True, 1)
+
+
+def test_a_ping_that_nobody_took_is_not_counted(live, command, monkeypatch):
+    monkeypatch.setattr(mailbox, "TAKE_SECONDS", 0.05)
+    live()
+    beat("cart")
+    assert command("do", "warm").status == 1
+    assert outcomes.of_session("cart", load_setup().prices) == []
+
+
+def test_a_rewind_past_an_edit_is_left_to_the_clients_menu(live, command):
+    writer = live()
+    writer.prompt("Try the other way.")
+    writer.read("big.py", 9_000)
+    writer.edit("cart.py")
+    writer.reply()
+    writer.turn("And?", 10)
+    with listening("cart", refusal="menu") as taken:
+        ran = command("do", "rewind")
+    assert taken[0]["action"]["menuAdvice"] in ran.err
+    assert (ran.status, 'pick "Try the other way."' in ran.err, "2 prompts" in ran.err) == (1, True, True)
+
+
+def test_a_session_that_is_open_twice_gets_no_order(live, command):
+    register(live(), slot=2)
+    with listening("cart") as taken:
+        ran = command("do", "handoff")
+    assert (ran.status, "open in 2 terminals" in ran.err, taken) == (1, True, [])
+
+
+@pytest.mark.parametrize(("hours", "arrives"), [(23, True), (25, False)])
+def test_an_armed_brief_expires_after_a_day(writer, hours, arrives):
+    armed.arm(writer.path, writer.cwd, "# Handoff", writer.at)
+    brief = armed.deliver(claude_root(), writer.path.with_stem("next"), writer.cwd, 1, writer.at + hours * 3_600)
+    assert (brief is not None) == arrives

@@ -1,13 +1,16 @@
-"""Moves carried out from the app, with a stand-in for the mod."""
+"""Moves carried out from the app, with a stand-in for the plugin."""
 
 import time
 from pathlib import Path
 
 import pytest
 
-from advisor.acting import absence
+from advisor import locations, words
+from advisor.acting import keep_warm_run
+from advisor.brief import armed
+from advisor.live import desktop
 from advisor.live.monitor import Monitor
-from tests.fake_mod import Mod, beat, listening
+from tests.fake_mod import FakePlugin, beat, listening
 from tests.seat import opened
 from tests.support import Driver, grow, load_setup, register, usage
 
@@ -23,10 +26,10 @@ def beside(writer):
 @pytest.mark.parametrize(
     ("move", "asks", "sent", "outcome"),
     [
-        ("compact", "The transcript keeps it all", "compact", "Compacted. The summary cost $"),
-        ("handoff", "/resume brings", "load", "Handed off"),
-        ("clear", "Loses: The whole conversation.", "load", "Cleared."),
-        ("rewind", "Files are not restored.", "rewind", "Rewound."),
+        ("compact", "The transcript keeps it all", "compact", "Compacted. It cost $"),
+        ("handoff", "/resume brings", "handoff", "Handed off"),
+        ("clear", "Loses: The whole conversation.", "clear", "Cleared."),
+        ("rewind", "That is 1 prompt.", "rewind", "Rewound."),
     ],
 )
 async def test_a_move_asks_first_and_is_done_by_clicks_alone(live, move, asks, sent, outcome):
@@ -57,15 +60,50 @@ async def test_no_is_no_and_a_burst_of_yes_is_one_order(live):
     assert len(taken) == 1
 
 
-async def test_a_rewind_to_the_first_prompt_is_copied_since_the_plugin_cannot_make_it(live):
-    with listening("cart") as taken:
+async def test_a_rewind_to_the_first_prompt_opens_the_clients_menu(live):
+    with listening("cart", refusal="menu") as taken:
         async with beside(live()) as seat:
             await seat.see("plugin connected")
             await seat.press("r")
             await seat.see("Rewind to before which prompt?")
             await seat.press("home", "space")
-            await seat.hear("Copied /rewind. Then pick")
-    assert taken == []
+            await seat.click("Open the menu")
+            await seat.hear("In the rewind menu, pick")
+    assert taken[0]["action"]["menuAdvice"]
+
+
+@pytest.mark.parametrize("move", ["handoff", "clear"])
+async def test_copying_leaves_no_brief_waiting(live, command, move):
+    writer = live()
+    command("install", "--yes")
+    command("handoff", "--arm")
+    async with beside(writer) as seat:
+        await seat.click(f"{move} ")
+        await seat.press("c")
+        await seat.hear("is withdrawn")
+    assert not armed.is_armed(writer.path, writer.cwd, time.time())
+
+
+async def test_a_copy_that_no_tool_confirms_is_shown_and_not_claimed(live, monkeypatch):
+    monkeypatch.setattr(desktop, "_run", lambda *_, **__: False)
+    async with beside(live()) as seat:
+        await seat.click("clear ")
+        await seat.press("c")
+        await seat.see("may not have reached", "/clear")
+        await seat.press("escape")
+        await seat.click("handoff ")
+        await seat.press("c")
+        await seat.see("The text is in")
+        assert "Copied" not in seat.toasts
+    assert (locations.state_folder() / "copies/latest.txt").read_text(encoding="utf-8").startswith("# Handoff")
+
+
+def test_the_windows_clipboard_gets_no_byte_order_mark(monkeypatch):
+    sent = []
+    monkeypatch.setattr(desktop.sys, "platform", "win32")
+    monkeypatch.setattr(desktop, "_run", lambda _, data: sent.append(data) or True)
+    assert desktop.copy("/clear é")
+    assert sent[0].decode("utf-16-le") == "/clear é"
 
 
 async def test_c_only_copies(live):
@@ -134,18 +172,34 @@ async def test_the_board_acts_on_the_session_that_is_selected(live):
     assert (own, [order["session"] for order in taken]) == ([], ["export"])
 
 
-async def test_keeping_warm_shows_its_caps_and_starts_only_on_a_yes(live):
+async def test_keeping_warm_asks_how_long_and_keeps_its_end_on_the_screen(live):
     with listening("cart"):
         async with beside(live()) as seat:
-            await seat.press("a", "9", "0", "enter")
-            await seat.click("s Keep warm")
-            await seat.see("It spends at most $", "$5.00 a day")
-            assert absence.load("cart") is None
-            await seat.click("Keep it warm")
-            await seat.see("KEEPING WARM, next ping at", "$0.00 of $5.00")
+            await seat.press("s")
+            await seat.see("for how many", "2 pings, for up to $0.06")
+            assert keep_warm_run.load("cart") is None
+            await seat.press("enter")
+            await seat.hear("Keeping warm until")
+            run = keep_warm_run.load("cart")
+            beat("cart", pingAt=run.next_at)
+            seat.app.monitor.refresh()
+            await seat.see(f"KEEPING WARM until {words.clock(run.warm_until)}", "$0.00 of $5.00")
             await seat.click("Let it go")
             await seat.see("Stopped keeping warm.")
-    assert absence.load("cart").stopped
+    assert keep_warm_run.load("cart").stopped
+
+
+@pytest.mark.parametrize(("key", "covers_it"), [("enter", False), ("plus", True)])
+async def test_past_the_cap_it_offers_a_shorter_time_or_a_higher_cap(live, key, covers_it):
+    with listening("cart"):
+        async with beside(live()) as seat:
+            await seat.press("s", *"1200")
+            await seat.see("Raise the cap")
+            await seat.press(key)
+            await seat.hear("Keeping warm until")
+    run = keep_warm_run.load("cart")
+    assert (run.warm_until > time.time() + 1_200 * 60) == covers_it
+    assert run.promised_usd <= run.cap_usd
 
 
 async def test_a_cache_that_cannot_be_kept_says_why(live):
@@ -157,14 +211,13 @@ async def test_a_cache_that_cannot_be_kept_says_why(live):
 
 def test_no_alarm_sounds_while_a_ping_is_coming_and_the_return_is_told(new_session):
     writer = grow(new_session(at=time.time()), 300_000)
-    mod, driver = Mod(writer), Driver(writer.path)
-    absence.save(writer.path.stem, absence.Absence(writer.at))
-    mod.stay_away(3_200)
-    beat(writer.path.stem, writer.at)
-    assert driver.step(writer).leading_keeping and driver.monitor.alerts() == []
-    mod.stay_away(1_000)
+    fake, driver = FakePlugin(writer), Driver(writer.path)
+    fake.keep_warm(90)
+    fake.stay_away(3_200)
+    assert driver.step(writer).leading_keep_warm and driver.monitor.alerts() == []
+    fake.stay_away(1_000)
     writer.turn("I am back.")
-    mod.consult(prompt="p2")
+    fake.consult(prompt="p2")
     plugin = driver.step(writer).plugin
     assert "1 ping cost $0.06 and spared a rewrite" in plugin.news
     assert [round(each.billed_usd, 2) for each in plugin.ping_receipts] == [0.06]

@@ -219,7 +219,7 @@ def test_its_message_suits_summarize_from_here_too(session, hook):
 def test_a_compaction_taken_from_the_app_goes_through_and_a_typed_one_is_still_stopped(session, hook):
     writer = session()
     advice = advice_of(writer, 3_800)
-    guard.let_through(advice, instructions := advice.prices[COMPACT].action.arguments)
+    guard.let_through(advice, instructions := advice.prices[COMPACT].action.instructions)
     assert hook(writer, custom_instructions=instructions) == ""
     assert hook(writer, custom_instructions=None)["decision"] == "block"
 

@@ -1,4 +1,4 @@
-"""What the mod is told to show, and what its reports tell us."""
+"""What the plugin is told to show, and what its reports tell us."""
 
 import json
 import time
@@ -7,100 +7,104 @@ import pytest
 
 from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
+from advisor.acting.protocol import PROTOCOL
 from advisor.advice.loading import quick_advice
 from advisor.client import bridge
 from advisor.hooks import log
-from tests.fake_mod import Mod
+from tests.fake_mod import FakePlugin
 from tests.support import claude_root, client_figures, configure, grow, iso, load_setup
 
 
 @pytest.fixture
-def mod(writer):
-    return Mod(grow(writer, 180_000))
+def plugin(writer):
+    return FakePlugin(grow(writer, 180_000))
 
 
-def bands(mod):
-    return [band["text"] for band in mod.consult()["schedule"]["bands"]]
+def bands(plugin):
+    return [band["text"] for band in plugin.consult()["schedule"]["bands"]]
 
 
 def test_the_band_is_silent_while_there_is_nothing_to_do(writer):
-    assert not any(bands(Mod(grow(writer, 35_000))))
+    assert not any(bands(FakePlugin(grow(writer, 35_000))))
 
 
-def test_the_band_is_scheduled_for_the_expiry(mod):
-    now, expiring, cold = mod.consult()["schedule"]["bands"]
-    assert (expiring["start"], cold["start"]) == (mod.writer.touched + 3_000, mod.writer.touched + 3_600)
+def test_the_band_is_scheduled_for_the_expiry(plugin):
+    now, expiring, cold = plugin.consult()["schedule"]["bands"]
+    assert (expiring["start"], cold["start"]) == (plugin.writer.touched + 3_000, plugin.writer.touched + 3_600)
     assert "$" in expiring["text"]
     assert expiring["text"] not in (now["text"], cold["text"])
     configure("[plugin]\nband = false")
-    assert not any(bands(mod))
+    assert not any(bands(plugin))
 
 
-def test_advise_cannot_be_taken_for_markdown(mod):
-    mod.writer.title("``` [x](y)")
-    text = mod.consult("advise")["text"]
+def test_advise_cannot_be_taken_for_markdown(plugin):
+    plugin.writer.title("``` [x](y)")
+    text = plugin.consult("advise")["text"]
     assert "cost now" in text
     assert all(line.startswith("    ") for line in text.splitlines() if line)
 
 
-def test_prompts_are_left_alone_unless_the_user_agreed(mod):
+def test_prompts_are_left_alone_unless_the_user_agreed(plugin):
     plugin_files.install(claude_root(), Installation(["session-advisor"]))
-    mod.writer.wait(9_000)
-    assert mod.consult()["schedule"]["promptsFrom"] is mod.consult("prompt")["question"] is None
+    plugin.writer.wait(9_000)
+    assert plugin.consult()["schedule"]["promptsFrom"] is plugin.consult("prompt")["question"] is None
 
 
-def test_a_large_session_is_asked_about_from_its_expiry(mod):
+def test_a_large_session_is_asked_about_from_its_expiry(plugin):
     plugin_files.install(claude_root(), Installation(["session-advisor"], asks_when_cold=True))
-    assert mod.consult()["schedule"]["promptsFrom"] == mod.writer.touched + 3_600
-    assert mod.consult("prompt")["question"] is None
-    mod.writer.wait(9_000)
-    question = mod.consult("prompt")["question"]
+    assert plugin.consult()["schedule"]["promptsFrom"] == plugin.writer.touched + 3_600
+    assert plugin.consult("prompt")["question"] is None
+    plugin.writer.wait(9_000)
+    question = plugin.consult("prompt")["question"]
     assert question["send"].startswith("Send: about $1.")
-    assert question["handOff"].startswith("Hand off and send: about $0.")
-    assert question["order"]["action"]["brief"].startswith("# Handoff")
+    (handoff,) = question["moves"]
+    assert "about $0." in handoff["label"]
+    assert handoff["order"]["action"]["brief"].startswith("# Handoff")
     configure("[guard]\nprompt_min_extra_usd = 5")
-    assert mod.consult("prompt")["question"] is None
+    assert plugin.consult("prompt")["question"] is None
 
 
 def test_the_prompt_guard_does_not_stop_what_was_just_agreed(new_session, command):
     configure("[guard]\nprompts = true")
-    mod = Mod(grow(new_session(at=time.time() - 9_000), 180_000))
-    mod.writer.at = time.time()
-    assert mod.consult("prompt")["question"]
-    given = {"hook_event_name": "UserPromptSubmit", "prompt": "Go on.", "transcript_path": str(mod.writer.path)}
+    plugin = FakePlugin(grow(new_session(at=time.time() - 9_000), 180_000))
+    plugin.writer.at = time.time()
+    assert plugin.consult("prompt")["question"]
+    given = {"hook_event_name": "UserPromptSubmit", "prompt": "Go on.", "transcript_path": str(plugin.writer.path)}
     assert command("hook", stdin=json.dumps(given)).out == ""
 
 
-def test_a_report_stands_in_for_the_status_line(mod):
-    resets = mod.writer.at + 600
-    mod.consult()
-    mod.writer.wait(5)
-    mod.consult(model="claude-sonnet-5-6", limits=[{"kind": "five_hour", "percentUsed": 62, "resetsAt": iso(resets)}])
-    advice = quick_advice(mod.writer.path, mod.writer.at, load_setup())
+def test_a_report_stands_in_for_the_status_line(plugin):
+    resets = plugin.writer.at + 600
+    plugin.consult()
+    plugin.writer.wait(5)
+    plugin.consult(
+        model="claude-sonnet-5-6", limits=[{"kind": "five_hour", "percentUsed": 62, "resetsAt": iso(resets)}]
+    )
+    advice = quick_advice(plugin.writer.path, plugin.writer.at, load_setup())
     assert advice.inputs.cache.reason == "model switched to Sonnet 5.6"
     assert advice.plan_limits == {"five_hour": bridge.PlanLimit(62, resets)}
 
 
-def test_a_status_lines_fuller_figures_are_kept(mod):
-    client_figures(mod.writer, effort="high", fast=False)
-    mod.consult()
-    assert bridge.load(mod.writer.path.stem).effort == "high"
+def test_a_status_lines_fuller_figures_are_kept(plugin):
+    client_figures(plugin.writer, effort="high", fast=False)
+    plugin.consult()
+    assert bridge.load(plugin.writer.path.stem).effort == "high"
 
 
 @pytest.mark.parametrize("shape", [7, "text", [None, {"kind": [], "resetsAt": 1}], {"tokens": "many"}])
-def test_figures_of_a_new_shape_are_left_out(mod, shape):
-    assert mod.consult(context=shape, limits=shape)["schedule"]
-    figures = bridge.load(mod.writer.path.stem)
+def test_figures_of_a_new_shape_are_left_out(plugin, shape):
+    assert plugin.consult(context=shape, limits=shape)["schedule"]
+    figures = bridge.load(plugin.writer.path.stem)
     assert (figures.context, figures.limits) == (None, {})
 
 
 def test_a_session_with_no_transcript_yet_is_connected(command, project):
-    asked = {"protocol": 1, "occasion": "change", "report": {"session": "new", "transcript": ""}}
+    asked = {"protocol": PROTOCOL, "trigger": "change", "state": {"session": "new", "transcript": ""}}
     assert command("plugin", stdin=json.dumps(asked)).json["schedule"]["orderFile"].endswith("new.json")
 
 
-@pytest.mark.parametrize(("protocol", "logged"), [(99, "another release"), ("?", "ValidationError")])
+@pytest.mark.parametrize(("protocol", "logged"), [(1, "another release"), ("?", "ValidationError")])
 def test_a_failure_is_logged_and_gives_no_schedule(command, protocol, logged):
-    asked = {"protocol": protocol, "occasion": "change", "report": {"session": "new", "transcript": ""}}
+    asked = {"protocol": protocol, "trigger": "change", "state": {"session": "new", "transcript": ""}}
     ran = command("plugin", stdin=json.dumps(asked))
     assert (ran.status, ran.out, logged in log.latest()) == (1, "", True)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.pricing import away
-from tests.support import advice_of, grow, iso
+from tests.support import advice_of, grow, iso, respond, usage
 
 
 @pytest.fixture
@@ -20,13 +20,21 @@ def test_it_is_priced_for_the_whole_absence_and_saves_the_rewrite(short):
     assert prices.saving(KEEP_WARM) == pytest.approx(prices.cold_extra - 3 * 0.0405, abs=0.01)
 
 
-def test_how_long_it_lasts_is_set_by_the_budget_the_bet_and_a_stated_absence(short):
+def test_how_long_it_lasts_is_set_by_the_budget_the_bet_and_the_time_asked_for(short):
     inputs = advice_of(short).inputs
-    expiry, ping = inputs.cache.expires_at, away.stakes(inputs).ping_usd
-    assert away.warm_until(inputs, ping / 2) is None
-    assert away.warm_until(inputs, 2.5 * ping) == pytest.approx(expiry + 2 * 275)
-    assert expiry + 2 * 275 < away.warm_until(inputs, 100) < expiry + 7_200
-    assert 0 < away.warm_until(advice_of(short, away_until=expiry + 7_200).inputs, 100) - expiry - 7_200 <= 275
+    expiry = inputs.cache.expires_at
+    ping = away.stakes(inputs).first_usd
+    assert away.cover(inputs, ping / 2, None).pings == 0
+    assert away.cover(inputs, 2.5 * ping, None).until == pytest.approx(expiry + 2 * 275)
+    assert expiry + 2 * 275 < away.cover(inputs, 100, None).until < expiry + 7_200
+    assert 0 < away.cover(inputs, 100, expiry + 7_200).until - expiry - 7_200 <= 275
+
+
+def test_the_first_ping_allows_for_writing_a_long_last_reply(short):
+    short.prompt("Write it all out.")
+    respond(short, usage(short.cached, 100, output=20_000), id="long")
+    stakes = away.stakes(advice_of(short).inputs)
+    assert stakes.first_usd - stakes.later_usd == pytest.approx(20_000 * (5 - 0.2) / 1e6, rel=0.01)
 
 
 def test_it_is_beside_the_five_moves_in_the_json(short, command):
@@ -46,11 +54,6 @@ def test_a_ping_comes_just_before_expiry_until_the_cap(short):
     half = away.stakes(inputs).cold_extra_usd / 2
     assert away.next_ping(inputs, half - 0.05).at == short.touched + 275
     assert "cap" in away.next_ping(inputs, half - 0.03).why_not
-
-
-def test_none_is_sent_for_an_absence_that_the_cap_cannot_cover(short):
-    plans = [away.next_ping(advice_of(short, away_until=short.at + each).inputs, 0) for each in (1_800, 7_200)]
-    assert plans[0].at and "until you are back" in plans[1].why_not
 
 
 def test_it_lets_go_once_a_return_is_unlikely(short):

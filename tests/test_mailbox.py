@@ -5,16 +5,19 @@ from pathlib import Path
 import pytest
 
 from advisor import locations, storage
-from advisor.acting import mailbox
-from advisor.acting.protocol import Consult, Label, Load
+from advisor.acting import mailbox, orders
+from advisor.acting.protocol import Order, OrderRecord
 from advisor.errors import AdvisorError
+from advisor.moves.actions import Clear
 from tests.fake_mod import listening
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")
 
 
 def clearing(session="cart", seconds=30):
-    return mailbox.new_order(Load(None), Label(session, "clear"), "p1", time.time() + seconds)
+    return Order(
+        session, "p1", time.time() + seconds, Clear(), mailbox.new_answer_file(session), OrderRecord(session, "clear")
+    )
 
 
 def order_file():
@@ -24,8 +27,8 @@ def order_file():
 def test_an_answer_is_kept_for_its_session_alone():
     with listening("cart", successor="next") as taken:
         answer = mailbox.send(clearing(), patience=30)
-        mailbox.send(mailbox.new_order(Consult(), Label("cart", None), None, time.time() + 30), patience=30)
-    assert (taken[0]["action"], answer.successor) == ({"type": "load", "brief": None}, "next")
+        orders.ask_for_new_schedule("cart")
+    assert (taken[0]["action"], answer.successor) == ({"type": "clear"}, "next")
     assert mailbox.answers_of("cart") == mailbox.answers_since(answer.at - 5) == [answer]
     assert mailbox.answers_of("car") == mailbox.answers_since(answer.at + 5) == []
 

@@ -11,7 +11,7 @@ from advisor.live.follower import Follower
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens
-from tests.support import START, advice_of, grow, load_setup, register, respond, set_written, usage
+from tests.support import START, advice_of, grow, load_setup, register, respond, session_of, set_written, usage
 
 
 def totals(command, *where):
@@ -178,3 +178,15 @@ def test_the_app_waits_for_a_transcript_and_then_attaches(new_session, project):
     new_session().turn("The first prompt, much later.")
     monitor.step()
     assert monitor.state.advice.session.id == "first-session"
+
+
+def test_two_terminals_on_one_session_each_keep_their_own_turns(writer):
+    """Each terminal goes on from its own last row, so their turns alternate in the file."""
+    writer.turn("Shared start.", 5_000)
+    ends = dict.fromkeys("AB", (writer.parent, writer.context, writer.cached))
+    for terminal, number in (("A", 1), ("B", 1), ("A", 2), ("B", 2), ("A", 3)):
+        writer.parent, writer.context, writer.cached = ends[terminal]
+        writer.turn(f"Terminal {terminal}, prompt {number}.", 1_000)
+        ends[terminal] = (writer.parent, writer.context, writer.cached)
+    prompts = [turn.prompt for turn in session_of(writer).work.turns if turn.prompt]
+    assert prompts == ["Shared start.", *(f"Terminal A, prompt {number}." for number in (1, 2, 3))]

@@ -6,9 +6,8 @@ import time
 
 import pytest
 
-from advisor.acting import plugin_files, protocol
+from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
-from scripts.environment import ROOT
 from tests.fake_mod import beat
 from tests.support import claude_root, register, write_json
 
@@ -33,10 +32,6 @@ def test_it_is_copied_whole_and_changes_no_more_settings(command, root, folder):
         for imported in re.findall(r'from "(.*)"', source.read_text("utf-8")):
             assert (source.parent / imported).is_file()
     assert not plugin_files.installed(claude_root()).asks_when_cold
-
-
-def test_both_sides_speak_one_protocol():
-    assert f"PROTOCOL = {protocol.PROTOCOL};" in (ROOT / "advisor/mod/hooks/protocol.ts").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("answers", "asks"), [("y\ny\ny\n", True), ("y\ny\nn\n", False)])

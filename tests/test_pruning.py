@@ -5,7 +5,6 @@ import json
 import pytest
 
 from advisor.baseline import priors
-from advisor.moves.handoff import HANDOFF
 from advisor.report import incidents
 from advisor.report.digest import digest
 from tests.support import advice_of, grow, load_setup, respond, session_of, usage
@@ -21,7 +20,7 @@ def talked(writer):
 
 
 def brief_of(writer):
-    return advice_of(writer).prices[HANDOFF].action.brief.text
+    return advice_of(writer).brief.text
 
 
 def rewrite(writer, change):

@@ -174,7 +174,6 @@ async def test_the_brief_is_edited_armed_and_withdrawn(writer, command):
         await seat.see("Edited")
         await seat.press("a")
         await seat.see("A brief is armed")
-        assert seat.app.clipboard == "/clear"
         await seat.press("a")
         await seat.until(lambda: not seat.app.state.armed)
         await seat.press("a")

@@ -24,7 +24,7 @@ from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
-from advisor.widgets.messages import ArmingToggled, BriefEdited, Copied, Followed, MoveRequested, Reported, Said
+from advisor.widgets.messages import ArmingToggled, BriefEdited, CopyRequested, Followed, MoveRequested, Reported, Said
 from advisor.widgets.pages.base import Page
 from advisor.widgets.pages.overview import KEYS, Overview
 
@@ -154,10 +154,11 @@ class AdvisorApp(App[None]):
     def on_followed(self, message: Followed) -> None:
         self.monitor.follow(message.path)
 
-    def on_copied(self, message: Copied) -> None:
+    def on_copy_requested(self, message: CopyRequested) -> None:
+        from advisor.widgets import copying  # the first frame does not need it
+
         self.copy_to_clipboard(message.text)
-        self.run_worker(partial(desktop.copy, message.text), group="desktop", thread=True)
-        self.notify(message.notice, markup=False)
+        self.run_worker(partial(copying.copy_or_show, self, message), group="desktop", thread=True)
 
     def on_move_requested(self, message: MoveRequested) -> None:
         from advisor.widgets import doing  # the first frame does not need it

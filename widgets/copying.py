@@ -1,52 +1,95 @@
-"""Hands over what the user would type or paste for a move. These raise AdvisorError with the reason, or OSError."""
+"""Gives the user what to type or paste for a move. These functions raise AdvisorError with the reason, or OSError."""
 
 import time
+from typing import assert_never
 
 from textual.app import App
 
-from advisor import words
+from advisor import locations, storage, words
 from advisor.advice.advice import Advice
 from advisor.brief import armed
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
+from advisor.live import desktop
 from advisor.live.monitor import Monitor
-from advisor.moves.actions import Action, LoadBrief, Ping, RewindTo, SlashCommand
-from advisor.moves.compact import COMPACT
-from advisor.moves.move import Move
-from advisor.widgets.messages import Copied
+from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind
+from advisor.widgets.messages import CopyRequested
+from advisor.widgets.pages.dialogs import Notice
 
+# On these occasions the screen already shows what a compaction costs once the cache is cold.
 _COLD_PRICE_SHOWN = ("cold return", "expiry", "absence")
+_LONGEST_SHOWN = 400  # characters; a longer text is saved to a file
 
 
-def copy(app: App[None], monitor: Monitor, advice: Advice, move: Move, action: Action) -> None:
-    if isinstance(action, LoadBrief) and monitor.state.can_deliver_brief:
-        _arm(app, monitor, advice)
-    elif isinstance(action, LoadBrief):
-        app.post_message(Copied(advice.brief.text, "Copied the brief. Type /clear, then paste it."))
-    elif isinstance(action, RewindTo):
-        app.post_message(Copied(action.text, f'Copied /rewind. Then pick "{words.clip(action.prompt, 50)}"'))
-    elif isinstance(action, Ping):
-        app.post_message(Copied(action.text, f"Copied {action.text}. Send it to renew the cache once."))
-    else:
-        app.post_message(Copied(action.text, f"Copied {words.clip(action.text, 100)}"))
-        if move is COMPACT and isinstance(action, SlashCommand) and advice.occasion in _COLD_PRICE_SHOWN:
-            guard.let_through(advice, action.arguments)
+def copy(app: App[None], monitor: Monitor, advice: Advice, action: Action) -> None:
+    match action:
+        case Compact():
+            request = CopyRequested(action.text, words.clip(action.text, 100))
+            if advice.occasion in _COLD_PRICE_SHOWN:
+                guard.let_through(advice, action.instructions)
+        case Handoff():
+            request = CopyRequested(advice.brief.text, "the brief", f"Type /clear, then paste it.{_withdraw(advice)}")
+        case Clear():
+            request = CopyRequested(action.text, action.text, _withdraw(advice).strip())
+        case Rewind():
+            dropped = words.count(action.prompts_dropped, "prompt")
+            pick = f'Then pick "{words.clip(action.prompt, 50)}", which drops {dropped}.'
+            request = CopyRequested(action.text, action.text, pick)
+        case Ping():
+            request = CopyRequested(action.text, action.text, "Send it to renew the cache once.")
+        case _:
+            assert_never(action)
+    app.post_message(request)
+    monitor.refresh()
+
+
+def copy_or_show(app: App[None], request: CopyRequested) -> None:
+    """Says "Copied" only if a clipboard tool confirms it. It waits for that tool, so it runs on a worker thread."""
+    if desktop.copy(request.text):
+        app.notify(f"Copied {request.name.rstrip('.')}. {request.next_step}".strip(), markup=False)
+        return
+    paragraphs = [_text_or_its_file(request), request.next_step]
+    app.call_from_thread(_show, app, paragraphs)
 
 
 def toggle_arming(app: App[None], monitor: Monitor) -> None:
     state = monitor.state
     if state.advice and state.armed:
-        armed.disarm(state.advice.session.path, state.advice.session.home, time.time())
+        _withdraw(state.advice)
         monitor.refresh()
     elif state.advice and state.can_deliver_brief:
-        _arm(app, monitor, state.advice)
+        app.notify(arm(monitor, state.advice), markup=False)
     else:
         raise AdvisorError("No hook would deliver it. Run `session-advisor install`, or copy the brief with c.")
 
 
-def _arm(app: App[None], monitor: Monitor, advice: Advice) -> None:
+def arm(monitor: Monitor, advice: Advice) -> str:
+    """Sets the brief up for the next /clear, and returns what to tell the user."""
     armed.arm(advice.session.path, advice.session.home, advice.brief.text, time.time())
-    is_behind = monitor.state.brief_is_behind and advice.brief.edited
-    which = "The brief that you edited before the latest work" if is_behind else "The brief"
-    app.post_message(Copied("/clear", f"{which} is armed, and /clear is copied. Paste it in Claude Code."))
     monitor.refresh()
+    which = "The brief"
+    if monitor.state.brief_is_behind and advice.brief.edited:
+        which = "The brief that you edited before the latest work"
+    return f"{which} is waiting. Type /clear in Claude Code to start from it."
+
+
+def _withdraw(advice: Advice) -> str:
+    """A brief that was set up earlier would arrive with this /clear, unasked. Returns a sentence if there was one."""
+    if armed.disarm(advice.session.path, advice.session.home, time.time()):
+        return " The brief that was waiting for /clear is withdrawn."
+    return ""
+
+
+def _text_or_its_file(request: CopyRequested) -> str:
+    if len(request.text) <= _LONGEST_SHOWN:
+        return request.text
+    path = locations.state_file("copies", "latest").with_suffix(".txt")
+    try:
+        storage.write(path, request.text.encode())
+    except OSError:
+        return request.text
+    return f"The text is in {path}"
+
+
+def _show(app: App[None], paragraphs: list[str]) -> None:
+    app.push_screen(Notice("This may not have reached your clipboard", paragraphs))

@@ -18,9 +18,10 @@ class Said(Message):
 
 
 @dataclass
-class Copied(Message):
+class CopyRequested(Message):
     text: str
-    notice: str
+    name: str  # what the text is, such as "the brief"
+    next_step: str = ""  # what to do with it
 
 
 @dataclass

@@ -3,36 +3,49 @@
 from collections.abc import Callable
 
 from advisor import words
-from advisor.acting.absence import ON_REQUEST, Keeping
+from advisor.acting.keep_warm_run import STOPPED_BY_USER, KeepWarmStatus
 from advisor.acting.protocol import Band
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 
 
-def ahead(advice: Advice, advice_at: Callable[[float], Advice], keeping: Keeping | None, advises: bool) -> list[Band]:
-    """Keeping warm spends money, so it is shown even where the user wants no advice."""
+def upcoming(
+    advice: Advice, advice_at: Callable[[float], Advice], keep_warm: KeepWarmStatus | None, shows_advice: bool
+) -> list[Band]:
+    """Keeping warm spends money, so it is shown even where the user has turned the advice off."""
     cache = advice.inputs.cache
-    later = sorted({each for each in (cache.changes_at, cache.expires_at) if each}) if cache.is_warm else []
-    note = keeping.text if keeping and keeping.is_noteworthy and keeping.absence.stopped != ON_REQUEST else None
+    note = None
+    if keep_warm and keep_warm.is_noteworthy and keep_warm.run.stopped != STOPPED_BY_USER:
+        note = keep_warm.text
 
-    def line(then: Advice) -> str | None:
-        return " ".join(filter(None, (note, _text(then) if advises else None))) or None
+    def line(advice_then: Advice) -> str | None:
+        advice_text = _advice_text(advice_then) if shows_advice else None
+        return " ".join(filter(None, (note, advice_text))) or None
 
-    if keeping is None or not keeping.is_active:
-        return [Band(0, line(advice)), *(Band(start, line(advice_at(start))) for start in later)]
-    if note or cache.changes_at is None or cache.state != "warm":
-        return [Band(0, keeping.text)]
-    return [Band(0, line(advice)), Band(cache.changes_at, keeping.text)]
+    if keep_warm and keep_warm.run.is_active:
+        if note or cache.changes_at is None or cache.state != "warm":
+            return [Band(0, keep_warm.text)]
+        # An automatic run is first mentioned when the cache is about to expire.
+        return [Band(0, line(advice)), Band(cache.changes_at, keep_warm.text)]
+
+    bands = [Band(0, line(advice))]
+    if cache.is_warm:
+        for start in sorted(set(filter(None, (cache.changes_at, cache.expires_at)))):
+            bands.append(Band(start, line(advice_at(start))))
+    return bands
 
 
-def _text(advice: Advice) -> str | None:
-    move, expires_at = advice.recommendation.move, advice.inputs.cache.expires_at
+def _advice_text(advice: Advice) -> str | None:
+    move = advice.recommendation.move
+    cache = advice.inputs.cache
     if advice.recommendation.urgency == "none":
         return None
     if move is not CONTINUE:
+        headline = ", ".join(phrases.headline(advice)).capitalize()
         price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}"
-        return f"{', '.join(phrases.headline(advice)).capitalize()}: {price}. /advise has the rest."
-    if advice.inputs.cache.is_warm and expires_at:
-        return f"The cache expires at {words.clock(expires_at)}; going cold adds {words.usd(advice.prices.cold_extra)}."
+        return f"{headline}: {price}. /advise has the rest."
+    if cache.is_warm and cache.expires_at:
+        extra = words.usd(advice.prices.cold_extra)
+        return f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}."
     return None

@@ -1,127 +1,202 @@
-"""Starts, stops and advances an absence. The mod keeps its time, so it goes on with the app closed."""
+"""Starts, stops and advances a keep-warm run. The plugin keeps its time, so it goes on with the app closed."""
 
 import contextlib
 import time
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.acting import absence, homecoming, mailbox, next_step, orders
-from advisor.acting.absence import Absence, Keeping
-from advisor.acting.protocol import Consult, Label, Order, Report
+from advisor import words
+from advisor.acting import budget, keep_warm_policy, keep_warm_run, mailbox, orders, outcomes, return_summary
+from advisor.acting.keep_warm_run import KeepWarmRun, KeepWarmStatus
+from advisor.acting.protocol import ClientState, Order
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves.compact import COMPACT
-from advisor.moves.keep_warm import KEEP_WARM
+from advisor.pricing import away
 from advisor.session.session import Session
 from advisor.usage import FIVE_MINUTES
 
-_EARLY_SECONDS = 2  # or a wake that comes a moment early would only set another
+_EARLY_SECONDS = 2  # a wake that comes this much early still counts, or it would only set another
+_PING_SECONDS = 20  # how long after its time a ping may still be under way
+NO_PLUGIN = "The plugin is not connected."
 
 
-def state(session_id: str, setup: Setup, now: float) -> Keeping | None:
-    """The session's latest absence, running or not."""
-    latest = absence.load(session_id)
-    if latest is None:
+class Step(Struct, frozen=True):
+    """How a session's run stands, and the order that the plugin is to carry out now."""
+
+    status: KeepWarmStatus | None = None
+    order: Order | None = None
+
+
+def status(session_id: str, setup: Setup, now: float) -> KeepWarmStatus | None:
+    """The session's latest run, active or not."""
+    run = keep_warm_run.load(session_id)
+    if run is None:
         return None
-    if not (latest.stopped or latest.returned or orders.is_connected(session_id, now)):
-        latest = replace(latest, stopped="The plugin is not connected.")
-    return absence.with_costs(session_id, latest, setup, now)
+    if run.is_active and not orders.is_connected(session_id, now):
+        run = replace(run, stopped=NO_PLUGIN)
+    return budget.status_of(session_id, run, setup, now)
 
 
 def is_running(session_id: str, now: float) -> bool:
-    latest = absence.load(session_id)
-    return bool(latest and not (latest.stopped or latest.returned) and orders.is_connected(session_id, now))
+    """True only while the plugin itself says that it has a ping scheduled. Only then may the expiry alert be silent."""
+    run = keep_warm_run.load(session_id)
+    beat = mailbox.heartbeat(session_id, now)
+    if run is None or beat is None or beat.ping_at is None or beat.ping_obstacle:
+        return False
+    return run.is_active and now < beat.ping_at + _PING_SECONDS
 
 
-def offer(advice: Advice, setup: Setup, may_compact: bool | None = None) -> Keeping:
-    """What `start` would do, with its caps. It changes nothing. One that has `stopped` cannot be started."""
-    now, earlier = advice.inputs.now, absence.load(advice.session.id)
-    began = earlier.began if earlier and not earlier.returned else now  # a second start gets no second cap
-    wanted = Absence(began, may_compact=setup.config.away.compact if may_compact is None else may_compact)
-    return _planned(wanted, advice, setup)
+def offer(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
+    """The run that `start` would begin, under the usual cap. Raises AdvisorError where no ping could be made."""
+    config = setup.config.away
+    orders.require_pingable(advice, setup, now)
+    stakes = away.stakes(advice.inputs)
+    if stakes is None:
+        raise AdvisorError("This model has no price, so no cap could be kept.")
+
+    # Starting again before the user's next prompt continues the same run, and so gets no second cap.
+    earlier = keep_warm_run.load(advice.session.id)
+    run = KeepWarmRun(
+        began=earlier.began if earlier and not earlier.returned else now,
+        may_compact=config.compact,
+        cap_usd=config.cap_share * stakes.cold_extra_usd,
+        cold_extra_usd=stakes.cold_extra_usd,
+    )
+    offered = budget.status_of(advice.session.id, run, setup, now)
+    if reason := keep_warm_policy.reason_to_stop(offered, advice, config):
+        raise AdvisorError(reason)
+    return offered
 
 
-def start(advice: Advice, setup: Setup, may_compact: bool | None = None) -> Keeping:
-    """Waits for the mod to hear of it. Raises AdvisorError with the reason, or OSError."""
-    session_id, keeping = advice.session.id, offer(advice, setup, may_compact)
-    if not orders.is_connected(session_id, time.time()):
-        raise AdvisorError(orders.NOT_CONNECTED)
-    if keeping.absence.stopped:
-        raise AdvisorError(keeping.absence.stopped)
-    absence.save(session_id, keeping.absence)
+def start(advice: Advice, setup: Setup, until: float, cap_usd: float | None = None) -> KeepWarmStatus:
+    """Keeps the cache warm until then. The advice must be fresh. Raises AdvisorError with the reason, or OSError."""
+    session_id = advice.session.id
+    with budget.locked():
+        started = _promise(offer(advice, setup, advice.inputs.now), advice, setup, until, cap_usd)
+        keep_warm_run.save(session_id, started.run)
     try:
-        _tell_the_mod(session_id)
+        orders.ask_for_new_schedule(session_id)
     except AdvisorError as error:
-        absence.save(session_id, replace(keeping.absence, stopped=str(error)))
+        keep_warm_run.save(session_id, keep_warm_policy.stopped(started.run, str(error)))
         raise
-    return keeping
+    return started
 
 
 def stop(session_id: str) -> None:
-    """It holds at once, since the mod asks before every ping. Raises OSError."""
-    latest = absence.load(session_id)
-    if latest and not (latest.stopped or latest.returned):
-        absence.save(session_id, replace(latest, next_at=None, stopped=absence.ON_REQUEST))
-        with contextlib.suppress(AdvisorError):  # only its band would be out of date
-            _tell_the_mod(session_id)
+    """It takes effect at once, because the plugin asks us before every ping. Raises OSError."""
+    with budget.locked():
+        run = keep_warm_run.load(session_id)
+        if run is None or not run.is_active:
+            return
+        keep_warm_run.save(session_id, keep_warm_policy.stopped(run, keep_warm_run.STOPPED_BY_USER))
+    if orders.is_connected(session_id, time.time()):
+        with contextlib.suppress(AdvisorError):  # the worst that can happen is an outdated line above the prompt
+            orders.ask_for_new_schedule(session_id)
 
 
-def close_on_return(session: Session, advice: Advice, report: Report, setup: Setup) -> str | None:
-    """Ends the absence if a prompt has been typed since. Gives the line to show, once."""
-    latest, now = absence.load(session.id), advice.inputs.now
+def close_on_return(session: Session, advice: Advice, client: ClientState, setup: Setup) -> str | None:
+    """Ends the run if a prompt has been typed since it began. Gives the line to show, once."""
+    run = keep_warm_run.load(session.id)
     prompted_at = next((turn.at for turn in reversed(session.work.turns) if turn.prompt), None)
-    if latest is None or latest.returned or prompted_at is None or prompted_at <= latest.began:
+    if run is None or run.returned or prompted_at is None or prompted_at <= run.began:
         return None
-    requests, keeping = session.meter.requests, absence.with_costs(session.id, latest, setup, now)
-    if report.status == "busy" and not any((each.start or 0) >= prompted_at for each in requests[-1:]):
-        return None  # the first bill is still to come
-    summary = homecoming.summary(keeping, requests, advice.inputs.cache.ttl or FIVE_MINUTES)
-    absence.save(session.id, replace(latest, next_at=None, returned=prompted_at, summary=summary))
+
+    ended = budget.status_of(session.id, run, setup, advice.inputs.now)
+    has_bill = (advice.inputs.reading.last_request or 0) >= prompted_at
+    if ended.orders and client.status == "busy" and not has_bill:
+        # The summary waits for the first bill, which shows what the pings saved. They end now.
+        keep_warm_run.save(session.id, keep_warm_policy.stopped(run, keep_warm_run.STOPPED_BY_USER))
+        return None
+    summary = return_summary.summary(ended, session.meter.requests, advice.inputs.cache.ttl or FIVE_MINUTES)
+    keep_warm_run.save(session.id, replace(run, next_at=None, returned=prompted_at, summary=summary))
     return summary
 
 
-def advance(advice: Advice, report: Report, setup: Setup) -> Keeping | None:
-    """Plans the open absence again, or opens one in the automatic mode."""
-    session_id, now, config = advice.session.id, advice.inputs.now, setup.config.away
-    stored = absence.load(session_id)
-    current = stored if stored and not stored.returned else None
-    if current and current.is_automatic and not (config.automatic or current.stopped):
-        current = replace(current, stopped="The automatic mode was turned off.")
-    elif current and report.interrupted and report.status != "busy" and not current.stopped:
-        current = replace(current, stopped="The last turn was interrupted.")
-    if current and (current.stopped or report.status == "busy"):
-        keeping = absence.with_costs(session_id, replace(current, next_at=None), setup, now)
-    elif current:
-        keeping = _planned(current, advice, setup)
-    elif config.automatic and report.status != "busy" and not report.interrupted:
-        opened = Absence(now, is_automatic=True, may_compact=config.compact, summary=stored.summary if stored else None)
-        keeping = _planned(opened, advice, setup)
-        if not keeping.is_active:
+def advance(advice: Advice, client: ClientState, setup: Setup) -> Step:
+    """Plans the open run again, or opens one in the automatic mode. An order comes only with its money reserved.
+
+    Raises OSError where that cannot be written down.
+    """
+    session_id = advice.session.id
+    stored = keep_warm_run.load(session_id)
+    if (stored is None or stored.returned) and not setup.config.away.automatic:
+        return Step()
+
+    with budget.locked():
+        stored = keep_warm_run.load(session_id)  # the app may have started or stopped it before we had the lock
+        planned = _plan_again(stored, advice, client, setup)
+        if planned is None:
+            return Step()
+        if planned.run != stored:
+            keep_warm_run.save(session_id, planned.run)
+        order = _order_due(planned, advice, client)
+        if order:
+            budget.reserve(order, setup, advice.inputs.now)
+    return Step(planned, order)
+
+
+def _promise(
+    offered: KeepWarmStatus, advice: Advice, setup: Setup, until: float, cap_usd: float | None
+) -> KeepWarmStatus:
+    run = replace(offered.run, until=until, cap_usd=cap_usd or offered.run.cap_usd)
+    offered = replace(offered, run=run)
+    cover = keep_warm_policy.quote(offered, advice, until).within_cap
+    if cover.until <= until:
+        raise AdvisorError(f"The caps would keep it warm only until {words.clock(cover.until)}.")
+    run = keep_warm_policy.plan(offered, advice, setup.config.away)
+    if run.stopped:
+        raise AdvisorError(run.stopped)
+    return replace(offered, run=replace(run, promised_usd=offered.spent_usd + cover.most_usd))
+
+
+def _plan_again(stored: KeepWarmRun | None, advice: Advice, client: ClientState, setup: Setup) -> KeepWarmStatus | None:
+    now = advice.inputs.now
+    config = setup.config.away
+    run = stored
+    if run is None or run.returned:
+        if not config.automatic:
             return None
+        run = KeepWarmRun(now, is_automatic=True, may_compact=config.compact, summary=run.summary if run else None)
+
+    planned = budget.status_of(advice.session.id, run, setup, now)
+    if run.is_active:
+        obstacle = _obstacle(run, advice, client, setup)
+        if obstacle:
+            planned = replace(planned, run=keep_warm_policy.stopped(run, obstacle))
+        else:
+            planned = replace(planned, run=keep_warm_policy.plan(planned, advice, config))
+
+    # An automatic run that has done nothing yet is simply tried again when the session next changes.
+    if run.is_active and not planned.run.is_active and not planned.is_noteworthy:
+        if run is stored:
+            keep_warm_run.save(advice.session.id, replace(run, next_at=None, returned=now))
+        return None
+    return planned
+
+
+def _obstacle(run: KeepWarmRun, advice: Advice, client: ClientState, setup: Setup) -> str | None:
+    if setup.away_problem:
+        return f"The caps are in doubt. {setup.away_problem}"
+    if run.is_automatic and not setup.config.away.automatic:
+        return "The automatic mode was turned off."
+    if client.ping_obstacle:
+        return outcomes.REFUSALS[client.ping_obstacle]
+    return orders.open_twice(advice)
+
+
+def _order_due(planned: KeepWarmStatus, advice: Advice, client: ClientState) -> Order | None:
+    run = planned.run
+    expires_at = advice.inputs.cache.expires_at
+    if run.next_at is None or expires_at is None or advice.inputs.now < run.next_at - _EARLY_SECONDS:
+        return None
+    deadline = expires_at - keep_warm_policy.LAST_CALL_SECONDS
+    if run.compacts_next:
+        order = orders.order_for(advice, COMPACT, client.prompt, deadline)
+        record = replace(order.record, reserved_usd=keep_warm_policy.compaction_usd(planned, advice))
     else:
-        return None
-    if absence.load(session_id) != stored:  # the app has just started or stopped it, and its word stands
-        return advance(advice, report, setup)
-    if keeping.absence != stored:
-        absence.save(session_id, keeping.absence)
-    return keeping
-
-
-def order_due(keeping: Keeping, advice: Advice, report: Report) -> Order | None:
-    planned, now, expires_at = keeping.absence, advice.inputs.now, advice.inputs.cache.expires_at
-    if planned.next_at is None or expires_at is None or now < planned.next_at - _EARLY_SECONDS:
-        return None
-    move = COMPACT if planned.compacts_next else KEEP_WARM
-    return orders.order_for(advice, move, report.prompt, expires_at - next_step.LAST_CALL_SECONDS, planned.began)
-
-
-def _planned(planned: Absence, advice: Advice, setup: Setup) -> Keeping:
-    keeping = absence.with_costs(advice.session.id, planned, setup, advice.inputs.now)
-    return replace(keeping, absence=next_step.plan(keeping, advice, setup.config.away))
-
-
-def _tell_the_mod(session_id: str) -> None:
-    if orders.is_connected(session_id, time.time()):
-        order = mailbox.new_order(Consult(), Label(session_id, None), None, time.time() + mailbox.TAKE_SECONDS)
-        mailbox.send(order, mailbox.TAKE_SECONDS)
+        order = orders.ping_order(advice, client.prompt, deadline, keep_warm_policy.is_first_ping(planned, advice))
+        record = order.record
+    return replace(order, record=replace(record, run=run.began))

@@ -1,4 +1,4 @@
-"""The files through which orders reach a session's mod, and its answers come back."""
+"""The files through which orders reach a session's plugin, and its answers come back."""
 
 import os
 import stat
@@ -8,17 +8,23 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from advisor import locations, storage
-from advisor.acting.protocol import Action, Answer, Heartbeat, Label, Order, Schedule
+from advisor.acting.protocol import Answer, Heartbeat, Order, Schedule
 from advisor.errors import AdvisorError
 
-TAKE_SECONDS = 3  # the mod looks four times a second
-_SILENCE_SECONDS = 15  # it beats every five
+TAKE_SECONDS = 3  # the plugin looks for an order four times a second
+# An order that costs money has an answer with this refusal before it is given. The plugin's answer replaces it.
+PENDING = "pending"
+_SILENCE_SECONDS = 15  # the plugin writes a heartbeat every five
 _POLL_SECONDS = 0.02
 _FOLDERS = ("heartbeats", "orders", "answers")
 
 
+class NotTaken(AdvisorError):
+    """The order never reached the plugin, so it is certain that nothing was done or spent."""
+
+
 def prepare() -> None:
-    """Whoever can write an order can clear a session or put words in it, so nobody else may."""
+    """Makes the folders. Whoever can write an order can clear a session or put words in it, so nobody else may."""
     state = locations.state_folder()
     for folder in (state, *(state / name for name in _FOLDERS)):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -26,7 +32,7 @@ def prepare() -> None:
             status = folder.stat()
             if status.st_uid != os.getuid() or status.st_mode & stat.S_IWOTH:
                 raise AdvisorError(f"Others can write to {folder}, so it cannot hold orders. Make it yours alone.")
-            if status.st_mode & stat.S_IWGRP:  # as a common umask leaves the state folder
+            if status.st_mode & stat.S_IWGRP:  # a common umask leaves the state folder writable by the group
                 folder.chmod(status.st_mode & ~stat.S_IWGRP)
 
 
@@ -35,52 +41,46 @@ def empty_schedule(session_id: str) -> Schedule:
 
 
 def heartbeat(session_id: str, now: float) -> Heartbeat | None:
-    """None unless the session's mod is listening."""
+    """None unless the session's plugin is listening."""
     beat = storage.load(_file("heartbeats", session_id), Heartbeat)
-    return beat if beat and abs(now - beat.at) < _SILENCE_SECONDS else None
+    if beat is None or abs(now - beat.at) >= _SILENCE_SECONDS:
+        return None
+    return beat
 
 
-def new_order(action: Action, label: Label, prompt: str | None, deadline: float) -> Order:
-    answer_file = _file("answers", f"{label.session}-{os.urandom(6).hex()}")
-    return Order(label.session, prompt, deadline, action, str(answer_file), label)
+def new_answer_file(session_id: str) -> str:
+    return str(_file("answers", f"{session_id}-{os.urandom(6).hex()}"))
 
 
 def send(order: Order, patience: float) -> Answer:
     """Waits for the answer. An order that is not taken by its deadline is withdrawn."""
     prepare()
-    waiting, answer_file = _file("orders", order.session), Path(order.answer_file)
-    _place(order, waiting)
-    try:
-        while waiting.exists() and not answer_file.exists() and time.time() < order.deadline:
-            time.sleep(_POLL_SECONDS)
-    finally:
-        withdrawn = _withdraw(order, waiting)
-    if withdrawn:
-        raise AdvisorError("The plugin did not take the order, so nothing was done.")
-    give_up = time.monotonic() + patience
-    while (answer := storage.load(answer_file, Answer)) is None:
-        if time.monotonic() > give_up or not (answer_file.exists() or _may_still_answer(order)):
+    _deliver(order)
+    give_up_at = time.monotonic() + patience
+    while (answer := _answer_to(order)) is None:
+        if time.monotonic() > give_up_at or not _may_still_answer(order):
             raise AdvisorError("The plugin took the order and has not answered. Look at the session.")
         time.sleep(_POLL_SECONDS)
-    if order.label.deed is None:
-        answer_file.unlink()
+    if order.action is None:
+        Path(order.answer_file).unlink()
     return answer
 
 
 def answers_of(session_id: str) -> list[Answer]:
     """Oldest first."""
     start = _file("answers", session_id)
-    return _loaded(start.parent.glob(f"{start.stem}-????????????.json"))
+    return _load_all(start.parent.glob(f"{start.stem}-????????????.json"))
 
 
 def answers_since(moment: float) -> list[Answer]:
-    """Of every session."""
+    """The answers of every session, oldest first."""
     paths = (locations.state_folder() / "answers").glob("*.json")
-    return [each for each in _loaded(path for path in paths if _written(path) >= moment) if each.at >= moment]
+    recent = [path for path in paths if _time_written(path) >= moment]
+    return [answer for answer in _load_all(recent) if answer.at >= moment]
 
 
-def tidy() -> None:
-    """The mod makes these files, so no save of ours would prune them."""
+def delete_old_files() -> None:
+    """Our other folders are cleaned up whenever we save to them, but the plugin writes these."""
     for name in _FOLDERS:
         storage.prune(locations.state_folder() / name)
 
@@ -89,15 +89,24 @@ def _file(kind: str, name: str) -> Path:
     return locations.state_file(kind, name).absolute()
 
 
-def _place(order: Order, path: Path) -> None:
+def _deliver(order: Order) -> None:
+    """Returns once the plugin has taken the order."""
+    path = _file("orders", order.session)
     earlier = storage.load(path, Order)
     if earlier and earlier.deadline > time.time():
-        raise AdvisorError("Another order is on its way to this session.")
+        raise NotTaken("Another order is on its way to this session.")
     storage.save(path, order)
+    try:
+        while path.exists() and _answer_to(order) is None and time.time() < order.deadline:
+            time.sleep(_POLL_SECONDS)
+    finally:
+        was_withdrawn = _withdraw(order, path)
+    if was_withdrawn:
+        raise NotTaken("The plugin did not take the order, so nothing was done.")
 
 
 def _withdraw(order: Order, path: Path) -> bool:
-    """The mod takes an order by renaming it, so only one of us can succeed."""
+    """The plugin takes an order by renaming its file, so either that or this deletion succeeds, and never both."""
     if storage.load(path, Order) != order:
         return False
     try:
@@ -107,17 +116,25 @@ def _withdraw(order: Order, path: Path) -> bool:
     return True
 
 
+def _answer_to(order: Order) -> Answer | None:
+    answer = storage.load(Path(order.answer_file), Answer)
+    if answer is None or answer.refusal == PENDING:
+        return None
+    return answer
+
+
 def _may_still_answer(order: Order) -> bool:
     now = time.time()
     return now < order.deadline + _SILENCE_SECONDS or heartbeat(order.session, now) is not None
 
 
-def _written(path: Path) -> float:
+def _time_written(path: Path) -> float:
     try:
         return path.stat().st_mtime
     except OSError:
         return 0
 
 
-def _loaded(paths: Iterable[Path]) -> list[Answer]:
-    return sorted(filter(None, (storage.load(path, Answer) for path in paths)), key=lambda answer: answer.at)
+def _load_all(paths: Iterable[Path]) -> list[Answer]:
+    answers = filter(None, (storage.load(path, Answer) for path in paths))
+    return sorted(answers, key=lambda answer: answer.at)

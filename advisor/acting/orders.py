@@ -1,96 +1,162 @@
-"""A priced move, carried out by the session's mod."""
+"""Has a session's plugin carry out a priced move."""
 
 import time
 
+from msgspec.structs import replace
+
 from advisor import words
-from advisor.acting import mailbox, outcomes, protocol
+from advisor.acting import budget, keep_warm_policy, mailbox, outcomes
 from advisor.acting.outcomes import Outcome
-from advisor.acting.protocol import Deed, Label, Order
+from advisor.acting.protocol import Heartbeat, Order, OrderRecord
 from advisor.advice.advice import Advice
 from advisor.advice.loading import quick_advice
-from advisor.client import settings
+from advisor.client import registry
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
 from advisor.moves import actions
-from advisor.moves.carry_on import CONTINUE
+from advisor.moves.actions import Action, Compact, Handoff, Ping, Rewind
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.moves.registry import MOVES
 from advisor.pricing import away
+from advisor.usage import ONE_HOUR
 
-DEEDS = {move: move.name.split()[-1] for move in MOVES if move is not CONTINUE}  # each with its word for `do`
 NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
 _PATIENCE_SECONDS = 900  # a summary of a large context takes minutes
+_SINGLE_PING_SECONDS = 60  # how long `do warm` keeps trying
 
 
 def is_connected(session_id: str, now: float) -> bool:
     return mailbox.heartbeat(session_id, now) is not None
 
 
-def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
-    """Waits until it is done; keeping warm is one ping. Raises AdvisorError with the reason, or OSError."""
-    # The mod refuses the order if its prompt changes after this, and `_check` covers the time before.
-    beat = mailbox.heartbeat(advice.session.id, time.time())
+def open_twice(advice: Advice) -> str | None:
+    """Why no order can be given, if the session is open in several terminals. Any of them might take it."""
+    clients = [each for each in registry.running(advice.session.root) if each.session_id == advice.session.id]
+    if len(clients) < 2:
+        return None
+    return f"This session is open in {len(clients)} terminals, which cannot see each other's work. Close all but one."
+
+
+def require_plugin(advice: Advice, now: float) -> Heartbeat:
+    """Raises AdvisorError unless exactly one plugin is listening to this session."""
+    beat = mailbox.heartbeat(advice.session.id, now)
     if beat is None:
         raise AdvisorError(NOT_CONNECTED)
-    _check(advice, move, setup)
-    order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
-    outcome = outcomes.of_answer(mailbox.send(order, _PATIENCE_SECONDS), setup.prices)
-    if outcome.refusal:
-        raise AdvisorError(outcome.refusal)
+    if reason := open_twice(advice):
+        raise AdvisorError(reason)
+    return beat
+
+
+def require_pingable(advice: Advice, setup: Setup, now: float) -> None:
+    """Raises AdvisorError unless a ping sent now would refresh this session's cache."""
+    beat = require_plugin(advice, now)
+    if setup.away_problem:
+        raise AdvisorError(f"No ping is sent while the caps are in doubt. {setup.away_problem}")
+    if reason := away.why_unavailable(advice.inputs):
+        raise AdvisorError(reason)
+    if beat.ping_obstacle:
+        raise AdvisorError(outcomes.REFUSALS[beat.ping_obstacle])
+
+
+def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
+    """Waits until the move is done. Keeping warm is one ping here. Raises AdvisorError with the reason, or OSError."""
+    # The plugin refuses the order if a prompt comes after this heartbeat. The checks below cover the time before it.
+    beat = require_plugin(advice, time.time())
+    latest = quick_advice(advice.session.path, time.time(), setup)
+    if move is KEEP_WARM:
+        order = _reserve_single_ping(latest, beat, setup)
+    else:
+        _require_unchanged(advice, latest, move)
+        order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
+
+    try:
+        answer = mailbox.send(order, _PATIENCE_SECONDS)
+    except mailbox.NotTaken:
+        budget.release(order)
+        raise
+    if answer.refusal == "menu" and isinstance(order.action, Rewind):
+        raise AdvisorError(f"{outcomes.REFUSALS['menu']} {order.action.menu_advice}")
+    outcome = outcomes.of_answer(answer, setup.prices)
+    if outcome is None or outcome.refusal:
+        raise AdvisorError(outcome.refusal if outcome else "The plugin's answer cannot be read.")
     return outcome
 
 
-def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float, absence: float | None = None) -> Order:
-    """`prompt` is the client's id for the one that the advice was priced on."""
-    (deed, action), reading = _translated(advice, move), advice.inputs.reading
-    if isinstance(action, protocol.Compact):
+def ask_for_new_schedule(session_id: str) -> None:
+    """Waits until the plugin has heard. Raises AdvisorError or OSError."""
+    deadline = time.time() + mailbox.TAKE_SECONDS
+    order = Order(session_id, None, deadline, None, mailbox.new_answer_file(session_id), OrderRecord(session_id))
+    mailbox.send(order, mailbox.TAKE_SECONDS)
+
+
+def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float) -> Order:
+    """`prompt` is the client's id for the prompt that the advice was priced on."""
+    priced = advice.prices[move]
+    action = priced.action
+    if action is None:
+        raise AdvisorError(priced.unavailable or "There is nothing to do: just send your next prompt.")
+    if isinstance(action, Handoff):
+        action = replace(action, title=advice.session.title or "", brief=advice.brief.text)
+    if isinstance(action, Compact):
         guard.let_through(advice, action.instructions)
-    stakes = away.stakes(advice.inputs) if deed == "warm" else None
-    label = Label(
+    record = replace(_record(advice, action), estimate_usd=advice.prices.upfront(move))
+    return _order(advice, action, record, prompt, deadline)
+
+
+def ping_order(advice: Advice, prompt: str | None, send_by: float, is_first: bool) -> Order:
+    """The order must not be given before `budget.reserve` has accepted it."""
+    stakes = away.stakes(advice.inputs)
+    if stakes is None:
+        raise AdvisorError("This model has no price, so no cap could be kept.")
+    action = Ping(send_by)
+    record = replace(
+        _record(advice, action),
+        cached=away.expected_read(advice.inputs),
+        estimate_usd=stakes.ping_usd,
+        reserved_usd=stakes.most_usd(is_first),
+    )
+    return _order(advice, action, record, prompt, deadline=send_by)
+
+
+def _record(advice: Advice, action: Action) -> OrderRecord:
+    reading = advice.inputs.reading
+    return OrderRecord(
         session=advice.session.id,
-        deed=deed,
+        verb=actions.verb(type(action)),
         model=reading.model or "",
         fast=reading.fast,
         region=reading.region,
-        writes_for_an_hour=deed == "warm" and _side_requests_ask_for_an_hour(advice),
-        cached=reading.prefix.cached,
-        estimate_usd=stakes.ping_usd if stakes else advice.prices.upfront(move),
-        absence=absence,
+        writes_for_an_hour=advice.inputs.side_ttl == ONE_HOUR,
     )
-    return mailbox.new_order(action, label, prompt, deadline)
 
 
-def _translated(advice: Advice, move: Move) -> tuple[Deed, protocol.Action]:
-    match advice.prices[move].action:
-        case actions.SlashCommand("compact", instructions):
-            return "compact", protocol.Compact(instructions)
-        case actions.SlashCommand("clear"):
-            return "clear", protocol.Load(None)
-        case actions.LoadBrief(brief):
-            return "handoff", protocol.Load(brief.text)
-        case actions.RewindTo(row):
-            return "rewind", protocol.Rewind(row)
-        case actions.Ping():
-            return "warm", protocol.Ping()
-    raise AdvisorError(advice.prices[move].unavailable or "The plugin cannot do that.")
+def _order(advice: Advice, action: Action, record: OrderRecord, prompt: str | None, deadline: float) -> Order:
+    session_id = advice.session.id
+    last_row = advice.targets[-1].id if advice.targets else None
+    return Order(session_id, prompt, deadline, action, mailbox.new_answer_file(session_id), record, last_row)
 
 
-def _side_requests_ask_for_an_hour(advice: Advice) -> bool:
-    in_force = settings.load(advice.session.root, advice.session.home, {})
-    return in_force.get("subagentPromptCacheTtl") == "1h"
+def _reserve_single_ping(advice: Advice, beat: Heartbeat, setup: Setup) -> Order:
+    inputs = advice.inputs
+    require_pingable(advice, setup, inputs.now)
+    if inputs.idle_compaction_at:
+        due = words.clock(inputs.idle_compaction_at)
+        raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {due}.")
+
+    last_call = (inputs.cache.expires_at or 0) - keep_warm_policy.LAST_CALL_SECONDS
+    send_by = min(last_call, inputs.now + _SINGLE_PING_SECONDS)
+    order = ping_order(advice, beat.prompt, send_by, is_first=True)
+    with budget.locked():
+        budget.reserve(order, setup, time.time())
+    return replace(order, deadline=time.time() + mailbox.TAKE_SECONDS)
 
 
-def _check(advice: Advice, move: Move, setup: Setup) -> None:
-    """That the session is still as it was priced."""
-    (deed, _), latest = _translated(advice, move), quick_advice(advice.session.path, time.time(), setup)
-    turn_has_ended = advice.is_working and not latest.is_working  # so a brief would lack its reply
-    if latest.session.prompt_id != advice.session.prompt_id or (turn_has_ended and deed != "warm"):
+def _require_unchanged(priced_on: Advice, latest: Advice, move: Move) -> None:
+    """Raises AdvisorError unless the session is still as it was when the move was priced."""
+    turn_has_ended = priced_on.is_working and not latest.is_working  # a brief from before that would lack the reply
+    if turn_has_ended or latest.session.prompt_id != priced_on.session.prompt_id:
         raise AdvisorError(outcomes.MOVED_ON)
-    inputs, was_cold = latest.inputs, advice.inputs.cache.lost_history
-    if deed == "compact" and inputs.cache.lost_history and not was_cold:
+    has_gone_cold = latest.inputs.cache.lost_history and not priced_on.inputs.cache.lost_history
+    if has_gone_cold and move.action_type is Compact:
         raise AdvisorError(f"The cache has gone cold, so it now costs {words.usd(latest.prices[move].usd)}.")
-    if deed == "warm" and (reason := latest.prices[move].unavailable):
-        raise AdvisorError(reason)
-    if deed == "warm" and (due := inputs.idle_compaction_at):
-        raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {words.clock(due)}.")

@@ -1,4 +1,4 @@
-"""The copy of the mod in Claude Code's skills folder, which the client loads with no change to its settings."""
+"""The copy of the plugin in Claude Code's skills folder, which the client loads with no change to its settings."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ from msgspec import Struct, json
 from advisor import locations, storage
 from advisor.errors import AdvisorError
 
-_SHIPPED = Path(__file__).parent.with_name("mod")
+_SHIPPED = Path(__file__).parent.with_name("plugin")
 _RECORD = "installation.json"
 
 

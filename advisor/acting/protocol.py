@@ -1,111 +1,103 @@
-"""What passes between us and the mod. advisor/mod/hooks/protocol.ts is the other side."""
+"""What passes between this program and the plugin. Times are in seconds.
+
+`python -m scripts.plugin_protocol` writes the plugin's side, advisor/plugin/hooks/protocol.ts, from these types.
+"""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-PROTOCOL = 1
+from advisor.moves.actions import Action
 
-Deed = Literal["compact", "handoff", "clear", "rewind", "warm"]
-Count = Annotated[int, Meta(ge=0, le=10**10)]
+PROTOCOL = 2
+
+TokenCount = Annotated[int, Meta(ge=0, le=10**10)]
+# Why the plugin starts us: the session changed, a planned time came, a prompt was typed, or /advise was.
+Trigger = Literal["change", "wake", "prompt", "advise"]
+PingObstacle = Literal["nothing-to-fork", "other-model", "interrupted"]
 
 
 class _Message(Struct, frozen=True, rename="camel"):
     pass
 
 
-class Compact(_Message, frozen=True, tag="compact"):
-    instructions: str
-
-
-class Load(_Message, frozen=True, tag="load"):
-    """Starts a new session, with a brief or with nothing."""
-
-    brief: str | None
-
-
-class Rewind(_Message, frozen=True, tag="rewind"):
-    row: str  # the uuid of the first prompt to drop
-
-
-class Ping(_Message, frozen=True, tag="ping"):
-    prompt: str = "This only keeps the prompt cache warm. Do not think or use tools. Answer with a full stop."
-
-
-class Consult(_Message, frozen=True, tag="consult"):
-    """Has the mod ask for its schedule again."""
-
-
-Action = Compact | Load | Rewind | Ping | Consult
-
-
-class Label(_Message, frozen=True):
-    """What we knew as we gave an order. It comes back in the answer, and holds no transcript text."""
+class OrderRecord(_Message, frozen=True):
+    """What we knew when we gave an order. It comes back in the answer, and holds no transcript text."""
 
     session: str
-    deed: Deed | None  # None for a Consult
+    verb: str | None = field(default=None, name="deed")
     format: int = 1
     model: str = ""
     fast: bool = False
     region: str = ""
-    writes_for_an_hour: bool = False  # the client's figures do not give the tier
+    writes_for_an_hour: bool = False  # the client's token counts do not give the tier
     cached: int = 0  # what a ping should read
     estimate_usd: float | None = None  # for the request that the order itself makes
-    absence: float | None = None  # when the absence that it belongs to began
+    reserved_usd: float | None = None  # set where that request counts against the caps
+    run: float | None = field(default=None, name="absence")  # when the keep-warm run that it belongs to began
 
 
 class Order(_Message, frozen=True):
     session: str
     prompt: str | None  # the client's id for the prompt that the session must still be on
     deadline: float
-    action: Action
+    action: Action | None  # with None, the plugin only asks for its schedule again
     answer_file: str
-    label: Label
+    record: OrderRecord = field(name="label")
+    last_row: str | None = None  # the uuid of the newest prompt that we priced, which this terminal must hold
 
 
-class Billed(Struct, frozen=True):
-    """In the API's words."""
+class BilledTokens(Struct, frozen=True):
+    """The field names are the API's."""
 
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    cache_read_input_tokens: Count = 0
-    cache_creation_input_tokens: Count = 0
+    input_tokens: TokenCount = 0
+    output_tokens: TokenCount = 0
+    cache_read_input_tokens: TokenCount = 0
+    cache_creation_input_tokens: TokenCount = 0
 
 
 class Answer(_Message, frozen=True):
-    label: Label
+    record: OrderRecord = field(name="label")
     at: float
     refusal: str | None = None
     detail: str = ""
-    usage: Billed | None = None
-    successor: str | None = None  # the session that a Load began
+    usage: BilledTokens | None = None
+    model: str = ""  # the one that was billed
+    successor: str | None = None  # the session that a clear or a handoff began
 
 
 class Heartbeat(_Message, frozen=True):
+    """The plugin writes this every few seconds, which shows that it is listening."""
+
     at: float
     prompt: str | None
+    ping_at: float | None = None  # when it is really going to ping
+    ping_obstacle: PingObstacle | None = None
 
 
-class Report(_Message, frozen=True):
+class ClientState(_Message, frozen=True):
     session: str
     transcript: str
     prompt: str | None = None
-    status: str = "idle"  # or busy, waiting (for the user), or background (only subagents are at work)
-    model: str = ""
-    interrupted: bool = False
+    status: str = "idle"  # or "busy", "waiting" (for the user), or "background" (only subagents are at work)
+    model: str = ""  # the one that the next request will use
+    ping_obstacle: PingObstacle | None = None
     expires_at: float | None = None
     cost_usd: float | None = None
-    context: Any = None  # these two are as the client has them, so their shape may change
+    # These two are passed on as the client has them, so their shape may change.
+    context: Any = None
     limits: Any = None
 
 
-class Consultation(_Message, frozen=True):
+class PluginRequest(_Message, frozen=True):
     protocol: int
-    occasion: Literal["change", "wake", "prompt", "advise"]
-    report: Report
+    trigger: Trigger
+    state: ClientState
 
 
 class Band(_Message, frozen=True):
+    """The line above the client's prompt, from a given time on."""
+
     start: float
     text: str | None
 
@@ -115,22 +107,28 @@ class Schedule(_Message, frozen=True):
     order_file: str
     bands: list[Band] = field(default_factory=list)
     wake_at: float | None = None
-    prompts_from: float | None = None  # from then on, the mod consults us about each typed prompt
-    awaits_return: bool = False  # so it reports during a turn too
+    ping_at: float | None = None
+    prompts_from: float | None = None  # from then on, the plugin asks us about each typed prompt
+    awaits_return: bool = False  # the plugin then reports changes during a turn too
+    no_idle_compaction_until: float | None = None
 
 
-class Question(_Message, frozen=True):
-    """Asked before a typed prompt is sent. The other texts are its choices."""
+class MoveOption(_Message, frozen=True):
+    label: str
+    order: Order
+
+
+class PromptQuestion(_Message, frozen=True):
+    """Asked before a typed prompt is sent. The user can send it, keep it in the box, or make a move first."""
 
     text: str
     send: str
     keep: str
-    hand_off: str | None = None
-    order: Order | None = None
+    moves: list[MoveOption] = field(default_factory=list)
 
 
-class Reply(_Message, frozen=True):
-    schedule: Schedule | None = None  # None leaves the one that it has
+class PluginResponse(_Message, frozen=True):
+    schedule: Schedule | None = None  # with None, the plugin keeps the one that it has
     order: Order | None = None
     text: str | None = None
-    question: Question | None = None
+    question: PromptQuestion | None = None

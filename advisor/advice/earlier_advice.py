@@ -15,17 +15,13 @@ from advisor.moves.prices import MovePrices, PricedMove
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
 from advisor.rules import registry
 from advisor.rules.contract import RuleContext
-from advisor.session.background import Job
 from advisor.session.facts import SessionFacts
-from advisor.session.session import Session
 from advisor.session.turn import Turn
 
 _PROMPTS_REPLAYED = 50
 
 
-def stakes(
-    session: Session, turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials
-) -> Iterator[float]:
+def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials) -> Iterator[float]:
     """What the recommended reset would have saved, for each earlier prompt at which there was one. Oldest first."""
     outside = replace(outside, memory_files=())
     materials = replace(materials, target=None)
@@ -35,19 +31,13 @@ def stakes(
         typed_at = turn.at or turn.before.touched or 0
         inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserHints())
         prices = MovePrices(inputs, materials, _cached_prices(inputs))
-        facts = SessionFacts(ending=previous.ending, running=_jobs_started_by(session, typed_at))
+        facts = SessionFacts(ending=previous.ending, running=turn.running_before)
         context = RuleContext(prices, setup.config, facts)
 
         findings, _ = registry.check_all(context)
         proposal = choose.best_proposal(context, findings)
         if proposal and not choose.change_to_undo(findings, proposal):
             yield choose.stake(prices, proposal.move)
-
-
-def _jobs_started_by(session: Session, moment: float) -> tuple[Job, ...]:
-    """The session does not record when a job ended, so any that had started may still have been running."""
-    jobs = session.work.background._jobs.values()
-    return tuple(job for job in jobs if (job.started or 0) <= moment <= (job.ends_at or moment))
 
 
 @lru_cache(maxsize=8 * _PROMPTS_REPLAYED)

@@ -63,7 +63,7 @@ def advise(
     found, rule_problems = registry.check_all(context)
 
     def passed_over() -> float:
-        return choose.stake_passed_over(earlier_advice.stakes(session, turns, setup, outside, materials))
+        return choose.stake_passed_over(earlier_advice.stakes(turns, setup, outside, materials))
 
     decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
     return Advice(

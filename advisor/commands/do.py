@@ -16,44 +16,53 @@ from advisor.client.projects import Project
 from advisor.commands import options
 from advisor.errors import AdvisorError
 from advisor.moves.compact import COMPACT
-
-_MOVES = {deed: move for move, deed in orders.DEEDS.items()}
+from advisor.moves.registry import BY_VERB
+from advisor.moves.rewind import REWIND
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("move", choices=_MOVES)
+    parser.add_argument("move", choices=BY_VERB)
     parser.add_argument(
         "transcript", nargs="?", help="a transcript's path or a session's id (default: this folder's one live session)"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, move = arguments.root, _MOVES[arguments.move]
-    path = discovery.named(root, arguments.transcript) if arguments.transcript else _only_live_session(root)
-    setup = options.setup(root).for_transcript(path)
+    move = BY_VERB[arguments.move]
+    if arguments.transcript:
+        path = discovery.named(arguments.root, arguments.transcript)
+    else:
+        path = _only_live_session(arguments.root)
+    setup = options.setup(arguments.root).for_transcript(path)
     advice = quick_advice(path, time.time(), setup)
     options.warn(setup.problem)
-    if not orders.is_connected(advice.session.id, time.time()):
-        raise AdvisorError(orders.NOT_CONNECTED)
+
+    orders.require_plugin(advice, time.time())
     if move is COMPACT:
         _refuse_once_if_cold(advice)
     outcome = orders.carry_out(advice, move, setup)
     if outcome.fell_short:
         raise AdvisorError(outcome.text)
-    target = advice.target if arguments.move == "rewind" else None
-    print(f'{outcome.text} It is back before "{words.clip(target.prompt, 60)}".' if target else outcome.text)
+
+    if move is REWIND and advice.target:
+        dropped = words.count(advice.target.prompts_dropped, "prompt")
+        print(f'{outcome.text} It dropped {dropped}, and is back before "{words.clip(advice.target.prompt, 60)}".')
+    else:
+        print(outcome.text)
     return 0
 
 
 def _only_live_session(root: Path) -> Path:
-    project, live = Project(root, Path.cwd()), registry.running(root)
-    here = [client for client in live if discovery.runs_in(root, client, project)]
-    if not here:
+    project = Project(root, Path.cwd())
+    live = registry.running(root)
+    clients = {client.session_id: client for client in live if discovery.runs_in(root, client, project)}
+    if not clients:
         raise AdvisorError("No session is live in this folder. Name one; `session-advisor sessions` lists them.")
-    if len(here) > 1:
-        ids = ", ".join(client.session_id[:8] for client in here)
-        raise AdvisorError(f"{len(here)} sessions are live in this folder. Name one: {ids}.")
-    path = discovery.of_client(root, here[0], live)
+    if len(clients) > 1:
+        ids = ", ".join(session_id[:8] for session_id in clients)
+        raise AdvisorError(f"{len(clients)} sessions are live in this folder. Name one: {ids}.")
+    (client,) = clients.values()
+    path = discovery.of_client(root, client, live)
     if path is None:
         raise AdvisorError("The session in this folder has had no prompt yet.")
     return path

@@ -28,7 +28,7 @@ from advisor.transcript.events import Place
 NEWEST_CLIENT = (2, 1, 358)
 _OLDEST_FOR_GUARD = (2, 1, 105)
 _STALE_PRICES_DAYS = 90
-_RECENT_SESSIONS = 20
+_RECENT_SESSIONS = 10
 _SHOWN_SETTINGS = ("model", "autoCompactEnabled", "autoCompactWindow", "promptCacheTtl", "idleCompaction")
 
 

@@ -1,4 +1,4 @@
-"""Internal. The mod starts `session-advisor plugin` with a report on standard input, and obeys the reply."""
+"""Internal. The plugin starts `session-advisor plugin` with its session's state, and obeys the response."""
 
 import sys
 import textwrap
@@ -9,55 +9,86 @@ import msgspec
 from msgspec.structs import replace
 
 from advisor import config
-from advisor.acting import bands, cold_prompt, figures, keeping_warm, mailbox
-from advisor.acting.protocol import PROTOCOL, Consultation, Reply
+from advisor.acting import bands, cold_prompt, keeping_warm, mailbox, plugin_figures
+from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse
+from advisor.advice.advice import Advice
 from advisor.advice.loading import advice_for
 from advisor.commands import status_text
+from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
 from advisor.session import reader
+from advisor.session.reader import Reader
+
+# In a turn the plugin does not report each request, so the automatic mode has it look again after this long.
+_TURN_CHECK_SECONDS = 120
+
+
+class _Version(msgspec.Struct):
+    protocol: int
 
 
 def main(root: Path) -> int:
-    """On a failure the mod drops its schedule, and so disconnects until the session next changes."""
+    """After a failure the plugin drops its schedule, and so sends no ping, until the session next changes."""
     try:
-        sys.stdout.buffer.write(msgspec.json.encode(reply_to(root, payload.receive(), time.time())))
+        response = respond(root, payload.receive(), time.time())
+        sys.stdout.buffer.write(msgspec.json.encode(response))
     except Exception as error:
         log.write("plugin", describe(error))
         return 1
     return 0
 
 
-def reply_to(root: Path, data: bytes, now: float) -> Reply:
-    asked = msgspec.json.decode(data, type=Consultation)
-    if asked.protocol != PROTOCOL:
-        raise AdvisorError("The plugin is from another release. Run `session-advisor install --plugin` again.")
-    mailbox.prepare()
-    report, path = asked.report, Path(asked.report.transcript)
+def respond(root: Path, data: bytes, now: float) -> PluginResponse:
+    if msgspec.json.decode(data, type=_Version).protocol != PROTOCOL:
+        raise AdvisorError("The plugin is from another release. Run `session-advisor install`, then /reload-plugins.")
+    request = msgspec.json.decode(data, type=PluginRequest)
+    client = request.state
+    path = Path(client.transcript)
     setup = config.load(root).for_transcript(path)
-    schedule = mailbox.empty_schedule(report.session)
+    mailbox.prepare()
+
     if not path.is_file():
-        mailbox.tidy()
-        figures.save(report, None, now)
-        return Reply(schedule, text="No request yet." if asked.occasion == "advise" else None)
-    # Only /advise shows the spend.
-    read = (reader.read if asked.occasion == "advise" else reader.read_for_advice)(path, setup.prices)
-    figures.save(report, read.session, now)
+        mailbox.delete_old_files()
+        plugin_figures.save(client, None, now)
+        text = "No request yet." if request.trigger == "advise" else None
+        return PluginResponse(mailbox.empty_schedule(client.session), text=text)
+
+    # Only /advise shows the spend, which needs the subagents' files too.
+    read_transcript = reader.read if request.trigger == "advise" else reader.read_for_advice
+    read = read_transcript(path, setup.prices)
+    plugin_figures.save(client, read.session, now)
     advice = advice_for(read, now, setup)
-    if asked.occasion == "advise":
+
+    if request.trigger == "advise":
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
-        return Reply(text="\n\n" + textwrap.indent(status_text.render(advice), "    "))
-    if asked.occasion == "prompt":
-        return Reply(question=cold_prompt.question(advice, report, setup.config.guard))
-    summary = keeping_warm.close_on_return(read.session, advice, report, setup)
-    # A broken config may be the one that lowers the caps.
-    keeping = None if setup.away_problem else keeping_warm.advance(advice, report, setup)
-    order = keeping_warm.order_due(keeping, advice, report) if keeping else None
+        return PluginResponse(text="\n\n" + textwrap.indent(status_text.render(advice), "    "))
+    if request.trigger == "prompt":
+        return PluginResponse(question=cold_prompt.question(advice, client, setup.config.guard))
+    return _new_schedule(read, advice, client, setup)
+
+
+def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setup) -> PluginResponse:
+    summary = keeping_warm.close_on_return(read.session, advice, client, setup)
+    step = keeping_warm.advance(advice, client, setup)
+    run = step.status.run if step.status else None
+
+    wake_at = run.next_at if run and not step.order else None
+    if run is None and setup.config.away.automatic and client.status != "idle":
+        wake_at = advice.inputs.now + _TURN_CHECK_SECONDS
+
     schedule = replace(
-        schedule,
-        bands=bands.ahead(advice, lambda at: advice_for(read, at, setup), keeping, setup.config.plugin.band),
-        wake_at=keeping.absence.next_at if keeping and not order else None,
+        mailbox.empty_schedule(client.session),
+        bands=bands.upcoming(advice, lambda at: advice_for(read, at, setup), step.status, setup.config.plugin.band),
+        wake_at=wake_at,
+        ping_at=run.next_at if run else None,
         prompts_from=cold_prompt.asks_from(advice, setup.config.guard),
-        awaits_return=bool(keeping and keeping.orders),
+        awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
+        no_idle_compaction_until=run.promised_until if run else None,
     )
-    return Reply(schedule, order, summary)
+    return PluginResponse(schedule, step.order, summary)
+
+
+def _is_waiting_for_a_bill(run_began: float, read: Reader) -> bool:
+    """The user is back, and the line about what the pings saved is still to be shown."""
+    return (read.session.work.turn.at or 0) > run_began

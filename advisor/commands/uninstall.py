@@ -1,12 +1,14 @@
 """Take our hooks and status line out of Claude Code's settings, restore what was there, and remove the plugin."""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from advisor.client import settings
 from advisor.commands import plugin_setup
 from advisor.commands.install import SCOPES, carry_out, report_edited_lines
 from advisor.hooks import backups, entries, installation
+from advisor.session import checkpoint_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,4 +29,5 @@ def run(arguments: argparse.Namespace) -> int:
         if not entries.parse(change.after.get("statusLine"), "statusline"):
             backups.status_line_file(change.path).unlink(missing_ok=True)
         report_edited_lines(change, "Take session-advisor out of it by hand.")
+    shutil.rmtree(checkpoint_files.folder(), ignore_errors=True)  # they hold transcript text, and only save time
     return 1 if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes) else 0

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
 from advisor.config import AlertsConfig, Config, Setup
 from advisor.demo.story import Beat, Story
@@ -74,7 +75,7 @@ class _StandIn(PluginLink):
         self._playback.compact()
         return "Compacted."
 
-    def keep_warm(self, advice: Advice, setup: Setup) -> str:
+    def offer_keep_warm(self, advice: Advice, setup: Setup) -> KeepWarmStatus:
         raise AdvisorError(_ONLY_COMPACTS)
 
 

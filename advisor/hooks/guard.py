@@ -52,6 +52,8 @@ def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
         return None
     read = reader.read_for_advice(path, setup.prices)
     advice = _advice_if_cold(read, now, setup)
+    if advice and advice.inputs.cache.keeps_missing:
+        return None  # every prompt would be stopped, and no move would mend it
     if advice is None or not _costs_extra(carry_on := advice.prices[CONTINUE], setup.config.guard.prompt_min_extra_usd):
         return None
     # Stopping a scheduled task would delete it.

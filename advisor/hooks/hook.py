@@ -77,7 +77,7 @@ def _armed_brief(root: Path, given: Payload, part: int | None, now: float) -> di
     path, cwd = payload.transcript(given), str(given.get("cwd") or "")
     if _is_unattended(given) or not (brief := armed.deliver(root, path, cwd, part, now)):
         return None
-    if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin is loading a brief, which takes this one's place
+    if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin's own clear or handoff withdraws a waiting brief
         return None
     answer: dict[str, object] = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
     if part in (None, 1):

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from advisor.acting.absence import Keeping
+from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
 from advisor.brief.audit import Audit, audit
 from advisor.client.settings import ClientSettings
@@ -40,10 +40,14 @@ class AppState(Struct, frozen=True):
     problems: tuple[str, ...] = ()
 
     @property
-    def leading_keeping(self) -> Keeping | None:
-        """Where keeping warm takes the recommendation's place, as it does in the client's band."""
-        keeping, is_due = self.plugin.keeping, self.advice and self.advice.occasion in ("expiry", "absence")
-        return keeping if keeping and (keeping.is_noteworthy or is_due) else None
+    def leading_keep_warm(self) -> KeepWarmStatus | None:
+        """The keep-warm run, where it takes the recommendation's place as the headline."""
+        keep_warm = self.plugin.keep_warm
+        if keep_warm is None or self.advice is None or self.advice.needs_answer:
+            return None
+        if keep_warm.is_noteworthy or self.advice.occasion in ("expiry", "absence"):
+            return keep_warm
+        return None
 
 
 def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:

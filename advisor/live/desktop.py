@@ -48,17 +48,16 @@ def title_sequence(title: str) -> str:
     return f"\x1b]2;{words.one_line(title, 100)}\x07"
 
 
-def copy(text: str) -> None:
-    """For terminals that ignore the clipboard code, which the app sends as well."""
+def copy(text: str) -> bool:
+    """True only if a clipboard tool confirmed it. The app also sends a terminal code, but gets no answer to that."""
     if "TMUX" in os.environ:
-        _run(["tmux", "load-buffer", "-w", "-"], text.encode())
+        _run(["tmux", "load-buffer", "-w", "-"], text.encode())  # this succeeds even if the terminal ignores it
     if _is_remote():
-        return
+        return False
     if sys.platform == "win32":
-        _run(["clip"], text.encode("utf-16"))
-    else:
-        tools = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"], ["xsel", "--input", "--clipboard"])
-        any(_run(tool, text.encode()) for tool in tools)
+        return _run(["clip"], text.encode("utf-16-le"))  # plain "utf-16" would put a byte-order mark in the text
+    tools = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"], ["xsel", "--input", "--clipboard"])
+    return any(_run(tool, text.encode()) for tool in tools)
 
 
 def _is_remote() -> bool:

@@ -59,7 +59,7 @@ class Monitor:
         self._past = SessionPast()
         self._plugin_state = PluginState()
         self._hooks = "", False  # why the guard is off, and whether a hook would deliver a brief
-        self._successor: str | None = None
+        self._old_successor: str | None = None
         self._storage_problem: str | None = None
         self._orders: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._orders_taken = 0
@@ -184,8 +184,7 @@ class Monitor:
                 self._watched = WatchedSession(self._watched.path, self.setup, followed=True)
 
     def _keep_up(self, live: list[Running], now: float, first: bool) -> None:
-        named = self._watched.session.labels.get("successor") if self._watched else None
-        self._follower.update(live, named if named != self._successor else None)
+        self._follower.update(live, self._new_successor())
         path = self._follower.path
         if path and (self._watched is None or self._watched.path != path):
             self._attach(path)
@@ -206,11 +205,22 @@ class Monitor:
             if watched.advice:
                 self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 
+    def _new_successor(self) -> str | None:
+        """The session that the transcript has named as its continuation since we first read it."""
+        if self._watched is None or self._watched.loading is not None:
+            return None
+        named = self._watched.session.labels.get("successor", "")
+        if self._old_successor is None:
+            self._old_successor = named
+        return named if named != self._old_successor else None
+
     def _attach(self, path: Path) -> None:
         self._remember()
         self._watched, self._past = WatchedSession(path, self.setup, followed=True), SessionPast()
         self._edited_brief = None
-        self._successor, self._swept = self._watched.session.labels.get("successor"), None
+        self._old_successor = None
+        self._swept = None
+        self._new_successor()  # notes the one that it names already
 
     def _sweep_board(self, live: list[Running], now: float) -> None:
         if self._sweep is None and (self._swept is None or not 0 <= now - self._swept < _SWEEP_SECONDS):

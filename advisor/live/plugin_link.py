@@ -5,10 +5,11 @@ import time
 from msgspec import Struct
 
 from advisor import locations
-from advisor.acting import absence, keeping_warm, orders, outcomes
-from advisor.acting.absence import Keeping
+from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes
+from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.outcomes import Outcome
 from advisor.advice.advice import Advice
+from advisor.advice.loading import quick_advice
 from advisor.config import Setup
 from advisor.live.watched_session import stamps
 from advisor.moves.move import Move
@@ -20,53 +21,67 @@ _REREAD_SECONDS = 10  # an answer may have been half written when its folder cha
 
 class PluginState(Struct, frozen=True):
     is_connected: bool = False
-    keeping: Keeping | None = None  # while that goes on
-    news: str = ""  # how the last absence ended
-    outcomes: tuple[Outcome, ...] = ()  # newest first, less the pings that have a receipt
+    keep_warm: KeepWarmStatus | None = None  # only while a ping is really scheduled
+    news: str = ""  # how the last keep-warm run ended
+    outcomes: tuple[Outcome, ...] = ()  # newest first, without the pings that have a receipt
     ping_receipts: tuple[Receipt, ...] = ()
 
 
 class PluginLink:
+    """The methods that give an order wait for it, and return its outcome in words.
+
+    They raise AdvisorError with the reason, or OSError.
+    """
+
     def __init__(self) -> None:
         self._state = PluginState()
-        self._read_for: object = None
+        self._state_depends_on: object = None
 
     def is_connected(self, advice: Advice) -> bool:
         return orders.is_connected(advice.session.id, time.time())
 
     def carry_out(self, advice: Advice, move: Move, setup: Setup) -> str:
-        """Waits, and gives the outcome in words. Raises AdvisorError with the reason, or OSError."""
         return orders.carry_out(advice, move, setup).text
 
-    def keep_warm(self, advice: Advice, setup: Setup) -> str:
-        """As `carry_out`."""
-        return keeping_warm.start(advice, setup).text
+    def offer_keep_warm(self, advice: Advice, setup: Setup) -> KeepWarmStatus:
+        return keeping_warm.offer(advice, setup, time.time())
+
+    def keep_warm(self, advice: Advice, setup: Setup, until: float, cap_usd: float) -> str:
+        latest = quick_advice(advice.session.path, time.time(), setup)  # the question may have been open for a while
+        return keeping_warm.start(latest, setup, until, cap_usd).text
 
     def let_go(self, advice: Advice) -> str:
         keeping_warm.stop(advice.session.id)
         return "Stopped keeping warm."
 
     def state(self, advice: Advice, setup: Setup, now: float) -> PluginState:
-        session, is_connected = advice.session, self.is_connected(advice)
-        files = stamps([absence.file_for(session.id), locations.state_folder() / "answers"])
-        grounds = session.id, is_connected, files, now // _REREAD_SECONDS
-        if grounds != self._read_for:
-            latest, done = keeping_warm.state(session.id, setup, now), outcomes.of_session(session.id, setup.prices)
-            pings = outcomes.pings(done)
-            self._read_for = grounds
-            self._state = PluginState(
-                is_connected=is_connected,
-                keeping=latest if latest and latest.is_active else None,
-                news=_news(latest, now) if latest else "",
-                outcomes=tuple(each for each in reversed(done) if each not in pings),
-                ping_receipts=tuple(outcomes.ping_receipts(done)),
-            )
+        session_id = advice.session.id
+        is_connected = self.is_connected(advice)
+        is_kept_warm = keeping_warm.is_running(session_id, now)
+        files = stamps([keep_warm_run.file_for(session_id), locations.state_folder() / "answers"])
+        depends_on = (session_id, is_connected, is_kept_warm, files, now // _REREAD_SECONDS)
+        if depends_on == self._state_depends_on:
+            return self._state
+
+        keep_warm = keeping_warm.status(session_id, setup, now)
+        done = outcomes.of_session(session_id, setup.prices)
+        pings = outcomes.pings(done)
+        self._state_depends_on = depends_on
+        self._state = PluginState(
+            is_connected=is_connected,
+            keep_warm=keep_warm if is_kept_warm else None,
+            news=_news(keep_warm, now) if keep_warm else "",
+            outcomes=tuple(each for each in reversed(done) if each not in pings),
+            ping_receipts=tuple(outcomes.ping_receipts(done)),
+        )
         return self._state
 
 
-def _news(keeping: Keeping, now: float) -> str:
-    spell = keeping.absence
-    if spell.stopped and not spell.returned:
-        return keeping.text if keeping.is_noteworthy else ""
-    # The automatic mode opens its next absence at once, and carries the line over.
-    return (spell.summary or "") if now - (spell.returned or spell.began) < _NEWS_SECONDS else ""
+def _news(keep_warm: KeepWarmStatus, now: float) -> str:
+    run = keep_warm.run
+    if run.stopped and not run.returned:
+        return keep_warm.text if keep_warm.is_noteworthy else ""
+    # The automatic mode opens its next run at once, and that run carries the summary of the one before.
+    if now - (run.returned or run.began) < _NEWS_SECONDS:
+        return run.summary or ""
+    return ""

@@ -1,6 +1,6 @@
 """Start a new conversation."""
 
-from advisor.moves.actions import Action, SlashCommand
+from advisor.moves.actions import Action, Clear
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, Plan, Unavailable
 from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
@@ -21,7 +21,7 @@ def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> Plan | U
 
 
 def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan | Unavailable:
-    return fresh_start(inputs, 0, SlashCommand("clear"))
+    return fresh_start(inputs, 0, Clear())
 
 
-CLEAR = Move("clear", "The whole conversation.", _plan, RESUME, drops_running_work=True, suits="if done")
+CLEAR = Move("clear", "The whole conversation.", _plan, Clear, RESUME, drops_running_work=True, suits="if done")

@@ -1,6 +1,6 @@
 """Have Claude summarise the conversation, and go on from the summary."""
 
-from advisor.moves.actions import SlashCommand
+from advisor.moves.actions import Compact
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, Plan, Unavailable
 from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
@@ -11,7 +11,7 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
         return Unavailable("DISABLE_COMPACT is set.")
     if inputs.reading.prefix.context is None:
         return Unavailable("There is nothing new to compact.")
-    action = SlashCommand("compact", materials.compact_instructions)
+    action = Compact(materials.compact_instructions)
     return Plan(_requests, biller.after_compaction, inputs.estimates.reread, action)
 
 
@@ -24,5 +24,6 @@ COMPACT = Move(
     "compact",
     "Exact wording, old results and some constraints.",
     _plan,
+    Compact,
     recovery="The transcript keeps it all, and Claude can search it.",
 )

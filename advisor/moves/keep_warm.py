@@ -23,4 +23,4 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
     return Plan(requests, inputs.context, inputs.left_to_reread, Ping(), pings * away.period(ttl), caveat)
 
 
-KEEP_WARM = Move("keep warm", "Nothing.", _plan)
+KEEP_WARM = Move("keep warm", "Nothing.", _plan, Ping)

@@ -26,12 +26,15 @@ class RewindTarget(Struct, frozen=True):
     cached: bool
     edited: tuple[str, ...]  # since that prompt
     crosses_commit: bool
+    prompts_dropped: int  # this one and all later ones
+    may_have_edits: bool  # Claude or a subagent may have changed files since
 
 
 class Materials(Struct, frozen=True):
     """What moves take from the conversation itself."""
 
     session_id: str = ""
+    title: str = ""
     brief: Brief = Brief()
     compact_instructions: str = ""
     target: RewindTarget | None = None
@@ -62,6 +65,7 @@ class Move(Struct, frozen=True, eq=False):
     name: str
     loses: str
     plan: Callable[[PricingInputs, Biller, Materials], Plan | Unavailable]
+    action_type: type[Action] | None = None  # None only for continuing, which needs no action
     recovery: str = ""  # how to get back what it loses; empty if it forgets nothing
     drops_running_work: bool = False
     suits: str = ""  # two words on why it may not lead although it is cheaper

@@ -1,5 +1,6 @@
 """Every move. To add one, write its file and list it in `MOVES`."""
 
+from advisor.moves import actions
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
@@ -12,3 +13,6 @@ MOVES = (CONTINUE, COMPACT, HANDOFF, CLEAR, REWIND, KEEP_WARM)
 
 # The JSON's `moves` and `recommendation.move` have these five names for good, so only these can be recommended.
 PUBLIC = (CONTINUE, REWIND, COMPACT, CLEAR, HANDOFF)
+
+# The moves that can be carried out, by their verb in `session-advisor do`.
+BY_VERB = {actions.verb(move.action_type): move for move in MOVES if move.action_type}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from advisor import words
-from advisor.moves.actions import RewindTo
+from advisor.moves.actions import Rewind
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, Plan, RewindTarget, Unavailable
 from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
@@ -14,13 +14,17 @@ _LEAST_SHED = 2_000  # tokens
 
 def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[RewindTarget, ...]:
     """Oldest first, as in Claude Code's menu."""
-    biller, found, committed = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm), [], False
+    biller = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm)
+    found: list[RewindTarget] = []
     edited: dict[str, None] = {}
+    committed = False
+    ran_subagent = False
     for turn in reversed(turns):
         if turn.prefix is None:
             break
         edited |= dict.fromkeys(words.relative(path, home) for path in turn.edited)
         committed |= turn.committed
+        ran_subagent |= turn.ran_subagent
         after = biller.size_of(turn.prefix)
         target = RewindTarget(
             id=turn.id,
@@ -34,6 +38,8 @@ def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[Re
             cached=biller.holds(turn.prefix),
             edited=tuple(edited),
             crosses_commit=committed,
+            prompts_dropped=len(found) + 1,
+            may_have_edits=bool(edited) or ran_subagent,
         )
         found.append(target)
     return tuple(reversed(found))
@@ -57,16 +63,37 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
         return (LabelledRequest(NEXT_REQUEST, biller.rewound_request(target.prefix)),)
 
     reread = inputs.estimates.reread if target.prefix.context is None else inputs.left_to_reread
-    caveat = "A commit was made since then, and Claude will not know of it." if target.crosses_commit else ""
-    action = RewindTo(target.id, target.prompt, is_first=target.prefix.context is None and not target.prefix.compacted)
-    return Plan(requests, target.context_after, reread, action, caveat=caveat)
+    action = Rewind(target.id, target.prompt, target.prompts_dropped, _menu_advice(target))
+    return Plan(requests, target.context_after, reread, action, caveat=_caveat(target))
+
+
+def _menu_advice(target: RewindTarget) -> str | None:
+    """What to do in Claude Code's own menu, where the plugin must not make the rewind itself.
+
+    A plugin's rewind leaves edits on disk, and also drops the checkpoints from which they could be restored.
+    """
+    pick = f'In the rewind menu, pick "{words.clip(target.prompt, 60)}".'
+    dropped = f"That drops {words.count(target.prompts_dropped, 'prompt')}."
+    if target.may_have_edits:
+        return f"Only Claude Code can restore files edited since then. {pick} {dropped}"
+    if target.prefix.context is None and not target.prefix.compacted:
+        return f"Only Claude Code can go back to the first prompt. {pick} {dropped}"
+    return None
+
+
+def _caveat(target: RewindTarget) -> str:
+    dropped = f"That is {words.count(target.prompts_dropped, 'prompt')}."
+    if target.crosses_commit:
+        return f"{dropped} A commit was made since then, and Claude will not know of it."
+    return dropped
 
 
 REWIND = Move(
     "rewind",
     "Everything said and learned since that prompt.",
     _plan,
-    recovery="Files are not restored. The dropped turns stay in the transcript.",
+    Rewind,
+    recovery="The dropped turns stay in the transcript.",
     drops_running_work=True,
     suits="if stuck",
 )

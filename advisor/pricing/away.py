@@ -1,4 +1,4 @@
-"""Whether to ping an idle session's cache once more. It spends nothing itself."""
+"""What it costs to keep an idle session's cache warm with pings, and how long a sum of money lasts."""
 
 import math
 
@@ -9,15 +9,32 @@ from advisor.baseline import priors
 from advisor.config import AwayConfig
 from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
-from advisor.usage import FIVE_MINUTES, ONE_HOUR
+from advisor.session.clock import WHOLE_READ
+from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
-# On the 1h tier this is after the client's own idle compaction, which would have made the ping pointless.
+# How long before the expiry a ping is sent. On the 1h tier this is after the client's own idle compaction.
 _LEAD_SECONDS = {FIVE_MINUTES: 25, ONE_HOUR: 90}
+# Room in a ping's reservation for its own prompt and reply, and for the reminders that the client adds.
+_SPARE_INPUT_TOKENS = 500
+_SPARE_OUTPUT_TOKENS = 20
 
 
 class PingStakes(Struct, frozen=True):
-    ping_usd: float
-    cold_extra_usd: float
+    ping_usd: float  # what one ping is expected to cost
+    first_usd: float  # the most that the first ping after a reply can cost, if it finds the cache
+    later_usd: float  # the same for each one after it
+    cold_extra_usd: float  # what the next request costs more if the cache is lost
+
+    def most_usd(self, is_first: bool) -> float:
+        return self.first_usd if is_first else self.later_usd
+
+
+class Cover(Struct, frozen=True):
+    """A series of pings, and how long it keeps the cache."""
+
+    pings: int
+    until: float  # when the cache goes cold after the last of them
+    most_usd: float
 
 
 class NextPing(Struct, frozen=True):
@@ -33,61 +50,95 @@ def period(ttl: int) -> int:
 
 
 def why_unavailable(inputs: PricingInputs) -> str | None:
-    reading, cache = inputs.reading, inputs.cache
-    if not cache.is_warm or cache.ttl is None:
+    reading = inputs.reading
+    if not inputs.cache.is_warm or inputs.cache.ttl is None:
         return "There is no warm cache to keep."
     if reading.interrupted:
         return "After an interrupted turn, a ping would refresh only part of the cache."
     if reading.readable is not None or reading.effort_changed:
         return "The model or the effort level has changed."
+    if expected_read(inputs) < WHOLE_READ * reading.prefix.cached:
+        return "In mid-turn a ping cannot refresh the newest message, and that is a large part of this context."
     return None
 
 
+def expected_read(inputs: PricingInputs) -> int:
+    """What a ping reads from the cache. In mid-turn the client sends the newest message uncached."""
+    prefix = inputs.reading.prefix
+    if inputs.reading.busy and not inputs.reading.in_flight:
+        return prefix.cached - prefix.answered
+    return prefix.cached
+
+
 def pings_to_cover(inputs: PricingInputs) -> int | None:
-    """The stated absence. None where none was stated."""
-    until, cache = inputs.hints.away_until, inputs.cache
+    """How many pings it takes until the user said that they would be back. None if they did not say."""
+    until = inputs.hints.away_until
+    cache = inputs.cache
     if until is None or cache.expires_at is None or cache.ttl is None:
         return None
-    return 0 if until < cache.expires_at else math.floor((until - cache.expires_at) / period(cache.ttl)) + 1
+    if until < cache.expires_at:
+        return 0
+    return math.floor((until - cache.expires_at) / period(cache.ttl)) + 1
 
 
 def stakes(inputs: PricingInputs) -> PingStakes | None:
     """None where the model has no price."""
-    if inputs.tariff is None:
+    tariff = inputs.tariff
+    if tariff is None:
         return None
-    warm, cold = (Biller(inputs, inputs.estimates.likely, warm) for warm in (True, False))
-    cost = inputs.tariff.cost
-    return PingStakes(cost(warm.ping()), cost(cold.next_request()) - cost(warm.next_request()))
+    warm = Biller(inputs, inputs.estimates.likely, warm=True)
+    cold = Biller(inputs, inputs.estimates.likely, warm=False)
+
+    # A ping also writes to the cache whatever follows the cached part, such as Claude's last reply.
+    read = expected_read(inputs)
+    tail = max(0, inputs.context_by(inputs.estimates.dear) - read)
+    rates = tariff.at(inputs.context)
+    spare_usd = _SPARE_INPUT_TOKENS * rates.write(inputs.side_ttl) + _SPARE_OUTPUT_TOKENS * rates.output
+    first_usd = read * rates.read + tail * rates.write(inputs.side_ttl) + spare_usd
+
+    # Later pings read that tail, unless it is sent uncached each time or its own cache expires between them.
+    tail_stays_cached = not inputs.reading.busy and inputs.side_ttl >= (inputs.cache.ttl or FIVE_MINUTES)
+    later_usd = tariff.cost(Tokens(read=read + tail)) + spare_usd if tail_stays_cached else first_usd
+
+    return PingStakes(
+        ping_usd=tariff.cost(warm.ping()),
+        first_usd=first_usd,
+        later_usd=later_usd,
+        cold_extra_usd=tariff.cost(cold.next_request()) - tariff.cost(warm.next_request()),
+    )
 
 
-def next_ping(inputs: PricingInputs, spent_usd: float, cap_usd: float | None = None) -> NextPing:
-    """`spent_usd` is for this absence so far."""
-    at_stake, cache = stakes(inputs), inputs.cache
-    if (reason := why_unavailable(inputs)) or cache.expires_at is None or cache.ttl is None:
-        return NextPing(why_not=reason)
-    if at_stake is None:
-        return NextPing(why_not="This model has no price, so no cap could be kept.")
-    cap = AwayConfig().cap_share * at_stake.cold_extra_usd if cap_usd is None else cap_usd
-    needed = pings_to_cover(inputs)
-    if spent_usd + at_stake.ping_usd * (needed or 1) > cap:
-        what = "Pinging until you are back" if needed and needed > 1 else "Another ping"
-        return NextPing(why_not=f"{what} would pass the cap of {words.usd(cap)}.")
-    if needed is None and not _is_a_good_bet(inputs, at_stake, cache.expires_at, cache.ttl):
-        return NextPing(why_not="After so long away, another ping is unlikely to pay.")
+def cover(inputs: PricingInputs, budget_usd: float, until: float | None, is_first: bool = True) -> Cover:
+    """The pings that a budget pays for: up to `until`, or without it for as long as each is a good bet."""
+    at_stake = stakes(inputs)
+    expiry = inputs.cache.expires_at
+    ttl = inputs.cache.ttl
+    if at_stake is None or expiry is None or ttl is None:
+        return Cover(0, expiry or inputs.now, 0)
+
+    pings = 0
+    total_usd = 0.0
+    while True:
+        is_wanted = _is_a_good_bet(inputs, at_stake, expiry, ttl) if until is None else expiry <= until
+        price = at_stake.most_usd(is_first and pings == 0)
+        if not is_wanted or price <= 0 or total_usd + price > budget_usd:
+            return Cover(pings, expiry, total_usd)
+        pings += 1
+        total_usd += price
+        expiry += period(ttl)
+
+
+def next_ping(inputs: PricingInputs, spent_usd: float) -> NextPing:
+    """When the automatic mode would ping under its default cap, after spending that much in this pause."""
+    at_stake = stakes(inputs)
+    cache = inputs.cache
+    reason = why_unavailable(inputs)
+    if reason or at_stake is None or cache.expires_at is None or cache.ttl is None:
+        return NextPing(why_not=reason or "This model has no price.")
+    cap_usd = AwayConfig().cap_share * at_stake.cold_extra_usd
+    if not cover(inputs, cap_usd - spent_usd, until=None, is_first=spent_usd == 0).pings:
+        return NextPing(why_not=f"Another ping is unlikely to pay within the cap of {words.usd(cap_usd)}.")
     return NextPing(at=cache.expires_at - _LEAD_SECONDS[cache.ttl])
-
-
-def warm_until(inputs: PricingInputs, budget_usd: float) -> float | None:
-    """When the cache would go cold after all, if nobody came back. None if not even one ping would be made."""
-    at_stake, first_expiry, ttl = stakes(inputs), inputs.cache.expires_at, inputs.cache.ttl
-    if at_stake is None or first_expiry is None or ttl is None:
-        return None
-    expiry, stated_return = first_expiry, inputs.hints.away_until or 0
-    while 0 < at_stake.ping_usd <= budget_usd and (
-        expiry <= stated_return or _is_a_good_bet(inputs, at_stake, expiry, ttl)
-    ):
-        expiry, budget_usd = expiry + period(ttl), budget_usd - at_stake.ping_usd
-    return expiry if expiry > first_expiry else None
 
 
 def _is_a_good_bet(inputs: PricingInputs, at_stake: PingStakes, expiry: float, ttl: int) -> bool:

@@ -1,5 +1,7 @@
 """Which turns are still in the conversation. Rows form a tree, and a rewind starts a new branch of it."""
 
+from msgspec import Struct
+
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import Prefix
 from advisor.session.turn import Turn
@@ -9,32 +11,75 @@ from advisor.transcript.events import Entry
 from advisor.usage import Tokens
 
 _REWOUND = events.Signal("rewound")
+_SIDE_TURNS_KEPT = 50
+
+
+class _SideTurn(Struct):
+    """A turn that left the conversation. A second terminal on the same session may still go on from it."""
+
+    turn: Turn
+    follows: int  # the number of the turn before it
+    end: Prefix  # the conversation as it stood after this turn
+
+
+class _Rewind(Struct):
+    dropped: list[Turn]
+    before: Prefix
 
 
 class Branch:
     def __init__(self, work: Work, meter: Meter) -> None:
         self._work = work
         self._meter = meter
-        self._turn_of: dict[str, int] = {}  # by a row's uuid, the turn it descends from
-        self._unconfirmed: tuple[list[Turn], Prefix] | None = None  # what a rewind dropped, until a request shows it
+        self._turn_of: dict[str, int] = {}  # by a row's uuid, the number of the turn that it descends from
+        self._side_turns: dict[int, _SideTurn] = {}  # by number
+        self._unconfirmed: _Rewind | None = None  # the latest rewind, until a request shows that it was real
 
     def has(self, uuid: str) -> bool:
         return uuid in self._turn_of
 
     def link(self, entry: Entry, uuid: str) -> Turn | None:
         """A prompt or command that descends from an earlier turn is a rewind. Gives the first turn that it drops."""
-        turn = current = self._work.turns[-1].number
-        if entry.parent != "":
-            turn = 0 if entry.parent is None else self._turn_of.get(entry.parent, current)
+        current = self._work.turns[-1].number
+        if entry.parent is None:
+            turn = 0
+        else:
+            turn = self._turn_of.get(entry.parent, current)
+
         dropped = []
         if turn != current and (isinstance(entry.event, events.Prompt | events.Command) or entry.event == _REWOUND):
-            dropped = self._work.rewind_after(turn)
-            if dropped and dropped[0].prefix:
-                self._unconfirmed = None if entry.event == _REWOUND else (dropped, self._meter.prefix)
-                self._meter.rewound(dropped[0].prefix)
+            dropped = self._go_on_from(turn, is_certain=entry.event == _REWOUND)
             turn = self._work.turn.number
         self._turn_of[uuid] = turn
         return dropped[0] if dropped else None
+
+    def _go_on_from(self, number: int, is_certain: bool) -> list[Turn]:
+        """Makes that turn the latest, and gives the turns that this drops."""
+        returning: list[_SideTurn] = []
+        while number in self._side_turns:
+            returning.insert(0, self._side_turns.pop(number))
+            number = returning[0].follows
+
+        before = self._meter.prefix
+        dropped = self._work.rewind_after(number)
+        self._set_aside(dropped, before)
+        if returning and self._work.turn.number == number:
+            self._work.restore([each.turn for each in returning])
+            self._unconfirmed = None
+            self._meter.rewound(returning[-1].end)
+        elif dropped and dropped[0].prefix:
+            self._unconfirmed = None if is_certain else _Rewind(dropped, before)
+            self._meter.rewound(dropped[0].prefix)
+        return dropped
+
+    def _set_aside(self, dropped: list[Turn], last_end: Prefix) -> None:
+        follows = self._work.turn.number
+        ends = [*(turn.prefix or last_end for turn in dropped[1:]), last_end]
+        for turn, end in zip(dropped, ends, strict=False):
+            self._side_turns[turn.number] = _SideTurn(turn, follows, end)
+            follows = turn.number
+        for number in list(self._side_turns)[:-_SIDE_TURNS_KEPT]:
+            del self._side_turns[number]
 
     def adopt(self, uuid: str | None) -> None:
         """The row belongs to the latest turn, whatever its parent."""
@@ -43,12 +88,14 @@ class Branch:
 
     def confirm(self, tokens: Tokens, uuid: str | None) -> None:
         """The client sometimes names a stale parent. What a request read shows where it really went on from."""
-        if self._unconfirmed:
-            (dropped, before), self._unconfirmed = self._unconfirmed, None
-            if self._meter.disproves_rewind(tokens, before):
-                self._work.restore(dropped)
-                self._meter.rewind_undone(before)
-                if self._work.turn is not dropped[-1]:
-                    self._work.turn.prefix = before
+        rewind = self._unconfirmed
+        self._unconfirmed = None
+        if rewind and self._meter.disproves_rewind(tokens, rewind.before):
+            self._work.restore(rewind.dropped)
+            self._meter.rewind_undone(rewind.before)
+            for turn in rewind.dropped:
+                self._side_turns.pop(turn.number, None)
+            if self._work.turn is not rewind.dropped[-1]:
+                self._work.turn.prefix = rewind.before
         if tokens.context >= self._meter.prefix.cached:
             self.adopt(uuid)

@@ -313,6 +313,7 @@ class Session:
         before = None if self._figures_only or meter.prefix.context is None else meter.reading()
         turn = self.work.begin(prompt.text, self._now, request, meter.prefix)
         turn.uuid, turn.before = uuid or "", before
+        turn.running_before = self.work.background.running(self._now or 0)
         self._branch.adopt(uuid)
         if not meter.requests and is_brief(prompt.text):
             meter.move_made = "handoff"
@@ -349,7 +350,7 @@ class Session:
         self.ledger.record(call.id, Charge(at, "compaction" if call.source == "compact" else "other", (usage,)))
         if call.source == "compact" and at is not None:
             self.meter.compactions.logged(at, usage)
-        elif call.source == "fork" and (started := sent_at or at):
+        elif _is_ping(call) and (started := sent_at or at):
             self.meter.pinged(started, usage)
 
     def _label(self, label: events.Label) -> None:
@@ -378,3 +379,8 @@ class Session:
             meter.busy = False
         if kind == "interrupted" or kind == "hit-limit" or kind == "gave-up":
             self.work.turn.ending, meter.interrupted = kind, True
+
+
+def _is_ping(call: events.CallBilled) -> bool:
+    """A plugin's fork always follows the conversation. Its other calls may, and then they read from the cache."""
+    return call.source == "fork" or (call.source == "complete" and call.usage.tokens.read > 0)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from advisor.session.background import Job
 from advisor.session.changes import Removal
 from advisor.session.meter_reading import MeterReading, Prefix
 from advisor.transcript.events import Quotation, Task
@@ -53,6 +54,7 @@ class Turn(Struct):
     tasks: tuple[Task, ...] = ()
     uuid: str = ""  # of the row that opened it
     before: MeterReading | None = None  # as the user saw the session while typing the prompt
+    running_before: tuple[Job, ...] = ()  # The background work that was running then.
     messages: list[Utterance] = field(default_factory=list)
     ending: Ending = "working"
     tasks_changed: float | None = None
@@ -64,6 +66,7 @@ class Turn(Struct):
     shipped: tuple[int, str] | None = None  # the latest step that did, and how
     commits: list[str] = field(default_factory=list)
     committed: bool = False
+    ran_subagent: bool = False  # its edits are not in this transcript
     pull_requests: list[str] = field(default_factory=list)
     undone: list[str] = field(default_factory=list)  # paths whose edits were reversed
     rules: list[str] = field(default_factory=list)  # path-scoped rules and nested CLAUDE.md

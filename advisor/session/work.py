@@ -148,6 +148,8 @@ class Work:
         messages = self.turn.messages
         if same_response and messages and messages[-1].kind == "reply":
             messages[-1] = replace(messages[-1], kind="note")
+        if call.kind == "agent":
+            self.turn.ran_subagent = True
         if call.kind == "schedule":
             self.background.scheduled(call.instructions)
         _put(self._open_calls, call.id, call)

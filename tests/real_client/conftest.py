@@ -29,3 +29,14 @@ def client(machine):
 @pytest.fixture
 def status(command):
     return lambda: command("status", "--json").json
+
+
+@pytest.fixture
+def plugged(client, command):
+    """A connected session of three turns."""
+    command("install", "--yes", "--plugin")
+    client.start()
+    client.talk("Rename the orders table.")
+    client.grow(2)
+    client.wait_for_the_plugin()
+    return client

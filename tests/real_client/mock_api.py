@@ -5,8 +5,12 @@ Each request adds a line to LEDGER: when it came, its kind, its usage and its bo
     call TOOL {"argument": ...}    one tool call, then a reply
     say TOKENS                     a long reply
     wait SECONDS                   a reply that comes late
+
+While a file fault.json lies beside LEDGER, such as {"status": 429, "retry_after": 30, "times": 1}, that many pings
+are refused. While a file named thinking does, replies begin with a thinking block that is signed over the prompt.
 """
 
+import hashlib
 import json
 import re
 import sys
@@ -38,6 +42,8 @@ def kind_of(request, words):
         return "errand"  # such as a title
     if "<summary>" in words:
         return "compaction"
+    if words.startswith("This only keeps the prompt cache warm"):
+        return "ping"
     return "suggestion" if words.startswith("[SUGGESTION") else "turn"
 
 
@@ -51,17 +57,47 @@ def answer(request, kind, words, answered):
     return {"type": "text", "text": SUMMARY if kind == "compaction" else f"{padding}Reply {replies + 1} is here."}
 
 
-def stream_of(message):
-    (block,) = message["content"]
+def signature_for(messages):
+    """It changes if anything before it is edited, as the real one does."""
+    blocks = [block for message in messages for block in blocks_of(message["content"]) if block["type"] != "thinking"]
+    plain = [{key: value for key, value in block.items() if key != "cache_control"} for block in blocks]
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+
+
+def is_well_formed(messages):
+    """Each thinking block still matches what precedes it, and each tool call has its result."""
+    calls = set()
+    for index, message in enumerate(messages):
+        blocks = blocks_of(message["content"])
+        if any(
+            block["type"] == "thinking" and block["signature"] != signature_for(messages[:index]) for block in blocks
+        ):
+            return False
+        if message["role"] != "system":
+            if calls != {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}:
+                return False
+            calls = {block["id"] for block in blocks if block["type"] == "tool_use"}
+    return True
+
+
+def block_events(index, block):
     if block["type"] == "text":
         empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    elif block["type"] == "thinking":
+        empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
     else:
         empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    return [
+        {"type": "content_block_start", "index": index, "content_block": block | empty},
+        {"type": "content_block_delta", "index": index, "delta": delta},
+        {"type": "content_block_stop", "index": index},
+    ]
+
+
+def stream_of(message):
     events = [
         {"type": "message_start", "message": message | {"content": [], "stop_reason": None}},
-        {"type": "content_block_start", "index": 0, "content_block": block | empty},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(event for index, block in enumerate(message["content"]) for event in block_events(index, block)),
         {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]},
         {"type": "message_stop"},
     ]
@@ -73,6 +109,20 @@ class Api(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self._ledger, self._cache, self._lock = ledger, PromptCache(), threading.Lock()
 
+    def fault_for(self, request):
+        """The error to answer with, if any. Each one is also noted in refused.log."""
+        path = self._ledger.with_name("fault.json")
+        fault = json.loads(path.read_text()) if path.exists() else {"times": 0}
+        if fault["times"] and kind_of(request, newest_words(request)[0]) == "ping":
+            path.write_text(json.dumps(fault | {"times": fault["times"] - 1}))
+        elif not is_well_formed(request["messages"]):
+            fault = {"status": 400}
+        else:
+            return None
+        with self._ledger.with_name("refused.log").open("a") as log:
+            print(fault["status"], file=log)
+        return fault
+
     def respond(self, request):
         words, answered = newest_words(request)
         kind = kind_of(request, words)
@@ -83,12 +133,14 @@ class Api(ThreadingHTTPServer):
             print(json.dumps({"at": now, "kind": kind, "words": words, "usage": usage, "body": request}), file=ledger)
         if late := re.fullmatch(r"wait (\d+)", words):
             time.sleep(int(late[1]))
+        thinking = {"type": "thinking", "thinking": "", "signature": signature_for(request["messages"])}
+        thinks = kind == "turn" and self._ledger.with_name("thinking").exists()
         return {
             "id": f"msg_{uuid.uuid4().hex}",
             "type": "message",
             "role": "assistant",
             "model": request["model"],
-            "content": [block],
+            "content": [thinking, block] if thinks else [block],
             "stop_reason": "tool_use" if block["type"] == "tool_use" else "end_turn",
             "usage": usage,
         }
@@ -99,6 +151,13 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.partition("?")[0] != "/v1/messages":
             self.send_error(404)
+            return
+        if fault := self.server.fault_for(request):
+            self.send_response(fault["status"])
+            if "retry_after" in fault:
+                self.send_header("Retry-After", str(fault["retry_after"]))
+            self.end_headers()
+            self.wfile.write(json.dumps({"type": "error", "error": {"type": "api_error", "message": "No."}}).encode())
             return
         message = self.server.respond(request)
         self.send_response(200)

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from advisor.acting import mailbox
-from tests.support import write_json
+from advisor.usage import Tokens, Usage
+from tests.support import load_setup, write_json
 
 KEY, PORT = "sk-ant-dummy-key-for-the-mock-000000000000", 8_100
 BARE = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG": "C.UTF-8"}
@@ -44,6 +45,10 @@ class Request(NamedTuple):
         }
 
     @property
+    def usd(self):
+        return load_setup().prices.cost(Usage(self.body["model"], Tokens(**self.tokens)))
+
+    @property
     def context(self):
         return sum(self.tokens.values()) - self.tokens["output"]
 
@@ -71,6 +76,15 @@ class Machine:
         """Without the client's own errands."""
         whole_lines = self._ledger.read_text(encoding="utf-8").split("\n")[:-1]
         return [request for line in whole_lines if (request := Request(**json.loads(line))).kind != "errand"]
+
+    @property
+    def refusals(self):
+        """The status of each request that the mock refused."""
+        log = self.scratch / "refused.log"
+        return [int(status) for status in log.read_text().split()] if log.exists() else []
+
+    def refuse_pings(self, status, times, **more):
+        write_json(self.scratch / "fault.json", {"status": status, "times": times, **more})
 
     def tmux(self, *arguments):
         command = ["tmux", "-S", str(self.scratch / "tmux"), *arguments]
@@ -136,6 +150,19 @@ class Client:
     def say(self, text):
         self.type(text)
         self.press("Enter")
+
+    def paste(self, text):
+        self._machine.tmux("set-buffer", text)
+        self._machine.tmux("paste-buffer", "-p", "-t", self._name)
+
+    def exit(self):
+        pid = self.pid
+        self.say("/exit")
+        deadline = time.monotonic() + 30
+        while Path(f"/proc/{pid}").exists():
+            assert time.monotonic() < deadline, "The client did not exit."
+            time.sleep(0.2)
+        self._name += "-again"
 
     def press(self, *keys):
         for key in keys:

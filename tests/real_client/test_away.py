@@ -6,13 +6,12 @@ import pytest
 from msgspec.structs import asdict
 
 from advisor.acting import keeping_warm, outcomes
-from advisor.acting.protocol import Ping
 from advisor.advice.loading import quick_advice
 from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
 from tests.support import configure, load_setup
 
-TWO_PINGS = "[away]\ncap_share = 0.11\n"
+AUTOMATIC_TWO_PINGS = "[away]\nautomatic = true\ncap_share = 0.13\n"
 
 
 def leave(client, work):
@@ -29,19 +28,21 @@ def sleep_until(moment):
 
 
 def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, command):
-    configure(TWO_PINGS)
     command("install", "--yes", "--plugin")
     setup, abandoned, compacted = load_setup(), Client(machine, "abandoned"), Client(machine, "compacted")
     last = leave(client, "Work that is resumed")
-    keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup)
-    client.see("Keeping warm: next ping at")
-    leave(compacted, "Work that is compacted")
-    keeping_warm.start(quick_advice(compacted.transcript, time.time(), setup), setup, may_compact=True)
-    configure(TWO_PINGS + "automatic = true")
+    keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup, last.at + 12.5 * 60)
+    client.see("Keeping warm until")
+    last_compacted = leave(compacted, "Work that is compacted")
+    configure("[away]\ncompact = true")
+    setup = load_setup()
+    advice = quick_advice(compacted.transcript, time.time(), setup)
+    keeping_warm.start(advice, setup, last_compacted.at + 12.5 * 60, cap_usd=1)
+    configure(AUTOMATIC_TWO_PINGS)
     last_abandoned = leave(abandoned, "Work that is abandoned")
 
     sleep_until(last.at + 12 * 60)
-    client.see("would pass the cap")
+    client.see("covers the time")
     client.talk("I am back")
     assert client.requests[-1].tokens["read"] >= last.context
     client.see("While you were away, 2 pings cost")
@@ -49,16 +50,16 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
 
     sleep_until(last_abandoned.at + 14.5 * 60)  # past the time for a third ping
     for each, work in ((client, "is resumed"), (abandoned, "is abandoned"), (compacted, "is compacted")):
-        billed = [ping.tokens for ping in machine.requests if ping.words == Ping().prompt and work in ping.text]
+        billed = [ping.tokens for ping in machine.requests if ping.kind == "ping" and work in ping.text]
         assert len(billed) == 2
         pings = outcomes.pings(outcomes.of_session(each.session_id, setup.prices))
         assert [asdict(ping.tokens) for ping in pings] == billed
         (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.prices))
         bill = sum(setup.prices.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
         assert receipt.billed_usd == pytest.approx(bill)
-    kept = keeping_warm.state(abandoned.session_id, setup, time.time())
-    assert kept.spent_usd <= kept.absence.cap_usd
+    kept = keeping_warm.status(abandoned.session_id, setup, time.time())
+    assert kept.spent_usd <= kept.run.cap_usd
     assert "would pass the cap" in kept.text
     (summary,) = (each for each in machine.requests if each.kind == "compaction")
-    assert asdict(keeping_warm.state(compacted.session_id, setup, time.time()).compaction.tokens) == summary.tokens
+    assert asdict(keeping_warm.status(compacted.session_id, setup, time.time()).compaction.tokens) == summary.tokens
     assert summary.tokens["read"] > 0.95 * summary.context

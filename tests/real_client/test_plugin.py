@@ -17,22 +17,11 @@ DRAFT = "a half-typed thought"
 RESETS = ("compact", "handoff", "clear", "rewind")
 
 
-@pytest.fixture
-def plugged(client, command):
-    """A connected session of three turns."""
-    command("install", "--yes", "--plugin")
-    client.start()
-    client.talk("Rename the orders table.")
-    client.grow(2)
-    client.wait_for_the_plugin()
-    return client
-
-
-def done(command, client, deed):
+def done(command, client, verb):
     """Carries it out beside a draft, then sends the draft. Gives that request."""
     client.type(DRAFT)
     client.see(DRAFT)
-    ran = command("do", deed)
+    ran = command("do", verb)
     assert (ran.status, ran.err) == (0, "")
     client.press("Enter")
     client.until(lambda: client.requests[-1].words == DRAFT)
@@ -83,8 +72,8 @@ def test_resets_are_refused_under_a_permission_dialog(plugged, command, project)
     plugged.say(calling("Write", file_path="made.txt", content="text"))
     plugged.see("Do you want to")
     session, sent = plugged.session_id, len(plugged.requests)
-    for deed in RESETS:
-        ran = command("do", deed)
+    for verb in RESETS:
+        ran = command("do", verb)
         assert (ran.status, "dialog" in ran.err) == (1, True), ran.err
     assert "Do you want to" in plugged.screen
     assert not (project / "made.txt").exists()
@@ -114,12 +103,12 @@ def test_a_session_is_pinged_but_not_reset_while_a_background_agent_works(plugge
     assert command("do", "warm").err == ""
     assert plugged.requests[-1].tokens["read"] == last.context
     setup = load_setup()
-    keeping_warm.start(quick_advice(plugged.transcript, time.time(), setup), setup)
-    time.sleep(3)  # for the mod's own plan to replace ours
-    plugged.see("Keeping warm: next ping at")
+    keeping_warm.start(quick_advice(plugged.transcript, time.time(), setup), setup, time.time() + 900, cap_usd=1)
+    time.sleep(3)  # for the plugin's own plan to replace ours
+    plugged.see("Keeping warm until")
     plugged.until(lambda: "Reply 8 is here" in plugged.screen, seconds=90)
     plugged.wait_for_the_plugin()
-    assert keeping_warm.state(plugged.session_id, setup, time.time()).is_active  # its result is not the user's return
+    assert keeping_warm.is_running(plugged.session_id, time.time())  # its result is not the user's return
 
 
 def test_an_interrupted_turn_is_not_pinged(plugged, command):
@@ -131,7 +120,7 @@ def test_an_interrupted_turn_is_not_pinged(plugged, command):
     assert (ran.status, "interrupted" in ran.err, len(plugged.requests)) == (1, True, sent), ran.err
 
 
-def test_the_idle_mod_starts_no_process(client, command, tmp_path):
+def test_the_idle_plugin_starts_no_process(client, command, tmp_path):
     command("install", "--yes", "--plugin")
     starts = tmp_path / "starts"
     counting = ["sh", "-c", 'echo >> "$0"; exec "$@"', str(starts)]
@@ -160,13 +149,13 @@ def test_the_band_comes_only_with_something_to_do(client, command):
     assert not band.search(client.requests[-1].text)
 
 
-def test_everything_is_refused_in_a_turn(plugged, command):
+def test_resets_are_refused_in_a_turn(plugged, command):
     session = plugged.session_id
     plugged.say("wait 15")
     plugged.until(lambda: plugged.requests[-1].words == "wait 15")
     time.sleep(1)
-    for deed in (*RESETS, "warm"):
-        ran = command("do", deed)
+    for verb in RESETS:
+        ran = command("do", verb)
         assert (ran.status, "working" in ran.err) == (1, True), ran.err
     plugged.see("Reply 6 is here")
     time.sleep(3)  # for an order that would run late
@@ -213,19 +202,21 @@ def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
     client.grow(3)
     client.go_cold()
     client.say("The dear one")
-    client.see("Hand off and send")
+    client.see("Hand off, then")
     client.press("Escape")
     client.see("back in the box")
     assert client.requests[-1].words != "The dear one"
     client.press("Enter")
-    client.see("Hand off and send")
+    client.see("Hand off, then")
     client.press("Enter")
     client.until(lambda: client.requests[-1].words == "The dear one")
     client.see("Reply 7 is here")
     client.go_cold("fable")
     client.say("The cheap one")
-    client.see("Hand off and send")
+    client.see("Hand off, then")
     client.press("Down", "Enter")
+    client.see("Press Enter to send")
+    client.press("Enter")
     client.until(lambda: client.requests[-1].words == "The cheap one")
     after = client.requests[-1].text
     assert (after.count("# Handoff"), after.count("The cheap one"), "filler" in after) == (1, 1, False)
@@ -246,7 +237,7 @@ def test_without_a_working_plugin_all_is_as_before(client, command, status, root
         settings = json.loads((root / "settings.json").read_bytes())
         write_json(root / "settings.json", settings | {"disableAllHooks": True})
     elif fault == "broken source":
-        (plugin_files.folder(claude_root()) / "hooks/link.ts").write_text("export function (")
+        (plugin_files.folder(claude_root()) / "hooks/connection.ts").write_text("export function (")
     elif fault != "absent":
         plugin_files.install(claude_root(), Installation(["/no/such/program"] if fault == "no program" else ["echo"]))
     client.start()

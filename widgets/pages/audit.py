@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from advisor.widgets.messages import Copied
+from advisor.widgets.messages import CopyRequested
 from advisor.widgets.pages.base import Sheet, SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 
@@ -29,7 +29,7 @@ class AuditPage(SidePage):
     def action_copy(self) -> None:
         audit = self.state.past.audit
         if audit and audit.reminder:
-            self.post_message(Copied(audit.reminder, "Copied the reminder. Paste it before your next prompt."))
+            self.post_message(CopyRequested(audit.reminder, "the reminder", "Paste it before your next prompt."))
         else:
             self.notify("No skill, rule file or plan is missing.")
 

@@ -9,7 +9,7 @@ from advisor.advice import by_claude
 from advisor.brief.compose import Brief
 from advisor.live.app_state import AppState
 from advisor.moves.handoff import HANDOFF
-from advisor.widgets.messages import ArmingToggled, BriefEdited, Copied, MoveRequested
+from advisor.widgets.messages import ArmingToggled, BriefEdited, CopyRequested, MoveRequested
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 
@@ -37,7 +37,6 @@ class BriefPage(SidePage):
         size, price = advice.brief.size / advice.inputs.chars_per_token, words.usd(advice.prices[HANDOFF].usd)
         edited = "Edited, and work has gone on since" if state.brief_is_behind else "Edited"
         remarks = [
-            "Still reading the transcript, so it is not complete." if state.loading is not None else "",
             "A brief is armed for this project's next /clear. Press a to withdraw it." if state.armed else "",
         ]
         self._heading.say(
@@ -65,10 +64,11 @@ class BriefPage(SidePage):
         self.post_message(ArmingToggled())
 
     def action_copy(self) -> None:
-        self.post_message(Copied(self._text.text, "Copied the brief. Type /clear, then paste it."))
+        if self.advice:
+            self.post_message(MoveRequested(self.advice, HANDOFF, only_copy=True))
 
     def action_ask(self) -> None:
-        self.post_message(Copied(by_claude.PROMPT, "Copied a prompt that has Claude write the brief."))
+        self.post_message(CopyRequested(by_claude.PROMPT, "a prompt that has Claude write the brief"))
 
     def action_edit(self) -> None:
         if self.app.screen is self:

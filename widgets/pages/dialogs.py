@@ -67,3 +67,23 @@ class Confirmation(Dialog[bool]):
 
     def action_answer(self, yes: bool) -> None:
         close(self, yes)
+
+
+class Notice(Dialog[None]):
+    """It stays until it is closed, so that its text can be selected and copied by hand."""
+
+    BINDINGS = [Binding("escape,enter,q", "close", "Close")]
+
+    def __init__(self, title: str, paragraphs: list[str]) -> None:
+        super().__init__()
+        self._title_text = title
+        self._paragraphs = paragraphs
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="dialog"):
+            yield Words(self._title_text, classes="title")
+            yield from (Words(each, classes="paragraph") for each in self._paragraphs if each)
+            yield HorizontalGroup(KeyButton("esc", "Close", "close", True))
+
+    def action_close(self) -> None:
+        close(self)

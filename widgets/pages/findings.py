@@ -10,7 +10,7 @@ from advisor import words
 from advisor.advice import hints
 from advisor.rules import registry
 from advisor.rules.contract import Finding
-from advisor.widgets.messages import Copied, MoveRequested, Said
+from advisor.widgets.messages import CopyRequested, MoveRequested, Said
 from advisor.widgets.pages.base import SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 from advisor.widgets.panels.choices import Choices
@@ -58,7 +58,7 @@ class FindingsPage(SidePage):
             next((each for each in advice.findings if each.rule == self._findings.chosen), None) if advice else None
         )
         if finding and finding.command:
-            self.post_message(Copied(finding.command, f"Copied {words.one_line(finding.command, 120)}"))
+            self.post_message(CopyRequested(finding.command, words.one_line(finding.command, 120)))
         elif advice and finding and finding.about:
             self.post_message(MoveRequested(advice, finding.about, only_copy=True))
         else:

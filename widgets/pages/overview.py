@@ -88,7 +88,8 @@ class Overview(Page):
         state, now, selected = Overview.state, Overview.now, Overview.selected
         self._moves = Moves().data_bind(state)
         self.set_reactive(Overview.minute, int(self.now // 60))
-        yield from (Words(_WAITING, id="waiting"), Glance().data_bind(state, now), Masthead().data_bind(state))
+        self._waiting = Words(_WAITING, id="waiting")
+        yield from (self._waiting, Glance().data_bind(state, now), Masthead().data_bind(state))
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
                 yield Countdown().data_bind(state, now)
@@ -108,6 +109,8 @@ class Overview(Page):
     def redraw(self) -> None:
         was_waiting = self.has_class("-waiting")
         self.set_class(self.advice is None, "-waiting")
+        loading = self.state.loading
+        self._waiting.say(_WAITING if loading is None else f"Reading the transcript… {loading:.0%}")
         if was_waiting and self.advice:
             self.call_after_refresh(self._moves.table.focus)
 

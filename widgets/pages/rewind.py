@@ -28,7 +28,9 @@ class RewindPage(SidePage):
 
     def redraw(self) -> None:
         if advice := self.advice:
-            how = "Files are not restored." if advice.targets else "There is no earlier prompt to go back to."
+            how = "There is no earlier prompt to go back to."
+            if advice.targets:
+                how = "Past an edit, it opens Claude Code's own menu."
             self._heading.say(("Rewind to before which prompt?\n", STRONG), (how, MUTED))
             first = advice.target or next(reversed(advice.targets), None)
             self._targets.offer([(each.id, _entry(each)) for each in advice.targets], first.id if first else None)
@@ -48,6 +50,7 @@ class RewindPage(SidePage):
 
 def _entry(target: RewindTarget) -> Content:
     when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
+    dropped = words.count(target.prompts_dropped, "prompt")
     if target.cached:
         warmth = ("cached", "$text-success")
     else:
@@ -55,7 +58,7 @@ def _entry(target: RewindTarget) -> Content:
     return Content.assemble(
         (f"{when} ", MUTED),
         (target.prompt, STRONG),
-        f"\n  sheds {words.tokens(target.shed)} · costs {words.usd(target.usd)} · ",
+        f"\n  drops {dropped} · {words.tokens(target.shed)} · {words.usd(target.usd)} · ",
         warmth,
         ("\n  committed since; " if target.crosses_commit else "\n  ", "$text-warning"),
         (f"edited since: {words.some(edited, 6)}" if edited else "no files edited since", MUTED),

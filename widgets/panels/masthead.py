@@ -20,9 +20,7 @@ class Masthead(Panel):
         self._name_words.say((session.name, STRONG))
         where = (words.clip(session.branch, 24), display_name(advice.inputs.reading.model))
         self._where.say((" · ".join(filter(None, where)), MUTED))
-        if self.state.loading is not None:
-            self._spent.say((f"reading {self.state.loading:.0%}", MUTED))
-        elif spent is None:
+        if spent is None:
             self._spent.say(("spend unknown", MUTED))
         else:
             self._spent.say((words.usd(spent), STRONG), (" spent", MUTED))

@@ -7,7 +7,7 @@ from textual.reactive import var
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.moves.actions import RewindTo
+from advisor.moves.actions import Rewind
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
@@ -38,7 +38,7 @@ def _facts(advice: Advice, move: Move) -> list[tuple[str, str]]:
     priced = advice.prices[move]
     if priced.unavailable:
         return [("Not now", priced.unavailable)]
-    facts = [("Goes back to before", f'"{priced.action.prompt}"')] if isinstance(priced.action, RewindTo) else []
+    facts = [("Goes back to before", f'"{priced.action.prompt}"')] if isinstance(priced.action, Rewind) else []
     if priced.usd is not None:
         low, high = words.usd(priced.usd_low), words.usd(priced.usd_high)
         other = ("Once cold", priced.usd_cold) if advice.inputs.cache.is_warm else ("If it were warm", priced.usd_warm)

@@ -29,7 +29,7 @@ class Notes(Panel):
             "wrong path" if hints.wrong_path else "",
             "" if hints.remaining is None else f"{words.count(hints.remaining, 'request')} left",
             f"away until {words.clock(hints.away_until)}" if hints.away_until else "",
-            state.plugin.keeping.text if state.plugin.keeping and not state.leading_keeping else "",
+            state.plugin.keep_warm.text if state.plugin.keep_warm and not state.leading_keep_warm else "",
             "brief armed" if state.armed else "",
             f"{words.count(len(advice.facts.running), 'job')} running" if advice.facts.running else "",
         ]

@@ -10,6 +10,7 @@ from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
+from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.widgets.panels.base import STRONG, Panel, Words
@@ -46,12 +47,12 @@ class Verdict(Panel):
         self.watch_state()
 
     def show(self, advice: Advice) -> None:
-        chosen, keeping = advice.recommendation, self.state.plugin.keeping
-        is_settled = self.state.leading_keeping is not None
+        chosen, keeping = advice.recommendation, self.state.plugin.keep_warm
+        is_settled = self.state.leading_keep_warm is not None
         self.update_classes({f"-{each}": each == ("none" if is_settled else chosen.urgency) for each in _URGENCIES})
         if keeping and is_settled:
-            self._order.say(("KEEPING WARM", STRONG), f", {keeping.next_step}")
-            self._reason.say(keeping.caps)
+            self._order.say(("KEEPING WARM", STRONG), f" {keeping.end_text}")
+            self._reason.say(keeping.next_step_text + keeping.caps_text)
         else:
             order, when = phrases.headline(advice)
             self._order.say((order, STRONG), f", {when}" if when else "")
@@ -59,7 +60,9 @@ class Verdict(Panel):
         offer = phrases.offer(advice)
         self._offer.say(offer.message if offer else "")
         is_recommended = self.selected is chosen.move and not is_settled
-        verb = "Do" if self.state.plugin.is_connected else "Copy"
+        # Without the plugin a move is copied, except that a hook can deliver a handoff's brief.
+        is_by_hook = self.selected is HANDOFF and self.state.can_deliver_brief
+        verb = "Do" if self.state.plugin.is_connected or is_by_hook else "Copy"
         self._do.relabel(f"{verb} {'it' if is_recommended else self.selected.name}")
         self._do.display = bool(advice.prices[self.selected].action) and not (keeping and self.selected is KEEP_WARM)
         is_at_risk = advice.inputs.reply_chance < 1 and not advice.prices[KEEP_WARM].unavailable

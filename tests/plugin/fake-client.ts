@@ -1,13 +1,21 @@
-// Claude Code as the mod sees it, in memory, on a clock that the test moves.
+// Claude Code as the plugin sees it, in memory, on a clock that the test moves.
 
 import { webcrypto } from "node:crypto";
-import { register } from "../../advisor/mod/hooks/register.ts";
+import { register } from "../../advisor/plugin/hooks/register.ts";
 
 export const INSTALLATION = "/plugin/installation.json";
-export const SCHEDULE = { heartbeatFile: "/beat", orderFile: "/order", bands: [], wakeAt: null, promptsFrom: null };
+export const SCHEDULE = {
+  heartbeatFile: "/beat",
+  orderFile: "/order",
+  bands: [],
+  wakeAt: null,
+  pingAt: null,
+  promptsFrom: null,
+};
 
 globalThis.crypto ??= webcrypto; // the client has it, and Node 18 does not
 
+const PINGED = { isAnswered: true, usage: { input_tokens: 9 }, model: "opus" };
 const settled = () => new Promise((resolve) => setImmediate(resolve));
 
 export class FakeClient {
@@ -15,7 +23,9 @@ export class FakeClient {
   id = "cart";
   info = { transcriptPath: "/cart.jsonl", promptId: "p1", state: { status: "idle" } };
   model = "opus";
-  draft = "";
+  mode = "default";
+  recacheTokens = 1_000;
+  completions = []; // the results of the next pings; after them, each one succeeds
   files = new Map([[INSTALLATION, '{"program": ["session-advisor"]}']]);
   rows = ["first", "reply", "second", "another reply"].map((text) => ({ text, handle: `uuid of ${text}` }));
   variables = new Map();
@@ -37,8 +47,13 @@ export class FakeClient {
       now: async () => this.now,
       every: (ms, run) => this.#timer(ms, run, true),
       after: (ms, run) => this.#timer(ms, run, false),
+      sleep: (ms) => new Promise((resolve) => this.#timer(ms, resolve, false)),
     },
-    command: { register: async () => ({ dispose: async () => {} }) },
+    command: {
+      register: async () => ({ dispose: async () => {} }),
+      run: (command) => this.#run(command),
+    },
+    state: { get: async () => ({ value: this.mode }) },
     env: { set: async (name, value) => void this.variables.set(name, value) },
     fs: {
       exists: async (path) => this.files.has(path),
@@ -50,25 +65,25 @@ export class FakeClient {
         this.files.delete(from);
       },
     },
-    model: { fork: async (request) => this.#act("fork", request, { isAnswered: true, usage: { input_tokens: 9 } }) },
+    model: {
+      complete: async (request) => this.#act("ping", request, this.completions.shift() ?? PINGED),
+    },
     process: {
       run: async (_command, { stdin }) => {
         this.consultations.push(JSON.parse(stdin));
         return { exitCode: 0, stdout: JSON.stringify({ schedule: SCHEDULE, ...this.program(JSON.parse(stdin)) }) };
       },
     },
-    prompt: {
-      read: async () => ({ text: this.draft }),
-      fill: async ({ text }) => {
-        this.draft = text;
-      },
-      submit: async (prompt) => this.#act("submit", prompt, {}),
-    },
     session: {
       id: async () => this.id,
       model: async () => this.model,
       info: async () => this.info,
-      usage: async () => ({ context: {}, rateLimits: [], cost: { usd: this.cost } }),
+      usage: async (options) => ({
+        context: options ? { breakdown: { model: this.mode === "plan" ? "planner" : this.model } } : {},
+        rateLimits: [],
+        cost: { usd: this.cost },
+        promptCache: { recacheTokens: this.recacheTokens },
+      }),
       messages: async () => this.rows,
       compact: async (options) => this.#act("compact", options, { usage: { output_tokens: 2000 } }),
       load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),
@@ -96,6 +111,10 @@ export class FakeClient {
     return this.#hooks.get(name)(this.$, event, async () => "passed on");
   }
 
+  async request(model) {
+    for await (const _ of this.#hooks.get("turn.step")(this.$, { model }, async function* () {}));
+  }
+
   async pass(seconds) {
     for (let step = 0; step < seconds * 10; step++) {
       this.now += 100;
@@ -119,6 +138,13 @@ export class FakeClient {
     this.files.set("/order", JSON.stringify(this.newOrder(action, changes)));
     await this.pass(1);
     return JSON.parse(this.files.get("/answer") ?? "null");
+  }
+
+  async #run({ command, args }) {
+    if (command !== "clear") return this.#act(command, args, {});
+    this.id = "successor";
+    const started = await this.#hooks.get("classic.SessionStart")(this.$, { source: "clear" }, async () => ({}));
+    return this.#act("clear", { ...started, told: this.variables.get("SESSION_ADVISOR_HANDING_OFF") }, {});
   }
 
   #timer(ms, run, repeats) {

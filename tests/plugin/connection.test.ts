@@ -4,7 +4,7 @@ import { FakeClient, INSTALLATION, SCHEDULE } from "./fake-client.ts";
 
 const TYPED = { text: "Go on.", origin: { kind: "composer" } };
 const BAND = { props: { hasSurvey: false, isWorking: false } };
-const occasions = (client) => client.consultations.map(({ occasion }) => occasion);
+const triggers = (client) => client.consultations.map(({ trigger }) => trigger);
 
 function started(program) {
   const client = new FakeClient();
@@ -13,10 +13,10 @@ function started(program) {
 }
 
 function cold() {
-  return started(({ occasion }, client) => {
-    const order = client.newOrder({ type: "load", brief: "# Handoff" });
-    const question = { text: "Cold?", send: "Send", keep: "Keep", handOff: "Hand off", order };
-    return { schedule: { ...SCHEDULE, promptsFrom: 1_010 }, question: occasion === "prompt" ? question : null };
+  return started(({ trigger }, client) => {
+    const order = client.newOrder({ type: "handoff", brief: "# Handoff" });
+    const question = { text: "Cold?", send: "Send", keep: "Keep", moves: [{ label: "Hand off", order }] };
+    return { schedule: { ...SCHEDULE, promptsFrom: 1_010 }, question: trigger === "prompt" ? question : null };
   });
 }
 
@@ -27,23 +27,24 @@ test("an idle hour starts no process, and a change starts one", async () => {
   client.model = "sonnet";
   await client.pass(5);
   assert.deepEqual(
-    client.consultations.map(({ report }) => report.model),
+    client.consultations.map(({ state }) => state.model),
     ["opus", "sonnet"],
   );
 });
 
-test("a turn is reported at its end, with whether it was interrupted", async () => {
+test("a turn is reported at its start and its end, with whether it was interrupted", async () => {
   const client = await new FakeClient().start();
   client.info = { ...client.info, promptId: "p2", state: { status: "busy" } };
   await client.pass(1);
   assert.equal(JSON.parse(client.files.get("/beat")).prompt, "p2");
+  await client.pass(2);
   await client.pass(60);
-  assert.equal(client.consultations.length, 1);
+  assert.equal(client.consultations.length, 2);
   await client.raise("turn.complete", { isAborted: true });
   await client.raise("turn.complete", { isAborted: false, agentId: "a subagent" });
   client.info.state.status = "idle";
   await client.pass(2);
-  assert.equal(client.consultations[1].report.interrupted, true);
+  assert.equal(client.consultations[2].state.pingObstacle, "interrupted");
 });
 
 test("a session that begins with a turn is connected before the turn ends", async () => {
@@ -55,14 +56,15 @@ test("a session that begins with a turn is connected before the turn ends", asyn
 });
 
 test("a wake comes once, and its order is obeyed and reported", async () => {
-  const client = await started(({ occasion }, client) => {
-    if (occasion === "wake") return { order: client.newOrder({ type: "ping", prompt: "." }), text: "Pinging" };
+  const client = await started(({ trigger }, client) => {
+    if (trigger === "wake")
+      return { order: client.newOrder({ type: "warm", prompt: ".", sendBy: 1_120 }), text: "Pinging" };
     return { schedule: { ...SCHEDULE, wakeAt: client.acts.length ? null : 1_100 } };
   });
   await client.pass(97);
   assert.deepEqual(client.acts, []);
   await client.pass(600);
-  assert.deepEqual(occasions(client), ["change", "wake", "change"]);
+  assert.deepEqual(triggers(client), ["change", "wake", "change"]);
   assert.deepEqual([client.acts.length, client.shown], [1, ["Pinging"]]);
 });
 
@@ -82,7 +84,7 @@ test("the band follows its schedule, and yields to a turn", async () => {
 });
 
 test("/advise is for the user's eyes only", async () => {
-  const client = await started(({ occasion }) => ({ text: occasion === "advise" ? "Compact." : null }));
+  const client = await started(({ trigger }) => ({ text: trigger === "advise" ? "Compact." : null }));
   assert.deepEqual(await client.raise("command.run", {}), { text: "Compact.", isTextDisplayOnly: true });
   assert.deepEqual(client.shown, []);
 });
@@ -95,13 +97,13 @@ for (const [name, stop] of [
     const client = await new FakeClient().start();
     await stop(client);
     await client.pass(1);
-    assert.equal(await client.order({ type: "load", brief: null }), null);
+    assert.equal(await client.order({ type: "clear" }), null);
     assert.equal(client.files.has("/beat"), false);
   });
 }
 
 test("after a clear it beats for the new session only", async () => {
-  const client = await started(({ report }) => ({ schedule: { ...SCHEDULE, heartbeatFile: `/${report.session}` } }));
+  const client = await started(({ state }) => ({ schedule: { ...SCHEDULE, heartbeatFile: `/${state.session}` } }));
   await client.raise("session.end", { reason: "clear" });
   client.id = "next";
   await client.pass(4);
@@ -119,7 +121,7 @@ test("when the program fails, prompts go through, and it is not tried on a timer
   await client.pass(10);
   assert.equal(await client.raise("prompt.submit", TYPED), "passed on");
   await client.pass(600);
-  assert.deepEqual([occasions(client), client.files.has("/beat")], [["change", "prompt"], false]);
+  assert.deepEqual([triggers(client), client.files.has("/beat")], [["change", "prompt"], false]);
 });
 
 test("only a typed prompt into an idle, cold session is asked about", async () => {
@@ -144,24 +146,30 @@ test("keeping the prompt, or dismissing the question, sends nothing", async () =
   assert.deepEqual(client.acts, []);
 });
 
-test("hand off and send does both, and empties the box", async () => {
+test("after a handoff the prompt is left for the user to send", async () => {
   const client = await cold();
   await client.pass(10);
   client.choose = () => "Hand off";
   assert.ok((await client.raise("prompt.submit", TYPED)).drop);
-  client.draft = TYPED.text;
   await client.pass(2);
-  assert.deepEqual(
-    client.acts.map(([name]) => name),
-    ["load", "submit"],
-  );
-  assert.deepEqual([client.acts[1][1], client.draft], [{ text: "Go on.", asUser: true }, ""]);
+  assert.deepEqual(client.acts[0][1].additionalContext, ["# Handoff"]);
+  assert.deepEqual([client.acts.length, client.shown.at(-1)], [1, "Press Enter to send your prompt."]);
 });
 
-test("it is not offered for a prompt that could not be sent again whole", async () => {
-  const client = await cold();
-  await client.pass(10);
-  await client.raise("prompt.submit", { ...TYPED, attachments: [{}] });
-  await client.raise("prompt.submit", { ...TYPED, text: "See @cart.py" });
-  assert.deepEqual(client.asked.flat(), ["Send", "Keep", "Send", "Keep"]);
+test("the heartbeat says when a ping is scheduled", async () => {
+  const client = await started(() => ({ schedule: { ...SCHEDULE, pingAt: 1_275 } }));
+  assert.equal(JSON.parse(client.files.get("/beat")).pingAt, 1_275);
+});
+
+test("only the idle compaction is held off, and only for the time that was promised", async () => {
+  const client = await started(() => ({ schedule: { ...SCHEDULE, noIdleCompactionUntil: 1_100 } }));
+  const compaction = (changes) => client.raise("session.compact", { trigger: "auto", ...changes });
+  assert.ok((await compaction()).skip);
+  assert.equal(await compaction({ trigger: "manual" }), "passed on");
+  assert.equal(await compaction({ agentId: "a subagent" }), "passed on");
+  await client.raise("turn.start", {});
+  assert.equal(await compaction(), "passed on");
+  await client.raise("turn.complete", {});
+  await client.pass(100);
+  assert.equal(await compaction(), "passed on");
 });

@@ -1,0 +1,110 @@
+// The part of Claude Code's plugin API that we use.
+// The client's loader accepts `$` only in whole calls and as a function's argument, so no object here can hold it.
+
+import type { BilledTokens } from "./protocol.ts";
+
+export type Message = { role: "user" | "assistant"; text: string; toolUses: unknown[]; handle?: string };
+export type Timer = { cancel(): void };
+
+export type Completion = {
+  isAnswered: boolean;
+  reason?: string;
+  status?: number | null; // of an API error; null if no response came at all
+  usage: BilledTokens;
+  model?: string;
+};
+
+export type Usage = {
+  context: { breakdown?: { model: string } };
+  rateLimits: object[];
+  cost?: { usd: number };
+  promptCache?: { expiresAt?: number; recacheTokens?: number };
+};
+
+export type Client = {
+  agent: { list(): Promise<{ status: string }[]> };
+  plugin: { root: string };
+  clock: {
+    now(): Promise<number>;
+    sleep(ms: number): Promise<void>;
+    every(ms: number, run: () => void): Timer;
+    after(ms: number, run: () => void): Timer;
+  };
+  command: {
+    register(command: { name: string; description: string }): Promise<{ dispose(): Promise<void> }>;
+    run(command: { command: string; args?: string }): Promise<{ text?: string }>;
+  };
+  env: { set(name: string, value: string | undefined): Promise<unknown> };
+  fs: {
+    exists(path: string): Promise<boolean>;
+    read(path: string): Promise<string>;
+    write(path: string, text: string): Promise<void>;
+    rename(from: string, to: string): Promise<void>;
+    remove(path: string): Promise<void>;
+  };
+  model: {
+    complete(request: { from: object; prompt: string; maxTokens: number; timeoutMs: number }): Promise<Completion>;
+  };
+  process: {
+    run(
+      command: string[],
+      options: { stdin: string; timeoutMs: number },
+    ): Promise<{ exitCode: number; stdout: string; stderr: string }>;
+  };
+  session: {
+    id(): Promise<string>;
+    model(): Promise<string>;
+    info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string; waitingFor?: string } }>;
+    usage(options?: { breakdown: "summary" }): Promise<Usage>;
+    messages(session: { id: string }): Promise<Message[] | { deny: string }>;
+    compact(options: { instructions: string }): Promise<{ usage?: BilledTokens; skip?: string }>;
+    load(conversation: { id?: string; messages?: Message[] }): Promise<{ id?: string; skip?: string }>;
+  };
+  state: { get(key: { plugin: "engine"; key: "mode" }): Promise<{ value: unknown }> };
+  ui: {
+    ask(question: string, options: { header: string; options: string[] }): Promise<string>;
+    invalidate(event: "ui.render"): void;
+    log(text: string, options?: { to: "debug" }): void;
+    resolve(site: BandSite): { Text(props: { dimColor: boolean; children: string }): unknown };
+  };
+};
+
+export type BandSite = { props: { hasSurvey: boolean; isWorking: boolean } };
+
+export type Prompt = {
+  text: string;
+  origin: { kind: string };
+  turnId?: string; // present if it was typed during a turn
+  command?: object;
+};
+
+export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: Message[] };
+export type SessionStartResult = { additionalContext?: string[] };
+export type Step = { model: string; agentId?: string };
+
+type Events = {
+  "session.start": { isInteractive: boolean };
+  "session.end": { reason: string };
+  "session.state": object;
+  "session.compact": Compaction;
+  "classic.SessionStart": { source: string };
+  "turn.start": { agentId?: string };
+  "turn.complete": { isAborted: boolean; agentId?: string };
+  "prompt.submit": Prompt;
+  "command.run": { args: string };
+  "ui.render": BandSite;
+};
+
+type Hook<Event> = ($: Client, event: Event, next: (event: Event) => Promise<object>) => unknown;
+type StepHook = ($: Client, event: Step, next: (event: Step) => AsyncGenerator) => AsyncGenerator;
+
+export type On = {
+  (name: "turn.step", hook: StepHook): void;
+  <Name extends keyof Events>(name: Name, hook: Hook<Events[Name]>): void;
+  <Name extends keyof Events>(name: Name, matcher: object, hook: Hook<Events[Name]>): void;
+};
+
+/** The client counts in milliseconds, and the protocol in seconds. */
+export async function nowInSeconds($: Client): Promise<number> {
+  return (await $.clock.now()) / 1000;
+}

@@ -1,0 +1,66 @@
+// Checks that an order still fits the session, carries it out, and answers.
+
+import { type Client, nowInSeconds } from "./client.ts";
+import { type Result, writeAnswer } from "./mailbox.ts";
+import type { Memory } from "./memory.ts";
+import { ping } from "./ping.ts";
+import type { Action, Order } from "./protocol.ts";
+import { clear, compact, rewind } from "./resets.ts";
+import { readState } from "./session-state.ts";
+
+export async function obey($: Client, memory: Memory, order: Order): Promise<Result> {
+  const at = await nowInSeconds($);
+  let result: Result;
+  try {
+    const refusal = await reasonToRefuse($, memory, order, at);
+    result = refusal ? { refusal } : await perform($, memory, order);
+  } catch (error) {
+    // Calling something that this release of the client lacks throws a TypeError.
+    result = { refusal: error instanceof TypeError ? "unsupported" : "failed", detail: String(error) };
+  }
+  await writeAnswer($, order, at, result);
+  return result;
+}
+
+async function reasonToRefuse($: Client, memory: Memory, order: Order, now: number): Promise<string | null> {
+  const isInTime = now <= order.deadline;
+  if (!isInTime) return "late";
+  const state = await readState($, memory);
+  if (order.session !== state.session) return "moved-on";
+  if (order.action === null) return null;
+  if (order.prompt !== state.prompt) return "moved-on";
+
+  // A ping disturbs neither a turn nor a dialog.
+  if (order.action.type === "warm") return state.pingObstacle;
+  if (state.status === "unknown") return "unsupported";
+  if (state.status === "waiting") return "dialog";
+  if (state.status !== "idle") return "busy";
+  return (await holdsLastPrompt($, order)) ? null : "behind";
+}
+
+/** Another terminal may have added turns to the transcript. Those were priced, but this one does not have them. */
+async function holdsLastPrompt($: Client, order: Order): Promise<boolean> {
+  if (!order.lastRow) return true;
+  const rows = await $.session.messages({ id: order.session });
+  return "deny" in rows || rows.some((row) => row.handle === order.lastRow);
+}
+
+async function perform($: Client, memory: Memory, order: Order): Promise<Result> {
+  const action: Action | null = order.action;
+  if (action === null) return {};
+  switch (action.type) {
+    case "compact":
+      return compact($, action);
+    case "handoff":
+      return clear($, memory, action);
+    case "clear":
+      return clear($, memory);
+    case "rewind":
+      return rewind($, order.session, action);
+    case "warm":
+      return ping($, memory, action);
+    default:
+      action satisfies never; // the type check fails here if an action has no case
+      return { refusal: "unsupported" };
+  }
+}

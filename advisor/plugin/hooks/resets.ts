@@ -1,0 +1,64 @@
+// The moves that replace the conversation: compact, clear, handoff and rewind.
+
+import type { Client, SessionStartResult } from "./client.ts";
+import type { Result } from "./mailbox.ts";
+import type { Memory } from "./memory.ts";
+import type { Compact, Handoff, Rewind } from "./protocol.ts";
+
+const START_MS = 120_000; // the user's own SessionStart hooks may be slow
+const POLL_MS = 50;
+
+export async function compact($: Client, action: Compact): Promise<Result> {
+  const { skip, usage } = await $.session.compact({ instructions: action.instructions });
+  return skip === undefined ? { usage } : { refusal: "vetoed", detail: skip };
+}
+
+/**
+ * Clears the conversation, and for a handoff gives the brief to the new session.
+ * This runs the real /clear, because a session that a plugin loads is empty again if the user exits before a prompt.
+ */
+export async function clear($: Client, memory: Memory, handoff?: Handoff): Promise<Result> {
+  const before = await $.session.id();
+  memory.clearing = { handoff };
+  try {
+    // The variable tells our SessionStart hook not to deliver a brief that was set up earlier.
+    await $.env.set("SESSION_ADVISOR_HANDING_OFF", "1");
+    await $.command.run({ command: "clear" });
+    const successor = await $.session.id();
+    if (successor === before) return { refusal: "vetoed" };
+
+    // The client runs its SessionStart hooks a little after the command has ended.
+    for (let waited = 0; memory.clearing && waited < START_MS; waited += POLL_MS) await $.clock.sleep(POLL_MS);
+    if (!handoff) return { successor };
+    if (memory.clearing) return { successor, refusal: "failed", detail: "no brief was sent; /resume goes back" };
+    if (handoff.title) await $.command.run({ command: "rename", args: handoff.title });
+    $.ui.log("A brief of the earlier conversation was carried over. /resume brings back the whole of it.");
+    return { successor };
+  } finally {
+    memory.clearing = undefined;
+    await $.env.set("SESSION_ADVISOR_HANDING_OFF", undefined);
+  }
+}
+
+/** Gives the waiting brief, if any, to the session that is starting. The client saves it in the transcript at once. */
+export function withBrief(memory: Memory, result: SessionStartResult): SessionStartResult {
+  const handoff = memory.clearing?.handoff;
+  memory.clearing = undefined;
+  if (!handoff) return result;
+  const additionalContext = [...(result.additionalContext ?? []), handoff.brief];
+  return { ...result, additionalContext };
+}
+
+export async function rewind($: Client, id: string, action: Rewind): Promise<Result> {
+  if (action.menuAdvice) {
+    $.ui.log(action.menuAdvice);
+    await $.command.run({ command: "rewind" });
+    return { refusal: "menu" };
+  }
+  const rows = await $.session.messages({ id });
+  if ("deny" in rows) return { refusal: "vetoed", detail: rows.deny };
+  const rowsKept = rows.findIndex((row) => row.handle === action.row);
+  if (rowsKept < 1) return { refusal: "moved-on" };
+  const { skip } = await $.session.load({ id, messages: rows.slice(0, rowsKept) });
+  return skip === undefined ? {} : { refusal: "vetoed", detail: skip };
+}

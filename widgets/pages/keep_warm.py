@@ -1,0 +1,118 @@
+"""The one question about keeping a cache warm: for how long? It shows the whole price as the user types."""
+
+import math
+
+from msgspec import Struct
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup, VerticalScroll
+from textual.widgets import Input
+
+from advisor import words
+from advisor.acting import keep_warm_policy
+from advisor.acting.keep_warm_policy import Quote
+from advisor.acting.keep_warm_run import KeepWarmStatus
+from advisor.advice.advice import Advice
+from advisor.pricing.away import Cover
+from advisor.usage import ONE_HOUR
+from advisor.widgets.pages.base import close
+from advisor.widgets.pages.dialogs import Dialog
+from advisor.widgets.panels.base import Words
+from advisor.widgets.panels.verdict import KeyButton
+
+_USUAL_MINUTES = (15, 30, 60, 120)
+_USUAL_MINUTES_ON_THE_HOUR_TIER = (90, 120, 240, 480)
+
+
+class KeepWarmChoice(Struct, frozen=True):
+    until: float
+    cap_usd: float
+
+
+class KeepWarmDialog(Dialog[KeepWarmChoice]):
+    AUTO_FOCUS = "Input"
+    BINDINGS = [
+        Binding("escape", "cancel", "Cancel"),
+        Binding("plus", "raise_cap", "Raise the cap", priority=True),
+    ]
+
+    def __init__(self, advice: Advice, offer: KeepWarmStatus, now: float) -> None:
+        super().__init__()
+        self._advice = advice
+        self._offer = offer
+        self._now = now
+        self._usual = _USUAL_MINUTES_ON_THE_HOUR_TIER if advice.inputs.cache.ttl == ONE_HOUR else _USUAL_MINUTES
+
+    def compose(self) -> ComposeResult:
+        back_at = self._advice.inputs.hints.away_until
+        minutes = math.ceil((back_at - self._now) / 60) if back_at else self._usual[1]
+        self._minutes = Input(str(minutes), restrict="[0-9]*", max_length=4, compact=True)
+        self._price = Words(classes="paragraph")
+        self._accept = KeyButton("enter", "", "accept", primary=True)
+        self._raise_cap = KeyButton("+", "", "raise_cap")
+        with VerticalScroll(classes="dialog"):
+            yield Words("Keep the cache warm for how many minutes?", classes="title")
+            yield self._minutes
+            yield HorizontalGroup(*(KeyButton("", str(each), f"fill({each})") for each in self._usual))
+            yield self._price
+            yield HorizontalGroup(self._accept, KeyButton("esc", "No", "cancel"))
+            yield HorizontalGroup(self._raise_cap)
+            yield Words("It goes on with this app closed, and ends with your next prompt.", classes="muted")
+
+    def on_input_changed(self) -> None:
+        quote = self._quote()
+        self._price.say(self._explanation(quote))
+        self._accept.display = quote.within_cap.pings > 0
+        self._accept.relabel(_label(quote.within_cap))
+        self._raise_cap.display = quote.within_daily_cap.pings > quote.within_cap.pings
+        self._raise_cap.relabel(f"Raise the cap: {_label(quote.within_daily_cap).lower()}")
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_fill(self, minutes: int) -> None:
+        self._minutes.value = str(minutes)
+
+    def action_accept(self) -> None:
+        quote = self._quote()
+        self._choose(quote.within_cap, quote.cap_usd)
+
+    def action_raise_cap(self) -> None:
+        quote = self._quote()
+        if quote.within_daily_cap.pings > quote.within_cap.pings:
+            self._choose(quote.within_daily_cap, quote.higher_cap_usd)
+
+    def action_cancel(self) -> None:
+        close(self)
+
+    def _choose(self, cover: Cover, cap_usd: float) -> None:
+        if cover.pings:
+            # The run must still be warm at `until`, so that is a little before the cover's end.
+            close(self, KeepWarmChoice(min(self._wanted_until(), cover.until - 60), cap_usd))
+
+    def _wanted_until(self) -> float:
+        return self._now + 60 * int(self._minutes.value or 0)
+
+    def _quote(self) -> Quote:
+        return keep_warm_policy.quote(self._offer, self._advice, self._wanted_until())
+
+    def _explanation(self, quote: Quote) -> str:
+        asked = quote.asked
+        if not asked.pings:
+            return f"It is warm until {words.clock(asked.until)} anyway."
+        offer = self._offer
+        sentences = [
+            f"That takes {words.count(asked.pings, 'ping')}, for up to {words.usd(asked.most_usd)} in all.",
+            f"Going cold would add {words.usd(offer.run.cold_extra_usd)}.",
+        ]
+        if asked.most_usd > offer.run.cold_extra_usd:
+            sentences.append("So letting it go is cheaper.")
+        left_today = words.usd(max(0, offer.left_today_usd))
+        sentences.append(f"The cap is {words.usd(quote.cap_usd)} for this pause, and {left_today} is left today.")
+        if offer.run.may_compact:
+            sentences.append("At the end it may compact, within those caps.")
+        return " ".join(sentences)
+
+
+def _label(cover: Cover) -> str:
+    return f"Until {words.clock(cover.until)}, {words.usd(cover.most_usd)}"
