@@ -8,8 +8,8 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.baseline.table import Model, PriceTable
-from advisor.client import billing, folders
+from advisor.baseline.price_table import ModelInfo, PriceTable
+from advisor.client import contract_prices, folders
 from advisor.errors import AdvisorError, describe
 from advisor.words import one_line
 
@@ -92,7 +92,7 @@ class Setup(Struct, frozen=True):
     """The config in force, and the prices that follow from it."""
 
     config: Config = field(default_factory=Config)
-    prices: PriceTable = field(default_factory=PriceTable)
+    price_table: PriceTable = field(default_factory=PriceTable)
     problem: str | None = None  # names every key that was ignored
     is_unreadable: bool = False  # the file cannot be parsed, and it may be the one that turns the guard off
     away_problem: str | None = None  # the caps or the prices are in doubt, so no ping may be sent
@@ -103,8 +103,8 @@ class Setup(Struct, frozen=True):
         root = folders.root_of(transcript, self.root)
         if root == self.root:
             return self
-        prices = billing.prices(root, self.config.prices, self.config.price_multiplier)
-        return replace(self, prices=prices, root=root)
+        prices = contract_prices.price_table(root, self.config.prices, self.config.price_multiplier)
+        return replace(self, price_table=prices, root=root)
 
 
 _SECTIONS: dict[str, type[Struct]] = {
@@ -131,14 +131,20 @@ def load(root: Path) -> Setup:
         table = _read(path)
     except AdvisorError as error:
         problem = one_line(f"Config ignored: {error}.", 500)
-        return Setup(prices=billing.prices(root), problem=problem, is_unreadable=True, away_problem=problem, root=root)
+        return Setup(
+            price_table=contract_prices.price_table(root),
+            problem=problem,
+            is_unreadable=True,
+            away_problem=problem,
+            root=root,
+        )
 
     mistakes: list[_Mistake] = []
     values = _valid_values(table, Config, "", mistakes)
     config = msgspec.convert(values, Config, strict=False)
     return Setup(
         config=config,
-        prices=billing.prices(root, config.prices, config.price_multiplier),
+        price_table=contract_prices.price_table(root, config.prices, config.price_multiplier),
         problem=_describe(mistakes, path),
         away_problem=_describe([mistake for mistake in mistakes if mistake.affects_spending], path),
         root=root,
@@ -204,7 +210,7 @@ def _valid_prices(table: dict[str, Any], mistakes: list[_Mistake]) -> dict[str, 
         if not isinstance(given, dict):
             mistakes.append(_Mistake(f"`{name}` is not a table", affects_spending=True))
             continue
-        prices = _valid_values(given, Model, f"{name}.", mistakes)
+        prices = _valid_values(given, ModelInfo, f"{name}.", mistakes)
         try:
             PriceTable({model: prices})  # This fails if a new model lacks a price that it needs.
         except ValueError as error:

@@ -11,9 +11,9 @@ When it is wrong: some models keep the cache through an effort change.
 
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
-from advisor.session.history import Rebuild
+from advisor.session.cache_misses import REMEDIES
 from advisor.session.meter_reading import SWITCHES
-from advisor.session.misses import REMEDIES
+from advisor.session.records import Rebuild
 
 _NEWS_FOR = 5  # requests
 _TOKENS = 10_000

@@ -8,10 +8,10 @@ from advisor.brief.audit import Gone
 from advisor.config import AdviceConfig, Config
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
-from advisor.moves.prices import MovePrices
+from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import ExternalFacts, PricingInputs
-from advisor.pricing.plan import PlanUse
-from advisor.session.facts import SessionFacts
+from advisor.pricing.plan_usage import PlanUse
+from advisor.session.rule_facts import SessionFacts
 
 # "detail" is shown only with the move that it is `about`. "alarm" interrupts the user, even once dismissed.
 Severity = Literal["detail", "note", "warning", "alarm"]
@@ -47,7 +47,7 @@ class RuleContext(Struct, frozen=True):
     facts: SessionFacts = SessionFacts()
     gone: Gone = Gone()  # in a recent compaction
     outside: ExternalFacts = ExternalFacts()
-    plan: PlanUse | None = None
+    plan_use: PlanUse | None = None
 
     @property
     def inputs(self) -> PricingInputs:

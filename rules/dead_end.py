@@ -19,7 +19,7 @@ _WORTH_SHEDDING = 5_000
 
 def check(context: RuleContext) -> Finding | None:
     prices, dead_end, target = context.prices, context.facts.dead_end, context.prices.materials.target
-    said = context.inputs.hints.wrong_path
+    said = context.inputs.choices.wrong_path
     if target is None or not (said or dead_end):
         return None
     saving = prices.saving(REWIND)

@@ -9,7 +9,7 @@ When it is wrong: the layout or the markup is the point, as when editing that HT
 
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
-from advisor.session.contents import Item
+from advisor.session.context_contents import Item
 
 _TOKENS, _NEWS_FOR = 10_000, 10
 _ENDINGS = (".pdf", ".html", ".htm", ".png", ".jpg", ".jpeg", ".gif", ".webp")

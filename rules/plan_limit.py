@@ -16,7 +16,7 @@ _LEAD_SECONDS = 45 * 60
 
 
 def check(context: RuleContext) -> Finding | None:
-    plan, now = context.plan, context.inputs.now
+    plan, now = context.plan_use, context.inputs.now
     if plan is None:
         return None
     is_soon = plan.runs_out_at is not None and plan.runs_out_at - now <= _LEAD_SECONDS

@@ -15,7 +15,7 @@ from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
 
 def check(context: RuleContext) -> Finding | None:
-    prices, said, evidence = context.prices, context.inputs.hints.done, context.facts.shipped
+    prices, said, evidence = context.prices, context.inputs.choices.done, context.facts.shipped
     if not (said or evidence) or prices[CLEAR].unavailable:
         return None
     saving, shed = prices.saving(CLEAR), max(0, prices.shed(CLEAR))

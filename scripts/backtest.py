@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
-from advisor.moves.prices import MovePrices, PricedMove
+from advisor.moves.move_prices import MovePrices, PricedMove
 from advisor.moves.receipts import input_side
-from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import Tail
@@ -38,7 +38,7 @@ class Forecast(Struct, frozen=True):
 
 def forecasts(path: Path, setup: Setup, from_version: tuple[int, ...] = ()) -> Iterator[Forecast]:
     """Each is made before its prompt is read."""
-    session = Session(path, setup.prices)
+    session = Session(path, setup.price_table)
     inputs: PricingInputs | None = None
     for entry in Tail(path).read():
         event, requests = entry.event, session.meter.requests
@@ -46,7 +46,7 @@ def forecasts(path: Path, setup: Setup, from_version: tuple[int, ...] = ()) -> I
         if isinstance(event, events.Boundary):
             inputs = None
         elif isinstance(event, events.Prompt) and entry.at and not inputs and session.meter.prefix.context:
-            inputs = pricing_inputs(session.meter.reading(), entry.at, setup, ExternalFacts(), UserHints())
+            inputs = pricing_inputs(session.meter.reading(), entry.at, setup, ExternalFacts(), UserChoices())
         session.apply(entry)
         if inputs and len(requests) > count:
             usage, move = requests[-1].usage, MovePrices(inputs)[CONTINUE]

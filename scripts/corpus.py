@@ -9,7 +9,7 @@ from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
 from advisor.client import folders
 from advisor.config import Setup
-from advisor.pricing.inputs import ExternalFacts, UserHints
+from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.session.session import Session
 from advisor.transcript.events import Entry
 from advisor.transcript.tail import Tail
@@ -42,7 +42,7 @@ def sessions(folder: Path) -> list[Path]:
 
 def walk(path: Path, setup: Setup) -> Iterator[tuple[int, Entry, Session]]:
     """Each entry's offset, the entry, and the session as it stood before it."""
-    session, tail, offset = Session(path, setup.prices), Tail(path), 0
+    session, tail, offset = Session(path, setup.price_table), Tail(path), 0
     for entry in tail.read():
         yield offset, entry, session
         session.apply(entry)
@@ -50,7 +50,7 @@ def walk(path: Path, setup: Setup) -> Iterator[tuple[int, Entry, Session]]:
 
 
 def advice_at(session: Session, now: float, setup: Setup) -> Advice:
-    advice = advise(session, now, setup, ExternalFacts(), UserHints())
+    advice = advise(session, now, setup, ExternalFacts(), UserChoices())
     if failed := [problem for problem in advice.problems if problem.startswith("Rule ")]:
         raise RuntimeError(f"{session.path}: {failed[0]}")
     return advice

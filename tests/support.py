@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from advisor import config, locations
-from advisor.advice.loading import advice_for
-from advisor.client import bridge
+from advisor.advice.from_files import advice_for
+from advisor.client import client_figures
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens
@@ -26,18 +26,18 @@ def load_setup():
     return config.load(claude_root())
 
 
-def advice_of(writer, after=0, **hints):
+def advice_of(writer, after=0, **choices):
     """The session `after` seconds past the writer's clock, under the config and settings on disk."""
     setup = load_setup()
-    return advice_for(reader.read(writer.path, setup.prices), writer.at + after, setup, **hints)
+    return advice_for(reader.read(writer.path, setup.price_table), writer.at + after, setup, **choices)
 
 
-def move_of(writer, after=0, **hints):
-    return advice_of(writer, after, **hints).recommendation.move.name
+def move_of(writer, after=0, **choices):
+    return advice_of(writer, after, **choices).recommendation.move.name
 
 
-def finding(writer, rule, after=0, **hints):
-    advice = advice_of(writer, after, **hints)
+def finding(writer, rule, after=0, **choices):
+    advice = advice_of(writer, after, **choices)
     assert not advice.problems
     return next((each for each in advice.findings if each.rule == rule), None)
 
@@ -99,7 +99,7 @@ def register(writer, slot=1, pid=None, status="idle"):
 
 
 def session_of(writer):
-    return reader.read(writer.path, load_setup().prices).session
+    return reader.read(writer.path, load_setup().price_table).session
 
 
 def iso(moment):
@@ -118,10 +118,10 @@ def respond(writer, billed, id="msg_1", model=None, content=(), stop="end_turn",
     return writer.row("assistant", message=message, **fields)
 
 
-def client_figures(writer, **fields):
+def report_figures(writer, **fields):
     """What Claude Code passes to a status line just now."""
     figures = {"at": writer.at, "model": writer.model, "context": writer.cached + 3}
-    bridge.save(writer.path.stem, bridge.Figures(**figures | fields))
+    client_figures.save(writer.path.stem, client_figures.ClientFigures(**figures | fields))
 
 
 def busy_day(writer):

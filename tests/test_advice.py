@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from advisor.advice import choose, hints, phrases
+from advisor.advice import choose, phrases, user_choices
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.pricing.inputs import Refusal
+from advisor.pricing.inputs import NotNow
 from advisor.rules import registry
 from tests.support import (
     START,
@@ -38,7 +38,7 @@ def type_on(writer, prompts):
 def say_not_now(writer, after=0):
     advice = advice_of(writer, after)
     refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
-    hints.say_not_now(advice.session.id, refusal, writer.at + after)
+    user_choices.say_not_now(advice.session.id, refusal, writer.at + after)
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ class TestSteppingBack:
     def test_not_now_ends_only_when_the_stake_has_doubled(self, large, growth, leads):
         advice = advice_of(large)
         stake = choose.stake(advice.prices, advice.recommendation.move)
-        hints.say_not_now(advice.session.id, Refusal(stake / growth), large.at)
+        user_choices.say_not_now(advice.session.id, NotNow(stake / growth), large.at)
         assert (move_of(large) in RESETS) == leads
 
     def test_a_dead_end_leads_although_earlier_advice_was_not_followed(self, large):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from advisor.brief import armed, fitting
+from advisor.brief import delivery, fitting
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
@@ -235,14 +235,14 @@ class TestDelivery:
         return run
 
     def test_a_long_one_arrives_whole_and_once_through_hooks_in_any_order(self, writer, hook):
-        armed.arm(writer.path, writer.cwd, self.LONG, time.time())
+        delivery.arm(writer.path, writer.cwd, self.LONG, time.time())
         parts = sorted(filter(None, (hook("--part", number) for number in (3, 8, 1, 2, 4, 7, 6, 5))))
         assert "".join(part.partition("\n")[2] for part in parts) == self.LONG
         assert max(len(part.encode("utf-16-le")) // 2 for part in parts) <= 10_000
         assert not (hook("--part", 1) or hook() or hook("--part", 1, name="cleared-again"))
 
     def test_a_single_hook_gives_the_newest_part_and_the_path_of_the_rest(self, writer, hook):
-        armed.arm(writer.path, writer.cwd, self.LONG, time.time())
+        delivery.arm(writer.path, writer.cwd, self.LONG, time.time())
         head, _, newest = (given := hook()).partition("\n")
         assert 9_900 < len(given.encode("utf-16-le")) // 2 <= 10_000 and self.LONG.endswith(newest)
         with open(head.partition("first: ")[2].removesuffix(")"), encoding="utf-8") as whole:
@@ -250,10 +250,10 @@ class TestDelivery:
 
     def test_one_too_long_for_all_the_hooks_is_refused(self, writer):
         with pytest.raises(Exception, match="smaller --budget"):
-            armed.arm(writer.path, writer.cwd, self.LONG * 3, time.time())
+            delivery.arm(writer.path, writer.cwd, self.LONG * 3, time.time())
 
     def test_it_reaches_its_own_project_and_its_subfolders_and_not_a_namesake(self, writer, hook):
-        armed.arm(writer.path, "/dev/商城", "Shop", time.time())
+        delivery.arm(writer.path, "/dev/商城", "Shop", time.time())
         assert [hook(cwd=cwd) for cwd in ("/dev/博客", "/dev/博客/web", "/dev/商城/web")] == ["", "", "Shop"]
 
     def test_the_next_session_bills_it_as_a_handoff_and_carries_it_on(self, worked, new_session):

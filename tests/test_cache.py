@@ -1,11 +1,11 @@
 import pytest
 
 from advisor import config
-from advisor.advice.loading import advice_for
-from advisor.client.bridge import PlanLimit
+from advisor.advice.from_files import advice_for
+from advisor.client.client_figures import PlanLimit
 from advisor.moves.carry_on import CONTINUE
 from advisor.session import reader
-from tests.support import advice_of, client_figures, grow, respond, usage
+from tests.support import advice_of, grow, report_figures, respond, usage
 
 
 def cache(writer, after=0):
@@ -58,7 +58,7 @@ def test_a_request_that_only_reads_keeps_the_tier_whatever_it_asks_for(new_sessi
 
 def test_a_model_switch_is_cold_and_priced_on_the_new_model_until_it_is_undone(writer):
     grow(writer, 100_000).command("model", "Set model to \x1b[1mSonnet 5.6\x1b[22m for this session")
-    client_figures(writer, expires_at=writer.touched + 3600)  # the client still says warm
+    report_figures(writer, expires_at=writer.touched + 3600)  # the client still says warm
     advice = advice_of(writer)
     assert (advice.inputs.cache.state, advice.inputs.cache.reason) == ("cold", "model switched to Sonnet 5.6")
     assert advice.prices[CONTINUE].usd == pytest.approx(writer.context * 4 / 1e6, rel=0.01)
@@ -87,7 +87,7 @@ def test_with_no_write_to_show_the_tier_it_is_known_only_where_both_agree(writer
 
 
 def test_a_request_dated_in_the_future_is_unknown(writer):
-    read = reader.read(grow(writer, 60_000).path, config.Setup().prices)
+    read = reader.read(grow(writer, 60_000).path, config.Setup().price_table)
     soon, far = (advice_for(read, writer.touched - early, config.Setup()).inputs.cache for early in (60, 600))
     assert (soon.state, far.state) == ("warm", "unknown") and "clock" in far.reason
 
@@ -104,7 +104,7 @@ def test_a_rewind_to_before_a_rebuild_is_cold(writer):
     writer.wait(4_000)
     writer.turn("Three.", 20_000)
     writer.rewind(2)
-    client_figures(writer)
+    report_figures(writer)
     advice = advice_of(writer)
     assert (advice.inputs.cache.state, advice.inputs.cache.lost_history) == ("cold", True)
     assert advice.prices[CONTINUE].tokens.write_1h == pytest.approx(writer.context - writer.shared, abs=100)
@@ -112,7 +112,7 @@ def test_a_rewind_to_before_a_rebuild_is_cold(writer):
 
 def test_the_bridge_shows_a_side_question(writer):
     grow(writer, 60_000).wait(3_000)
-    client_figures(writer, expires_at=writer.at + 3600)
+    report_figures(writer, expires_at=writer.at + 3600)
     assert (cache(writer, 1_000).state, cache(writer).expires_at) == ("warm", writer.at + 3600)
 
 
@@ -120,7 +120,7 @@ def test_the_bridge_shows_a_rewind_before_the_next_prompt(writer):
     writer.turn("Keep this.", 10_000)
     writer.turn("Drop this.", 50_000)
     writer.rewind()
-    client_figures(writer)
+    report_figures(writer)
     advice = advice_of(writer)
     assert advice.inputs.context == writer.context < 45_000
     assert [each.prompt for each in advice.targets] == ["Keep this."]
@@ -128,20 +128,20 @@ def test_the_bridge_shows_a_rewind_before_the_next_prompt(writer):
 
 def test_older_figures_lose_to_the_transcript(writer):
     writer.turn("One.", 10_000)
-    client_figures(writer, expires_at=writer.touched + 3600)
+    report_figures(writer, expires_at=writer.touched + 3600)
     writer.turn("Two.", 50_000)
     assert advice_of(writer).inputs.context == writer.context
 
 
 def test_the_clients_zero_after_a_compaction_is_not_believed(writer):
     grow(writer, 100_000).compact()
-    client_figures(writer, context=0)
+    report_figures(writer, context=0)
     assert advice_of(writer).inputs.context == pytest.approx(42_000, abs=100)
 
 
 def test_plan_limits_appear_only_as_supplied_and_until_they_reset(writer):
     writer.turn("One.")
     assert advice_of(writer).plan_limits == {}
-    client_figures(writer, limits={"five_hour": PlanLimit(41, writer.at + 100)})
+    report_figures(writer, limits={"five_hour": PlanLimit(41, writer.at + 100)})
     assert advice_of(writer).plan_limits["five_hour"].used_percent == 41
     assert advice_of(writer, after=101).plan_limits == {}

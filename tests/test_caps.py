@@ -12,7 +12,7 @@ from advisor import storage
 from advisor.acting import keep_warm_run
 from advisor.errors import AdvisorError
 from advisor.usage import Tokens, Usage
-from tests.fake_mod import FakePlugin, answer
+from tests.fake_plugin import FakePlugin, answer
 from tests.support import configure, grow, load_setup, usage
 
 DAILY_CAP_USD = 0.40
@@ -100,7 +100,7 @@ class World:
             answer(order, self.now, usage=usage(tokens.read, tokens.write_5m, tokens.input, tokens.output))
 
     def _bill(self, plugin, order, tokens):
-        usd = load_setup().prices.cost(Usage(plugin.writer.model, tokens))
+        usd = load_setup().price_table.cost(Usage(plugin.writer.model, tokens))
         run = (plugin.id, order["label"]["absence"])
         self.by_day[date.fromtimestamp(self.now)] += usd
         self.by_run[run] += usd

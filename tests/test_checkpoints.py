@@ -14,7 +14,7 @@ import pytest
 
 from advisor.advice import calibrations
 from advisor.demo.writer import Writer
-from advisor.session import checkpoint, checkpoint_files, pickling, reader, versions
+from advisor.session import checkpoint, checkpoint_files, checkpoint_version, pickling, reader
 from advisor.transcript import tail
 from advisor.usage import Tokens
 from tests.support import START, Driver, advice_of, busy_day, configure, grow, iso, load_setup, register
@@ -25,7 +25,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 
 def prices():
     """Those that the commands use."""
-    return load_setup().prices
+    return load_setup().price_table
 
 
 @pytest.fixture(autouse=True)
@@ -106,8 +106,8 @@ from advisor.session import checkpoint, reader
 from tests.support import load_setup
 from tests.test_properties import outcome
 for path, now in json.load(sys.stdin):
-    assert checkpoint.load(Path(path), load_setup().prices, with_subagents=False)
-    print(ascii(outcome(reader.read(Path(path), load_setup().prices), now)))
+    assert checkpoint.load(Path(path), load_setup().price_table, with_subagents=False)
+    print(ascii(outcome(reader.read(Path(path), load_setup().price_table), now)))
 """
 
 
@@ -260,7 +260,7 @@ def test_other_prices_mean_reading_afresh(writer, stored):
 
 
 def test_other_code_means_reading_afresh(writer, stored, parsed, monkeypatch):
-    monkeypatch.setattr(versions, "CODE", "another release")
+    monkeypatch.setattr(checkpoint_version, "CODE", "another release")
     reader.read(writer.path, prices())
     assert was_read_afresh(parsed)
 
@@ -269,9 +269,9 @@ def test_editing_a_source_file_changes_the_codes_version(tmp_path, monkeypatch):
     source = tmp_path / "__init__.py"
     source.write_text("RATE = 1")
     monkeypatch.setattr("advisor.__file__", str(source))
-    before = versions.of_code("")
+    before = checkpoint_version.of_code("")
     source.write_text("RATE = 12")
-    assert versions.of_code("") != before
+    assert checkpoint_version.of_code("") != before
 
 
 def test_now_neither_uses_nor_spoils_a_later_checkpoint(writer, command):

@@ -90,9 +90,9 @@ def test_doubt_about_caps_or_prices_stops_pings(text, stops_pings):
 def test_a_bad_price_leaves_the_models_other_prices():
     configure('[prices."claude-opus-5-6"]\nread = "cheap"\noutput = 99')
     setup = load_setup()
-    model = setup.prices.model("claude-opus-5-6")
+    model = setup.price_table.model("claude-opus-5-6")
     assert model.output == 99
-    assert model.read == config.Setup().prices.model("claude-opus-5-6").read
+    assert model.read == config.Setup().price_table.model("claude-opus-5-6").read
     assert "read" in setup.away_problem
 
 

@@ -6,13 +6,13 @@ import time
 import pytest
 
 from advisor.acting import mailbox, orders, outcomes
-from advisor.advice.loading import quick_advice
-from advisor.brief import armed
+from advisor.advice.from_files import quick_advice
+from advisor.brief import delivery
 from advisor.errors import AdvisorError
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from tests.fake_mod import beat, listening
+from tests.fake_plugin import beat, listening
 from tests.support import claude_root, configure, grow, load_setup, register, usage
 
 
@@ -40,7 +40,7 @@ def test_the_real_cost_is_shown_and_kept(live, command):
     writer = live()
     with listening("cart", usage=usage(100_000, uncached=5_000, output=3_000)):
         assert "It cost $0.10 (estimated $0." in command("do", "compact", writer.path).out
-    (outcome,) = outcomes.of_session("cart", load_setup().prices)
+    (outcome,) = outcomes.of_session("cart", load_setup().price_table)
     assert outcome.billed_usd == pytest.approx(0.02 + 0.02 + 0.06)
 
 
@@ -154,7 +154,7 @@ def test_a_ping_that_nobody_took_is_not_counted(live, command, monkeypatch):
     live()
     beat("cart")
     assert command("do", "warm").status == 1
-    assert outcomes.of_session("cart", load_setup().prices) == []
+    assert outcomes.of_session("cart", load_setup().price_table) == []
 
 
 def test_a_rewind_past_an_edit_is_left_to_the_clients_menu(live, command):
@@ -179,6 +179,6 @@ def test_a_session_that_is_open_twice_gets_no_order(live, command):
 
 @pytest.mark.parametrize(("hours", "arrives"), [(23, True), (25, False)])
 def test_an_armed_brief_expires_after_a_day(writer, hours, arrives):
-    armed.arm(writer.path, writer.cwd, "# Handoff", writer.at)
-    brief = armed.deliver(claude_root(), writer.path.with_stem("next"), writer.cwd, 1, writer.at + hours * 3_600)
+    delivery.arm(writer.path, writer.cwd, "# Handoff", writer.at)
+    brief = delivery.deliver(claude_root(), writer.path.with_stem("next"), writer.cwd, 1, writer.at + hours * 3_600)
     assert (brief is not None) == arrives

@@ -7,10 +7,10 @@ import pytest
 
 from advisor import locations, words
 from advisor.acting import keep_warm_run
-from advisor.brief import armed
+from advisor.brief import delivery
 from advisor.live import desktop
 from advisor.live.monitor import Monitor
-from tests.fake_mod import FakePlugin, beat, listening
+from tests.fake_plugin import FakePlugin, beat, listening
 from tests.seat import opened
 from tests.support import Driver, grow, load_setup, register, usage
 
@@ -81,7 +81,7 @@ async def test_copying_leaves_no_brief_waiting(live, command, move):
         await seat.click(f"{move} ")
         await seat.press("c")
         await seat.hear("is withdrawn")
-    assert not armed.is_armed(writer.path, writer.cwd, time.time())
+    assert not delivery.is_armed(writer.path, writer.cwd, time.time())
 
 
 async def test_a_copy_that_no_tool_confirms_is_shown_and_not_claimed(live, monkeypatch):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from advisor.client import bridge
+from advisor.client import client_figures
 from advisor.moves.carry_on import CONTINUE
-from advisor.session import misses
-from tests.support import advice_of, client_figures, grow, respond, session_of, usage, write_json
+from advisor.session import cache_misses
+from tests.support import advice_of, grow, report_figures, respond, session_of, usage, write_json
 
 
 def cache(writer, after=0):
@@ -59,20 +59,20 @@ def test_switching_thinking_is_cold_until_it_is_undone(writer):
     states = []
     for enabled in (True, False, False, True):
         writer.wait(5)
-        client_figures(writer, thinking=enabled)
+        report_figures(writer, thinking=enabled)
         states.append(cache(writer).state)
     assert states == ["warm", "cold", "cold", "warm"]
 
 
 def test_a_switch_of_thinking_that_a_request_has_used_is_over(writer):
-    client_figures(grow(writer, 100_000), thinking=True)
+    report_figures(grow(writer, 100_000), thinking=True)
     writer.turn("Go on.", 1_000)
-    client_figures(writer, thinking=False)
+    report_figures(writer, thinking=False)
     assert cache(writer).is_warm
 
 
 def test_the_status_line_gives_the_thinking_switch():
-    assert bridge.from_input({"thinking": {"enabled": False}}, 0, {}).thinking is False
+    assert client_figures.from_input({"thinking": {"enabled": False}}, 0, {}).thinking is False
 
 
 def test_a_miss_after_thinking_was_switched_names_it(writer):
@@ -83,7 +83,7 @@ def test_a_miss_after_thinking_was_switched_names_it(writer):
         writer.row("api-request", querySource="repl_main_thread", params=params)
         writer.cached = writer.cached if kind == "adaptive" else 0
         writer.reply()
-    assert [each.cause for each in session_of(writer).meter.misses.rebuilds] == [misses.THINKING]
+    assert [each.cause for each in session_of(writer).meter.misses.rebuilds] == [cache_misses.THINKING]
 
 
 @pytest.mark.parametrize(

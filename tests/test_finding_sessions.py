@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from advisor.client import discovery, folders, registry
-from advisor.live.follower import Follower
+from advisor.client import find_session, folders, running_sessions
+from advisor.live.session_follower import Follower
 from tests.links import link
 from tests.support import register, set_written, write_json
 
@@ -77,35 +77,40 @@ def test_a_session_in_a_worktree_is_found_from_either_folder(begin, root, projec
         leave_stub(old)
     if live:
         register(ours)
-    assert discovery.active(root, project) == discovery.active(root, tree) == discovery.named(root, "our") == ours.path
+    assert (
+        find_session.active(root, project)
+        == find_session.active(root, tree)
+        == find_session.named(root, "our")
+        == ours.path
+    )
 
 
 def test_a_session_that_began_in_a_worktree_is_not_the_main_folders(begin, root, project):
     ours = begin()
     os.utime(ours.path, (1e9, 1e9))
     begin("theirs", project / ".claude/worktrees/fix")
-    assert discovery.active(root, project) == ours.path
+    assert find_session.active(root, project) == ours.path
 
 
 def test_a_renamed_project_is_found_under_both_names(begin, root, project, unrelated, command):
     ours, renamed = begin(), project.with_name("store")
     renamed.mkdir()
     folder = ours.path.parent.rename(root / "projects" / folders.project_name(str(renamed)))
-    assert discovery.active(root, renamed) == discovery.active(root, project) == folder / ours.path.name
+    assert find_session.active(root, renamed) == find_session.active(root, project) == folder / ours.path.name
     assert responses(command, renamed) == 1
 
 
 def test_a_stub_beats_nothing_real(begin, root, project):
     ours = begin()
     leave_stub(ours.path.with_name("orphan.jsonl"))
-    assert discovery.active(root, project) == discovery.elsewhere(root, project.parent) == ours.path
+    assert find_session.active(root, project) == find_session.elsewhere(root, project.parent) == ours.path
 
 
 def test_of_two_copies_the_one_that_goes_further_wins(begin, root, project):
     ours = begin()
     early = ours.path.read_bytes()
     move(ours, project.with_name("store")).write_bytes(early)
-    assert discovery.named(root, "ours") == ours.path
+    assert find_session.named(root, "ours") == ours.path
 
 
 @pytest.mark.parametrize("live", [False, True])
@@ -117,7 +122,7 @@ def test_the_follower_goes_with_a_file_that_moves(begin, root, project, chosen, 
     follower = Follower(root, project, ours.path if chosen else None)
     if live:
         register(ours)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     old = move(ours, project / ".claude/worktrees/fix")
     sibling.turn("Still here.")
     if stub:
@@ -125,7 +130,7 @@ def test_the_follower_goes_with_a_file_that_moves(begin, root, project, chosen, 
     if live:
         register(ours)
         register(sibling, 2)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     assert follower.path == ours.path
 
 
@@ -143,7 +148,7 @@ def test_linked_folders_count_once_and_loops_end(begin, root, home, project, com
     assert (report["totals"]["responses"], report["totals"]["sessions"], report["problems"]) == (1, 1, [])
     assert responses(command, project) == 1
     assert len(folders.transcripts(*folders.all_projects(root))) == 1
-    assert discovery.named(root, "our").samefile(ours.path)
+    assert find_session.named(root, "our").samefile(ours.path)
 
 
 def test_two_projects_in_one_transcript_folder_stay_two(begin, root, project, command):
@@ -153,7 +158,7 @@ def test_two_projects_in_one_transcript_folder_stay_two(begin, root, project, co
     first, second = begin("shop", shop), begin("blog", blog)
     second.turn("And more.")
     assert first.path.parent == second.path.parent
-    assert [discovery.of_folder(root, each) for each in (shop, blog, empty)] == [first.path, second.path, None]
+    assert [find_session.of_folder(root, each) for each in (shop, blog, empty)] == [first.path, second.path, None]
     assert [responses(command, each) for each in (shop, blog, empty)] == [1, 2, 0]
     assert len(command("report", "--json").json["by_project"]) == 2
 
@@ -164,7 +169,7 @@ def test_a_clear_in_a_namesake_project_is_not_followed(begin, new_session, root,
     fresh = new_session("fresh", ours.at + 1, cwd=str(project / "a.b"))
     fresh.command("clear")
     set_written(ours, fresh)
-    assert discovery.active(root, project / "a_b") == ours.path
+    assert find_session.active(root, project / "a_b") == ours.path
 
 
 def test_a_projects_report_includes_a_session_that_moved(begin, project, command):
@@ -203,34 +208,34 @@ def test_a_reused_pid_is_not_a_live_client(begin, root):
     ticks = Path("/proc/self/stat").read_text().rpartition(")")[2].split()[19]
     ours = begin()
     list_client(ours, procStart=ticks, startedAt=1_798_200_000_500, status="waiting", waitingFor="dialog open")
-    (client,) = registry.running(root)
+    (client,) = running_sessions.running(root)
     assert (client.started_at, client.waiting_for) == (1_798_200_000.5, "dialog open")
-    assert not registry.has_exited(root, "ours")
+    assert not running_sessions.has_exited(root, "ours")
     list_client(ours, procStart="1")
-    assert (registry.running(root), registry.has_exited(root, "ours")) == ([], True)
+    assert (running_sessions.running(root), running_sessions.has_exited(root, "ours")) == ([], True)
 
 
 @pytest.mark.parametrize(("started", "count"), [(1e9, 0), (4e9, 1)])
 def test_elsewhere_a_process_younger_than_its_entry_is_another(begin, root, monkeypatch, started, count):
     list_client(begin(), startedAt=started * 1000)
-    monkeypatch.setattr(registry, "_life_on_linux", registry._life_by_start_time)
-    assert len(registry.running(root)) == count
+    monkeypatch.setattr(running_sessions, "_life_on_linux", running_sessions._life_by_start_time)
+    assert len(running_sessions.running(root)) == count
 
 
 def test_an_exit_is_claimed_only_on_evidence(begin, root):
     ours = begin()
-    assert not registry.has_exited(root, "ours")
+    assert not running_sessions.has_exited(root, "ours")
     list_client(ours, 1, pid=dead_pid())
-    assert registry.has_exited(root, "ours") and not registry.has_exited(root, "another")
+    assert running_sessions.has_exited(root, "ours") and not running_sessions.has_exited(root, "another")
     for other in ({}, {"pidDomain": ANOTHER_CONTAINER, "updatedAt": 1e12}):
         list_client(ours, 2, **other)
-        assert not registry.has_exited(root, "ours")
+        assert not running_sessions.has_exited(root, "ours")
 
 
 @pytest.mark.parametrize(("age", "status", "count"), [(60, "idle", 1), (9e4, "idle", 0), (9e4, "busy", 1)])
 def test_a_client_in_another_container_counts_while_it_shows_life(begin, root, age, status, count):
     list_client(begin(), pidDomain=ANOTHER_CONTAINER, status=status, updatedAt=(time.time() - age) * 1000)
-    assert len(registry.running(root)) == count
+    assert len(running_sessions.running(root)) == count
 
 
 def test_a_rebuilt_container_pins_nothing(begin, root, project):
@@ -238,12 +243,12 @@ def test_a_rebuilt_container_pins_nothing(begin, root, project):
     os.utime(old.path, (time.time() - 60,) * 2)
     list_client(old, pidDomain=ANOTHER_CONTAINER)
     follower = Follower(root, project)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     assert follower.path == old.path
     new = begin("new")
-    assert discovery.active(root, project) == new.path
+    assert find_session.active(root, project) == new.path
     register(new, 2)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     assert follower.path == new.path
 
 
@@ -255,7 +260,7 @@ def test_a_folder_is_not_listed_again_for_each_live_client(begin, root, project,
     folder, listed, scandir = writers[0].path.parent, [], os.scandir
     os.utime(folder, (1.1e9, 1.1e9))
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(Path(path)) or scandir(path))
-    assert discovery.active(root, project) == writers[-1].path
+    assert find_session.active(root, project) == writers[-1].path
     assert listed.count(folder) == 1
 
 

@@ -13,26 +13,26 @@ import pytest
 from watchdog.observers.api import BaseObserver
 
 from advisor import locations, storage
-from advisor.advice import hints
+from advisor.advice import user_choices
+from advisor.live.file_events import Wakeups
 from advisor.live.monitor import Monitor
-from advisor.live.wakeups import Wakeups
 from advisor.moves.compact import COMPACT
 from tests.support import (
     Driver,
     advice_of,
     busy_day,
-    client_figures,
     configure,
     grow,
     load_setup,
     register,
+    report_figures,
     set_written,
 )
 
 
 def say_of_turn(app, done=False, wrong_path=False):
     session = app.monitor.state.advice.session
-    app.monitor.say(lambda: hints.say_of_turn(session.id, session.prompt_id, done, wrong_path, None))
+    app.monitor.say(lambda: user_choices.say_of_turn(session.id, session.prompt_id, done, wrong_path, None))
 
 
 def test_it_waits_for_a_session_and_then_attaches(new_session):
@@ -175,10 +175,10 @@ def test_what_the_user_said_lasts_until_the_next_prompt_and_the_count_runs_down(
     app = Driver(writer.path)
     app.step(writer)
     say_of_turn(app, done=True)
-    app.monitor.say(lambda: hints.say_remaining(writer.path.stem, 10, writer.at - 1))
+    app.monitor.say(lambda: user_choices.say_remaining(writer.path.stem, 10, writer.at - 1))
     assert app.step().advice.recommendation.move.name == "clear"
     writer.turn("One more thing.", 500)
-    said = app.step(writer).advice.inputs.hints
+    said = app.step(writer).advice.inputs.choices
     assert (said.done, said.remaining) == (False, 8)
 
 
@@ -202,10 +202,10 @@ def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
 
     app = Driver(grow(writer, 60_000).path)
     monkeypatch.setattr(os, "fsync", full)
-    app.monitor.say(lambda: hints.dismiss(writer.path.stem, frozenset({"heavy-start"})))
+    app.monitor.say(lambda: user_choices.dismiss(writer.path.stem, frozenset({"heavy-start"})))
     state = app.step(writer)
     assert "No space left" in state.problems[0]
-    assert state.advice.inputs.hints.dismissed == {"heavy-start"}
+    assert state.advice.inputs.choices.dismissed == {"heavy-start"}
     assert not list(locations.state_folder().rglob("*.*"))
 
 
@@ -256,7 +256,7 @@ def test_a_rewind_ends_wrong_path(writer):
     app = Driver(writer.path)
     say_of_turn(app, wrong_path=True)
     assert app.step(writer).advice.recommendation.move.name == "rewind"
-    client_figures(writer, context=kept + 3)
+    report_figures(writer, context=kept + 3)
     assert app.step().advice.recommendation.move.name == "continue"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from advisor import locations
 from advisor.advice import phrases
-from advisor.client import bridge
+from advisor.client import client_figures
 from advisor.hooks import guard, log
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
@@ -120,7 +120,9 @@ def test_it_offers_no_handoff_over_running_work(session, hook):
 
 def test_a_side_question_seen_by_the_bridge_keeps_it_warm(session, hook):
     writer = session()
-    bridge.save(writer.path.stem, bridge.Figures(time.time() - 60, expires_at=time.time() + 3_000))
+    client_figures.save(
+        writer.path.stem, client_figures.ClientFigures(time.time() - 60, expires_at=time.time() + 3_000)
+    )
     assert hook(writer) == ""
 
 
@@ -189,7 +191,7 @@ def test_the_status_line_records_the_figures_and_prints_advice(session, command)
 def test_the_users_own_status_line_is_passed_through(writer, root):
     text = given(writer)
     assert spawn("statusline", "--wrap", "cat; printf '\\033[1m!'", stdin=text).stdout == text + "\x1b[1m!"
-    assert bridge.load(writer.path.stem)
+    assert client_figures.load(writer.path.stem)
     assert spawn("statusline", "--wrap", "echo mine", stdin="not JSON").stdout == "mine\n"
     write_json(root / "settings.json", {"statusLine": {"type": "command", "command": "echo inherited"}})
     assert spawn("statusline", "--inherit", stdin=text).stdout == "inherited\n"

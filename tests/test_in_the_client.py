@@ -8,11 +8,11 @@ import pytest
 from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
 from advisor.acting.protocol import PROTOCOL
-from advisor.advice.loading import quick_advice
-from advisor.client import bridge
+from advisor.advice.from_files import quick_advice
+from advisor.client import client_figures
 from advisor.hooks import log
-from tests.fake_mod import FakePlugin
-from tests.support import claude_root, client_figures, configure, grow, iso, load_setup
+from tests.fake_plugin import FakePlugin
+from tests.support import claude_root, configure, grow, iso, load_setup, report_figures
 
 
 @pytest.fixture
@@ -82,19 +82,19 @@ def test_a_report_stands_in_for_the_status_line(plugin):
     )
     advice = quick_advice(plugin.writer.path, plugin.writer.at, load_setup())
     assert advice.inputs.cache.reason == "model switched to Sonnet 5.6"
-    assert advice.plan_limits == {"five_hour": bridge.PlanLimit(62, resets)}
+    assert advice.plan_limits == {"five_hour": client_figures.PlanLimit(62, resets)}
 
 
 def test_a_status_lines_fuller_figures_are_kept(plugin):
-    client_figures(plugin.writer, effort="high", fast=False)
+    report_figures(plugin.writer, effort="high", fast=False)
     plugin.consult()
-    assert bridge.load(plugin.writer.path.stem).effort == "high"
+    assert client_figures.load(plugin.writer.path.stem).effort == "high"
 
 
 @pytest.mark.parametrize("shape", [7, "text", [None, {"kind": [], "resetsAt": 1}], {"tokens": "many"}])
 def test_figures_of_a_new_shape_are_left_out(plugin, shape):
     assert plugin.consult(context=shape, limits=shape)["schedule"]
-    figures = bridge.load(plugin.writer.path.stem)
+    figures = client_figures.load(plugin.writer.path.stem)
     assert (figures.context, figures.limits) == (None, {})
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from advisor import locations
 from advisor.commands import options
-from advisor.hooks import entries
+from advisor.hooks import settings_entries
 from advisor.live import desktop
 from tests.links import link
 from tests.support import configure, grow, write_json
@@ -144,9 +144,12 @@ def parts(path):
 
 def test_a_brief_gets_a_handler_for_each_part_and_each_is_one_line_of_the_diff(settings, command):
     shown = command("install", "--yes").out
-    assert parts(settings) == list(range(1, entries.BRIEF_PARTS + 1))
+    assert parts(settings) == list(range(1, settings_entries.BRIEF_PARTS + 1))
     assert [group["matcher"] for group in values(settings)["hooks"]["SessionStart"]] == ["clear"]
-    assert len(re.findall(r'\n\+ +\{ "type": "command", "command": .*--part \d.* \}', shown)) == entries.BRIEF_PARTS
+    assert (
+        len(re.findall(r'\n\+ +\{ "type": "command", "command": .*--part \d.* \}', shown))
+        == settings_entries.BRIEF_PARTS
+    )
 
 
 def test_the_first_releases_hooks_are_brought_up_to_date(settings, home, command):
@@ -214,7 +217,7 @@ def test_an_edited_hook_whose_program_is_gone_gets_a_working_one_beside_it(setti
 def test_doctor_warns_of_an_edited_hook_that_would_cut_a_long_brief(settings, command):
     write_json(settings, hooked("SessionStart", "session-advisor hook && notify"))
     command("install", "--yes")
-    assert parts(settings) == list(range(1, entries.BRIEF_PARTS + 1))
+    assert parts(settings) == list(range(1, settings_entries.BRIEF_PARTS + 1))
     assert "note Handoff" in command("doctor").out
 
 

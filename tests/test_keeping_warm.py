@@ -6,9 +6,9 @@ import pytest
 
 from advisor import storage
 from advisor.acting import budget, keep_warm_run, keeping_warm, outcomes
-from advisor.advice.loading import quick_advice
+from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
-from tests.fake_mod import FakePlugin, answer
+from tests.fake_plugin import FakePlugin, answer
 from tests.support import START, configure, grow, load_setup, register, usage
 
 HOUR = 3_600
@@ -74,7 +74,7 @@ def test_the_return_says_once_what_was_spent_and_saved(plugin):
     (line,) = plugin.lines
     assert line.startswith("While you were away, 2 pings cost $0.08 and spared a rewrite of about $0.")
     assert plugin.orders == ["warm", "warm"]
-    (receipt,) = outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().prices))
+    (receipt,) = outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().price_table))
     assert (receipt.covers, receipt.billed_usd) == ("2 pings", pytest.approx(receipt.estimate_usd, rel=0.02))
 
 
@@ -235,7 +235,7 @@ def test_a_ping_with_no_figures_is_not_counted_as_free(plugin, result):
     plugin.result = result
     plugin.stay_away(HOUR)
     assert (plugin.orders, kept(plugin).spent_usd > 0) == (["warm"], True)
-    assert outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().prices))[0].billed_usd is None
+    assert outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().price_table))[0].billed_usd is None
 
 
 def test_the_closing_compaction_is_inside_the_cap(plugin):

@@ -1,7 +1,7 @@
 import pytest
 
-from advisor.pricing.limits import parse_window
-from tests.support import advice_of, client_figures, configure, grow, write_json
+from advisor.pricing.context_limits import parse_window
+from tests.support import advice_of, configure, grow, report_figures, write_json
 
 VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
@@ -69,7 +69,7 @@ def test_a_context_above_the_default_trigger_disproves_it(writer):
 
 def test_the_clients_percentage_reveals_a_launch_flag(writer):
     grow(writer, 150_000)
-    client_figures(writer, context=150_000, used_percent=30, window=1_000_000)
+    report_figures(writer, context=150_000, used_percent=30, window=1_000_000)
     assert advice_of(writer).inputs.limits.compact_at == 467_000
 
 

@@ -9,7 +9,7 @@ from advisor.acting import mailbox, orders
 from advisor.acting.protocol import Order, OrderRecord
 from advisor.errors import AdvisorError
 from advisor.moves.actions import Clear
-from tests.fake_mod import listening
+from tests.fake_plugin import listening
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")
 

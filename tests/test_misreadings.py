@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from advisor.client import discovery, folders, registry
-from advisor.live.follower import Follower
+from advisor.client import find_session, folders, running_sessions
 from advisor.live.monitor import Monitor
+from advisor.live.session_follower import Follower
 from advisor.session import reader
 from advisor.usage import Tokens
 from tests.support import START, advice_of, grow, load_setup, register, respond, session_of, set_written, usage
@@ -124,13 +124,13 @@ def test_clear_is_followed_while_the_registry_keeps_the_old_id(writer, new_sessi
         each.turn("Start.")
         register(each, slot)
     follower = Follower(root, project, writer.path)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     cleared = new_session("after-clear", at=writer.at + 60)
     cleared.command("clear")
     sibling.wait(90)
     sibling.turn("The newest write of all.")
     set_written(writer, cleared, sibling)
-    follower.update(registry.running(root))
+    follower.update(running_sessions.running(root))
     assert follower.path == cleared.path
 
 
@@ -155,7 +155,7 @@ def test_a_lossy_folder_name_is_confirmed_by_the_rows(new_session, root, tmp_pat
     theirs.turn("Theirs, and newer.")
     set_written(ours, theirs)
     assert ours.path.parent == theirs.path.parent
-    assert discovery.active(root, Path(ours.cwd)) == ours.path
+    assert find_session.active(root, Path(ours.cwd)) == ours.path
 
 
 def test_a_large_transcript_is_streamed_to_real_totals(writer):
@@ -163,7 +163,7 @@ def test_a_large_transcript_is_streamed_to_real_totals(writer):
     with writer.path.open("a") as file:
         file.writelines([json.dumps({"type": "api-request-blob", "data": "x" * 100_000}) + "\n"] * 300)
     tracemalloc.start()
-    read = reader.read(writer.path, load_setup().prices)
+    read = reader.read(writer.path, load_setup().price_table)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert read.session.ledger.priced_usd == expected

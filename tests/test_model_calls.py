@@ -104,7 +104,7 @@ def test_on_any_error_the_local_result_stands(api, command, arguments, fault, ca
 
 def test_a_call_that_times_out_is_not_sent_again(api, command, monkeypatch):
     api.stalls = True
-    monkeypatch.setattr("advisor.brief.model._TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("advisor.brief.model_calls._TIMEOUT_SECONDS", 1)
     assert "did not answer in time" in command("audit", "--judge", "--yes").err
     assert len(api.seen) <= 1
 

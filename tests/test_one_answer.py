@@ -6,7 +6,7 @@ import time
 import pytest
 
 from advisor import words
-from advisor.advice import hints
+from advisor.advice import user_choices
 from advisor.commands import status_json
 from tests.support import Driver, launch, register, work
 
@@ -30,7 +30,7 @@ def front_ends(writer, command):
 
 @pytest.mark.parametrize("remaining", [None, 1])
 def test_they_agree_on_a_long_session(long_and_cold, new_session, command, remaining):
-    hints.say_remaining(long_and_cold.path.stem, remaining, time.time())
+    user_choices.say_remaining(long_and_cold.path.stem, remaining, time.time())
     status = command("status", "--json").json
     guard, line, listed = front_ends(long_and_cold, command)
     followed = Driver(long_and_cold.path, time.time()).step().advice

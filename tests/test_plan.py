@@ -3,8 +3,8 @@
 import pytest
 
 from advisor.advice import phrases
-from advisor.client import bridge
-from advisor.client.bridge import Figures, PlanLimit
+from advisor.client import client_figures
+from advisor.client.client_figures import ClientFigures, PlanLimit
 from advisor.live.alerts import Alerts
 from advisor.moves.carry_on import CONTINUE
 from tests.support import advice_of, work
@@ -24,8 +24,8 @@ class Account:
         self.used += 2 * (usd - 0.8 * read_usd) + elsewhere
         self.totals[session] = self.totals.get(session, 0) + usd
         limits = {"five_hour": PlanLimit(int(self.used), self.resets_at)}
-        figures = Figures(self.writer.at, model=self.writer.model, limits=limits, cost_usd=self.totals[session])
-        bridge.save(session, bridge.replace(figures, read_tokens=round(read_usd / 0.2e-6)))
+        figures = ClientFigures(self.writer.at, model=self.writer.model, limits=limits, cost_usd=self.totals[session])
+        client_figures.save(session, client_figures.replace(figures, read_tokens=round(read_usd / 0.2e-6)))
 
     def run(self, steps, **options):
         for step in range(steps):
@@ -66,7 +66,7 @@ def test_the_pace_the_end_and_who_uses_most(account, command):
     for _ in range(10):
         account.spend(0.5)
         account.spend(2, session="other")
-    plan = advice_of(account.writer).plan
+    plan = advice_of(account.writer).plan_use
     assert plan.percent_per_hour == pytest.approx(75, rel=0.1) and plan.used_percent == 60
     assert plan.runs_out_at == pytest.approx(account.writer.at + 40 / 75 * 3_600, abs=200)
     assert (plan.top_session, plan.top_share) == ("other", pytest.approx(0.8))
@@ -74,7 +74,7 @@ def test_the_pace_the_end_and_who_uses_most(account, command):
 
 def test_a_slow_pace_lasts_until_the_reset(account):
     advice = advice_of(account.run(6, seconds=600).writer)
-    assert advice.plan.runs_out_at is None and not [each for each in advice.alarms if each.rule == "plan-limit"]
+    assert advice.plan_use.runs_out_at is None and not [each for each in advice.alarms if each.rule == "plan-limit"]
 
 
 def test_one_warning_comes_before_the_limit(account):
@@ -87,4 +87,4 @@ def test_one_warning_comes_before_the_limit(account):
 
 def test_no_limit_is_invented_for_a_session_that_reports_none(account, new_session):
     account.run(45)
-    assert advice_of(work(new_session("on-a-key", at=account.writer.at), 50_000)).plan is None
+    assert advice_of(work(new_session("on-a-key", at=account.writer.at), 50_000)).plan_use is None

@@ -8,7 +8,7 @@ import pytest
 
 from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
-from tests.fake_mod import beat
+from tests.fake_plugin import beat
 from tests.support import claude_root, register, write_json
 
 

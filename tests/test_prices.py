@@ -1,6 +1,6 @@
 import pytest
 
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.usage import Tokens, Usage
 from tests.support import advice_of, configure, grow, iso, load_setup
 
@@ -69,5 +69,5 @@ def test_an_unknown_model_gets_tokens_and_a_way_to_add_its_price(new_session, co
 
 def test_an_override_keeps_the_other_prices():
     configure('price_multiplier = 0.5\n[prices."claude-opus-5-6"]\nread = 1')
-    table = load_setup().prices
+    table = load_setup().price_table
     assert cost("claude-opus-5-6", table, read=MILLION, output=MILLION) == pytest.approx(10.5)

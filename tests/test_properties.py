@@ -13,7 +13,7 @@ from advisor import config, locations
 from advisor.advice.engine import advise
 from advisor.commands import status_json
 from advisor.demo.writer import Writer
-from advisor.pricing.inputs import ExternalFacts, UserHints
+from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.session import reader
 from advisor.session.reader import Reader
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
@@ -66,12 +66,12 @@ def told(folder, story):
 
 
 def outcome(read, now):
-    advice = advise(read.session, now, SETUP, ExternalFacts(), UserHints(), read.totals)
+    advice = advise(read.session, now, SETUP, ExternalFacts(), UserChoices(), read.totals)
     return status_json.status(advice), advice.brief.text, advice.facts.contents
 
 
 def whole(writer):
-    return outcome(reader.read(writer.path, SETUP.prices), writer.at)
+    return outcome(reader.read(writer.path, SETUP.price_table), writer.at)
 
 
 @given(stories, st.lists(st.floats(0, 1), max_size=8))
@@ -79,7 +79,7 @@ def test_any_cutting_into_appends_gives_the_same_as_reading_it_whole(tmp_path, s
     writer = told(tmp_path, story)
     expected = whole(writer)
     contents = {path: path.read_bytes() for path in writer.path.parent.rglob("*") if path.is_file()}
-    read = Reader(writer.path, SETUP.prices)
+    read = Reader(writer.path, SETUP.price_table)
     for share in (0, *sorted(shares), 1):
         for path, data in contents.items():
             with path.open("ab" if share else "wb") as file:
@@ -105,7 +105,7 @@ def test_repeated_rows_change_nothing(tmp_path, story, repeats):
 @given(stories)
 def test_a_cold_move_never_costs_less_than_a_warm_one(tmp_path, story):
     writer = told(tmp_path, story)
-    read = reader.read(writer.path, SETUP.prices)
+    read = reader.read(writer.path, SETUP.price_table)
     warm, cold = (outcome(read, writer.at + seconds)[0]["moves"] for seconds in (0, 2 * ONE_HOUR))
     assert warm["continue"]["available"]
     for name, move in warm.items():

@@ -70,7 +70,7 @@ def test_it_has_no_bill_in_the_report(talked):
     talked.wait(2 * 3600)
     talked.prune(4_000)
     talked.turn("Go on.")
-    prices = load_setup().prices
+    prices = load_setup().price_table
     digests = [digest(talked.path, prices)]
     (found,) = incidents.compactions(digests, prices, None)
     assert (found.usd, found.estimated_usd, found.cold_extra_usd) == (0, None, 0)

@@ -10,7 +10,7 @@ from tests.support import START, advice_of, busy_day, grow, iso, load_setup, res
 
 
 def reading(writer):
-    return reader.read(writer.path, load_setup().prices)
+    return reader.read(writer.path, load_setup().price_table)
 
 
 def test_spend_includes_subagents_and_logged_compactions(writer):
@@ -260,7 +260,7 @@ def test_an_unreadable_folder_of_subagents_makes_spend_unknown(writer, monkeypat
 
     grow(writer, 60_000).subagent(Tokens(0, 900_000, 0, 3, 4_000))
     monkeypatch.setattr("os.scandir", denied)
-    read = reader.read(writer.path, load_setup().prices)
+    read = reader.read(writer.path, load_setup().price_table)
     assert not read.spend_is_known
     assert "Permission denied" in read.problems[0]
 

@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from advisor import locations
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.report import causes, reading
 from advisor.report.incidents import Restart
-from advisor.session import history, misses
+from advisor.session import cache_misses, records
 from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage
 from tests.support import advice_of, busy_day, grow, iso, respond, set_written, usage
@@ -154,7 +154,7 @@ def test_each_cause_has_its_total_and_its_remedy(writer, command):
 
 
 def test_every_cause_that_the_meter_names_is_explained():
-    named = {*misses._BY_STRENGTH, *misses._API_REASONS.values(), history.EXPIRED} - history.EXPECTED_CAUSES
+    named = {*cache_misses._BY_STRENGTH, *cache_misses._API_REASONS.values(), records.EXPIRED} - records.EXPECTED_CAUSES
     found = causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
     assert len({each.remedy for each in found}) == len(named) + 1
 

@@ -9,7 +9,7 @@ import pytest
 from advisor import locations
 from advisor.client import settings
 from advisor.report import reading
-from advisor.session import versions
+from advisor.session import checkpoint_version
 from advisor.usage import Tokens
 from tests.support import busy_day, configure, grow, iso, write_json
 
@@ -129,7 +129,7 @@ def test_days_follow_the_time_zone(first, command, monkeypatch, read):
 
 
 def test_other_code_reads_everything_again(first, command, read, monkeypatch):
-    monkeypatch.setattr(versions, "CODE", "another release")
+    monkeypatch.setattr(checkpoint_version, "CODE", "another release")
     assert (command("report", "--json").json, len(read)) == (first, 2)
 
 

@@ -10,7 +10,7 @@ from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
 from advisor.rules import registry
 from advisor.usage import Tokens
-from tests.support import advice_of, client_figures, configure, finding, grow, move_of, work, write_json
+from tests.support import advice_of, configure, finding, grow, move_of, report_figures, work, write_json
 
 EXPIRING, COLD = 3_100, 4_000
 
@@ -267,7 +267,7 @@ class TestCacheMiss:
         grow(writer, 116_000).cached = 0
         writer.turn("Go on.")
         assert not finding(writer, "cache-miss")  # with no cause, there is nothing to do about it
-        client_figures(writer, miss_at=writer.touched, miss_causes=("tools_changed",))
+        report_figures(writer, miss_at=writer.touched, miss_causes=("tools_changed",))
         found = finding(writer, "cache-miss")
         assert found.stake_usd == pytest.approx(0.78, abs=0.01)
         assert "(tools changed)" in found.message and "MCP servers" in found.message

@@ -6,9 +6,9 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.session.reader import CALL_LOG
 from tests.support import (
     advice_of,
-    client_figures,
     finding,
     grow,
+    report_figures,
     respond,
     session_of,
     usage,
@@ -48,7 +48,7 @@ class TestSwitches:
         seen = []
         for figures in (same, same | change, same):
             writer.wait(5)
-            client_figures(writer, context=100_000, **figures)
+            report_figures(writer, context=100_000, **figures)
             seen.append(state(writer))
         assert seen == ["warm", "cold", "warm"]
 
@@ -85,9 +85,9 @@ class TestSwitches:
         assert state(writer) == "warm"
 
     def test_a_gateways_alias_is_no_switch(self, writer):
-        client_figures(writer, model=SONNET, context=0)
+        report_figures(writer, model=SONNET, context=0)
         grow(writer, 100_000)
-        client_figures(writer, model=SONNET)
+        report_figures(writer, model=SONNET)
         assert state(writer) == "warm"
 
     @pytest.mark.parametrize(("turns", "after", "expected"), [(1, 0, "warm"), (1, 2_000, "cold"), (9, 0, "cold")])
@@ -155,7 +155,7 @@ class TestRequestsWithNoRow:
 
     def test_the_clients_own_total_replaces_the_estimate(self, writer):
         measured = advice_of(grow(writer, 100_000)).spend.measured_usd
-        client_figures(writer, cost_usd=measured + 0.25)
+        report_figures(writer, cost_usd=measured + 0.25)
         spend = advice_of(writer).spend
         assert (spend.measured_usd, spend.unlogged_usd, spend.unlogged_is_estimate) == (
             measured,
@@ -167,7 +167,7 @@ class TestRequestsWithNoRow:
     def test_a_ping_moves_the_clock_only_if_it_read_it_all(self, writer, share, expected):
         grow(writer, 100_000).wait(3_500)
         ping(writer, usage(read=round(share * writer.cached)))
-        client_figures(writer, expires_at=writer.at + 3_600)
+        report_figures(writer, expires_at=writer.at + 3_600)
         assert state(writer, 600) == expected
 
     @pytest.mark.parametrize(("ttl", "expected"), [(300, "warm"), (3_600, "cold")])
@@ -214,7 +214,7 @@ class TestOneSignalAgainstTheEvidence:
         assert advice_of(writer, earlier).inputs.context < 50_000
 
     def test_a_context_above_the_claimed_window_disproves_it(self, writer):
-        client_figures(grow(writer, 260_000), window=200_000, used_percent=100)
+        report_figures(grow(writer, 260_000), window=200_000, used_percent=100)
         assert advice_of(writer).inputs.limits.window == 1_000_000
 
     @pytest.mark.parametrize(

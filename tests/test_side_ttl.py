@@ -4,7 +4,7 @@ import pytest
 
 from advisor.moves.compact import COMPACT
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
-from tests.support import advice_of, client_figures, grow, write_json
+from tests.support import advice_of, grow, report_figures, write_json
 
 VARIABLE = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"
 
@@ -35,5 +35,5 @@ def test_a_cold_compaction_writes_to_the_tier_that_the_settings_give(writer, roo
 
 
 def test_the_clients_own_variables_count(writer):
-    client_figures(grow(writer, 50_000), variables={VARIABLE: "1h"})
+    report_figures(grow(writer, 50_000), variables={VARIABLE: "1h"})
     assert advice_of(writer).inputs.side_ttl == ONE_HOUR

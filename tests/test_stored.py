@@ -15,11 +15,11 @@ import pytest
 from advisor import config, locations, storage
 from advisor.acting import keeping_warm, mailbox, plugin_files
 from advisor.acting.protocol import Order
-from advisor.advice import calibrations, hints
-from advisor.advice.loading import quick_advice
-from advisor.brief import armed
-from advisor.client import bridge, plan_log
-from advisor.hooks import backups, entries, guard, log
+from advisor.advice import calibrations, user_choices
+from advisor.advice.from_files import quick_advice
+from advisor.brief import delivery
+from advisor.client import client_figures, plan_limit_log
+from advisor.hooks import backups, guard, log, settings_entries
 from advisor.live.alerts import Alerts
 from advisor.moves import actions
 from advisor.moves.compact import COMPACT
@@ -82,24 +82,24 @@ def test_everything_in_the_state_folder_has_a_sample():
 @pytest.mark.parametrize(("number", "rule"), [("1", "heavy-start"), ("2", "plan-limit")])
 def test_figures_lessons_and_dismissals_open_whole(writer, number, rule):
     state = restore(number)
-    assert hints.dismissed("cart") == {rule}
-    assert holds(plain(bridge.load("cart")), read(state / "bridge/cart.json"))
-    (lesson,) = calibrations.gather(session_of(writer), START + 60, config.Setup().prices)
+    assert user_choices.dismissed("cart") == {rule}
+    assert holds(plain(client_figures.load("cart")), read(state / "bridge/cart.json"))
+    (lesson,) = calibrations.gather(session_of(writer), START + 60, config.Setup().price_table)
     assert holds(plain(lesson), read(state / "lessons/all.json")["lessons"][0])
 
 
 @pytest.mark.parametrize(("number", "folder"), [("1", "shop"), ("2", "-home-dev-shop")])
 def test_an_armed_brief_is_delivered_whole(number, folder):
     (brief,) = map(read, restore(number).glob("armed/*"))
-    assert armed.deliver(claude_root(), Path(folder, "next.jsonl"), SHOP, 1, brief["at"] + 60) == brief["text"]
+    assert delivery.deliver(claude_root(), Path(folder, "next.jsonl"), SHOP, 1, brief["at"] + 60) == brief["text"]
 
 
 def test_a_delivered_brief_opens_whole_and_is_not_given_twice(state):
     shutil.rmtree(state / "armed")
-    assert armed.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD) is None
+    assert delivery.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD) is None
     next(state.glob("delivered/cleared-*")).unlink()
     assert (
-        armed.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD)
+        delivery.deliver(claude_root(), Path("cleared.jsonl"), SHOP, 1, COLD)
         == read(state / "delivered/cleared.json")["text"]
     )
 
@@ -108,7 +108,7 @@ def test_what_the_user_said_opens_whole(state, cart):
     said = read(state / "hints/cart.json")
     wanted = {key: said[key] for key in ("done", "wrong_path", "rewind_to", "remaining", "not_now")}
     wanted |= {"said_of": said["turn"], "away_until": read(state / "absence/all.json")["until"]}
-    assert holds(plain(hints.load(reader.read(cart, config.Setup().prices).session, START + 60)), wanted)
+    assert holds(plain(user_choices.load(reader.read(cart, config.Setup().price_table).session, START + 60)), wanted)
 
 
 def test_what_was_stopped_or_announced_is_not_again(state, cart):
@@ -142,7 +142,10 @@ def test_an_absence_opens_whole_with_its_answers(state):
 
 def test_the_plans_readings_open_whole(state):
     lines = (state / "plan/readings.jsonl").read_bytes().splitlines()
-    assert all(map(holds, plain(plan_log.load(COLD)), map(json.loads, lines))) and len(plan_log.load(COLD)) == 2
+    assert (
+        all(map(holds, plain(plan_limit_log.load(COLD)), map(json.loads, lines)))
+        and len(plan_limit_log.load(COLD)) == 2
+    )
 
 
 def test_the_chosen_theme_holds_until_the_config_names_another(state):
@@ -174,8 +177,8 @@ def test_the_config_opens_whole(number):
 @pytest.mark.parametrize("name", SETTINGS)
 def test_the_installed_hooks_still_run(command, name):
     values = read(STORED / name)
-    for event in entries.EVENTS:
-        calls = list(entries.working_calls(values, event))
+    for event in settings_entries.EVENTS:
+        calls = list(settings_entries.working_calls(values, event))
         assert len(calls) == len(values["hooks"][event][0]["hooks"])
         for call in calls:
             assert command("hook", *call.arguments, stdin=json.dumps({"hook_event_name": event})) == (0, "", "")

@@ -2,25 +2,27 @@
 
 import pytest
 
-from advisor.client import bridge, plan_log
+from advisor.client import client_figures, plan_limit_log
 from advisor.report import incidents
 from advisor.report.digest import digest
-from advisor.session import misses
+from advisor.session import cache_misses
 from tests.support import advice_of, grow, load_setup
 
 
 def report_limit(writer, used):
     limit = {"used_percentage": used, "resets_at": writer.at + 9_000}
-    bridge.save(writer.path.stem, bridge.from_input({"rate_limits": {"five_hour": limit}}, writer.at, {}))
+    client_figures.save(
+        writer.path.stem, client_figures.from_input({"rate_limits": {"five_hour": limit}}, writer.at, {})
+    )
 
 
 @pytest.mark.parametrize("used", [-1, 250, 1_798_209_000])
 def test_a_plan_percentage_outside_its_range_is_dropped(writer, used):
     report_limit(grow(writer, 50_000), used)
-    assert advice_of(writer).plan is None
-    plan_log.append(plan_log.PlanReading(writer.at, used, writer.at + 9_000, "other", writer.model, 0, 0))
+    assert advice_of(writer).plan_use is None
+    plan_limit_log.append(plan_limit_log.PlanReading(writer.at, used, writer.at + 9_000, "other", writer.model, 0, 0))
     report_limit(writer, 7)
-    assert advice_of(writer).plan.used_percent == 7
+    assert advice_of(writer).plan_use.used_percent == 7
 
 
 def test_a_rewrite_after_results_were_cleared_is_in_the_report(writer):
@@ -28,9 +30,9 @@ def test_a_rewrite_after_results_were_cleared_is_in_the_report(writer):
     writer.context -= 40_000
     writer.cached = 0
     writer.turn("Go on.")
-    prices = load_setup().prices
+    prices = load_setup().price_table
     (restart,) = incidents.restarts([digest(writer.path, prices)], prices)
-    assert restart.cause == misses.RESULTS_CLEARED
+    assert restart.cause == cache_misses.RESULTS_CLEARED
     assert restart.extra_usd > 1
 
 

@@ -161,10 +161,10 @@ class AdvisorApp(App[None]):
         self.run_worker(partial(copying.copy_or_show, self, message), group="desktop", thread=True)
 
     def on_move_requested(self, message: MoveRequested) -> None:
-        from advisor.widgets import doing  # the first frame does not need it
+        from advisor.widgets import confirm_move  # the first frame does not need it
 
         with self._reporting_failure():
-            doing.request(self, self.monitor, message)
+            confirm_move.request(self, self.monitor, message)
 
     def on_arming_toggled(self, _: ArmingToggled) -> None:
         from advisor.widgets import copying

@@ -7,14 +7,14 @@ from textual.app import App
 
 from advisor import locations, storage, words
 from advisor.advice.advice import Advice
-from advisor.brief import armed
+from advisor.brief import delivery
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
 from advisor.live import desktop
 from advisor.live.monitor import Monitor
 from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind
 from advisor.widgets.messages import CopyRequested
-from advisor.widgets.pages.dialogs import Notice
+from advisor.widgets.pages.dialogs import TextDialog
 
 # On these occasions the screen already shows what a compaction costs once the cache is cold.
 _COLD_PRICE_SHOWN = ("cold return", "expiry", "absence")
@@ -65,7 +65,7 @@ def toggle_arming(app: App[None], monitor: Monitor) -> None:
 
 def arm(monitor: Monitor, advice: Advice) -> str:
     """Sets the brief up for the next /clear, and returns what to tell the user."""
-    armed.arm(advice.session.path, advice.session.home, advice.brief.text, time.time())
+    delivery.arm(advice.session.path, advice.session.home, advice.brief.text, time.time())
     monitor.refresh()
     which = "The brief"
     if monitor.state.brief_is_behind and advice.brief.edited:
@@ -75,7 +75,7 @@ def arm(monitor: Monitor, advice: Advice) -> str:
 
 def _withdraw(advice: Advice) -> str:
     """A brief that was set up earlier would arrive with this /clear, unasked. Returns a sentence if there was one."""
-    if armed.disarm(advice.session.path, advice.session.home, time.time()):
+    if delivery.disarm(advice.session.path, advice.session.home, time.time()):
         return " The brief that was waiting for /clear is withdrawn."
     return ""
 
@@ -92,4 +92,4 @@ def _text_or_its_file(request: CopyRequested) -> str:
 
 
 def _show(app: App[None], paragraphs: list[str]) -> None:
-    app.push_screen(Notice("This may not have reached your clipboard", paragraphs))
+    app.push_screen(TextDialog("This may not have reached your clipboard", paragraphs))

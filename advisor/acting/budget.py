@@ -59,13 +59,13 @@ def over_daily_cap(daily_cap_usd: float) -> str:
 
 
 def _orders_of(session_id: str, run: KeepWarmRun, setup: Setup) -> list[outcomes.Outcome]:
-    return [each for each in outcomes.of_session(session_id, setup.prices) if each.run == run.began]
+    return [each for each in outcomes.of_session(session_id, setup.price_table) if each.run == run.began]
 
 
 def _spent_today(setup: Setup, now: float) -> float:
     """By every session, since local midnight."""
     midnight = datetime.combine(datetime.fromtimestamp(now), time()).timestamp()
-    return outcomes.spent(outcomes.of_answers(mailbox.answers_since(midnight), setup.prices))
+    return outcomes.spent(outcomes.of_answers(mailbox.answers_since(midnight), setup.price_table))
 
 
 def _promised_elsewhere(own_session_id: str, setup: Setup, now: float) -> float:

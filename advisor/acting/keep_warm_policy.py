@@ -11,8 +11,8 @@ from advisor.acting.keep_warm_run import KeepWarmRun, KeepWarmStatus
 from advisor.advice.advice import Advice
 from advisor.config import AwayConfig
 from advisor.moves.compact import COMPACT
-from advisor.pricing import away
-from advisor.pricing.away import Cover, PingStakes
+from advisor.pricing import ping_costs
+from advisor.pricing.ping_costs import Cover, PingStakes
 
 LAST_CALL_SECONDS = 3  # a request that starts closer to the expiry than this may miss the cache
 _LONGEST_SUMMARY_TOKENS = 20_000  # the room that Claude Code itself keeps for a summary
@@ -32,22 +32,22 @@ def quote(status: KeepWarmStatus, advice: Advice, until: float) -> Quote:
     inputs = advice.inputs
     is_first = is_first_ping(status, advice)
     left_usd = min(status.run.cap_usd - status.spent_usd, status.left_today_usd)
-    within_daily_cap = away.cover(inputs, status.left_today_usd, until, is_first)
+    within_daily_cap = ping_costs.cover(inputs, status.left_today_usd, until, is_first)
     needed_usd = status.spent_usd + within_daily_cap.most_usd + (compaction_usd(status, advice) or 0)
     return Quote(
-        asked=away.cover(inputs, math.inf, until, is_first),
-        within_cap=away.cover(inputs, left_usd, until, is_first),
+        asked=ping_costs.cover(inputs, math.inf, until, is_first),
+        within_cap=ping_costs.cover(inputs, left_usd, until, is_first),
         within_daily_cap=within_daily_cap,
         cap_usd=status.run.cap_usd,
         higher_cap_usd=math.floor(needed_usd * 100 + 1) / 100,  # up to the next cent
     )
 
 
-def plan(status: KeepWarmStatus, advice: Advice, config: AwayConfig) -> KeepWarmRun:
+def schedule_next(status: KeepWarmStatus, advice: Advice, config: AwayConfig) -> KeepWarmRun:
     """The run with the time of its next request, or with the reason that it has stopped."""
     run = status.run
     cache = advice.inputs.cache
-    stakes = away.stakes(advice.inputs)
+    stakes = ping_costs.stakes(advice.inputs)
     fault = reason_to_stop(status, advice, config)
     if fault or stakes is None or cache.expires_at is None or cache.ttl is None:
         return stopped(run, fault or "This model has no price, so no cap could be kept.")
@@ -70,7 +70,7 @@ def plan(status: KeepWarmStatus, advice: Advice, config: AwayConfig) -> KeepWarm
     last_refresh = max([cache.expires_at - cache.ttl, *(each.at for each in status.pings)])
     return replace(
         run,
-        next_at=last_refresh + away.period(cache.ttl),
+        next_at=last_refresh + ping_costs.period(cache.ttl),
         warm_until=cover.until,
         compacts_next=not cover.pings,
     )
@@ -119,18 +119,18 @@ def reason_to_stop(status: KeepWarmStatus, advice: Advice, config: AwayConfig) -
         return f"There is no warm cache to keep ({inputs.cache.reason})."
     if any(limit.used_percent >= config.plan_limit_percent for limit in advice.plan_limits.values()):
         return "A limit of your plan is nearly used."
-    return away.why_unavailable(inputs)
+    return ping_costs.why_unavailable(inputs)
 
 
 def _remaining_cover(status: KeepWarmStatus, advice: Advice, left_usd: float) -> Cover:
     inputs = advice.inputs
     is_first = is_first_ping(status, advice)
     if status.run.until is not None:
-        return away.cover(inputs, left_usd, status.run.until, is_first)
-    back_at = inputs.hints.away_until
-    cover = away.cover(inputs, left_usd, back_at, is_first)
+        return ping_costs.cover(inputs, left_usd, status.run.until, is_first)
+    back_at = inputs.choices.away_until
+    cover = ping_costs.cover(inputs, left_usd, back_at, is_first)
     if back_at is not None and cover.until <= back_at:
-        return away.cover(inputs, 0, back_at)  # pings that end before the user is back would all be wasted
+        return ping_costs.cover(inputs, 0, back_at)  # pings that end before the user is back would all be wasted
     return cover
 
 
@@ -143,6 +143,6 @@ def _why_no_ping(status: KeepWarmStatus, advice: Advice, stakes: PingStakes, exp
         return budget.over_daily_cap(status.daily_cap_usd)
     if status.spent_usd + ping_usd > run.cap_usd:
         return f"Another ping would pass the cap of {words.usd(run.cap_usd)}."
-    if advice.inputs.hints.away_until is not None:
+    if advice.inputs.choices.away_until is not None:
         return f"Pinging until you are back would pass the cap of {words.usd(run.cap_usd)}."
     return "After so long away, another ping is unlikely to pay."

@@ -14,7 +14,7 @@ from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves.compact import COMPACT
-from advisor.pricing import away
+from advisor.pricing import ping_costs
 from advisor.session.session import Session
 from advisor.usage import FIVE_MINUTES
 
@@ -23,7 +23,7 @@ _PING_SECONDS = 20  # how long after its time a ping may still be under way
 NO_PLUGIN = "The plugin is not connected."
 
 
-class Step(Struct, frozen=True):
+class KeepWarmStep(Struct, frozen=True):
     """How a session's run stands, and the order that the plugin is to carry out now."""
 
     status: KeepWarmStatus | None = None
@@ -53,7 +53,7 @@ def offer(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
     """The run that `start` would begin, under the usual cap. Raises AdvisorError where no ping could be made."""
     config = setup.config.away
     orders.require_pingable(advice, setup, now)
-    stakes = away.stakes(advice.inputs)
+    stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
         raise AdvisorError("This model has no price, so no cap could be kept.")
 
@@ -115,7 +115,7 @@ def close_on_return(session: Session, advice: Advice, client: ClientState, setup
     return summary
 
 
-def advance(advice: Advice, client: ClientState, setup: Setup) -> Step:
+def advance(advice: Advice, client: ClientState, setup: Setup) -> KeepWarmStep:
     """Plans the open run again, or opens one in the automatic mode. An order comes only with its money reserved.
 
     Raises OSError where that cannot be written down.
@@ -123,19 +123,19 @@ def advance(advice: Advice, client: ClientState, setup: Setup) -> Step:
     session_id = advice.session.id
     stored = keep_warm_run.load(session_id)
     if (stored is None or stored.returned) and not setup.config.away.automatic:
-        return Step()
+        return KeepWarmStep()
 
     with budget.locked():
         stored = keep_warm_run.load(session_id)  # the app may have started or stopped it before we had the lock
         planned = _plan_again(stored, advice, client, setup)
         if planned is None:
-            return Step()
+            return KeepWarmStep()
         if planned.run != stored:
             keep_warm_run.save(session_id, planned.run)
         order = _order_due(planned, advice, client)
         if order:
             budget.reserve(order, setup, advice.inputs.now)
-    return Step(planned, order)
+    return KeepWarmStep(planned, order)
 
 
 def _promise(
@@ -146,7 +146,7 @@ def _promise(
     cover = keep_warm_policy.quote(offered, advice, until).within_cap
     if cover.until <= until:
         raise AdvisorError(f"The caps would keep it warm only until {words.clock(cover.until)}.")
-    run = keep_warm_policy.plan(offered, advice, setup.config.away)
+    run = keep_warm_policy.schedule_next(offered, advice, setup.config.away)
     if run.stopped:
         raise AdvisorError(run.stopped)
     return replace(offered, run=replace(run, promised_usd=offered.spent_usd + cover.most_usd))
@@ -167,7 +167,7 @@ def _plan_again(stored: KeepWarmRun | None, advice: Advice, client: ClientState,
         if obstacle:
             planned = replace(planned, run=keep_warm_policy.stopped(run, obstacle))
         else:
-            planned = replace(planned, run=keep_warm_policy.plan(planned, advice, config))
+            planned = replace(planned, run=keep_warm_policy.schedule_next(planned, advice, config))
 
     # An automatic run that has done nothing yet is simply tried again when the session next changes.
     if run.is_active and not planned.run.is_active and not planned.is_noteworthy:

@@ -9,8 +9,8 @@ from advisor.acting import budget, keep_warm_policy, mailbox, outcomes
 from advisor.acting.outcomes import Outcome
 from advisor.acting.protocol import Heartbeat, Order, OrderRecord
 from advisor.advice.advice import Advice
-from advisor.advice.loading import quick_advice
-from advisor.client import registry
+from advisor.advice.from_files import quick_advice
+from advisor.client import running_sessions
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import guard
@@ -18,7 +18,7 @@ from advisor.moves import actions
 from advisor.moves.actions import Action, Compact, Handoff, Ping, Rewind
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.pricing import away
+from advisor.pricing import ping_costs
 from advisor.usage import ONE_HOUR
 
 NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
@@ -32,7 +32,7 @@ def is_connected(session_id: str, now: float) -> bool:
 
 def open_twice(advice: Advice) -> str | None:
     """Why no order can be given, if the session is open in several terminals. Any of them might take it."""
-    clients = [each for each in registry.running(advice.session.root) if each.session_id == advice.session.id]
+    clients = [each for each in running_sessions.running(advice.session.root) if each.session_id == advice.session.id]
     if len(clients) < 2:
         return None
     return f"This session is open in {len(clients)} terminals, which cannot see each other's work. Close all but one."
@@ -53,7 +53,7 @@ def require_pingable(advice: Advice, setup: Setup, now: float) -> None:
     beat = require_plugin(advice, now)
     if setup.away_problem:
         raise AdvisorError(f"No ping is sent while the caps are in doubt. {setup.away_problem}")
-    if reason := away.why_unavailable(advice.inputs):
+    if reason := ping_costs.why_unavailable(advice.inputs):
         raise AdvisorError(reason)
     if beat.ping_obstacle:
         raise AdvisorError(outcomes.REFUSALS[beat.ping_obstacle])
@@ -77,7 +77,7 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
         raise
     if answer.refusal == "menu" and isinstance(order.action, Rewind):
         raise AdvisorError(f"{outcomes.REFUSALS['menu']} {order.action.menu_advice}")
-    outcome = outcomes.of_answer(answer, setup.prices)
+    outcome = outcomes.of_answer(answer, setup.price_table)
     if outcome is None or outcome.refusal:
         raise AdvisorError(outcome.refusal if outcome else "The plugin's answer cannot be read.")
     return outcome
@@ -106,13 +106,13 @@ def order_for(advice: Advice, move: Move, prompt: str | None, deadline: float) -
 
 def ping_order(advice: Advice, prompt: str | None, send_by: float, is_first: bool) -> Order:
     """The order must not be given before `budget.reserve` has accepted it."""
-    stakes = away.stakes(advice.inputs)
+    stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
         raise AdvisorError("This model has no price, so no cap could be kept.")
     action = Ping(send_by)
     record = replace(
         _record(advice, action),
-        cached=away.expected_read(advice.inputs),
+        cached=ping_costs.expected_read(advice.inputs),
         estimate_usd=stakes.ping_usd,
         reserved_usd=stakes.most_usd(is_first),
     )

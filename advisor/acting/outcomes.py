@@ -7,11 +7,11 @@ from msgspec import Struct
 from advisor import words
 from advisor.acting import mailbox
 from advisor.acting.protocol import Answer
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.moves import actions
 from advisor.moves.actions import Action, Compact, Ping
 from advisor.moves.receipts import Receipt
-from advisor.session.clock import WHOLE_READ
+from advisor.session.cache_clock import WHOLE_READ
 from advisor.usage import Tokens, Usage
 
 MOVED_ON = "The session has moved on since this was priced."
@@ -60,7 +60,7 @@ class Outcome(Struct, frozen=True):
         return f"{done} It cost {words.usd(self.billed_usd)} (estimated {words.usd(self.estimate_usd)})."
 
 
-def of_answer(answer: Answer, prices: PriceTable) -> Outcome | None:
+def of_answer(answer: Answer, price_table: PriceTable) -> Outcome | None:
     """None for an order that asked for no action."""
     record = answer.record
     action_type = actions.type_of(record.verb or "")
@@ -70,7 +70,7 @@ def of_answer(answer: Answer, prices: PriceTable) -> Outcome | None:
     tokens = _tokens(answer)
     billed_usd = None
     if tokens:
-        billed_usd = prices.cost(Usage(answer.model or record.model, tokens, record.fast, record.region))
+        billed_usd = price_table.cost(Usage(answer.model or record.model, tokens, record.fast, record.region))
     tokens_read = tokens.read if tokens else 0
     return Outcome(
         action_type=action_type,
@@ -87,13 +87,13 @@ def of_answer(answer: Answer, prices: PriceTable) -> Outcome | None:
     )
 
 
-def of_answers(answers: list[Answer], prices: PriceTable) -> list[Outcome]:
-    return list(filter(None, (of_answer(answer, prices) for answer in answers)))
+def of_answers(answers: list[Answer], price_table: PriceTable) -> list[Outcome]:
+    return list(filter(None, (of_answer(answer, price_table) for answer in answers)))
 
 
-def of_session(session_id: str, prices: PriceTable) -> list[Outcome]:
+def of_session(session_id: str, price_table: PriceTable) -> list[Outcome]:
     """Oldest first."""
-    return of_answers(mailbox.answers_of(session_id), prices)
+    return of_answers(mailbox.answers_of(session_id), price_table)
 
 
 def pings(among: list[Outcome]) -> list[Outcome]:

@@ -1,20 +1,20 @@
 """Stores what the plugin reports of a session, in the same record as a status line's figures."""
 
 from advisor.acting.protocol import ClientState
-from advisor.client import bridge, plan_log, settings
-from advisor.client.bridge import Figures, PlanLimit
+from advisor.client import client_figures, plan_limit_log, settings
+from advisor.client.client_figures import ClientFigures, PlanLimit
 from advisor.session.session import Session
 from advisor.transcript.fields import dig, items, moment, name, number
 
 
 def save(client: ClientState, session: Session | None, now: float) -> None:
-    earlier = bridge.load(client.session)
+    earlier = client_figures.load(client.session)
     has_status_line = earlier is not None and earlier.fast is not None  # only a status line reports the speed
     if has_status_line:
         return  # it reports all that the plugin does, and more
 
     requests = session.meter.requests if session else []
-    figures = Figures(
+    figures = ClientFigures(
         at=now,
         model=name(client.model, 200),
         context=_count(dig(client.context, "tokens")),
@@ -26,7 +26,7 @@ def save(client: ClientState, session: Session | None, now: float) -> None:
         requests=len(requests) if session else None,
         read_tokens=requests[-1].usage.tokens.read if requests else None,
     )
-    bridge.save(client.session, figures)
+    client_figures.save(client.session, figures)
 
 
 def _plan_limits(client: ClientState) -> dict[str, PlanLimit]:
@@ -34,7 +34,11 @@ def _plan_limits(client: ClientState) -> dict[str, PlanLimit]:
     for limit in items(client.limits):
         kind = name(dig(limit, "kind"))
         used = number(dig(limit, "percentUsed"))
-        if kind in ("five_hour", "seven_day", "spend_limit") and used is not None and plan_log.is_in_range(used, kind):
+        if (
+            kind in ("five_hour", "seven_day", "spend_limit")
+            and used is not None
+            and plan_limit_log.is_in_range(used, kind)
+        ):
             limits[kind] = PlanLimit(used, moment(name(dig(limit, "resetsAt"))))
     return limits
 

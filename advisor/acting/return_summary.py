@@ -8,8 +8,8 @@ from msgspec import Struct
 from advisor import words
 from advisor.acting import outcomes
 from advisor.acting.keep_warm_run import KeepWarmStatus
-from advisor.session.clock import WHOLE_READ
-from advisor.session.history import Request
+from advisor.session.cache_clock import WHOLE_READ
+from advisor.session.records import Request
 
 
 class _Pause(Struct, frozen=True):

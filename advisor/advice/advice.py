@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from advisor import words
 from advisor.advice.activity import Activity, Wait
 from advisor.brief.compose import Brief
-from advisor.client.bridge import PlanLimit
+from advisor.client.client_figures import PlanLimit
 from advisor.moves.move import Move, RewindTarget
-from advisor.moves.prices import MovePrices
+from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.plan import PlanUse
+from advisor.pricing.plan_usage import PlanUse
 from advisor.rules.contract import Finding, Occasion
-from advisor.session.facts import SessionFacts
+from advisor.session.rule_facts import SessionFacts
 
 Urgency = Literal["none", "low", "high"]
 
@@ -63,7 +63,7 @@ class Advice(Struct, frozen=True, eq=False):
     targets: tuple[RewindTarget, ...]
     spend: Spend
     plan_limits: dict[str, PlanLimit]  # only as the client supplied them
-    plan: PlanUse | None
+    plan_use: PlanUse | None
     skipped_lines: int
     problems: tuple[str, ...]
     valid_until: float | None  # when the clock alone may change it
@@ -106,6 +106,6 @@ class Advice(Struct, frozen=True, eq=False):
     def plan_percent(self, move: Move) -> float | None:
         """Of the five-hour limit, while the account's own readings support a figure."""
         priced, tariff = self.prices[move], self.inputs.tariff
-        if not (self.plan and self.plan.rate and tariff) or priced.usd is None:
+        if not (self.plan_use and self.plan_use.rate and tariff) or priced.usd is None:
             return None
-        return self.plan.rate.percent(priced.usd, priced.tokens.read * tariff.at(self.inputs.context).read)
+        return self.plan_use.rate.percent(priced.usd, priced.tokens.read * tariff.at(self.inputs.context).read)

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from advisor import locations, storage
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable
-from advisor.client import folders, succession
+from advisor.baseline.price_table import PriceTable
+from advisor.client import after_clear, folders
 from advisor.errors import AdvisorError
 from advisor.pricing.estimates import Calibration
 from advisor.session import reader
@@ -64,17 +64,17 @@ def _stored() -> list[Calibration]:
     return store.lessons if store else []
 
 
-def gather(session: Session, now: float, prices: PriceTable) -> tuple[Calibration, ...]:
+def gather(session: Session, now: float, price_table: PriceTable) -> tuple[Calibration, ...]:
     """Newest first, one a session, and none from after `now`."""
     found = [*_logged_compactions(session.path.parent), *_stored()]
     if session.meter.learner.learned.startup is None or session.began_with_clear:
-        found += _previous_session(session, now, prices)
+        found += _previous_session(session, now, price_table)
     by_session = {each.session: each for each in found if each.session != session.id and each.ended <= now}
     return tuple(sorted(by_session.values(), key=lambda each: -each.ended))
 
 
-def _previous_session(session: Session, now: float, prices: PriceTable) -> list[Calibration]:
-    began = (session.started or now) + succession.SLACK_SECONDS
+def _previous_session(session: Session, now: float, price_table: PriceTable) -> list[Calibration]:
+    began = (session.started or now) + after_clear.SLACK_SECONDS
     try:
         listed = folders.listing(session.path.parent)
     except OSError:
@@ -83,14 +83,14 @@ def _previous_session(session: Session, now: float, prices: PriceTable) -> list[
     nearest = [*reversed(listed[max(0, at - _SIBLINGS - 1) : at]), *reversed(listed[at:][-_SIBLINGS - 1 :])]
     for name in [name for _, name in nearest if name != session.path.name][:_SIBLINGS]:
         with contextlib.suppress(AdvisorError, OSError):
-            if found := _calibration_if_quick(session.path.with_name(name), now, prices):
+            if found := _calibration_if_quick(session.path.with_name(name), now, price_table):
                 return [found]
     return []
 
 
-def _calibration_if_quick(path: Path, now: float, prices: PriceTable) -> Calibration | None:
+def _calibration_if_quick(path: Path, now: float, price_table: PriceTable) -> Calibration | None:
     """A hook may be waiting, so a large session that has no checkpoint near its end teaches nothing."""
-    sibling = reader.Reader(path, prices, now, "advice")
+    sibling = reader.Reader(path, price_table, now, "advice")
     sibling.open()
     sibling.resume()
     if sibling.size() - sibling.bytes_read > _MOST_SIBLING_BYTES:

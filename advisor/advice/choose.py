@@ -11,9 +11,9 @@ from advisor.advice.advice import Recommendation, Urgency
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
-from advisor.moves.prices import MovePrices
+from advisor.moves.move_prices import MovePrices
 from advisor.moves.registry import PUBLIC
-from advisor.pricing.inputs import PricingInputs, Refusal
+from advisor.pricing.inputs import NotNow, PricingInputs
 from advisor.rules.contract import Finding, Occasion, RuleContext
 
 # Advice steps back once it has stood at this many prompts without being followed.
@@ -55,8 +55,8 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
     if why_quiet or activity.is_mid_turn(context.inputs, context.outside):
         findings = _without_savings(findings)
 
-    hints = context.inputs.hints
-    is_held_back = len(findings) < len(found) or hints.done or hints.wrong_path
+    choices = context.inputs.choices
+    is_held_back = len(findings) < len(found) or choices.done or choices.wrong_path
     alarm = next((each for each in findings if each.severity == "alarm" and each.command), None)
     if proposal or alarm:
         return Decision(_call_to_act(context, proposal, alarm, is_held_back), findings)
@@ -105,9 +105,9 @@ def stake(prices: MovePrices, move: Move) -> float:
     return max(_LEAST_STAKE, saving)
 
 
-def refusal(prices: MovePrices, move: Move, occasion: Occasion | None) -> Refusal:
+def refusal(prices: MovePrices, move: Move, occasion: Occasion | None) -> NotNow:
     """The record to keep when the user answers this advice with "not now"."""
-    return Refusal(stake(prices, move), _occasion_id(prices.inputs, occasion))
+    return NotNow(stake(prices, move), _occasion_id(prices.inputs, occasion))
 
 
 def stake_passed_over(stakes: Iterable[float]) -> float:
@@ -157,7 +157,7 @@ def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callab
     if proposal.finding.grounds == "the user's word":
         return None
 
-    not_now = context.inputs.hints.not_now
+    not_now = context.inputs.choices.not_now
     if context.occasion:
         if not_now and not_now.occasion == _occasion_id(context.inputs, context.occasion):
             return reasons.SAID_NOT_NOW

@@ -11,11 +11,11 @@ from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Materials
-from advisor.moves.prices import MovePrices, PricedMove
-from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
+from advisor.moves.move_prices import MovePrices, PricedMove
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.rules import registry
 from advisor.rules.contract import RuleContext
-from advisor.session.facts import SessionFacts
+from advisor.session.rule_facts import SessionFacts
 from advisor.session.turn import Turn
 
 _PROMPTS_REPLAYED = 50
@@ -29,7 +29,7 @@ def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, material
         if turn.before is None:
             continue
         typed_at = turn.at or turn.before.touched or 0
-        inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserHints())
+        inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserChoices())
         prices = MovePrices(inputs, materials, _cached_prices(inputs))
         facts = SessionFacts(ending=previous.ending, running=turn.running_before)
         context = RuleContext(prices, setup.config, facts)

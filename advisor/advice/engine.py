@@ -6,22 +6,22 @@ from msgspec.structs import replace
 
 from advisor.advice import activity, choose, earlier_advice
 from advisor.advice.advice import Advice, SessionInfo, Spend
-from advisor.advice.reconcile import reconcile
-from advisor.baseline.table import PriceTable, how_to_price
-from advisor.brief import audit, compose, focus
-from advisor.client.bridge import PlanLimit
+from advisor.advice.client_corrections import reconcile
+from advisor.baseline.price_table import PriceTable, how_to_price
+from advisor.brief import audit, compact_instructions, compose
+from advisor.client.client_figures import PlanLimit
 from advisor.config import Setup
 from advisor.moves import rewind
 from advisor.moves.move import Materials, RewindTarget
-from advisor.moves.prices import MovePrices
-from advisor.pricing import plan
-from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserHints, pricing_inputs
+from advisor.moves.move_prices import MovePrices
+from advisor.pricing import plan_usage
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.rules import registry
 from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
-from advisor.session.background import Job
-from advisor.session.facts import SessionFacts, facts_of
+from advisor.session.background_jobs import Job
 from advisor.session.meter_reading import MeterReading
 from advisor.session.reader import Totals
+from advisor.session.rule_facts import SessionFacts, facts_of
 from advisor.session.session import Session
 from advisor.session.turn import Turn
 from advisor.usage import FIVE_MINUTES
@@ -37,14 +37,19 @@ _ROUNDING_USD = 0.005
 
 
 def advise(
-    session: Session, now: float, setup: Setup, outside: ExternalFacts, hints: UserHints, totals: Totals | None = None
+    session: Session,
+    now: float,
+    setup: Setup,
+    outside: ExternalFacts,
+    choices: UserChoices,
+    totals: Totals | None = None,
 ) -> Advice:
     totals = totals or Totals()
-    reading, turns = reconcile(session, outside, setup.prices)
-    if hints.said_of not in (None, turns[-1].id):
+    reading, turns = reconcile(session, outside, setup.price_table)
+    if choices.said_of not in (None, turns[-1].id):
         # The user said these things about an earlier turn.
-        hints = replace(hints, done=False, wrong_path=False, rewind_to=None)
-    inputs = pricing_inputs(reading, now, setup, outside, hints)
+        choices = replace(choices, done=False, wrong_path=False, rewind_to=None)
+    inputs = pricing_inputs(reading, now, setup, outside, choices)
 
     running = _running_jobs(session, now, outside)
     contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.requests)
@@ -55,7 +60,7 @@ def advise(
     plan_limits = _current_plan_limits(outside, now)
     plan_use = None
     if "five_hour" in plan_limits:
-        plan_use = plan.assess(plan_limits["five_hour"], outside.plan_readings, now, setup.prices)
+        plan_use = plan_usage.assess(plan_limits["five_hour"], outside.plan_readings, now, setup.price_table)
 
     prices = MovePrices(inputs, materials)
     gone = _gone_in_recent_compaction(session, turns, reading)
@@ -73,13 +78,13 @@ def advise(
         recommendation=decision.recommendation,
         occasion=context.occasion,
         is_working=activity.is_mid_turn(inputs, outside),
-        findings=_findings_to_show(decision.findings, hints),
+        findings=_findings_to_show(decision.findings, choices),
         alarms=tuple(each for each in decision.findings if each.severity == "alarm"),
         details=tuple(each for each in decision.findings if each.severity == "detail"),
         targets=targets,
-        spend=_spend(session, totals, outside, setup.prices),
+        spend=_spend(session, totals, outside, setup.price_table),
         plan_limits=plan_limits,
-        plan=plan_use,
+        plan_use=plan_use,
         skipped_lines=totals.skipped_lines,
         problems=(*_problems(session, inputs, setup), *totals.problems, *outside.settings.problems, *rule_problems),
         valid_until=_valid_until(inputs, running, has_plan=bool(plan_limits)),
@@ -111,9 +116,9 @@ def _materials(
     dead_end_turn = facts.dead_end.turn if facts.dead_end else None
     return Materials(
         session_id=session.id,
-        brief=compose.brief_of(session, turns, facts.running, budget_chars, inputs.hints.brief),
-        compact_instructions=focus.instructions(turns, facts.running),
-        target=rewind.pick(targets, inputs.hints.rewind_to, dead_end_turn),
+        brief=compose.brief_of(session, turns, facts.running, budget_chars, inputs.choices.brief),
+        compact_instructions=compact_instructions.instructions(turns, facts.running),
+        target=rewind.pick(targets, inputs.choices.rewind_to, dead_end_turn),
     )
 
 
@@ -139,9 +144,9 @@ def _is_worth_saying(finding: Finding) -> bool:
     return finding.stake_usd is None or finding.stake_usd >= LEAST_STAKE_USD
 
 
-def _findings_to_show(findings: list[Finding], hints: UserHints) -> tuple[Finding, ...]:
+def _findings_to_show(findings: list[Finding], choices: UserChoices) -> tuple[Finding, ...]:
     """Alarms come first, and then the findings with most money at stake."""
-    shown = [each for each in findings if each.severity != "detail" and each.rule not in hints.dismissed]
+    shown = [each for each in findings if each.severity != "detail" and each.rule not in choices.dismissed]
     shown.sort(key=lambda each: (each.severity != "alarm", -(each.stake_usd or 0)))
     return tuple(shown)
 
@@ -198,7 +203,7 @@ def _problems(session: Session, inputs: PricingInputs, setup: Setup) -> Iterator
 def _valid_until(inputs: PricingInputs, running: Sequence[Job], has_plan: bool) -> float | None:
     """The next moment at which the advice may change although nothing new has happened."""
     reading = inputs.reading
-    moments = [inputs.cache.changes_at, inputs.hints.away_until]
+    moments = [inputs.cache.changes_at, inputs.choices.away_until]
     moments.extend(job.ends_at for job in running)
     if inputs.cache.state == "expiring":
         moments.append(inputs.now + _REPRICE_SECONDS)

@@ -165,14 +165,14 @@ def break_even(advice: Advice, move: Move) -> str:
 
 def plan_limits(advice: Advice) -> str:
     used = {name: limit.used_percent for name, limit in advice.plan_limits.items()}
-    if advice.plan:
-        used["five_hour"] = advice.plan.used_percent
+    if advice.plan_use:
+        used["five_hour"] = advice.plan_use.used_percent
     return ", ".join(f"{_LIMIT_NAMES.get(name, name)} {percent:.0f}%" for name, percent in used.items())
 
 
 def plan_outlook(advice: Advice, names: Mapping[str, str] | None = None) -> list[str]:
     """`names` are those of other sessions, by id."""
-    plan = advice.plan
+    plan = advice.plan_use
     if plan is None:
         return []
     lines = [f"Your 5-hour limit resets at {words.clock(plan.resets_at)}."] if plan.resets_at else []

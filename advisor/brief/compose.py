@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.brief import conversation, facts, fitting
-from advisor.session.background import Job
+from advisor.session.background_jobs import Job
 from advisor.session.session import Session
 from advisor.session.turn import Turn, Utterance
 from advisor.transcript.user_rows import BRIEF_HEADING

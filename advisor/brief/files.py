@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from advisor import words
-from advisor.session import changes
-from advisor.session.changes import Removal
+from advisor.session import command_effects
+from advisor.session.command_effects import Removal
 from advisor.session.turn import Turn
 
 
@@ -23,7 +23,9 @@ def only_read(turns: Sequence[Turn], home: str) -> list[str]:
 
 def is_scratch(path: str, home: str) -> bool:
     """A project may itself lie in a temporary folder, and then its files count."""
-    return bool(path) and changes.is_temporary(path) and not _is_within(_spelled(path, home), _spelled(home, ""))
+    return (
+        bool(path) and command_effects.is_temporary(path) and not _is_within(_spelled(path, home), _spelled(home, ""))
+    )
 
 
 def _still_there(steps: dict[str, int], turns: Sequence[Turn], home: str) -> list[str]:

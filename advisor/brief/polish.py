@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief.compose import Brief
-from advisor.brief.model import Model, ModelRequest, NoAnswer
+from advisor.brief.model_calls import ModelCaller, ModelRequest, NoAnswer
 from advisor.secrets import mask
 from advisor.session.turn import Utterance
 
@@ -28,7 +28,7 @@ _EXACT_ITEM = re.compile(
 )
 
 
-def polish(brief: Brief, model: Model) -> tuple[str, list[str]]:
+def polish(brief: Brief, model: ModelCaller) -> tuple[str, list[str]]:
     """The new brief, and the exact items that had to be put back. Raises NoAnswer."""
     split = _start_of_recent_turns(brief.messages)
     older = brief.messages[:split]

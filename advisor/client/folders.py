@@ -108,13 +108,13 @@ def _dated_names(folder: Path) -> list[tuple[float, str]]:
 def transcript_of(root: Path, session_id: str, cwd: str) -> Path | None:
     if not re.fullmatch(r"[\w-]{1,100}", session_id):
         return None
-    from advisor.client import outline  # hooks that only compare paths need no parser
+    from advisor.client import transcript_ends  # hooks that only compare paths need no parser
 
     name = f"{session_id}.jsonl"
     likely = [path for folder in project_folders(root, cwd) if (path := folder / name).is_file()]
-    if all(map(outline.is_stub, likely)):
+    if all(map(transcript_ends.is_stub, likely)):
         likely += sorted((root / "projects").glob(f"*/{name}"))
-    return outline.fullest(distinct(likely))
+    return transcript_ends.fullest(distinct(likely))
 
 
 def root_of(transcript: Path, default: Path) -> Path:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from advisor.client import folders, outline, repository
+from advisor.client import folders, repository, transcript_ends
 
 
 class Project:
@@ -22,17 +22,17 @@ class Project:
         return folders.same_project(cwd, str(self._cwd))
 
     def began(self, transcript: Path) -> bool:
-        return self.is_at(outline.beginning(transcript).cwd)
+        return self.is_at(transcript_ends.beginning(transcript).cwd)
 
     def owns(self, transcript: Path) -> bool:
         """It began here, or it lies in our folder and is not another project's that shares that folder."""
-        first = outline.beginning(transcript).cwd
+        first = transcript_ends.beginning(transcript).cwd
         if self.is_at(first):
             return True
         holder = next((each for each in transcript.parents if each in self._own_folders), None)
         if holder is None:
             return False
-        last = outline.ending(transcript).cwd
+        last = transcript_ends.ending(transcript).cwd
         return self.is_at(last) or not any(
             holder in folders.project_folders(self._root, cwd) for cwd in (first, last) if cwd
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.client import discovery, folders
+from advisor.client import find_session, folders
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         with playback.staged() as demo:
             return show(demo.monitor())
 
-    chosen = discovery.named(arguments.root, arguments.transcript) if arguments.transcript else None
+    chosen = find_session.named(arguments.root, arguments.transcript) if arguments.transcript else None
     root = folders.root_of(chosen, arguments.root) if chosen else arguments.root
 
     def load_setup() -> Setup:

@@ -4,8 +4,8 @@ import argparse
 
 from advisor import config, words
 from advisor.brief.audit import Audit, audit
-from advisor.brief.judge import judge
-from advisor.brief.model import NoAnswer
+from advisor.brief.audit_by_model import judge
+from advisor.brief.model_calls import NoAnswer
 from advisor.commands import options
 from advisor.session import reader
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = options.transcript(arguments.root, arguments.transcript)
     setup = config.load(arguments.root).for_transcript(path)
-    read = reader.read(path, setup.prices)
+    read = reader.read(path, setup.price_table)
     session = read.session
     options.warn(setup.problem, *read.problems)
     result = audit(session.work.turns, session.home)

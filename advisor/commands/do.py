@@ -10,8 +10,8 @@ from pathlib import Path
 from advisor import locations, storage, words
 from advisor.acting import orders
 from advisor.advice.advice import Advice
-from advisor.advice.loading import quick_advice
-from advisor.client import discovery, registry
+from advisor.advice.from_files import quick_advice
+from advisor.client import find_session, running_sessions
 from advisor.client.projects import Project
 from advisor.commands import options
 from advisor.errors import AdvisorError
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     move = BY_VERB[arguments.move]
     if arguments.transcript:
-        path = discovery.named(arguments.root, arguments.transcript)
+        path = find_session.named(arguments.root, arguments.transcript)
     else:
         path = _only_live_session(arguments.root)
     setup = options.setup(arguments.root).for_transcript(path)
@@ -54,15 +54,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _only_live_session(root: Path) -> Path:
     project = Project(root, Path.cwd())
-    live = registry.running(root)
-    clients = {client.session_id: client for client in live if discovery.runs_in(root, client, project)}
+    live = running_sessions.running(root)
+    clients = {client.session_id: client for client in live if find_session.runs_in(root, client, project)}
     if not clients:
         raise AdvisorError("No session is live in this folder. Name one; `session-advisor sessions` lists them.")
     if len(clients) > 1:
         ids = ", ".join(session_id[:8] for session_id in clients)
         raise AdvisorError(f"{len(clients)} sessions are live in this folder. Name one: {ids}.")
     (client,) = clients.values()
-    path = discovery.of_client(root, client, live)
+    path = find_session.of_client(root, client, live)
     if path is None:
         raise AdvisorError("The session in this folder has had no prompt yet.")
     return path

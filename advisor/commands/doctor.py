@@ -12,9 +12,9 @@ import humanize
 
 from advisor import config, locations, words
 from advisor.advice import phrases
-from advisor.advice.loading import advice_for
-from advisor.baseline.table import how_to_price
-from advisor.client import discovery, folders, registry, settings
+from advisor.advice.from_files import advice_for
+from advisor.baseline.price_table import how_to_price
+from advisor.client import find_session, folders, running_sessions, settings
 from advisor.client.settings import ClientSettings
 from advisor.commands import doctor_hooks, plugin_setup
 from advisor.commands.doctor_hooks import Diagnosis
@@ -70,16 +70,16 @@ def _transcripts(root: Path, setup: Setup) -> Iterator[Diagnosis]:
 
     newest_written, _ = found[0]
     age = humanize.naturaldelta(max(0, time.time() - newest_written))
-    live = len(registry.running(root))
+    live = len(running_sessions.running(root))
     yield Diagnosis("ok", "Transcripts", f"{len(found):,} under {root}; {live} live; the newest was written {age} ago")
-    if active := discovery.active(root, Path.cwd()):
+    if active := find_session.active(root, Path.cwd()):
         yield from _session(active, setup)
     yield from _models([path for _, path in found[:_RECENT_SESSIONS]], setup)
 
 
 def _session(path: Path, setup: Setup) -> Iterator[Diagnosis]:
     try:
-        read = reader.read_for_advice(path, setup.prices)
+        read = reader.read_for_advice(path, setup.price_table)
     except AdvisorError:
         return  # `_models` reads this transcript too, and reports the error.
 
@@ -109,7 +109,7 @@ def _models(paths: list[Path], setup: Setup) -> Iterator[Diagnosis]:
     unpriced: set[str] = set()
     for path in paths:
         try:
-            session = reader.read_for_advice(path, setup.prices).session
+            session = reader.read_for_advice(path, setup.price_table).session
         except AdvisorError as error:
             yield Diagnosis("note", "Transcripts", str(error))
             continue
@@ -167,8 +167,8 @@ def _why_unwritable(state: Path) -> str | None:
 
 
 def _prices(setup: Setup) -> Diagnosis:
-    days = max(0, (date.today() - date.fromisoformat(setup.prices.checked)).days)
-    age = f"The table is from {setup.prices.checked}, {words.count(days, 'day')} old"
+    days = max(0, (date.today() - date.fromisoformat(setup.price_table.checked)).days)
+    age = f"The table is from {setup.price_table.checked}, {words.count(days, 'day')} old"
     if days > _STALE_PRICES_DAYS:
         return Diagnosis("note", "Prices", f"{age}. Upgrade, or override prices in the config.")
     return Diagnosis("ok", "Prices", age)

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from advisor.client.settings import ClientSettings
 from advisor.config import GuardConfig
-from advisor.hooks import entries, log, shell
+from advisor.hooks import log, settings_entries, shell
 from advisor.hooks.command_line import InstalledCommand
-from advisor.hooks.entries import Values
+from advisor.hooks.settings_entries import Values
 
 
 class Diagnosis(Struct, frozen=True):
@@ -32,7 +32,7 @@ def guard(
 
     `plugin_asks` is whether the plugin guards prompts, which it does by asking and needs no hook for.
     """
-    installed = {scope: values for scope, values in in_force.scopes if entries.installed_hooks(values)}
+    installed = {scope: values for scope, values in in_force.scopes if settings_entries.installed_hooks(values)}
     if not installed:
         yield Diagnosis("note", "Guard", "Off: no hook is installed. `session-advisor install` adds it.")
     for scope, values in installed.items():
@@ -41,7 +41,7 @@ def guard(
             prompts = "on" if plugin_asks or _hook_guards_prompts(values, config) else "off"
             diagnosis = replace(diagnosis, text=f"{diagnosis.text}; prompt guard {prompts}")
         yield diagnosis
-    if entries.is_hooked(in_force, "SessionStart") and not entries.delivers_parts(in_force):
+    if settings_entries.is_hooked(in_force, "SessionStart") and not settings_entries.delivers_parts(in_force):
         remedy = "Run `session-advisor install` again for each scope, and remove any SessionStart line without --part."
         yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
     if failure := log.latest():
@@ -49,7 +49,7 @@ def guard(
 
 
 def status_line(in_force: ClientSettings) -> Diagnosis:
-    command = entries.parse(in_force.get("statusLine"), "statusline")
+    command = settings_entries.parse(in_force.get("statusLine"), "statusline")
     if command is None:
         text = "No bridge. You need it only without the plugin, to see /btw and /rewind."
         return Diagnosis("note", "Status line", text)
@@ -62,7 +62,7 @@ def status_line(in_force: ClientSettings) -> Diagnosis:
         return Diagnosis("FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {remedy}")
     if fault := _fault(command):
         return Diagnosis("FIX", "Status line", f"The bridge is off: {fault}. {remedy}")
-    if switch := entries.switched_off(in_force, scope):
+    if switch := settings_entries.switched_off(in_force, scope):
         return Diagnosis("note", "Status line", f"The bridge is installed, but {switch} may stop it")
     return Diagnosis("ok", "Status line", "The bridge is on")
 
@@ -70,7 +70,7 @@ def status_line(in_force: ClientSettings) -> Diagnosis:
 def _guard_in_scope(
     in_force: ClientSettings, scope: str, values: Values, config: GuardConfig, obstacle: str | None
 ) -> Diagnosis:
-    hooks = [hook for hook in entries.working_calls(values, "PreCompact") if not hook.arguments]
+    hooks = [hook for hook in settings_entries.working_calls(values, "PreCompact") if not hook.arguments]
     if not hooks:
         text = f"Off in {scope} settings: no hook waits for a manual /compact. {_remedy(scope)}"
         return Diagnosis("FIX", "Guard", text)
@@ -79,7 +79,7 @@ def _guard_in_scope(
         return Diagnosis("FIX", "Guard", f"Off in {scope} settings: {_fault(hooks[0])}. {remedy}")
 
     off = f"Off: it is in {scope} settings, but"
-    if switch := entries.switched_off(in_force, scope):
+    if switch := settings_entries.switched_off(in_force, scope):
         return Diagnosis("FIX", "Guard", f"{off} {switch} stops it. Remove that setting.")
     if obstacle:
         return Diagnosis("note", "Guard", f"{off} {obstacle}")
@@ -89,7 +89,7 @@ def _guard_in_scope(
 
 
 def _hook_guards_prompts(values: Values, config: GuardConfig) -> bool:
-    hooks = entries.working_calls(values, "UserPromptSubmit")
+    hooks = settings_entries.working_calls(values, "UserPromptSubmit")
     return config.prompts and any(not _fault(hook) for hook in hooks)
 
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import config, storage, words
-from advisor.advice import by_claude, external
-from advisor.advice.loading import advice_for
-from advisor.brief import armed
+from advisor.advice import brief_by_claude, external_facts
+from advisor.advice.from_files import advice_for
+from advisor.brief import delivery
 from advisor.brief.compose import Brief
-from advisor.brief.model import NoAnswer
+from advisor.brief.model_calls import NoAnswer
 from advisor.brief.polish import polish
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.hooks import entries
+from advisor.hooks import settings_entries
 from advisor.session import reader
 
 
@@ -44,28 +44,28 @@ def run(arguments: argparse.Namespace) -> int:
     path = options.transcript(arguments.root, arguments.transcript)
     setup = _with_budget(config.load(arguments.root).for_transcript(path), arguments.budget)
     now = time.time()
-    read = reader.read(path, setup.prices)
+    read = reader.read(path, setup.price_table)
     session = read.session
     if arguments.disarm:
-        print("The brief is withdrawn." if armed.disarm(path, session.home, now) else "No brief was armed.")
+        print("The brief is withdrawn." if delivery.disarm(path, session.home, now) else "No brief was armed.")
         return 0
     advice = advice_for(read, now, setup)
     options.warn(setup.problem, *read.problems)
     if arguments.prompt:
-        print(by_claude.PROMPT)
-        options.warn(by_claude.offer(advice, setup.config.brief.budget_tokens))
+        print(brief_by_claude.PROMPT)
+        options.warn(brief_by_claude.offer(advice, setup.config.brief.budget_tokens))
         return 0
     brief = _polished(advice.brief, setup, arguments.yes) if arguments.polish else advice.brief.text
     if arguments.output:
         _save(brief, arguments.output, path, arguments.force)
     if arguments.arm:
-        armed.arm(path, session.home, brief, now)
+        delivery.arm(path, session.home, brief, now)
         print(f'Armed the brief of "{session.title or path.stem}".')
-        in_force = external.gather(session, now, setup, known=()).settings
-        if not entries.is_hooked(in_force, "SessionStart"):
+        in_force = external_facts.gather(session, now, setup, known=()).settings
+        if not settings_entries.is_hooked(in_force, "SessionStart"):
             options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
             return 0
-        if len(brief) > armed.HOOK_CHARS and not entries.delivers_parts(in_force):
+        if len(brief) > delivery.HOOK_CHARS and not settings_entries.delivers_parts(in_force):
             options.warn("Your hooks carry only its newest part. `session-advisor install` brings them up to date.")
         print("Type /clear in Claude Code to start from it.")
     elif not arguments.output:

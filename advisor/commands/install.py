@@ -10,8 +10,8 @@ from pathlib import Path
 from advisor import storage, words
 from advisor.client import settings
 from advisor.commands import options, plugin_setup
-from advisor.hooks import backups, command_line, entries, installation, shell
-from advisor.hooks.installation import Change
+from advisor.hooks import backups, command_line, settings_change, settings_entries, shell
+from advisor.hooks.settings_change import Change
 from advisor.secrets import mask
 
 SCOPES = ("user", "project", "local")
@@ -36,26 +36,26 @@ def run(arguments: argparse.Namespace) -> int:
     in_force = settings.load(root, Path.cwd(), {})
 
     # The user's own status line must go on working if session-advisor is removed.
-    inherited = entries.inherited_status_line(in_force)
+    inherited = settings_entries.inherited_status_line(in_force)
     fallback = inherited
     if scope == "project" and inherited:
         # The project's file is shared through git, so it only points to a private copy of the command.
         fallback = command_line.run_saved_command(backups.status_line_file(path), shell.is_powershell())
 
-    change = installation.plan_install(path, arguments.statusline, inherit=scope != "user", fallback=fallback)
+    change = settings_change.prepare_install(path, arguments.statusline, inherit=scope != "user", fallback=fallback)
     if change.after == change.before:
         print(f"Already installed in {path}")
     elif not carry_out(change, arguments.yes):
         return 1
 
-    status_line = entries.parse(change.after.get("statusLine"), "statusline")
+    status_line = settings_entries.parse(change.after.get("statusLine"), "statusline")
     if scope == "project" and inherited and status_line and status_line.arguments == ["--inherit"]:
         storage.write(backups.status_line_file(path), inherited.encode("utf-8", "replace"))
 
     report_edited_lines(change, "Keep it up to date by hand.")
     if scope == "project":
         print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")
-    if switch := entries.switched_off(in_force):
+    if switch := settings_entries.switched_off(in_force):
         print(f"Claude Code will not run it while {switch} is set.")
     return 0 if plugin_setup.offer(root, scope, arguments.plugin, arguments.yes) else 1
 
@@ -64,13 +64,13 @@ def _settings_file(root: Path, scope: str) -> Path:
     """A scope can have several files. We use the one that already has our entries, or else the first."""
     paths = settings.files_by_scope(root, Path.cwd())[scope]
     for path in paths:
-        if entries.installed_commands(settings.read_file(path)):
+        if settings_entries.installed_commands(settings.read_file(path)):
             return path
     return paths[0]
 
 
 def report_edited_lines(change: Change, what_to_do: str) -> None:
-    for command in entries.installed_commands(change.after):
+    for command in settings_entries.installed_commands(change.after):
         if command.is_edited:
             line = words.one_line(mask(command.line), 200)
             print(f"You edited a line in {change.path}, so it was left as it is. {what_to_do}\n  {line}")

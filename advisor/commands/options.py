@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import config, words
-from advisor.brief.model import Model
-from advisor.client import discovery
+from advisor.brief.model_calls import ModelCaller
+from advisor.client import find_session
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.pricing.limits import parse_window
+from advisor.pricing.context_limits import parse_window
 from advisor.transcript import fields
 
 _SCHEMA = 1
@@ -27,9 +27,9 @@ def add_transcript(parser: argparse.ArgumentParser) -> None:
 
 
 def transcript(root: Path, name: str | None) -> Path:
-    if path := discovery.named(root, name) if name else discovery.of_folder(root, Path.cwd()):
+    if path := find_session.named(root, name) if name else find_session.of_folder(root, Path.cwd()):
         return path
-    path = discovery.elsewhere(root, Path.cwd())
+    path = find_session.elsewhere(root, Path.cwd())
     if path is None:
         raise AdvisorError(f"No session to show under {root}. Send a prompt in Claude Code, or name a transcript.")
     warn(words.one_line(f"This folder has no session, so this is the latest one: {path}", 500))
@@ -57,12 +57,12 @@ def add_consent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", action="store_true", help="agree to the model call without being asked")
 
 
-def model(setup: Setup, agreed: bool) -> Model:
+def model(setup: Setup, agreed: bool) -> ModelCaller:
     def agree(offer: str) -> bool:
         warn(offer)
         return agreed or confirm("Send it?")
 
-    return Model(setup.config.brief.model, setup.prices, agree)
+    return ModelCaller(setup.config.brief.model, setup.price_table, agree)
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:

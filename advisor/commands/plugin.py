@@ -12,7 +12,7 @@ from advisor import config
 from advisor.acting import bands, cold_prompt, keeping_warm, mailbox, plugin_figures
 from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse
 from advisor.advice.advice import Advice
-from advisor.advice.loading import advice_for
+from advisor.advice.from_files import advice_for
 from advisor.commands import status_text
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
@@ -56,7 +56,7 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
 
     # Only /advise shows the spend, which needs the subagents' files too.
     read_transcript = reader.read if request.trigger == "advise" else reader.read_for_advice
-    read = read_transcript(path, setup.prices)
+    read = read_transcript(path, setup.price_table)
     plugin_figures.save(client, read.session, now)
     advice = advice_for(read, now, setup)
 

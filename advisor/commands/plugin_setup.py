@@ -7,12 +7,12 @@ from pathlib import Path
 from advisor import words
 from advisor.acting import mailbox, plugin_files
 from advisor.acting.plugin_files import Installation
-from advisor.client import registry
+from advisor.client import running_sessions
 from advisor.client.settings import ClientSettings
 from advisor.commands import options
 from advisor.commands.doctor_hooks import Diagnosis
 from advisor.config import GuardConfig
-from advisor.hooks import entries, installation
+from advisor.hooks import settings_change, settings_entries
 
 _OFFER = """
 The plugin lets one key compact, hand off, clear or rewind, and can keep the cache warm while you are away. In Claude
@@ -35,7 +35,7 @@ def offer(root: Path, scope: str, asked_for: bool, agreed: bool) -> bool:
     asks = bool(earlier and earlier.asks_when_cold)
     if not agreed and (asked_for or not earlier):
         asks = options.confirm(_ASK_WHEN_COLD)
-    wanted = Installation(installation.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
+    wanted = Installation(settings_change.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
     if wanted == earlier and plugin_files.is_current(root):
         print(f"The plugin is already in {plugin_files.folder(root)}")
     else:
@@ -63,7 +63,7 @@ def asks_when_cold(root: Path, in_force: ClientSettings, config: GuardConfig) ->
     record = plugin_files.installed(root)
     if record is None or not record.program or not shutil.which(record.program[0]):
         return False
-    if entries.switched_off(in_force):
+    if settings_entries.switched_off(in_force):
         return False
     return record.asks_when_cold or config.prompts
 
@@ -77,11 +77,11 @@ def check(root: Path, in_force: ClientSettings) -> Diagnosis:
         return Diagnosis("FIX", "Plugin", f"It is damaged, or from another release. {_MEND}")
     if not shutil.which(record.program[0]):
         return Diagnosis("FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}")
-    live = registry.running(root)
+    live = running_sessions.running(root)
     connected = [each for each in live if mailbox.heartbeat(each.session_id, time.time())]
     if connected:
         return Diagnosis("ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}")
-    if switch := entries.switched_off(in_force):
+    if switch := settings_entries.switched_off(in_force):
         return Diagnosis("note", "Plugin", f"Not connected: {switch} may stop it")
     if live:
         return Diagnosis(

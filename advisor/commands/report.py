@@ -31,9 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
     found = sources.find(arguments.root, arguments.folder, unlisted)
     if isinstance(found, Path):
         setup = setup.for_transcript(found)
-        report = build.build([without_inherited(digest(found, setup.prices))], setup.prices, arguments.since)
+        report = build.build([without_inherited(digest(found, setup.price_table))], setup.price_table, arguments.since)
     else:
-        report = reading.report(found, unlisted, setup.prices, arguments.since, show_progress=sys.stderr.isatty())
+        report = reading.report(found, unlisted, setup.price_table, arguments.since, show_progress=sys.stderr.isatty())
     if setup.problem:
         report.problems.insert(0, setup.problem)
     if arguments.json:

@@ -5,9 +5,9 @@ import time
 
 from advisor import config, words
 from advisor.advice import phrases
-from advisor.client import registry
+from advisor.client import running_sessions
 from advisor.commands import options, status_json
-from advisor.live.board import Board, Row
+from advisor.live.board import Board, BoardEntry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     root, setup, now = arguments.root, config.load(arguments.root), time.time()
     board = Board(root, setup)
-    for _ in board.sweep(registry.running(root), now, None if arguments.away is None else now + 60 * arguments.away):
+    for _ in board.sweep(
+        running_sessions.running(root), now, None if arguments.away is None else now + 60 * arguments.away
+    ):
         pass
     rows, problems = board.rows(), [*filter(None, [setup.problem]), *board.problems]
     if arguments.json:
@@ -31,12 +33,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _json(row: Row) -> dict[str, object]:
+def _json(row: BoardEntry) -> dict[str, object]:
     own = {"busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd), "partial": False}
     return status_json.essentials(row.advice) | own
 
 
-def _text(row: Row, now: float) -> str:
+def _text(row: BoardEntry, now: float) -> str:
     session, inputs = row.advice.session, row.advice.inputs
     risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
     name = words.clip(session.name, 40) + (f" ({words.clip(session.branch, 24)})" if session.branch else "")

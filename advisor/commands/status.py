@@ -4,7 +4,7 @@ import argparse
 import time
 
 from advisor.advice import phrases
-from advisor.advice.loading import advice_for
+from advisor.advice.from_files import advice_for
 from advisor.commands import options, status_json, status_text
 from advisor.session import reader
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = options.transcript(arguments.root, arguments.transcript)
     setup = options.setup(arguments.root, arguments.autocompact).for_transcript(path)
-    read = reader.read(path, setup.prices, arguments.now)
+    read = reader.read(path, setup.price_table, arguments.now)
     now = arguments.now or time.time()
     away_until = None if arguments.away is None else now + 60 * arguments.away
     advice = advice_for(read, now, setup, remaining=arguments.remaining, away_until=away_until)

@@ -105,7 +105,7 @@ def _plan_limits(advice: Advice) -> dict[str, dict[str, object]]:
         name: {"used_percent": limit.used_percent, "resets_at": words.iso(limit.resets_at)}
         for name, limit in advice.plan_limits.items()
     }
-    if plan := advice.plan:
+    if plan := advice.plan_use:
         limits["five_hour"] |= {
             "used_percent": plan.used_percent,
             "percent_per_hour": None if plan.percent_per_hour is None else round(plan.percent_per_hour, 1),

@@ -5,7 +5,7 @@ import textwrap
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.baseline.table import display_name
+from advisor.baseline.price_table import display_name
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
 
@@ -38,7 +38,7 @@ def render(advice: Advice) -> str:
         [f"! {problem}" for problem in advice.problems],
         [
             f"Costs are estimates. {phrases.horizon(advice)}.",
-            phrases.ON_A_PLAN if advice.plan else words.API_EQUIVALENT,
+            phrases.ON_A_PLAN if advice.plan_use else words.API_EQUIVALENT,
         ],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -7,7 +7,7 @@ from pathlib import Path
 from advisor.client import settings
 from advisor.commands import plugin_setup
 from advisor.commands.install import SCOPES, carry_out, report_edited_lines
-from advisor.hooks import backups, entries, installation
+from advisor.hooks import backups, settings_change, settings_entries
 from advisor.session import checkpoint_files
 
 
@@ -18,15 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     paths = settings.files_by_scope(arguments.root, Path.cwd())[arguments.scope]
-    planned = [installation.plan_uninstall(path) for path in paths]
-    changes = [change for change in planned if entries.installed_commands(change.before)]
+    planned = [settings_change.prepare_uninstall(path) for path in paths]
+    changes = [change for change in planned if settings_entries.installed_commands(change.before)]
     has_plugin = plugin_setup.belongs_to(arguments.root, arguments.scope)
     if not (changes or has_plugin):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
     for change in changes:
         if change.after != change.before and not carry_out(change, arguments.yes):
             return 1
-        if not entries.parse(change.after.get("statusLine"), "statusline"):
+        if not settings_entries.parse(change.after.get("statusLine"), "statusline"):
             backups.status_line_file(change.path).unlink(missing_ok=True)
         report_edited_lines(change, "Take session-advisor out of it by hand.")
     shutil.rmtree(checkpoint_files.folder(), ignore_errors=True)  # they hold transcript text, and only save time

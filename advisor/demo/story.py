@@ -10,7 +10,7 @@ from msgspec import Struct
 from advisor import locations
 from advisor.client import folders
 from advisor.demo.writer import Writer
-from advisor.hooks import entries
+from advisor.hooks import settings_entries
 
 _GOAL = (
     "Move the session tokens to the new auth service. Never change the public schema, and keep the old cookies valid."
@@ -35,7 +35,9 @@ class Story:
     def __init__(self, root: Path, at: float) -> None:
         self._root = root
         self.is_compacted = False
-        (root / "settings.json").write_text(json.dumps(entries.with_hooks({}, [locations.APP])), encoding="utf-8")
+        (root / "settings.json").write_text(
+            json.dumps(settings_entries.with_hooks({}, [locations.APP])), encoding="utf-8"
+        )
         self.main = self._session("7c1d52e0-auth", at, "shop", "fix-auth", "Move tokens to auth service")
         self._export = self._session("b94e07aa-export", at, "billing", "main", "Monthly invoice export")
         self._docs = self._session("31f8c6d4-docs", at, "shop", "docs", "Tidy the changelog")

@@ -9,7 +9,7 @@ from typing import Any
 from advisor.session.reader import CALL_LOG
 from advisor.usage import ONE_HOUR, Tokens
 
-Row = dict[str, Any]
+JsonRow = dict[str, Any]
 
 _CHARS_PER_TOKEN = 2.3
 _UNCACHED = 3  # tokens at the end of every request
@@ -53,7 +53,7 @@ class Writer:
     def wait(self, seconds: float) -> None:
         self.at += seconds
 
-    def append(self, row: Row, path: Path | None = None) -> Row:
+    def append(self, row: JsonRow, path: Path | None = None) -> JsonRow:
         """Write a row as it is."""
         path = path or self.path
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,27 +61,27 @@ class Writer:
             file.write(json.dumps(row, separators=(",", ":")) + "\n")
         return row
 
-    def row(self, kind: str, **fields: Any) -> Row:
+    def row(self, kind: str, **fields: Any) -> JsonRow:
         """Write a row of the conversation, as the child of the one before."""
         row = {"parentUuid": self.parent, "isSidechain": False, "type": kind, **self._envelope(), **fields}
         self.parent = row["uuid"]
         return self.append(row)
 
-    def prompt(self, text: str) -> Row:
+    def prompt(self, text: str) -> JsonRow:
         self._before_prompts.append((self.parent, self.context, self.cached))
         self.context += round(len(text) / _CHARS_PER_TOKEN)
         return self.row("user", message={"role": "user", "content": text}, origin={"kind": "human"})
 
-    def reply(self, text: str = "Done.", output: int = 200) -> Row:
+    def reply(self, text: str = "Done.", output: int = 200) -> JsonRow:
         return self._respond({"type": "text", "text": text}, output, "end_turn")
 
-    def call(self, tool: str, arguments: Row, output: int = 100) -> str:
+    def call(self, tool: str, arguments: JsonRow, output: int = 100) -> str:
         """A tool call that has yet to return. Gives its id."""
         call_id = f"toolu_{self._next_id()}"
         self._respond({"type": "tool_use", "id": call_id, "name": tool, "input": arguments}, output, "tool_use")
         return call_id
 
-    def result(self, call_id: str, text: str = "ok", tokens: int = 0, failed: bool = False) -> Row:
+    def result(self, call_id: str, text: str = "ok", tokens: int = 0, failed: bool = False) -> JsonRow:
         """`tokens` pads the text to that size."""
         content = text.ljust(round(tokens * _CHARS_PER_TOKEN))
         self.context += round(len(content) / _CHARS_PER_TOKEN)
@@ -116,7 +116,7 @@ class Writer:
         self.parent, self.context, self.cached = self._before_prompts[-prompts]
         del self._before_prompts[-prompts:]
 
-    def subagent(self, tokens: Tokens, name: str = "a1") -> Row:
+    def subagent(self, tokens: Tokens, name: str = "a1") -> JsonRow:
         message = self._message({"type": "text", "text": "Found it."}, tokens, "end_turn")
         row = {"parentUuid": None, "isSidechain": True, "type": "assistant", **self._envelope(), "message": message}
         return self.append(row, self.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl")
@@ -158,7 +158,7 @@ class Writer:
         self.cached = self.shared
         self._before_prompts = []
 
-    def _keep(self, row: Row, stub: str | None) -> None:
+    def _keep(self, row: JsonRow, stub: str | None) -> None:
         message = row.get("message", {})
         is_result = row["type"] == "user" and isinstance(message["content"], list)
         if is_result and stub is not None:
@@ -173,7 +173,7 @@ class Writer:
         self.parent = copy["uuid"]
         self.append(copy)
 
-    def _log_call(self, **side: Row) -> None:
+    def _log_call(self, **side: JsonRow) -> None:
         attachment = {"type": "model_call", "source": "compact", **side}
         row = {"type": "attachment", "isSidechain": True, **self._envelope(), "attachment": attachment}
         self.append(row, self.path.with_suffix("") / CALL_LOG)
@@ -183,7 +183,7 @@ class Writer:
             return 0
         return max(self.cached, self.shared) if self.at - self.touched < self.ttl else self.shared
 
-    def _respond(self, block: Row, output: int, stop_reason: str) -> Row:
+    def _respond(self, block: JsonRow, output: int, stop_reason: str) -> JsonRow:
         read = self._readable()
         written = max(0, self.context - read - _UNCACHED)
         hour = written if self.ttl == ONE_HOUR else 0
@@ -193,7 +193,7 @@ class Writer:
         self.at += _REPLY_SECONDS
         return self.row("assistant", message=self._message(block, tokens, stop_reason), requestId=self._next_id())
 
-    def _message(self, block: Row, tokens: Tokens, stop_reason: str) -> Row:
+    def _message(self, block: JsonRow, tokens: Tokens, stop_reason: str) -> JsonRow:
         return {
             "id": f"msg_{self._next_id()}",
             "role": "assistant",
@@ -203,7 +203,7 @@ class Writer:
             "usage": _usage(tokens),
         }
 
-    def _envelope(self) -> Row:
+    def _envelope(self) -> JsonRow:
         stamp = datetime.fromtimestamp(self.at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         return {
             "uuid": self._next_id(),
@@ -220,7 +220,7 @@ class Writer:
         return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self.path.stem}/{self._count}"))
 
 
-def _usage(tokens: Tokens) -> Row:
+def _usage(tokens: Tokens) -> JsonRow:
     return {
         "input_tokens": tokens.input,
         "cache_creation_input_tokens": tokens.written,

@@ -7,14 +7,14 @@ from pathlib import Path
 from advisor import locations, storage, words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.advice.loading import advice_for
-from advisor.baseline.table import canonical
+from advisor.advice.from_files import advice_for
+from advisor.baseline.price_table import canonical
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.moves.prices import PricedMove
+from advisor.moves.move_prices import PricedMove
 from advisor.session import reader
 from advisor.session.reader import Reader
 from advisor.transcript import speakers, tools
@@ -22,7 +22,7 @@ from advisor.transcript import speakers, tools
 
 def compaction(path: Path, instructions: object, now: float, setup: Setup) -> str | None:
     """The hook cannot tell /compact from "Summarize from here", so the message suits both."""
-    advice = _advice_if_cold(reader.read_for_advice(path, setup.prices), now, setup)
+    advice = _advice_if_cold(reader.read_for_advice(path, setup.price_table), now, setup)
     if advice is None or not _costs_extra(compact := advice.prices[COMPACT], setup.config.guard.min_extra_usd):
         return None
     if _pass(advice, str(instructions or "")).exists() or not storage.claim(_marker("compact", advice)):
@@ -50,7 +50,7 @@ def let_prompt_through(advice: Advice) -> None:
 def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
     if not isinstance(text, str) or not path.exists() or not speakers.typed([text], None):
         return None
-    read = reader.read_for_advice(path, setup.prices)
+    read = reader.read_for_advice(path, setup.price_table)
     advice = _advice_if_cold(read, now, setup)
     if advice and advice.inputs.cache.keeps_missing:
         return None  # every prompt would be stopped, and no move would mend it

@@ -72,10 +72,10 @@ def _is_unattended(given: Payload) -> bool:
 
 
 def _armed_brief(root: Path, given: Payload, part: int | None, now: float) -> dict[str, object] | None:
-    from advisor.brief import armed
+    from advisor.brief import delivery
 
     path, cwd = payload.transcript(given), str(given.get("cwd") or "")
-    if _is_unattended(given) or not (brief := armed.deliver(root, path, cwd, part, now)):
+    if _is_unattended(given) or not (brief := delivery.deliver(root, path, cwd, part, now)):
         return None
     if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin's own clear or handoff withdraws a waiting brief
         return None

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from advisor.client import bridge, settings
+from advisor.client import client_figures, settings
 from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
 from advisor.hooks.payload import Payload
@@ -27,7 +27,7 @@ def main(root: Path, arguments: list[str]) -> int:
         data = payload.receive()
         given = payload.decode(data)
         session_id = name(given.get("session_id")) or payload.transcript(given).stem
-        bridge.save(session_id, bridge.from_input(given, now, settings.own_variables()))
+        client_figures.save(session_id, client_figures.from_input(given, now, settings.own_variables()))
     except Exception as error:  # the line must be printed whatever happens to our record
         log.write("statusline", describe(error))
     try:
@@ -50,7 +50,7 @@ def _their_command(root: Path, arguments: list[str], given: Payload | None) -> s
         case ["--wrap", command]:
             return command
         case ["--inherit"]:
-            from advisor.hooks.entries import inherited_status_line
+            from advisor.hooks.settings_entries import inherited_status_line
 
             project = name(dig(given, "workspace", "project_dir")) or name(dig(given, "cwd"))
             return inherited_status_line(settings.load(root, project, {}))
@@ -61,7 +61,7 @@ def _advice(root: Path, given: Payload, now: float) -> str:
     # A wrapped status line needs none of these.
     from advisor import config
     from advisor.advice import phrases
-    from advisor.advice.loading import quick_advice
+    from advisor.advice.from_files import quick_advice
 
     path = payload.transcript(given)
     setup = config.load(root).for_transcript(path)

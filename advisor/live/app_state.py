@@ -7,9 +7,9 @@ from advisor.advice.advice import Advice
 from advisor.brief.audit import Audit, audit
 from advisor.client.settings import ClientSettings
 from advisor.config import Config, Setup
-from advisor.hooks import entries
+from advisor.hooks import settings_entries
 from advisor.live import timeline
-from advisor.live.board import Row
+from advisor.live.board import BoardEntry
 from advisor.live.plugin_link import PluginState
 from advisor.live.timeline import Timeline
 from advisor.live.watched_session import WatchedSession
@@ -30,7 +30,7 @@ class AppState(Struct, frozen=True):
     advice: Advice | None = None  # for the followed session
     past: SessionPast = SessionPast()
     loading: float | None = None
-    board: tuple[Row, ...] = ()
+    board: tuple[BoardEntry, ...] = ()
     config: Config = Config()
     guard_note: str = ""  # why it is off
     can_deliver_brief: bool = False
@@ -65,9 +65,9 @@ def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> Sess
 
 
 def guard_note(setup: Setup, settings: ClientSettings) -> str:
-    if switch := entries.switched_off(settings):
+    if switch := settings_entries.switched_off(settings):
         return f"guard off: {switch}"
-    if not entries.is_hooked(settings, "PreCompact"):
+    if not settings_entries.is_hooked(settings, "PreCompact"):
         return "no guard"
     if setup.is_unreadable:
         return "guard off: mend the config"

@@ -10,14 +10,14 @@ from msgspec import Struct
 from advisor import words
 from advisor.acting import keeping_warm
 from advisor.advice.advice import Advice
-from advisor.client import discovery
-from advisor.client.registry import Running
+from advisor.client import find_session
+from advisor.client.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.live.watched_session import WatchedSession
 
 
-class Row(Struct, frozen=True):
+class BoardEntry(Struct, frozen=True):
     advice: Advice
     busy: bool
     is_kept_warm: bool = False
@@ -54,22 +54,24 @@ class Board:
         self._root = root
         self._setup = setup
         self._watches: dict[Path, WatchedSession] = {}
-        self._clients: dict[Path, Running] = {}
+        self._clients: dict[Path, RunningSession] = {}
         self._kept_warm: set[Path] = set()
 
-    def rows(self, followed: Advice | None = None) -> tuple[Row, ...]:
+    def rows(self, followed: Advice | None = None) -> tuple[BoardEntry, ...]:
         advised = {path: watched.advice for path, watched in self._watches.items()}
         if followed:
             advised[followed.session.path] = followed
         rows = [
-            Row(advice, advice.inputs.reading.busy if client.busy is None else client.busy, path in self._kept_warm)
+            BoardEntry(
+                advice, advice.inputs.reading.busy if client.busy is None else client.busy, path in self._kept_warm
+            )
             for path, client in self._clients.items()
             if (advice := advised.get(path))
         ]
         return tuple(sorted(rows, key=lambda row: row.urgency))
 
     def sweep(
-        self, live: list[Running], now: float, away_until: float | None = None, skip: Path | None = None
+        self, live: list[RunningSession], now: float, away_until: float | None = None, skip: Path | None = None
     ) -> Iterator[None]:
         """Brings each session up to date. It pauses after any real work, so that the caller can attend to its own."""
         problems: list[str] = []
@@ -86,7 +88,7 @@ class Board:
         self._clients = {}
         for client in live:
             with left_out_on_failure():
-                if path := discovery.of_client(self._root, client, live):
+                if path := find_session.of_client(self._root, client, live):
                     self._clients[path] = client
         self._kept_warm = {path for path in self._clients if keeping_warm.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
@@ -95,7 +97,7 @@ class Board:
                 yield from self._refresh(path, live, now, away_until)
         self.problems = tuple(sorted(problems))
 
-    def _refresh(self, path: Path, live: list[Running], now: float, away_until: float | None) -> Iterator[None]:
+    def _refresh(self, path: Path, live: list[RunningSession], now: float, away_until: float | None) -> Iterator[None]:
         if path not in self._watches:
             self._watches[path] = WatchedSession(path, self._setup, followed=False)
         watched = self._watches[path]

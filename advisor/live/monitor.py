@@ -10,17 +10,17 @@ from queue import SimpleQueue
 
 from advisor import locations, words
 from advisor.advice import calibrations
-from advisor.brief import armed
-from advisor.client import bridge, registry
-from advisor.client.registry import Running
+from advisor.brief import delivery
+from advisor.client import client_figures, running_sessions
+from advisor.client.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.hooks import entries
+from advisor.hooks import settings_entries
 from advisor.live.alerts import Alert, Alerts
 from advisor.live.app_state import AppState, SessionPast, guard_note, past_of
 from advisor.live.board import Board
-from advisor.live.follower import Follower
 from advisor.live.plugin_link import PluginLink, PluginState
+from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
 
 _SWEEP_SECONDS = 3
@@ -97,7 +97,7 @@ class Monitor:
         self._wake.set()
 
     def run(self, publish: Callable[[AppState], object], alert: Callable[[Alert], object]) -> None:
-        from advisor.live.wakeups import Wakeups  # watchdog's import would delay the first frame
+        from advisor.live.file_events import Wakeups  # watchdog's import would delay the first frame
 
         wakeups = Wakeups(self._wake)
         try:
@@ -112,7 +112,7 @@ class Monitor:
                 if not has_more:
                     path = self._follower.path
                     wakeups.listen_to(
-                        [self._root / "sessions", bridge.file_for("").parent, *([path.parent] if path else [])]
+                        [self._root / "sessions", client_figures.file_for("").parent, *([path.parent] if path else [])]
                     )
                     if self._wake.wait(self.tick * (1 if wakeups.problem or self._is_due() else _IDLE_TICKS)):
                         time.sleep(_GATHER_SECONDS)
@@ -143,7 +143,7 @@ class Monitor:
         now, trouble, live = self.clock(), None, []
         try:
             self._take_orders()
-            live = registry.running(self._root)
+            live = running_sessions.running(self._root)
             self._keep_up(live, now, first)
         except (AdvisorError, OSError) as error:
             trouble = f"Cannot follow the session: {describe(error)}"
@@ -163,7 +163,7 @@ class Monitor:
             config=self.setup.config,
             guard_note=self._hooks[0],
             can_deliver_brief=self._hooks[1],
-            armed=advice is not None and armed.is_armed(advice.session.path, advice.session.home, time.time()),
+            armed=advice is not None and delivery.is_armed(advice.session.path, advice.session.home, time.time()),
             brief_is_behind=advice is not None and (advice.session.last_activity or 0) > edited_at,
             plugin=self._plugin_state,
             problems=tuple(words.one_line(each, 600) for each in (*problems, *self._board.problems) if each),
@@ -183,7 +183,7 @@ class Monitor:
             if self._watched:
                 self._watched = WatchedSession(self._watched.path, self.setup, followed=True)
 
-    def _keep_up(self, live: list[Running], now: float, first: bool) -> None:
+    def _keep_up(self, live: list[RunningSession], now: float, first: bool) -> None:
         self._follower.update(live, self._new_successor())
         path = self._follower.path
         if path and (self._watched is None or self._watched.path != path):
@@ -198,7 +198,7 @@ class Monitor:
             brief = self._edited_brief[0] if self._edited_brief else None
             if watched.advise(now, (self._orders_taken, live), brief=brief):
                 settings = watched.outside.settings
-                self._hooks = guard_note(self.setup, settings), entries.is_hooked(settings, "SessionStart")
+                self._hooks = guard_note(self.setup, settings), settings_entries.is_hooked(settings, "SessionStart")
                 earlier, self._past = self._past, past_of(watched, self.setup, self._past)
                 if self._past.receipts[:1] != earlier.receipts[:1] and not first:
                     self._remember()
@@ -222,7 +222,7 @@ class Monitor:
         self._swept = None
         self._new_successor()  # notes the one that it names already
 
-    def _sweep_board(self, live: list[Running], now: float) -> None:
+    def _sweep_board(self, live: list[RunningSession], now: float) -> None:
         if self._sweep is None and (self._swept is None or not 0 <= now - self._swept < _SWEEP_SECONDS):
             followed = self._watched.path if self._watched else None
             self._sweep, self._swept = self._board.sweep(live, now, skip=followed), now

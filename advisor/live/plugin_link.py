@@ -9,7 +9,7 @@ from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.outcomes import Outcome
 from advisor.advice.advice import Advice
-from advisor.advice.loading import quick_advice
+from advisor.advice.from_files import quick_advice
 from advisor.config import Setup
 from advisor.live.watched_session import stamps
 from advisor.moves.move import Move
@@ -64,7 +64,7 @@ class PluginLink:
             return self._state
 
         keep_warm = keeping_warm.status(session_id, setup, now)
-        done = outcomes.of_session(session_id, setup.prices)
+        done = outcomes.of_session(session_id, setup.price_table)
         pings = outcomes.pings(done)
         self._state_depends_on = depends_on
         self._state = PluginState(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor.advice import external, hints
+from advisor.advice import external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
 from advisor.config import Setup
@@ -30,11 +30,11 @@ class WatchedSession:
         self.advice: Advice | None = None
         self.outside = ExternalFacts()
         self._setup = setup
-        self._reader = Reader(path, setup.prices, purpose="everything" if followed else "advice")
+        self._reader = Reader(path, setup.price_table, purpose="everything" if followed else "advice")
         self._calibrations: tuple[Calibration, ...] | None = None
         self._learned_at = time.monotonic()
         self._advised_for: object = None
-        self._nothing_yet = Session(path, setup.prices)
+        self._nothing_yet = Session(path, setup.price_table)
         self._reader.open()
         self._size = self._reader.size()
         self._is_first_read = True
@@ -87,7 +87,7 @@ class WatchedSession:
         grounds = (
             assumed,
             changes,
-            stamps([*external.watched_files(self._setup.root, session), *hints.files(session.id)]),
+            stamps([*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]),
         )
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
             self._calibrations = self._advised_for = None
@@ -95,8 +95,10 @@ class WatchedSession:
             return False
         if self._calibrations is None:
             self._learned_at = time.monotonic()
-        self.outside = external.gather(session, now, self._setup, self._calibrations)
-        told = replace(hints.load(session, now), **{name: each for name, each in assumed.items() if each is not None})
+        self.outside = external_facts.gather(session, now, self._setup, self._calibrations)
+        told = replace(
+            user_choices.load(session, now), **{name: each for name, each in assumed.items() if each is not None}
+        )
         self.advice = advise(session, now, self._setup, self.outside, told, self._reader.totals)
         self._calibrations, self._advised_for = self.outside.calibrations, grounds
         return True

@@ -1,18 +1,18 @@
 """Have Claude summarise the conversation, and go on from the summary."""
 
 from advisor.moves.actions import Compact
-from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, Plan, Unavailable
-from advisor.pricing.bills import Biller
+from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.request_tokens import Biller
 
 
-def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan | Unavailable:
+def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
     if not inputs.limits.can_compact:
         return Unavailable("DISABLE_COMPACT is set.")
     if inputs.reading.prefix.context is None:
         return Unavailable("There is nothing new to compact.")
     action = Compact(materials.compact_instructions)
-    return Plan(_requests, biller.after_compaction, inputs.estimates.reread, action)
+    return MoveEffect(_requests, biller.after_compaction, inputs.estimates.reread, action)
 
 
 def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
@@ -23,7 +23,7 @@ def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
 COMPACT = Move(
     "compact",
     "Exact wording, old results and some constraints.",
-    _plan,
+    _effect,
     Compact,
     recovery="The transcript keeps it all, and Claude can search it.",
 )

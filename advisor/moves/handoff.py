@@ -2,12 +2,12 @@
 
 from advisor.moves.actions import Handoff
 from advisor.moves.clear import RESUME, fresh_start
-from advisor.moves.move import Materials, Move, Plan, Unavailable
-from advisor.pricing.bills import Biller
+from advisor.moves.move import Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.request_tokens import Biller
 
 
-def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan | Unavailable:
+def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
     tokens = round(materials.brief.size / inputs.chars_per_token)
     return fresh_start(inputs, tokens, Handoff(materials.session_id, materials.title))
 
@@ -15,7 +15,7 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
 HANDOFF = Move(
     "handoff",
     "Tool output, the text of files, and whatever the brief marks as cut.",
-    _plan,
+    _effect,
     Handoff,
     RESUME,
     drops_running_work=True,

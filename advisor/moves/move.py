@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from advisor.brief.compose import Brief
 from advisor.moves.actions import Action
-from advisor.pricing.bills import Biller
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.request_tokens import Biller
 from advisor.session.meter_reading import Prefix
 from advisor.usage import Tokens
 
@@ -46,7 +46,7 @@ class LabelledRequest(Struct, frozen=True):
     times: int = 1
 
 
-class Plan(Struct, frozen=True):
+class MoveEffect(Struct, frozen=True):
     """A move as it would go in this session."""
 
     requests: Callable[[Biller], tuple[LabelledRequest, ...]]  # the last is the next ordinary one, input side only
@@ -64,7 +64,7 @@ class Unavailable(Struct, frozen=True):
 class Move(Struct, frozen=True, eq=False):
     name: str
     loses: str
-    plan: Callable[[PricingInputs, Biller, Materials], Plan | Unavailable]
+    effect: Callable[[PricingInputs, Biller, Materials], MoveEffect | Unavailable]
     action_type: type[Action] | None = None  # None only for continuing, which needs no action
     recovery: str = ""  # how to get back what it loses; empty if it forgets nothing
     drops_running_work: bool = False

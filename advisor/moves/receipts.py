@@ -6,11 +6,11 @@ from msgspec.structs import replace
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
-from advisor.moves.prices import MovePrices, PricedMove
-from advisor.pricing.inputs import ExternalFacts, UserHints, pricing_inputs
-from advisor.session.history import BilledMove, Compaction, Request
+from advisor.moves.move_prices import MovePrices, PricedMove
+from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import MeterReading
+from advisor.session.records import BilledMove, Compaction, Request
 
 RECENT = 20
 
@@ -42,12 +42,12 @@ def basis(meter: Meter, outside: ExternalFacts) -> object:
 def _prices_at(reading: MeterReading, at: float, setup: Setup, outside: ExternalFacts) -> MovePrices:
     earlier = tuple(each for each in outside.calibrations if each.ended <= at)
     known_then = ExternalFacts(outside.settings, calibrations=earlier, project=outside.project)
-    return MovePrices(pricing_inputs(reading, at, setup, known_then, UserHints()))
+    return MovePrices(pricing_inputs(reading, at, setup, known_then, UserChoices()))
 
 
 def input_side(request: Request, setup: Setup) -> float | None:
     usage = request.usage
-    return setup.prices.cost(replace(usage, tokens=replace(usage.tokens, output=0), searches=0))
+    return setup.price_table.cost(replace(usage, tokens=replace(usage.tokens, output=0), searches=0))
 
 
 def _whole(kind: str, at: float, move: PricedMove, billed: float | None, covers: str, request: Request) -> Receipt:
@@ -71,7 +71,7 @@ def _compaction(compaction: Compaction, setup: Setup, outside: ExternalFacts) ->
     move, tariff = prices[COMPACT], prices.inputs.tariff
     if move.unavailable:
         return None
-    summary = setup.prices.cost(compaction.logged) if compaction.logged else None
+    summary = setup.price_table.cost(compaction.logged) if compaction.logged else None
     restart = input_side(following, setup) if following else None
     if following and summary is not None and restart is not None:
         return _whole(COMPACT.name, at, move, summary + restart, "summary and next request", following)

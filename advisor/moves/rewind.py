@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from advisor import words
 from advisor.moves.actions import Rewind
-from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, Plan, RewindTarget, Unavailable
-from advisor.pricing.bills import Biller
+from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, RewindTarget, Unavailable
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.request_tokens import Biller
 from advisor.session.turn import Turn
 
 _LEAST_SHED = 2_000  # tokens
@@ -54,7 +54,7 @@ def pick(among: Sequence[RewindTarget], chosen: str | None, dead_end_turn: int |
     return next(iter(in_dead_end or fit[-1:]), None)
 
 
-def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan | Unavailable:
+def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
     target = materials.target
     if target is None:
         return Unavailable("No prompt since the last commit or compaction would shed much.")
@@ -64,7 +64,7 @@ def _plan(inputs: PricingInputs, biller: Biller, materials: Materials) -> Plan |
 
     reread = inputs.estimates.reread if target.prefix.context is None else inputs.left_to_reread
     action = Rewind(target.id, target.prompt, target.prompts_dropped, _menu_advice(target))
-    return Plan(requests, target.context_after, reread, action, caveat=_caveat(target))
+    return MoveEffect(requests, target.context_after, reread, action, caveat=_caveat(target))
 
 
 def _menu_advice(target: RewindTarget) -> str | None:
@@ -91,7 +91,7 @@ def _caveat(target: RewindTarget) -> str:
 REWIND = Move(
     "rewind",
     "Everything said and learned since that prompt.",
-    _plan,
+    _effect,
     Rewind,
     recovery="The dropped turns stay in the transcript.",
     drops_running_work=True,

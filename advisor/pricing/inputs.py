@@ -4,29 +4,29 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from advisor.baseline import priors
-from advisor.baseline.table import Tariff
-from advisor.client.bridge import Figures
-from advisor.client.plan_log import PlanReading
+from advisor.baseline.price_table import Tariff
+from advisor.client.client_figures import ClientFigures
+from advisor.client.plan_limit_log import PlanReading
 from advisor.client.settings import ClientSettings
 from advisor.config import Setup
-from advisor.pricing import cache, limits
-from advisor.pricing.cache import Cache
+from advisor.pricing import cache_state, context_limits
+from advisor.pricing.cache_state import Cache
+from advisor.pricing.context_limits import Limits
 from advisor.pricing.estimates import Calibration, Estimates, Sizes, estimate
-from advisor.pricing.limits import Limits
 from advisor.session.meter_reading import SWITCHES, MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 IDLE_COMPACTION_AFTER = 54 * 60
 
 
-class Refusal(Struct, frozen=True):
+class NotNow(Struct, frozen=True):
     """The user said "not now" to a reset."""
 
     stake: float  # what it would have saved, in dollars, or else in tokens shed
     occasion: str = ""  # the one that it was said in
 
 
-class UserHints(Struct, frozen=True):
+class UserChoices(Struct, frozen=True):
     """What the user has told us."""
 
     done: bool = False
@@ -35,7 +35,7 @@ class UserHints(Struct, frozen=True):
     said_of: str | None = None  # those three hold only while this turn is the latest
     remaining: int | None = None
     away_until: float | None = None
-    not_now: Refusal | None = None
+    not_now: NotNow | None = None
     dismissed: frozenset[str] = frozenset()
     brief: str | None = None  # as they edited it
 
@@ -44,7 +44,7 @@ class ExternalFacts(Struct, frozen=True):
     """What we know from outside the transcript."""
 
     settings: ClientSettings = field(default_factory=ClientSettings)
-    figures: Figures | None = None
+    figures: ClientFigures | None = None
     calibrations: tuple[Calibration, ...] = ()
     project: str = ""
     memory_files: tuple[tuple[str, float], ...] = ()  # each CLAUDE.md, and when it last changed
@@ -63,7 +63,7 @@ class PricingInputs(Struct, frozen=True):
     limits: Limits
     estimates: Estimates
     tariff: Tariff | None
-    hints: UserHints
+    choices: UserChoices
     remaining: int | None  # as the user stated it
     chars_per_token: float
     idles: bool = False
@@ -104,7 +104,7 @@ class PricingInputs(Struct, frozen=True):
     @property
     def is_past_trigger(self) -> bool:
         trigger, reading = self.limits.compact_at, self.reading
-        return trigger is not None and min(reading.prefix.cached, reading.peak) > trigger + limits.OVERSHOOT
+        return trigger is not None and min(reading.prefix.cached, reading.peak) > trigger + context_limits.OVERSHOOT
 
     @property
     def is_inside_ttl(self) -> bool:
@@ -124,7 +124,7 @@ class PricingInputs(Struct, frozen=True):
 
     def reply_chance_with(self, extension: float) -> float:
         """The same, if the cache is kept for that many more seconds."""
-        expires_at, away_until = self.cache.expires_at, self.hints.away_until
+        expires_at, away_until = self.cache.expires_at, self.choices.away_until
         if not self.cache.is_warm or expires_at is None:
             return 1.0
         if away_until is not None:
@@ -145,12 +145,12 @@ class PricingInputs(Struct, frozen=True):
 
 
 def pricing_inputs(
-    reading: MeterReading, now: float, setup: Setup, outside: ExternalFacts, hints: UserHints
+    reading: MeterReading, now: float, setup: Setup, outside: ExternalFacts, choices: UserChoices
 ) -> PricingInputs:
     if not reading.requests:
         reading = _like_the_last_session(reading, outside)
-    stated = setup.config.advice.remaining_requests if hints.remaining is None else hints.remaining
-    state = cache.assess(reading, now, setup.config.alerts)
+    stated = setup.config.advice.remaining_requests if choices.remaining is None else choices.remaining
+    state = cache_state.assess(reading, now, setup.config.alerts)
     estimates = estimate(reading, outside.calibrations, outside.project)
     if state.keeps_missing:  # The run may end, so the cheap end of the range is a hit.
         estimates = replace(estimates, cheap=replace(estimates.cheap, cold_read=reading.prefix.cached))
@@ -158,12 +158,12 @@ def pricing_inputs(
         now=now,
         reading=reading,
         cache=state,
-        limits=limits.resolve(reading, setup, outside.settings, outside.figures),
+        limits=context_limits.resolve(reading, setup, outside.settings, outside.figures),
         estimates=estimates,
-        tariff=setup.prices.tariff(reading.model, reading.fast, reading.region),
-        hints=hints,
+        tariff=setup.price_table.tariff(reading.model, reading.fast, reading.region),
+        choices=choices,
         remaining=stated,
-        chars_per_token=setup.prices.chars_per_token(reading.model),
+        chars_per_token=setup.price_table.chars_per_token(reading.model),
         idles=outside.idles,
         side_ttl=outside.settings.side_ttl,
     )

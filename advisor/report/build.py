@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from advisor import words
-from advisor.baseline.table import PriceTable, how_to_price
+from advisor.baseline.price_table import PriceTable, how_to_price
 from advisor.client import folders
 from advisor.report import causes, habits, incidents, spend, unlogged
 from advisor.report.causes import Cause
@@ -44,12 +44,12 @@ class Report(Struct, frozen=True):
         return groups if column == "day" else dict(sorted(groups.items(), key=lambda each: -each[1].priced_usd))
 
 
-def build(digests: list[Digest], prices: PriceTable, since: float | None) -> Report:
+def build(digests: list[Digest], price_table: PriceTable, since: float | None) -> Report:
     _spell_projects_alike(digests)
     spend.keep_once(digests, since)
-    lines = spend.lines(digests, prices)
-    restarts, compactions = incidents.restarts(digests, prices), incidents.compactions(digests, prices, since)
-    tiers = habits.tiers(digests, prices)
+    lines = spend.lines(digests, price_table)
+    restarts, compactions = incidents.restarts(digests, price_table), incidents.compactions(digests, price_table, since)
+    tiers = habits.tiers(digests, price_table)
     skipped, total = sum(digest.skipped_lines for digest in digests), spend.total(lines)
     total.priced &= bool(lines) or not any(digest.is_unread for digest in digests)
     unpriced = {line.model for line in lines if not line.priced} - {spend.UNMEASURED}
@@ -65,13 +65,13 @@ def build(digests: list[Digest], prices: PriceTable, since: float | None) -> Rep
         lines=lines,
         total=total,
         days=spend.days(digests),
-        subagents=spend.by_subagent_type(digests, prices),
-        unlogged=unlogged.by_kind(digests, prices, since),
+        subagents=spend.by_subagent_type(digests, price_table),
+        unlogged=unlogged.by_kind(digests, price_table, since),
         causes=causes.dearest_first(restarts),
         restarts=restarts,
         compactions=compactions,
         tiers=tiers,
-        habits=habits.habits(digests, prices, restarts, compactions, tiers),
+        habits=habits.habits(digests, price_table, restarts, compactions, tiers),
         skipped_lines=skipped,
         problems=problems,
     )

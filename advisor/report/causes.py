@@ -7,29 +7,29 @@ from msgspec import Struct
 
 from advisor.report.incidents import Restart
 from advisor.report.spend import sum_if_known
-from advisor.session import misses
-from advisor.session.history import EXPIRED
+from advisor.session import cache_misses
+from advisor.session.records import EXPIRED
 
 _UNEXPLAINED = "unexplained"
 _MEANINGS = {
     EXPIRED: "A pause outlasted the cache",
-    misses.MODEL: "The model was changed",
-    misses.EFFORT: "The effort level was changed",
-    misses.THINKING: "Thinking was turned on or off",
-    misses.FAST: "Fast mode was switched",
-    misses.UPGRADE: "Claude Code was upgraded",
-    misses.RESUME: "The session was closed and resumed",
-    misses.RESULTS_CLEARED: "Claude Code cleared old tool results",
-    misses.TIER: "The cache lifetime changed",
+    cache_misses.MODEL: "The model was changed",
+    cache_misses.EFFORT: "The effort level was changed",
+    cache_misses.THINKING: "Thinking was turned on or off",
+    cache_misses.FAST: "Fast mode was switched",
+    cache_misses.UPGRADE: "Claude Code was upgraded",
+    cache_misses.RESUME: "The session was closed and resumed",
+    cache_misses.RESULTS_CLEARED: "Claude Code cleared old tool results",
+    cache_misses.TIER: "The cache lifetime changed",
     "tools changed": "The set of tools changed",
     "system prompt changed": "The system prompt changed",
     "earlier messages changed": "Earlier messages were altered",
     _UNEXPLAINED: "No cause was recorded",
 }
 # These are worth saying over a history, but not as a finding in a live session.
-_REMEDIES = misses.REMEDIES | {
+_REMEDIES = cache_misses.REMEDIES | {
     EXPIRED: "Run /compact before a long break, or start afresh after one.",
-    misses.RESULTS_CLEARED: "Claude Code does this by itself. A smaller context makes each one cheaper.",
+    cache_misses.RESULTS_CLEARED: "Claude Code does this by itself. A smaller context makes each one cheaper.",
     "earlier messages changed": "Check any proxy or plugin that rewrites requests, and keep Claude Code up to date.",
     _UNEXPLAINED: "These may be out of your hands. A smaller context makes each one cheaper.",
 }

@@ -6,11 +6,11 @@ from msgspec import Struct, field
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable
-from advisor.session.history import Compaction, Rebuild, Request, UnloggedRequest
+from advisor.baseline.price_table import PriceTable
 from advisor.session.ledger import Charge
 from advisor.session.meter_reading import LearnedSizes
 from advisor.session.reader import Reader
+from advisor.session.records import Compaction, Rebuild, Request, UnloggedRequest
 from advisor.transcript import subagents
 
 
@@ -35,9 +35,9 @@ class Digest(Struct):
         return (self.learned.startup or priors.STARTUP) + priors.REBUILD
 
 
-def digest(path: Path, prices: PriceTable, subagent_files: list[str] | None = None) -> Digest:
+def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None = None) -> Digest:
     """Raises AdvisorError."""
-    reader = Reader(path, prices, purpose="figures", subagent_files=subagent_files)
+    reader = Reader(path, price_table, purpose="figures", subagent_files=subagent_files)
     reader.load()
     session, meter = reader.session, reader.session.meter
     charges = session.ledger.charges

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, Rates, Tariff
-from advisor.pricing.bills import summary_request, summary_size
+from advisor.baseline.price_table import PriceTable, Rates, Tariff
+from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.report.digest import Digest
 from advisor.report.incidents import Compacted, Restart
-from advisor.session.history import EXPIRED, Request
-from advisor.session.misses import CHOSEN_CAUSES
+from advisor.session.cache_misses import CHOSEN_CAUSES
+from advisor.session.records import EXPIRED, Request
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _SHOWN = 3
@@ -36,12 +36,12 @@ class Habit(Struct, frozen=True):
     saving_usd: float
 
 
-def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
+def tiers(digests: Sequence[Digest], price_table: PriceTable) -> list[Tier]:
     short, long = Tier("5m"), Tier("1h")
     for digest in digests:
         expired = {each.request.id: each.tokens for each in digest.rebuilds if each.cause == EXPIRED}
         tier, previous = None, None
-        for request, tariff in _priced(digest, prices):
+        for request, tariff in _priced(digest, price_table):
             tokens = request.usage.tokens
             tier = short if tokens.write_5m else long if tokens.write_1h else tier
             idle = request.start - previous if request.start and previous else 0
@@ -62,7 +62,7 @@ def tiers(digests: Sequence[Digest], prices: PriceTable) -> list[Tier]:
 
 def habits(
     digests: Sequence[Digest],
-    prices: PriceTable,
+    price_table: PriceTable,
     restarts: Sequence[Restart],
     compactions: Sequence[Compacted],
     by_tier: Sequence[Tier],
@@ -71,12 +71,12 @@ def habits(
         Habit(
             "compact-large-contexts",
             f"Once the context passes {words.tokens(_LARGE_CONTEXT)} tokens, run /compact before your next prompt.",
-            sum(_compacting_sooner(digest, prices) for digest in digests),
+            sum(_compacting_sooner(digest, price_table) for digest in digests),
         ),
         Habit(
             "compact-before-pauses",
             "Run /compact before you leave a large session, while it is still cached.",
-            sum(_compacting_before_pauses(digest, prices) for digest in digests),
+            sum(_compacting_before_pauses(digest, price_table) for digest in digests),
         ),
         Habit(
             "compact-warm",
@@ -99,9 +99,9 @@ def habits(
     return sorted((each for each in found if each.saving_usd >= _LEAST_USD), key=lambda each: -each.saving_usd)[:_SHOWN]
 
 
-def _priced(digest: Digest, prices: PriceTable) -> Iterator[tuple[Request, Tariff]]:
+def _priced(digest: Digest, price_table: PriceTable) -> Iterator[tuple[Request, Tariff]]:
     for kind, run in groupby(digest.requests, attrgetter("usage.model", "usage.fast", "usage.region")):
-        if tariff := prices.tariff(*kind):
+        if tariff := price_table.tariff(*kind):
             yield from zip(run, repeat(tariff))
 
 
@@ -116,9 +116,9 @@ def _warm_compaction(context: int, digest: Digest, request: Request, tariff: Tar
     return summary + written * _write_rate(request, tariff.at(written))
 
 
-def _compacting_sooner(digest: Digest, prices: PriceTable) -> float:
+def _compacting_sooner(digest: Digest, price_table: PriceTable) -> float:
     saving, shed, previous = 0.0, 0, 0
-    for request, tariff in _priced(digest, prices):
+    for request, tariff in _priced(digest, price_table):
         context = request.usage.tokens.context
         if context < _RESET_SHARE * previous or request.id not in digest.charges:  # it was reset anyway
             shed = 0
@@ -131,12 +131,12 @@ def _compacting_sooner(digest: Digest, prices: PriceTable) -> float:
     return saving
 
 
-def _compacting_before_pauses(digest: Digest, prices: PriceTable) -> float:
+def _compacting_before_pauses(digest: Digest, price_table: PriceTable) -> float:
     """Only the pauses where it would have paid at once. Of several in a row, each counts only its new tokens."""
     saving, shed, previous = 0.0, 0, 0
     for each in digest.rebuilds:
         usage, context = each.request.usage, each.request.usage.tokens.context
-        tariff = prices.tariff_for(usage)
+        tariff = price_table.tariff_for(usage)
         if each.cause != EXPIRED or tariff is None or each.request.id not in digest.charges:
             continue
         rates = tariff.at(context)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.baseline.table import PriceTable
-from advisor.pricing.bills import summary_request, summary_size
+from advisor.baseline.price_table import PriceTable
+from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.report.digest import Digest
-from advisor.session.history import Compaction
-from advisor.session.misses import REWIND
+from advisor.session.cache_misses import REWIND
+from advisor.session.records import Compaction
 from advisor.usage import FIVE_MINUTES, Usage
 
 
@@ -34,7 +34,7 @@ class Compacted(Struct, frozen=True):
     cold_extra_usd: float | None
 
 
-def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
+def restarts(digests: Sequence[Digest], price_table: PriceTable) -> list[Restart]:
     found = [
         Restart(
             digest.session,
@@ -42,7 +42,7 @@ def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
             each.cause,
             each.idle,
             each.tokens,
-            each.extra_usd(prices.tariff_for(each.request.usage)),
+            each.extra_usd(price_table.tariff_for(each.request.usage)),
         )
         for digest in digests
         for each in digest.rebuilds
@@ -51,23 +51,23 @@ def restarts(digests: Sequence[Digest], prices: PriceTable) -> list[Restart]:
     return sorted(found, key=lambda each: each.at or 0)
 
 
-def compactions(digests: Sequence[Digest], prices: PriceTable, since: float | None) -> list[Compacted]:
+def compactions(digests: Sequence[Digest], price_table: PriceTable, since: float | None) -> list[Compacted]:
     """A fork repeats its parent's boundaries, but not the log of their cost."""
     found: dict[object, Compacted] = {}
     for digest in digests:
         for each in digest.compactions:
             key = (each.at or digest.session, each.before)
             if (each.at or 0) >= (since or 0) and (key not in found or each.logged):
-                found[key] = _priced(digest.session, each, prices)
+                found[key] = _priced(digest.session, each, price_table)
     return sorted(found.values(), key=lambda each: each.at or 0)
 
 
-def _priced(session: str, compaction: Compaction, prices: PriceTable) -> Compacted:
+def _priced(session: str, compaction: Compaction, price_table: PriceTable) -> Compacted:
     warm = _was_warm(compaction)
     usage = compaction.logged or _likely_usage(compaction, warm)
-    cost = prices.cost(usage) if usage else None
+    cost = price_table.cost(usage) if usage else None
     extra = None
-    if usage and (tariff := prices.tariff_for(usage)):
+    if usage and (tariff := price_table.tariff_for(usage)):
         tokens = usage.tokens
         rates = tariff.at(tokens.context)
         paid = tokens.write_5m * rates.write_5m + tokens.write_1h * rates.write_1h

@@ -7,7 +7,7 @@ from functools import partial
 
 import msgspec
 
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.errors import AdvisorError, describe
 from advisor.report.build import Report, build
 from advisor.report.digest import Digest, digest, left_out
@@ -21,26 +21,26 @@ _MOST_WORKERS = 8
 
 
 def report(
-    sources: Sequence[Source], unlisted: list[str], prices: PriceTable, since: float | None, show_progress: bool
+    sources: Sequence[Source], unlisted: list[str], price_table: PriceTable, since: float | None, show_progress: bool
 ) -> Report:
     """`unlisted` says what the search for `sources` could not read."""
-    store, recent = Store(prices), [source for source in sources if source.written >= (since or 0)]
+    store, recent = Store(price_table), [source for source in sources if source.written >= (since or 0)]
     if not unlisted and (stored := store.report(recent, since)):
         return stored
-    digests = [*_digests(recent, prices, store, show_progress), *map(left_out, unlisted)]
-    made = build(digests, prices, since)
+    digests = [*_digests(recent, price_table, store, show_progress), *map(left_out, unlisted)]
+    made = build(digests, price_table, since)
     if not any(each.problem for each in digests):
         store.keep_report(recent, made)
     return made
 
 
-def _digests(sources: Sequence[Source], prices: PriceTable, store: Store, show_progress: bool) -> list[Digest]:
+def _digests(sources: Sequence[Source], price_table: PriceTable, store: Store, show_progress: bool) -> list[Digest]:
     stored = [store.digest(source) for source in sources]
     found, new = list(filter(None, stored)), [source for source, each in zip(sources, stored, strict=True) if not each]
     if not new:
         return found
     store.prune()
-    batches, size = _read(new, prices, store), sum(source.size for source in new)
+    batches, size = _read(new, price_table, store), sum(source.size for source in new)
     if size < _LONG_RUN_BYTES or not show_progress:
         return found + [each for _, batch in batches for each in batch]
     from rich.console import Console  # only long runs at a terminal pay for this import
@@ -55,11 +55,11 @@ def _digests(sources: Sequence[Source], prices: PriceTable, store: Store, show_p
     return found
 
 
-def _read(sources: Sequence[Source], prices: PriceTable, store: Store) -> Iterator[tuple[int, list[Digest]]]:
+def _read(sources: Sequence[Source], price_table: PriceTable, store: Store) -> Iterator[tuple[int, list[Digest]]]:
     """Batches of digests, each with the bytes that it covers."""
     batches, workers = _batches(sources), min(_MOST_WORKERS, os.cpu_count() or 1)
     sizes = [sum(source.size for source in batch) for batch in batches]
-    work = partial(_packed, prices=prices, store=store)
+    work = partial(_packed, price_table=price_table, store=store)
     if workers == 1 or len(batches) == 1 or sum(sizes) < _WORTH_A_POOL:
         yield from zip(sizes, map(_unpacked, map(work, batches)), strict=True)
         return
@@ -82,12 +82,12 @@ def _batches(sources: Sequence[Source]) -> list[list[Source]]:
     return batches
 
 
-def _packed(batch: list[Source], prices: PriceTable, store: Store) -> list[bytes]:
+def _packed(batch: list[Source], price_table: PriceTable, store: Store) -> list[bytes]:
     """As bytes, which cross between processes several times faster than objects."""
     packed = []
     for source in batch:
         try:
-            made = digest(source.path, prices, source.subagent_files)
+            made = digest(source.path, price_table, source.subagent_files)
         except AdvisorError as error:
             made = left_out(describe(error))
         packed.append(msgspec.msgpack.encode(made))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from advisor.client import discovery, folders
+from advisor.client import find_session, folders
 from advisor.client.projects import Project
 from advisor.session.reader import CALL_LOG
 from advisor.transcript import subagents
@@ -47,7 +47,7 @@ def find(root: Path, name: str | None, problems: list[str]) -> Path | list[Sourc
     """One session; or those of a project, of a folder of transcripts or, by default, of all history."""
     if not name:
         return under([root / "projects"], problems)
-    path = discovery.named(root, name)
+    path = find_session.named(root, name)
     if not path.is_dir():
         return path
     project = Project(root, path)

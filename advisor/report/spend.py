@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from advisor.baseline.table import USD_PER_SEARCH, PriceTable, Rates, canonical
+from advisor.baseline.price_table import USD_PER_SEARCH, PriceTable, Rates, canonical
 from advisor.report.digest import Digest
 from advisor.session.ledger import Charge
 from advisor.usage import Tokens, Usage
@@ -65,18 +65,18 @@ def keep_once(digests: list[Digest], since: float | None) -> None:
             owners[key] = digest
 
 
-def lines(digests: Sequence[Digest], prices: PriceTable) -> list[Line]:
-    return _lines(((digest.project, charge) for digest in digests for charge in digest.charges.values()), prices)
+def lines(digests: Sequence[Digest], price_table: PriceTable) -> list[Line]:
+    return _lines(((digest.project, charge) for digest in digests for charge in digest.charges.values()), price_table)
 
 
-def by_subagent_type(digests: Sequence[Digest], prices: PriceTable) -> dict[str | None, Line]:
+def by_subagent_type(digests: Sequence[Digest], price_table: PriceTable) -> dict[str | None, Line]:
     """Dearest first. None stands for a type that was not recorded."""
     groups: dict[str | None, list[tuple[str, Charge]]] = defaultdict(list)
     for digest in digests:
         for key, charge in digest.charges.items():
             if charge.source == "subagent":
                 groups[digest.subagent_types.get(key)].append((digest.project, charge))
-    totals = {kind: total(_lines(charges, prices)) for kind, charges in groups.items()}
+    totals = {kind: total(_lines(charges, price_table)) for kind, charges in groups.items()}
     return dict(sorted(totals.items(), key=lambda each: -each[1].priced_usd))
 
 
@@ -90,7 +90,7 @@ def local_day(step: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP))
 
 
-def _lines(charges: Iterable[tuple[str, Charge]], prices: PriceTable) -> list[Line]:
+def _lines(charges: Iterable[tuple[str, Charge]], price_table: PriceTable) -> list[Line]:
     # Requests at the same rates are gathered first, so that each group is added up and priced once.
     groups: dict[tuple[str, str, str, Rates | None], list[Usage]] = defaultdict(list)
     later_passes: Counter[object] = Counter()  # a response counts once, however many passes it was billed for
@@ -98,7 +98,7 @@ def _lines(charges: Iterable[tuple[str, Charge]], prices: PriceTable) -> list[Li
     for project, charge in charges:
         day = UNDATED if charge.at is None else day_of(charge.at // _ZONE_STEP)
         for index, usage in enumerate(charge.bill or _NO_BILL):
-            tariff = prices.tariff_for(usage)
+            tariff = price_table.tariff_for(usage)
             key = (day, project, usage.model, tariff.at(usage.tokens.context) if tariff else None)
             groups[key].append(usage)
             if index:

@@ -13,12 +13,12 @@ from typing import TypeVar
 import msgspec
 
 from advisor import locations, storage
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.report import spend
 from advisor.report.build import Report
 from advisor.report.digest import Digest
 from advisor.report.sources import Source, Stamp
-from advisor.session import versions
+from advisor.session import checkpoint_version
 
 _CHECKSUM_BYTES = 4
 _LATEST = "latest"
@@ -29,10 +29,10 @@ Record = TypeVar("Record")
 
 
 class Store:
-    def __init__(self, prices: PriceTable) -> None:
+    def __init__(self, price_table: PriceTable) -> None:
         self._folder = locations.state_folder() / "reports"
-        code = [versions.CODE, versions.of_code("pricing", "report")]
-        self._basis = ascii([versions.of_prices(prices), locations.config_file(), code]).encode()
+        code = [checkpoint_version.CODE, checkpoint_version.of_code("pricing", "report")]
+        self._basis = ascii([checkpoint_version.of_prices(price_table), locations.config_file(), code]).encode()
 
     def digest(self, source: Source) -> Digest | None:
         return self._load(_file_name(source), self._key([source]), Digest)

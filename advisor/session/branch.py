@@ -5,7 +5,7 @@ from msgspec import Struct
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import Prefix
 from advisor.session.turn import Turn
-from advisor.session.work import Work
+from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
 from advisor.transcript.events import Entry
 from advisor.usage import Tokens
@@ -28,7 +28,7 @@ class _Rewind(Struct):
 
 
 class Branch:
-    def __init__(self, work: Work, meter: Meter) -> None:
+    def __init__(self, work: TurnLog, meter: Meter) -> None:
         self._work = work
         self._meter = meter
         self._turn_of: dict[str, int] = {}  # by a row's uuid, the number of the turn that it descends from
@@ -47,7 +47,9 @@ class Branch:
             turn = self._turn_of.get(entry.parent, current)
 
         dropped = []
-        if turn != current and (isinstance(entry.event, events.Prompt | events.Command) or entry.event == _REWOUND):
+        if turn != current and (
+            isinstance(entry.event, events.Prompt | events.SlashCommand) or entry.event == _REWOUND
+        ):
             dropped = self._go_on_from(turn, is_certain=entry.event == _REWOUND)
             turn = self._work.turn.number
         self._turn_of[uuid] = turn

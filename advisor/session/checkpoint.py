@@ -8,8 +8,8 @@ import os
 import zlib
 from pathlib import Path
 
-from advisor.baseline.table import PriceTable
-from advisor.session import checkpoint_files, pickling, versions
+from advisor.baseline.price_table import PriceTable
+from advisor.session import checkpoint_files, checkpoint_version, pickling
 from advisor.session.reading_state import ReadingState
 from advisor.transcript.file_mark import FileMark
 
@@ -20,19 +20,19 @@ class _Checkpoint:
         self.marks = [FileMark.of(tail.path, tail.offset) for tail in state.tails if tail.offset]
 
 
-def save(state: ReadingState, prices: PriceTable) -> None:
+def save(state: ReadingState, price_table: PriceTable) -> None:
     """It never fails, since nothing depends on a checkpoint."""
     path = state.session.path
     name = _name(path, state.has_subagents)
-    with contextlib.suppress(Exception), checkpoint_files.writing(name, path, _key(path, prices)) as file:
+    with contextlib.suppress(Exception), checkpoint_files.writing(name, path, _key(path, price_table)) as file:
         pickling.dump(_Checkpoint(state), file)
 
 
-def load(path: Path, prices: PriceTable, with_subagents: bool) -> ReadingState | None:
+def load(path: Path, price_table: PriceTable, with_subagents: bool) -> ReadingState | None:
     name = _name(path, with_subagents)
     if not os.path.exists(checkpoint_files.folder() / name):
         return None
-    with contextlib.suppress(Exception), checkpoint_files.reading(name, path, _key(path, prices)) as file:
+    with contextlib.suppress(Exception), checkpoint_files.reading(name, path, _key(path, price_table)) as file:
         stored = pickling.load(file)
         if isinstance(stored, _Checkpoint) and all(mark.still_holds() for mark in stored.marks):
             return stored.state
@@ -48,6 +48,6 @@ def _name(path: Path, with_subagents: bool) -> str:
     return f"{number:08x}"
 
 
-def _key(path: Path, prices: PriceTable) -> bytes:
+def _key(path: Path, price_table: PriceTable) -> bytes:
     """The state holds the path as it was spelled, so that is part of the key too."""
-    return ascii([str(path), versions.CODE, versions.of_prices(prices)]).encode()
+    return ascii([str(path), checkpoint_version.CODE, checkpoint_version.of_prices(price_table)]).encode()

@@ -5,15 +5,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.usage import Usage
 
-Source = Literal["main", "subagent", "compaction", "other"]
+ChargeSource = Literal["main", "subagent", "compaction", "other"]
 
 
 class Charge(Struct, frozen=True, gc=False):
     at: float | None
-    source: Source
+    source: ChargeSource
     bill: tuple[Usage, ...]  # empty where no usage was reported
     inherited: bool = False  # paid by the session that this one was branched from
 
@@ -29,10 +29,10 @@ class Charge(Struct, frozen=True, gc=False):
 
 
 class Ledger:
-    def __init__(self, prices: PriceTable) -> None:
+    def __init__(self, price_table: PriceTable) -> None:
         self.charges: dict[str, Charge] = {}
         self.unmeasured = 0  # responses that came with no usage
-        self._prices = prices
+        self._price_table = price_table
         self._nano_usd = 0  # whole numbers, so that the order of files cannot change the total
         self._unpriced: Counter[str] = Counter()
 
@@ -64,7 +64,7 @@ class Ledger:
         if not charge.bill:
             self.unmeasured += sign
         for usage in charge.bill:
-            cost = self._prices.cost(usage)
+            cost = self._price_table.cost(usage)
             if cost is None:
                 self._unpriced[usage.model] += sign
             else:

@@ -3,15 +3,15 @@
 from msgspec.structs import replace
 
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, is_claude
-from advisor.session import misses
-from advisor.session.clock import CacheClock, merged
+from advisor.baseline.price_table import PriceTable, is_claude
+from advisor.session import cache_misses
+from advisor.session.cache_clock import CacheClock, merged
+from advisor.session.cache_misses import Misses
 from advisor.session.compactions import Compactions
-from advisor.session.history import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
-from advisor.session.learning import Learner
 from advisor.session.meter_reading import CacheBreak, MeterReading, Prefix
-from advisor.session.misses import Misses
-from advisor.transcript.events import Boundary, Choice, Response
+from advisor.session.records import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
+from advisor.session.size_learning import Learner
+from advisor.transcript.events import Boundary, ModelChoice, Response
 from advisor.usage import Tokens, Usage
 
 _BILLED_MOVES = 50
@@ -21,8 +21,8 @@ _RESUME_HITS_SINCE = (2, 1, 200)  # before it, every resume that was seen missed
 
 
 class Meter:
-    def __init__(self, prices: PriceTable) -> None:
-        self.clock = CacheClock(prices)
+    def __init__(self, price_table: PriceTable) -> None:
+        self.clock = CacheClock(price_table)
         self.misses = Misses()
         self.learner = Learner()
         self.compactions = Compactions(self.learner)
@@ -30,7 +30,7 @@ class Meter:
         self.billed_moves: list[BilledMove] = []
         self.unlogged: list[UnloggedRequest] = []
         self.prefix = Prefix()
-        self.chars_per_token = prices.chars_per_token(None)
+        self.chars_per_token = price_table.chars_per_token(None)
         self.release: tuple[int, ...] = ()
         self.in_desktop_app = False
         self.extended = False
@@ -39,14 +39,16 @@ class Meter:
         self.interrupted = False
         self.replied_at: float | None = None
         self.move_made: BilledKind | None = None  # since the last request
-        self._prices = prices
+        self._price_table = price_table
         self._epoch = 0
         self._unsent_chars = 0.0
         self._typed_chars: int | None = None  # of a prompt since the last request
         self._reset_at = 0
         self._peak = 0
 
-    def reading(self, reported: Choice | None = None, left: bool = False, betas_are_off: bool = False) -> MeterReading:
+    def reading(
+        self, reported: ModelChoice | None = None, left: bool = False, betas_are_off: bool = False
+    ) -> MeterReading:
         """`reported` is the client's word on the model, effort and speed, and `left` that it has exited since."""
         clock, prefix, count = self.clock, self.prefix, len(self.requests)
         last = self.requests[-1].usage if self.requests else None
@@ -61,7 +63,7 @@ class Meter:
         if reply_cached_at_most and self.learner.expects_suggestion:
             reply_cached = reply_cached_at_most
             touched = max(touched or 0, self.replied_at or 0) or None
-        cache_break = self._cache_break(coming.cache_break, left or misses.RESUME in self.misses.suspects)
+        cache_break = self._cache_break(coming.cache_break, left or cache_misses.RESUME in self.misses.suspects)
         model = coming.model or ""
         return MeterReading(
             model=coming.model,
@@ -91,7 +93,7 @@ class Meter:
             misses_in_a_row=self.misses.in_a_row(count),
             in_desktop_app=self.in_desktop_app,
             effort_changed=coming.effort_changed,
-            foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._prices.model(model)),
+            foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._price_table.model(model)),
             interrupted=self.interrupted,
             compactions=len(self.compactions.all),
             peak=0 if coming.cache_break == "model" else self._peak,
@@ -126,7 +128,7 @@ class Meter:
 
     def rewound(self, prefix: Prefix) -> None:
         self.prefix, self._unsent_chars, self.move_made = prefix, 0, "rewind"
-        self.misses.suspects.add(misses.REWIND)
+        self.misses.suspects.add(cache_misses.REWIND)
 
     def disproves_rewind(self, tokens: Tokens, before: Prefix) -> bool:
         """A request carries, or even reads, what the rewind should have dropped."""
@@ -137,7 +139,7 @@ class Meter:
 
     def rewind_undone(self, before: Prefix) -> None:
         self.prefix, self.move_made = before, None
-        self.misses.suspects.discard(misses.REWIND)
+        self.misses.suspects.discard(cache_misses.REWIND)
 
     def compacted(self, boundary: Boundary, at: float | None) -> None:
         self.compactions.add(boundary, at, self.clock.opened_at, self.reading())
@@ -172,7 +174,7 @@ class Meter:
         )
         self._compare(request, response)
         if usage.model != clock.model:
-            self.chars_per_token = self._prices.chars_per_token(usage.model)
+            self.chars_per_token = self._price_table.chars_per_token(usage.model)
             if clock.model is not None:
                 self._peak = 0
                 self.learner.auto_compacted_at(None)
@@ -226,9 +228,9 @@ class Meter:
         if clock.choice.effort not in (None, clock.effort) or (
             clock.effort and response.effort not in ("", clock.effort)
         ):
-            self.misses.suspects.add(misses.EFFORT)
+            self.misses.suspects.add(cache_misses.EFFORT)
         if clock.sent and clock.thinks not in (None, clock.sent[0].thinks):
-            self.misses.suspects.add(misses.THINKING)
+            self.misses.suspects.add(cache_misses.THINKING)
         idle = None if request.start is None or previous.start is None else request.start - previous.start
         index, reason = len(self.requests), response.miss_reason
         rebuild = self.misses.check(index, request, previous, self.prefix, idle, clock.ttl, reason)

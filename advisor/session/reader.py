@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from advisor import words
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.errors import AdvisorError, describe
 from advisor.session import checkpoint, checkpoint_files
 from advisor.session.reading_state import CALL_LOG as CALL_LOG
@@ -26,8 +26,8 @@ _LONG_READ_BYTES = 256 << 20
 _HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
 _DATED = (
-    *(events.Response, events.Prompt, events.Results, events.Boundary, events.RequestSent),
-    *(events.Command, events.Notice, events.Queued, events.Remark),
+    *(events.Response, events.Prompt, events.ToolResults, events.Boundary, events.RequestSent),
+    *(events.SlashCommand, events.Notice, events.Queued, events.Remark),
 )
 
 # "figures" is enough for a report, but not for advice. "advice" leaves out subagents' files, and so the total.
@@ -48,14 +48,14 @@ class Reader:
     def __init__(
         self,
         path: Path,
-        prices: PriceTable,
+        price_table: PriceTable,
         until: float | None = None,
         purpose: Purpose = "everything",
         subagent_files: list[str] | None = None,
     ) -> None:
         self.path = path
         self._purpose = purpose
-        self._prices = prices
+        self._price_table = price_table
         self._until = until
         self._subagent_files = subagent_files
         self._keeps_checkpoint = False
@@ -63,7 +63,7 @@ class Reader:
 
     def _start_over(self) -> None:
         figures_only = self._purpose == "figures"
-        session = Session(self.path, self._prices, figures_only)
+        session = Session(self.path, self._price_table, figures_only)
         self.caught_up = False  # the last poll reached the end of every file
         self.file_of: dict[str, str] = {}  # each subagent response's, for a report
         self._state = ReadingState(session, "figures" if figures_only else "all")
@@ -142,9 +142,9 @@ class Reader:
         self._keeps_checkpoint = True
         state = None
         if self._purpose == "everything":
-            state = checkpoint.load(self.path, self._prices, with_subagents=True)
+            state = checkpoint.load(self.path, self._price_table, with_subagents=True)
         if state is None:
-            state = checkpoint.load(self.path, self._prices, with_subagents=False)
+            state = checkpoint.load(self.path, self._price_table, with_subagents=False)
         if state is None or self._is_too_late(state.latest_at):
             return
         self._start_over()
@@ -198,7 +198,7 @@ class Reader:
                 return
             enough = max(_LONG_READ_BYTES, self._bytes_in_checkpoint)
         if self.bytes_read - self._bytes_in_checkpoint >= enough:
-            checkpoint.save(self._state, self._prices)
+            checkpoint.save(self._state, self._price_table)
             self._bytes_in_checkpoint = self.bytes_read
 
     def _is_too_late(self, at: float | None) -> bool:
@@ -319,14 +319,14 @@ def _as_advisor_error() -> Iterator[None]:
         raise AdvisorError(f"Cannot read {describe(error)}") from error
 
 
-def read(path: Path, prices: PriceTable, until: float | None = None) -> Reader:
-    reader = Reader(path, prices, until)
+def read(path: Path, price_table: PriceTable, until: float | None = None) -> Reader:
+    reader = Reader(path, price_table, until)
     reader.load()
     return reader
 
 
-def read_for_advice(path: Path, prices: PriceTable, until: float | None = None) -> Reader:
+def read_for_advice(path: Path, price_table: PriceTable, until: float | None = None) -> Reader:
     """Gives the same advice as `read`. It skips the subagents' files, so the spend is unknown."""
-    reader = Reader(path, prices, until, "advice")
+    reader = Reader(path, price_table, until, "advice")
     reader.load()
     return reader

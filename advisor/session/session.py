@@ -6,16 +6,16 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, region_of
-from advisor.session import misses
+from advisor.baseline.price_table import PriceTable, region_of
+from advisor.session import cache_misses
 from advisor.session.branch import Branch
-from advisor.session.contents import Contents, Item, result_item
-from advisor.session.history import UnloggedRequest
+from advisor.session.context_contents import Contents, Item, result_item
 from advisor.session.input_queue import InputQueue
-from advisor.session.kept import KeptRows
-from advisor.session.ledger import Charge, Ledger, Source
+from advisor.session.kept_rows import KeptRows
+from advisor.session.ledger import Charge, ChargeSource, Ledger
 from advisor.session.meter import Meter
-from advisor.session.work import Work
+from advisor.session.records import UnloggedRequest
+from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
 from advisor.transcript.user_rows import is_brief
@@ -26,12 +26,12 @@ _SETTINGS = frozenset({"model", "effort", "fast", "theme", "plugin", "mcp", "con
 
 
 class Session:
-    def __init__(self, path: Path, prices: PriceTable, figures_only: bool = False) -> None:
+    def __init__(self, path: Path, price_table: PriceTable, figures_only: bool = False) -> None:
         self.path = path
         self._figures_only = figures_only
-        self.ledger = Ledger(prices)
-        self.meter = Meter(prices)
-        self.work = Work()
+        self.ledger = Ledger(price_table)
+        self.meter = Meter(price_table)
+        self.work = TurnLog()
         self.contents = Contents()
         self.place = Place()
         self.home = ""  # the folder it started in
@@ -85,7 +85,7 @@ class Session:
             self._moved(entry.place)
         if type(event) is events.Response:
             self._response(self._identified(event), entry)
-        elif type(event) is events.Results:
+        elif type(event) is events.ToolResults:
             self._results(event)
         elif event is not None:
             self._rare(event, entry)
@@ -131,14 +131,14 @@ class Session:
             case events.Synthetic():
                 for call in event.calls:
                     self.work.called(call, same_response=False)
-            case events.Results():
+            case events.ToolResults():
                 for result in event.results:
                     self.work.returned(result, entry.at)
 
     def _moved(self, place: Place) -> None:
         if place.version != self.place.version:
             if self.place.version:
-                self.meter.misses.suspects.add(misses.UPGRADE)
+                self.meter.misses.suspects.add(cache_misses.UPGRADE)
                 self.work.background.client_left()
             self.meter.release = place.release
         self.meter.in_desktop_app = place.entrypoint == "claude-desktop"
@@ -163,7 +163,7 @@ class Session:
         return response
 
     def _charge(self, response: events.Response, at: float | None) -> None:
-        source: Source = "subagent" if response.aside else "main"
+        source: ChargeSource = "subagent" if response.aside else "main"
         self.ledger.record(response.id, Charge(at or self._now, source, response.bill, response.inherited))
 
     def _response(self, response: events.Response, entry: Entry) -> None:
@@ -227,7 +227,7 @@ class Session:
             turn.prefix = replace(turn.prefix, context=context, cached=response.final.tokens.read, compacted=False)
         self._answered.add(response.id)
 
-    def _results(self, event: events.Results) -> None:
+    def _results(self, event: events.ToolResults) -> None:
         meter = self.meter
         for result in event.results:
             call = self.work.returned(result, self._now)
@@ -277,9 +277,9 @@ class Session:
             case events.RequestSent() if entry.at is not None:
                 self._region = region_of(event.model)
                 meter.busy |= meter.clock.request_sent(event, entry.at)
-            case events.Command():
+            case events.SlashCommand():
                 self._command(event)
-            case events.Choice():
+            case events.ModelChoice():
                 meter.clock.chosen(event, entry.at)
             case events.Recap() if meter.requests:
                 meter.side_request("recap", entry.at, 0, round(event.chars / meter.chars_per_token))
@@ -287,7 +287,7 @@ class Session:
                 self._call_sent = event.model, entry.at
             case events.CallBilled():
                 self._logged_call(event, entry.at)
-            case events.Label() if event.value:
+            case events.SessionLabel() if event.value:
                 self._label(event)
             case events.Exited():
                 self._exited(event)
@@ -332,7 +332,7 @@ class Session:
         self.meter.move_made, self.began_with_clear = "handoff", True
         first.begin_with(sorted([*known, *new]))
 
-    def _command(self, command: events.Command) -> None:
+    def _command(self, command: events.SlashCommand) -> None:
         if command.name == "clear" and not self.meter.requests:
             self.began_with_clear = True
             self.meter.move_made = self.meter.move_made or "clear"
@@ -353,7 +353,7 @@ class Session:
         elif _is_ping(call) and (started := sent_at or at):
             self.meter.pinged(started, usage)
 
-    def _label(self, label: events.Label) -> None:
+    def _label(self, label: events.SessionLabel) -> None:
         self.labels[label.kind] = label.value
         if label.kind == "pull-request":
             self.work.pull_request(label.value)
@@ -364,14 +364,14 @@ class Session:
 
     def _exited(self, exit: events.Exited) -> None:
         self.exit, self.memory_loaded, self.meter.busy = exit, None, False
-        self.meter.misses.suspects.add(misses.RESUME)
+        self.meter.misses.suspects.add(cache_misses.RESUME)
         self._queue.clear()
         self.work.background.client_left()
 
     def _signal(self, signal: events.Signal) -> None:
         meter, kind = self.meter, signal.kind
         if kind == "results-cleared":
-            meter.misses.suspects.add(misses.RESULTS_CLEARED)
+            meter.misses.suspects.add(cache_misses.RESULTS_CLEARED)
             return
         if kind not in ("interrupted", "rewound"):
             meter.clock.sent = None

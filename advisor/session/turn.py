@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from advisor.session.background import Job
-from advisor.session.changes import Removal
+from advisor.session.background_jobs import Job
+from advisor.session.command_effects import Removal
 from advisor.session.meter_reading import MeterReading, Prefix
 from advisor.transcript.events import Quotation, Task
 

@@ -7,9 +7,9 @@ from advisor.transcript.events import (
     Event,
     HandedOver,
     Injected,
-    Label,
     Notice,
     Remark,
+    SessionLabel,
     Task,
     TaskList,
 )
@@ -41,7 +41,7 @@ def event(row: Row, attachment: Attachment) -> Event | None:
             if briefs or attachment.plugin == locations.APP:
                 return HandedOver(tuple(quoted(each, LONGEST_MESSAGE) for each in briefs or notes))
         case "model" if model := name(dig(attachment.identity, "modelId")):
-            return Label("identity", model)
+            return SessionLabel("identity", model)
     return Injected("other", chars) if chars else None
 
 

@@ -12,7 +12,7 @@ CallKind = Literal[
     "read", "search", "edit", "run", "ask", "plan", "skill", "tasks", "new-task", "task",
     "agent", "monitor", "schedule", "message", "stop", "poll", "other",
 ]  # fmt: skip
-Outcome = Literal["ok", "failed", "refused"]
+ToolOutcome = Literal["ok", "failed", "refused"]
 
 LONGEST_MESSAGE = 100_000  # characters
 
@@ -23,7 +23,7 @@ class Task(Struct, frozen=True):
     status: str
 
 
-class Call(Struct, frozen=True):
+class ToolCall(Struct, frozen=True):
     id: str
     kind: CallKind
     tool: str
@@ -43,10 +43,10 @@ class Launch(Struct, frozen=True):
     repeats: bool = False
 
 
-class Result(Struct, frozen=True):
+class ToolResult(Struct, frozen=True):
     call: str
     output: str  # as it came: it is large and seldom kept, so whoever keeps any of it calls `fields.quoted`
-    outcome: Outcome
+    outcome: ToolOutcome
     images: int = 0
     remark: str = ""  # the user's own words: an answer, or why they refused
     launch: Launch | None = None
@@ -84,7 +84,7 @@ class Response(Struct, frozen=True):
     effort: str = ""
     miss_reason: str = ""
     text: Quotation | str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
     goes_on: bool = False  # a tool call comes in this row or a later one
     searches: int = 0  # web searches that it asked for, each a side request with a fee
     provider: str = ""  # the cloud, where its id shows one
@@ -94,7 +94,7 @@ class Synthetic(Struct, frozen=True):
     """A reply that no request produced: the client's own stand-in, or one that a plugin rebuilt."""
 
     chars: int
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
 
 
 class Prompt(Struct, frozen=True):
@@ -127,8 +127,8 @@ class Notice(Struct, frozen=True):
     scheduled: str = ""  # the prompt that a schedule is about to send
 
 
-class Results(Struct, frozen=True):
-    results: tuple[Result, ...]
+class ToolResults(Struct, frozen=True):
+    results: tuple[ToolResult, ...]
 
 
 class Injected(Struct, frozen=True):
@@ -152,12 +152,12 @@ class HandedOver(Struct, frozen=True):
     parts: tuple[str, ...]
 
 
-class Command(Struct, frozen=True):
+class SlashCommand(Struct, frozen=True):
     name: str
     arguments: str = ""
 
 
-class Choice(Struct, frozen=True):
+class ModelChoice(Struct, frozen=True):
     """A change to what serves the next request. None leaves that setting alone, and UNCLEAR is one we cannot read."""
 
     model: str | None = None
@@ -206,7 +206,7 @@ class CallBilled(Struct, frozen=True):
     usage: Usage
 
 
-class Label(Struct, frozen=True):
+class SessionLabel(Struct, frozen=True):
     kind: Literal["title", "own-title", "provider", "pull-request", "successor", "identity"]
     value: str
 
@@ -225,7 +225,7 @@ Event = (
     Response
     | Synthetic
     | Prompt
-    | Results
+    | ToolResults
     | Injected
     | Remark
     | Queued
@@ -233,14 +233,14 @@ Event = (
     | TaskList
     | HandedOver
     | Recap
-    | Command
-    | Choice
+    | SlashCommand
+    | ModelChoice
     | RequestSent
     | Boundary
     | Summary
     | CallSent
     | CallBilled
-    | Label
+    | SessionLabel
     | Exited
     | Signal
 )

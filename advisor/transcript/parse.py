@@ -8,19 +8,19 @@ from advisor.transcript.events import (
     Boundary,
     CallBilled,
     CallSent,
-    Command,
     Entry,
     Event,
     Exited,
-    Label,
     Notice,
     Place,
     Queued,
     Recap,
     RequestSent,
     Response,
-    Results,
+    SessionLabel,
     Signal,
+    SlashCommand,
+    ToolResults,
 )
 from advisor.transcript.fields import caption, dig, items, moment, name, number, quoted, recurring
 from advisor.transcript.rows import CompactMetadata, NestedRow, Row
@@ -48,7 +48,7 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
         return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row), original)
     if kind == "user":
         event = user_rows.event(row, with_text=depth == "all")
-        place = None if isinstance(event, Results) else _place(row)
+        place = None if isinstance(event, ToolResults) else _place(row)
         is_rebuilt = row.row_source == "hook" and not row.origin  # a prompt that a plugin sends has an origin
         return Entry(event, at, row.uuid, row.parent_uuid, True, place, original, is_rebuilt)
     if kind == "attachment" and row.attachment:
@@ -104,7 +104,7 @@ def _system(row: Row) -> Event | None:
     if row.subtype == "informational" and content.endswith(": rewound the conversation"):  # by a plugin
         return Signal("rewound")
     if row.subtype == "informational" and content.endswith(": cleared the conversation"):
-        return Command("clear")
+        return SlashCommand("clear")
     if row.subtype == "scheduled_task_fire":
         return Notice(0, (name(row.task_id, 100) or tools.WAKEUP,), tools.instructions(row.prompt))
     if row.subtype == "away_summary":
@@ -128,15 +128,15 @@ def _bookkeeping(row: Row) -> Event | None:
             thinks = dig(row.params, "thinking", "type") not in (None, "disabled")
             return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl, thinks)
         case "ai-title" | "summary":
-            return Label("title", caption(row.ai_title or row.summary, 200))
+            return SessionLabel("title", caption(row.ai_title or row.summary, 200))
         case "custom-title":
-            return Label("own-title", caption(row.custom_title, 200))
+            return SessionLabel("own-title", caption(row.custom_title, 200))
         case "api-request-route":
-            return Label("provider", name(row.provider, 40))
+            return SessionLabel("provider", name(row.provider, 40))
         case "pr-link":
-            return Label("pull-request", name(row.pr_url))
+            return SessionLabel("pull-request", name(row.pr_url))
         case "continued-in":
-            return Label("successor", name(row.continued_in_session_id, 100))
+            return SessionLabel("successor", name(row.continued_in_session_id, 100))
         case "queue-operation":
             return _queued(name(row.operation, 20), row.content if isinstance(row.content, str) else "")
         case "cost-state":

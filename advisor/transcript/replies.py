@@ -3,7 +3,7 @@
 from advisor.transcript import tools
 from advisor.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal, Synthetic
 from advisor.transcript.fields import dig, name, quoted, recurring
-from advisor.transcript.rows import CorruptRow, Message, RawUsage, Row
+from advisor.transcript.rows import CorruptRow, RawMessage, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
 
 _PROVIDERS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}  # by the start of a message's id
@@ -42,7 +42,7 @@ def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], 
     return tuple(bill), (own or bill)[-1]
 
 
-def _synthetic(message: Message, with_text: bool) -> Synthetic:
+def _synthetic(message: RawMessage, with_text: bool) -> Synthetic:
     content = message.content or ""
     if isinstance(content, str):
         return Synthetic(len(content))
@@ -52,7 +52,7 @@ def _synthetic(message: Message, with_text: bool) -> Synthetic:
 
 
 def response(
-    row: Row, message: Message | None, aside: bool, with_text: bool = False
+    row: Row, message: RawMessage | None, aside: bool, with_text: bool = False
 ) -> Response | Synthetic | Signal | None:
     if message is None:
         raise CorruptRow

@@ -43,7 +43,7 @@ class Part(Struct, gc=False):
     text: Any = None
 
 
-class Block(Struct, gc=False):
+class RawBlock(Struct, gc=False):
     type: str | None = None
     text: str | None = None
     id: str | None = None
@@ -54,10 +54,10 @@ class Block(Struct, gc=False):
     is_error: Any = None
 
 
-class Message(Struct, gc=False):
+class RawMessage(Struct, gc=False):
     id: str | None = None
     model: str | None = None
-    content: str | list[Block] | None = None
+    content: str | list[RawBlock] | None = None
     stop_reason: Any = None
     usage: RawUsage | None = None
     diagnostics: Any = None
@@ -88,7 +88,7 @@ class Attachment(Struct, gc=False):
 
 class NestedRow(Struct, gc=False):
     type: str | None = None
-    message: Message | None = None
+    message: RawMessage | None = None
 
 
 class Progress(Struct, gc=False):
@@ -111,7 +111,7 @@ class Row(Struct, rename="camel", gc=False):
     parent_uuid: str | None = ""  # "" where the field is absent; None marks a root
     timestamp: str | None = None
     is_sidechain: Any = None
-    message: Message | None = None
+    message: RawMessage | None = None
     attachment: Attachment | None = None
     data: Progress | None = None
     compact_metadata: CompactMetadata | None = None

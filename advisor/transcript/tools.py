@@ -5,9 +5,9 @@ import zlib
 
 from msgspec import Raw
 
-from advisor.transcript.events import LONGEST_MESSAGE, Call, CallKind, Launch, Result, Task
+from advisor.transcript.events import LONGEST_MESSAGE, CallKind, Launch, Task, ToolCall, ToolResult
 from advisor.transcript.fields import caption, dig, items, name, number, quoted
-from advisor.transcript.rows import Block, Part, value_of
+from advisor.transcript.rows import Part, RawBlock, value_of
 
 # What each tool does, and the argument that names its target.
 _TOOLS: dict[str, tuple[CallKind, str]] = {
@@ -64,32 +64,32 @@ _INSTRUCTION_CHARS = 4_000
 WAKEUP = "wakeup"  # a session has at most one, and the client gives it no id
 
 
-def call(block: Block) -> Call:
+def call(block: RawBlock) -> ToolCall:
     tool = name(block.name, 80)
     kind, key = _TOOLS.get(tool, ("other", ""))
     call_id, chars = block.id or "", len(block.input)
     if kind == "other":
-        return Call(call_id, kind, tool, chars, _outside_change(tool, block))
+        return ToolCall(call_id, kind, tool, chars, _outside_change(tool, block))
     decoded = value_of(block.input)
     arguments = decoded if isinstance(decoded, dict) else {}
     target = arguments.get(key)
     if kind == "run":
-        return Call(call_id, kind, tool, chars, quoted(target, _COMMAND_CHARS))
+        return ToolCall(call_id, kind, tool, chars, quoted(target, _COMMAND_CHARS))
     if kind == "read":
         part = (arguments.get("offset"), arguments.get("limit"), arguments.get("pages"))
-        return Call(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
+        return ToolCall(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
     if kind == "edit":
         old, new = arguments.get("old_string"), arguments.get("new_string")
         change = (_fingerprint(old), _fingerprint(new)) if isinstance(old, str) and isinstance(new, str) else None
-        return Call(call_id, kind, tool, chars, name(target), change=change)
+        return ToolCall(call_id, kind, tool, chars, name(target), change=change)
     if kind == "plan":
-        return Call(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
+        return ToolCall(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
     said = arguments.get("prompt") or arguments.get("command") or arguments.get("message")
     told = instructions(said) if kind != "search" else ""
-    return Call(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
+    return ToolCall(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
 
 
-def _outside_change(tool: str, block: Block) -> str:
+def _outside_change(tool: str, block: RawBlock) -> str:
     """The arguments of an MCP tool whose name says that it changes something. Other tools give nothing."""
     if not tool.startswith("mcp__") or not re.match(_CHANGING_TOOL, tool):
         return ""
@@ -118,7 +118,7 @@ def _tasks(kind: CallKind, arguments: dict[str, object]) -> tuple[Task, ...]:
     return ()
 
 
-def result(block: Block, details: Raw) -> Result:
+def result(block: RawBlock, details: Raw) -> ToolResult:
     content, images = block.content, 0
     if isinstance(content, list):
         images = sum(part.type in ("image", "document") for part in content)
@@ -128,12 +128,12 @@ def result(block: Block, details: Raw) -> Result:
     call_id = block.tool_use_id or ""
     if block.is_error:
         if content.startswith(_REFUSALS) or "the user said:\n" in content[: content.find("\n") + 1]:
-            return Result(call_id, content, "refused", images, _reason_for_refusing(content))
-        return Result(call_id, content, "failed", images)
-    return Result(call_id, content, "ok", images, _answers(details), _launch(content, details))
+            return ToolResult(call_id, content, "refused", images, _reason_for_refusing(content))
+        return ToolResult(call_id, content, "failed", images)
+    return ToolResult(call_id, content, "ok", images, _answers(details), _launch(content, details))
 
 
-def loads_tools(block: Block) -> bool:
+def loads_tools(block: RawBlock) -> bool:
     """The text beside such a result is the client's."""
     return isinstance(block.content, list) and any(part.type == "tool_reference" for part in block.content)
 
@@ -170,7 +170,7 @@ def _answers(raw: Raw) -> str:
     return quoted("\n".join(lines), LONGEST_MESSAGE)
 
 
-def answers_in_output(result: Result) -> str:
+def answers_in_output(result: ToolResult) -> str:
     """For a row that has no details. Whatever sentence is around them, answers have the form "question"="answer"."""
     output = result.output
     if result.outcome != "ok" or '"="' not in output:
@@ -189,11 +189,11 @@ def _launch(output: str, raw: Raw) -> Launch | None:
     return Launch(job, milliseconds and milliseconds / 1000, output.startswith("Scheduled recurring")) if job else None
 
 
-def approved_plan(call: Call, result: Result) -> str:
+def approved_plan(call: ToolCall, result: ToolResult) -> str:
     """The result has the plan as the user may have edited it."""
     return quoted(result.output.partition("## Approved Plan")[2].partition("\n")[2], LONGEST_MESSAGE) or call.target
 
 
-def job_is_over(result: Result) -> bool:
+def job_is_over(result: ToolResult) -> bool:
     """Of a tool that asks after a background job."""
     return re.search(r"<status>(?:completed|failed|killed|stopped)</status>", result.output[:1_000]) is not None

@@ -8,19 +8,19 @@ from advisor.transcript import speakers, tools
 from advisor.transcript.events import (
     LONGEST_MESSAGE,
     UNCLEAR,
-    Choice,
-    Command,
     Event,
     Injected,
+    ModelChoice,
     Notice,
     Prompt,
     Remark,
-    Results,
     Signal,
+    SlashCommand,
     Summary,
+    ToolResults,
 )
 from advisor.transcript.fields import name, quoted, tagged
-from advisor.transcript.rows import Block, CorruptRow, Row
+from advisor.transcript.rows import CorruptRow, RawBlock, Row
 from advisor.words import file_name
 
 # How a brief of ours begins, and how each of its parts does where several hooks carry it.
@@ -46,9 +46,9 @@ def event(row: Row, with_text: bool) -> Event | None:
         return _text_event(row, [content], has_image=False, with_text=with_text)
     results = [block for block in content if block.type == "tool_result"]
     if results and not with_text:
-        return Results(())
+        return ToolResults(())
     if len(results) == len(content) > 0:
-        return Results(tuple([tools.result(block, row.tool_use_result) for block in results]))
+        return ToolResults(tuple([tools.result(block, row.tool_use_result) for block in results]))
     if results:
         return _results_with_notes(row, content)
     texts = [block.text for block in content if block.text]
@@ -56,17 +56,17 @@ def event(row: Row, with_text: bool) -> Event | None:
     return _text_event(row, texts, has_image=has_image, with_text=with_text)
 
 
-def _results_with_notes(row: Row, blocks: list[Block]) -> Results:
+def _results_with_notes(row: Row, blocks: list[RawBlock]) -> ToolResults:
     """What the user types while approving a call is a text block beside the call's result."""
     results = [tools.result(block, row.tool_use_result) for block in blocks if block.type == "tool_result"]
     if row.is_meta or speakers.is_machine(row.origin) or any(map(tools.loads_tools, blocks)):
-        return Results(tuple(results))
+        return ToolResults(tuple(results))
     texts = [block.text for block in blocks if block.text and not _is_interruption(block.text)]
     note = quoted(speakers.typed(texts, row.origin), LONGEST_MESSAGE)
     if note:
         last = results[-1]
         results[-1] = replace(last, remark=f"{last.remark}\n{note}".strip())
-    return Results(tuple(results))
+    return ToolResults(tuple(results))
 
 
 def _is_interruption(text: str) -> bool:
@@ -94,7 +94,7 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
         if not text:
             return Signal("interrupted")
     elif compact := re.match(r"/compact(?:\s+|$)", text):  # The client logs it as typed, but it starts no turn.
-        return Command("compact", quoted(text[compact.end() :], LONGEST_MESSAGE))
+        return SlashCommand("compact", quoted(text[compact.end() :], LONGEST_MESSAGE))
     elif not (text or has_image) or text.startswith("Operation stopped by hook"):
         return Injected("other", len(whole))
     if not with_text:  # masking is slow
@@ -124,16 +124,16 @@ def _without_orders(summary: str) -> str:
 def command_event(text: str) -> Event | None:
     if text.startswith("<command-name>"):
         command = name(tagged(text, "command-name"), 60).removeprefix("/")
-        return Command(command, quoted(tagged(text, "command-args"), LONGEST_MESSAGE))
+        return SlashCommand(command, quoted(tagged(text, "command-args"), LONGEST_MESSAGE))
     output = name(tagged(text, "local-command-stdout")).lower()
     effort = re.search(rf"{_EFFORT}\W{{0,2}} effort|effort(?: level)?(?: set)? to \W?{_EFFORT}", output)
     level = effort and (effort[1] or effort[2]).replace("auto", UNCLEAR)
     if output.startswith(("set model to", "kept model as")):
-        return Choice(_model_in(output), level)
+        return ModelChoice(_model_in(output), level)
     if output.startswith(("set effort", "effort")) and level:
-        return Choice(effort=level)
+        return ModelChoice(effort=level)
     if speed := re.match(r"\W*fast mode (on|off)\b", output):
-        return Choice(_model_in(output) if "model set to" in output else None, fast=speed[1] == "on")
+        return ModelChoice(_model_in(output) if "model set to" in output else None, fast=speed[1] == "on")
     return None
 
 

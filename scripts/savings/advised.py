@@ -10,9 +10,9 @@ from advisor.advice.engine import advise
 from advisor.config import AdviceConfig, Config, Setup
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.pricing import away
-from advisor.pricing.inputs import ExternalFacts, UserHints, pricing_inputs
-from advisor.pricing.limits import NATIVE_DEFAULT
+from advisor.pricing import ping_costs
+from advisor.pricing.context_limits import NATIVE_DEFAULT
+from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.events import Entry
@@ -41,7 +41,9 @@ class AdvisedUser:
         off = () if habits.hands_off else ("handoff-pays",)
         advice = AdviceConfig(disabled_rules=off, min_saving_usd=habits.min_saving_usd)
         self._setup = Setup(Config(autocompact=NATIVE_DEFAULT, advice=advice))
-        self._hints = UserHints(brief="." * round(BRIEF_TOKENS * self._setup.prices.chars_per_token(world.model)))
+        self._hints = UserChoices(
+            brief="." * round(BRIEF_TOKENS * self._setup.price_table.chars_per_token(world.model))
+        )
         self._habits = habits
         self._run = begin(world, trace)
         self._session = self._new_session()
@@ -67,8 +69,8 @@ class AdvisedUser:
         return Outcome(run.usd, self._compactions)
 
     def _new_session(self) -> Session:
-        session = Session(Path("simulated.jsonl"), self._setup.prices)
-        session.apply(Entry(events.Label("identity", f"{self._run.world.model}[1m]")))
+        session = Session(Path("simulated.jsonl"), self._setup.price_table)
+        session.apply(Entry(events.SessionLabel("identity", f"{self._run.world.model}[1m]")))
         return session
 
     def _act(self, at: float, only_on_an_alarm: bool = False) -> None:
@@ -87,8 +89,8 @@ class AdvisedUser:
         run, before = self._run, self._run.usd
         while self._habits.keeps_warm:
             reading = self._session.meter.reading()
-            inputs = pricing_inputs(reading, run.touched, self._setup, ExternalFacts(), UserHints())
-            at, stakes = away.next_ping(inputs, run.usd - before).at, away.stakes(inputs)
+            inputs = pricing_inputs(reading, run.touched, self._setup, ExternalFacts(), UserChoices())
+            at, stakes = ping_costs.next_ping(inputs, run.usd - before).at, ping_costs.stakes(inputs)
             if at is None or stakes is None or at >= until:
                 return
             if self._pings_usd[at // _DAY] + stakes.ping_usd > self._setup.config.away.daily_cap_usd:

@@ -6,7 +6,7 @@ from itertools import product
 from unittest.mock import patch
 
 from advisor.baseline import priors
-from advisor.pricing import horizon
+from advisor.pricing import future_cost
 from scripts import corpus
 from scripts.savings import rivals, trace
 from scripts.savings.advised import AdvisedUser, Habits
@@ -22,7 +22,7 @@ def _savings(world: World, each: Trace) -> tuple[float, dict[Setting, float]]:
     """In hindsight, and by the engine at each setting."""
     never, saved = rivals.follow(rivals.never, world, each), {}
     for look_ahead, growth in _GRID:
-        with patch.object(horizon, "LOOK_AHEAD", look_ahead), patch.object(priors, "GROWTH", growth):
+        with patch.object(future_cost, "LOOK_AHEAD", look_ahead), patch.object(priors, "GROWTH", growth):
             saved[look_ahead, growth] = never - AdvisedUser(world, each, Habits()).outcome().usd
     return never - rivals.hindsight(world, each), saved
 

@@ -7,11 +7,11 @@ from statistics import median
 from msgspec import Struct
 
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable
+from advisor.baseline.price_table import PriceTable
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.session.history import Request
 from advisor.session.reader import Reader
+from advisor.session.records import Request
 from scripts import corpus
 
 

@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.table import PriceTable, Tariff, display_name
-from advisor.pricing.limits import NATIVE_DEFAULT, RESERVE
+from advisor.baseline.price_table import PriceTable, Tariff, display_name
+from advisor.pricing.context_limits import NATIVE_DEFAULT, RESERVE
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 from scripts.savings.trace import Step, Trace
 

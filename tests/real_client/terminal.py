@@ -46,7 +46,7 @@ class Request(NamedTuple):
 
     @property
     def usd(self):
-        return load_setup().prices.cost(Usage(self.body["model"], Tokens(**self.tokens)))
+        return load_setup().price_table.cost(Usage(self.body["model"], Tokens(**self.tokens)))
 
     @property
     def context(self):

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import asdict
 
 from advisor.acting import keeping_warm, outcomes
-from advisor.advice.loading import quick_advice
+from advisor.advice.from_files import quick_advice
 from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
 from tests.support import configure, load_setup
@@ -52,10 +52,10 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     for each, work in ((client, "is resumed"), (abandoned, "is abandoned"), (compacted, "is compacted")):
         billed = [ping.tokens for ping in machine.requests if ping.kind == "ping" and work in ping.text]
         assert len(billed) == 2
-        pings = outcomes.pings(outcomes.of_session(each.session_id, setup.prices))
+        pings = outcomes.pings(outcomes.of_session(each.session_id, setup.price_table))
         assert [asdict(ping.tokens) for ping in pings] == billed
-        (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.prices))
-        bill = sum(setup.prices.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
+        (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.price_table))
+        bill = sum(setup.price_table.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
         assert receipt.billed_usd == pytest.approx(bill)
     kept = keeping_warm.status(abandoned.session_id, setup, time.time())
     assert kept.spent_usd <= kept.run.cap_usd

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from advisor.brief import armed
+from advisor.brief import delivery
 from tests.support import configure
 
 
@@ -84,7 +84,7 @@ def test_a_long_armed_brief_arrives_whole_and_once(client, command, project):
     client.talk("First request")
     lines = [f"Line {number:04} of the brief, with é and 数 to be counted right." for number in range(440)]
     assert len("\n".join(lines)) > 25_000
-    armed.arm(client.transcript, str(project), "\n".join(["# Handoff", *lines]), time.time())
+    delivery.arm(client.transcript, str(project), "\n".join(["# Handoff", *lines]), time.time())
     for prompt, times in (("After one clear", 1), ("After another", 0)):
         client.say("/clear")
         client.talk(prompt)

@@ -6,7 +6,7 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor.advice.loading import advice_for
+from advisor.advice.from_files import advice_for
 from advisor.moves.compact import COMPACT
 from advisor.session import reader
 from tests.real_client.terminal import calling
@@ -90,7 +90,7 @@ def test_the_summary_request_is_priced_right(client, then):
     client.grow(3)
     client.talk(*then)
     setup = load_setup()
-    advice = advice_for(reader.read(client.transcript, setup.prices), time.time(), setup)
+    advice = advice_for(reader.read(client.transcript, setup.price_table), time.time(), setup)
     ours = asdict(advice.prices[COMPACT].requests[0].tokens)
     client.talk("/compact")
     billed = next(each for each in client.requests if each.kind == "compaction").tokens

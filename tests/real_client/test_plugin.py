@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from advisor.acting import keeping_warm, mailbox, outcomes, plugin_files
 from advisor.acting.plugin_files import Installation
-from advisor.advice.loading import quick_advice
+from advisor.advice.from_files import quick_advice
 from tests.real_client.terminal import Client, calling
 from tests.support import claude_root, configure, load_setup, write_json
 
@@ -35,7 +35,7 @@ def test_compact(plugged, command, status):
     (summary,) = (each for each in plugged.requests if each.kind == "compaction")
     assert focus in summary.words
     assert after.context < before.context
-    (outcome,) = outcomes.of_session(session, load_setup().prices)
+    (outcome,) = outcomes.of_session(session, load_setup().price_table)
     assert asdict(outcome.tokens) == summary.tokens
 
 

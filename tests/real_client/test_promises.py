@@ -5,8 +5,8 @@ import time
 import pytest
 
 from advisor.acting import keeping_warm, outcomes
-from advisor.advice import hints
-from advisor.advice.loading import quick_advice
+from advisor.advice import user_choices
+from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
 from tests.real_client.terminal import Client, calling
 from tests.support import configure, load_setup, write_json
@@ -17,7 +17,7 @@ def pings(client):
 
 
 def booked(client):
-    return outcomes.spent(outcomes.of_session(client.session_id, load_setup().prices))
+    return outcomes.spent(outcomes.of_session(client.session_id, load_setup().price_table))
 
 
 def keep_warm(client, minutes=10):
@@ -59,7 +59,7 @@ def test_a_rewind_past_an_edit_keeps_its_checkpoint(client, command, status, pro
     client.talk("Rename the orders table.", calling("Write", file_path="made.txt", content="a bad edit"))
     client.wait_for_the_plugin()
     made = quick_advice(client.transcript, time.time(), load_setup()).session.prompt_id
-    hints.say_of_turn(client.session_id, made, done=False, wrong_path=False, rewind_to=made)
+    user_choices.say_of_turn(client.session_id, made, done=False, wrong_path=False, rewind_to=made)
     priced = status()["moves"]["rewind"]
     ran = command("do", "rewind")
     assert (ran.status, 'pick "call Write' in ran.err, "1 prompt" in ran.err) == (1, True, True)

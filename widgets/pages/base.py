@@ -12,10 +12,10 @@ from textual.widgets import Footer
 from advisor.advice.advice import Advice
 from advisor.live.app_state import AppState
 
-Result = TypeVar("Result")
+ScreenResult = TypeVar("ScreenResult")
 
 
-def close(screen: Screen[Result], result: Result | None = None) -> bool:
+def close(screen: Screen[ScreenResult], result: ScreenResult | None = None) -> bool:
     """A burst of keys can ask twice, and the second time would take the screen beneath."""
     is_open = screen.app.screen is screen
     if is_open:

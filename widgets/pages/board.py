@@ -9,7 +9,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.live.board import Row
+from advisor.live.board import BoardEntry
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.widgets.messages import Followed, MoveRequested
@@ -37,7 +37,7 @@ class BoardPage(SidePage):
 
     def redraw(self) -> None:
         board, advice, named = self.state.board, self.advice, names(self.state.board)
-        until = advice.inputs.hints.away_until if advice else None
+        until = advice.inputs.choices.away_until if advice else None
         remarks = [
             *([] if board else ["Claude Code lists no running session with a transcript."]),
             *([f"Advice for being away until {words.clock(until)}."] if until else []),
@@ -48,7 +48,7 @@ class BoardPage(SidePage):
         )
         self._sessions.offer([(row.advice.session.path, self._entry(row, named)) for row in board])
 
-    def _entry(self, row: Row, named: dict[str, str]) -> Content:
+    def _entry(self, row: BoardEntry, named: dict[str, str]) -> Content:
         advice, session, inputs = row.advice, row.advice.session, row.advice.inputs
         is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
         stake = "kept warm" if row.is_kept_warm else f"{words.usd(row.at_risk_usd)} at risk"

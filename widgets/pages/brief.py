@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.widgets import TextArea
 
 from advisor import words
-from advisor.advice import by_claude
+from advisor.advice import brief_by_claude
 from advisor.brief.compose import Brief
 from advisor.live.app_state import AppState
 from advisor.moves.handoff import HANDOFF
@@ -48,7 +48,7 @@ class BriefPage(SidePage):
                 if advice.brief.edited
                 else []
             ),
-            (f"\n{by_claude.offer(advice, state.config.brief.budget_tokens)} ", MUTED),
+            (f"\n{brief_by_claude.offer(advice, state.config.brief.budget_tokens)} ", MUTED),
             _link("p copies a prompt for that.", "ask"),
         )
         if advice.brief != self._shown:
@@ -68,7 +68,7 @@ class BriefPage(SidePage):
             self.post_message(MoveRequested(self.advice, HANDOFF, only_copy=True))
 
     def action_ask(self) -> None:
-        self.post_message(CopyRequested(by_claude.PROMPT, "a prompt that has Claude write the brief"))
+        self.post_message(CopyRequested(brief_by_claude.PROMPT, "a prompt that has Claude write the brief"))
 
     def action_edit(self) -> None:
         if self.app.screen is self:

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 
 from advisor import words
 from advisor.widgets.pages.base import Sheet, SidePage
-from advisor.widgets.panels.base import Column, Row, Table, Words
+from advisor.widgets.panels.base import Column, Table, TableRow, Words
 
 _ITEMS = 12
 _METHOD = (
@@ -25,11 +25,11 @@ class ContentsPage(SidePage):
         contents, home = self.advice.facts.contents, self.advice.session.home
         total, stale = contents.total or 1, set(map(id, contents.stale))
         kinds = [
-            Row(kind, (kind, words.tokens(size), f"{size / total:.0%}")) for kind, size in contents.by_kind if size
+            TableRow(kind, (kind, words.tokens(size), f"{size / total:.0%}")) for kind, size in contents.by_kind if size
         ]
         self._kinds.list_rows(kinds)
         items = [
-            Row(index, (item.name(home, 200), words.tokens(item.size), "stale" if id(item) in stale else ""))
+            TableRow(index, (item.name(home, 200), words.tokens(item.size), "stale" if id(item) in stale else ""))
             for index, item in enumerate(contents.items[:_ITEMS])
         ]
         self._items.list_rows(items)

@@ -6,17 +6,17 @@ from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from advisor.widgets.pages.base import Result, close
+from advisor.widgets.pages.base import ScreenResult, close
 from advisor.widgets.panels.base import Words
-from advisor.widgets.panels.verdict import KeyButton
+from advisor.widgets.panels.recommendation import KeyButton
 
 
-class Dialog(ModalScreen[Result]):
+class Dialog(ModalScreen[ScreenResult]):
     def on_mount(self) -> None:
         self.app.clear_notifications()  # in a small pane they would cover the buttons
 
 
-class Question(Dialog[int]):
+class NumberDialog(Dialog[int]):
     """An empty answer is given as EMPTY. Escape gives none."""
 
     EMPTY = -1
@@ -69,7 +69,7 @@ class Confirmation(Dialog[bool]):
         close(self, yes)
 
 
-class Notice(Dialog[None]):
+class TextDialog(Dialog[None]):
     """It stays until it is closed, so that its text can be selected and copied by hand."""
 
     BINDINGS = [Binding("escape,enter,q", "close", "Close")]

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
-from advisor.advice import hints
+from advisor.advice import user_choices
 from advisor.rules import registry
 from advisor.rules.contract import Finding
 from advisor.widgets.messages import CopyRequested, MoveRequested, Said
@@ -31,7 +31,7 @@ class FindingsPage(SidePage):
 
     def redraw(self) -> None:
         if advice := self.advice:
-            dismissed = ", ".join(sorted(advice.inputs.hints.dismissed))
+            dismissed = ", ".join(sorted(advice.inputs.choices.dismissed))
             remark = f"\nDismissed for this session: {dismissed}" if dismissed else ""
             self._heading.say((words.count(len(advice.findings), "finding"), STRONG), (remark, MUTED))
             self._findings.offer([(each.rule, _entry(each)) for each in advice.findings])
@@ -43,14 +43,14 @@ class FindingsPage(SidePage):
 
     def action_dismiss_one(self) -> None:
         if self.advice and (rule := self._findings.chosen):
-            self._dismiss(self.advice.inputs.hints.dismissed | {rule})
+            self._dismiss(self.advice.inputs.choices.dismissed | {rule})
 
     def action_restore(self) -> None:
         self._dismiss(frozenset())
 
     def _dismiss(self, rules: frozenset[str]) -> None:
         if self.advice:
-            self.post_message(Said(partial(hints.dismiss, self.advice.session.id, rules)))
+            self.post_message(Said(partial(user_choices.dismiss, self.advice.session.id, rules)))
 
     def action_copy(self) -> None:
         advice = self.advice

@@ -13,12 +13,12 @@ from advisor.acting import keep_warm_policy
 from advisor.acting.keep_warm_policy import Quote
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
-from advisor.pricing.away import Cover
+from advisor.pricing.ping_costs import Cover
 from advisor.usage import ONE_HOUR
 from advisor.widgets.pages.base import close
 from advisor.widgets.pages.dialogs import Dialog
 from advisor.widgets.panels.base import Words
-from advisor.widgets.panels.verdict import KeyButton
+from advisor.widgets.panels.recommendation import KeyButton
 
 _USUAL_MINUTES = (15, 30, 60, 120)
 _USUAL_MINUTES_ON_THE_HOUR_TIER = (90, 120, 240, 480)
@@ -44,7 +44,7 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         self._usual = _USUAL_MINUTES_ON_THE_HOUR_TIER if advice.inputs.cache.ttl == ONE_HOUR else _USUAL_MINUTES
 
     def compose(self) -> ComposeResult:
-        back_at = self._advice.inputs.hints.away_until
+        back_at = self._advice.inputs.choices.away_until
         minutes = math.ceil((back_at - self._now) / 60) if back_at else self._usual[1]
         self._minutes = Input(str(minutes), restrict="[0-9]*", max_length=4, compact=True)
         self._price = Words(classes="paragraph")

@@ -11,7 +11,7 @@ from advisor.live.app_state import AppState
 from advisor.moves.move import Move
 from advisor.widgets.messages import MoveRequested
 from advisor.widgets.pages.base import Sheet, SidePage, close
-from advisor.widgets.panels.base import Column, Row, Table, Words
+from advisor.widgets.panels.base import Column, Table, TableRow, Words
 from advisor.widgets.panels.move_summary import MoveSummary
 
 _CLASSES = ("read from the cache", "cached for 5 min", "cached for an hour", "sent uncached", "written by Claude")
@@ -46,15 +46,15 @@ class MovePage(SidePage):
             self.app.post_message(MoveRequested(advice, self._move, only_copy))
 
 
-def _bill(advice: Advice, move: Move) -> list[Row[str]]:
-    rows, tariff = list[Row[str]](), advice.inputs.tariff
+def _bill(advice: Advice, move: Move) -> list[TableRow[str]]:
+    rows, tariff = list[TableRow[str]](), advice.inputs.tariff
     for request in advice.prices[move].requests:
         rates = astuple(tariff.at(request.tokens.context)) if tariff else (None,) * len(_CLASSES)
-        rows.append(Row(request.label, (request.label, "", ""), "bold"))
+        rows.append(TableRow(request.label, (request.label, "", ""), "bold"))
         for name, count, rate in zip(_CLASSES, astuple(request.tokens.times(request.times)), rates, strict=True):
             if count:
                 cost = words.usd(None if rate is None else count * rate)
-                rows.append(Row(f"{request.label} {name}", (f"  {name}", words.tokens(count), cost)))
+                rows.append(TableRow(f"{request.label} {name}", (f"  {name}", words.tokens(count), cost)))
     return rows
 
 
@@ -72,7 +72,7 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
         said.append(f"Claude will read about {words.tokens(priced.reread)} again afterwards.")
     if inputs.reply_chance < 1:
         said.append(f"The chance that you reply before expiry is taken as {inputs.reply_chance:.0%}.")
-    return [*said, phrases.ON_A_PLAN if advice.plan else words.API_EQUIVALENT]
+    return [*said, phrases.ON_A_PLAN if advice.plan_use else words.API_EQUIVALENT]
 
 
 PAGE = MovePage

@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import DataTable, Footer
 
 from advisor import config
-from advisor.advice import choose, hints, phrases
+from advisor.advice import choose, phrases, user_choices
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
@@ -23,13 +23,13 @@ from advisor.widgets.panels.base import Words
 from advisor.widgets.panels.context_size import ContextSize
 from advisor.widgets.panels.countdown import Countdown
 from advisor.widgets.panels.findings import Findings
-from advisor.widgets.panels.glance import Glance
-from advisor.widgets.panels.masthead import Masthead
+from advisor.widgets.panels.header import SessionHeader
 from advisor.widgets.panels.move_summary import MoveSummary
 from advisor.widgets.panels.moves import Moves
-from advisor.widgets.panels.notes import Notes
 from advisor.widgets.panels.other_sessions import OtherSessions
-from advisor.widgets.panels.verdict import Verdict
+from advisor.widgets.panels.recommendation import RecommendationPanel
+from advisor.widgets.panels.small_pane import SmallPane
+from advisor.widgets.panels.status_notes import StatusNotes
 
 _WIDTHS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
 _HEIGHTS = [(0, "-strip"), (14, "-cramped"), (27, "-roomy")]
@@ -89,16 +89,18 @@ class Overview(Page):
         self._moves = Moves().data_bind(state)
         self.set_reactive(Overview.minute, int(self.now // 60))
         self._waiting = Words(_WAITING, id="waiting")
-        yield from (self._waiting, Glance().data_bind(state, now), Masthead().data_bind(state))
+        yield from (self._waiting, SmallPane().data_bind(state, now), SessionHeader().data_bind(state))
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
                 yield Countdown().data_bind(state, now)
                 # Grouped, because each tick renders the countdown's siblings again.
-                yield VerticalGroup(ContextSize().data_bind(state), Verdict().data_bind(state, selected), self._moves)
+                yield VerticalGroup(
+                    ContextSize().data_bind(state), RecommendationPanel().data_bind(state, selected), self._moves
+                )
             with Vertical(id="beside"):
                 yield from (MoveSummary().data_bind(state, selected), Findings().data_bind(state))
                 yield OtherSessions().data_bind(state, Overview.minute)
-        yield Notes().data_bind(state, Overview.muted)
+        yield StatusNotes().data_bind(state, Overview.muted)
         yield Footer(compact=True)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
@@ -157,24 +159,26 @@ class Overview(Page):
 
     def action_not_now(self) -> None:
         if (advice := self.advice) and advice.recommendation.move is not CONTINUE:
-            said, session = advice.inputs.hints, advice.session
+            said, session = advice.inputs.choices, advice.session
             if said.done or said.wrong_path:  # or the user's earlier word would still lead
-                self.post_message(Said(partial(hints.say_of_turn, session.id, session.prompt_id, False, False, None)))
+                self.post_message(
+                    Said(partial(user_choices.say_of_turn, session.id, session.prompt_id, False, False, None))
+                )
             refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
-            self.post_message(Said(partial(hints.say_not_now, session.id, refusal, self.now)))
+            self.post_message(Said(partial(user_choices.say_not_now, session.id, refusal, self.now)))
 
     def action_toggle_hint(self, is_done: bool) -> None:
         if advice := self.advice:
-            said, session = advice.inputs.hints, advice.session
+            said, session = advice.inputs.choices, advice.session
             done, wrong_path = is_done and not said.done, not is_done and not said.wrong_path
-            store = partial(hints.say_of_turn, session.id, session.prompt_id, done, wrong_path, said.rewind_to)
+            store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, said.rewind_to)
             self.post_message(Said(store))
 
     def action_remaining(self) -> None:
         def answered(count: int | None) -> None:
             if self.advice and count is not None:
                 stated = None if count < 0 else count
-                self.post_message(Said(partial(hints.say_remaining, self.advice.session.id, stated, self.now)))
+                self.post_message(Said(partial(user_choices.say_remaining, self.advice.session.id, stated, self.now)))
 
         hint = "One prompt often takes five to ten. Leave it empty for our estimate."
         self._ask("How many more requests?", hint, config.MAX_REMAINING, {"5": 5, "20": 20, "100": 100}, answered)
@@ -183,14 +187,14 @@ class Overview(Page):
         def answered(minutes: int | None) -> None:
             if minutes is not None:
                 until = self.now + 60 * minutes if minutes > 0 else None
-                self.post_message(Said(partial(hints.say_away, until, self.now)))
+                self.post_message(Said(partial(user_choices.say_away, until, self.now)))
 
         hint = "Every live session is priced again, and nothing is spent. Leave it empty if you are back."
         usual = {"15 min": 15, "45 min": 45, "90 min": 90, "4 h": 240}
         self._ask("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, usual, answered)
 
     def _ask(self, text: str, hint: str, most: int, usual: dict[str, int], then: Callable[[int | None], None]) -> None:
-        from advisor.widgets.pages.dialogs import Question  # as with the pages
+        from advisor.widgets.pages.dialogs import NumberDialog  # as with the pages
 
         if self.app.screen is self:
-            self.app.push_screen(Question(text, hint, most, usual), then)
+            self.app.push_screen(NumberDialog(text, hint, most, usual), then)

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from advisor import words
 from advisor.advice import phrases
 from advisor.widgets.pages.base import Sheet, SidePage
-from advisor.widgets.panels.base import STRONG, Column, Row, Table, Words
+from advisor.widgets.panels.base import STRONG, Column, Table, TableRow, Words
 from advisor.widgets.panels.other_sessions import names
 
 _METHOD = (
@@ -25,11 +25,11 @@ class ReceiptsPage(SidePage):
             return
         limits = [f"{phrases.plan_limits(advice)}."] if advice.plan_limits else []
         plan = [*limits, *phrases.plan_outlook(advice, names(self.state.board))]
-        currency = phrases.ON_A_PLAN if advice.plan else words.API_EQUIVALENT
+        currency = phrases.ON_A_PLAN if advice.plan_use else words.API_EQUIVALENT
         self._spend.say((words.sentence(phrases.spend(advice)), STRONG), "\n", " ".join([*plan, currency]))
         receipts = *self.state.past.receipts, *self.state.plugin.ping_receipts
         rows = [
-            Row(
+            TableRow(
                 index,
                 (
                     f"{words.clock(each.at)} {phrases.receipt_title(each)}",
@@ -39,7 +39,7 @@ class ReceiptsPage(SidePage):
             )
             for index, each in enumerate(sorted(receipts, key=lambda each: -each.at))
         ]
-        self._moves.list_rows(rows or [Row(0, ("None yet", "", ""), "dim")])
+        self._moves.list_rows(rows or [TableRow(0, ("None yet", "", ""), "dim")])
         self._orders.say("\n".join(f"{words.clock(each.at)} {each.text}" for each in self.state.plugin.outcomes))
 
 

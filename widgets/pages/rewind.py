@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
-from advisor.advice import hints
+from advisor.advice import user_choices
 from advisor.moves.move import RewindTarget
 from advisor.moves.rewind import REWIND
 from advisor.widgets.messages import MoveRequested, Said
@@ -42,8 +42,10 @@ class RewindPage(SidePage):
         advice = self.advice
         target = next((each for each in advice.targets if each.id == self._targets.chosen), None) if advice else None
         if advice and target and close(self):
-            session, said = advice.session, advice.inputs.hints
-            store = partial(hints.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
+            session, said = advice.session, advice.inputs.choices
+            store = partial(
+                user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id
+            )
             self.app.post_message(Said(store))
             self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
 

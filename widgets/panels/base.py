@@ -84,7 +84,7 @@ class Column(NamedTuple):
     least_width: int = 4
 
 
-class Row(NamedTuple, Generic[Key]):
+class TableRow(NamedTuple, Generic[Key]):
     key: Key
     cells: Sequence[str]
     style: str = ""
@@ -101,7 +101,7 @@ class Table(DataTable[Text], Generic[Key]):
         super().__init__(show_header=has_titles, cursor_type="row" if selectable else "none", cell_padding=0, id=id)
         self.can_focus = selectable
         self._layout_columns = columns
-        self._listed: list[Row[Key]] = []
+        self._listed: list[TableRow[Key]] = []
         self._drawn_width = -1
 
     @property
@@ -117,7 +117,7 @@ class Table(DataTable[Text], Generic[Key]):
     def on_resize(self) -> None:
         self.list_rows(self._listed)
 
-    def list_rows(self, rows: list[Row[Key]]) -> None:
+    def list_rows(self, rows: list[TableRow[Key]]) -> None:
         before, chosen, self._listed = self._listed, self.chosen, rows
         width = self.scrollable_content_region.width
         if width == self._drawn_width and [row.key for row in rows] == [row.key for row in before]:
@@ -137,7 +137,7 @@ class Table(DataTable[Text], Generic[Key]):
         if chosen is not None:
             self.choose(chosen)
 
-    def _cells(self, row: Row[Key]) -> list[Text]:
+    def _cells(self, row: TableRow[Key]) -> list[Text]:
         cells = [
             Text(cell, row.style, justify=column.justify, no_wrap=True, overflow="ellipsis")
             for cell, column in zip(row.cells, self._layout_columns, strict=True)

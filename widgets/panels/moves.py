@@ -7,7 +7,7 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
-from advisor.widgets.panels.base import Column, Panel, Row, Table, Words
+from advisor.widgets.panels.base import Column, Panel, Table, TableRow, Words
 
 
 class Moves(Panel):
@@ -28,13 +28,13 @@ class Moves(Panel):
             self.table.choose(advice.recommendation.move)
 
 
-def _row(advice: Advice, move: Move) -> Row[Move]:
+def _row(advice: Advice, move: Move) -> TableRow[Move]:
     priced, is_recommended = advice.prices[move], move is advice.recommendation.move
     name = f"{'▶' if is_recommended else ' '}{move.name}"
     if priced.unavailable:
-        return Row(move, (name, "-", "-", "-"), "dim")
+        return TableRow(move, (name, "-", "-", "-"), "dim")
     figures = words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after)
     if is_recommended:
-        return Row(move, (name, *figures), "bold")
+        return TableRow(move, (name, *figures), "bold")
     note = f"+{words.span(priced.extends_cache)}" if priced.extends_cache else move.suits
-    return Row(move, (name, *figures), note=f" {note}".rstrip())
+    return TableRow(move, (name, *figures), note=f" {note}".rstrip())

@@ -11,9 +11,9 @@ from textual.reactive import var
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.live.board import Row as BoardRow
+from advisor.live.board import BoardEntry as BoardRow
 from advisor.widgets.messages import Followed
-from advisor.widgets.panels.base import Column, Panel, Row, Table
+from advisor.widgets.panels.base import Column, Panel, Table, TableRow
 
 _MOST = 12
 
@@ -59,7 +59,7 @@ class OtherSessions(Panel):
         self.set_class(not others, "-empty")
         self._table.list_rows([self._row(row, named[row.advice.session.id]) for row in others[:_MOST]])
 
-    def _row(self, row: BoardRow, name: str) -> Row[Path]:
+    def _row(self, row: BoardRow, name: str) -> TableRow[Path]:
         inputs, cache = row.advice.inputs, row.advice.inputs.cache
         state = phrases.cache(inputs, 0)
         if cache.is_warm and row.is_kept_warm:
@@ -71,7 +71,7 @@ class OtherSessions(Panel):
             name = f"{needs}: {name}"
         name = name if self._table.show_header else f"other: {name}"
         style = "bold" if row.is_warned or needs else ""
-        return Row(row.advice.session.path, (name, state, phrases.context(inputs)), style)
+        return TableRow(row.advice.session.path, (name, state, phrases.context(inputs)), style)
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         if path := self._table.key_at(event.style.meta.get("row", -1)):

@@ -1,0 +1,122 @@
+"""Plans a change to one settings file, shows it as a diff, and writes it after making a backup."""
+
+import difflib
+import json
+import os
+import re
+import shutil
+import stat
+import sys
+import sysconfig
+from pathlib import Path
+
+from msgspec import Struct
+
+from advisor import locations, storage, words
+from advisor.client import settings
+from advisor.errors import AdvisorError, describe
+from advisor.hooks import backups, command_line, settings_entries
+from advisor.hooks.settings_entries import Values
+from advisor.secrets import mask
+
+# One hook handler in indented JSON.
+_HANDLER = re.compile(r'\{\n *"type": "command",\n(?: *"\w+": .*[^{\[\n]\n)+? *\}')
+
+
+class Change(Struct, frozen=True):
+    path: Path
+    before: Values
+    after: Values
+    data: bytes | None  # What to write. None removes the file.
+
+    @property
+    def diff(self) -> str:
+        old = _lines_to_show(self.before)
+        new = _lines_to_show(self.after)
+        lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=2, lineterm="")
+        return words.clean(mask("\n".join(lines)))
+
+    def apply(self) -> Path | None:
+        """Returns the backup, if there was a file to back up."""
+        if settings.read_file(self.path) != self.before:
+            raise AdvisorError(f"{self.path} changed meanwhile, so nothing was written. Run the command again.")
+        if not self.path.exists():
+            storage.write(self.path.resolve(), self.data or b"")
+            return None
+        if not self.path.stat().st_mode & stat.S_IWUSR:
+            raise AdvisorError(f"{self.path.resolve()} is read-only, so nothing was written")
+
+        try:
+            backup = backups.save(self.path)
+        except OSError as error:
+            raise AdvisorError(f"Cannot keep a backup, so nothing was written: {describe(error)}") from error
+        if self.data is None:
+            self.path.unlink()
+        else:
+            storage.rewrite(self.path, self.data)
+        return backup
+
+
+def program() -> list[str]:
+    """How to start us from any folder. Links are not resolved, because pipx and uv replace a link's target."""
+    script = None
+    if Path(sys.argv[0]).stem == locations.APP:
+        script = shutil.which(sys.argv[0])
+    if script is None:
+        script = shutil.which(locations.APP, path=sysconfig.get_path("scripts"))
+    if script is None:
+        return [Path(sys.executable).as_posix(), *command_line.AS_MODULE]
+    return [Path(os.path.abspath(script)).as_posix()]
+
+
+def prepare_install(path: Path, status_line: bool, inherit: bool, fallback: str | None = None) -> Change:
+    """A status line of ours that is already there is updated, even if `status_line` is false."""
+    before = settings.read_file(path)
+    try:
+        after = settings_entries.with_hooks(before, program())
+        if status_line or settings_entries.parse(before.get("statusLine"), "statusline"):
+            after = settings_entries.with_status_line(after, program(), inherit, fallback)
+    except AdvisorError as error:
+        raise AdvisorError(f"{path} was left alone: {error}") from error
+    return Change(path, before, after, _encode(after))
+
+
+def prepare_uninstall(path: Path) -> Change:
+    """If nothing else has changed since `install`, the file gets its old bytes back."""
+    before = settings.read_file(path)
+    after = settings_entries.without_ours(before)
+    if after == before:
+        return Change(path, before, after, _encode(after))
+
+    for backup in backups.newest_first(path):
+        if _restores(backup, after):
+            return Change(path, before, settings.read_file(backup), backup.read_bytes())
+
+    is_linked = path.is_symlink() or path.stat().st_nlink > 1
+    if not after and not is_linked:
+        return Change(path, before, after, data=None)
+    return Change(path, before, after, _encode(after))
+
+
+def _restores(backup: Path, wanted: Values) -> bool:
+    """Whether the backup holds the wanted settings, and nothing of ours."""
+    try:
+        old = settings.read_file(backup)
+        if settings_entries.without_ours(old) != old:
+            return False
+        # Installing and uninstalling drops empty lists of hooks, so the backup is compared after the same steps.
+        return settings_entries.without_ours(settings_entries.with_hooks(old, program())) == wanted
+    except AdvisorError:
+        return False
+
+
+def _lines_to_show(values: Values) -> list[str]:
+    """Each handler is folded onto one line, or ours would fill the screen."""
+    text = _encode(values).decode().rstrip()
+    folded = _HANDLER.sub(lambda handler: re.sub(r"\n *", " ", handler[0]), text)
+    return folded.split("\n")
+
+
+def _encode(values: Values) -> bytes:
+    text = json.dumps(values, indent=2, ensure_ascii=False) + "\n"
+    return text.encode("utf-8", "backslashreplace")

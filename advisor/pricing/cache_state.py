@@ -1,0 +1,96 @@
+"""Whether the next request will find the conversation in the cache."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from advisor import words
+from advisor.baseline.price_table import display_name
+from advisor.config import AlertsConfig
+from advisor.session.meter_reading import MeterReading
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
+
+State = Literal["warm", "expiring", "cold", "unknown"]
+
+_SAME_DAY = 20 * 3600
+_CLOCK_SLACK = 120  # seconds that a transcript may run ahead of our clock
+_RUN_OF_MISSES = 3  # In public sessions, the next request still hit after most runs of one or two.
+_LONG_DESKTOP_PAUSE = 15 * 60  # In public sessions, over a third of the prompts after such a pause missed.
+
+
+class Cache(Struct, frozen=True):
+    state: State
+    ttl: int | None = None
+    expires_at: float | None = None
+    reason: str | None = None
+    lost_history: bool = False  # cold in the way that costs money: the conversation must be written again
+    changes_at: float | None = None  # when the clock alone will change the state
+    doubt: str | None = None  # why a warm cache may miss all the same
+    keeps_missing: bool = False  # it is cold by its record, and not by the clock
+
+    @property
+    def is_warm(self) -> bool:
+        return self.state in ("warm", "expiring")
+
+
+def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
+    ttl, touched = reading.ttl, reading.touched
+    match reading.cache_break:
+        case "compacted":
+            return Cache("cold", ttl, reason="just compacted: the next request builds a new cache")
+        case "model":
+            return Cache("cold", ttl, reason=f"model switched to {display_name(reading.model)}", lost_history=True)
+        case "effort":
+            return Cache("cold", ttl, reason="effort level changed", lost_history=True)
+        case "speed":
+            return Cache("cold", ttl, reason="fast mode was turned on", lost_history=True)
+        case "thinking":
+            return Cache("cold", ttl, reason="thinking was turned on or off", lost_history=True)
+        case "resumed":
+            reason = "this version of Claude Code loses the cache when it exits"
+            if now < (touched or now) + (ttl or FIVE_MINUTES):
+                return Cache("cold", ttl, reason=reason, lost_history=True)
+        case "rewound":
+            return Cache("cold", ttl, reason="rewound to before the cache was rebuilt", lost_history=True)
+    if reading.prefix.context is None and not reading.in_flight:
+        return Cache("unknown", ttl, reason="no request yet")
+    if reading.foreign:
+        return Cache("unknown", reason="we do not know how long this model's cache lasts")
+    if reading.uncached:
+        return Cache("unknown", reason="the last request used no cache")
+    if touched is None:
+        return Cache("unknown", ttl, reason="the transcript gives no time for the last request")
+    if touched > now + _CLOCK_SLACK:
+        reason = "the last request is dated in the future; check this machine's clock"
+        return Cache("unknown", ttl, reason=reason, changes_at=touched - _CLOCK_SLACK)
+    if ttl is None and FIVE_MINUTES <= now - touched < ONE_HOUR:
+        return Cache("unknown", reason="no cache write has shown the TTL", changes_at=touched + ONE_HOUR)
+    expires_at = touched + (ttl or (FIVE_MINUTES if now - touched < FIVE_MINUTES else ONE_HOUR))
+    if now >= expires_at:
+        when = (
+            f"at {words.clock(expires_at)}" if now - expires_at < _SAME_DAY else f"{words.span(now - expires_at)} ago"
+        )
+        return Cache("cold", ttl, expires_at, f"expired {when}", lost_history=True)
+    if reading.cache_break == "unclear":
+        return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
+    if reading.misses_in_a_row >= _RUN_OF_MISSES:
+        reason = f"it has missed {reading.misses_in_a_row} times in a row, so it will probably miss again"
+        return Cache("cold", ttl, reason=reason, lost_history=True, changes_at=expires_at, keeps_missing=True)
+    doubt = _doubt(reading, now - touched)
+    warns_at = expires_at - (alerts.lead_seconds_1h if ttl == ONE_HOUR else alerts.lead_seconds_5m)
+    if now >= warns_at:
+        return Cache("expiring", ttl, expires_at, changes_at=expires_at, doubt=doubt)
+    changes_at = warns_at
+    if reading.in_desktop_app and now < touched + _LONG_DESKTOP_PAUSE:
+        changes_at = min(warns_at, touched + _LONG_DESKTOP_PAUSE)
+    return Cache("warm", ttl, expires_at, changes_at=changes_at, doubt=doubt)
+
+
+def _doubt(reading: MeterReading, pause: float) -> str | None:
+    if reading.effort_changed:
+        return "the new effort level may rebuild it"
+    if reading.recent_misses:
+        return f"it has lately missed {'once' if reading.recent_misses == 1 else f'{reading.recent_misses} times'}"
+    if reading.in_desktop_app and pause >= _LONG_DESKTOP_PAUSE:
+        return "the desktop app often misses it after a long pause"
+    return None

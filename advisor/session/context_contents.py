@@ -1,0 +1,160 @@
+"""What fills the context. Characters only divide up growth that usage has measured."""
+
+from collections import Counter, deque
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from advisor import words
+from advisor.baseline import priors
+from advisor.transcript.events import ToolCall, ToolResult
+
+Kind = Literal["tool results", "tool inputs", "prompts", "replies", "summary", "other"]
+
+OLD_OUTPUT_REQUESTS = 25
+_SMALL = 300  # tokens; a smaller item is never worth naming
+_ENOUGH_TO_CALIBRATE = 5_000  # tokens
+
+
+class Item(Struct, gc=False):
+    kind: Kind
+    label: str
+    size: int  # characters until the next request measures it, then tokens
+    request: int  # the first one that carried it
+    call: ToolCall | None = None
+    images: int = 0
+    superseded: bool = False
+
+    def name(self, home: str, width: int) -> str:
+        return words.one_line(self.label.replace(f"{home}/", "") if home else self.label, width)
+
+    def is_stale(self, requests: int) -> bool:
+        ran = self.call is not None and self.call.kind in ("run", "search")
+        return self.superseded or (ran and requests - self.request > OLD_OUTPUT_REQUESTS)
+
+
+def result_item(result: ToolResult, call: ToolCall | None, request: int, chars_per_token: float) -> Item:
+    label = f"{call.tool} {call.target[:120]}" if call else "tool result"
+    chars = len(result.output) + round(result.images * priors.IMAGE * chars_per_token)
+    return Item("tool results", label, chars, request, call, result.images)
+
+
+class Breakdown(Struct, frozen=True):
+    by_kind: tuple[tuple[str, int], ...] = ()
+    items: tuple[Item, ...] = ()  # those worth naming, largest first
+    stale: tuple[Item, ...] = ()
+
+    @property
+    def total(self) -> int:
+        return sum(size for _, size in self.by_kind)
+
+    @property
+    def stale_tokens(self) -> int:
+        return sum(item.size for item in self.stale)
+
+
+class Contents:
+    def __init__(self) -> None:
+        self._items: deque[Item] = deque()
+        self._total = 0
+        self._said: list[Item] = []  # by the model, since the last request
+        self._heard: list[Item] = []  # by anyone else
+        self._latest: dict[tuple[str, str], Item] = {}  # by target and part
+        self._measured_chars = 0
+        self._measured_tokens = 0
+
+    @property
+    def chars_per_token(self) -> float | None:
+        """As this conversation's own results and prompts have shown it."""
+        if self._measured_tokens < _ENOUGH_TO_CALIBRATE or not self._measured_chars:
+            return None
+        return self._measured_chars / self._measured_tokens
+
+    def said(self, kind: Kind, label: str, chars: int, request: int) -> None:
+        self._said.append(Item(kind, label, chars, request))
+
+    def heard(self, item: Item) -> None:
+        self._heard.append(item)
+        self._supersede(item)
+
+    def kept(self, item: Item) -> None:
+        """An item that came through a compaction. Its size is in tokens already."""
+        self._keep(item)
+        self._supersede(item)
+
+    def _supersede(self, item: Item) -> None:
+        call = item.call
+        if call and call.target and call.kind in ("read", "run"):
+            earlier = self._latest.get((call.target, call.part))
+            if earlier:
+                earlier.superseded = True
+            self._latest[call.target, call.part] = item
+
+    def measured(self, room: int, added: int | None, output: int, chars_per_token: float, request: int) -> None:
+        """A request came that is `added` tokens beyond the last one and its `output`, and `room` beyond start-up."""
+        said, heard = self._said, self._heard
+        # Early versions log a placeholder for output; the rest of a true count is thinking.
+        by_model = round(sum([item.size for item in said]) / chars_per_token)
+        heard_chars = sum([item.size for item in heard])
+        guess = round(heard_chars / chars_per_token)
+        grown = by_model + guess if added is None else max(0, added + output)
+        by_model = min(by_model, grown)
+        thinking = min(max(0, output - by_model), grown - by_model)
+        by_others = min(grown - by_model - thinking, 2 * guess + 100)
+        if added is None:
+            self._shrink_to(room - grown)
+        else:
+            self._measured_chars += heard_chars
+            self._measured_tokens += by_others
+        self._share(said, by_model)
+        self._share(heard, by_others)
+        self._keep(Item("replies", "thinking", thinking, request))
+        self._keep(Item("other", "reminders and hooks", grown - by_model - thinking - by_others, request))
+        self._said, self._heard = [], []
+        while self._items and self._total > room + 5_000:  # the client drops old results first
+            self._forget(self._items.popleft())
+
+    def rewind(self, request: int) -> None:
+        while self._items and self._items[-1].request >= request:
+            self._forget(self._items.pop())
+        self._said, self._heard = [], []
+
+    def breakdown(self, context: int, startup: int, requests: int) -> Breakdown:
+        by_kind: Counter[str] = Counter()
+        for item in self._items:
+            by_kind[item.kind] += item.size
+        startup = min(startup, context)
+        scale = min(1.0, (context - startup) / self._total) if self._total else 0
+        sizes = {"start-up": startup} | {kind: int(size * scale) for kind, size in by_kind.most_common()}
+        sizes.pop("other", None)
+        sizes["other"] = context - sum(sizes.values())
+        large = sorted((item for item in self._items if item.size * scale >= _SMALL), key=lambda item: -item.size)
+        if scale < 1:
+            large = [replace(item, size=int(item.size * scale)) for item in large]
+        return Breakdown(tuple(sizes.items()), tuple(large), tuple(item for item in large if item.is_stale(requests)))
+
+    def _shrink_to(self, tokens: int) -> None:
+        """The sizes of what came through a compaction were guesses until a request measured their sum."""
+        tokens = max(0, tokens)
+        if self._total > tokens:
+            items = list(self._items)
+            self._items.clear()
+            self._total = 0
+            self._share(items, tokens)
+
+    def _share(self, items: list[Item], tokens: int) -> None:
+        chars = sum([item.size for item in items]) or 1
+        for item in items:
+            item.size = item.size * tokens // chars
+            self._keep(item)
+
+    def _keep(self, item: Item) -> None:
+        if item.size > 0:
+            self._items.append(item)
+            self._total += item.size
+
+    def _forget(self, item: Item) -> None:
+        self._total -= item.size
+        if item.call and self._latest.get((item.call.target, item.call.part)) is item:
+            del self._latest[item.call.target, item.call.part]

@@ -1,0 +1,60 @@
+"""The rows that the client writes again when a plugin answers a compaction with messages of its own.
+
+They follow the boundary. A row that the plugin left alone names its original in `copyOf`. One that it rebuilt is
+marked as a hook's or, if it was Claude's, as synthetic. None of them is a new request, prompt or tool call.
+"""
+
+from advisor.session.context_contents import Item, result_item
+from advisor.transcript import events
+from advisor.transcript.events import ToolCall
+
+
+class KeptRows:
+    """Sizes up the rows that follow one boundary."""
+
+    def __init__(self, request: int, chars_per_token: float) -> None:
+        self.tokens = 0
+        self._request = request  # the last one before the boundary
+        self._chars_per_token = chars_per_token
+        self._open_calls: dict[str, ToolCall] = {}
+        self._has_reply = False
+
+    def measure(self, event: events.Event | None) -> list[Item]:
+        """What this row puts in the context, in tokens."""
+        items = self._items(event)
+        for item in items:
+            item.size = round(item.size / self._chars_per_token)
+            self.tokens += item.size
+        return items
+
+    def _items(self, event: events.Event | None) -> list[Item]:
+        request = self._request
+        match event:
+            case events.Response():
+                return self._reply(len(event.text), event.calls)
+            case events.Synthetic():
+                return self._reply(event.chars, event.calls)
+            case events.ToolResults():
+                return [self._result(result) for result in event.results]
+            case events.Prompt():
+                return [Item("prompts", event.text[:120], event.chars, request)]
+            case events.Remark():
+                return [Item("other", event.kind, len(event.text), request)]
+            case events.Summary():
+                return [Item("summary", "compaction summary", event.chars, request)]
+            # What the client added before the first reply is counted in the start-up context already.
+            case events.Injected() | events.Notice() | events.TaskList() if self._has_reply:
+                return [Item("other", "reminders and hooks", event.chars, request)]
+        return []
+
+    def _reply(self, chars: int, calls: tuple[ToolCall, ...]) -> list[Item]:
+        self._has_reply = True
+        items = [Item("replies", "reply", chars, self._request)]
+        for call in calls:
+            self._open_calls[call.id] = call
+            items.append(Item("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, self._request))
+        return items
+
+    def _result(self, result: events.ToolResult) -> Item:
+        call = self._open_calls.pop(result.call, None)
+        return result_item(result, call, self._request, self._chars_per_token)
