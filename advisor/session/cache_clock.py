@@ -1,4 +1,6 @@
-"""Which caches hold the conversation, and since when. Each model has its own."""
+"""Tracks which model's cache holds the conversation, and when each cache was last used."""
+
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -9,42 +11,52 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR, Usage
 
 # The API looks 20 blocks back for a cached prefix, and a request adds about three.
 _LOOK_BACK_REQUESTS = 6
-WHOLE_READ = 0.9  # of what was cached; a ping that reads less has refreshed only a part
-# A model that keeps its cache through a change of effort does so by a beta feature, which these routes lack.
+WHOLE_READ = 0.9  # A ping must read this share of the cached tokens to count as refreshing the cache.
+# Keeping the cache through a change of effort needs a beta feature, which these providers lack.
 _ROUTES_WITHOUT_BETAS = ("bedrock", "vertex", "gateway")
 _ROUTES_IN_DOUBT = ("customEndpoint", "foundry")
 
 
+class SentRequest(NamedTuple):
+    request: RequestSent
+    at: float
+
+
+class TimedPing(NamedTuple):
+    at: float
+    usage: Usage
+
+
 class ModelCache(Struct, frozen=True, gc=False):
-    touched: float | None  # when the latest request on it started
+    touched: float | None  # When the latest request that used this cache started.
     tokens: int
     request: int
 
 
 class NextRequest(Struct, frozen=True, gc=False):
-    """What will serve it, and what it will find."""
+    """The model and speed of the next request, and the state of the cache that the request will find."""
 
     model: str | None
     fast: bool
     touched: float | None
     cache_break: CacheBreak | None = None
-    readable: int | None = None  # where it goes back to an earlier model's cache
+    readable: int | None = None  # The tokens still cached, when the user returns to a model used earlier.
     effort_changed: bool = False
 
 
 class CacheClock:
     def __init__(self, price_table: PriceTable) -> None:
-        self.model: str | None = None  # of the last request
+        self.model: str | None = None  # The model that answered the last request.
         self.effort = ""
         self.fast = False
-        self.thinks: bool | None = None  # where the client logs its requests
-        self.provider = ""  # where the client or a reply names it
+        self.thinks: bool | None = None  # Whether thinking was on. Only clients that log their requests tell us.
+        self.provider = ""  # The provider is empty until the client or a reply names one.
         self.ttl: int | None = None
-        self.ttl_dropped_at: int | None = None  # the request at which writes went from 1h to 5m
-        self.sent: tuple[RequestSent, float] | None = None  # a request in flight
-        self.choice = ModelChoice()  # what the user has changed since the last request
+        self.ttl_dropped_at: int | None = None  # The index of the request at which cache writes went from 1h to 5m.
+        self.sent: SentRequest | None = None  # The request that has been sent and not yet answered.
+        self.choice = ModelChoice()  # The model settings that the user has changed since the last request.
         self.chosen_at = 0.0
-        self.ping: tuple[float, Usage] | None = None  # the latest
+        self.ping: TimedPing | None = None  # The latest keep-warm ping.
         self._price_table = price_table
         self._caches: dict[str, ModelCache] = {}
         self._opened: float | None = None
@@ -61,9 +73,11 @@ class CacheClock:
 
     @property
     def ping_fell_short(self) -> bool:
-        """Since the last request. The client moves its own clock all the same."""
-        cache, ping = self.latest, self.ping
-        return bool(cache and ping and ping[0] > (cache.touched or 0) and self._pinged_at(cache) is None)
+        """Whether a ping since the last request failed to refresh the cache. The client's own timer misses this."""
+        cache = self.latest
+        if cache is None or self.ping is None:
+            return False
+        return self.ping.at > (cache.touched or 0) and self._pinged_at(cache) is None
 
     def has_used(self, model: str) -> bool:
         return canonical(model) in self._caches
@@ -71,29 +85,41 @@ class CacheClock:
     def next_request(
         self, prefix: Prefix, requests: int, choice: ModelChoice, busy: bool, betas_are_off: bool = False
     ) -> NextRequest:
-        cache, fast = self.latest, self.fast if choice.fast is None else choice.fast
+        fast = self.fast if choice.fast is None else choice.fast
         if self.sent and (busy or choice == _NO_CHOICE):
-            return NextRequest(self.sent[0].model or self.model, fast, self.sent[1])
-        touched = (self._pinged_at(cache, prefix) or cache.touched) if cache else None
-        if self.sent:  # it was interrupted, but has refreshed the cache
-            touched = self.sent[1]
+            return NextRequest(self.sent.request.model or self.model, fast, self.sent.at)
+
+        cache = self.latest
+        touched = None
+        if self.sent:
+            # An interrupted request has still refreshed the cache.
+            touched = self.sent.at
+        elif cache:
+            touched = self._pinged_at(cache, prefix) or cache.touched
+
         if choice.model == UNCLEAR and cache:
             return NextRequest(self.model, fast, touched, "unclear")
-        model = self.model if choice.model in (None, UNCLEAR) else choice.model
+        model = self.model
+        if choice.model not in (None, UNCLEAR):
+            model = choice.model
         if cache is None or model is None:
             return NextRequest(model, fast, touched)
-        if (readable := self._caches.get(canonical(model))) is not cache:
-            if readable is None or requests - readable.request > _LOOK_BACK_REQUESTS + 1:
+
+        readable = None
+        chosen_cache = self._caches.get(canonical(model))
+        if chosen_cache is not cache:
+            if chosen_cache is None or requests - chosen_cache.request > _LOOK_BACK_REQUESTS + 1:
                 return NextRequest(model, fast, touched, "model")
-            touched = readable.touched
-        effect = self._effect_of_effort(model, betas_are_off)
-        effort_changed = choice.effort not in (None, self.effort) and effect != "keeps"
+            touched = chosen_cache.touched
+            readable = min(chosen_cache.tokens, prefix.cached)
+
         if fast and not self._fast_was_used:
             return NextRequest(model, fast, touched, "speed")
+        effect = self._effect_of_effort(model, betas_are_off)
+        effort_changed = choice.effort not in (None, self.effort) and effect != "keeps"
         if effort_changed and effect == "rebuilds":
             return NextRequest(model, fast, touched, "effort")
-        earlier = None if readable is None or readable is cache else min(readable.tokens, prefix.cached)
-        return NextRequest(model, fast, touched, None, earlier, effort_changed)
+        return NextRequest(model, fast, touched, readable=readable, effort_changed=effort_changed)
 
     def _effect_of_effort(self, model: str, betas_are_off: bool) -> str:
         if betas_are_off or self.provider in _ROUTES_WITHOUT_BETAS:
@@ -106,53 +132,74 @@ class CacheClock:
         return known.effort_change
 
     def _pinged_at(self, cache: ModelCache, prefix: Prefix | None = None) -> float | None:
-        if self.ping is None or self.ping[0] <= (cache.touched or 0):
+        """The time of the latest ping, if that ping refreshed the whole cache after the last request."""
+        if self.ping is None or self.ping.at <= (cache.touched or 0):
             return None
         at, usage = self.ping
         # A ping writes to the subagents' tier, and a write to a shorter tier than the conversation's does not last.
         held = usage.tokens.cached
         if self.ttl == ONE_HOUR:
             held -= usage.tokens.write_5m
-        is_whole = held >= WHOLE_READ * (prefix.cached if prefix else cache.tokens)
-        return at if is_whole and canonical(usage.model) == canonical(self.model or "") else None
+        needed = prefix.cached if prefix else cache.tokens
+        if held < WHOLE_READ * needed or canonical(usage.model) != canonical(self.model or ""):
+            return None
+        return at
 
     def opened(self, at: float) -> None:
-        self._opened = at if self._opened is None else max(self._opened, at)
+        if self._opened is None or at > self._opened:
+            self._opened = at
 
     def request_sent(self, request: RequestSent, at: float) -> bool:
-        """False for a row that is older than what we know."""
-        is_new = at > (self.sent[1] if self.sent else (self.latest and self.latest.touched) or 0)
-        if is_new:
-            self.sent = request, at
-        return is_new
+        """Note a request in flight. Return False, and note nothing, if a later request is already known."""
+        known_at = 0.0
+        if self.sent:
+            known_at = self.sent.at
+        elif self.latest:
+            known_at = self.latest.touched or 0
+        if at <= known_at:
+            return False
+        self.sent = SentRequest(request, at)
+        return True
 
     def chosen(self, choice: ModelChoice, at: float | None) -> None:
-        self.choice, self.chosen_at = merged(self.choice, choice), at or self.chosen_at
+        self.choice = merged(self.choice, choice)
+        self.chosen_at = at or self.chosen_at
 
     def start_of(self, response: Response, at: float | None) -> float | None:
-        if self.sent and response.request in ("", self.sent[0].id):
-            return self.sent[1]
+        if self.sent and response.request in ("", self.sent.request.id):
+            return self.sent.at
         previous = self.latest and self.latest.touched
         if self._opened is None or (previous and self._opened < previous):
             return at
-        return self._opened if at is None else min(self._opened, at)
+        if at is None:
+            return self._opened
+        return min(self._opened, at)
 
     def answered(self, response: Response, start: float | None, request: int) -> None:
-        usage, tokens = response.final, response.final.tokens
-        # Where both were written, the conversation's end is on the shorter one.
-        written = FIVE_MINUTES if tokens.write_5m else ONE_HOUR if tokens.write_1h else None
+        usage = response.final
+        tokens = usage.tokens
+        # When a request writes to both cache tiers, the end of the conversation is on the five-minute tier.
+        written = None
+        if tokens.write_5m:
+            written = FIVE_MINUTES
+        elif tokens.write_1h:
+            written = ONE_HOUR
         if written and written != self.ttl:
             self.ttl_dropped_at = request if self.ttl == ONE_HOUR else None
         self.ttl = written or self.ttl or response.ttl_asked
-        self.model, self.effort, self.fast = usage.model, response.effort, usage.fast
+        self.model = usage.model
+        self.effort = response.effort
+        self.fast = usage.fast
         self.provider = response.provider or self.provider
-        self.thinks = self.sent[0].thinks if self.sent else None
+        self.thinks = self.sent.request.thinks if self.sent else None
         self._fast_was_used |= usage.fast
         self._caches[canonical(usage.model)] = ModelCache(start, tokens.cached, request)
-        self.sent, self._opened, self.choice = None, None, _NO_CHOICE
+        self.sent = None
+        self._opened = None
+        self.choice = _NO_CHOICE
 
     def history_replaced(self) -> None:
-        """The other models' caches hold a conversation that is gone."""
+        """Forget the other models' caches, because they hold the conversation from before the compaction."""
         self._caches = {model: cache for model, cache in self._caches.items() if cache is self.latest}
         self.sent = None
 

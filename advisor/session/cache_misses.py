@@ -1,26 +1,32 @@
-"""Requests that wrote again what had been cached, and why."""
+"""Finds the requests that wrote cached tokens again, and names the cause of each."""
 
 from advisor.baseline.price_table import canonical
 from advisor.session.meter_reading import Prefix
 from advisor.session.records import EXPECTED_CAUSES, EXPIRED, Rebuild, Request
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
-# Claude Code's own definition of a miss.
-_MISS_TOKENS, _MISS_SHARE = 2_000, 0.05
-_LATELY = 60  # requests
-_SHRUNK = -10_000  # tokens
+# Claude Code counts a cache miss when a request loses this many tokens, and more than this share of the cache.
+_MISS_TOKENS = 2_000
+_MISS_SHARE = 0.05
+_RECENT_REQUESTS = 60
+_SHRUNK_TOKENS = -10_000
 _API_REASONS = {
     "tools_changed": "tools changed",
     "system_changed": "system prompt changed",
     "messages_changed": "earlier messages changed",
     "model_changed": "model switch",
 }
-# What can happen between two requests to explain a miss, most telling first.
-REWIND, RESULTS_CLEARED, EFFORT, FAST = "rewind", "tool results cleared", "effort change", "fast mode"
-UPGRADE, RESUME, TIER = "Claude Code upgrade", "exit and resume", "TTL change"
+# These events can happen between two requests and explain a cache miss.
+REWIND = "rewind"
+RESULTS_CLEARED = "tool results cleared"
+EFFORT = "effort change"
+FAST = "fast mode"
+UPGRADE = "Claude Code upgrade"
+RESUME = "exit and resume"
+TIER = "TTL change"
 MODEL = "model switch"
 THINKING = "thinking change"
-_BY_STRENGTH = (REWIND, RESULTS_CLEARED, THINKING, EFFORT, FAST, UPGRADE, TIER, RESUME)
+_LIKELIEST_FIRST = (REWIND, RESULTS_CLEARED, THINKING, EFFORT, FAST, UPGRADE, TIER, RESUME)
 CHOSEN_CAUSES = frozenset({MODEL, THINKING, EFFORT, FAST})
 # A miss with one of these causes does not come again by itself.
 _PASSING_CAUSES = frozenset({*CHOSEN_CAUSES, *EXPECTED_CAUSES, EXPIRED, UPGRADE, RESUME, TIER})
@@ -42,15 +48,15 @@ REMEDIES = {
 class Misses:
     def __init__(self) -> None:
         self.rebuilds: list[Rebuild] = []
-        self.restarts = 0  # expiries and misses
+        self.restarts = 0  # The number of cache expiries and misses.
         self.written_5m = 0
-        self.lost_to_short_pauses = 0  # tokens that the 1h tier would have kept
-        self.suspects: set[str] = set()  # what has happened since the last request
+        self.lost_to_short_pauses = 0  # The expired tokens that the one-hour cache would have kept.
+        self.suspects: set[str] = set()  # The events since the last request that could cause a cache miss.
 
     def in_a_row(self, requests: int) -> int:
         """How many of the latest requests all missed, for a cause that may last."""
         run = 0
-        for rebuild in reversed(self.rebuilds[-_LATELY:]):
+        for rebuild in reversed(self.rebuilds[-_RECENT_REQUESTS:]):
             if rebuild.index != requests - 1:
                 break
             requests -= 1
@@ -59,43 +65,51 @@ class Misses:
         return run
 
     def lately(self, requests: int) -> int:
-        """Those that nothing on the screen foretold. They cluster, so the next request is in doubt."""
-        recent = (each for each in self.rebuilds[-_LATELY:] if requests - each.index < _LATELY)
+        """Count the recent misses that no choice of the user's explains. Such misses tend to come in clusters."""
+        recent = (each for each in self.rebuilds[-_RECENT_REQUESTS:] if requests - each.index < _RECENT_REQUESTS)
         return sum(each.is_miss and each.cause not in CHOSEN_CAUSES for each in recent)
 
     def check(
-        self,
-        index: int,
-        request: Request,
-        previous: Request,
-        prefix: Prefix,
-        idle: float | None,
-        ttl: int | None,
-        reason: str,
+        self, index: int, request: Request, previous: Request, prefix: Prefix, ttl: int | None, api_reason: str
     ) -> Rebuild | None:
-        """`reason` is the API's. It also comes with hits, so it only explains a miss."""
-        usage, tokens = request.usage, request.usage.tokens
+        """Record and return a rebuild, if the request read much less than was cached."""
+        tokens = request.usage.tokens
         expected = min(prefix.cached, tokens.context)
         lost = expected - tokens.read
         if lost < _MISS_TOKENS or lost <= _MISS_SHARE * expected:
             return None
-        if canonical(usage.model) != canonical(previous.usage.model):
+
+        idle = None
+        if request.start is not None and previous.start is not None:
+            idle = request.start - previous.start
+        if canonical(request.usage.model) != canonical(previous.usage.model):
             cause = MODEL
         elif idle is not None and idle >= (ttl or FIVE_MINUTES):
             cause = EXPIRED
         else:
-            seen = {
-                RESULTS_CLEARED: tokens.context - (prefix.context or 0) < _SHRUNK,
-                FAST: usage.fast != previous.usage.fast,
-                TIER: ttl == FIVE_MINUTES and tokens.write_1h > 0,
-            }
-            if self.suspects & {RESUME, UPGRADE}:  # a resumed context can shrink for other reasons
-                del seen[RESULTS_CLEARED]
-            suspects = (each for each in _BY_STRENGTH if each in self.suspects or seen.get(each))
-            cause = next(suspects, _API_REASONS.get(reason, "unexplained"))
+            # The API gives a reason even for cache hits, so its reason can explain a miss but cannot prove one.
+            cause = self._likeliest_cause(request, previous, prefix, ttl) or _API_REASONS.get(api_reason, "unexplained")
+
         if cause == EXPIRED and ttl == FIVE_MINUTES and (idle or 0) < ONE_HOUR:
             self.lost_to_short_pauses += lost
         if cause not in EXPECTED_CAUSES:
             self.restarts += 1
-        self.rebuilds.append(Rebuild(index, request, cause, lost, idle))
-        return self.rebuilds[-1]
+        rebuild = Rebuild(index, request, cause, lost, idle)
+        self.rebuilds.append(rebuild)
+        return rebuild
+
+    def _likeliest_cause(self, request: Request, previous: Request, prefix: Prefix, ttl: int | None) -> str | None:
+        tokens = request.usage.tokens
+        suspects = set(self.suspects)
+        has_shrunk = tokens.context - (prefix.context or 0) < _SHRUNK_TOKENS
+        # After a resume or an upgrade, the context can shrink although no tool results were cleared.
+        if has_shrunk and not suspects & {RESUME, UPGRADE}:
+            suspects.add(RESULTS_CLEARED)
+        if request.usage.fast != previous.usage.fast:
+            suspects.add(FAST)
+        if ttl == FIVE_MINUTES and tokens.write_1h > 0:
+            suspects.add(TIER)
+        for cause in _LIKELIEST_FIRST:
+            if cause in suspects:
+                return cause
+        return None

@@ -1,11 +1,11 @@
-"""The main conversation's size, request by request. It joins the clock, the misses, the compactions and the learner."""
+"""Tracks the main conversation's size and cache state, request by request."""
 
 from msgspec.structs import replace
 
 from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable, is_claude
 from advisor.session import cache_misses
-from advisor.session.cache_clock import CacheClock, merged
+from advisor.session.cache_clock import CacheClock, TimedPing, merged
 from advisor.session.cache_misses import Misses
 from advisor.session.compactions import Compactions
 from advisor.session.meter_reading import CacheBreak, MeterReading, Prefix
@@ -14,10 +14,10 @@ from advisor.session.size_learning import Learner
 from advisor.transcript.events import Boundary, ModelChoice, Response
 from advisor.usage import Tokens, Usage
 
-_BILLED_MOVES = 50
-_DENSEST_CHARS_PER_TOKEN = 1.5  # growth beyond what the rows can hold is not theirs, such as new tool definitions
+_BILLED_MOVES_KEPT = 50
+_DENSEST_CHARS_PER_TOKEN = 1.5  # No text is denser. Further growth has another source, such as new tool definitions.
 _LARGEST_PROMPT_EXTRA = 20_000
-_RESUME_HITS_SINCE = (2, 1, 200)  # before it, every resume that was seen missed
+_RESUME_HITS_SINCE = (2, 1, 200)  # Before this client release, every resume that was seen missed the cache.
 
 
 class Meter:
@@ -35,54 +35,80 @@ class Meter:
         self.in_desktop_app = False
         self.extended = False
         self.busy = False
-        self.turn_ended = False  # with the latest response
+        self.turn_ended = False  # The latest response ended its turn.
         self.interrupted = False
         self.replied_at: float | None = None
-        self.move_made: BilledKind | None = None  # since the last request
+        self.move_made: BilledKind | None = None  # The move that the user has made since the last request.
         self._price_table = price_table
         self._epoch = 0
         self._unsent_chars = 0.0
-        self._typed_chars: int | None = None  # of a prompt since the last request
+        self._typed_chars: int | None = None  # The length of the prompt typed since the last request, if any.
         self._reset_at = 0
         self._peak = 0
 
     def reading(
         self, reported: ModelChoice | None = None, left: bool = False, betas_are_off: bool = False
     ) -> MeterReading:
-        """`reported` is the client's word on the model, effort and speed, and `left` that it has exited since."""
-        clock, prefix, count = self.clock, self.prefix, len(self.requests)
-        last = self.requests[-1].usage if self.requests else None
-        choice = merged(clock.choice, reported) if reported else clock.choice
-        coming = clock.next_request(prefix, count, choice, self.busy, betas_are_off)
+        """Sum up the session's present state for pricing.
+
+        `reported` is the model, effort and speed that the client reports. `left` says that the client has exited.
+        """
+        clock = self.clock
+        count = len(self.requests)
+        choice = clock.choice
+        if reported:
+            choice = merged(choice, reported)
+        coming = clock.next_request(self.prefix, count, choice, self.busy, betas_are_off)
+
         touched = coming.touched
-        reply_cached = reply_cached_at_most = 0
-        if prefix.compacted and not clock.sent:  # the summary request keeps the shared part warm
+        reply_cached_at_most = 0
+        if self.prefix.compacted and not clock.sent:
+            # A compaction's summary request keeps the system prompt and the tools in the cache.
             touched = self.compactions.all[-1].started
         elif coming.readable is None and not coming.cache_break:
             reply_cached_at_most = self._reply_that_may_be_cached()
+
+        reply_cached = 0
         if reply_cached_at_most and self.learner.expects_suggestion:
             reply_cached = reply_cached_at_most
             touched = max(touched or 0, self.replied_at or 0) or None
-        cache_break = self._cache_break(coming.cache_break, left or cache_misses.RESUME in self.misses.suspects)
-        model = coming.model or ""
+
+        cache_break = None
+        if not (clock.sent and self.busy):
+            has_exited = left or cache_misses.RESUME in self.misses.suspects
+            cache_break = self._cache_break(coming.cache_break, has_exited)
+
+        ttl = clock.ttl
+        if clock.sent and clock.sent.request.ttl:
+            ttl = clock.sent.request.ttl
+
+        region = ""
+        uncached = False
+        last_start = None
+        if self.requests:
+            last = self.requests[-1]
+            region = last.usage.region
+            uncached = not last.usage.tokens.cached
+            last_start = last.start
+
         return MeterReading(
             model=coming.model,
             fast=coming.fast,
-            region=last.region if last else "",
+            region=region,
             extended=self.extended,
-            prefix=prefix,
+            prefix=self.prefix,
             epoch=self._epoch,
             readable=coming.readable,
             reply_cached=reply_cached,
             reply_cached_at_most=reply_cached_at_most,
-            unsent=round(self._unsent_chars / self.chars_per_token),
+            unsent=self.tokens_in(self._unsent_chars),
             kept=self.compactions.kept,
-            ttl=(clock.sent and clock.sent[0].ttl) or clock.ttl,
-            uncached=last is not None and not last.tokens.cached,
+            ttl=ttl,
+            uncached=uncached,
             touched=touched,
-            last_request=self.requests[-1].start if self.requests else None,
+            last_request=last_start,
             in_flight=clock.sent is not None,
-            cache_break=None if clock.sent and self.busy else cache_break,
+            cache_break=cache_break,
             busy=self.busy,
             requests=count,
             since_reset=count - self._reset_at,
@@ -93,7 +119,7 @@ class Meter:
             misses_in_a_row=self.misses.in_a_row(count),
             in_desktop_app=self.in_desktop_app,
             effort_changed=coming.effort_changed,
-            foreign=bool(model) and not is_claude(model) and not (clock.ttl and self._price_table.model(model)),
+            foreign=self._is_foreign(coming.model),
             interrupted=self.interrupted,
             compactions=len(self.compactions.all),
             peak=0 if coming.cache_break == "model" else self._peak,
@@ -101,8 +127,18 @@ class Meter:
             release=self.release,
         )
 
+    def tokens_in(self, chars: float) -> int:
+        """Estimate how many tokens a text of this length takes on the current model."""
+        return round(chars / self.chars_per_token)
+
+    def _is_foreign(self, model: str | None) -> bool:
+        """Whether the model is another vendor's, with a cache lifetime or a price that we do not know."""
+        if not model or is_claude(model):
+            return False
+        return not (self.clock.ttl and self._price_table.model(model))
+
     def _reply_that_may_be_cached(self) -> int:
-        """A prompt suggestion follows a finished turn at once, and caches its reply."""
+        """The tokens of the last reply, if the client may have cached them by asking for a prompt suggestion."""
         is_finished = self._typed_chars is not None or not (self.busy or self.interrupted)
         if not (self.requests and is_finished) or self.move_made or self.clock.sent:
             return 0
@@ -115,30 +151,36 @@ class Meter:
             return "compacted"
         if by_choice or not self.prefix.context:
             return by_choice
-        if left and () < self.release < _RESUME_HITS_SINCE:
+        if left and self.release and self.release < _RESUME_HITS_SINCE:
             return "resumed"
-        return "rewound" if self.prefix.epoch != self._epoch else None
+        if self.prefix.epoch != self._epoch:
+            return "rewound"
+        return None
 
     def added(self, chars: int, images: int = 0) -> None:
         self._unsent_chars += chars + images * priors.IMAGE * self.chars_per_token
 
     def prompted(self, chars: int) -> None:
-        self.busy, self._typed_chars = True, chars
+        self.busy = True
+        self._typed_chars = chars
         self.added(chars)
 
     def rewound(self, prefix: Prefix) -> None:
-        self.prefix, self._unsent_chars, self.move_made = prefix, 0, "rewind"
+        self.prefix = prefix
+        self._unsent_chars = 0
+        self.move_made = "rewind"
         self.misses.suspects.add(cache_misses.REWIND)
 
     def disproves_rewind(self, tokens: Tokens, before: Prefix) -> bool:
-        """A request carries, or even reads, what the rewind should have dropped."""
+        """Whether a request sent, or read from the cache, tokens that the rewind should have dropped."""
         kept = self.prefix.context or 0
         carried = tokens.context - self._unsent_chars / self.chars_per_token
         is_carried = before.context is not None and carried >= before.context > kept + _LARGEST_PROMPT_EXTRA
         return is_carried or tokens.read >= before.cached > kept
 
     def rewind_undone(self, before: Prefix) -> None:
-        self.prefix, self.move_made = before, None
+        self.prefix = before
+        self.move_made = None
         self.misses.suspects.discard(cache_misses.REWIND)
 
     def compacted(self, boundary: Boundary, at: float | None) -> None:
@@ -146,19 +188,21 @@ class Meter:
         self.clock.history_replaced()
         self._epoch += 1
         self.prefix = Prefix(epoch=self._epoch, compacted=True)
-        self._unsent_chars, self.move_made, self._reset_at = 0, None, len(self.requests)
+        self._unsent_chars = 0
+        self.move_made = None
+        self._reset_at = len(self.requests)
 
     def side_request(self, kind: UnloggedKind, at: float | None, written: int, output: int) -> None:
-        """One that reads the whole conversation."""
+        """Record an estimate for a request that reads the whole conversation but leaves no transcript row."""
         last = self.requests[-1].usage
         tokens = Tokens(last.tokens.cached, written, 0, priors.SIDE_INSTRUCTIONS, output)
         self.unlogged.append(UnloggedRequest(kind, at, Usage(last.model, tokens, last.fast, last.region)))
 
     def pinged(self, at: float, usage: Usage) -> None:
-        self.clock.ping = at, usage
+        self.clock.ping = TimedPing(at, usage)
 
     def revised(self, response: Response) -> None:
-        """Another row of the latest response."""
+        """Take the higher output count from a later row of the latest response."""
         last = self.requests[-1]
         more = response.final.tokens.output - last.usage.tokens.output
         if more > 0:
@@ -167,44 +211,62 @@ class Meter:
                 self.prefix = replace(self.prefix, context=self.prefix.context + more)
 
     def answered(self, response: Response, at: float | None) -> None:
-        """The first row of a new response."""
-        usage, tokens, clock = response.final, response.final.tokens, self.clock
+        """Record a new request, given the first row of its response."""
+        tokens = response.final.tokens
         request = Request(
-            response.id, clock.start_of(response, at), usage, self._typed_chars is not None, self.turn_ended
+            id=response.id,
+            start=self.clock.start_of(response, at),
+            usage=response.final,
+            opens_turn=self._typed_chars is not None,
+            after_idle=self.turn_ended,
         )
         self._compare(request, response)
-        if usage.model != clock.model:
-            self.chars_per_token = self._price_table.chars_per_token(usage.model)
+        self._note_model(response.final.model)
+        self.clock.answered(response, request.start, len(self.requests))
+        self.requests.append(request)
+
+        growth = tokens.context - (self.prefix.context or tokens.context)
+        most_input = round(self._unsent_chars / _DENSEST_CHARS_PER_TOKEN)
+        new_input = max(0, min(growth, most_input))
+        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch, answered=new_input)
+        self.misses.written_5m += tokens.write_5m
+        self._peak = max(self._peak, tokens.context)
+
+        self.misses.suspects.clear()
+        self._unsent_chars = 0
+        self._typed_chars = None
+        self.move_made = None
+        self.compactions.kept = None
+
+    def _note_model(self, model: str) -> None:
+        clock = self.clock
+        if model != clock.model:
+            self.chars_per_token = self._price_table.chars_per_token(model)
             if clock.model is not None:
                 self._peak = 0
                 self.learner.auto_compacted_at(None)
-        if named := (clock.sent and clock.sent[0].model.endswith("[1m]") and clock.sent[0].model) or clock.choice.model:
-            self.extended = named.endswith("[1m]")
-        clock.answered(response, request.start, len(self.requests))
-        self.requests.append(request)
-        earlier = self.prefix.context or tokens.context
-        answered = max(0, min(tokens.context - earlier, round(self._unsent_chars / _DENSEST_CHARS_PER_TOKEN)))
-        self.prefix = Prefix(tokens.context + tokens.output, tokens.cached, self._epoch, answered=answered)
-        self.misses.written_5m += tokens.write_5m
-        self.misses.suspects.clear()
-        self._peak = max(self._peak, tokens.context)
-        self._unsent_chars = 0
-        self._typed_chars = self.move_made = self.compactions.kept = None
+        if clock.sent and clock.sent.request.model.endswith("[1m]"):
+            self.extended = True
+        elif clock.choice.model:
+            self.extended = clock.choice.model.endswith("[1m]")
 
     def _compare(self, request: Request, response: Response) -> None:
-        """Hold a request against the state before it: to learn, and to explain what was not read."""
-        tokens, prefix, index = request.usage.tokens, self.prefix, len(self.requests)
+        """Compare a new request with the state before it, to learn sizes and to explain any cache miss."""
+        tokens = request.usage.tokens
+        prefix = self.prefix
+        index = len(self.requests)
         if prefix.compacted:
             self.compactions.followed_by(request, is_typical=self.move_made is None)
             return
         if self.move_made:
-            self._record(self.move_made, request)
+            self._record_move(self.move_made, request)
         if prefix.context is None:
             if not self.requests:
-                self.learner.first_request(tokens, round(self._unsent_chars / self.chars_per_token))
+                self.learner.first_request(tokens, self.tokens_in(self._unsent_chars))
             self._reset_at = index
             return
-        previous, added = self.requests[-1], tokens.context - prefix.context
+        previous = self.requests[-1]
+        added = tokens.context - prefix.context
         if request.opens_turn:
             self._learn_from_prompt(tokens, previous, added)
         if added >= 0:
@@ -216,39 +278,53 @@ class Meter:
     def _learn_from_prompt(self, tokens: Tokens, previous: Request, added: int) -> None:
         if abs(added) < _LARGEST_PROMPT_EXTRA:
             self.learner.prompt(added)
-        sent, ping = previous.usage.tokens, self.clock.ping
-        was_pinged = ping is not None and ping[0] > (previous.start or 0)  # that caches the reply too
-        if tokens.read >= sent.cached and not (self.move_made or was_pinged):
-            self.learner.warm_prompt(read_the_reply=tokens.read > sent.context)
-            if tokens.read > sent.context:
-                self.side_request("suggestion", self.replied_at, tokens.read - sent.cached, priors.SUGGESTION_OUTPUT)
+        earlier = previous.usage.tokens
+        if tokens.read < earlier.cached or self.move_made:
+            return
+        ping = self.clock.ping
+        if ping is not None and ping.at > (previous.start or 0):
+            # A keep-warm ping caches the last reply too, and must not be mistaken for a prompt suggestion.
+            return
+        read_the_reply = tokens.read > earlier.context
+        self.learner.warm_prompt(read_the_reply)
+        if read_the_reply:
+            self.side_request("suggestion", self.replied_at, tokens.read - earlier.cached, priors.SUGGESTION_OUTPUT)
 
     def _check_for_miss(self, request: Request, previous: Request, response: Response) -> None:
         clock = self.clock
-        if clock.choice.effort not in (None, clock.effort) or (
-            clock.effort and response.effort not in ("", clock.effort)
-        ):
+        chose_other_effort = clock.choice.effort not in (None, clock.effort)
+        used_other_effort = clock.effort and response.effort not in ("", clock.effort)
+        if chose_other_effort or used_other_effort:
             self.misses.suspects.add(cache_misses.EFFORT)
-        if clock.sent and clock.thinks not in (None, clock.sent[0].thinks):
+        if clock.sent and clock.thinks not in (None, clock.sent.request.thinks):
             self.misses.suspects.add(cache_misses.THINKING)
-        idle = None if request.start is None or previous.start is None else request.start - previous.start
-        index, reason = len(self.requests), response.miss_reason
-        rebuild = self.misses.check(index, request, previous, self.prefix, idle, clock.ttl, reason)
+        rebuild = self.misses.check(
+            index=len(self.requests),
+            request=request,
+            previous=previous,
+            prefix=self.prefix,
+            ttl=clock.ttl,
+            api_reason=response.miss_reason,
+        )
         if rebuild is None:
             return
         if rebuild.cause == EXPIRED:
             if not self.move_made:
-                self._record("cold restart", request)
+                self._record_move("cold restart", request)
             self.learner.cold_restart(request.usage.tokens)
         self._epoch += 1
 
-    def _record(self, kind: BilledKind, request: Request) -> None:
-        sent, self.clock.sent = self.clock.sent, None  # the estimate is from before the request
-        stood = self.reading()
-        self.clock.sent = sent
+    def _record_move(self, kind: BilledKind, request: Request) -> None:
+        """Keep a move's first request beside the state that priced the move, to compare bill and estimate."""
+        # A move is priced before its request is sent, so the reading must not see the request in flight.
+        in_flight = self.clock.sent
+        self.clock.sent = None
+        reading = self.reading()
+        self.clock.sent = in_flight
+
+        unsent = 0
         if kind == "handoff":
-            stood = replace(stood, unsent=stood.unsent - round((self._typed_chars or 0) / self.chars_per_token))
-        else:
-            stood = replace(stood, unsent=0)
-        self.billed_moves.append(BilledMove(kind, replace(stood, model=request.usage.model), request))
-        del self.billed_moves[:-_BILLED_MOVES]
+            unsent = reading.unsent - self.tokens_in(self._typed_chars or 0)
+        reading = replace(reading, model=request.usage.model, unsent=unsent)
+        self.billed_moves.append(BilledMove(kind, reading, request))
+        del self.billed_moves[:-_BILLED_MOVES_KEPT]
