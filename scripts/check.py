@@ -1,4 +1,4 @@
-"""Sets up, then runs ruff, mypy, the mod's checks and the tests: python3 -m scripts.check [PYTEST ARGUMENTS]"""
+"""Sets up, then runs the plugin's checks, ruff, mypy and the tests: python3 -m scripts.check [PYTEST ARGUMENTS]"""
 
 import shutil
 import subprocess
@@ -13,7 +13,7 @@ _LINKED = ("rules", "widgets")
 
 
 def folder_for_mypy(checkout: Path, scratch: Path) -> Path:
-    """Where git could make no links, mypy gets a copy with the real folders in their place."""
+    """Where git could make no links, mypy gets a copy of the source with the real folders in their place."""
     if all((checkout / "advisor" / name).is_dir() for name in _LINKED):
         return checkout
     for name in ("advisor", "scripts"):
@@ -25,28 +25,43 @@ def folder_for_mypy(checkout: Path, scratch: Path) -> Path:
     return scratch
 
 
-def _passes(step: list[str]) -> bool:
+def _succeeds(command: list[str], folder: Path = ROOT) -> bool:
+    return subprocess.run(command, cwd=folder).returncode == 0
+
+
+def _python_tool_passes(tool: list[str]) -> bool:
+    command = [environment.program("python"), "-m", *tool]
+    if tool != ["mypy"]:
+        return _succeeds(command)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = folder_for_mypy(ROOT, Path(scratch)) if step == ["mypy"] else ROOT
-        return subprocess.run([environment.program("python"), "-m", *step], cwd=folder).returncode == 0
+        return _succeeds(command, folder_for_mypy(ROOT, Path(scratch)))
 
 
-def _mod_passes() -> bool:
+def _plugin_passes() -> bool:
     npm = shutil.which("npm")
     if npm is None or shutil.which("node") is None:
-        print("Skipped the mod's lint, type-check and tests: they need Node 18 or later.", flush=True)
+        print("Skipped the plugin's lint, type-check and tests: they need Node 18 or later.", flush=True)
         return True
-    lock, stamp = (ROOT / "package-lock.json").read_bytes(), ROOT / "node_modules/installed-from"
-    if not stamp.exists() or stamp.read_bytes() != lock:
-        if subprocess.run([npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=ROOT).returncode:
+    lock_file = (ROOT / "package-lock.json").read_bytes()
+    stamp = ROOT / "node_modules/installed-from"
+    if not stamp.exists() or stamp.read_bytes() != lock_file:
+        if not _succeeds([npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"]):
             return False
-        stamp.write_bytes(lock)
-    return subprocess.run([npm, "test"], cwd=ROOT).returncode == 0
+        stamp.write_bytes(lock_file)
+    return _succeeds([npm, "test"])
+
+
+def main() -> None:
+    environment.prepare(for_development=True)
+    failed = []
+    if not _plugin_passes():
+        failed.append("npm test")
+    for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-q", *sys.argv[1:]]):
+        if not _python_tool_passes(tool):
+            failed.append(" ".join(tool))
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    environment.prepare(for_development=True)
-    steps = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-q", *sys.argv[1:]])
-    failed = [] if _mod_passes() else ["npm test"]
-    failed += [" ".join(step) for step in steps if not _passes(step)]
-    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+    main()

@@ -17,6 +17,7 @@ from advisor.commands import dispatch
 from advisor.widgets.pages import overview
 from scripts import rules_page
 from scripts.environment import ROOT
+from tests.links import link
 from tests.support import busy_day, configure, grow, load_setup, register, spawn
 
 
@@ -24,21 +25,58 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_the_wheel_holds_every_file_under_one_package(tmp_path):
-    source, wanted = tmp_path / "source", set()
-    for folder, place in (("advisor", "advisor"), ("rules", "advisor/rules"), ("widgets", "advisor/widgets")):
-        shutil.copytree(
-            ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", "rules", "widgets")
-        )
-        files = (path for path in (source / folder).rglob("*") if path.is_file())
-        wanted |= {f"{place}/{path.relative_to(source / folder).as_posix()}" for path in files}
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+PLACES_IN_THE_WHEEL = {"advisor": "advisor", "rules": "advisor/rules", "widgets": "advisor/widgets"}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A copy of the source as git leaves it on Windows, where each link is a small text file."""
+    source = tmp_path / "source"
+    left_out = shutil.ignore_patterns("__pycache__", "rules", "widgets")
+    for folder in (*PLACES_IN_THE_WHEEL, "scripts"):
+        shutil.copytree(ROOT / folder, source / folder, ignore=left_out)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
+    for name in ("rules", "widgets"):
+        (source / "advisor" / name).write_text(f"../{name}")
+    return source
+
+
+def build(checkout, kind):
+    code = f"import hatchling.build; hatchling.build.build_{kind}('dist')"
+    subprocess.run([sys.executable, "-c", code], cwd=checkout, check=True)
+    return zipfile.ZipFile(next(checkout.glob("dist/*.whl")))
+
+
+@pytest.mark.parametrize("has_links", [False, True])
+def test_the_wheel_holds_every_file_under_one_package(checkout, has_links):
+    wanted = set()
+    for folder, place in PLACES_IN_THE_WHEEL.items():
+        for path in (checkout / folder).rglob("*"):
+            if path.is_file():
+                wanted.add(f"{place}/{path.relative_to(checkout / folder).as_posix()}")
+    wanted -= {"advisor/rules", "advisor/widgets"}
+    if has_links:
+        for name in ("rules", "widgets"):
+            (checkout / "advisor" / name).unlink()
+            link(checkout / "advisor" / name, checkout / name)
+
+    with build(checkout, "wheel") as wheel:
+        shipped = [name for name in wheel.namelist() if ".dist-info/" not in name]
+    assert sorted(shipped) == sorted(wanted)
+    assert "advisor/plugin/.claude-plugin/plugin.json" in shipped
+
+
+def test_an_editable_install_finds_the_top_level_folders_without_links(checkout, tmp_path):
+    installed = tmp_path / "site-packages"
+    with build(checkout, "editable") as wheel:
+        wheel.extractall(installed)
+    code = (
+        "import site, sys; site.addsitedir(sys.argv[1]); import advisor.rules, advisor.widgets;"
+        "print(*advisor.rules.__path__, *advisor.widgets.__path__, sep='\\n')"
     )
-    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
-        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
+    found = subprocess.check_output([sys.executable, "-I", "-S", "-c", code, installed], text=True)
+    assert found.splitlines() == [str(checkout / "rules"), str(checkout / "widgets")]
 
 
 @pytest.mark.parametrize(("name", "proof"), [("hook", "block"), ("statusline", "cold"), ("status", "spent")])
@@ -89,7 +127,7 @@ def test_the_json_page_gives_every_field(writer, command, name):
 
 
 def test_every_link_leads_somewhere():
-    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for path in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")):
         for name, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]+))?\)", path.read_text(encoding="utf-8")):
             target = path.parent / name
             assert target.exists(), f"{path.name}: {name}"

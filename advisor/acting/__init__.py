@@ -1,1 +1,1 @@
-"""Acting on a session through the mod in advisor/mod."""
+"""Acting on a session through the plugin in advisor/plugin."""
