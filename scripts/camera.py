@@ -6,41 +6,67 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
-_SLACK = 200  # pixels; a headless window's viewport is shorter than the window
+_SPARE_PIXELS = 200  # A headless browser's viewport is shorter than its window.
 
 
-def develop(svgs: list[str], scale: int = 2) -> list[Image.Image]:
-    """All in one page, since starting the browser is the slow part."""
+class Size(NamedTuple):
+    width: int
+    height: int
+
+
+def render(svgs: list[str], scale: int = 2) -> list[Image.Image]:
+    """Draws all the SVGs on one page and cuts them apart, because starting the browser is the slow part."""
+    sizes = [_size(svg) for svg in svgs]
+    window = Size(max(size.width for size in sizes), sum(size.height for size in sizes) + _SPARE_PIXELS)
+    images = []
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "page.html")
+        page.write_text(_html(svgs), encoding="utf-8")
+        with Image.open(_screenshot(page, window, scale)) as whole:
+            top = 0
+            for size in sizes:
+                bottom = top + size.height * scale
+                images.append(whole.crop((0, top, size.width * scale, bottom)))
+                top = bottom
+    return images
+
+
+def _html(svgs: list[str]) -> str:
+    html = '<meta charset="utf-8"><body style="margin:0;font-variant-ligatures:none">'
+    for svg in svgs:
+        size = _size(svg)
+        # The SVG would fetch its fonts from the web. Without those rules it uses the installed font.
+        offline_svg = re.sub(r"@font-face {[^}]*}", "", svg)
+        html += f'<div style="width:{size.width}px;height:{size.height}px;overflow:hidden">{offline_svg}</div>'
+    return html
+
+
+def _screenshot(page: Path, window: Size, scale: int) -> Path:
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if browser is None:
         raise SystemExit("Install Chromium and the Fira Code font first.")
-    sizes = [_size(svg) for svg in svgs]
-    # The font faces point at the web.
-    boxes = [
-        f'<div style="width:{width}px;height:{height}px;overflow:hidden">{re.sub(r"@font-face {[^}]*}", "", svg)}</div>'
-        for svg, (width, height) in zip(svgs, sizes, strict=True)
+    picture = page.with_name("shot.png")
+    flags = [
+        "--headless",
+        "--hide-scrollbars",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--default-background-color=00000000",
+        f"--force-device-scale-factor={scale}",
+        f"--user-data-dir={page.parent}",
+        f"--window-size={window.width},{window.height}",
+        f"--screenshot={picture}",
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        page, shot = Path(folder, "page.html"), Path(folder, "shot.png")
-        body = '<meta charset="utf-8"><body style="margin:0;font-variant-ligatures:none">'
-        page.write_text(body + "".join(boxes), encoding="utf-8")
-        window = f"{max(width for width, _ in sizes)},{sum(height for _, height in sizes) + _SLACK}"
-        flags = ["--headless", "--hide-scrollbars", "--disable-background-networking", "--disable-component-update"]
-        flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        flags += [f"--force-device-scale-factor={scale}", "--default-background-color=00000000"]
-        flags += [f"--user-data-dir={folder}", f"--window-size={window}", f"--screenshot={shot}"]
-        subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
-        with Image.open(shot) as whole:
-            tops = [sum(height for _, height in sizes[:index]) for index in range(len(sizes))]
-            return [
-                whole.crop((0, top * scale, width * scale, (top + height) * scale))
-                for top, (width, height) in zip(tops, sizes, strict=True)
-            ]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium refuses to start as root without this flag.
+    subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
+    return picture
 
 
-def _size(svg: str) -> tuple[int, int]:
+def _size(svg: str) -> Size:
     width, height = re.findall(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg)[0]
-    return round(float(width)), round(float(height))
+    return Size(round(float(width)), round(float(height)))

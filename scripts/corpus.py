@@ -41,8 +41,10 @@ def sessions(folder: Path) -> list[Path]:
 
 
 def walk(path: Path, setup: Setup) -> Iterator[tuple[int, Entry, Session]]:
-    """Each entry's offset, the entry, and the session as it stood before it."""
-    session, tail, offset = Session(path, setup.price_table), Tail(path), 0
+    """Yields each entry's byte offset, the entry, and the session as it stood before that entry."""
+    session = Session(path, setup.price_table)
+    tail = Tail(path)
+    offset = 0
     for entry in tail.read():
         yield offset, entry, session
         session.apply(entry)
@@ -51,17 +53,20 @@ def walk(path: Path, setup: Setup) -> Iterator[tuple[int, Entry, Session]]:
 
 def advice_at(session: Session, now: float, setup: Setup) -> Advice:
     advice = advise(session, now, setup, ExternalFacts(), UserChoices())
-    if failed := [problem for problem in advice.problems if problem.startswith("Rule ")]:
-        raise RuntimeError(f"{session.path}: {failed[0]}")
+    for problem in advice.problems:
+        if problem.startswith("Rule "):
+            raise RuntimeError(f"{session.path}: {problem}")
     return advice
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, ready for the docs."""
+    """Prints a Markdown table, ready for the docs."""
     for cells in chain([head, ["---"] * len(head)], rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print()
 
 
 def percent(part: float, whole: float, digits: int = 0) -> str:
-    return f"{part / whole:.{digits}%}" if whole else "n/a"
+    if not whole:
+        return "n/a"
+    return f"{part / whole:.{digits}%}"

@@ -7,6 +7,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -18,52 +19,95 @@ from scripts import corpus
 from scripts.corpus import percent
 
 
+class Lead(NamedTuple):
+    """The move that was recommended as a prompt was typed."""
+
+    move: str
+    occasion: str
+
+    @property
+    def is_reset(self) -> bool:
+        return self.move != "continue"
+
+
 class Replay(Struct):
-    findings: list[set[str]] = field(default_factory=list)  # after each request, and in the pause that followed it
-    leads: list[tuple[str, str]] = field(default_factory=list)  # as each prompt was typed: the move, and its occasion
+    # For each request, the rules that had a finding after the request or in the pause that followed.
+    findings: list[set[str]] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)
 
 
 def replay(path: Path) -> Replay:
-    setup, seen, change = Setup(), Replay(), None
+    setup = Setup()
+    seen = Replay()
+    cache_changes_at = None
     for _, entry, session in corpus.walk(path, setup):
-        event, requests = entry.event, session.meter.requests
-        goes_on = isinstance(event, events.Response) and bool(requests) and event.id == requests[-1].id
-        is_next = isinstance(event, events.Response | events.Prompt | events.Boundary) and not goes_on
-        if len(requests) > len(seen.findings) and session.last_activity and is_next:
+        event = entry.event
+        requests = session.meter.requests
+        is_same_response = isinstance(event, events.Response) and bool(requests) and event.id == requests[-1].id
+        ends_request = isinstance(event, events.Response | events.Prompt | events.Boundary) and not is_same_response
+        if ends_request and len(requests) > len(seen.findings) and session.last_activity:
             advice = corpus.advice_at(session, session.last_activity, setup)
             seen.findings.append({finding.rule for finding in advice.findings})
-            change = advice.inputs.cache.changes_at
+            cache_changes_at = advice.inputs.cache.changes_at
         if seen.findings and isinstance(event, events.Prompt) and entry.at:
-            while change and change <= entry.at:
-                advice = corpus.advice_at(session, change, setup)
+            while cache_changes_at and cache_changes_at <= entry.at:
+                advice = corpus.advice_at(session, cache_changes_at, setup)
                 seen.findings[-1] |= {finding.rule for finding in advice.findings}
-                change = advice.inputs.cache.changes_at
+                cache_changes_at = advice.inputs.cache.changes_at
             advice = corpus.advice_at(session, entry.at, setup)
-            seen.leads.append((advice.recommendation.move.name, advice.occasion or "no occasion"))
+            seen.leads.append(Lead(advice.recommendation.move.name, advice.occasion or "no occasion"))
     return seen
 
 
-def main() -> None:
-    paths = corpus.sessions(corpus.parser_for(__doc__).parse_args().folder)
-    with ProcessPoolExecutor() as pool:
-        sessions = [each for each in pool.map(replay, paths) if each.findings]
-    requests = [rules for each in sessions for rules in each.findings]
-    leads = [lead for each in sessions for lead in each.leads]
-    counts = (words.count(len(sessions), "session"), words.count(len(requests), "request"))
-    print(f"{', '.join(counts)} and {words.count(len(leads), 'typed prompt')} after the first.\n")
+def _run_lengths(flags: list[bool]) -> list[int]:
+    """Returns the length of each unbroken run of true values."""
+    return [len(list(run)) for flag, run in groupby(flags) if flag]
+
+
+def _print_rules(sessions: list[Replay], request_count: int) -> None:
     rows = []
     for rule in registry.RULES:
-        standing = [[rule in rules for rules in each.findings] for each in sessions]
-        firings = sum(fires for flags in standing for fires, _ in groupby(flags))
-        shares = percent(sum(map(any, standing)), len(sessions)), percent(sum(map(sum, standing)), len(requests), 1)
-        rows.append((f"`{rule}`", firings, *shares))
+        firings = []
+        session_count = 0
+        for session in sessions:
+            runs = _run_lengths([rule in rules for rules in session.findings])
+            firings += runs
+            if runs:
+                session_count += 1
+        share_of_sessions = percent(session_count, len(sessions))
+        share_of_requests = percent(sum(firings), request_count, 1)
+        rows.append((f"`{rule}`", len(firings), share_of_sessions, share_of_requests))
     corpus.print_table(("Rule", "Firings", "Sessions", "Requests"), rows)
-    resets = Counter(lead for lead in leads if lead[0] != "continue")
-    corpus.print_table(("Leads", "On", "Prompts"), ((*lead, count) for lead, count in resets.most_common()))
-    runs = (groupby(each.leads, lambda lead: lead[0] != "continue") for each in sessions)
-    longest = max((len(list(run)) for each in runs for is_reset, run in each if is_reset), default=0)
-    print(f"A reset leads at {percent(resets.total(), len(leads), 1)} of typed prompts, at most {longest} in a row.")
-    print(f"{percent(requests.count(set()), len(requests), 1)} of requests have no finding.")
+
+
+def _print_resets(sessions: list[Replay], prompt_count: int) -> None:
+    resets: Counter[Lead] = Counter()
+    runs = []
+    for session in sessions:
+        resets.update(lead for lead in session.leads if lead.is_reset)
+        runs += _run_lengths([lead.is_reset for lead in session.leads])
+    rows = [(lead.move, lead.occasion, count) for lead, count in resets.most_common()]
+    corpus.print_table(("Leads", "On", "Prompts"), rows)
+    share = percent(resets.total(), prompt_count, 1)
+    print(f"A reset leads at {share} of typed prompts, at most {max(runs, default=0)} in a row.")
+
+
+def main() -> None:
+    arguments = corpus.parser_for(__doc__).parse_args()
+    paths = corpus.sessions(arguments.folder)
+    with ProcessPoolExecutor() as pool:
+        sessions = [each for each in pool.map(replay, paths) if each.findings]
+    request_count = sum(len(each.findings) for each in sessions)
+    prompt_count = sum(len(each.leads) for each in sessions)
+    quiet_count = sum(each.findings.count(set()) for each in sessions)
+
+    print(
+        f"{words.count(len(sessions), 'session')}, {words.count(request_count, 'request')} "
+        f"and {words.count(prompt_count, 'typed prompt')} after the first.\n"
+    )
+    _print_rules(sessions, request_count)
+    _print_resets(sessions, prompt_count)
+    print(f"{percent(quiet_count, request_count, 1)} of requests have no finding.")
 
 
 if __name__ == "__main__":

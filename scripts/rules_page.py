@@ -23,8 +23,9 @@ text below.
 def text() -> str:
     blocks = [_HEAD.rstrip()]
     for name in registry.RULES:
-        paragraphs = registry.documentation(name)
-        blocks += [f"## {name}", *(textwrap.fill(each, 120, break_on_hyphens=False) for each in paragraphs)]
+        blocks.append(f"## {name}")
+        for paragraph in registry.documentation(name):
+            blocks.append(textwrap.fill(paragraph, 120, break_on_hyphens=False))
     return "\n\n".join(blocks) + "\n"
 
 

@@ -8,5 +8,5 @@ from scripts import environment
 
 if __name__ == "__main__":
     environment.prepare(for_development=False)
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the child's to handle
+    signal.signal(signal.SIGINT, lambda *_: None)  # The child process handles Ctrl+C itself.
     sys.exit(subprocess.run([environment.program("session-advisor"), *sys.argv[1:]]).returncode)

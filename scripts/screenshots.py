@@ -4,39 +4,53 @@ import asyncio
 import os
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from advisor.demo import playback
 from advisor.widgets.app import AdvisorApp
 from scripts import camera
 
 FOLDER = Path(__file__).parent.parent / "screenshots"
-NARROW, MEDIUM, WIDE = (45, 30), (80, 24), (120, 28)
-_START = 1_798_207_200.0  # a fixed afternoon, so that the pictures change only when the app does
+NARROW = (45, 30)
+MEDIUM = (80, 24)
+WIDE = (120, 28)
+_START = 1_798_207_200.0  # The time is fixed, so that the pictures change only when the app does.
 _SETTLE_SECONDS = 0.5
 
-# By name: the size, the second of the demo, and the keys to press.
+
+class Still(NamedTuple):
+    size: tuple[int, int]
+    second_of_demo: float
+    keys: str
+
+
+class Frame(NamedTuple):
+    second_of_demo: float
+    keys: str
+    milliseconds_shown: int
+
+
 STILLS = {
-    "warm": (NARROW, 3, ""),
-    "busy": (NARROW, 10, ""),
-    "expiring": (NARROW, 33, ""),
-    "confirm": (NARROW, 33, "space"),
-    "cold": (NARROW, 42, ""),
-    "compacted": (NARROW, 33, "space enter"),
-    "light": (MEDIUM, 33, "t"),
-    "wide": (WIDE, 33, ""),
-    "board": (NARROW, 33, "b"),
-    "rewind": (NARROW, 17, "r"),
-    "brief": (MEDIUM, 42, "h pagedown pagedown"),
-    "graphs": (NARROW, 56, "g"),
+    "warm": Still(NARROW, 3, ""),
+    "busy": Still(NARROW, 10, ""),
+    "expiring": Still(NARROW, 33, ""),
+    "confirm": Still(NARROW, 33, "space"),
+    "cold": Still(NARROW, 42, ""),
+    "compacted": Still(NARROW, 33, "space enter"),
+    "light": Still(MEDIUM, 33, "t"),
+    "wide": Still(WIDE, 33, ""),
+    "board": Still(NARROW, 33, "b"),
+    "rewind": Still(NARROW, 17, "r"),
+    "brief": Still(MEDIUM, 42, "h pagedown pagedown"),
+    "graphs": Still(NARROW, 56, "g"),
 }
-# The second of the demo, the keys to press, and the milliseconds for which the frame stands.
 _FRAMES = (
-    (3, "", 1_500),
-    *((second, "", 700) for second in (7, 9, 11, 13, 17, 21, 24)),
-    (31, "", 1_200),
-    (33, "", 2_800),
-    (33, "space", 3_200),
-    (33, "space enter", 3_500),
+    Frame(3, "", 1_500),
+    *(Frame(second, "", 700) for second in (7, 9, 11, 13, 17, 21, 24)),
+    Frame(31, "", 1_200),
+    Frame(33, "", 2_800),
+    Frame(33, "space", 3_200),
+    Frame(33, "space enter", 3_500),
 )
 
 
@@ -57,9 +71,14 @@ def main() -> None:
         time.tzset()
     FOLDER.mkdir(exist_ok=True)
     for name, still in STILLS.items():
-        camera.develop([asyncio.run(capture(*still))])[0].quantize(256).save(FOLDER / f"{name}.png", optimize=True)
-    first, *rest = camera.develop([asyncio.run(capture(NARROW, second, keys)) for second, keys, _ in _FRAMES], scale=1)
-    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=[each[2] for each in _FRAMES], loop=0)
+        svg = asyncio.run(capture(*still))
+        (image,) = camera.render([svg])
+        image.quantize(256).save(FOLDER / f"{name}.png", optimize=True)
+
+    svgs = [asyncio.run(capture(NARROW, frame.second_of_demo, frame.keys)) for frame in _FRAMES]
+    first, *rest = camera.render(svgs, scale=1)
+    durations = [frame.milliseconds_shown for frame in _FRAMES]
+    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 if __name__ == "__main__":

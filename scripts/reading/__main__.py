@@ -7,7 +7,7 @@ detours  each session in short, to mark its real dead ends in
 whole    prints only how often the latest words are whole, and how well the brief's size is foretold
 """
 
-import json
+import argparse
 import os
 import random
 import shlex
@@ -22,10 +22,10 @@ from advisor.moves.rewind import REWIND
 from scripts import corpus
 from scripts.reading import detours
 from scripts.reading.moments import Moment, in_half, moments_in, spread
+from scripts.reading.sheet import Sheet, write_sheets
 
-_LARGE, _LONG = 100_000, 150_000
-
-Sheet = tuple[dict[str, str], dict[str, str]]  # files by name, and their entry in the key
+_LARGE = 100_000
+_LONG = 150_000
 
 
 def _kind(moment: Moment) -> str:
@@ -34,10 +34,13 @@ def _kind(moment: Moment) -> str:
         return "compaction"
     if inputs.cache.lost_history and inputs.context >= _LARGE // 2:
         return "cold return"
-    return "long session" if inputs.context >= _LONG else ""
+    if inputs.context >= _LONG:
+        return "long session"
+    return ""
 
 
 def _rival_brief(moment: Moment, command: str | None) -> tuple[str, str]:
+    """Returns the author and the text of the brief that ours is compared with."""
     if moment.summary or not command:
         return "summary", moment.summary
     with tempfile.TemporaryDirectory() as home:
@@ -49,47 +52,75 @@ def _rival_brief(moment: Moment, command: str | None) -> tuple[str, str]:
 
 
 def _brief_sheet(moment: Moment, command: str | None) -> Sheet:
-    briefs = [each for each in (("ours", moment.advice.brief.text), _rival_brief(moment, command)) if each[1]]
+    briefs = [("ours", moment.advice.brief.text), _rival_brief(moment, command)]
+    briefs = [(author, text) for author, text in briefs if text]
     random.Random(moment.at).shuffle(briefs)
-    lettered = dict(zip("AB", briefs, strict=False))
-    files = {f"{letter}.md": text for letter, (_, text) in lettered.items()}
-    return files, {"kind": _kind(moment)} | {letter: author for letter, (author, _) in lettered.items()}
+    sheet = Sheet(files={}, key={"kind": _kind(moment)})
+    for letter, (author, text) in zip("AB", briefs, strict=False):
+        sheet.files[f"{letter}.md"] = text
+        sheet.key[letter] = author
+    return sheet
 
 
 def _line_sheet(moment: Moment) -> Sheet:
-    return {"before.md": moment.before, "line.md": moment.advice.prices[COMPACT].command or ""}, {"kind": _kind(moment)}
+    line = moment.advice.prices[COMPACT].command or ""
+    return Sheet(files={"before.md": moment.before, "line.md": line}, key={"kind": _kind(moment)})
 
 
 def _reset_sheet(moment: Moment) -> Sheet:
-    advice, chosen = moment.advice, moment.advice.recommendation
+    advice = moment.advice
+    chosen = advice.recommendation
     said = f"{chosen.move.name.upper()}: {chosen.reason}\nIt loses: {advice.loses(chosen.move)}\n{chosen.command}\n"
     if chosen.move is REWIND and advice.target:
         said += f"Back to before: {advice.target.prompt}\nFiles edited since: {', '.join(advice.target.edited)}\n"
-    kept = {"brief.md": advice.brief.text} if chosen.move is HANDOFF else {"before.md": moment.before}
-    return kept | {"advice.md": said}, {"move": chosen.move.name}
+    files = {"advice.md": said}
+    if chosen.move is HANDOFF:
+        files["brief.md"] = advice.brief.text
+    else:
+        files["before.md"] = moment.before
+    return Sheet(files, key={"move": chosen.move.name})
 
 
 def _print_wholeness(moments: list[Moment]) -> None:
-    large = [(each, each.advice.brief.text) for each in moments if each.advice.inputs.context > _LARGE]
-    whole = sum(all(said in text for said in (*each.prompts, each.reply)) for each, text in large)
-    errors = [abs(each.advice.brief.size / len(text.encode()) - 1) for each, text in large]
+    large = [each for each in moments if each.advice.inputs.context > _LARGE]
+    uncut = sum(each.advice.brief.is_whole for each in large)
+    whole = 0
+    errors = []
+    for moment in large:
+        text = moment.advice.brief.text
+        if all(said in text for said in (*moment.prompts, moment.reply)):
+            whole += 1
+        errors.append(abs(moment.advice.brief.size / len(text.encode()) - 1))
     rows = {
         "Briefs past 100k of context": f"{len(large):,}",
         "The last ten prompts and the last reply are whole": corpus.percent(whole, len(large), 1),
-        "Nothing at all is cut": corpus.percent(sum(each.advice.brief.is_whole for each, _ in large), len(large)),
+        "Nothing at all is cut": corpus.percent(uncut, len(large)),
         "Largest error in the size that was priced": f"{max(errors, default=0):.1%}",
     }
     corpus.print_table(("Measure", "Result"), rows.items())
 
 
-def _write(sheets: list[Sheet], into: Path) -> None:
-    for number, (files, _) in enumerate(sheets, 1):
-        (into / f"{number:02}").mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            (into / f"{number:02}" / name).write_text(text, encoding="utf-8")
-    key = {f"{number:02}": facts for number, (_, facts) in enumerate(sheets, 1)}
-    into.with_name(f"{into.name}-key.json").write_text(json.dumps(key, indent=1), encoding="utf-8")
-    print(f"{len(key)} folders are in {into}")
+def _sheets_of(moments: list[Moment], arguments: argparse.Namespace) -> list[Sheet]:
+    if arguments.what == "resets":
+        at_prompts = [each for each in moments if not each.is_compaction]
+        resets = [each for each in at_prompts if each.advice.recommendation.move is not CONTINUE]
+        chosen = spread(resets, arguments.count, lambda each: each.advice.recommendation.move.name, arguments.seed)
+    else:
+        candidates = [each for each in moments if _kind(each) and each.after]
+        chosen = spread(candidates, arguments.count, _kind, arguments.seed)
+
+    sheets = []
+    for moment in chosen:
+        if arguments.what == "resets":
+            sheet = _reset_sheet(moment)
+        elif arguments.what == "briefs":
+            sheet = _brief_sheet(moment, arguments.rival)
+        else:
+            sheet = _line_sheet(moment)
+        sheet.files["next.md"] = "\n".join(moment.after)
+        sheet.key.update(project=moment.project, session=moment.path.stem, at=str(moment.at))
+        sheets.append(sheet)
+    return sheets
 
 
 def main() -> None:
@@ -100,26 +131,17 @@ def main() -> None:
     parser.add_argument("--half", type=int, choices=(0, 1), help="only that half of the sessions")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rival", metavar="COMMAND", help="given a transcript, prints the brief to set against ours")
-    given = parser.parse_args()
-    paths = [path for path in corpus.sessions(given.folder) if in_half(path, given.half)]
-    if given.what == "detours":
-        _write(list(filter(None, map(detours.sheet, paths))), given.into)
+    arguments = parser.parse_args()
+    paths = [path for path in corpus.sessions(arguments.folder) if in_half(path, arguments.half)]
+    if arguments.what == "detours":
+        sheets = [detours.sheet(path) for path in paths]
+        write_sheets([sheet for sheet in sheets if sheet], arguments.into)
         return
     moments = [each for path in paths for each in moments_in(path)]
-    if given.what == "whole":
+    if arguments.what == "whole":
         _print_wholeness(moments)
-        return
-    if given.what == "resets":
-        led = (each for each in moments if not each.is_compaction and each.advice.recommendation.move is not CONTINUE)
-        chosen = spread(led, given.count, lambda each: each.advice.recommendation.move.name, given.seed)
-        sheets = [_reset_sheet(each) for each in chosen]
     else:
-        chosen = spread((each for each in moments if _kind(each) and each.after), given.count, _kind, given.seed)
-        sheets = [_brief_sheet(each, given.rival) if given.what == "briefs" else _line_sheet(each) for each in chosen]
-    for moment, (files, facts) in zip(chosen, sheets, strict=True):
-        files["next.md"] = "\n".join(moment.after)
-        facts |= {"project": moment.project, "session": moment.path.stem, "at": str(moment.at)}
-    _write(sheets, given.into)
+        write_sheets(_sheets_of(moments, arguments), arguments.into)
 
 
 if __name__ == "__main__":

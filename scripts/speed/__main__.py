@@ -28,7 +28,9 @@ def main() -> None:
 
         def spliced(megabytes: int) -> Path:
             path = bench.folder / f"{megabytes}/projects/long/0a1b2c3d-0000-4000-8000-{megabytes:012}.jsonl"
-            return path if path.exists() else splice.write(path, sessions, megabytes * 1_000_000)
+            if not path.exists():
+                splice.write(path, sessions, megabytes * 1_000_000)
+            return path
 
         def with_large_results() -> Path:
             path = bench.folder / "results/projects/long/0a1b2c3d-0000-4000-8000-000000000001.jsonl"
@@ -41,7 +43,7 @@ def main() -> None:
             "commands": lambda: commands.against_status_line(bench, peer, spliced(100)),
             "results": lambda: commands.large_results(bench, peer, with_large_results()),
             "report": lambda: commands.report(bench, peer, root),
-            "gigabyte": lambda: commands.gigabyte(bench, *both().values()),
+            "gigabyte": lambda: commands.gigabyte(bench, spliced(100), spliced(1_000)),
             "frame": lambda: app.first_frame(bench, both()),
             "following": lambda: chain.from_iterable(app.following(bench, *each) for each in both().items()),
             "board": lambda: app.board(bench, sessions),

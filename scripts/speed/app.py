@@ -1,4 +1,4 @@
-"""The app, timed by what reaches the terminal."""
+"""Times the app by when its text reaches the terminal."""
 
 import contextlib
 import json
@@ -37,8 +37,11 @@ app.show(monitor)
 """
 _FIRST_FRAME = "(?i)reading"
 _LOADED = r"\$[\d,.]+ spent"
-_APPENDS, _IDLE_SECONDS, _DAY_SPEED = 60, 60, 720
-_LIVE, _OLD = 20, 5_000
+_APPENDS = 60
+_IDLE_SECONDS = 60
+_DAY_SPEED = 720
+_LIVE = 20
+_OLD = 5_000
 
 
 def first_frame(bench: Bench, transcripts: dict[str, Path]) -> Iterator[Result]:
@@ -56,7 +59,7 @@ def first_frame(bench: Bench, transcripts: dict[str, Path]) -> Iterator[Result]:
             ours.append(seconds_until(_FIRST_FRAME, [bench.advisor], bench.fresh_environment(root)))
             empty.append(seconds_until(_FIRST_FRAME, [bench.python, "-c", _EMPTY_APP], bench.fresh_environment(root)))
         yield Result.ratio(f"First frame, {name}", median(ours), median(empty), "an empty Textual app")
-        bench.run([bench.advisor, "status", str(path)], root)  # stores the checkpoint
+        bench.run([bench.advisor, "status", str(path)], root)  # This run stores the checkpoint.
         resumed = [seconds_until(_LOADED, [bench.advisor], bench.environment(root)) for _ in range(9)]
         yield Result.time(f"Advice on screen, {name}, from a checkpoint", median(resumed))
 
@@ -76,8 +79,9 @@ def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
 
 
 def day(bench: Bench) -> Iterator[Result]:
-    """A turn each hour, so that the countdown, the warning and the expiry all come round."""
-    root, began = bench.folder / "day", time.time()
+    """Measures memory over a sped-up day. Each hour has a turn, a countdown, a warning and an expiry."""
+    root = bench.folder / "day"
+    began = time.time()
     writer = Writer(root / "projects/shop/day.jsonl", began, startup=150_000)
     writer.turn("Begin.")
     command = [bench.python, "-c", _ON_A_FAST_CLOCK, str(writer.path), str(began), str(_DAY_SPEED)]
@@ -102,14 +106,15 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
     writer = Writer(root / "projects/live/followed.jsonl", time.time(), startup=100_000)
     writer.turn("Begin.")
     (root / "sessions").mkdir()
-    for path in (writer.path, *(Path(shutil.copy(each, writer.path.parent)) for each in largest)):
+    copies = [Path(shutil.copy(each, writer.path.parent)) for each in largest]
+    for path in (writer.path, *copies):
         entry = {"pid": os.getpid(), "sessionId": path.stem, "cwd": "live"}
         (root / f"sessions/{path.stem}.json").write_text(json.dumps(entry))
     with _app(bench, root, str(writer.path)) as screen:
         live = f"{len(largest) + 1} live sessions"
         screen.await_text(_LOADED)
         screen.press(b"b")
-        screen.await_text(live)  # only the board says when all of them have been read
+        screen.await_text(live)  # Only the board says when every session has been read.
         screen.press(b"q")
         work = f"{live} among {_OLD:,}"
         yield Result.time(f"Append to screen, {work}, p95", _append_p95(screen, writer))
@@ -131,7 +136,7 @@ def _app(bench: Bench, root: Path, *arguments: str) -> contextlib.AbstractContex
 def _append_p95(screen: Terminal, writer: Writer) -> float:
     delays = []
     for _ in range(_APPENDS):
-        screen.pass_time(0.37)  # out of step with the app's tick
+        screen.pass_time(0.37)  # An odd pause keeps the appends out of step with the app's tick.
         writer.at = time.time() - 8
         began = time.perf_counter()
         writer.turn("Look at the next file, please.", 2_000)

@@ -1,4 +1,4 @@
-"""A wheel install in a scratch folder, and the running of programs there."""
+"""Installs the wheel in a scratch folder, and times programs there."""
 
 import os
 import shutil
@@ -31,17 +31,17 @@ class Bench:
         subprocess.run([sys.executable, "-m", "build", "--outdir", wheels, ROOT], check=True, capture_output=True)
         venv.create(self.folder / "venv", with_pip=True, symlinks=True)
         pinned = ["--constraint", str(ROOT / "constraints.txt"), *map(str, wheels.glob("*.whl"))]
-        # Isolated, or with the checkout on PYTHONPATH pip takes the program for installed.
+        # Without -I, a checkout on PYTHONPATH would make pip think that the program is already installed.
         subprocess.run([self.python, "-I", "-m", "pip", "install", *pinned], check=True, capture_output=True)
 
     def install_peer(self, binary: Path) -> str:
-        """npm unpacks it without its execute bit, which ccusage's launcher sets on first use."""
+        """Copies ccusage's binary and makes the copy executable, because npm unpacks it without that bit."""
         copy = Path(shutil.copy(binary, self.folder))
         copy.chmod(0o755)
         return str(copy)
 
     def fresh_environment(self, root: Path) -> dict[str, str]:
-        """An empty home each time, so that neither program has seen any transcript before."""
+        """Empties the scratch home, so that neither program has seen any transcript before."""
         home = self.folder / "home"
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
@@ -53,8 +53,11 @@ class Bench:
         return scratch | {"PATH": os.defpath, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
 
     def run(self, command: list[str], root: Path, stdin: str = "", again: bool = False) -> Ran:
-        """`again` keeps what the run before it stored."""
-        environment = self.environment(root) if again else self.fresh_environment(root)
+        """Runs and times a command. With `again`, the command finds what the previous run stored."""
+        if again:
+            environment = self.environment(root)
+        else:
+            environment = self.fresh_environment(root)
         began = time.perf_counter()
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=self.folder, text=True) as process:
@@ -68,5 +71,7 @@ class Bench:
             seconds = usage.ru_utime + usage.ru_stime
         if status:
             raise SystemExit(f"{' '.join(command)} failed")
-        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak_bytes = usage.ru_maxrss
+        if sys.platform != "darwin":
+            peak_bytes *= 1024  # Linux reports kilobytes, and macOS reports bytes.
         return Ran(seconds, peak_bytes / 1e6, output)

@@ -1,4 +1,4 @@
-"""The commands, each in turn with the peer's nearest one."""
+"""Times each of our commands in turn with the nearest command of ccusage, the peer."""
 
 import json
 import time
@@ -20,7 +20,7 @@ _SESSION_REPORT = "ccusage's session report"
 
 class Command(NamedTuple):
     arguments: list[str]
-    proof: str  # what it must print: a hook that fails is silent, and would look fast
+    proof: str  # The command must print this text, because a hook that fails is silent and would look fast.
 
 
 class Visits(NamedTuple):
@@ -123,7 +123,7 @@ def _median(runs: list[Ran]) -> float:
 
 
 def _client_input(bench: Bench, transcript: Path) -> str:
-    """It serves both a status line and a hook."""
+    """Returns JSON that serves as the input of both a status line and a hook."""
     given = {
         "session_id": transcript.stem,
         "transcript_path": str(transcript),

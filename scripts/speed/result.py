@@ -1,4 +1,4 @@
-"""One row of the table."""
+"""One row of the table that the speed benchmark prints."""
 
 from typing import NamedTuple
 

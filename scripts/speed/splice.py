@@ -15,7 +15,7 @@ from advisor.transcript import fields
 from advisor.transcript.events import Place
 
 _LONGEST_PAUSE = 600
-ENDED_AGO = 2 * 3600  # so that the cache is cold, and the guard has all its work to do
+ENDED_AGO = 2 * 3600  # The transcript ends this many seconds ago, so the cache is cold and the guard does all its work.
 _RECENT = (2, 1, 100)
 
 
@@ -34,11 +34,13 @@ def with_large_results(sessions: list[Path]) -> list[Path]:
 
 
 def write(path: Path, sessions: list[Path], size: int) -> Path:
-    """It is made of whole sessions, so it runs a little over `size`."""
-    chosen, total = [], 0
+    """Writes a transcript of whole sessions, which therefore runs a little over `size` bytes."""
+    chosen = []
+    total = 0
     for session in cycle(sessions):
         chosen.append(session)
-        if (total := total + session.stat().st_size) >= size:
+        total += session.stat().st_size
+        if total >= size:
             break
     lengths = {session: sum(pause for _, pause in _rows(session)) for session in set(chosen)}
     clock = time.time() - ENDED_AGO - sum(lengths[session] for session in chosen)
@@ -62,28 +64,37 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
 
 @contextlib.contextmanager
 def restored(path: Path) -> Iterator[None]:
-    """Takes off whatever is appended meanwhile."""
+    """Cuts the file back to its present size when the block ends."""
     size = path.stat().st_size
     yield
     os.truncate(path, size)
 
 
 def _rows(session: Path) -> Iterator[tuple[dict[str, Any], float]]:
-    """Each with the pause before it."""
-    previous = None
+    """Yields each row of a transcript with the seconds that passed before that row."""
+    latest = 0.0
     with session.open("rb") as file:
         for line in file:
-            with contextlib.suppress(ValueError):
+            try:
                 row = msgspec.json.decode(line, type=dict[str, Any])
-                at = fields.moment(fields.name(row.get("timestamp"))) or previous
-                yield row, min(_LONGEST_PAUSE, max(0, at - previous)) if at and previous else 0
-                previous = max(at or 0, previous or 0) or None
+                at = fields.moment(fields.name(row.get("timestamp"))) or latest
+            except ValueError:
+                continue
+            pause = 0.0
+            if latest and at > latest:
+                pause = min(_LONGEST_PAUSE, at - latest)
+            yield row, pause
+            latest = max(at, latest)
 
 
 def _rekey(row: dict[str, Any], suffix: str) -> None:
-    """Or a session's second copy would be dropped as a repeat."""
-    nested = fields.dig(row, "data", "message", "message")
-    for holder, keys in ((row, ("uuid", "parentUuid", "requestId")), (row.get("message"), ("id",)), (nested, ("id",))):
-        for key in keys:
-            if isinstance(holder, dict) and isinstance(holder.get(key), str):
-                holder[key] += suffix
+    """Gives a row new ids. Otherwise the reader would drop a session's second copy as a repeat."""
+    for key in ("uuid", "parentUuid", "requestId"):
+        _add_suffix(row, key, suffix)
+    _add_suffix(row.get("message"), "id", suffix)
+    _add_suffix(fields.dig(row, "data", "message", "message"), "id", suffix)
+
+
+def _add_suffix(holder: object, key: str, suffix: str) -> None:
+    if isinstance(holder, dict) and isinstance(holder.get(key), str):
+        holder[key] += suffix

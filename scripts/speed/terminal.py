@@ -30,9 +30,11 @@ class Terminal:
         os.write(self._screen, keys)
 
     def await_text(self, pattern: str, patience: float = 120) -> None:
-        deadline, written = time.monotonic() + patience, b""
+        deadline = time.monotonic() + patience
+        written = b""
         while not re.search(pattern, _CODES.sub(b"", written).decode(errors="replace"), re.DOTALL):
-            if not (more := self._read(deadline)):
+            more = self._read(deadline)
+            if not more:
                 raise SystemExit(f"The screen never showed {pattern}")
             written = written[-50_000:] + more
 
@@ -43,7 +45,12 @@ class Terminal:
 
     def _read(self, deadline: float) -> bytes:
         left = deadline - time.monotonic()
-        return os.read(self._screen, 1 << 16) if left > 0 and select.select([self._screen], [], [], left)[0] else b""
+        if left <= 0:
+            return b""
+        readable, _, _ = select.select([self._screen], [], [], left)
+        if not readable:
+            return b""
+        return os.read(self._screen, 65_536)
 
 
 @contextlib.contextmanager
