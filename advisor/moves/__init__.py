@@ -1,1 +1,1 @@
-"""The moves, one a file, and their prices. Pure: time is an argument."""
+"""The moves that a user can make, one in each file, and their prices. Nothing here reads a file or the clock."""

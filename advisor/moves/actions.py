@@ -1,9 +1,9 @@
-"""What carrying out a move comes to. These same values are sent to the plugin.
+"""The actions that carry out the moves. The plugin receives these same values.
 
 Each action has:
 - a `tag`, which is its name in the plugin's protocol and its verb in `session-advisor do`;
 - `text`, which a person would type to do the same without the plugin;
-- `done`, which is said once it has been carried out.
+- `done`, which is said once the action has been carried out.
 """
 
 from typing import ClassVar, get_args
@@ -29,8 +29,9 @@ class Compact(_Action, frozen=True, tag="compact"):
 
 class Handoff(_Action, frozen=True, tag="handoff"):
     session: str
-    title: str  # the new session keeps it
-    brief: str = ""  # laying it out is slow, so it is filled in only when the order is given
+    # The title and the brief are filled in only when the order is given, because writing the brief is slow.
+    title: str = ""  # The new session keeps the old session's title.
+    brief: str = ""
 
     done: ClassVar[str] = "Handed off: the new session starts from the brief."
 
@@ -50,7 +51,7 @@ class Clear(_Action, frozen=True, tag="clear"):
 class Rewind(_Action, frozen=True, tag="rewind"):
     """Goes back to just before a prompt."""
 
-    row: str  # the uuid of that prompt's row
+    row: str  # The uuid of the transcript row that holds the prompt.
     prompt: str
     prompts_dropped: int
     # Where this is set, the plugin only opens Claude Code's own rewind menu, and shows this text.
@@ -66,7 +67,7 @@ class Rewind(_Action, frozen=True, tag="rewind"):
 class Ping(_Action, frozen=True, tag="warm"):
     """Reads the conversation from the cache, which starts the cache's lifetime again."""
 
-    send_by: float = 0  # after this time it would miss the cache, so it is not sent or retried
+    send_by: float = 0  # After this time the ping would miss the cache, so it is not sent or retried.
     prompt: str = "This only keeps the prompt cache warm. Answer with a full stop."
 
     done: ClassVar[str] = "Pinged the cache."
@@ -85,4 +86,7 @@ def verb(action_type: type[Action]) -> str:
 
 
 def type_of(stored_verb: str) -> type[Action] | None:
-    return next((each for each in ACTION_TYPES if verb(each) == stored_verb), None)
+    for action_type in ACTION_TYPES:
+        if verb(action_type) == stored_verb:
+            return action_type
+    return None

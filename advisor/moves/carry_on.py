@@ -1,4 +1,4 @@
-"""Send the next prompt as it is."""
+"""The continue move: send the next prompt and change nothing."""
 
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect
 from advisor.pricing.inputs import PricingInputs
@@ -6,11 +6,11 @@ from advisor.pricing.request_tokens import Biller
 
 
 def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect:
-    return MoveEffect(_requests, inputs.context, inputs.left_to_reread, None)
+    return MoveEffect(_requests, context_after=inputs.context, reread=inputs.left_to_reread, action=None)
 
 
 def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
     return (LabelledRequest(NEXT_REQUEST, biller.next_request()),)
 
 
-CONTINUE = Move("continue", "Nothing, though a long context weakens answers.", _effect)
+CONTINUE = Move(name="continue", loses="Nothing, though a long context weakens answers.", effect=_effect)

@@ -1,4 +1,4 @@
-"""Start a new conversation."""
+"""The clear move: start a new, empty conversation."""
 
 from advisor.moves.actions import Action, Clear
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
@@ -10,18 +10,28 @@ RESUME = "/resume brings this conversation back."
 
 
 def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> MoveEffect | Unavailable:
-    """`carried` tokens go along."""
+    """The effect of starting a new conversation that opens with `carried` tokens from the old one."""
     if not (inputs.reading.requests or inputs.reading.compactions):
         return Unavailable("The conversation is empty.")
 
     def requests(biller: Biller) -> tuple[LabelledRequest, ...]:
-        return (LabelledRequest(NEXT_REQUEST, biller.fresh_request(biller.size_of(Prefix()) + carried)),)
+        context = biller.size_of(Prefix()) + carried
+        return (LabelledRequest(NEXT_REQUEST, biller.fresh_request(context)),)
 
-    return MoveEffect(requests, inputs.estimates.likely.startup + carried, inputs.estimates.reread, action)
+    context_after = inputs.estimates.likely.startup + carried
+    return MoveEffect(requests, context_after=context_after, reread=inputs.estimates.reread, action=action)
 
 
 def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
-    return fresh_start(inputs, 0, Clear())
+    return fresh_start(inputs, carried=0, action=Clear())
 
 
-CLEAR = Move("clear", "The whole conversation.", _effect, Clear, RESUME, drops_running_work=True, suits="if done")
+CLEAR = Move(
+    name="clear",
+    loses="The whole conversation.",
+    effect=_effect,
+    action_type=Clear,
+    recovery=RESUME,
+    drops_running_work=True,
+    suits="if done",
+)

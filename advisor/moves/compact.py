@@ -1,4 +1,4 @@
-"""Have Claude summarise the conversation, and go on from the summary."""
+"""The compact move: have Claude summarise the conversation, and go on from the summary."""
 
 from advisor.moves.actions import Compact
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
@@ -12,7 +12,7 @@ def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> Move
     if inputs.reading.prefix.context is None:
         return Unavailable("There is nothing new to compact.")
     action = Compact(materials.compact_instructions)
-    return MoveEffect(_requests, biller.after_compaction, inputs.estimates.reread, action)
+    return MoveEffect(_requests, context_after=biller.after_compaction, reread=inputs.estimates.reread, action=action)
 
 
 def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
@@ -21,9 +21,9 @@ def _requests(biller: Biller) -> tuple[LabelledRequest, ...]:
 
 
 COMPACT = Move(
-    "compact",
-    "Exact wording, old results and some constraints.",
-    _effect,
-    Compact,
+    name="compact",
+    loses="Exact wording, old results and some constraints.",
+    effect=_effect,
+    action_type=Compact,
     recovery="The transcript keeps it all, and Claude can search it.",
 )

@@ -1,4 +1,4 @@
-"""Start a new conversation from a brief that quotes this one."""
+"""The handoff move: start a new conversation from a brief that quotes the current one."""
 
 from advisor.moves.actions import Handoff
 from advisor.moves.clear import RESUME, fresh_start
@@ -8,16 +8,16 @@ from advisor.pricing.request_tokens import Biller
 
 
 def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
-    tokens = round(materials.brief.size / inputs.chars_per_token)
-    return fresh_start(inputs, tokens, Handoff(materials.session_id, materials.title))
+    brief_tokens = round(materials.brief.size / inputs.chars_per_token)
+    return fresh_start(inputs, carried=brief_tokens, action=Handoff(materials.session_id))
 
 
 HANDOFF = Move(
-    "handoff",
-    "Tool output, the text of files, and whatever the brief marks as cut.",
-    _effect,
-    Handoff,
-    RESUME,
+    name="handoff",
+    loses="Tool output, the text of files, and whatever the brief marks as cut.",
+    effect=_effect,
+    action_type=Handoff,
+    recovery=RESUME,
     drops_running_work=True,
     suits="keeps less",
 )

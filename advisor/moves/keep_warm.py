@@ -1,4 +1,4 @@
-"""Ping the cache before each expiry: through a stated absence, or else once."""
+"""The keep-warm move: ping the cache before each expiry until the user is due back, or once if they gave no time."""
 
 from advisor import words
 from advisor.moves.actions import Ping
@@ -9,7 +9,8 @@ from advisor.pricing.request_tokens import Biller
 
 
 def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
-    ttl, reason = inputs.cache.ttl, ping_costs.why_unavailable(inputs)
+    ttl = inputs.cache.ttl
+    reason = ping_costs.why_unavailable(inputs)
     if reason or ttl is None:
         return Unavailable(reason or "")
     pings = ping_costs.pings_to_cover(inputs) or 1
@@ -18,9 +19,17 @@ def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> Move
         all_pings = LabelledRequest(words.count(pings, "ping"), biller.ping(), pings)
         return all_pings, LabelledRequest(NEXT_REQUEST, biller.next_request())
 
-    due = inputs.idle_compaction_at
-    caveat = f"But Claude Code may compact it by itself at {words.clock(due)}, pinged or not." if due else ""
-    return MoveEffect(requests, inputs.context, inputs.left_to_reread, Ping(), pings * ping_costs.period(ttl), caveat)
+    caveat = ""
+    if inputs.idle_compaction_at:
+        caveat = f"But Claude Code may compact it by itself at {words.clock(inputs.idle_compaction_at)}, pinged or not."
+    return MoveEffect(
+        requests,
+        context_after=inputs.context,
+        reread=inputs.left_to_reread,
+        action=Ping(),
+        extends_cache=pings * ping_costs.period(ttl),
+        caveat=caveat,
+    )
 
 
-KEEP_WARM = Move("keep warm", "Nothing.", _effect, Ping)
+KEEP_WARM = Move(name="keep warm", loses="Nothing.", effect=_effect, action_type=Ping)

@@ -1,4 +1,4 @@
-"""What defines a move, and what it is given to plan with."""
+"""The types that define a move: what a move is given, and the effect that it returns."""
 
 from collections.abc import Callable
 
@@ -15,6 +15,8 @@ NEXT_REQUEST = "next request"
 
 
 class RewindTarget(Struct, frozen=True):
+    """An earlier prompt that a rewind could go back to."""
+
     id: str
     turn: int
     prompt: str
@@ -22,19 +24,18 @@ class RewindTarget(Struct, frozen=True):
     prefix: Prefix
     context_after: int
     usd: float | None
-    shed: int
-    cached: bool
-    edited: tuple[str, ...]  # since that prompt
+    shed: int  # The tokens that the rewind removes from the context.
+    cached: bool  # The conversation before the prompt is still in the cache.
+    edited: tuple[str, ...]  # The files that were edited since the prompt.
     crosses_commit: bool
-    prompts_dropped: int  # this one and all later ones
-    may_have_edits: bool  # Claude or a subagent may have changed files since
+    prompts_dropped: int  # The count covers the target prompt and all later ones.
+    may_have_edits: bool  # Claude or a subagent may have changed files since the prompt.
 
 
 class Materials(Struct, frozen=True):
-    """What moves take from the conversation itself."""
+    """The text and the rewind target that moves take from the conversation."""
 
     session_id: str = ""
-    title: str = ""
     brief: Brief = Brief()
     compact_instructions: str = ""
     target: RewindTarget | None = None
@@ -47,14 +48,15 @@ class LabelledRequest(Struct, frozen=True):
 
 
 class MoveEffect(Struct, frozen=True):
-    """A move as it would go in this session."""
+    """What a move would do in this session."""
 
-    requests: Callable[[Biller], tuple[LabelledRequest, ...]]  # the last is the next ordinary one, input side only
+    # The last request in the list is the user's next ordinary request, counted without its output.
+    requests: Callable[[Biller], tuple[LabelledRequest, ...]]
     context_after: int
-    reread: float
+    reread: float  # The tokens that Claude is expected to read again after the move.
     action: Action | None
-    extends_cache: float = 0  # seconds
-    caveat: str = ""  # to what it loses
+    extends_cache: float = 0  # The move keeps the cache for this many more seconds.
+    caveat: str = ""  # The caveat is appended to the move's "Loses" text.
 
 
 class Unavailable(Struct, frozen=True):
@@ -65,10 +67,10 @@ class Move(Struct, frozen=True, eq=False):
     name: str
     loses: str
     effect: Callable[[PricingInputs, Biller, Materials], MoveEffect | Unavailable]
-    action_type: type[Action] | None = None  # None only for continuing, which needs no action
-    recovery: str = ""  # how to get back what it loses; empty if it forgets nothing
+    action_type: type[Action] | None = None  # Only the continue move has no action.
+    recovery: str = ""  # How to get back what the move loses. It is empty if the move forgets nothing.
     drops_running_work: bool = False
-    suits: str = ""  # two words on why it may not lead although it is cheaper
+    suits: str = ""  # Two words, such as "if done", that explain why a cheaper move may not be recommended.
 
     def __repr__(self) -> str:
         return self.name

@@ -4,24 +4,27 @@ import math
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor.baseline import priors
 from advisor.moves.actions import Action
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import LabelledRequest, Materials, Move, MoveEffect, Unavailable
+from advisor.pricing.estimates import Sizes
 from advisor.pricing.future_cost import Horizon
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import Biller
 from advisor.usage import Tokens
 
-# What a reset's minutes count for in choosing when to make it. It is on no bill and in no saving that is shown.
+# A reset takes the user's time, which is valued at this amount when choosing the moment for the reset.
+# The amount is never part of a price or a saving that is shown.
 INTERRUPTION_USD = 0.30
 
 
 class PricedMove(Struct, frozen=True):
     move: Move
-    unavailable: str | None = None  # why
+    unavailable: str | None = None  # The reason why the move cannot be made, if there is one.
     requests: tuple[LabelledRequest, ...] = ()
     context_after: int | None = None
     reread: float = 0
@@ -33,10 +36,10 @@ class PricedMove(Struct, frozen=True):
     usd_high: float | None = None
     usd_warm: float | None = None
     usd_cold: float | None = None
-    usd_expected: float | None = None  # allowing for a reply that comes after expiry
+    usd_expected: float | None = None  # The price, allowing for the chance that the user replies after the expiry.
     reread_usd: float = 0
-    usd_per_request: float = 0  # to carry what it leaves, warm
-    horizon_usd: float | None = None
+    usd_per_request: float = 0  # What each later warm request pays for the context that the move leaves.
+    horizon_usd: float | None = None  # The expected cost of the move and of the whole rest of the session.
 
     @property
     def tokens(self) -> Tokens:
@@ -48,7 +51,7 @@ class PricedMove(Struct, frozen=True):
 
 
 class MovePrices:
-    """`prices[move]` is that move, priced when it is first asked for."""
+    """The prices of all moves at one moment. `prices[move]` works out a move's price on first use."""
 
     def __init__(
         self, inputs: PricingInputs, materials: Materials | None = None, known: Iterable[PricedMove] = ()
@@ -64,92 +67,129 @@ class MovePrices:
         return self._priced[move]
 
     def saving(self, move: Move, over: Move = CONTINUE) -> float | None:
-        ours, theirs = self[move].horizon_usd, self[over].horizon_usd
-        return None if ours is None or theirs is None else theirs - ours
+        cost = self[move].horizon_usd
+        other_cost = self[over].horizon_usd
+        if cost is None or other_cost is None:
+            return None
+        return other_cost - cost
 
     def upfront(self, move: Move) -> float | None:
-        """Its own requests, without the next ordinary one."""
-        tariff, priced = self.inputs.tariff, self[move]
+        """The cost of the move's own requests, without the user's next ordinary request."""
+        tariff = self.inputs.tariff
+        priced = self[move]
         if tariff is None or priced.unavailable:
             return None
         return sum(tariff.cost(request.tokens) * request.times for request in priced.requests[:-1])
 
     def shed(self, move: Move) -> int:
+        """The tokens that the move removes from the context."""
         after = self[move].context_after
-        return 0 if after is None else self.inputs.context - after
+        if after is None:
+            return 0
+        return self.inputs.context - after
 
     def break_even(self, move: Move) -> int | None:
-        """The warm requests after which it has cost less than continuing now would. None if never."""
-        ours, theirs = self[move], self[CONTINUE]
-        if move is CONTINUE or ours.usd is None or theirs.usd is None:
+        """The number of warm requests after which the move has cost less than continuing. None means never."""
+        priced = self[move]
+        continuing = self[CONTINUE]
+        if move is CONTINUE or priced.usd is None or continuing.usd is None:
             return None
-        extra = ours.usd + ours.reread_usd - theirs.usd - theirs.reread_usd
-        gain = theirs.usd_per_request - ours.usd_per_request
-        if gain > 0:
-            return max(0, math.ceil(extra / gain))
-        return 0 if extra < 0 and gain == 0 else None
+        extra_usd = priced.usd + priced.reread_usd - continuing.usd - continuing.reread_usd
+        gain_per_request = continuing.usd_per_request - priced.usd_per_request
+        if gain_per_request > 0:
+            return max(0, math.ceil(extra_usd / gain_per_request))
+        if gain_per_request == 0 and extra_usd < 0:
+            return 0
+        return None
 
     def is_ripe(self, move: Move, after_growth: float = 0) -> bool:
-        """Whether a reset that could as well be made later is best made now."""
-        ours, theirs = self[move], self[CONTINUE]
-        if self.horizon is None or ours.usd_expected is None or theirs.usd_expected is None:
-            return ours.unavailable is None
-        shed = self.shed(move) + after_growth - (ours.reread - theirs.reread)
-        extra = ours.usd_expected + ours.reread_usd - theirs.usd_expected - theirs.reread_usd
-        if ours.usd_expected > theirs.usd_expected:  # one that costs less even now has nothing to wait for
-            extra += INTERRUPTION_USD
-        return self.horizon.gain_from_acting_now(self.inputs.context, shed) >= extra
+        """Whether making a reset now is cheaper than making the same reset later."""
+        priced = self[move]
+        continuing = self[CONTINUE]
+        if self.horizon is None or priced.usd_expected is None or continuing.usd_expected is None:
+            return priced.unavailable is None
+        shed = self.shed(move) + after_growth - (priced.reread - continuing.reread)
+        extra_usd = priced.usd_expected + priced.reread_usd - continuing.usd_expected - continuing.reread_usd
+        # A reset that is already cheaper than continuing gains nothing by waiting, so its interruption is not counted.
+        if priced.usd_expected > continuing.usd_expected:
+            extra_usd += INTERRUPTION_USD
+        return self.horizon.gain_from_acting_now(self.inputs.context, shed) >= extra_usd
 
     def cost_of_keeping(self, tokens: float) -> float | None:
-        """For the rest of the session."""
+        """The cost of keeping `tokens` in the context for the rest of the session."""
         if self.horizon is None:
             return None
         return tokens * self.horizon.carry(self.inputs.context) * self.horizon.mean_requests
 
     @property
     def cold_extra(self) -> float | None:
-        """What the next request costs more if the cache is lost."""
+        """How much more the next request costs if the cache is lost."""
         priced = self[CONTINUE]
-        return None if priced.usd_cold is None or priced.usd_warm is None else priced.usd_cold - priced.usd_warm
+        if priced.usd_cold is None or priced.usd_warm is None:
+            return None
+        return priced.usd_cold - priced.usd_warm
 
     def _price(self, move: Move) -> PricedMove:
-        inputs, cache, estimates = self.inputs, self.inputs.cache, self.inputs.estimates
-        biller, tariff, horizon = Biller(inputs, estimates.likely, cache.is_warm), inputs.tariff, self.horizon
+        inputs = self.inputs
+        biller = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm)
         effect = move.effect(inputs, biller, self.materials)
         if isinstance(effect, Unavailable):
-            return PricedMove(move, effect.why)
-        requests, after, reread = effect.requests(biller), effect.context_after, effect.reread
-        if tariff is None or horizon is None:
-            return PricedMove(move, None, requests, after, reread, effect.action, effect.caveat, effect.extends_cache)
-
-        def cost(biller: Biller) -> float:
-            return sum([tariff.cost(request.tokens) * request.times for request in effect.requests(biller)])
-
-        usd, chance, rates = cost(biller), inputs.reply_chance_with(effect.extends_cache), tariff.at(after + reread)
-        late = usd if chance == 1 else cost(Biller(inputs, estimates.likely, cache.is_warm, late=True))
-        expected, rest = chance * usd + (1 - chance) * late, horizon.rest(after, reread)
-        return PricedMove(
+            return PricedMove(move, unavailable=effect.why)
+        in_tokens = PricedMove(
             move=move,
-            requests=requests,
-            context_after=after,
-            reread=reread,
+            requests=effect.requests(biller),
+            context_after=effect.context_after,
+            reread=effect.reread,
             action=effect.action,
             caveat=effect.caveat,
             extends_cache=effect.extends_cache,
+        )
+        return self._with_dollars(in_tokens, effect)
+
+    def _with_dollars(self, in_tokens: PricedMove, effect: MoveEffect) -> PricedMove:
+        """Adds the dollar figures to a move, unless the model has no price."""
+        inputs = self.inputs
+        cache = inputs.cache
+        estimates = inputs.estimates
+        tariff = inputs.tariff
+        if tariff is None or self.horizon is None:
+            return in_tokens
+
+        def cost(sizes: Sizes, warm: bool, late: bool = False) -> float:
+            requests = effect.requests(Biller(inputs, sizes, warm, late))
+            return sum([tariff.cost(request.tokens) * request.times for request in requests])
+
+        usd = cost(estimates.likely, warm=cache.is_warm)
+        chance_in_time = inputs.reply_chance_with(effect.extends_cache)
+        usd_if_late = usd
+        if chance_in_time != 1:
+            usd_if_late = cost(estimates.likely, warm=cache.is_warm, late=True)
+        usd_expected = chance_in_time * usd + (1 - chance_in_time) * usd_if_late
+
+        carried = effect.context_after + effect.reread
+        rates = tariff.at(carried)
+        carry_rate = rates.input if inputs.reading.uncached else rates.read
+        rest_usd = self.horizon.rest(effect.context_after, effect.reread)
+        idle_compaction_usd = self._idle_compaction_usd(in_tokens.move, effect, usd_if_late + rest_usd)
+        return replace(
+            in_tokens,
             usd=usd,
-            usd_low=min(usd, cost(Biller(inputs, estimates.cheap, cache.is_warm or cache.state == "unknown"))),
-            usd_high=max(usd, cost(Biller(inputs, estimates.dear, cache.is_warm and not cache.doubt))),
-            usd_warm=cost(Biller(inputs, estimates.likely, warm=True)),
-            usd_cold=cost(Biller(inputs, estimates.likely, warm=False, late=cache.is_warm)),
-            usd_expected=expected,
-            reread_usd=reread * rates.write(inputs.reading.ttl),
-            usd_per_request=(after + reread) * (rates.input if inputs.reading.uncached else rates.read),
-            horizon_usd=expected + rest + self._idle_compaction(move, effect, late + rest),
+            usd_low=min(usd, cost(estimates.cheap, warm=cache.is_warm or cache.state == "unknown")),
+            usd_high=max(usd, cost(estimates.dear, warm=cache.is_warm and not cache.doubt)),
+            usd_warm=cost(estimates.likely, warm=True),
+            usd_cold=cost(estimates.likely, warm=False, late=cache.is_warm),
+            usd_expected=usd_expected,
+            reread_usd=effect.reread * rates.write(inputs.reading.ttl),
+            usd_per_request=carried * carry_rate,
+            horizon_usd=usd_expected + rest_usd + idle_compaction_usd,
         )
 
-    def _idle_compaction(self, move: Move, effect: MoveEffect, usd_without: float) -> float:
-        """If no reply comes in time, the client may compact a context that was left as it is."""
+    def _idle_compaction_usd(self, move: Move, effect: MoveEffect, usd_without: float) -> float:
+        """The expected change in cost because Claude Code may compact an idle session by itself."""
         if move is COMPACT or effect.context_after != self.inputs.context or not self.inputs.idle_compaction_at:
             return 0
-        chance, compacted = (1 - self.inputs.reply_chance) * priors.IDLE_COMPACTION_CHANCE, self[COMPACT].horizon_usd
-        return 0 if compacted is None else chance * (compacted - usd_without)
+        usd_with = self[COMPACT].horizon_usd
+        if usd_with is None:
+            return 0
+        chance = (1 - self.inputs.reply_chance) * priors.IDLE_COMPACTION_CHANCE
+        return chance * (usd_with - usd_without)

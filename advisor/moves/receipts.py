@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
-from advisor.moves.move_prices import MovePrices, PricedMove
+from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import MeterReading
@@ -20,21 +20,21 @@ class Receipt(Struct, frozen=True):
     at: float
     estimate_usd: float | None
     billed_usd: float | None
-    covers: str  # which requests the two figures are for
+    covers: str  # Names the requests that the estimate and the bill are for.
     estimate_context: int | None
     context: int | None
-    part: str = ""  # in a word or two, where it is not for the whole move
+    part: str = ""  # Names the part, such as "summary", when the receipt is not for the whole move.
 
 
 def receipts(meter: Meter, setup: Setup, outside: ExternalFacts) -> list[Receipt]:
-    """Newest first. Each estimate is made from the state before the move, so it could not see the bill."""
+    """The latest receipts, newest first. Each estimate uses only what was known before the move was made."""
     found = [_move(each, setup, outside) for each in meter.billed_moves[-RECENT:]]
     found += [_compaction(each, setup, outside) for each in meter.compactions.all[-RECENT:] if not each.partial]
-    return sorted(filter(None, found), key=lambda receipt: -receipt.at)[:RECENT]
+    return sorted([receipt for receipt in found if receipt], key=lambda receipt: -receipt.at)[:RECENT]
 
 
 def basis(meter: Meter, outside: ExternalFacts) -> object:
-    """Under one config, the receipts change only when this does."""
+    """A cache key for the receipts: while the key and the config stay the same, so do the receipts."""
     bills = [(each.at, each.logged, each.following) for each in meter.compactions.all[-RECENT:]]
     return bills, meter.billed_moves[-1:], outside.settings, outside.calibrations
 
@@ -46,13 +46,9 @@ def _prices_at(reading: MeterReading, at: float, setup: Setup, outside: External
 
 
 def input_side(request: Request, setup: Setup) -> float | None:
+    """What a request was billed, without its output and its web searches."""
     usage = request.usage
     return setup.price_table.cost(replace(usage, tokens=replace(usage.tokens, output=0), searches=0))
-
-
-def _whole(kind: str, at: float, move: PricedMove, billed: float | None, covers: str, request: Request) -> Receipt:
-    context = request.usage.tokens.context
-    return Receipt(kind, at, move.usd, billed, covers, move.context_after, context)
 
 
 def _move(made: BilledMove, setup: Setup, outside: ExternalFacts) -> Receipt | None:
@@ -60,24 +56,53 @@ def _move(made: BilledMove, setup: Setup, outside: ExternalFacts) -> Receipt | N
     if at is None:
         return None
     move = _prices_at(made.reading, at, setup, outside)[CONTINUE]
-    return _whole(made.kind, at, move, input_side(made.request, setup), "next request", made.request)
+    return Receipt(
+        kind=made.kind,
+        at=at,
+        estimate_usd=move.usd,
+        billed_usd=input_side(made.request, setup),
+        covers="next request",
+        estimate_context=move.context_after,
+        context=made.request.usage.tokens.context,
+    )
 
 
 def _compaction(compaction: Compaction, setup: Setup, outside: ExternalFacts) -> Receipt | None:
-    at, following = compaction.started, compaction.following
+    at = compaction.started
     if at is None:
         return None
     prices = _prices_at(compaction.reading, at, setup, outside)
-    move, tariff = prices[COMPACT], prices.inputs.tariff
+    move = prices[COMPACT]
     if move.unavailable:
         return None
-    summary = setup.price_table.cost(compaction.logged) if compaction.logged else None
-    restart = input_side(following, setup) if following else None
-    if following and summary is not None and restart is not None:
-        return _whole(COMPACT.name, at, move, summary + restart, "summary and next request", following)
-    # Only one of the two requests has a bill, so hold that one against its own estimate.
-    for_summary, for_restart = (tariff.cost(each.tokens) if tariff else None for each in move.requests)
-    if following is None:
-        return Receipt(COMPACT.name, at, for_summary, summary, "summary request", move.context_after, None, "summary")
-    covers, context = "next request; the summary was not logged", following.usage.tokens.context
-    return Receipt(COMPACT.name, at, for_restart, restart, covers, move.context_after, context, "new cache")
+
+    # A compaction causes two requests. Where only one has a bill, the receipt compares that one with its own estimate.
+    summary_estimate = None
+    restart_estimate = None
+    tariff = prices.inputs.tariff
+    if tariff:
+        summary_request, restart_request = move.requests
+        summary_estimate = tariff.cost(summary_request.tokens)
+        restart_estimate = tariff.cost(restart_request.tokens)
+
+    summary_usd = setup.price_table.cost(compaction.logged) if compaction.logged else None
+    receipt = Receipt(
+        kind=COMPACT.name,
+        at=at,
+        estimate_usd=summary_estimate,
+        billed_usd=summary_usd,
+        covers="summary request",
+        estimate_context=move.context_after,
+        context=None,
+        part="summary",
+    )
+    if compaction.following is None:
+        return receipt
+
+    restart_usd = input_side(compaction.following, setup)
+    receipt = replace(receipt, context=compaction.following.usage.tokens.context)
+    if summary_usd is None or restart_usd is None:
+        covers = "next request; the summary was not logged"
+        return replace(receipt, estimate_usd=restart_estimate, billed_usd=restart_usd, covers=covers, part="new cache")
+    covers = "summary and next request"
+    return replace(receipt, estimate_usd=move.usd, billed_usd=summary_usd + restart_usd, covers=covers, part="")

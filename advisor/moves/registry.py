@@ -8,7 +8,7 @@ from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.rewind import REWIND
 
-# In the order of the table on the screen.
+# The table on the screen shows the moves in this order.
 MOVES = (CONTINUE, COMPACT, HANDOFF, CLEAR, REWIND, KEEP_WARM)
 
 # The JSON's `moves` and `recommendation.move` have these five names for good, so only these can be recommended.

@@ -1,4 +1,4 @@
-"""Go back to before an earlier prompt."""
+"""The rewind move: go back to before an earlier prompt."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import Biller
 from advisor.session.turn import Turn
 
-_LEAST_SHED = 2_000  # tokens
+_LEAST_SHED = 2_000  # A prompt is picked automatically only if rewinding to it removes this many tokens.
 
 
 def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[RewindTarget, ...]:
-    """Oldest first, as in Claude Code's menu."""
+    """The prompts that a rewind could go back to, oldest first, as in Claude Code's menu."""
     biller = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm)
     found: list[RewindTarget] = []
     edited: dict[str, None] = {}
@@ -46,12 +46,20 @@ def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[Re
 
 
 def pick(among: Sequence[RewindTarget], chosen: str | None, dead_end_turn: int | None) -> RewindTarget | None:
-    """The user's own choice; else where a dead end began, or the latest prompt. We never pick one across a commit."""
-    if own := next((target for target in among if target.id == chosen), None):
-        return own
-    fit = [target for target in among if not target.crosses_commit and target.shed >= _LEAST_SHED]
-    in_dead_end = [target for target in fit if dead_end_turn is not None and target.turn >= dead_end_turn]
-    return next(iter(in_dead_end or fit[-1:]), None)
+    """The target to price: the user's own choice, else the start of a dead end, else the latest prompt.
+
+    Only the user's own choice may lie before a commit.
+    """
+    for target in among:
+        if target.id == chosen:
+            return target
+    suitable = [target for target in among if not target.crosses_commit and target.shed >= _LEAST_SHED]
+    if not suitable:
+        return None
+    for target in suitable:
+        if dead_end_turn is not None and target.turn >= dead_end_turn:
+            return target
+    return suitable[-1]
 
 
 def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
@@ -64,7 +72,9 @@ def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> Move
 
     reread = inputs.estimates.reread if target.prefix.context is None else inputs.left_to_reread
     action = Rewind(target.id, target.prompt, target.prompts_dropped, _menu_advice(target))
-    return MoveEffect(requests, target.context_after, reread, action, caveat=_caveat(target))
+    return MoveEffect(
+        requests, context_after=target.context_after, reread=reread, action=action, caveat=_caveat(target)
+    )
 
 
 def _menu_advice(target: RewindTarget) -> str | None:
@@ -89,10 +99,10 @@ def _caveat(target: RewindTarget) -> str:
 
 
 REWIND = Move(
-    "rewind",
-    "Everything said and learned since that prompt.",
-    _effect,
-    Rewind,
+    name="rewind",
+    loses="Everything said and learned since that prompt.",
+    effect=_effect,
+    action_type=Rewind,
     recovery="The dropped turns stay in the transcript.",
     drops_running_work=True,
     suits="if stuck",

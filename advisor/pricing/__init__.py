@@ -1,1 +1,1 @@
-"""What the price of any move depends on: the cache, the limits, the sizes and the bills. Pure."""
+"""What the price of any move depends on: the cache, the limits and the sizes. Nothing here reads a file."""

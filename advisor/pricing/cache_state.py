@@ -12,10 +12,12 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 State = Literal["warm", "expiring", "cold", "unknown"]
 
-_SAME_DAY = 20 * 3600
-_CLOCK_SLACK = 120  # seconds that a transcript may run ahead of our clock
-_RUN_OF_MISSES = 3  # In public sessions, the next request still hit after most runs of one or two.
-_LONG_DESKTOP_PAUSE = 15 * 60  # In public sessions, over a third of the prompts after such a pause missed.
+_SAME_DAY = 20 * 3600  # An expiry within this many seconds is shown as a time of day.
+_CLOCK_SLACK = 120  # A transcript's times may run this many seconds ahead of our clock.
+# After this many misses in a row, the cache counts as cold. In public sessions, most shorter runs ended in a hit.
+_RUN_OF_MISSES = 3
+# In public sessions of the desktop app, over a third of the prompts missed the cache after a pause this long.
+_LONG_DESKTOP_PAUSE = 15 * 60
 
 
 class Cache(Struct, frozen=True):
@@ -23,10 +25,10 @@ class Cache(Struct, frozen=True):
     ttl: int | None = None
     expires_at: float | None = None
     reason: str | None = None
-    lost_history: bool = False  # cold in the way that costs money: the conversation must be written again
-    changes_at: float | None = None  # when the clock alone will change the state
-    doubt: str | None = None  # why a warm cache may miss all the same
-    keeps_missing: bool = False  # it is cold by its record, and not by the clock
+    lost_history: bool = False  # The next request must pay to write the whole conversation to the cache again.
+    changes_at: float | None = None  # The time at which the state will change even if nothing happens.
+    doubt: str | None = None  # The reason why a warm cache may miss anyway.
+    keeps_missing: bool = False  # The cache has not expired, but counts as cold because recent requests missed it.
 
     @property
     def is_warm(self) -> bool:
@@ -34,7 +36,12 @@ class Cache(Struct, frozen=True):
 
 
 def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
-    ttl, touched = reading.ttl, reading.touched
+    return _broken_cache(reading, now) or _cache_by_clock(reading, now, alerts)
+
+
+def _broken_cache(reading: MeterReading, now: float) -> Cache | None:
+    """The cold cache that a compaction, a switch, an exit or a rewind has left, if one of them happened."""
+    ttl = reading.ttl
     match reading.cache_break:
         case "compacted":
             return Cache("cold", ttl, reason="just compacted: the next request builds a new cache")
@@ -48,10 +55,16 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
             return Cache("cold", ttl, reason="thinking was turned on or off", lost_history=True)
         case "resumed":
             reason = "this version of Claude Code loses the cache when it exits"
-            if now < (touched or now) + (ttl or FIVE_MINUTES):
+            if now < (reading.touched or now) + (ttl or FIVE_MINUTES):
                 return Cache("cold", ttl, reason=reason, lost_history=True)
         case "rewound":
             return Cache("cold", ttl, reason="rewound to before the cache was rebuilt", lost_history=True)
+    return None
+
+
+def _cache_by_clock(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
+    ttl = reading.ttl
+    touched = reading.touched
     if reading.prefix.context is None and not reading.in_flight:
         return Cache("unknown", ttl, reason="no request yet")
     if reading.foreign:
@@ -63,14 +76,32 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
     if touched > now + _CLOCK_SLACK:
         reason = "the last request is dated in the future; check this machine's clock"
         return Cache("unknown", ttl, reason=reason, changes_at=touched - _CLOCK_SLACK)
-    if ttl is None and FIVE_MINUTES <= now - touched < ONE_HOUR:
+
+    pause = now - touched
+    if ttl is not None:
+        expires_at = touched + ttl
+    elif pause < FIVE_MINUTES:
+        expires_at = touched + FIVE_MINUTES
+    elif pause < ONE_HOUR:
         return Cache("unknown", reason="no cache write has shown the TTL", changes_at=touched + ONE_HOUR)
-    expires_at = touched + (ttl or (FIVE_MINUTES if now - touched < FIVE_MINUTES else ONE_HOUR))
+    else:
+        expires_at = touched + ONE_HOUR
+
     if now >= expires_at:
-        when = (
-            f"at {words.clock(expires_at)}" if now - expires_at < _SAME_DAY else f"{words.span(now - expires_at)} ago"
-        )
-        return Cache("cold", ttl, expires_at, f"expired {when}", lost_history=True)
+        return Cache("cold", ttl, expires_at, reason=_expired_reason(expires_at, now), lost_history=True)
+    return _unexpired_cache(reading, now, touched, expires_at, alerts)
+
+
+def _expired_reason(expired_at: float, now: float) -> str:
+    if now - expired_at < _SAME_DAY:
+        return f"expired at {words.clock(expired_at)}"
+    return f"expired {words.span(now - expired_at)} ago"
+
+
+def _unexpired_cache(
+    reading: MeterReading, now: float, touched: float, expires_at: float, alerts: AlertsConfig
+) -> Cache:
+    ttl = reading.ttl
     if reading.cache_break == "unclear":
         return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
     if reading.misses_in_a_row >= _RUN_OF_MISSES:
@@ -89,8 +120,10 @@ def assess(reading: MeterReading, now: float, alerts: AlertsConfig) -> Cache:
 def _doubt(reading: MeterReading, pause: float) -> str | None:
     if reading.effort_changed:
         return "the new effort level may rebuild it"
+    if reading.recent_misses == 1:
+        return "it has lately missed once"
     if reading.recent_misses:
-        return f"it has lately missed {'once' if reading.recent_misses == 1 else f'{reading.recent_misses} times'}"
+        return f"it has lately missed {reading.recent_misses} times"
     if reading.in_desktop_app and pause >= _LONG_DESKTOP_PAUSE:
         return "the desktop app often misses it after a long pause"
     return None

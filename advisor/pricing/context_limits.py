@@ -1,6 +1,7 @@
 """The context window and the auto-compact trigger, by Claude Code's own order of precedence."""
 
 import re
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,71 +12,146 @@ from advisor.config import Setup
 from advisor.session.meter_reading import MeterReading
 from advisor.transcript.fields import dig
 
-RESERVE = 33_000
-SMALLEST, STANDARD, NATIVE_DEFAULT, LARGEST = 100_000, 200_000, 400_000, 1_000_000
-OVERSHOOT = 3_000  # the client counts roughly, so a request may pass its trigger by a little
-_OUTPUT_RESERVE = 20_000  # the percentage override applies to the window less this
-# The 400k default was absent from every release seen before the first, and was seen in the second.
-_DEFAULT_MAY_BE_400K_SINCE, _DEFAULT_IS_400K_SINCE = (2, 1, 300), (2, 1, 358)
-# From the first release on, a model's 1M variant can be the default. From the second, transcripts name it.
-_MAY_BE_EXTENDED_SINCE, _NAMES_VARIANT_SINCE = (2, 1, 76), (2, 1, 300)
-_IDLE_TOKENS = 200_000
+RESERVE = 33_000  # Claude Code compacts this many tokens short of the auto-compact window.
+SMALLEST = 100_000
+STANDARD = 200_000
+NATIVE_DEFAULT = 400_000  # The default auto-compact window of a model whose own window is 1M.
+LARGEST = 1_000_000
+OVERSHOOT = 3_000  # Claude Code counts roughly, so a request may pass the trigger by this many tokens.
+_OUTPUT_RESERVE = 20_000  # The percentage override applies to the window minus this many tokens.
+_IDLE_TOKENS = 200_000  # By default, Claude Code compacts an idle session only from this size.
+_UNITS = {"k": 1e3, "m": 1e6, "": 1}
+
+# No Claude Code release that we saw before this one had the 400k default window.
+_DEFAULT_MAY_BE_400K_SINCE = (2, 1, 300)
+# The first release that was seen to have the 400k default window.
+_DEFAULT_IS_400K_SINCE = (2, 1, 358)
+# From this release on, a model's 1M variant can be the default.
+_MAY_BE_EXTENDED_SINCE = (2, 1, 76)
+# From this release on, transcripts say when a model's 1M variant is in use.
+_NAMES_VARIANT_SINCE = (2, 1, 300)
 
 
 class Limits(Struct, frozen=True):
     window: int | None
     compact_at: int | None
-    source: str  # where `compact_at` came from, or why there is none
+    source: str  # Says where `compact_at` came from, or why there is no trigger.
     can_compact: bool = True
-    idle_compact_from: int | None = None  # the context from which the client may compact an idle session
-    is_guess: bool = False  # nothing has shown `compact_at`, and this client may have another
+    idle_compact_from: int | None = None  # From this size of context, Claude Code may compact an idle session.
+    is_guess: bool = False  # Nothing has confirmed `compact_at`, and this release may use another trigger.
+
+
+class _CompactWindow(NamedTuple):
+    """The window that auto-compact keeps the context within, and where its size came from."""
+
+    size: int | None
+    source: str
+
+
+class _ImpliedWindow(NamedTuple):
+    """The window sizes that agree with the rounded percentage which Claude Code reports as used."""
+
+    low: float
+    middle: float
+    high: float
+
+    def allows(self, size: int | None) -> bool:
+        return size is not None and self.low <= size <= self.high
+
+    def roundest_size(self) -> int | None:
+        for step in (100_000, 50_000, 10_000, 1_000):
+            size = round(self.middle / step) * step
+            if self.allows(size):
+                return size
+        return None
 
 
 def parse_window(value: object, short_means_thousands: bool = False) -> int | None:
-    """`500k`, `1M` or `500000`, within the client's range. None for anything else."""
-    found = value is not None and re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?)([km]?)", str(value).strip().lower())
-    if not found or not (size := float(found[1])):
+    """Reads a size such as `500k`, `1M` or `500000`, and clamps it to Claude Code's range. Other text gives None."""
+    if value is None:
         return None
-    unit = found[2] or ("k" if short_means_thousands and 100 <= size <= 1000 else "")
-    return min(LARGEST, max(SMALLEST, round(size * {"k": 1e3, "m": 1e6, "": 1}[unit])))
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,6})?)([km]?)", str(value).strip().lower())
+    if not found:
+        return None
+    size = float(found[1])
+    unit = found[2]
+    if size == 0:
+        return None
+    if not unit and short_means_thousands and 100 <= size <= 1000:
+        unit = "k"
+    return min(LARGEST, max(SMALLEST, round(size * _UNITS[unit])))
 
 
 def resolve(reading: MeterReading, setup: Setup, settings: ClientSettings, figures: ClientFigures | None) -> Limits:
     model = setup.price_table.model(reading.model)
-    if figures and canonical(figures.model) != canonical(reading.model or ""):
-        figures = None
-    if figures and figures.window and max(reading.peak, figures.context or 0) > figures.window:
-        figures = None  # the context disproves the window that it claims
-    window = (figures and figures.window) or _window(reading, model, settings)
-    for switch in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT"):
-        if settings.is_set(switch):
-            return Limits(window, None, f"off ({switch})", can_compact=switch != "DISABLE_COMPACT")
+    figures = _usable_figures(figures, reading)
+    window = _window(reading, model, settings)
+    if figures and figures.window:
+        window = figures.window
+
+    if settings.is_set("DISABLE_COMPACT"):
+        return Limits(window, None, "off (DISABLE_COMPACT)", can_compact=False)
+    if settings.is_set("DISABLE_AUTO_COMPACT"):
+        return Limits(window, None, "off (DISABLE_AUTO_COMPACT)")
     if settings.get("autoCompactEnabled") is False:
         return Limits(window, None, "off (autoCompactEnabled)")
+
     chosen = _chosen(reading.model, setup, settings)
     size, source = chosen or _default(reading, model, window)
-    is_guess = not chosen and not (figures and _confirms(figures, size)) and _is_guess(reading, model, window, figures)
+    implied = _implied(figures)
+    is_confirmed = implied is not None and implied.allows(size)
+    is_guess = not chosen and not is_confirmed and _is_guess(reading, model, window, figures)
     if size and window:
         size = min(size, window)
-    shown = _shown_by_client(figures, size)
+
+    shown = _shown_by_client(implied, size)
     if shown:
-        size, source, is_guess = shown, "roughly, from Claude Code's status line", False
-    trigger = size and size - RESERVE
-    percent = settings.variables.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "").strip()
-    share = float(percent) / 100 if re.fullmatch(r"\d{1,3}(?:\.\d+)?", percent) else 0
-    if size and trigger and 0 < (lowered := int((size - _OUTPUT_RESERVE) * share)) < trigger:
-        trigger, source = lowered, "set by CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
-    elif not (chosen or shown) and (seen := reading.learned.auto_compacted_at):
+        size = shown
+        source = "roughly, from Claude Code's status line"
+        is_guess = False
+
+    trigger = size - RESERVE if size else None
+    lowered = _lowered_trigger(size, settings)
+    seen = reading.learned.auto_compacted_at
+    if lowered:
+        trigger = lowered
+        source = "set by CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
+    elif seen and not chosen and not shown:
         is_guess = False
         if seen < 0.9 * (trigger or LARGEST):
-            trigger, source = seen, "where it last happened in this session"
-    source = "a guess for this version of Claude Code" if is_guess else source
+            trigger = seen
+            source = "where it last happened in this session"
+
+    if is_guess:
+        source = "a guess for this version of Claude Code"
     return Limits(window, trigger, source, idle_compact_from=_idle_threshold(settings), is_guess=is_guess)
+
+
+def _usable_figures(figures: ClientFigures | None, reading: MeterReading) -> ClientFigures | None:
+    """Drops Claude Code's figures if they are for another model, or name a window that the context has outgrown."""
+    if figures is None or canonical(figures.model) != canonical(reading.model or ""):
+        return None
+    if figures.window and max(reading.peak, figures.context or 0) > figures.window:
+        return None
+    return figures
+
+
+def _lowered_trigger(size: int | None, settings: ClientSettings) -> int | None:
+    """The trigger that the percentage override sets. The override can lower the trigger, but never raise it."""
+    percent = settings.variables.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "").strip()
+    if not size or not re.fullmatch(r"\d{1,3}(?:\.\d+)?", percent):
+        return None
+    share = float(percent) / 100
+    lowered = int((size - _OUTPUT_RESERVE) * share)
+    if 0 < lowered < size - RESERVE:
+        return lowered
+    return None
 
 
 def _is_guess(
     reading: MeterReading, model: ModelInfo | None, window: int | None, figures: ClientFigures | None
 ) -> bool:
+    """Whether this release of Claude Code may have another default window than the one we assume."""
     if model is None or window is None:
         return False
     if model.extends:
@@ -92,77 +168,89 @@ def _passed_the_default(reading: MeterReading) -> bool:
 def _window(reading: MeterReading, model: ModelInfo | None, settings: ClientSettings) -> int | None:
     if model is None or model.window is None:
         stated = parse_window(settings.variables.get("CLAUDE_CODE_MAX_CONTEXT_TOKENS"))
-        return stated if stated and reading.peak <= stated else None
+        if stated and reading.peak <= stated:
+            return stated
+        return None
     if reading.peak > STANDARD:
         return max(model.window, LARGEST)
     if settings.is_set("CLAUDE_CODE_DISABLE_1M_CONTEXT"):
         return min(model.window, STANDARD)
     named = reading.extended or (reading.model or "").endswith("[1m]") or str(settings.get("model")).endswith("[1m]")
     outgrown = reading.peak > model.window - RESERVE + OVERSHOOT
-    return LARGEST if model.extends and (named or outgrown) else model.window
+    if model.extends and (named or outgrown):
+        return LARGEST
+    return model.window
 
 
-def _chosen(model: str | None, setup: Setup, settings: ClientSettings) -> tuple[int, str] | None:
-    if size := parse_window(settings.variables.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW")):
-        return size, "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+def _chosen(model: str | None, setup: Setup, settings: ClientSettings) -> _CompactWindow | None:
+    """The auto-compact window that the user has set with a variable, a flag or a setting."""
+    size = parse_window(settings.variables.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))
+    if size:
+        return _CompactWindow(size, "CLAUDE_CODE_AUTO_COMPACT_WINDOW")
+
     flag = setup.config.autocompact
     if flag is not None:
         size = parse_window(flag, short_means_thousands=True)
-        return (size, "--autocompact, as you stated it") if size else None
-    for scope, values in settings.scopes:
-        own = _model_setting(values.get("modelSettings"), model)
-        if own == "auto":
+        if size is None:
             return None
-        if size := parse_window(own):
-            return size, f"modelSettings in {scope} settings"
-        if size := parse_window(values.get("autoCompactWindow")):
-            return size, f"autoCompactWindow in {scope} settings"
+        return _CompactWindow(size, "--autocompact, as you stated it")
+
+    for scope, values in settings.scopes:
+        for_model = _model_setting(values.get("modelSettings"), model)
+        if for_model == "auto":
+            return None
+        size = parse_window(for_model)
+        if size:
+            return _CompactWindow(size, f"modelSettings in {scope} settings")
+        size = parse_window(values.get("autoCompactWindow"))
+        if size:
+            return _CompactWindow(size, f"autoCompactWindow in {scope} settings")
     return None
 
 
 def _model_setting(by_model: object, model: str | None) -> object:
     if not isinstance(by_model, dict) or model is None:
         return None
-    windows = (
-        dig(values, "autoCompactWindow") for key, values in by_model.items() if canonical(key) == canonical(model)
-    )
-    return next((window for window in windows if window is not None), None)
+    for spelling, values in by_model.items():
+        window = dig(values, "autoCompactWindow")
+        if window is not None and canonical(spelling) == canonical(model):
+            return window
+    return None
 
 
-def _default(reading: MeterReading, model: ModelInfo | None, window: int | None) -> tuple[int | None, str]:
+def _default(reading: MeterReading, model: ModelInfo | None, window: int | None) -> _CompactWindow:
     if window is None:
-        return None, "unknown for this model"
+        return _CompactWindow(None, "unknown for this model")
     if window <= NATIVE_DEFAULT or (model and model.extends):
-        return window, "model default"
-    if () < reading.release < _DEFAULT_MAY_BE_400K_SINCE:
-        return window, "the default in this version of Claude Code"
+        return _CompactWindow(window, "model default")
+    if reading.release and reading.release < _DEFAULT_MAY_BE_400K_SINCE:
+        return _CompactWindow(window, "the default in this version of Claude Code")
     if _passed_the_default(reading):
-        return window, "none came at the usual 367k, so it must be near the model's limit"
-    return NATIVE_DEFAULT, "model default"
+        return _CompactWindow(window, "none came at the usual 367k, so it must be near the model's limit")
+    return _CompactWindow(NATIVE_DEFAULT, "model default")
 
 
-def _implied(figures: ClientFigures | None) -> tuple[float, float] | None:
-    """The least and the largest window that fit the client's whole-number percentage."""
-    if not (figures and figures.context and figures.used_percent and 5 <= figures.used_percent < 100):
+def _implied(figures: ClientFigures | None) -> _ImpliedWindow | None:
+    if figures is None or not figures.context:
         return None
-    return 100 * figures.context / (figures.used_percent + 1), 100 * figures.context / (figures.used_percent - 1)
-
-
-def _confirms(figures: ClientFigures, size: int | None) -> bool:
-    bounds = _implied(figures)
-    return bool(bounds and size and bounds[0] <= size <= bounds[1])
-
-
-def _shown_by_client(figures: ClientFigures | None, assumed: int | None) -> int | None:
-    """The window that the client's percentage implies, where that rules ours out."""
-    bounds = _implied(figures)
-    if not (bounds and figures and figures.context and figures.used_percent) or _confirms(figures, assumed):
+    percent = figures.used_percent
+    if percent is None or not 5 <= percent < 100:
         return None
-    low, high = bounds
-    middle = 100 * figures.context / figures.used_percent
-    rounded = (round(middle / step) * step for step in (100_000, 50_000, 10_000, 1_000))
-    size = next((each for each in rounded if low <= each <= high), None)
-    return size if size and SMALLEST <= size <= LARGEST else None
+    return _ImpliedWindow(
+        low=100 * figures.context / (percent + 1),
+        middle=100 * figures.context / percent,
+        high=100 * figures.context / (percent - 1),
+    )
+
+
+def _shown_by_client(implied: _ImpliedWindow | None, assumed: int | None) -> int | None:
+    """The window that Claude Code's percentage implies, if the percentage rules out the window that we assumed."""
+    if implied is None or implied.allows(assumed):
+        return None
+    size = implied.roundest_size()
+    if size and SMALLEST <= size <= LARGEST:
+        return size
+    return None
 
 
 def _idle_threshold(settings: ClientSettings) -> int | None:

@@ -22,8 +22,8 @@ IDLE_COMPACTION_AFTER = 54 * 60
 class NotNow(Struct, frozen=True):
     """The user said "not now" to a reset."""
 
-    stake: float  # what it would have saved, in dollars, or else in tokens shed
-    occasion: str = ""  # the one that it was said in
+    stake: float  # What the reset would have saved: dollars, or tokens for a model with no price.
+    occasion: str = ""  # Identifies the occasion, such as a coming expiry, on which the user said "not now".
 
 
 class UserChoices(Struct, frozen=True):
@@ -31,13 +31,13 @@ class UserChoices(Struct, frozen=True):
 
     done: bool = False
     wrong_path: bool = False
-    rewind_to: str | None = None  # a turn's id
-    said_of: str | None = None  # those three hold only while this turn is the latest
+    rewind_to: str | None = None  # The id of the turn that the user picked as the rewind target.
+    said_of: str | None = None  # `done`, `wrong_path` and `rewind_to` hold only while this turn is the latest.
     remaining: int | None = None
     away_until: float | None = None
     not_now: NotNow | None = None
     dismissed: frozenset[str] = frozenset()
-    brief: str | None = None  # as they edited it
+    brief: str | None = None  # The text of the brief, if the user has edited it.
 
 
 class ExternalFacts(Struct, frozen=True):
@@ -47,12 +47,12 @@ class ExternalFacts(Struct, frozen=True):
     figures: ClientFigures | None = None
     calibrations: tuple[Calibration, ...] = ()
     project: str = ""
-    memory_files: tuple[tuple[str, float], ...] = ()  # each CLAUDE.md, and when it last changed
-    idles: bool = False  # this client is one that may compact by itself when idle
-    client_has_exited: bool = False  # the registry shows it
+    memory_files: tuple[tuple[str, float], ...] = ()  # The path of each CLAUDE.md, and when the file last changed.
+    idles: bool = False  # This release of Claude Code may compact an idle session by itself.
+    client_has_exited: bool = False
     client_started: float = 0
-    client_status: str | None = None  # in the registry: "idle", "busy" or "waiting"
-    waiting_for: str | None = None  # such as "permission prompt"
+    client_status: str | None = None  # Claude Code's list of running sessions says "idle", "busy" or "waiting".
+    waiting_for: str | None = None  # What Claude Code waits for, such as "permission prompt".
     plan_readings: tuple[PlanReading, ...] = ()
 
 
@@ -64,10 +64,10 @@ class PricingInputs(Struct, frozen=True):
     estimates: Estimates
     tariff: Tariff | None
     choices: UserChoices
-    remaining: int | None  # as the user stated it
+    remaining: int | None  # The number of requests still to come, if the user has stated one.
     chars_per_token: float
     idles: bool = False
-    side_ttl: int = FIVE_MINUTES  # in seconds: the tier that compactions and pings write to
+    side_ttl: int = FIVE_MINUTES  # The lifetime, in seconds, of what compactions and pings write to the cache.
 
     def context_by(self, sizes: Sizes) -> int:
         reading = self.reading
@@ -76,8 +76,9 @@ class PricingInputs(Struct, frozen=True):
             return reading.prefix.context + unsent
         if not reading.prefix.compacted:
             return sizes.startup + unsent
-        left = sizes.rebuild if reading.kept is None else round(reading.kept * sizes.guess_ratio)
-        return sizes.startup + left + unsent
+        if reading.kept is None:
+            return sizes.startup + sizes.rebuild + unsent
+        return sizes.startup + round(reading.kept * sizes.guess_ratio) + unsent
 
     @property
     def context(self) -> int:
@@ -94,21 +95,24 @@ class PricingInputs(Struct, frozen=True):
 
     @property
     def median_remaining(self) -> int:
-        return round(priors.median_remaining(self.reading.requests)) if self.remaining is None else self.remaining
+        if self.remaining is not None:
+            return self.remaining
+        return round(priors.median_remaining(self.reading.requests))
 
     @property
     def left_to_reread(self) -> float:
-        """Of the re-reading that follows the last reset."""
+        """The tokens that Claude is still expected to read again because of the last reset."""
         return self.estimates.reread * max(0.0, 1 - self.reading.since_reset / priors.REREAD_REQUESTS)
 
     @property
     def is_past_trigger(self) -> bool:
-        trigger, reading = self.limits.compact_at, self.reading
+        trigger = self.limits.compact_at
+        reading = self.reading
         return trigger is not None and min(reading.prefix.cached, reading.peak) > trigger + context_limits.OVERSHOOT
 
     @property
     def is_inside_ttl(self) -> bool:
-        """Whatever else may have broken the cache."""
+        """Whether the cache's lifetime is still running, even if something else has broken the cache."""
         touched = self.reading.touched
         return touched is not None and self.now < touched + (self.reading.ttl or FIVE_MINUTES)
 
@@ -119,12 +123,13 @@ class PricingInputs(Struct, frozen=True):
 
     @property
     def reply_chance(self) -> float:
-        """That the next request starts before the cache expires."""
+        """The chance that the next request starts before the cache expires."""
         return self.reply_chance_with(0)
 
     def reply_chance_with(self, extension: float) -> float:
-        """The same, if the cache is kept for that many more seconds."""
-        expires_at, away_until = self.cache.expires_at, self.choices.away_until
+        """The chance that the next request starts in time if the cache is kept for `extension` more seconds."""
+        expires_at = self.cache.expires_at
+        away_until = self.choices.away_until
         if not self.cache.is_warm or expires_at is None:
             return 1.0
         if away_until is not None:
@@ -132,16 +137,22 @@ class PricingInputs(Struct, frozen=True):
         if self.cache.state == "warm":
             return 1.0
         ttl = self.cache.ttl or FIVE_MINUTES
-        return 1 - priors.still_idle(ttl + extension) / priors.still_idle(ttl - (expires_at - self.now))
+        idle_so_far = ttl - (expires_at - self.now)
+        return 1 - priors.still_idle(ttl + extension) / priors.still_idle(idle_so_far)
 
     @property
     def idle_compaction_at(self) -> float | None:
         """When Claude Code may compact this session by itself."""
-        reading, threshold = self.reading, self.limits.idle_compact_from
-        if not (self.idles and threshold and reading.touched and self.cache.is_warm) or reading.busy:
+        reading = self.reading
+        threshold = self.limits.idle_compact_from
+        if not self.idles or not threshold or self.context < threshold:
+            return None
+        if reading.busy or not reading.touched or not self.cache.is_warm or reading.ttl != ONE_HOUR:
             return None
         due = (reading.last_request or reading.touched) + IDLE_COMPACTION_AFTER
-        return due if reading.ttl == ONE_HOUR and self.context >= threshold and self.now < due + 60 else None
+        if self.now >= due + 60:
+            return None
+        return due
 
 
 def pricing_inputs(
@@ -152,7 +163,8 @@ def pricing_inputs(
     stated = setup.config.advice.remaining_requests if choices.remaining is None else choices.remaining
     state = cache_state.assess(reading, now, setup.config.alerts)
     estimates = estimate(reading, outside.calibrations, outside.project)
-    if state.keeps_missing:  # The run may end, so the cheap end of the range is a hit.
+    if state.keeps_missing:
+        # A run of cache misses may end, so the cheap end of the price range assumes a hit.
         estimates = replace(estimates, cheap=replace(estimates.cheap, cold_read=reading.prefix.cached))
     return PricingInputs(
         now=now,
@@ -170,9 +182,17 @@ def pricing_inputs(
 
 
 def _like_the_last_session(reading: MeterReading, outside: ExternalFacts) -> MeterReading:
-    last = next((each for each in outside.calibrations if each.project == outside.project and each.model), None)
-    model = reading.model or (outside.figures and outside.figures.model) or (last and last.model) or None
-    if last is None:
+    """A session with no request yet borrows its model and its cache from the project's previous session."""
+    model = reading.model or None
+    if not model and outside.figures:
+        model = outside.figures.model or None
+    earlier = [each for each in outside.calibrations if each.project == outside.project and each.model]
+    if not earlier:
         return replace(reading, model=model)
-    touched = reading.touched or (last.ended if model == last.model and not last.switched else None)
+
+    last = earlier[0]
+    model = model or last.model
+    touched = reading.touched or None
+    if not touched and model == last.model and not last.switched:
+        touched = last.ended
     return replace(reading, model=model, ttl=reading.ttl or last.ttl, touched=touched)

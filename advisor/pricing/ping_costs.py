@@ -20,10 +20,10 @@ _SPARE_OUTPUT_TOKENS = 20
 
 
 class PingStakes(Struct, frozen=True):
-    ping_usd: float  # what one ping is expected to cost
-    first_usd: float  # the most that the first ping after a reply can cost, if it finds the cache
-    later_usd: float  # the same for each one after it
-    cold_extra_usd: float  # what the next request costs more if the cache is lost
+    ping_usd: float  # The expected cost of one ping.
+    first_usd: float  # The most that the first ping after a reply can cost, if the ping finds the cache.
+    later_usd: float  # The most that each later ping can cost, if the ping finds the cache.
+    cold_extra_usd: float  # How much more the next request costs if the cache is lost.
 
     def most_usd(self, is_first: bool) -> float:
         return self.first_usd if is_first else self.later_usd
@@ -33,12 +33,12 @@ class Cover(Struct, frozen=True):
     """A series of pings, and how long it keeps the cache."""
 
     pings: int
-    until: float  # when the cache goes cold after the last of them
+    until: float  # The time at which the cache goes cold after the last ping.
     most_usd: float
 
 
 class NextPing(Struct, frozen=True):
-    """Either a time, or why there is none."""
+    """The time of the next ping, or the reason why no ping will be sent."""
 
     at: float | None = None
     why_not: str | None = None
@@ -82,7 +82,7 @@ def pings_to_cover(inputs: PricingInputs) -> int | None:
 
 
 def stakes(inputs: PricingInputs) -> PingStakes | None:
-    """None where the model has no price."""
+    """What pings cost and what they protect. A model with no price gives None."""
     tariff = inputs.tariff
     if tariff is None:
         return None
@@ -96,7 +96,7 @@ def stakes(inputs: PricingInputs) -> PingStakes | None:
     spare_usd = _SPARE_INPUT_TOKENS * rates.write(inputs.side_ttl) + _SPARE_OUTPUT_TOKENS * rates.output
     first_usd = read * rates.read + tail * rates.write(inputs.side_ttl) + spare_usd
 
-    # Later pings read that tail, unless it is sent uncached each time or its own cache expires between them.
+    # Later pings read what the first ping wrote, unless that text is sent uncached or expires between pings.
     tail_stays_cached = not inputs.reading.busy and inputs.side_ttl >= (inputs.cache.ttl or FIVE_MINUTES)
     later_usd = tariff.cost(Tokens(read=read + tail)) + spare_usd if tail_stays_cached else first_usd
 
@@ -129,7 +129,7 @@ def cover(inputs: PricingInputs, budget_usd: float, until: float | None, is_firs
 
 
 def next_ping(inputs: PricingInputs, spent_usd: float) -> NextPing:
-    """When the automatic mode would ping under its default cap, after spending that much in this pause."""
+    """When the automatic mode would ping under its default cap, after spending `spent_usd` in this pause."""
     at_stake = stakes(inputs)
     cache = inputs.cache
     reason = why_unavailable(inputs)
@@ -147,7 +147,7 @@ def _is_a_good_bet(inputs: PricingInputs, at_stake: PingStakes, expiry: float, t
 
 
 def _chance_of_return(idle: float, within: float) -> float:
-    """The longer a pause has lasted, the likelier it is that the session was abandoned."""
+    """The chance that the user returns soon. A longer pause makes it likelier that the session was abandoned."""
     resumed = 1 - priors.NEVER_RESUMED
     returning = resumed * (priors.still_idle(idle) - priors.still_idle(idle + within))
     return returning / (priors.NEVER_RESUMED + resumed * priors.still_idle(idle))

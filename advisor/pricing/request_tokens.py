@@ -1,4 +1,4 @@
-"""The requests that a move can cause, in tokens by class."""
+"""Counts the tokens that each kind of request would read from the cache, write to the cache, send and receive."""
 
 from advisor.baseline import priors
 from advisor.pricing.estimates import Sizes
@@ -6,14 +6,14 @@ from advisor.pricing.inputs import PricingInputs
 from advisor.session.meter_reading import SWITCHES, Prefix
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
-_SHORTEST_PROMPT = 3  # tokens
+_SHORTEST_PROMPT = 3  # Every request sends at least this many new tokens.
 # A compaction between turns keeps the last reply out of the summary request, which is cached only up to the reply
 # before. What lies between the two goes uncached. This is the first release that was seen to do so.
 _KEEPS_LAST_REPLY_SINCE = (2, 1, 358)
 
 
 def summary_request(context: int, read: int, output: int, uncached: int = 0, side_ttl: int = FIVE_MINUTES) -> Tokens:
-    """Whatever it writes goes to the subagents' tier, and not to the session's. The newest results go uncached."""
+    """The tokens of a compaction's summary request, which writes to the cache with the subagents' TTL."""
     written = context - uncached - read
     plain_input = uncached + priors.SUMMARY_INSTRUCTIONS
     if side_ttl == ONE_HOUR:
@@ -26,7 +26,10 @@ def summary_size(context: float, ratio: float = 1) -> int:
 
 
 class Biller:
-    """Bills under one guess at the sizes. `late` means that the next request comes after the cache has expired."""
+    """Counts the tokens of requests under one guess at the sizes.
+
+    `late` means that the user's next request comes after the cache has expired.
+    """
 
     def __init__(self, inputs: PricingInputs, sizes: Sizes, warm: bool, late: bool = False) -> None:
         self._inputs = inputs
@@ -34,7 +37,9 @@ class Biller:
         self._sizes = sizes
         self._warm = warm
         self._late = late
-        self._survivor = 0 if inputs.reading.cache_break in SWITCHES else sizes.cold_read
+        self._read_when_cold = sizes.cold_read
+        if inputs.reading.cache_break in SWITCHES:
+            self._read_when_cold = 0
 
     @property
     def context(self) -> int:
@@ -46,14 +51,15 @@ class Biller:
 
     def next_request(self) -> Tokens:
         reading = self._reading
+        warm = self._warm and not self._late
         if reading.in_flight:
-            return self._send(self.context, self._readable(self.context, self._warm and not self._late))
+            return self._send(self.context, self._readable(self.context, warm))
         if reading.prefix.context is None:
             return self.fresh_request(self.context)
-        return self._send(self.context, self._readable(self._cached, self._warm and not self._late))
+        return self._send(self.context, self._readable(self._cached, warm))
 
     def ping(self) -> Tokens:
-        """It reads what is cached, and adds nothing to the conversation."""
+        """A ping reads what is cached, and adds nothing to the conversation."""
         return Tokens(read=self._cached, input=priors.PING_INPUT, output=priors.PING_OUTPUT)
 
     @property
@@ -69,40 +75,58 @@ class Biller:
     def rewound_request(self, prefix: Prefix) -> Tokens:
         if prefix.context is None:
             return self.fresh_request(self.size_of(prefix))
-        return self._send(
-            prefix.context, self._readable(min(prefix.cached, self._cached), self.holds(prefix) and not self._late)
-        )
+        cached = min(prefix.cached, self._cached)
+        warm = self.holds(prefix) and not self._late
+        return self._send(prefix.context, self._readable(cached, warm))
 
     def holds(self, prefix: Prefix) -> bool:
+        """Whether the cache still holds an earlier part of the conversation."""
         return self._warm and prefix.context is not None and prefix.epoch == self._reading.epoch
 
     def size_of(self, prefix: Prefix) -> int:
         if prefix.context is not None:
             return prefix.context
-        return self.after_compaction if prefix.compacted else self._sizes.startup
+        if prefix.compacted:
+            return self.after_compaction
+        return self._sizes.startup
 
     def summary_request(self) -> Tokens:
-        context, reading = self.context, self._reading
-        history = context if reading.in_flight else reading.prefix.context or 0
-        if not reading.busy and reading.release >= _KEEPS_LAST_REPLY_SINCE:
-            history -= reading.prefix.answered
-        read = min(history, self._readable(history if reading.in_flight else self._cached, self._warm))
+        context = self.context
+        reading = self._reading
         output = summary_size(context, self._sizes.summary_ratio)
         if reading.uncached:
-            return summary_request(context, 0, output, context)
-        return summary_request(context, read, output, context - history, self._inputs.side_ttl)
+            return summary_request(context, read=0, output=output, uncached=context)
+
+        # Only the history can be cached. The newest results, which follow the history, are sent uncached.
+        history = reading.prefix.context or 0
+        if reading.in_flight:
+            history = context
+        if not reading.busy and reading.release >= _KEEPS_LAST_REPLY_SINCE:
+            history -= reading.prefix.answered
+        cached = history if reading.in_flight else self._cached
+        read = min(history, self._readable(cached, self._warm))
+        return summary_request(context, read, output, uncached=context - history, side_ttl=self._inputs.side_ttl)
 
     def fresh_request(self, context: int, after_summary: bool = False) -> Tokens:
-        """The first request of a new conversation, which reads only the system prompt and tools."""
-        # A summary request warms that part, unless it is sent now and the reply then comes late.
-        warm = not (self._late and self._warm) if after_summary else self._inputs.shared_is_warm and not self._late
-        return self._send(context, self._readable(min(self._sizes.shared, context), warm), priors.PROMPT_EXTRA)
+        """The first request of a new conversation, which reads only the system prompt and tools from the cache."""
+        warm = self._inputs.shared_is_warm and not self._late
+        if after_summary:
+            # A summary request caches the system prompt and tools. They expire again if the user then replies late.
+            warm = not (self._late and self._warm)
+        shared = min(self._sizes.shared, context)
+        return self._send(context, self._readable(shared, warm), priors.PROMPT_EXTRA)
 
     def _readable(self, cached: int, warm: bool) -> int:
-        return cached if warm else min(self._survivor, cached)
+        if warm:
+            return cached
+        return min(self._read_when_cold, cached)
 
     def _send(self, context: int, read: int, extra: int | None = None) -> Tokens:
-        new = max(_SHORTEST_PROMPT, context - read + (self._sizes.prompt_extra if extra is None else extra))
+        if extra is None:
+            extra = self._sizes.prompt_extra
+        new = max(_SHORTEST_PROMPT, context - read + extra)
         if self._reading.uncached:
             return Tokens(input=read + new)
-        return Tokens(read, 0, new) if self._reading.ttl == ONE_HOUR else Tokens(read, new)
+        if self._reading.ttl == ONE_HOUR:
+            return Tokens(read=read, write_1h=new)
+        return Tokens(read=read, write_5m=new)
