@@ -7,6 +7,7 @@ import pytest
 
 from advisor import locations
 from advisor.advice import phrases
+from advisor.brief import delivery
 from advisor.client import client_figures
 from advisor.hooks import guard, log
 from advisor.moves.compact import COMPACT
@@ -253,3 +254,42 @@ def test_the_prompt_guard_passes_a_task_scheduled_in_the_middle_of_a_very_long_f
     grow(writer, 300_000)
     assert hook(writer, "UserPromptSubmit", prompt="Check the deploy.") == ""
     assert hook(writer, "UserPromptSubmit", prompt="One quick question")["decision"] == "block"
+
+
+LONG_BRIEF = "".join(f"Decision {number} was to keep the cart on the server.\n" for number in range(600))
+
+
+@pytest.fixture
+def after_clear(writer, new_session, command):
+    """Arms a brief that is too long for one hook, and gives a function that runs a hook of the next session."""
+    delivery.arm(writer.path, writer.cwd, LONG_BRIEF, time.time())
+    text = given(new_session("cleared"), "SessionStart", source="clear", cwd=writer.cwd)
+
+    def run(*arguments):
+        ran = command("hook", *arguments, stdin=text)
+        return ran.out and ran.json
+
+    return run
+
+
+@pytest.mark.parametrize("parts_before", [0, 1])
+def test_a_hook_without_a_part_keeps_a_long_brief_whole_and_tells_the_user(after_clear, parts_before):
+    for number in range(1, parts_before + 1):
+        assert after_clear("--part", str(number))
+    answer = after_clear()
+    context = answer["hookSpecificOutput"]["additionalContext"]
+    whole = locations.state_folder() / "delivered" / "cleared.md"
+    assert len(context) <= delivery.HOOK_CHARS
+    assert context.endswith(LONG_BRIEF[-9_000:])
+    assert str(whole) in context
+    assert whole.read_text() == LONG_BRIEF
+    assert "session-advisor install" in answer["systemMessage"]
+    assert after_clear("--part", "2") == ""
+
+
+def test_a_hook_without_a_part_still_delivers_if_the_whole_brief_cannot_be_copied(after_clear):
+    folder = locations.state_folder() / "delivered"
+    (folder / "cleared.md").mkdir(parents=True)
+    context = after_clear()["hookSpecificOutput"]["additionalContext"]
+    assert str(folder / "cleared.json") in context
+    assert json.loads((folder / "cleared.json").read_text())["text"] == LONG_BRIEF

@@ -27,5 +27,7 @@ def in_utc():
 async def test_the_overview(state, size, snapshot):
     with playback.paused(START, SECONDS[state]) as monitor:
         async with opened(monitor, size) as seat:
+            # The footer draws its keys some frames after the rest of the screen.
+            await seat.see("Help", "Away", "Rewind", "Board", "More")
             await seat.pilot.pause()
             assert seat.text == snapshot

@@ -11,10 +11,11 @@ from advisor.client import folders, running_sessions
 from advisor.errors import AdvisorError
 from advisor.transcript.user_rows import PART_HEADING
 
-HOOK_CHARS = 10_000  # Claude Code passes a longer hook output on only as a preview
+HOOK_CHARS = 10_000  # Claude Code gives the model only a preview of a hook output that is longer than this.
 LIFETIME_SECONDS = 24 * 3600
-PARTS = 8  # hooks that `install` adds to carry it
+PARTS = 8  # `install` adds this many SessionStart hooks, and each carries one part of a brief.
 _PART_CHARS = 9_800
+_CUT_HEADING = f"{PART_HEADING}with its start cut off."
 
 
 class _Armed(Struct):
@@ -22,18 +23,22 @@ class _Armed(Struct):
     at: float
     format: int = 1
     session: str = ""
-    project: str = ""  # the folder that the session started in
-    folder: str = ""  # the name of its transcript's folder; in format 1, the file's own name
+    project: str = ""  # The project is the folder that the armed session started in.
+    folder: str = ""  # This names the folder that holds the armed session's transcript. Format 1 lacks it.
 
 
 def _file(transcript: Path, project: str) -> Path:
-    """Several projects can share a transcript folder. Format 1 had no project, and a file for each folder."""
+    """Where an armed brief is stored. Files are named by project, since projects can share a transcript folder."""
+    if not project:
+        # Briefs in format 1 have no project, and are named after the transcript's folder.
+        return locations.state_file("armed", transcript.parent.name)
     key = folders.project_key(project).encode(errors="replace")
-    return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32] if project else transcript.parent.name)
+    return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32])
 
 
 def _length(text: str) -> int:
-    return len(text.encode("utf-16-le", "replace")) // 2  # as the client counts
+    """The text's length in UTF-16 units, which is how Claude Code measures a hook's output."""
+    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def arm(transcript: Path, project: str, text: str, now: float) -> None:
@@ -61,32 +66,51 @@ def disarm(transcript: Path, project: str, now: float) -> bool:
 
 
 def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float) -> str | None:
-    """What one hook of the new session should add, once. A hook with no `part` is the only one that there is."""
+    """The text that one hook adds to the new session. Each part of a brief is given out only once.
+
+    A hook with no `part` stands in for all the parts.
+    """
     taken = locations.state_file("delivered", transcript.stem)
-    for file in _file(transcript, "").parent.glob("*.json"):
-        waiting = _fresh(file, now)
-        if (
-            waiting
-            and _is_for(file, waiting, transcript, cwd)
-            and not _is_for_another_terminal(root, transcript, waiting)
-        ):
-            taken.parent.mkdir(mode=0o700, exist_ok=True)
-            with contextlib.suppress(FileNotFoundError):  # only one hook can win the rename
-                file.replace(taken)
-            break
+    _take_waiting_brief(root, transcript, cwd, taken, now)
     brief = _fresh(taken, now)
     if brief is None:
         return None
-    parts, mark = _split(brief.text), f"{taken.stem}-{brief.at:.3f}"
+    parts = _split(brief.text)
+
+    def claim(number: int) -> bool:
+        return storage.claim(taken.with_name(f"{taken.stem}-{brief.at:.3f}-{number}"))
+
     if part is None:
-        # Taking every part's turn keeps the other kind of hook from delivering it again.
-        won = [storage.claim(taken.with_name(f"{mark}-{number}")) for number in range(1, len(parts) + 1)]
-        return _newest(brief.text, taken.with_suffix(".md")) if any(won) else None
-    if part > len(parts) or not storage.claim(taken.with_name(f"{mark}-{part}")):
+        # Every part is claimed, so that hooks with --part do not deliver the same brief again.
+        claimed = [claim(number) for number in range(1, len(parts) + 1)]
+        if not any(claimed):
+            return None
+        return _for_one_hook(brief.text, taken)
+    if part > len(parts) or not claim(part):
         return None
-    return (
-        parts[0] if len(parts) == 1 else f"{PART_HEADING}{part} of {len(parts)}; read them in order)\n{parts[part - 1]}"
-    )
+    if len(parts) == 1:
+        return parts[0]
+    return f"{PART_HEADING}{part} of {len(parts)}; read them in order)\n{parts[part - 1]}"
+
+
+def is_cut(delivered: str) -> bool:
+    """Whether a text from `deliver` holds only the end of its brief."""
+    return delivered.startswith(_CUT_HEADING)
+
+
+def _take_waiting_brief(root: Path, transcript: Path, cwd: str, taken: Path, now: float) -> None:
+    """Moves the brief that is armed for the new session, if there is one, to `taken`."""
+    for file in _file(transcript, "").parent.glob("*.json"):
+        waiting = _fresh(file, now)
+        if waiting is None or not _is_for(file, waiting, transcript, cwd):
+            continue
+        if _is_for_another_terminal(root, transcript, waiting):
+            continue
+        taken.parent.mkdir(mode=0o700, exist_ok=True)
+        # Several hooks run at once, and only one of them can move the file.
+        with contextlib.suppress(FileNotFoundError):
+            file.replace(taken)
+        return
 
 
 def _is_for(file: Path, waiting: _Armed, transcript: Path, cwd: str) -> bool:
@@ -94,47 +118,62 @@ def _is_for(file: Path, waiting: _Armed, transcript: Path, cwd: str) -> bool:
         return file == _file(transcript, "")
     if folders.same_project(waiting.project, cwd):
         return True
-    # The client may have moved to a subfolder or a worktree. A namesake has only the spelling of its path in common.
+    # The client may have moved to a subfolder or a worktree, and the brief should follow it there.
+    # A namesake is a different project whose path happens to give the same transcript folder.
     is_inside = folders.project_key(cwd).startswith(folders.project_key(waiting.project) + "/")
     is_namesake = folders.project_name(cwd).startswith(folders.project_name(waiting.project)) and not is_inside
     return waiting.folder == transcript.parent.name and not is_namesake
 
 
 def _split(text: str) -> list[str]:
-    """At line ends where there are any, since the parts arrive in no fixed order."""
+    """Splits a brief into parts that each fit one hook. Cuts fall at line ends, since parts arrive in any order."""
     if _length(text) <= HOOK_CHARS:
         return [text]
     parts = []
     while text:
         end = _fitting(text, _PART_CHARS)
         if end < len(text):
-            end = text.rfind("\n", end * 3 // 4, end) + 1 or end
+            last_newline = text.rfind("\n", end * 3 // 4, end)
+            if last_newline != -1:
+                end = last_newline + 1
         parts.append(text[:end])
         text = text[end:]
     return parts
 
 
 def _fitting(text: str, room: int) -> int:
-    """How many of its first characters fit."""
-    return len(text[:room].encode("utf-16-le", "replace")[: 2 * room].decode("utf-16-le", "ignore"))
+    """How many characters from the start of the text fit in `room` UTF-16 units."""
+    encoded = text[:room].encode("utf-16-le", "replace")
+    return len(encoded[: 2 * room].decode("utf-16-le", "ignore"))
 
 
-def _newest(text: str, whole: Path) -> str:
+def _for_one_hook(text: str, stored: Path) -> str:
+    """The brief if one hook can carry it. Otherwise its end, under a heading that names a file with the whole brief."""
     if _length(text) <= HOOK_CHARS:
         return text
-    storage.write(whole, text.encode(errors="replace"))
-    head = f"{PART_HEADING}with its start cut off. Read the whole of it first: {whole})\n"
-    return head + text[-_fitting(text[::-1], HOOK_CHARS - _length(head)) :]
+    whole = stored.with_suffix(".md")
+    try:
+        storage.write(whole, text.encode(errors="replace"))
+    except OSError:
+        # The stored JSON record is harder to read, but it also holds the whole brief.
+        whole = stored
+    heading = f"{_CUT_HEADING} Read the whole of it first: {whole})\n"
+    kept = _fitting(text[::-1], HOOK_CHARS - _length(heading))
+    return heading + text[-kept:]
 
 
 def _is_for_another_terminal(root: Path, transcript: Path, waiting: _Armed) -> bool:
-    """The session that was armed is still running, and it is not the client that started us."""
+    """Whether the armed session is still running in a client other than the one that started this hook."""
     live = running_sessions.running(folders.root_of(transcript, root))
     armed_in = {each.pid for each in live if each.session_id == waiting.session}
-    ours = running_sessions.above_us(live) if armed_in else None
+    if not armed_in:
+        return False
+    ours = running_sessions.above_us(live)
     return ours is not None and ours.pid not in armed_in
 
 
 def _fresh(path: Path, now: float) -> _Armed | None:
     armed = storage.load(path, _Armed)
-    return armed if armed and now - armed.at < LIFETIME_SECONDS else None
+    if armed is None or now - armed.at >= LIFETIME_SECONDS:
+        return None
+    return armed

@@ -18,7 +18,8 @@ _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])+"""
 _TOKEN = re.compile(rf"(?P<redirect>[\d&]?[<>]+&?[ \t]*{_WORD})|(?P<word>{_WORD})|&&|\|\||[;&|()\n]", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 
-# These match the lines that `install` writes. \0 stands for our program and its arguments.
+# The next two patterns match the command lines that `install` writes.
+# \0 stands for our program and its arguments.
 _OUR_SH = re.compile(rf"\0( 2>/dev/null)?( \|\| (true|\{{ \[ \$\? -ge 126 \] && eval {_WORD}; \}}))?", re.DOTALL)
 _OUR_POWERSHELL = re.compile(
     rf"(?:\$env:{WRAPPED_VARIABLE} = (?P<theirs>(?:'[^']*')+); )?try \{{ & \0 \}} catch \{{[^{{}}]*\}}(; exit 0)?"
@@ -30,7 +31,7 @@ class InstalledCommand(Struct, frozen=True):
 
     line: str
     program: str
-    arguments: list[str]  # Those that follow "hook" or "statusline".
+    arguments: list[str]  # These are the arguments after the word "hook" or "statusline".
     is_program_quoted: bool
     before: str  # The text of the line before the program.
     after: str  # The text of the line after the arguments.

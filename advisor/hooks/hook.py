@@ -18,13 +18,15 @@ from advisor.hooks.payload import Payload
 
 
 def main(root: Path, arguments: list[str]) -> int:
-    """Always 0: Claude Code takes 2 as a veto, and shows any other status as an error."""
+    """Always returns 0, because Claude Code takes exit status 2 as a veto and shows any other as an error."""
     if arguments in (["--help"], ["-h"]):
         print(__doc__, end="")
         return 0
     try:
         part = _part(arguments)
-        if answer := _answer(root, payload.decode(payload.receive()), part, time.time()):
+        given = payload.decode(payload.receive())
+        answer = _answer(root, given, part, time.time())
+        if answer:
             print(json.dumps(answer), flush=True)
     except Exception as error:
         log.write("hook", describe(error))
@@ -44,42 +46,61 @@ def _answer(root: Path, given: Payload, part: int | None, now: float) -> dict[st
     event = given.get("hook_event_name")
     if event == "SessionStart" and given.get("source") == "clear":
         return _armed_brief(root, given, part, now)
-    compacts = event == "PreCompact" and given.get("trigger") == "manual"
-    prompts = event == "UserPromptSubmit" and given.get("source") in (None, "user")
-    if not (compacts or prompts) or _is_unattended(given):
+    is_compaction = event == "PreCompact" and given.get("trigger") == "manual"
+    is_prompt = event == "UserPromptSubmit" and given.get("source") in (None, "user")
+    if not (is_compaction or is_prompt) or _is_unattended(given):
         return None
     setup = config.load(root)
     if setup.is_unreadable:
         raise AdvisorError(setup.problem)
-    if not (setup.config.guard.compact if compacts else setup.config.guard.prompts):
+    if is_compaction and not setup.config.guard.compact:
         return None
-    from advisor.hooks import guard  # most calls are prompts with that guard off, and need no pricing
+    if is_prompt and not setup.config.guard.prompts:
+        return None
+    # Most hook calls return before this point, so they are spared the slow import of the pricing code.
+    from advisor.hooks import guard
 
     path = payload.transcript(given)
     setup = setup.for_transcript(path)
-    if compacts:
+    if is_compaction:
         reason = guard.compaction(path, given.get("custom_instructions"), now, setup)
     else:
         reason = guard.prompt(path, given.get("prompt"), now, setup)
-    return {"decision": "block", "reason": reason} if reason else None
+    if not reason:
+        return None
+    return {"decision": "block", "reason": reason}
 
 
 def _is_unattended(given: Payload) -> bool:
     if given.get("agent_id"):
         return True
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return attended == "0" if attended else os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    if attended:
+        return attended == "0"
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
 def _armed_brief(root: Path, given: Payload, part: int | None, now: float) -> dict[str, object] | None:
     from advisor.brief import delivery
 
-    path, cwd = payload.transcript(given), str(given.get("cwd") or "")
-    if _is_unattended(given) or not (brief := delivery.deliver(root, path, cwd, part, now)):
+    path = payload.transcript(given)
+    if _is_unattended(given):
         return None
-    if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):  # the plugin's own clear or handoff withdraws a waiting brief
+    cwd = str(given.get("cwd") or "")
+    brief = delivery.deliver(root, path, cwd, part, now)
+    if not brief:
         return None
+    if os.environ.get("SESSION_ADVISOR_HANDING_OFF"):
+        # A clear or handoff made by the plugin withdraws any armed brief, so the brief is taken but not delivered.
+        return None
+
     answer: dict[str, object] = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
-    if part in (None, 1):
-        answer["systemMessage"] = "This session starts from your handoff brief."  # shown to the user, not the model
+    # Claude Code shows a systemMessage to the user, and not to the model.
+    if delivery.is_cut(brief):
+        answer["systemMessage"] = (
+            "Only the end of your handoff brief fitted, so Claude is asked to read the rest from a file. "
+            "Run `session-advisor install` to have long briefs arrive whole."
+        )
+    elif part in (None, 1):
+        answer["systemMessage"] = "This session starts from your handoff brief."
     return answer

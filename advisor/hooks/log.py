@@ -1,4 +1,4 @@
-"""Where hooks say what went wrong. They may not print it, since their output can enter the context."""
+"""The error log of the hooks. A hook must not print its errors, because its output can enter the model's context."""
 
 import contextlib
 import sys
@@ -23,12 +23,16 @@ def write(command: str, cause: str) -> None:
         path = file()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
-        with path.open("w" if path.stat().st_size > _MAX_BYTES else "a", encoding="utf-8") as log:
+        is_full = path.stat().st_size > _MAX_BYTES
+        with path.open("w" if is_full else "a", encoding="utf-8") as log:
             log.write(line + "\n")
 
 
 def latest() -> str | None:
     try:
-        return next(reversed(file().read_text(encoding="utf-8", errors="replace").splitlines()), None)
+        lines = file().read_text(encoding="utf-8", errors="replace").splitlines()
     except OSError:
         return None
+    if not lines:
+        return None
+    return lines[-1]

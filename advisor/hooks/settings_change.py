@@ -27,7 +27,7 @@ class Change(Struct, frozen=True):
     path: Path
     before: Values
     after: Values
-    data: bytes | None  # What to write. None removes the file.
+    data: bytes | None  # These are the settings file's new bytes. None removes the file.
 
     @property
     def diff(self) -> str:
@@ -58,7 +58,7 @@ class Change(Struct, frozen=True):
 
 
 def program() -> list[str]:
-    """How to start us from any folder. Links are not resolved, because pipx and uv replace a link's target."""
+    """The command that starts session-advisor. Links are not resolved, because pipx and uv replace a link's target."""
     script = None
     if Path(sys.argv[0]).stem == locations.APP:
         script = shutil.which(sys.argv[0])
@@ -111,7 +111,7 @@ def _restores(backup: Path, wanted: Values) -> bool:
 
 
 def _lines_to_show(values: Values) -> list[str]:
-    """Each handler is folded onto one line, or ours would fill the screen."""
+    """The settings as lines for a diff. Each hook handler is folded onto one line, to keep the diff short."""
     text = _encode(values).decode().rstrip()
     folded = _HANDLER.sub(lambda handler: re.sub(r"\n *", " ", handler[0]), text)
     return folded.split("\n")

@@ -42,7 +42,8 @@ def installed_hooks(values: Values) -> list[InstalledCommand]:
     for groups in hooks.values():
         for group in items(groups):
             for handler in _handlers(group):
-                if command := parse(handler, "hook"):
+                command = parse(handler, "hook")
+                if command:
                     found.append(command)
     return found
 
@@ -50,7 +51,8 @@ def installed_hooks(values: Values) -> list[InstalledCommand]:
 def installed_commands(values: Values) -> list[InstalledCommand]:
     """Every hook of ours, and our status line."""
     found = installed_hooks(values)
-    if command := parse(values.get("statusLine"), "statusline"):
+    command = parse(values.get("statusLine"), "statusline")
+    if command:
         found.append(command)
     return found
 
@@ -97,7 +99,7 @@ def switched_off(settings: ClientSettings, scope: str = "user") -> str | None:
 
 
 def inherited_status_line(settings: ClientSettings) -> str | None:
-    """The status line that the user would have without us."""
+    """The status line command that the user would have without session-advisor."""
     for _, values in settings.scopes:
         line = values.get("statusLine")
         ours = parse(line, "statusline")
@@ -149,7 +151,7 @@ def with_status_line(values: Values, program: list[str], inherit: bool, fallback
 
 
 def without_ours(values: Values) -> Values:
-    """Lines that the user has edited stay as they are."""
+    """The settings without our hooks and status line. A command line that the user has edited is left in place."""
     values = copy.deepcopy(values)
     status_line = parse(values.get("statusLine"), "statusline")
     if status_line and not status_line.is_edited:
@@ -239,7 +241,7 @@ def _update_handler(handler: Values, program: list[str], arguments: list[str]) -
 
 
 def _remove_handler(groups: list[Any], group: Values, handler: Values) -> None:
-    """The group goes too, if this was its last handler."""
+    """Removes a hook handler from its group, and removes the group if that leaves it empty."""
     group["hooks"] = [other for other in group["hooks"] if other is not handler]
     if not group["hooks"]:
         groups[:] = [other for other in groups if other is not group]

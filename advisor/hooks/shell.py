@@ -16,16 +16,24 @@ def is_powershell() -> bool:
 
 
 def git_bash() -> str | None:
-    """Not the `bash` on PATH, which is often the launcher of WSL."""
+    """The path of Git Bash on Windows. The `bash` on PATH is not used, because it is often the launcher of WSL."""
+    git_folders: list[Path] = []
     git = locations.program("git")
-    homes = [*(Path(git).parents[1:3] if git else ()), Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git")]
-    places = (os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", ""), *(str(home / "bin/bash.exe") for home in homes))
-    return next(filter(os.path.isfile, places), None)
+    if git:
+        git_folders += Path(git).parents[1:3]
+    git_folders.append(Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git"))
+
+    candidates = [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")]
+    candidates += [str(folder / "bin/bash.exe") for folder in git_folders]
+    for candidate in candidates:
+        if os.path.isfile(candidate):
+            return candidate
+    return None
 
 
 def run(command: str, data: bytes) -> int:
-    """The command comes from the user's own settings."""
-    import subprocess  # the status line that needs this is the only hook that pays for it
+    """Runs the user's own status line command with `data` as its input, and returns its exit status."""
+    import subprocess  # Importing subprocess here keeps the hooks that never run a command quick to start.
 
     if command == WRAPPED_ARGUMENT:
         command = os.environ[WRAPPED_VARIABLE]
@@ -34,6 +42,8 @@ def run(command: str, data: bytes) -> int:
         if powershell is None:
             raise FileNotFoundError("neither Git Bash nor PowerShell was found")
         start = [powershell, "-NoProfile", "-NonInteractive", "-Command"]
+    elif sys.platform == "win32":
+        start = [git_bash() or "/bin/sh", "-c"]
     else:
-        start = [(git_bash() if sys.platform == "win32" else None) or "/bin/sh", "-c"]
+        start = ["/bin/sh", "-c"]
     return subprocess.run([*start, command], input=data).returncode

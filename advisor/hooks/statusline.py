@@ -22,19 +22,22 @@ def main(root: Path, arguments: list[str]) -> int:
     if arguments in (["--help"], ["-h"]):
         print(__doc__, end="")
         return 0
-    data, given, now = b"", None, time.time()
+    now = time.time()
+    data = b""
+    given = None
     try:
         data = payload.receive()
         given = payload.decode(data)
         session_id = name(given.get("session_id")) or payload.transcript(given).stem
         client_figures.save(session_id, client_figures.from_input(given, now, settings.own_variables()))
-    except Exception as error:  # the line must be printed whatever happens to our record
+    except Exception as error:  # The status line must be printed even if the client's figures cannot be saved.
         log.write("statusline", describe(error))
     try:
-        if theirs := _their_command(root, arguments, given):
-            from advisor.hooks import shell  # only a wrapped line pays for subprocess
+        users_command = _users_command(root, arguments, given)
+        if users_command:
+            from advisor.hooks import shell  # Only a wrapped status line needs the shell module.
 
-            return shell.run(theirs, data)
+            return shell.run(users_command, data)
         line = _advice(root, given, now) if given else "session-advisor: unreadable input"
     except Exception as error:
         log.write("statusline", describe(error))
@@ -43,7 +46,7 @@ def main(root: Path, arguments: list[str]) -> int:
     return 0
 
 
-def _their_command(root: Path, arguments: list[str], given: Payload | None) -> str | None:
+def _users_command(root: Path, arguments: list[str], given: Payload | None) -> str | None:
     match arguments:
         case []:
             return None
@@ -58,7 +61,7 @@ def _their_command(root: Path, arguments: list[str], given: Payload | None) -> s
 
 
 def _advice(root: Path, given: Payload, now: float) -> str:
-    # A wrapped status line needs none of these.
+    # The pricing code is imported here, so that a wrapped status line does not wait for it.
     from advisor import config
     from advisor.advice import phrases
     from advisor.advice.from_files import quick_advice

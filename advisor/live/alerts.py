@@ -1,5 +1,6 @@
 """When to interrupt the user: once for each alarm, and once more, quietly, if the cache then went cold."""
 
+from collections import deque
 from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct
@@ -13,32 +14,35 @@ _REMEMBERED = 500
 class Alert(Struct, frozen=True):
     title: str
     body: str
-    urgent: bool = False  # there is still time to act
+    urgent: bool = False  # An alert is urgent while the user still has time to act.
     key: str = ""
 
     def claim(self) -> bool:
-        """True for only the first of several advisors to ask."""
+        """Returns True in only one of several running apps, so that the user is notified once."""
         try:
             return storage.claim(locations.state_file("notified", self.key).with_suffix(""))
-        except OSError:  # two notifications are better than none
+        except OSError:  # If the claim cannot be stored, a duplicate notification is better than none.
             return True
 
 
 class Alerts:
     def __init__(self) -> None:
-        self._sounded: dict[str, None] = {}
-        self._expiring: dict[str, float | None] = {}  # by session, the expiry that an alarm was about
+        self._sounded: deque[str] = deque(maxlen=_REMEMBERED)
+        # This maps a session's id to the cache expiry that the user was warned about.
+        self._expiring: dict[str, float | None] = {}
 
     def due(self, sessions: Iterable[Advice], kept_warm: Container[str] = ()) -> Iterator[Alert]:
-        """An alarm whose remedy is a ping is not sounded for a session that will get one."""
+        """Yields the new alerts. A session that is being kept warm gets no alert that asks for a ping."""
         for advice in sessions:
-            session, cache = advice.session, advice.inputs.cache
+            session = advice.session
+            cache = advice.inputs.cache
             name = words.one_line(session.name, 40)
             if session.has_exited:
                 continue
             for alarm in advice.alarms:
-                if alarm.once_for not in self._sounded and not (alarm.command and session.id in kept_warm):
-                    self._sounded = dict.fromkeys([*self._sounded, alarm.once_for][-_REMEMBERED:])
+                ping_will_fix_it = alarm.command and session.id in kept_warm
+                if alarm.once_for not in self._sounded and not ping_will_fix_it:
+                    self._sounded.append(alarm.once_for)
                     yield Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for)
             if cache.state == "expiring" and advice.alarms:
                 self._expiring[session.id] = cache.expires_at

@@ -14,8 +14,9 @@ from advisor.live.plugin_link import PluginState
 from advisor.live.timeline import Timeline
 from advisor.live.watched_session import WatchedSession
 from advisor.moves.receipts import Receipt, basis, receipts
+from advisor.session.meter import Meter
 
-_RECEIPT_IS_NEWS_FOR = 8  # requests
+_RECEIPT_IS_NEWS_FOR = 8  # The overview shows a new receipt for this many requests.
 
 
 class SessionPast(Struct, frozen=True):
@@ -27,16 +28,16 @@ class SessionPast(Struct, frozen=True):
 
 
 class AppState(Struct, frozen=True):
-    advice: Advice | None = None  # for the followed session
+    advice: Advice | None = None  # The advice is for the followed session.
     past: SessionPast = SessionPast()
     loading: float | None = None
     board: tuple[BoardEntry, ...] = ()
     config: Config = Config()
-    guard_note: str = ""  # why it is off
+    guard_note: str = ""  # The note says why the guard is off, and is empty while the guard is on.
     can_deliver_brief: bool = False
     armed: bool = False
-    brief_is_behind: bool = False  # the user edited the brief, and the session has gone on since
-    plugin: PluginState = PluginState()  # in the followed session
+    brief_is_behind: bool = False  # The user edited the brief, and the session has gone on since.
+    plugin: PluginState = PluginState()
     problems: tuple[str, ...] = ()
 
     @property
@@ -51,17 +52,30 @@ class AppState(Struct, frozen=True):
 
 
 def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:
-    session, meter = watched.session, watched.session.meter
-    grounds = setup, basis(meter, watched.outside)
-    paid = earlier.receipts if grounds == earlier.receipts_basis else tuple(receipts(meter, setup, watched.outside))
-    recent = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1 : -_RECEIPT_IS_NEWS_FOR]
+    session = watched.session
+    meter = session.meter
+    receipts_basis = (setup, basis(meter, watched.outside))
+    paid = earlier.receipts
+    if receipts_basis != earlier.receipts_basis:
+        paid = tuple(receipts(meter, setup, watched.outside))
     return SessionPast(
         timeline=timeline.of(meter),
         receipts=paid,
-        receipts_basis=grounds,
-        new_receipt=paid[0] if paid and not (recent and (recent[0].start or 0) > paid[0].at) else None,
+        receipts_basis=receipts_basis,
+        new_receipt=_new_receipt(paid, meter),
         audit=audit(session.work.turns, session.home),
     )
+
+
+def _new_receipt(newest_first: tuple[Receipt, ...], meter: Meter) -> Receipt | None:
+    if not newest_first:
+        return None
+    newest = newest_first[0]
+    if len(meter.requests) > _RECEIPT_IS_NEWS_FOR:
+        cutoff = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1].start or 0
+        if newest.at < cutoff:
+            return None
+    return newest
 
 
 def guard_note(setup: Setup, settings: ClientSettings) -> str:
@@ -71,4 +85,6 @@ def guard_note(setup: Setup, settings: ClientSettings) -> str:
         return "no guard"
     if setup.is_unreadable:
         return "guard off: mend the config"
-    return "" if setup.config.guard.compact else "guard off in the config"
+    if not setup.config.guard.compact:
+        return "guard off in the config"
+    return ""

@@ -1,4 +1,4 @@
-"""Every live session, from the registry. Old transcripts are not read."""
+"""Keeps advice for every session that Claude Code lists as running. Transcripts of ended sessions are not read."""
 
 import contextlib
 import math
@@ -24,16 +24,20 @@ class BoardEntry(Struct, frozen=True):
 
     @property
     def state(self) -> str:
-        """What its client is doing, in a few words."""
+        """What the session's client is doing, in a few words."""
         if self.advice.wait:
             return self.advice.wait.label
         return "busy" if self.busy else "idle"
 
     @property
     def at_risk_usd(self) -> float | None:
-        """What an expiry would add. A cold cache has nothing more to lose."""
+        """The extra cost if the cache expires. A cache that is already cold has nothing more to lose."""
         cache = self.advice.inputs.cache
-        return self.advice.prices.cold_extra if cache.is_warm else 0.0 if cache.state == "cold" else None
+        if cache.is_warm:
+            return self.advice.prices.cold_extra
+        if cache.state == "cold":
+            return 0.0
+        return None
 
     @property
     def is_warned(self) -> bool:
@@ -42,7 +46,7 @@ class BoardEntry(Struct, frozen=True):
 
     @property
     def urgency(self) -> tuple[bool, bool, float, float]:
-        """Sorts those with a warning first, then those that wait for an answer, then by money, then by deadline."""
+        """A sort key: warned sessions first, then sessions awaiting an answer, then by money at risk and expiry."""
         at_risk = round(self.at_risk_usd or 0, 2)
         deadline = self.advice.inputs.cache.expires_at or math.inf
         return not self.is_warned, not self.advice.needs_answer, -at_risk, deadline
@@ -58,37 +62,40 @@ class Board:
         self._kept_warm: set[Path] = set()
 
     def rows(self, followed: Advice | None = None) -> tuple[BoardEntry, ...]:
-        advised = {path: watched.advice for path, watched in self._watches.items()}
+        advice_by_path = {path: watched.advice for path, watched in self._watches.items()}
         if followed:
-            advised[followed.session.path] = followed
-        rows = [
-            BoardEntry(
-                advice, advice.inputs.reading.busy if client.busy is None else client.busy, path in self._kept_warm
-            )
-            for path, client in self._clients.items()
-            if (advice := advised.get(path))
-        ]
-        return tuple(sorted(rows, key=lambda row: row.urgency))
+            advice_by_path[followed.session.path] = followed
+        entries = []
+        for path, client in self._clients.items():
+            advice = advice_by_path.get(path)
+            if advice is None:
+                continue
+            busy = client.busy
+            if busy is None:
+                busy = advice.inputs.reading.busy
+            entries.append(BoardEntry(advice, busy, is_kept_warm=path in self._kept_warm))
+        return tuple(sorted(entries, key=lambda entry: entry.urgency))
 
     def sweep(
         self, live: list[RunningSession], now: float, away_until: float | None = None, skip: Path | None = None
     ) -> Iterator[None]:
-        """Brings each session up to date. It pauses after any real work, so that the caller can attend to its own."""
+        """Brings each session up to date. Yields after each piece of work, so that the caller stays responsive."""
         problems: list[str] = []
 
         @contextlib.contextmanager
         def left_out_on_failure(path: Path | None = None) -> Iterator[None]:
             try:
                 yield
-            except Exception as error:  # one session must not take the others, or the app's thread, with it
+            except Exception as error:  # One broken session must not stop the others or the monitor's thread.
                 if path:
-                    self._watches.pop(path, None)  # its figures would go stale
+                    self._watches.pop(path, None)  # A session that cannot be read would show stale figures.
                 problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
 
         self._clients = {}
         for client in live:
             with left_out_on_failure():
-                if path := find_session.of_client(self._root, client, live):
+                path = find_session.of_client(self._root, client, live)
+                if path:
                     self._clients[path] = client
         self._kept_warm = {path for path in self._clients if keeping_warm.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}

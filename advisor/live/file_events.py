@@ -1,4 +1,4 @@
-"""File events, which only end a wait early. Without them, each change is still seen when the wait is over."""
+"""Wakes the monitor as soon as a watched file changes. Without file events, the monitor's polling finds the change."""
 
 import threading
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from watchdog.observers.api import ObservedWatch
 
 from advisor.errors import describe
 
-# Unfiltered, our own reads would wake us.
+# Only writes are watched, because otherwise the monitor's own reads would wake it.
 _WRITES: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
 
 
@@ -28,7 +28,8 @@ class Wakeups(FileSystemEventHandler):
     def listen_to(self, folders: Iterable[Path]) -> None:
         wanted = {folder for folder in folders if folder.is_dir()}
         for folder in self._watches.keys() - wanted:
-            if watch := self._watches.pop(folder):
+            watch = self._watches.pop(folder)
+            if watch:
                 self._observer.unschedule(watch)
         for folder in wanted - self._watches.keys():
             try:

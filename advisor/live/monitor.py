@@ -1,12 +1,13 @@
-"""The app's one worker. It follows, reads and advises in short steps, and publishes each new state."""
+"""The app's background thread, which follows a session in short steps and publishes each new state."""
 
 import contextlib
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
+
+from msgspec import Struct
 
 from advisor import locations, words
 from advisor.advice import calibrations
@@ -24,13 +25,18 @@ from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
 
 _SWEEP_SECONDS = 3
-_IDLE_TICKS = 3  # file events end the wait, so looking every second would only cost power
-_GATHER_SECONDS = 0.01  # rows come in bursts, and one pass will do for a burst
+_IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.
+_GATHER_SECONDS = 0.01  # Transcript rows come in bursts, so a short pause lets one update cover a whole burst.
 _PROGRESS_STEPS = 20
 
 
+class _EditedBrief(Struct, frozen=True):
+    text: str
+    edited_at: float
+
+
 class Monitor:
-    """`say`, `edit_brief`, `follow` and `stop` may be called from any thread."""
+    """Keeps the app's state up to date. Any thread may call `say`, `edit_brief`, `follow`, `refresh` and `stop`."""
 
     def __init__(
         self,
@@ -45,49 +51,57 @@ class Monitor:
         self.state = AppState()
         self.clock = clock
         self.tick = tick
+
         self._cwd = cwd
         self._load_setup = load_setup
         self._config_stamp = stamps([locations.config_file()])
         self.setup = load_setup()
         self._root = self.setup.root
+
         self._follower = Follower(self._root, cwd, chosen)
-        self._board = Board(self._root, self.setup)
-        self._sweep: Iterator[None] | None = None
-        self._swept: float | None = None
-        self._alerts = Alerts()
-        self._edited_brief: tuple[str, float] | None = None  # and when
+        self._watched: WatchedSession | None = None
+        self._successor_at_first_read: str | None = None
+        self._edited_brief: _EditedBrief | None = None
         self._past = SessionPast()
         self._plugin_state = PluginState()
-        self._hooks = "", False  # why the guard is off, and whether a hook would deliver a brief
-        self._old_successor: str | None = None
+        self._guard_note = ""
+        self._can_deliver_brief = False
         self._storage_problem: str | None = None
-        self._orders: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._orders_taken = 0
+
+        self._board = Board(self._root, self.setup)
+        self._sweep: Iterator[None] | None = None
+        self._sweep_started_at: float | None = None
+        self._alerts = Alerts()
+
+        self._tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._tasks_done = 0
         self._wake = threading.Event()
         self._stopped = False
-        self._watched: WatchedSession | None = None
 
     def open(self) -> None:
-        """Enough for the first frame. Raises AdvisorError where the user named something that is no transcript."""
+        """Reads enough for the app's first frame. Raises AdvisorError if the chosen file is not a transcript."""
         if self._follower.path:
             self._attach(self._follower.path)
-        self._update(None, first=True)
+        self._update(file_events_problem=None, is_first_frame=True)
 
     def say(self, store: Callable[[], None]) -> None:
-        """`store` is a call into `advice.hints`, which is made on the monitor's thread."""
-        self._order(store)
+        """Saves a choice of the user's, by calling `store` on the monitor's thread."""
+        self._queue(store)
 
     def edit_brief(self, text: str | None) -> None:
         def keep() -> None:
-            self._edited_brief = (text, self.clock()) if text else None
+            if text:
+                self._edited_brief = _EditedBrief(text, edited_at=self.clock())
+            else:
+                self._edited_brief = None
 
-        self._order(keep)
+        self._queue(keep)
 
     def follow(self, path: Path) -> None:
         def switch() -> None:
             self._follower = Follower(self._root, self._cwd, path)
 
-        self._order(switch)
+        self._queue(switch)
 
     def refresh(self) -> None:
         self._wake.set()
@@ -97,7 +111,8 @@ class Monitor:
         self._wake.set()
 
     def run(self, publish: Callable[[AppState], object], alert: Callable[[Alert], object]) -> None:
-        from advisor.live.file_events import Wakeups  # watchdog's import would delay the first frame
+        # Importing watchdog at the top of the module would delay the app's first frame.
+        from advisor.live.file_events import Wakeups
 
         wakeups = Wakeups(self._wake)
         try:
@@ -107,84 +122,133 @@ class Monitor:
                 has_more = self.step(wakeups.problem)
                 if self.state is not before:
                     publish(self.state)
-                for each in self.alerts():
-                    alert(each)
+                for due in self.alerts():
+                    alert(due)
                 if not has_more:
-                    path = self._follower.path
-                    wakeups.listen_to(
-                        [self._root / "sessions", client_figures.file_for("").parent, *([path.parent] if path else [])]
-                    )
-                    if self._wake.wait(self.tick * (1 if wakeups.problem or self._is_due() else _IDLE_TICKS)):
-                        time.sleep(_GATHER_SECONDS)
+                    wakeups.listen_to(self._folders_to_watch())
+                    self._wait(has_file_events=wakeups.problem is None)
         finally:
             wakeups.stop()
-            self._remember()
+            self._save_calibration()
 
-    def step(self, problem: str | None = None) -> bool:
-        """True if there is more to do at once."""
-        healthy = self._update(problem)
-        return self._sweep is not None or (healthy and self._watched is not None and self._watched.is_behind)
+    def step(self, file_events_problem: str | None = None) -> bool:
+        """Does one short piece of work, and returns whether more work is waiting."""
+        succeeded = self._update(file_events_problem)
+        if self._sweep is not None:
+            return True
+        return succeeded and self._watched is not None and self._watched.is_behind
 
     def alerts(self) -> list[Alert]:
-        state = self.state
-        kept = {row.advice.session.id for row in state.board if row.is_kept_warm}
-        return list(self._alerts.due([*filter(None, [state.advice]), *(row.advice for row in state.board)], kept))
+        board = self.state.board
+        sessions = [entry.advice for entry in board]
+        if self.state.advice:
+            sessions.insert(0, self.state.advice)
+        kept_warm = {entry.advice.session.id for entry in board if entry.is_kept_warm}
+        return list(self._alerts.due(sessions, kept_warm))
 
-    def _is_due(self) -> bool:
-        """The clock alone is about to change the advice."""
-        until = self.state.advice and self.state.advice.valid_until
-        return bool(until and until - self.clock() < _IDLE_TICKS)
-
-    def _order(self, order: Callable[[], None]) -> None:
-        self._orders.put(order)
+    def _queue(self, task: Callable[[], None]) -> None:
+        self._tasks.put(task)
         self._wake.set()
 
-    def _update(self, problem: str | None, first: bool = False) -> bool:
-        now, trouble, live = self.clock(), None, []
+    def _folders_to_watch(self) -> list[Path]:
+        folders = [self._root / "sessions", client_figures.file_for("").parent]
+        if self._follower.path:
+            folders.append(self._follower.path.parent)
+        return folders
+
+    def _wait(self, has_file_events: bool) -> None:
+        seconds = self.tick
+        if has_file_events and not self._advice_expires_soon():
+            seconds *= _IDLE_TICKS
+        was_woken = self._wake.wait(seconds)
+        if was_woken:
+            time.sleep(_GATHER_SECONDS)
+
+    def _advice_expires_soon(self) -> bool:
+        advice = self.state.advice
+        if advice is None or not advice.valid_until:
+            return False
+        return advice.valid_until - self.clock() < _IDLE_TICKS
+
+    def _update(self, file_events_problem: str | None, is_first_frame: bool = False) -> bool:
+        """Brings `state` up to date, and returns whether the followed session could be read."""
+        now = self.clock()
+        running: list[RunningSession] = []
+        failure = None
         try:
-            self._take_orders()
-            live = running_sessions.running(self._root)
-            self._keep_up(live, now, first)
+            self._do_queued_tasks()
+            self._reload_config_if_changed()
+            running = running_sessions.running(self._root)
+            self._follow_session(running, now, is_first_frame)
         except (AdvisorError, OSError) as error:
-            trouble = f"Cannot follow the session: {describe(error)}"
-        except Exception as error:  # the screen must say so, and not freeze
-            trouble = f"Internal error, so the figures may be old: {describe(error)}"
-        if not first:
-            self._sweep_board(live, now)
-        watched = self._watched
-        advice, loading = (watched.advice, watched.loading) if watched else (None, None)
-        problems = (trouble, *(advice.problems if advice else [self.setup.problem]), self._storage_problem, problem)
-        edited_at = self._edited_brief[1] if self._edited_brief else math.inf
-        state = AppState(
-            advice=advice,
-            past=self._past,
-            loading=None if loading is None else int(loading * _PROGRESS_STEPS) / _PROGRESS_STEPS,
-            board=self._board.rows(advice),
-            config=self.setup.config,
-            guard_note=self._hooks[0],
-            can_deliver_brief=self._hooks[1],
-            armed=advice is not None and delivery.is_armed(advice.session.path, advice.session.home, time.time()),
-            brief_is_behind=advice is not None and (advice.session.last_activity or 0) > edited_at,
-            plugin=self._plugin_state,
-            problems=tuple(words.one_line(each, 600) for each in (*problems, *self._board.problems) if each),
-        )
+            failure = f"Cannot follow the session: {describe(error)}"
+        except Exception as error:  # An uncaught error would end the monitor's thread and freeze the screen.
+            failure = f"Internal error, so the figures may be old: {describe(error)}"
+        if not is_first_frame:
+            self._advance_board(running, now)
+
+        state = self._build_state(failure, file_events_problem)
         if state != self.state:
             self.state = state
-        return trouble is None
+        return failure is None
 
-    def _take_orders(self) -> None:
-        while not self._orders.empty():
-            self._swept, self._orders_taken = None, self._orders_taken + 1
-            with self._storing():
-                self._orders.get()()
-        if (stamp := stamps([locations.config_file()])) != self._config_stamp:
-            self._config_stamp, self.setup = stamp, self._load_setup()
-            self._board, self._sweep, self._swept = Board(self._root, self.setup), None, None
-            if self._watched:
-                self._watched = WatchedSession(self._watched.path, self.setup, followed=True)
+    def _build_state(self, failure: str | None, file_events_problem: str | None) -> AppState:
+        advice = self._watched.advice if self._watched else None
+        problems = [failure]
+        is_armed = False
+        brief_is_behind = False
+        if advice is None:
+            problems.append(self.setup.problem)
+        else:
+            problems += advice.problems
+            session = advice.session
+            is_armed = delivery.is_armed(session.path, session.home, time.time())
+            if self._edited_brief:
+                brief_is_behind = (session.last_activity or 0) > self._edited_brief.edited_at
+        problems += [self._storage_problem, file_events_problem, *self._board.problems]
 
-    def _keep_up(self, live: list[RunningSession], now: float, first: bool) -> None:
-        self._follower.update(live, self._new_successor())
+        return AppState(
+            advice=advice,
+            past=self._past,
+            loading=self._loading_progress(),
+            board=self._board.rows(advice),
+            config=self.setup.config,
+            guard_note=self._guard_note,
+            can_deliver_brief=self._can_deliver_brief,
+            armed=is_armed,
+            brief_is_behind=brief_is_behind,
+            plugin=self._plugin_state,
+            problems=tuple(words.one_line(problem, 600) for problem in problems if problem),
+        )
+
+    def _loading_progress(self) -> float | None:
+        """The share of the transcript read so far, rounded down so that the screen is not redrawn for every chunk."""
+        if self._watched is None or self._watched.loading is None:
+            return None
+        return int(self._watched.loading * _PROGRESS_STEPS) / _PROGRESS_STEPS
+
+    def _do_queued_tasks(self) -> None:
+        while not self._tasks.empty():
+            task = self._tasks.get()
+            self._tasks_done += 1
+            self._sweep_started_at = None
+            with self._reporting_failed_saves():
+                task()
+
+    def _reload_config_if_changed(self) -> None:
+        stamp = stamps([locations.config_file()])
+        if stamp == self._config_stamp:
+            return
+        self.setup = self._load_setup()
+        self._config_stamp = stamp
+        self._board = Board(self._root, self.setup)
+        self._sweep = None
+        self._sweep_started_at = None
+        if self._watched:
+            self._watched = WatchedSession(self._watched.path, self.setup, followed=True)
+
+    def _follow_session(self, running: list[RunningSession], now: float, is_first_frame: bool) -> None:
+        self._follower.update(running, self._new_successor())
         path = self._follower.path
         if path and (self._watched is None or self._watched.path != path):
             self._attach(path)
@@ -192,51 +256,81 @@ class Monitor:
         if watched is None:
             return
         try:
-            if not first:
+            if not is_first_frame:
                 watched.poll()
-        finally:  # the clock runs on, even where the file is gone
-            brief = self._edited_brief[0] if self._edited_brief else None
-            if watched.advise(now, (self._orders_taken, live), brief=brief):
-                settings = watched.outside.settings
-                self._hooks = guard_note(self.setup, settings), settings_entries.is_hooked(settings, "SessionStart")
-                earlier, self._past = self._past, past_of(watched, self.setup, self._past)
-                if self._past.receipts[:1] != earlier.receipts[:1] and not first:
-                    self._remember()
-            if watched.advice:
-                self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
+        finally:
+            # The cache goes on ageing even if the transcript has been deleted, so the advice is still renewed.
+            self._renew_advice(watched, running, now, is_first_frame)
+
+    def _renew_advice(
+        self, watched: WatchedSession, running: list[RunningSession], now: float, is_first_frame: bool
+    ) -> None:
+        brief = self._edited_brief.text if self._edited_brief else None
+        is_new = watched.advise(now, changes=(self._tasks_done, running), brief=brief)
+        if is_new:
+            settings = watched.outside.settings
+            self._guard_note = guard_note(self.setup, settings)
+            self._can_deliver_brief = settings_entries.is_hooked(settings, "SessionStart")
+            earlier = self._past
+            self._past = past_of(watched, self.setup, earlier)
+            has_new_receipt = self._past.receipts[:1] != earlier.receipts[:1]
+            if has_new_receipt and not is_first_frame:
+                self._save_calibration()
+        if watched.advice:
+            self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 
     def _new_successor(self) -> str | None:
-        """The session that the transcript has named as its continuation since we first read it."""
+        """The id of the session that continues the followed one, if the transcript named it after our first read."""
         if self._watched is None or self._watched.loading is not None:
             return None
-        named = self._watched.session.labels.get("successor", "")
-        if self._old_successor is None:
-            self._old_successor = named
-        return named if named != self._old_successor else None
+        successor = self._watched.session.labels.get("successor", "")
+        if self._successor_at_first_read is None:
+            self._successor_at_first_read = successor
+        if successor == self._successor_at_first_read:
+            return None
+        return successor
 
     def _attach(self, path: Path) -> None:
-        self._remember()
-        self._watched, self._past = WatchedSession(path, self.setup, followed=True), SessionPast()
+        self._save_calibration()
+        self._watched = WatchedSession(path, self.setup, followed=True)
+        self._past = SessionPast()
         self._edited_brief = None
-        self._old_successor = None
-        self._swept = None
-        self._new_successor()  # notes the one that it names already
+        self._sweep_started_at = None
+        self._successor_at_first_read = None
+        if self._watched.loading is None:
+            self._successor_at_first_read = self._watched.session.labels.get("successor", "")
 
-    def _sweep_board(self, live: list[RunningSession], now: float) -> None:
-        if self._sweep is None and (self._swept is None or not 0 <= now - self._swept < _SWEEP_SECONDS):
+    def _advance_board(self, running: list[RunningSession], now: float) -> None:
+        """Takes one step of the sweep that refreshes the other running sessions, and starts a sweep if one is due."""
+        if self._sweep is None:
+            if not self._is_sweep_due(now):
+                return
             followed = self._watched.path if self._watched else None
-            self._sweep, self._swept = self._board.sweep(live, now, skip=followed), now
-        if self._sweep is not None and next(self._sweep, "done") == "done":
+            self._sweep = self._board.sweep(running, now, skip=followed)
+            self._sweep_started_at = now
+        try:
+            next(self._sweep)
+        except StopIteration:
             self._sweep = None
 
-    def _remember(self) -> None:
-        """What this session showed calibrates later ones."""
-        if self._watched and (calibration := calibrations.calibration_of(self._watched.session)):
-            with self._storing():
+    def _is_sweep_due(self, now: float) -> bool:
+        if self._sweep_started_at is None:
+            return True
+        elapsed = now - self._sweep_started_at
+        clock_was_set_back = elapsed < 0
+        return clock_was_set_back or elapsed >= _SWEEP_SECONDS
+
+    def _save_calibration(self) -> None:
+        """Stores the sizes measured in the followed session, which improve the estimates for later sessions."""
+        if self._watched is None:
+            return
+        calibration = calibrations.calibration_of(self._watched.session)
+        if calibration:
+            with self._reporting_failed_saves():
                 calibrations.remember([calibration])
 
     @contextlib.contextmanager
-    def _storing(self) -> Iterator[None]:
+    def _reporting_failed_saves(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

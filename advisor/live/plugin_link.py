@@ -16,14 +16,15 @@ from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
 
 _NEWS_SECONDS = 600
-_REREAD_SECONDS = 10  # an answer may have been half written when its folder changed
+_REREAD_SECONDS = 10  # The plugin's answers are read again this often, in case one was caught half written.
 
 
 class PluginState(Struct, frozen=True):
     is_connected: bool = False
-    keep_warm: KeepWarmStatus | None = None  # only while a ping is really scheduled
-    news: str = ""  # how the last keep-warm run ended
-    outcomes: tuple[Outcome, ...] = ()  # newest first, without the pings that have a receipt
+    keep_warm: KeepWarmStatus | None = None  # This is set only while a keep-warm ping is scheduled.
+    news: str = ""  # This says how the last keep-warm run ended.
+    # The orders' outcomes are listed newest first, without the pings that have a receipt.
+    outcomes: tuple[Outcome, ...] = ()
     ping_receipts: tuple[Receipt, ...] = ()
 
 
@@ -47,7 +48,8 @@ class PluginLink:
         return keeping_warm.offer(advice, setup, time.time())
 
     def keep_warm(self, advice: Advice, setup: Setup, until: float, cap_usd: float) -> str:
-        latest = quick_advice(advice.session.path, time.time(), setup)  # the question may have been open for a while
+        # The keep-warm dialog may have been open for a while, so the session is priced again.
+        latest = quick_advice(advice.session.path, time.time(), setup)
         return keeping_warm.start(latest, setup, until, cap_usd).text
 
     def let_go(self, advice: Advice) -> str:

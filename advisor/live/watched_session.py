@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,10 +17,17 @@ from advisor.pricing.inputs import ExternalFacts
 from advisor.session.reader import Reader
 from advisor.session.session import Session
 
-_CHUNK_BYTES = 512 << 10  # about ten milliseconds, so that no step keeps an append waiting
-_SMALL_BYTES = 2 << 20  # a followed session of this size is read in time for the first frame
+_CHUNK_BYTES = 512 << 10  # A chunk takes about ten milliseconds to read, so new rows never wait long.
+_SMALL_BYTES = 2 << 20  # A transcript up to this size can be read whole before the app's first frame.
 _CLOCK_SET_BACK_SECONDS = 2
-_RELEARN_SECONDS = 60  # a sibling's compaction changes the estimates, and a new process would know
+# Calibrations are reloaded this often, because a compaction in another session changes the size estimates.
+_RELEARN_SECONDS = 60
+
+
+class FileStamp(NamedTuple):
+    inode: int
+    size: int
+    modified_ns: int
 
 
 class WatchedSession:
@@ -47,7 +55,7 @@ class WatchedSession:
 
     @property
     def session(self) -> Session:
-        """It is empty during a first read, so that nobody takes a part of the session for the whole."""
+        """The session is empty until the first read ends, so that no caller mistakes a part for the whole."""
         if self._is_first_read:
             return self._nothing_yet
         return self._reader.session
@@ -58,7 +66,7 @@ class WatchedSession:
         if not self._is_first_read:
             return None
         read = self._reader.bytes_read
-        return read / max(self._size, read + 1)  # the files may have grown meanwhile
+        return read / max(self._size, read + 1)  # The transcript may have grown since its size was taken.
 
     @property
     def is_behind(self) -> bool:
@@ -71,7 +79,7 @@ class WatchedSession:
         session = self._reader.session
         if self._reader.poll(_CHUNK_BYTES):
             self._advised_for = None
-        if self._reader.session is not session:  # the file was truncated or replaced
+        if self._reader.session is not session:  # The reader starts over if the file is truncated or replaced.
             self.advice = None
             self._calibrations = None
             self._size = self._reader.size()
@@ -80,42 +88,47 @@ class WatchedSession:
             self._is_first_read = False
 
     def advise(self, now: float, changes: object = None, **assumed: object) -> bool:
-        """True if `advice` is new. `changes` is any value that differs when something else calls for new advice."""
+        """Renews `advice` if it is out of date, and returns whether it did.
+
+        A different value of `changes` forces new advice. `assumed` overrides the user's stored choices.
+        """
         if self._is_first_read:
             return False
         session = self.session
-        grounds = (
-            assumed,
-            changes,
-            stamps([*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]),
-        )
+        files = [*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]
+        depends_on = (assumed, changes, stamps(files))
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
-            self._calibrations = self._advised_for = None
-        if self.advice and (not self._reader.caught_up or (grounds == self._advised_for and _holds(self.advice, now))):
-            return False
+            self._calibrations = None
+            self._advised_for = None
+        if self.advice:
+            if not self._reader.caught_up:
+                return False
+            if depends_on == self._advised_for and _is_still_valid(self.advice, now):
+                return False
+
         if self._calibrations is None:
             self._learned_at = time.monotonic()
         self.outside = external_facts.gather(session, now, self._setup, self._calibrations)
-        told = replace(
-            user_choices.load(session, now), **{name: each for name, each in assumed.items() if each is not None}
-        )
-        self.advice = advise(session, now, self._setup, self.outside, told, self._reader.totals)
-        self._calibrations, self._advised_for = self.outside.calibrations, grounds
+        overrides = {name: value for name, value in assumed.items() if value is not None}
+        choices = replace(user_choices.load(session, now), **overrides)
+        self.advice = advise(session, now, self._setup, self.outside, choices, self._reader.totals)
+        self._calibrations = self.outside.calibrations
+        self._advised_for = depends_on
         return True
 
 
-def _holds(advice: Advice, now: float) -> bool:
+def _is_still_valid(advice: Advice, now: float) -> bool:
     is_outdated = advice.valid_until is not None and now >= advice.valid_until
     return now > advice.inputs.now - _CLOCK_SET_BACK_SECONDS and not is_outdated
 
 
-def stamps(paths: Iterable[Path]) -> list[tuple[int, int, int] | None]:
+def stamps(paths: Iterable[Path]) -> list[FileStamp | None]:
     """A value that changes when any of the files does."""
-    found: list[tuple[int, int, int] | None] = []
+    found: list[FileStamp | None] = []
     for path in paths:
         try:
             status = os.stat(path)
-            found.append((status.st_ino, status.st_size, status.st_mtime_ns))
+            found.append(FileStamp(status.st_ino, status.st_size, status.st_mtime_ns))
         except OSError:
             found.append(None)
     return found
