@@ -1,8 +1,9 @@
-"""Joins the monitor to the screens. It computes nothing."""
+"""The Textual app. It passes the monitor's state to the screens, and the screens' requests to the monitor."""
 
 import asyncio
 import contextlib
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ _LONG_TOAST_SECONDS = 8
 
 @dataclass
 class Advised(Message):
+    """The monitor has a new state. A newer message replaces one that is still waiting in the queue."""
+
     state: AppState
 
     def can_replace(self, message: Message) -> bool:
@@ -66,24 +69,33 @@ class AdvisorApp(App[None]):
         self._window_title = ""
         self._thread = threading.Thread(
             target=monitor.run,
-            args=(lambda state: self.post_message(Advised(state)), lambda alert: self.post_message(Alerted(alert))),
+            args=(self._post_state, self._post_alert),
             name="monitor",
             daemon=True,
         )
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self._wanted_theme = themes.wanted(self.state.config.theme)
-        self.theme = self._wanted_theme if self._wanted_theme in self.available_themes else themes.DARK.name
+        if self._wanted_theme in self.available_themes:
+            self.theme = self._wanted_theme
+        else:
+            self.theme = themes.DARK.name
 
     def get_default_screen(self) -> Overview:
         return self.overview
 
     def on_load(self) -> None:
-        """Before the terminal is changed, since the default for these signals would leave it so."""
-        if not self.is_headless:
-            loop = asyncio.get_running_loop()
-            for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._leave))
+        """Quits cleanly on SIGTERM and SIGHUP, whose default handlers would leave the terminal in raw mode."""
+        if self.is_headless:
+            return
+        loop = asyncio.get_running_loop()
+
+        def leave(*_: object) -> None:
+            loop.call_soon_threadsafe(self._leave)
+
+        signal.signal(signal.SIGTERM, leave)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGHUP, leave)
 
     def on_ready(self) -> None:
         self._thread.start()
@@ -98,24 +110,42 @@ class AdvisorApp(App[None]):
             self._thread.join()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        own = (
-            KEYS
-            if screen is self.overview
-            else [each.binding for each in screen.active_bindings.values() if each.node is screen]
-        )
-        for key in {key.action: key for key in own}.values():
-            yield SystemCommand(key.description, key.tooltip, partial(screen.call_later, screen.run_action, key.action))
-        if advice := self.state.advice:
-            for move in (move for move in MOVES if advice.prices[move].action):
+        """The entries of the command palette."""
+        for binding in self._bindings_of(screen):
+            run = partial(screen.call_later, screen.run_action, binding.action)
+            yield SystemCommand(binding.description, binding.tooltip, run)
+
+        advice = self.state.advice
+        for move in MOVES:
+            if advice and advice.prices[move].action:
                 request = partial(self.post_message, MoveRequested(advice, move))
                 yield SystemCommand(f"Do: {move.name}", f"Loses: {move.loses}", request)
-        yield from (each for each in super().get_system_commands(screen) if each.title in ("Theme", "Keys"))
+
+        for command in super().get_system_commands(screen):
+            if command.title in ("Theme", "Keys"):
+                yield command
+
+    def _bindings_of(self, screen: Screen[object]) -> Iterable[Binding]:
+        """The screen's own key bindings, with one binding for each action."""
+        if screen is self.overview:
+            return KEYS
+        by_action = {}
+        for active in screen.active_bindings.values():
+            if active.node is screen:
+                by_action[active.binding.action] = active.binding
+        return by_action.values()
+
+    def _post_state(self, state: AppState) -> None:
+        self.post_message(Advised(state))
+
+    def _post_alert(self, alert: Alert) -> None:
+        self.post_message(Alerted(alert))
 
     def _tick(self) -> None:
         self.now = self.monitor.clock()
 
     def watch_state(self, before: AppState, state: AppState) -> None:
-        if state.config.alerts.mute != before.config.alerts.mute:  # the config was edited
+        if state.config.alerts.mute != before.config.alerts.mute:
             self.overview.muted = state.config.alerts.mute
         if state.config.theme != before.config.theme:
             self._wanted_theme = themes.wanted(state.config.theme)
@@ -125,9 +155,15 @@ class AdvisorApp(App[None]):
     def watch_now(self) -> None:
         for screen in self.screen_stack:
             if isinstance(screen, Page):
-                screen.state, screen.now = self.state, self.now
+                screen.state = self.state
+                screen.now = self.now
+        self._update_window_title()
+
+    def _update_window_title(self) -> None:
         advice = self.state.advice
-        title = phrases.window_title(advice, self.now) if advice and self.state.config.alerts.title else ""
+        if advice is None or not self.state.config.alerts.title:
+            return
+        title = phrases.window_title(advice, self.now)
         if title and title != self._window_title:
             self._window_title = title
             self._send(desktop.title_sequence(title))
@@ -137,13 +173,15 @@ class AdvisorApp(App[None]):
         self.state = message.state
 
     def on_alerted(self, message: Alerted) -> None:
-        alert, wanted = message.alert, self.state.config.alerts
+        alert = message.alert
         self.notify(alert.body, title=alert.title, severity="warning", timeout=_LONG_TOAST_SECONDS, markup=False)
-        if alert.urgent and not self.overview.muted:
-            if wanted.bell:
-                self.bell()
-            if wanted.desktop:
-                self.run_worker(partial(self._reach_out, alert), group="desktop", thread=True)
+        if not alert.urgent or self.overview.muted:
+            return
+        wanted = self.state.config.alerts
+        if wanted.bell:
+            self.bell()
+        if wanted.desktop:
+            self.run_worker(partial(self._notify_desktop, alert), group="desktop", thread=True)
 
     def on_said(self, message: Said) -> None:
         self.monitor.say(message.store)
@@ -155,13 +193,13 @@ class AdvisorApp(App[None]):
         self.monitor.follow(message.path)
 
     def on_copy_requested(self, message: CopyRequested) -> None:
-        from advisor.widgets import copying  # the first frame does not need it
+        from advisor.widgets import copying  # The import is deferred so that the app's first frame comes sooner.
 
         self.copy_to_clipboard(message.text)
         self.run_worker(partial(copying.copy_or_show, self, message), group="desktop", thread=True)
 
     def on_move_requested(self, message: MoveRequested) -> None:
-        from advisor.widgets import confirm_move  # the first frame does not need it
+        from advisor.widgets import confirm_move  # The import is deferred so that the app's first frame comes sooner.
 
         with self._reporting_failure():
             confirm_move.request(self, self.monitor, message)
@@ -188,13 +226,19 @@ class AdvisorApp(App[None]):
         self._leave()
 
     def action_switch_theme(self) -> None:
-        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+        if self.current_theme.dark:
+            self.theme = themes.LIGHT.name
+        else:
+            self.theme = themes.DARK.name
 
     def action_mute(self) -> None:
         self.overview.muted = not self.overview.muted
 
     def action_toggle_key_panel(self) -> None:
-        self.action_hide_help_panel() if self.screen.query("HelpPanel") else self.action_show_help_panel()
+        if self.screen.query("HelpPanel"):
+            self.action_hide_help_panel()
+        else:
+            self.action_show_help_panel()
 
     def _leave(self) -> None:
         if self._window_title:
@@ -209,14 +253,14 @@ class AdvisorApp(App[None]):
             self.notify(message, severity="warning", markup=False)
 
     def _remember_theme(self) -> None:
-        with contextlib.suppress(OSError):  # it still holds for this run
+        with contextlib.suppress(OSError):  # A theme that cannot be saved still applies until the app quits.
             themes.remember(self.theme, self.state.config.theme)
 
-    def _reach_out(self, alert: Alert) -> None:
+    def _notify_desktop(self, alert: Alert) -> None:
         if alert.claim() and not desktop.notify(alert.title, alert.body):
             self.call_from_thread(self._send, desktop.notification_sequence(alert.title, alert.body))
 
     def _send(self, sequence: str) -> None:
-        """Textual has no public way to write a terminal code."""
+        """Writes an escape code to the terminal. It uses Textual's private driver, as there is no public way."""
         if self._driver is not None:
             self._driver.write(sequence)

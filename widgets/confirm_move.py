@@ -26,13 +26,13 @@ _BY_HOOK = "The brief will wait for the next /clear in this project, which you t
 
 
 def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
-    """Raises AdvisorError with the reason, or OSError."""
+    """Responds to the user's request for a move. Raises AdvisorError if the move cannot be made now, or OSError."""
     advice = asked.advice
     move = asked.move
     plugin = monitor.plugin
     priced = advice.prices[move]
     if isinstance(app.screen, Dialog):
-        return  # a burst of keys asks twice
+        return  # A burst of key presses can ask for a move again while its dialog is already open.
 
     if move is KEEP_WARM and not asked.only_copy and keeping_warm.is_running(advice.session.id, monitor.clock()):
         _give_order(app, monitor, partial(plugin.let_go, advice))
@@ -52,8 +52,9 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
     elif advice.is_working and advice.activity == "working":
         raise AdvisorError("Claude is working. Wait for the turn to end.")
     else:
-        withdraws = move in (CLEAR, HANDOFF) and monitor.state.armed
-        remark = "The brief that was waiting for /clear is withdrawn." if withdraws else ""
+        remark = ""
+        if move in (CLEAR, HANDOFF) and monitor.state.armed:
+            remark = "The brief that was waiting for /clear is withdrawn."
         order = partial(plugin.carry_out, advice, move, monitor.setup)
         _confirm(app, monitor, _question(advice, move, remark), order, f"Sent to Claude Code: {move.name}.")
 
@@ -64,8 +65,11 @@ def _question(advice: Advice, move: Move, remark: str) -> Confirmation:
     name = move.name.capitalize()
     yes = name
     if isinstance(action, Rewind):
-        paragraphs.insert(0, action.menu_advice or f'It goes back to before "{words.clip(action.prompt, 80)}".')
-        yes = "Open the menu" if action.menu_advice else name
+        if action.menu_advice:
+            paragraphs.insert(0, action.menu_advice)
+            yes = "Open the menu"
+        else:
+            paragraphs.insert(0, f'It goes back to before "{words.clip(action.prompt, 80)}".')
     return Confirmation(f"{name}: {words.clip(advice.session.name, 60)}", paragraphs, yes)
 
 
@@ -74,7 +78,8 @@ def _price(advice: Advice, move: Move) -> str:
     if usd is None:
         return ""
     cost = f"{words.usd(usd)} with your next prompt"
-    if upfront := advice.prices.upfront(move):
+    upfront = advice.prices.upfront(move)
+    if upfront:
         cost += f" ({words.usd(upfront)} at once)"
     if advice.inputs.cache.lost_history:
         cost += ", with the cache cold"
@@ -112,5 +117,5 @@ def _give_order(app: App[None], monitor: Monitor, order: Callable[[], str]) -> N
             app.post_message(Reported(describe(error), failed=True))
         monitor.refresh()
 
-    # Quitting would wait for a Textual worker, and a summary takes minutes. So this is a plain daemon thread.
+    # An order can take minutes, so it runs on a daemon thread. A Textual worker would keep the app from quitting.
     threading.Thread(target=wait_for_it, name="order", daemon=True).start()

@@ -18,7 +18,7 @@ from advisor.widgets.pages.dialogs import TextDialog
 
 # On these occasions the screen already shows what a compaction costs once the cache is cold.
 _COLD_PRICE_SHOWN = ("cold return", "expiry", "absence")
-_LONGEST_SHOWN = 400  # characters; a longer text is saved to a file
+_LONGEST_SHOWN = 400  # A text with more characters than this is saved to a file instead of shown in a dialog.
 
 
 def copy(app: App[None], monitor: Monitor, advice: Advice, action: Action) -> None:
@@ -74,7 +74,7 @@ def arm(monitor: Monitor, advice: Advice) -> str:
 
 
 def _withdraw(advice: Advice) -> str:
-    """A brief that was set up earlier would arrive with this /clear, unasked. Returns a sentence if there was one."""
+    """Disarms any waiting brief, so that /clear does not deliver it unasked. Returns a sentence if one was armed."""
     if delivery.disarm(advice.session.path, advice.session.home, time.time()):
         return " The brief that was waiting for /clear is withdrawn."
     return ""

@@ -12,7 +12,7 @@ from advisor.moves.move import Move
 
 @dataclass
 class Said(Message):
-    """The user told us something. `store` is a call into `advice.hints`."""
+    """The user made a choice, such as "not now". Calling `store` saves the choice."""
 
     store: Callable[[], None]
 
@@ -20,18 +20,20 @@ class Said(Message):
 @dataclass
 class CopyRequested(Message):
     text: str
-    name: str  # what the text is, such as "the brief"
-    next_step: str = ""  # what to do with it
+    name: str  # The name tells the user what was copied, such as "the brief".
+    next_step: str = ""  # This tells the user what to do with the copied text.
 
 
 @dataclass
 class Followed(Message):
+    """The user picked another session for the app to follow."""
+
     path: Path
 
 
 @dataclass
 class MoveRequested(Message):
-    """To be carried out where the plugin is connected, and otherwise copied."""
+    """The user asked for a move. The plugin carries the move out if connected; otherwise its command is copied."""
 
     advice: Advice
     move: Move
@@ -40,7 +42,7 @@ class MoveRequested(Message):
 
 @dataclass
 class Reported(Message):
-    """What came of an order."""
+    """The outcome of an order to the plugin, to show to the user."""
 
     text: str
     failed: bool = False
@@ -48,9 +50,9 @@ class Reported(Message):
 
 @dataclass
 class ArmingToggled(Message):
-    pass
+    """The user asked to arm the brief for the next /clear, or to withdraw an armed brief."""
 
 
 @dataclass
 class BriefEdited(Message):
-    text: str | None  # None drops the edits
+    text: str | None  # None drops the user's edits to the brief.

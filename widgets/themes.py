@@ -36,17 +36,19 @@ LIGHT = Theme(
 
 class _Chosen(Struct):
     name: str
-    configured: str | None  # what the config said then
+    configured: str | None  # This is the theme that the config named when the user chose another in the app.
     format: int = 1
 
 
 def wanted(configured: str | None) -> str:
-    """Whichever was changed last: the config, or the choice in the app."""
+    """The name of the theme to use: the config's or the one chosen in the app, whichever was changed last."""
     chosen = storage.load(locations.state_file("theme", "chosen"), _Chosen)
-    name = chosen.name if chosen and chosen.configured == configured else configured or DARK.name
+    name = configured or DARK.name
+    if chosen and chosen.configured == configured:
+        name = chosen.name
     return "-".join(name.lower().replace("_", " ").split())
 
 
 def remember(name: str, configured: str | None) -> None:
-    """Raises OSError."""
+    """Saves the theme that the user chose in the app. Raises OSError."""
     storage.save(locations.state_file("theme", "chosen"), _Chosen(name, configured))

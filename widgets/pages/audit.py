@@ -1,4 +1,4 @@
-"""What the last compaction dropped."""
+"""The page that lists what the last compaction dropped."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,17 +13,22 @@ class AuditPage(SidePage):
     BINDINGS = [Binding("c", "copy", "Copy a reminder")]
 
     def body(self) -> ComposeResult:
-        self._heading, self._losses = Words(), Words()
+        self._heading = Words()
+        self._losses = Words()
         yield Sheet(self._heading, self._losses)
 
     def redraw(self) -> None:
         audit = self.state.past.audit
-        nothing = "There is no compaction summary to check." if self.state.loading is None else "Reading…"
-        self._heading.say(("Lost in the last compaction\n", STRONG), (audit.headline if audit else nothing, MUTED))
-        losses = [
-            Content.assemble((kind, STRONG), (f" · {verdict}\n", "$text-warning"), text)
-            for verdict, kind, text in (audit.losses if audit else ())
-        ]
+        losses = []
+        if audit:
+            headline = audit.headline
+            for verdict, kind, text in audit.losses:
+                losses.append(Content.assemble((kind, STRONG), (f" · {verdict}\n", "$text-warning"), text))
+        elif self.state.loading is None:
+            headline = "There is no compaction summary to check."
+        else:
+            headline = "Reading…"
+        self._heading.say(("Lost in the last compaction\n", STRONG), (headline, MUTED))
         self._losses.say(Content("\n").join(losses))
 
     def action_copy(self) -> None:

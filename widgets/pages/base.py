@@ -1,4 +1,4 @@
-"""What all screens share: the app's state flows into them, and they close only once."""
+"""The base classes of the app's pages, which receive the app's state and redraw when it changes."""
 
 from typing import TypeVar
 
@@ -16,7 +16,10 @@ ScreenResult = TypeVar("ScreenResult")
 
 
 def close(screen: Screen[ScreenResult], result: ScreenResult | None = None) -> bool:
-    """A burst of keys can ask twice, and the second time would take the screen beneath."""
+    """Closes the screen if it is still on top, and returns whether it was.
+
+    A burst of key presses can ask twice, and a second dismissal would close the screen beneath.
+    """
     is_open = screen.app.screen is screen
     if is_open:
         screen.dismiss(result)
@@ -44,11 +47,11 @@ class Page(Screen[None]):
             self.redraw()
 
     def redraw(self) -> None:
-        """For what a page shows by itself, and not through a panel."""
+        """Pages override this to update their own widgets. Panels update themselves."""
 
 
 class SidePage(Page):
-    """Opened from the overview."""
+    """A page that opens on top of the overview, and closes with Escape."""
 
     BINDINGS = [Binding("escape", "back", "Back"), Binding("q", "back", "Back", show=False)]
 
@@ -64,4 +67,4 @@ class SidePage(Page):
 
 
 class Sheet(VerticalScroll):
-    """A page that is read."""
+    """A scrolling container for a page of text."""

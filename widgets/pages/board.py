@@ -1,4 +1,4 @@
-"""All live sessions, by money at risk and deadline."""
+"""The page that lists all running sessions, with the most urgent first."""
 
 from pathlib import Path
 
@@ -24,62 +24,94 @@ _CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "
 class BoardPage(SidePage):
     BINDINGS = [
         Binding("enter", "follow", "Follow", priority=True),
-        Binding("space", "do(False)", "Do it"),
-        Binding("s", "do(True)", "Warm"),
+        Binding("space", "do", "Do it"),
+        Binding("s", "keep_warm", "Warm"),
     ]
 
     def body(self) -> ComposeResult:
-        self._heading, self._sessions = Words(classes="heading"), Choices[Path]()
-        yield from (self._heading, self._sessions)
+        self._heading = Words(classes="heading")
+        self._sessions = Choices[Path]()
+        yield self._heading
+        yield self._sessions
 
     def watch_now(self) -> None:
         self.watch_state()
 
     def redraw(self) -> None:
-        board, advice, named = self.state.board, self.advice, names(self.state.board)
-        until = advice.inputs.choices.away_until if advice else None
-        remarks = [
-            *([] if board else ["Claude Code lists no running session with a transcript."]),
-            *([f"Advice for being away until {words.clock(until)}."] if until else []),
-            *(phrases.plan_outlook(advice, named) if advice else []),
-        ]
-        self._heading.say(
-            (words.count(len(board), "live session"), STRONG), *((f"\n{each}", MUTED) for each in remarks)
-        )
-        self._sessions.offer([(row.advice.session.path, self._entry(row, named)) for row in board])
+        board = self.state.board
+        names_by_id = names(board)
+        remarks = []
+        if not board:
+            remarks.append("Claude Code lists no running session with a transcript.")
+        if self.advice:
+            away_until = self.advice.inputs.choices.away_until
+            if away_until:
+                remarks.append(f"Advice for being away until {words.clock(away_until)}.")
+            remarks += phrases.plan_outlook(self.advice, names_by_id)
+        title = words.count(len(board), "live session")
+        self._heading.say((title, STRONG), *[(f"\n{remark}", MUTED) for remark in remarks])
 
-    def _entry(self, row: BoardEntry, named: dict[str, str]) -> Content:
-        advice, session, inputs = row.advice, row.advice.session, row.advice.inputs
-        is_followed, move = self.advice and self.advice.session.path == session.path, advice.recommendation.move
-        stake = "kept warm" if row.is_kept_warm else f"{words.usd(row.at_risk_usd)} at risk"
-        risk = f" · {stake}" if inputs.cache.is_warm else ""
-        where = (words.file_name(session.home), session.branch)
+        options = []
+        for entry in board:
+            session = entry.advice.session
+            options.append((session.path, self._describe(entry, names_by_id[session.id])))
+        self._sessions.offer(options)
+
+    def _describe(self, entry: BoardEntry, name: str) -> Content:
+        advice = entry.advice
+        session = advice.session
+        inputs = advice.inputs
+        marker = " "
+        if self.advice and self.advice.session.path == session.path:
+            marker = "▶"
+        advice_style = "bold $text-primary"
+        if advice.recommendation.move is CONTINUE:
+            advice_style = MUTED
+        state_style = MUTED
+        if advice.needs_answer:
+            state_style = "bold $text-warning"
+        place = [words.file_name(session.home), session.branch]
         return Content.assemble(
-            (f"{'▶' if is_followed else ' '} {named[session.id]}\n  ", STRONG),
+            (f"{marker} {name}\n  ", STRONG),
             (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
-            f" · {phrases.context(inputs)}{risk}\n  ",
-            (
-                phrases.short_advice(advice),
-                MUTED if move is CONTINUE else "bold $text-primary",
-            ),
-            (f" · {row.state}", "bold $text-warning" if advice.needs_answer else MUTED),
-            ("".join(f" · {part}" for part in where if part), MUTED),
+            f" · {phrases.context(inputs)}{_risk(entry)}\n  ",
+            (phrases.short_advice(advice), advice_style),
+            (f" · {entry.state}", state_style),
+            ("".join(f" · {part}" for part in place if part), MUTED),
         )
 
     @property
     def _chosen(self) -> Advice | None:
-        return next((row.advice for row in self.state.board if row.advice.session.path == self._sessions.chosen), None)
+        for entry in self.state.board:
+            if entry.advice.session.path == self._sessions.chosen:
+                return entry.advice
+        return None
 
     def on_option_list_option_selected(self) -> None:
         self.action_follow()
 
     def action_follow(self) -> None:
-        if (advice := self._chosen) and close(self):
+        advice = self._chosen
+        if advice and close(self):
             self.app.post_message(Followed(advice.session.path))
 
-    def action_do(self, keep_warm: bool) -> None:
-        if advice := self._chosen:
-            self.post_message(MoveRequested(advice, KEEP_WARM if keep_warm else advice.recommendation.move))
+    def action_do(self) -> None:
+        advice = self._chosen
+        if advice:
+            self.post_message(MoveRequested(advice, advice.recommendation.move))
+
+    def action_keep_warm(self) -> None:
+        advice = self._chosen
+        if advice:
+            self.post_message(MoveRequested(advice, KEEP_WARM))
+
+
+def _risk(entry: BoardEntry) -> str:
+    if not entry.advice.inputs.cache.is_warm:
+        return ""
+    if entry.is_kept_warm:
+        return " · kept warm"
+    return f" · {words.usd(entry.at_risk_usd)} at risk"
 
 
 PAGE = BoardPage

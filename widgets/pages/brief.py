@@ -1,4 +1,4 @@
-"""The handoff brief: read it, edit it, copy it, arm it or hand off with it."""
+"""The page where the user reads, edits, copies or arms the handoff brief."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -6,6 +6,7 @@ from textual.widgets import TextArea
 
 from advisor import words
 from advisor.advice import brief_by_claude
+from advisor.advice.advice import Advice
 from advisor.brief.compose import Brief
 from advisor.live.app_state import AppState
 from advisor.moves.handoff import HANDOFF
@@ -28,36 +29,42 @@ class BriefPage(SidePage):
     def body(self) -> ComposeResult:
         self._heading = Words(classes="heading")
         self._text = TextArea(read_only=True, show_cursor=False, compact=True, highlight_cursor_line=False)
-        yield from (self._heading, self._text)
+        yield self._heading
+        yield self._text
 
     def redraw(self) -> None:
-        state, advice = self.state, self.advice
+        advice = self.advice
         if advice is None:
             return
-        size, price = advice.brief.size / advice.inputs.chars_per_token, words.usd(advice.prices[HANDOFF].usd)
-        edited = "Edited, and work has gone on since" if state.brief_is_behind else "Edited"
-        remarks = [
-            "A brief is armed for this project's next /clear. Press a to withdraw it." if state.armed else "",
-        ]
-        self._heading.say(
-            ("Brief", STRONG),
-            f" · about {words.tokens(size)} tokens · handoff {price}",
-            *((f"\n{each}", "$text-warning") for each in remarks if each),
-            *(
-                [(f"\n{edited}. ", "$text-warning"), _link("z drops the edits.", "reset")]
-                if advice.brief.edited
-                else []
-            ),
-            (f"\n{brief_by_claude.offer(advice, state.config.brief.budget_tokens)} ", MUTED),
-            _link("p copies a prompt for that.", "ask"),
-        )
+        self._show_heading(advice)
         if advice.brief != self._shown:
-            self._shown, top = advice.brief, self._text.scroll_y
+            self._shown = advice.brief
+            scrolled_to = self._text.scroll_y
             self._text.load_text(advice.brief.text)
-            self._text.scroll_to(y=top, animate=False)
+            self._text.scroll_to(y=scrolled_to, animate=False)
+
+    def _show_heading(self, advice: Advice) -> None:
+        size = words.tokens(advice.brief.size / advice.inputs.chars_per_token)
+        price = words.usd(advice.prices[HANDOFF].usd)
+        parts: list[str | tuple[str, str]] = [("Brief", STRONG), f" · about {size} tokens · handoff {price}"]
+        if self.state.armed:
+            parts.append(
+                ("\nA brief is armed for this project's next /clear. Press a to withdraw it.", "$text-warning")
+            )
+        if advice.brief.edited:
+            edited = "Edited"
+            if self.state.brief_is_behind:
+                edited = "Edited, and work has gone on since"
+            parts.append((f"\n{edited}. ", "$text-warning"))
+            parts.append(_link("z drops the edits.", "reset"))
+        offer = brief_by_claude.offer(advice, self.state.config.brief.budget_tokens)
+        parts.append((f"\n{offer} ", MUTED))
+        parts.append(_link("p copies a prompt for that.", "ask"))
+        self._heading.say(*parts)
 
     def action_do(self) -> None:
-        if (advice := self.advice) and close(self):
+        advice = self.advice
+        if advice and close(self):
             self.app.post_message(MoveRequested(advice, HANDOFF))
 
     def action_arm(self) -> None:
@@ -79,12 +86,12 @@ class BriefPage(SidePage):
 
 
 def _link(text: str, action: str) -> tuple[str, str]:
-    """For the keys that a narrow footer has no room for."""
+    """Clickable text that runs an action, for keys that do not fit in a narrow footer."""
     return text, f"@click=screen.{action}"
 
 
 class BriefEditor(SidePage):
-    """Leaving keeps the edits, so that no key loses them."""
+    """An editor for the brief. Closing the editor always keeps the edits, so that no key press can lose them."""
 
     BINDINGS = [Binding("escape,ctrl+s", "back", "Keep the edits", priority=True)]
 

@@ -1,4 +1,4 @@
-"""What fills the context."""
+"""The page that shows what fills the context, by kind and by largest item."""
 
 from textual.app import ComposeResult
 
@@ -22,17 +22,21 @@ class ContentsPage(SidePage):
     def redraw(self) -> None:
         if self.advice is None or self.state.loading is not None:
             return
-        contents, home = self.advice.facts.contents, self.advice.session.home
-        total, stale = contents.total or 1, set(map(id, contents.stale))
-        kinds = [
-            TableRow(kind, (kind, words.tokens(size), f"{size / total:.0%}")) for kind, size in contents.by_kind if size
-        ]
-        self._kinds.list_rows(kinds)
-        items = [
-            TableRow(index, (item.name(home, 200), words.tokens(item.size), "stale" if id(item) in stale else ""))
-            for index, item in enumerate(contents.items[:_ITEMS])
-        ]
-        self._items.list_rows(items)
+        contents = self.advice.facts.contents
+        total = contents.total or 1
+        kind_rows = []
+        for kind, size in contents.by_kind:
+            if size:
+                kind_rows.append(TableRow(kind, (kind, words.tokens(size), f"{size / total:.0%}")))
+        self._kinds.list_rows(kind_rows)
+
+        stale_ids = {id(item) for item in contents.stale}
+        item_rows = []
+        for index, item in enumerate(contents.items[:_ITEMS]):
+            name = item.name(self.advice.session.home, 200)
+            remark = "stale" if id(item) in stale_ids else ""
+            item_rows.append(TableRow(index, (name, words.tokens(item.size), remark)))
+        self._items.list_rows(item_rows)
 
 
 PAGE = ContentsPage

@@ -1,4 +1,4 @@
-"""Questions that interrupt: for a number, and for a yes."""
+"""The modal dialogs, which ask for a number, ask for a confirmation or show a text."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,37 +13,47 @@ from advisor.widgets.panels.recommendation import KeyButton
 
 class Dialog(ModalScreen[ScreenResult]):
     def on_mount(self) -> None:
-        self.app.clear_notifications()  # in a small pane they would cover the buttons
+        self.app.clear_notifications()  # In a small pane, notifications would cover the dialog's buttons.
 
 
 class NumberDialog(Dialog[int]):
-    """An empty answer is given as EMPTY. Escape gives none."""
+    """Asks for a number. The result is EMPTY if the user typed nothing, and None if the user cancelled."""
 
     EMPTY = -1
     BINDINGS = [Binding("escape", "answer(None)", "Cancel")]
 
     def __init__(self, question: str, hint: str, most: int, usual: dict[str, int]) -> None:
         super().__init__()
-        self._question, self._hint = Words(question, classes="title"), Words(hint, classes="muted")
+        self._question = Words(question, classes="title")
+        self._hint = Words(hint, classes="muted")
         self._most = most
         self._usual = usual
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(classes="dialog"):
-            yield from (self._question, Input(restrict="[0-9]*", max_length=9, compact=True), self._hint)
-            yield HorizontalGroup(*(KeyButton("", label, f"answer({number})") for label, number in self._usual.items()))
-            yield HorizontalGroup(KeyButton("enter", "OK", "submit", True), KeyButton("esc", "Cancel", "answer(None)"))
+            yield self._question
+            yield Input(restrict="[0-9]*", max_length=9, compact=True)
+            yield self._hint
+            with HorizontalGroup():
+                for label, number in self._usual.items():
+                    yield KeyButton("", label, f"answer({number})")
+            with HorizontalGroup():
+                yield KeyButton("enter", "OK", "submit", primary=True)
+                yield KeyButton("esc", "Cancel", "answer(None)")
 
     def on_input_submitted(self) -> None:
         self.action_submit()
 
     def action_submit(self) -> None:
-        if self.is_current:
-            typed = self.query_one(Input).value
-            if typed and int(typed) > self._most:
-                self._hint.say(f"Give a number up to {self._most:,}.")
-            else:
-                close(self, int(typed) if typed else self.EMPTY)
+        if not self.is_current:
+            return
+        typed = self.query_one(Input).value
+        if not typed:
+            close(self, self.EMPTY)
+        elif int(typed) > self._most:
+            self._hint.say(f"Give a number up to {self._most:,}.")
+        else:
+            close(self, int(typed))
 
     def action_answer(self, number: int | None) -> None:
         close(self, number)
@@ -61,16 +71,19 @@ class Confirmation(Dialog[bool]):
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog"):
             yield Words(self._question, classes="title")
-            yield from (Words(each, classes="paragraph") for each in self._paragraphs if each)
-            yes, no = KeyButton("enter", self._yes, "answer(True)", True), KeyButton("esc", "No", "answer(False)")
-            yield HorizontalGroup(yes, no)
+            for paragraph in self._paragraphs:
+                if paragraph:
+                    yield Words(paragraph, classes="paragraph")
+            with HorizontalGroup():
+                yield KeyButton("enter", self._yes, "answer(True)", primary=True)
+                yield KeyButton("esc", "No", "answer(False)")
 
     def action_answer(self, yes: bool) -> None:
         close(self, yes)
 
 
 class TextDialog(Dialog[None]):
-    """It stays until it is closed, so that its text can be selected and copied by hand."""
+    """Shows a text until the user closes the dialog, so that the text can be selected and copied by hand."""
 
     BINDINGS = [Binding("escape,enter,q", "close", "Close")]
 
@@ -82,8 +95,10 @@ class TextDialog(Dialog[None]):
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog"):
             yield Words(self._title_text, classes="title")
-            yield from (Words(each, classes="paragraph") for each in self._paragraphs if each)
-            yield HorizontalGroup(KeyButton("esc", "Close", "close", True))
+            for paragraph in self._paragraphs:
+                if paragraph:
+                    yield Words(paragraph, classes="paragraph")
+            yield HorizontalGroup(KeyButton("esc", "Close", "close", primary=True))
 
     def action_close(self) -> None:
         close(self)

@@ -1,4 +1,4 @@
-"""Every finding, with its rule's explanation for the one selected."""
+"""The page that lists every finding, and explains the rule behind the selected one."""
 
 from functools import partial
 
@@ -25,24 +25,47 @@ class FindingsPage(SidePage):
     ]
 
     def body(self) -> ComposeResult:
-        self._heading, self._findings = Words(classes="heading"), Choices[str](classes="wrapped")
+        self._heading = Words(classes="heading")
+        self._findings = Choices[str](classes="wrapped")
         self._explanation = Words(classes="heading muted")
-        yield from (self._heading, self._findings, self._explanation)
+        yield self._heading
+        yield self._findings
+        yield self._explanation
 
     def redraw(self) -> None:
-        if advice := self.advice:
-            dismissed = ", ".join(sorted(advice.inputs.choices.dismissed))
-            remark = f"\nDismissed for this session: {dismissed}" if dismissed else ""
-            self._heading.say((words.count(len(advice.findings), "finding"), STRONG), (remark, MUTED))
-            self._findings.offer([(each.rule, _entry(each)) for each in advice.findings])
-            self.on_option_list_option_highlighted()
+        advice = self.advice
+        if advice is None:
+            return
+        dismissed = sorted(advice.inputs.choices.dismissed)
+        remark = ""
+        if dismissed:
+            remark = f"\nDismissed for this session: {', '.join(dismissed)}"
+        self._heading.say((words.count(len(advice.findings), "finding"), STRONG), (remark, MUTED))
+        self._findings.offer([(finding.rule, _entry(finding)) for finding in advice.findings])
+        self._explain_chosen_rule()
 
     def on_option_list_option_highlighted(self) -> None:
+        self._explain_chosen_rule()
+
+    def _explain_chosen_rule(self) -> None:
         rule = self._findings.chosen
-        self._explanation.say("\n".join(registry.documentation(rule)[2:]).replace("`", "") if rule else "")
+        if not rule:
+            self._explanation.say("")
+            return
+        paragraphs = registry.documentation(rule)[2:]
+        self._explanation.say("\n".join(paragraphs).replace("`", ""))
+
+    def _chosen_finding(self) -> Finding | None:
+        if self.advice is None:
+            return None
+        for finding in self.advice.findings:
+            if finding.rule == self._findings.chosen:
+                return finding
+        return None
 
     def action_dismiss_one(self) -> None:
-        if self.advice and (rule := self._findings.chosen):
+        rule = self._findings.chosen
+        if self.advice and rule:
             self._dismiss(self.advice.inputs.choices.dismissed | {rule})
 
     def action_restore(self) -> None:
@@ -54,9 +77,7 @@ class FindingsPage(SidePage):
 
     def action_copy(self) -> None:
         advice = self.advice
-        finding = (
-            next((each for each in advice.findings if each.rule == self._findings.chosen), None) if advice else None
-        )
+        finding = self._chosen_finding()
         if finding and finding.command:
             self.post_message(CopyRequested(finding.command, words.one_line(finding.command, 120)))
         elif advice and finding and finding.about:
@@ -66,7 +87,9 @@ class FindingsPage(SidePage):
 
 
 def _entry(finding: Finding) -> Content:
-    stake = f" · {words.usd(finding.stake_usd)} at stake" if finding.stake_usd and finding.stake_usd > 0 else ""
+    stake = ""
+    if finding.stake_usd and finding.stake_usd > 0:
+        stake = f" · {words.usd(finding.stake_usd)} at stake"
     return Content.assemble((finding.rule, STRONG), (f"{stake}\n", MUTED), marked(finding))
 
 

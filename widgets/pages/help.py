@@ -1,4 +1,4 @@
-"""Any problems in full, every key, and the words on the screen. A click on a key does what it does."""
+"""The help page. It shows any problems in full, lists every key as a link, and explains the app's terms."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -9,6 +9,7 @@ from advisor.widgets.pages.base import Sheet, SidePage, close
 from advisor.widgets.pages.overview import KEYS
 from advisor.widgets.panels.base import STRONG, Words
 
+_KEY_STYLE = "bold $text-primary"
 _TERMS = {
     "cost now": "the move, and sending your next prompt after it",
     "saves": "against continuing, over the requests stated under the table",
@@ -26,15 +27,19 @@ class HelpPage(SidePage):
     BINDINGS = [Binding("question_mark", "back", "Back", show=False), Binding("k", "key_panel", "Key panel")]
 
     def body(self) -> ComposeResult:
-        self._problems, keys, terms = Words(id="problems"), Words(id="keys"), Words()
-        lines = [
-            Content.assemble((f"{self.app.get_key_display(key):<6}", "bold $text-primary"), key.tooltip).stylize(
-                f"@click=screen.run({index})"
-            )
-            for index, key in enumerate(KEYS)
-        ]
-        keys.say(("↑ ↓   ", "bold $text-primary"), "select a move\n", Content("\n").join(lines))
-        terms.say(Content("\n").join(Content.assemble((f"{term}: ", STRONG), text) for term, text in _TERMS.items()))
+        self._problems = Words(id="problems")
+
+        key_lines = [Content.assemble(("↑ ↓   ", _KEY_STYLE), "select a move")]
+        for index, key in enumerate(KEYS):
+            line = Content.assemble((f"{self.app.get_key_display(key):<6}", _KEY_STYLE), key.tooltip)
+            key_lines.append(line.stylize(f"@click=screen.run({index})"))
+        keys = Words(id="keys")
+        keys.say(Content("\n").join(key_lines))
+
+        term_lines = [Content.assemble((f"{term}: ", STRONG), meaning) for term, meaning in _TERMS.items()]
+        terms = Words()
+        terms.say(Content("\n").join(term_lines))
+
         yield Sheet(self._problems, keys, terms, Words(words.API_EQUIVALENT, classes="muted"))
 
     def redraw(self) -> None:

@@ -1,4 +1,4 @@
-"""The one question about keeping a cache warm: for how long? It shows the whole price as the user types."""
+"""The dialog that asks how long to keep the cache warm, and shows the whole price as the user types."""
 
 import math
 
@@ -41,11 +41,15 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         self._advice = advice
         self._offer = offer
         self._now = now
-        self._usual = _USUAL_MINUTES_ON_THE_HOUR_TIER if advice.inputs.cache.ttl == ONE_HOUR else _USUAL_MINUTES
+        self._usual = _USUAL_MINUTES
+        if advice.inputs.cache.ttl == ONE_HOUR:
+            self._usual = _USUAL_MINUTES_ON_THE_HOUR_TIER
 
     def compose(self) -> ComposeResult:
         back_at = self._advice.inputs.choices.away_until
-        minutes = math.ceil((back_at - self._now) / 60) if back_at else self._usual[1]
+        minutes = self._usual[1]
+        if back_at:
+            minutes = math.ceil((back_at - self._now) / 60)
         self._minutes = Input(str(minutes), restrict="[0-9]*", max_length=4, compact=True)
         self._price = Words(classes="paragraph")
         self._accept = KeyButton("enter", "", "accept", primary=True)
@@ -87,7 +91,7 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
 
     def _choose(self, cover: Cover, cap_usd: float) -> None:
         if cover.pings:
-            # The run must still be warm at `until`, so that is a little before the cover's end.
+            # The cache must still be warm at the chosen time, so that time is at least a minute before it expires.
             close(self, KeepWarmChoice(min(self._wanted_until(), cover.until - 60), cap_usd))
 
     def _wanted_until(self) -> float:

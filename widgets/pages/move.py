@@ -1,4 +1,4 @@
-"""One move in full: its bill, token by token, and what that assumes."""
+"""The page that shows one move's bill by kind of token, and the assumptions behind the bill."""
 
 from msgspec.structs import astuple
 from textual.app import ComposeResult
@@ -14,7 +14,8 @@ from advisor.widgets.pages.base import Sheet, SidePage, close
 from advisor.widgets.panels.base import Column, Table, TableRow, Words
 from advisor.widgets.panels.move_summary import MoveSummary
 
-_CLASSES = ("read from the cache", "cached for 5 min", "cached for an hour", "sent uncached", "written by Claude")
+# These labels are in the order of the fields of `Tokens`.
+_TOKEN_KINDS = ("read from the cache", "cached for 5 min", "cached for an hour", "sent uncached", "written by Claude")
 
 
 class MovePage(SidePage):
@@ -36,31 +37,45 @@ class MovePage(SidePage):
         yield Sheet(summary, self._bill, self._assumed)
 
     def redraw(self) -> None:
-        if advice := self.advice:
-            self._bill.list_rows(rows := _bill(advice, self._move))
-            self._bill.display = bool(rows)
-            self._assumed.say("\n".join(f"• {each}" for each in _assumptions(advice, self._move)) if rows else "")
+        advice = self.advice
+        if advice is None:
+            return
+        rows = _bill(advice, self._move)
+        self._bill.list_rows(rows)
+        self._bill.display = bool(rows)
+        assumptions = []
+        if rows:
+            assumptions = _assumptions(advice, self._move)
+        self._assumed.say("\n".join(f"• {assumption}" for assumption in assumptions))
 
     def action_do(self, only_copy: bool) -> None:
-        if (advice := self.advice) and close(self):
+        advice = self.advice
+        if advice and close(self):
             self.app.post_message(MoveRequested(advice, self._move, only_copy))
 
 
 def _bill(advice: Advice, move: Move) -> list[TableRow[str]]:
-    rows, tariff = list[TableRow[str]](), advice.inputs.tariff
+    tariff = advice.inputs.tariff
+    rows = []
     for request in advice.prices[move].requests:
-        rates = astuple(tariff.at(request.tokens.context)) if tariff else (None,) * len(_CLASSES)
         rows.append(TableRow(request.label, (request.label, "", ""), "bold"))
-        for name, count, rate in zip(_CLASSES, astuple(request.tokens.times(request.times)), rates, strict=True):
-            if count:
-                cost = words.usd(None if rate is None else count * rate)
-                rows.append(TableRow(f"{request.label} {name}", (f"  {name}", words.tokens(count), cost)))
+        counts = astuple(request.tokens.times(request.times))
+        for index, kind in enumerate(_TOKEN_KINDS):
+            count = counts[index]
+            if not count:
+                continue
+            usd = None
+            if tariff:
+                rates = astuple(tariff.at(request.tokens.context))
+                usd = count * rates[index]
+            rows.append(TableRow(f"{request.label} {kind}", (f"  {kind}", words.tokens(count), words.usd(usd))))
     return rows
 
 
 def _assumptions(advice: Advice, move: Move) -> list[str]:
-    inputs, priced = advice.inputs, advice.prices[move]
-    said = [
+    inputs = advice.inputs
+    priced = advice.prices[move]
+    sentences = [
         f"{phrases.horizon(advice)}. Press n on the main screen to change that.",
         f"Each request adds about {words.tokens(inputs.estimates.growth)}, "
         f"and {inputs.estimates.restart_rate:.1%} of them find the cache gone.",
@@ -68,11 +83,15 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
     ]
     if priced.reread > inputs.left_to_reread:
         source = "measured in this session" if inputs.reading.learned.startup else "assumed"
-        said.append(f"A conversation starts at {words.tokens(inputs.estimates.likely.startup)}, {source}.")
-        said.append(f"Claude will read about {words.tokens(priced.reread)} again afterwards.")
+        sentences.append(f"A conversation starts at {words.tokens(inputs.estimates.likely.startup)}, {source}.")
+        sentences.append(f"Claude will read about {words.tokens(priced.reread)} again afterwards.")
     if inputs.reply_chance < 1:
-        said.append(f"The chance that you reply before expiry is taken as {inputs.reply_chance:.0%}.")
-    return [*said, phrases.ON_A_PLAN if advice.plan_use else words.API_EQUIVALENT]
+        sentences.append(f"The chance that you reply before expiry is taken as {inputs.reply_chance:.0%}.")
+    if advice.plan_use:
+        sentences.append(phrases.ON_A_PLAN)
+    else:
+        sentences.append(words.API_EQUIVALENT)
+    return sentences
 
 
 PAGE = MovePage

@@ -1,4 +1,4 @@
-"""The screen that stays open all day."""
+"""The app's main screen, with its panels and its keys."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalGroup
 from textual.reactive import var
-from textual.screen import Screen
 from textual.widgets import DataTable, Footer
 
 from advisor import config
 from advisor.advice import choose, phrases, user_choices
+from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
@@ -39,11 +39,16 @@ _WAITING = (
 )
 
 
+def _size_class(length: int, breakpoints: list[tuple[int, str]]) -> str:
+    reached = [css_class for least, css_class in breakpoints if least <= length]
+    return reached[-1]
+
+
 def _key(key: str, action: str, name: str, explanation: str, show: bool = False) -> Binding:
     return Binding(key, action, name, show=show, tooltip=explanation)
 
 
-# The footer, the help page, the key panel and the command palette are all made from these.
+# The footer, the help page, the key panel and the command palette are all made from these bindings.
 KEYS = (
     _key("question_mark", "open('help')", "Help", "every key, and what words mean", show=True),
     _key("a", "away", "Away", "say how long you will be away", show=True),
@@ -55,8 +60,8 @@ KEYS = (
     _key("enter", "open('move')", "Detail", "the selected move's bill"),
     _key("s", "keep_warm", "Keep warm", "keep the cache warm, or stop that"),
     _key("z", "not_now", "Not now", "have the advice step back"),
-    _key("d", "toggle_hint(True)", "Task done", "say that the task is done"),
-    _key("w", "toggle_hint(False)", "Wrong path", "say that this is a wrong path"),
+    _key("d", "toggle_done", "Task done", "say that the task is done"),
+    _key("w", "toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
     _key("n", "remaining", "Work left", "say how much work remains"),
     _key("f", "open('findings')", "Findings", "all findings; dismiss one"),
     _key("g", "open('graphs')", "Graph", "the context over time"),
@@ -82,37 +87,45 @@ class Overview(Page):
     _was_shown = False
 
     def compose(self) -> ComposeResult:
-        # Textual sets these only after the first frame, which would be laid out for no size, and styled twice.
-        for length, steps in zip(self.app.size, (_WIDTHS, _HEIGHTS), strict=True):
-            self.add_class(max(step for step in steps if step[0] <= length)[1], update=False)
-        state, now, selected = Overview.state, Overview.now, Overview.selected
-        self._moves = Moves().data_bind(state)
+        # Textual adds the size classes only after the first frame. Adding them now saves styling the screen twice.
+        self.add_class(_size_class(self.app.size.width, _WIDTHS), update=False)
+        self.add_class(_size_class(self.app.size.height, _HEIGHTS), update=False)
         self.set_reactive(Overview.minute, int(self.now // 60))
+        self._moves = Moves().data_bind(Overview.state)
         self._waiting = Words(_WAITING, id="waiting")
-        yield from (self._waiting, SmallPane().data_bind(state, now), SessionHeader().data_bind(state))
+
+        yield self._waiting
+        yield SmallPane().data_bind(Overview.state, Overview.now)
+        yield SessionHeader().data_bind(Overview.state)
         with Horizontal(id="columns"):
             with Vertical(id="advice"):
-                yield Countdown().data_bind(state, now)
-                # Grouped, because each tick renders the countdown's siblings again.
-                yield VerticalGroup(
-                    ContextSize().data_bind(state), RecommendationPanel().data_bind(state, selected), self._moves
-                )
+                yield Countdown().data_bind(Overview.state, Overview.now)
+                # Each tick of the countdown renders its sibling widgets again, so the other panels share one group.
+                with VerticalGroup():
+                    yield ContextSize().data_bind(Overview.state)
+                    yield RecommendationPanel().data_bind(Overview.state, Overview.selected)
+                    yield self._moves
             with Vertical(id="beside"):
-                yield from (MoveSummary().data_bind(state, selected), Findings().data_bind(state))
-                yield OtherSessions().data_bind(state, Overview.minute)
-        yield StatusNotes().data_bind(state, Overview.muted)
+                yield MoveSummary().data_bind(Overview.state, Overview.selected)
+                yield Findings().data_bind(Overview.state)
+                yield OtherSessions().data_bind(Overview.state, Overview.minute)
+        yield StatusNotes().data_bind(Overview.state, Overview.muted)
         yield Footer(compact=True)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
-        """The first time, every widget has only just been styled."""
-        event.refresh_styles &= self._was_shown
+        """Skips Textual's restyling when the screen is first shown, because every widget has only just been styled."""
+        if not self._was_shown:
+            event.refresh_styles = False
         self._was_shown = True
 
     def redraw(self) -> None:
         was_waiting = self.has_class("-waiting")
         self.set_class(self.advice is None, "-waiting")
         loading = self.state.loading
-        self._waiting.say(_WAITING if loading is None else f"Reading the transcript… {loading:.0%}")
+        if loading is None:
+            self._waiting.say(_WAITING)
+        else:
+            self._waiting.say(f"Reading the transcript… {loading:.0%}")
         if was_waiting and self.advice:
             self.call_after_refresh(self._moves.table.focus)
 
@@ -128,22 +141,28 @@ class Overview(Page):
 
     @on(events.Click, "#offer")
     def take_the_offer(self) -> None:
-        if self.advice and (offer := phrases.offer(self.advice)) and offer.about:
+        if self.advice is None:
+            return
+        offer = phrases.offer(self.advice)
+        if offer and offer.about:
             self._moves.table.choose(offer.about)
 
     @property
     def _move(self) -> Move:
-        """Keys can come faster than the table's word that its cursor has moved."""
+        """The move under the table's cursor. `selected` can lag behind the cursor when keys are pressed quickly."""
         return self._moves.table.chosen or CONTINUE
 
-    def _open(self, screen: Callable[[], Screen[None]]) -> None:
-        if self.app.screen is self:
-            self.app.push_screen(screen())
-
     def action_open(self, name: str) -> None:
-        if self.advice or name in ("board", "help"):
-            page = import_module(f"advisor.widgets.pages.{name}").PAGE  # the first frame waits for none of them
-            self._open(partial(page, self.state, self.now, *([self._move] if name == "move" else [])))
+        if self.app.screen is not self:
+            return
+        if self.advice is None and name not in ("board", "help"):
+            return
+        # Each page is imported when it is first opened, so that the app's first frame comes sooner.
+        page = import_module(f"advisor.widgets.pages.{name}").PAGE
+        if name == "move":
+            self.app.push_screen(page(self.state, self.now, self._move))
+        else:
+            self.app.push_screen(page(self.state, self.now))
 
     def action_do(self) -> None:
         if self.advice:
@@ -158,21 +177,30 @@ class Overview(Page):
             self.post_message(MoveRequested(self.advice, KEEP_WARM))
 
     def action_not_now(self) -> None:
-        if (advice := self.advice) and advice.recommendation.move is not CONTINUE:
-            said, session = advice.inputs.choices, advice.session
-            if said.done or said.wrong_path:  # or the user's earlier word would still lead
-                self.post_message(
-                    Said(partial(user_choices.say_of_turn, session.id, session.prompt_id, False, False, None))
-                )
-            refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
-            self.post_message(Said(partial(user_choices.say_not_now, session.id, refusal, self.now)))
+        advice = self.advice
+        if advice is None or advice.recommendation.move is CONTINUE:
+            return
+        choices = advice.inputs.choices
+        if choices.done or choices.wrong_path:
+            # An earlier "task done" or "wrong path" would keep the recommendation in place, so both are withdrawn.
+            self._say_of_turn(advice, done=False, wrong_path=False, rewind_to=None)
+        refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
+        self.post_message(Said(partial(user_choices.say_not_now, advice.session.id, refusal, self.now)))
 
-    def action_toggle_hint(self, is_done: bool) -> None:
-        if advice := self.advice:
-            said, session = advice.inputs.choices, advice.session
-            done, wrong_path = is_done and not said.done, not is_done and not said.wrong_path
-            store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, said.rewind_to)
-            self.post_message(Said(store))
+    def action_toggle_done(self) -> None:
+        if self.advice:
+            choices = self.advice.inputs.choices
+            self._say_of_turn(self.advice, done=not choices.done, wrong_path=False, rewind_to=choices.rewind_to)
+
+    def action_toggle_wrong_path(self) -> None:
+        if self.advice:
+            choices = self.advice.inputs.choices
+            self._say_of_turn(self.advice, done=False, wrong_path=not choices.wrong_path, rewind_to=choices.rewind_to)
+
+    def _say_of_turn(self, advice: Advice, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
+        session = advice.session
+        store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, rewind_to)
+        self.post_message(Said(store))
 
     def action_remaining(self) -> None:
         def answered(count: int | None) -> None:
@@ -194,7 +222,7 @@ class Overview(Page):
         self._ask("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, usual, answered)
 
     def _ask(self, text: str, hint: str, most: int, usual: dict[str, int], then: Callable[[int | None], None]) -> None:
-        from advisor.widgets.pages.dialogs import NumberDialog  # as with the pages
+        from advisor.widgets.pages.dialogs import NumberDialog  # The app's first frame needs no dialog.
 
         if self.app.screen is self:
             self.app.push_screen(NumberDialog(text, hint, most, usual), then)

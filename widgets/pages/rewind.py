@@ -1,5 +1,6 @@
-"""Earlier prompts to go back to, in the order and words of Claude Code's own menu."""
+"""The page that lists earlier prompts to rewind to, in the order and words of Claude Code's own menu."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
@@ -23,48 +24,75 @@ class RewindPage(SidePage):
     ]
 
     def body(self) -> ComposeResult:
-        self._heading, self._targets = Words(classes="heading"), Choices[str]()
-        yield from (self._heading, self._targets)
+        self._heading = Words(classes="heading")
+        self._targets = Choices[str]()
+        yield self._heading
+        yield self._targets
 
     def redraw(self) -> None:
-        if advice := self.advice:
-            how = "There is no earlier prompt to go back to."
-            if advice.targets:
-                how = "Past an edit, it opens Claude Code's own menu."
-            self._heading.say(("Rewind to before which prompt?\n", STRONG), (how, MUTED))
-            first = advice.target or next(reversed(advice.targets), None)
-            self._targets.offer([(each.id, _entry(each)) for each in advice.targets], first.id if first else None)
+        advice = self.advice
+        if advice is None:
+            return
+        remark = "There is no earlier prompt to go back to."
+        highlighted = None
+        if advice.targets:
+            remark = "Past an edit, it opens Claude Code's own menu."
+            highlighted = advice.targets[-1].id
+        if advice.target:
+            highlighted = advice.target.id
+        self._heading.say(("Rewind to before which prompt?\n", STRONG), (remark, MUTED))
+        self._targets.offer([(target.id, _entry(target)) for target in advice.targets], first=highlighted)
 
     def on_option_list_option_selected(self) -> None:
         self.action_pick(only_copy=False)
 
     def action_pick(self, only_copy: bool) -> None:
         advice = self.advice
-        target = next((each for each in advice.targets if each.id == self._targets.chosen), None) if advice else None
-        if advice and target and close(self):
-            session, said = advice.session, advice.inputs.choices
-            store = partial(
-                user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id
-            )
-            self.app.post_message(Said(store))
-            self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
+        if advice is None:
+            return
+        target = self._chosen_among(advice.targets)
+        if target is None or not close(self):
+            return
+        session = advice.session
+        said = advice.inputs.choices
+        store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
+        self.app.post_message(Said(store))
+        self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
+
+    def _chosen_among(self, targets: Sequence[RewindTarget]) -> RewindTarget | None:
+        for target in targets:
+            if target.id == self._targets.chosen:
+                return target
+        return None
 
 
 def _entry(target: RewindTarget) -> Content:
-    when, edited = words.clock(target.at) if target.at else "--:--", [words.file_name(path) for path in target.edited]
+    when = words.clock(target.at) if target.at else "--:--"
     dropped = words.count(target.prompts_dropped, "prompt")
-    if target.cached:
-        warmth = ("cached", "$text-success")
-    else:
-        warmth = ("fresh start", MUTED) if target.prefix.context is None else ("not cached", "$text-warning")
+    commit_warning = "committed since; " if target.crosses_commit else ""
     return Content.assemble(
         (f"{when} ", MUTED),
         (target.prompt, STRONG),
         f"\n  drops {dropped} · {words.tokens(target.shed)} · {words.usd(target.usd)} · ",
-        warmth,
-        ("\n  committed since; " if target.crosses_commit else "\n  ", "$text-warning"),
-        (f"edited since: {words.some(edited, 6)}" if edited else "no files edited since", MUTED),
+        _cache_label(target),
+        (f"\n  {commit_warning}", "$text-warning"),
+        (_edits_since(target), MUTED),
     )
+
+
+def _cache_label(target: RewindTarget) -> Content:
+    if target.cached:
+        return Content.styled("cached", "$text-success")
+    if target.prefix.context is None:
+        return Content.styled("fresh start", MUTED)
+    return Content.styled("not cached", "$text-warning")
+
+
+def _edits_since(target: RewindTarget) -> str:
+    if not target.edited:
+        return "no files edited since"
+    names = [words.file_name(path) for path in target.edited]
+    return f"edited since: {words.some(names, 6)}"
 
 
 PAGE = RewindPage

@@ -16,11 +16,12 @@ from advisor.live.app_state import AppState
 
 Key = TypeVar("Key", bound=Hashable)
 
-MUTED, STRONG = "$foreground 62%", "bold"
+MUTED = "$foreground 62%"
+STRONG = "bold"
 
 
 class Panel(Widget):
-    """Its page binds `state` to it."""
+    """A part of a page that redraws when the app's state changes. The page binds the panel's `state` to its own."""
 
     DEFAULT_CSS = "Panel { height: auto; }"
     state: var[AppState] = var(AppState(), init=False)
@@ -41,26 +42,30 @@ class Panel(Widget):
 
 
 class Words(Static):
-    """Hidden while it is empty, and repainted only when its text changes, which keeps an idle app cheap."""
+    """A text widget that hides while empty. It repaints only when its text changes, to keep an idle app cheap."""
 
     DEFAULT_CSS = "Words.-empty { display: none; }"
 
     def __init__(self, text: str = "", id: str | None = None, classes: str = "") -> None:
         self._shown = Content(text)
-        super().__init__(self._shown, id=id, classes=classes if text else f"{classes} -empty", markup=False)
+        if not text:
+            classes += " -empty"
+        super().__init__(self._shown, id=id, classes=classes, markup=False)
 
     def say(self, *parts: str | Content | tuple[str, str]) -> None:
-        content, before = Content.assemble(*parts), self._shown
-        if not content.is_same(before):
-            self._shown = content
-            self.set_class(not content, "-empty")
-            self.update(
-                content, layout=content.cell_length != before.cell_length or content.cell_length > self.size.width
-            )
+        """Shows the parts in order. A part is a text, or a text paired with its style."""
+        content = Content.assemble(*parts)
+        if content.is_same(self._shown):
+            return
+        length_changed = content.cell_length != self._shown.cell_length
+        may_wrap = content.cell_length > self.size.width
+        self._shown = content
+        self.set_class(not content, "-empty")
+        self.update(content, layout=length_changed or may_wrap)
 
 
 class Gauge(Widget):
-    """Filled and empty differ in shape too, for terminals without colour."""
+    """A horizontal bar. Its filled and empty parts use different characters, for terminals without colour."""
 
     DEFAULT_CSS = "Gauge { height: 1; width: 1fr; }"
     filled: reactive[int] = reactive(0)
@@ -68,7 +73,10 @@ class Gauge(Widget):
 
     def set_share(self, share: float) -> None:
         self._share = min(1.0, share)
-        self.filled = max(1, round(self._share * self.size.width)) if share > 0 else 0
+        if share > 0:
+            self.filled = max(1, round(self._share * self.size.width))
+        else:
+            self.filled = 0
 
     def on_resize(self) -> None:
         self.set_share(self._share)
@@ -79,7 +87,7 @@ class Gauge(Widget):
 
 class Column(NamedTuple):
     title: str
-    width: int | None = None  # None takes what the others leave
+    width: int | None = None  # A column with no width takes the space that the other columns leave.
     justify: Literal["left", "right"] = "right"
     least_width: int = 4
 
@@ -88,11 +96,11 @@ class TableRow(NamedTuple, Generic[Key]):
     key: Key
     cells: Sequence[str]
     style: str = ""
-    note: str = ""  # dimmed, after the first cell
+    note: str = ""  # The note is shown dimmed, after the text of the row's first cell.
 
 
 class Table(DataTable[Text], Generic[Key]):
-    """The cursor stays with its row's key while the rows change and move."""
+    """A table whose cursor stays on the row with the same key when the rows change or move."""
 
     BINDINGS = [Binding("j", "cursor_down", "Down", show=False), Binding("k", "cursor_up", "Up", show=False)]
 
@@ -109,33 +117,52 @@ class Table(DataTable[Text], Generic[Key]):
         return self.key_at(self.cursor_row)
 
     def key_at(self, index: int) -> Key | None:
-        return self._listed[index].key if 0 <= index < len(self._listed) else None
+        if 0 <= index < len(self._listed):
+            return self._listed[index].key
+        return None
 
     def choose(self, key: Key) -> None:
-        self.move_cursor(row=next((index for index, row in enumerate(self._listed) if row.key == key), 0))
+        """Moves the cursor to the row with this key, or to the first row if no row has the key."""
+        for index, row in enumerate(self._listed):
+            if row.key == key:
+                self.move_cursor(row=index)
+                return
+        self.move_cursor(row=0)
 
     def on_resize(self) -> None:
         self.list_rows(self._listed)
 
     def list_rows(self, rows: list[TableRow[Key]]) -> None:
-        before, chosen, self._listed = self._listed, self.chosen, rows
+        before = self._listed
+        chosen = self.chosen
+        self._listed = rows
         width = self.scrollable_content_region.width
-        if width == self._drawn_width and [row.key for row in rows] == [row.key for row in before]:
-            for index in (index for index, row in enumerate(rows) if row != before[index]):
-                for place, cell in enumerate(self._cells(rows[index])):
-                    self.update_cell_at(Coordinate(index, place), cell)
-            if rows != before:
-                self.notify_style_update()  # it drops the old cells' renderings, which would pile up for days
+        has_same_keys = [row.key for row in rows] == [row.key for row in before]
+        if has_same_keys and width == self._drawn_width:
+            self._update_changed_rows(before)
             return
+        self._rebuild(width)
+        if chosen is not None:
+            self.choose(chosen)
+
+    def _update_changed_rows(self, before: list[TableRow[Key]]) -> None:
+        if self._listed == before:
+            return
+        for row_index, row in enumerate(self._listed):
+            if row != before[row_index]:
+                for column_index, cell in enumerate(self._cells(row)):
+                    self.update_cell_at(Coordinate(row_index, column_index), cell)
+        # A style update clears DataTable's cache of rendered cells, which would otherwise grow for days.
+        self.notify_style_update()
+
+    def _rebuild(self, width: int) -> None:
         self._drawn_width = width
         self.clear(columns=True)
         spare = width - sum(column.width or 0 for column in self._layout_columns)
         for column in self._layout_columns:
             title = Text(column.title, justify=column.justify)
             self.add_column(title, width=column.width or max(column.least_width, spare))
-        self.add_rows(map(self._cells, rows))
-        if chosen is not None:
-            self.choose(chosen)
+        self.add_rows(self._cells(row) for row in self._listed)
 
     def _cells(self, row: TableRow[Key]) -> list[Text]:
         cells = [

@@ -12,7 +12,7 @@ from advisor.widgets.panels.base import Key
 
 
 class Choices(OptionList, Generic[Key]):
-    """The highlight stays with its key while the entries change and move. A click moves it, and a second selects."""
+    """A list whose highlight follows an entry's key as entries move. One click highlights, and a second selects."""
 
     BINDINGS = [Binding("j", "cursor_down", "Down", show=False), Binding("k", "cursor_up", "Up", show=False)]
     _entries: Sequence[tuple[Key, Content]] = ()
@@ -25,16 +25,30 @@ class Choices(OptionList, Generic[Key]):
 
     @property
     def chosen(self) -> Key | None:
-        return None if self.highlighted is None else self._entries[self.highlighted][0]
+        if self.highlighted is None:
+            return None
+        key, _ = self._entries[self.highlighted]
+        return key
 
     def offer(self, entries: Sequence[tuple[Key, Content]], first: Key | None = None) -> None:
-        keys, before, chosen = [key for key, _ in entries], self._entries, self.chosen
+        """Shows the entries, and highlights the one with the key `first` unless the user's choice is still listed."""
+        before = self._entries
+        chosen = self.chosen
         self._entries = entries
+        keys = [key for key, _ in entries]
         if keys == [key for key, _ in before]:
-            for index, ((_, new), (_, old)) in enumerate(zip(entries, before, strict=True)):
-                if not new.is_same(old):
-                    self.replace_option_prompt_at_index(index, new)
+            for index, (_, content) in enumerate(entries):
+                _, old_content = before[index]
+                if not content.is_same(old_content):
+                    self.replace_option_prompt_at_index(index, content)
             return
+
         self.set_options([content for _, content in entries])
-        wanted = next((key for key in (chosen, first) if key in keys), None)
-        self.highlighted = keys.index(wanted) if wanted is not None else 0 if keys else None
+        if chosen is not None and chosen in keys:
+            self.highlighted = keys.index(chosen)
+        elif first is not None and first in keys:
+            self.highlighted = keys.index(first)
+        elif keys:
+            self.highlighted = 0
+        else:
+            self.highlighted = None

@@ -1,4 +1,4 @@
-"""Warm or cold, for how long, and what is at stake."""
+"""The panel that shows whether the cache is warm, how long it has left, and what going cold costs."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
@@ -19,8 +19,11 @@ class Countdown(Panel):
     now: var[float] = var(0.0, init=False)
 
     def compose(self) -> ComposeResult:
-        self._digits, self._gauge = Digits(), Gauge()
-        self._label, self._stake, self._remark = Words(), Words(classes="muted"), Words(classes="muted")
+        self._digits = Digits()
+        self._gauge = Gauge()
+        self._label = Words()
+        self._stake = Words(classes="muted")
+        self._remark = Words(classes="muted")
         yield HorizontalGroup(self._digits, VerticalGroup(self._label, self._stake, self._gauge))
         yield self._remark
 
@@ -28,32 +31,73 @@ class Countdown(Panel):
         self.watch_state()
 
     def show(self, advice: Advice) -> None:
-        inputs, cache, extra = advice.inputs, advice.inputs.cache, advice.prices.cold_extra
-        is_fresh = inputs.cache_is_empty or inputs.reading.cache_break == "compacted"
-        state = "fresh" if is_fresh else cache.state
-        self.update_classes({f"-{each}": each == state for each in _STATES})
-        ttl = cache.ttl or FIVE_MINUTES
-        left = min(ttl, (cache.expires_at or 0) - self.now) if cache.is_warm else 0
-        digits = words.countdown(left) if cache.is_warm else "-:--"
+        inputs = advice.inputs
+        cache = inputs.cache
+        just_compacted = inputs.reading.cache_break == "compacted"
+        state: str = cache.state
+        if just_compacted or inputs.cache_is_empty:
+            state = "fresh"
+        self.update_classes({f"-{name}": name == state for name in _STATES})
+
+        self._show_time_left(advice)
+        if cache.is_warm:
+            self._show_warm(advice, state)
+        elif cache.lost_history:
+            self._show_cold(advice)
+        elif just_compacted:
+            self._show_without_clock("JUST COMPACTED", stake="nothing to lose yet")
+        elif inputs.cache_is_empty:
+            self._show_without_clock("EMPTY", stake="nothing to lose yet")
+        else:
+            self._show_without_clock("UNKNOWN", remark=words.sentence(cache.reason))
+
+    def _show_time_left(self, advice: Advice) -> None:
+        cache = advice.inputs.cache
+        digits = "-:--"
+        share = 0.0
+        if cache.is_warm:
+            ttl = cache.ttl or FIVE_MINUTES
+            seconds_left = min(ttl, (cache.expires_at or 0) - self.now)
+            digits = words.countdown(seconds_left)
+            share = seconds_left / ttl
         if digits != self._digits.value:
             self._digits.update(digits)
-        self._gauge.set_share(left / ttl)
-        if cache.is_warm:
-            self._label.say(("left", MUTED), (" · cache ", MUTED), (state.upper(), STRONG))
-            self._stake.say(
-                f"it lasts {words.lifetime(cache.ttl)}" if extra is None else f"going cold adds {words.usd(extra)}"
-            )
-            self._remark.say(f"Warm by the clock, but {cache.doubt}." if cache.doubt else "")
-        elif cache.lost_history:
-            cold_for = self.now - (cache.expires_at or self.now)
-            since = f" for {words.span(cold_for)}" if cold_for >= 60 else ""
-            self._label.say(("cache ", MUTED), ("COLD", STRONG), (since, MUTED))
-            self._stake.say("" if extra is None else f"resuming costs {words.usd(advice.prices[CONTINUE].usd)}")
-            share = phrases.plan_share(advice, CONTINUE)
-            reasons = ["" if cache.expires_at else words.sentence(cache.reason), share and f"This resume: {share}."]
-            self._remark.say(" ".join(filter(None, reasons)))
+        self._gauge.set_share(share)
+
+    def _show_warm(self, advice: Advice, state: str) -> None:
+        cache = advice.inputs.cache
+        self._label.say(("left", MUTED), (" · cache ", MUTED), (state.upper(), STRONG))
+        if advice.prices.cold_extra is None:
+            self._stake.say(f"it lasts {words.lifetime(cache.ttl)}")
         else:
-            word = "JUST COMPACTED" if inputs.reading.cache_break == "compacted" else "EMPTY" if is_fresh else "UNKNOWN"
-            self._label.say(("cache ", MUTED), (word, STRONG))
-            self._stake.say("nothing to lose yet" if is_fresh else "")
-            self._remark.say("" if is_fresh else words.sentence(cache.reason))
+            self._stake.say(f"going cold adds {words.usd(advice.prices.cold_extra)}")
+        remark = ""
+        if cache.doubt:
+            remark = f"Warm by the clock, but {cache.doubt}."
+        self._remark.say(remark)
+
+    def _show_cold(self, advice: Advice) -> None:
+        cache = advice.inputs.cache
+        seconds_cold = self.now - (cache.expires_at or self.now)
+        duration = ""
+        if seconds_cold >= 60:
+            duration = f" for {words.span(seconds_cold)}"
+        self._label.say(("cache ", MUTED), ("COLD", STRONG), (duration, MUTED))
+
+        stake = ""
+        if advice.prices.cold_extra is not None:
+            stake = f"resuming costs {words.usd(advice.prices[CONTINUE].usd)}"
+        self._stake.say(stake)
+
+        remarks = []
+        if not cache.expires_at and cache.reason:
+            remarks.append(words.sentence(cache.reason))
+        plan_share = phrases.plan_share(advice, CONTINUE)
+        if plan_share:
+            remarks.append(f"This resume: {plan_share}.")
+        self._remark.say(" ".join(remarks))
+
+    def _show_without_clock(self, label: str, stake: str = "", remark: str = "") -> None:
+        self._label.say(("cache ", MUTED), (label, STRONG))
+        self._stake.say(stake)
+        self._remark.say(remark)

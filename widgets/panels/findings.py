@@ -1,4 +1,4 @@
-"""The few findings with most at stake."""
+"""The panel that shows the latest news and the few findings with most at stake."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -10,7 +10,9 @@ from advisor.widgets.panels.base import MUTED, Panel, Words
 
 
 def marked(finding: Finding) -> Content:
-    return Content.assemble(("• ", MUTED) if finding.severity == "note" else ("! ", "$text-warning"), finding.message)
+    if finding.severity == "note":
+        return Content.assemble(("• ", MUTED), finding.message)
+    return Content.assemble(("! ", "$text-warning"), finding.message)
 
 
 class Findings(Panel):
@@ -20,9 +22,13 @@ class Findings(Panel):
 
     def show(self, advice: Advice) -> None:
         receipt = self.state.past.new_receipt
-        news = self.state.plugin.news, phrases.receipt(receipt) if receipt else ""
+        news = [self.state.plugin.news]
+        if receipt:
+            news.append(phrases.receipt(receipt))
         lines = [Content.assemble(("› ", "$text-primary"), each) for each in news if each]
-        lines += [marked(each) for each in phrases.shown_findings(advice) if each is not phrases.offer(advice)]
+        # The recommendation panel already shows the finding that is on offer.
+        offer = phrases.offer(advice)
+        lines += [marked(finding) for finding in phrases.shown_findings(advice) if finding is not offer]
         self._lines.say(Content("\n").join(lines))
         self.set_class(not lines, "-empty")
 

@@ -1,4 +1,4 @@
-"""Which session this is, what it has cost, and how much of the plan is used."""
+"""The panel that names the session, and shows its spend and how much of the subscription's limit is used."""
 
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
@@ -11,22 +11,32 @@ from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
 
 class SessionHeader(Panel):
     def compose(self) -> ComposeResult:
-        self._name_words, self._spent, self._where, self._limit = (Words(classes=each) for each in ("rest", "end") * 2)
-        yield HorizontalGroup(self._name_words, self._spent)
-        yield HorizontalGroup(self._where, self._limit)
+        self._session_name = Words(classes="rest")
+        self._spent = Words(classes="end")
+        self._branch_and_model = Words(classes="rest")
+        self._limit = Words(classes="end")
+        yield HorizontalGroup(self._session_name, self._spent)
+        yield HorizontalGroup(self._branch_and_model, self._limit)
 
     def show(self, advice: Advice) -> None:
-        session, spent, plan = advice.session, advice.spend.measured_usd, advice.plan_use
-        self._name_words.say((session.name, STRONG))
-        where = (words.clip(session.branch, 24), display_name(advice.inputs.reading.model))
-        self._where.say((" · ".join(filter(None, where)), MUTED))
+        self._session_name.say((advice.session.name, STRONG))
+        details = [words.clip(advice.session.branch, 24), display_name(advice.inputs.reading.model)]
+        self._branch_and_model.say((" · ".join(detail for detail in details if detail), MUTED))
+        spent = advice.spend.measured_usd
         if spent is None:
             self._spent.say(("spend unknown", MUTED))
         else:
             self._spent.say((words.usd(spent), STRONG), (" spent", MUTED))
-        if plan is None:
+        self._show_limit(advice)
+
+    def _show_limit(self, advice: Advice) -> None:
+        plan_use = advice.plan_use
+        if plan_use is None:
             self._limit.say(("at API prices", MUTED))
-        else:
-            resets = f", resets {words.clock(plan.resets_at)}" if plan.resets_at else ""
-            is_near = any(alarm.command is None for alarm in advice.alarms)
-            self._limit.say((f"5h {plan.used_percent:.0f}%{resets}", "$text-warning" if is_near else MUTED))
+            return
+        text = f"5h {plan_use.used_percent:.0f}%"
+        if plan_use.resets_at:
+            text += f", resets {words.clock(plan_use.resets_at)}"
+        # The alarm about the subscription's limit is the one alarm that offers no command.
+        is_near_limit = any(alarm.command is None for alarm in advice.alarms)
+        self._limit.say((text, "$text-warning" if is_near_limit else MUTED))

@@ -1,4 +1,4 @@
-"""The selected move in words: its range, when it repays itself, and what it loses."""
+"""The panel that describes the selected move: its range of cost, when it repays itself, and what it loses."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -27,25 +27,36 @@ class MoveSummary(Panel):
         self.redraw()
 
     def show(self, advice: Advice) -> None:
-        if self.is_on_screen:
-            lines = (
-                Content.assemble((f"{name}: ", MUTED), text) for name, text in _facts(advice, self.selected) if text
-            )
-            self._text.say((self.selected.name.upper(), STRONG), "\n", Content("\n").join(lines))
+        if not self.is_on_screen:
+            return
+        lines = []
+        for label, text in _facts(advice, self.selected).items():
+            if text:
+                lines.append(Content.assemble((f"{label}: ", MUTED), text))
+        self._text.say((self.selected.name.upper(), STRONG), "\n", Content("\n").join(lines))
 
 
-def _facts(advice: Advice, move: Move) -> list[tuple[str, str]]:
+def _facts(advice: Advice, move: Move) -> dict[str, str]:
+    """The lines of a move's summary, by label."""
     priced = advice.prices[move]
     if priced.unavailable:
-        return [("Not now", priced.unavailable)]
-    facts = [("Goes back to before", f'"{priced.action.prompt}"')] if isinstance(priced.action, Rewind) else []
+        return {"Not now": priced.unavailable}
+    facts = {}
+    if isinstance(priced.action, Rewind):
+        facts["Goes back to before"] = f'"{priced.action.prompt}"'
     if priced.usd is not None:
-        low, high = words.usd(priced.usd_low), words.usd(priced.usd_high)
-        other = ("Once cold", priced.usd_cold) if advice.inputs.cache.is_warm else ("If it were warm", priced.usd_warm)
-        facts += [
-            ("Costs now", words.usd(priced.usd) + ("" if low == high else f", likely {low} to {high}")),
-            ("On your plan", phrases.plan_share(advice, move)),
-            (other[0], words.usd(other[1])),
-            ("Repaid in", phrases.break_even(advice, move) if advice.prices.shed(move) else ""),
-        ]
-    return [*facts, ("Loses", advice.loses(move)), ("Afterwards", move.recovery)]
+        facts["Costs now"] = words.usd(priced.usd)
+        low = words.usd(priced.usd_low)
+        high = words.usd(priced.usd_high)
+        if low != high:
+            facts["Costs now"] += f", likely {low} to {high}"
+        facts["On your plan"] = phrases.plan_share(advice, move)
+        if advice.inputs.cache.is_warm:
+            facts["Once cold"] = words.usd(priced.usd_cold)
+        else:
+            facts["If it were warm"] = words.usd(priced.usd_warm)
+        if advice.prices.shed(move):
+            facts["Repaid in"] = phrases.break_even(advice, move)
+    facts["Loses"] = advice.loses(move)
+    facts["Afterwards"] = move.recovery
+    return facts

@@ -1,4 +1,4 @@
-"""Every move: what it costs now, and what it saves against continuing."""
+"""The table of moves, with what each costs now and what each saves against continuing."""
 
 from textual.app import ComposeResult
 
@@ -17,24 +17,33 @@ class Moves(Panel):
         columns = (Column("cost now", 8), Column("saves", 8), Column("context", 8))
         self.table: Table[Move] = Table(Column(" move", None, "left", least_width=10), *columns, selectable=True)
         self._horizon = Words(classes="muted")
-        yield from (self.table, self._horizon)
+        yield self.table
+        yield self._horizon
 
     def show(self, advice: Advice) -> None:
         self.table.list_rows([_row(advice, move) for move in MOVES])
-        self._horizon.say(f" {phrases.horizon(advice)}" if advice.inputs.tariff else "")
-        recommended = advice.session.id, advice.recommendation.move
+        horizon = ""
+        if advice.inputs.tariff:
+            horizon = f" {phrases.horizon(advice)}"
+        self._horizon.say(horizon)
+        # The cursor jumps only when the recommendation or the session changes, so the user's selection stays put.
+        recommended = (advice.session.id, advice.recommendation.move)
         if recommended != self._recommended:
             self._recommended = recommended
             self.table.choose(advice.recommendation.move)
 
 
 def _row(advice: Advice, move: Move) -> TableRow[Move]:
-    priced, is_recommended = advice.prices[move], move is advice.recommendation.move
-    name = f"{'▶' if is_recommended else ' '}{move.name}"
+    priced = advice.prices[move]
+    is_recommended = move is advice.recommendation.move
+    marker = "▶" if is_recommended else " "
+    name = marker + move.name
     if priced.unavailable:
         return TableRow(move, (name, "-", "-", "-"), "dim")
-    figures = words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after)
+    cells = (name, words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after))
     if is_recommended:
-        return TableRow(move, (name, *figures), "bold")
-    note = f"+{words.span(priced.extends_cache)}" if priced.extends_cache else move.suits
-    return TableRow(move, (name, *figures), note=f" {note}".rstrip())
+        return TableRow(move, cells, "bold")
+    note = move.suits
+    if priced.extends_cache:
+        note = f"+{words.span(priced.extends_cache)}"
+    return TableRow(move, cells, note=f" {note}".rstrip())

@@ -1,6 +1,5 @@
-"""The other live sessions, in whatever rows are spare."""
+"""The panel that lists the other running sessions, in whatever rows the overview has to spare."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,32 +10,44 @@ from textual.reactive import var
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.live.board import BoardEntry as BoardRow
+from advisor.live.board import BoardEntry
 from advisor.widgets.messages import Followed
 from advisor.widgets.panels.base import Column, Panel, Table, TableRow
 
 _MOST = 12
 
 
-def names(board: Sequence[BoardRow]) -> dict[str, str]:
-    """By id. Sessions with one title are told apart by their branch, their folder or their latest prompt."""
-    sessions = [row.advice for row in board]
-    titles = Counter(advice.session.name for advice in sessions)
+def names(board: Sequence[BoardEntry]) -> dict[str, str]:
+    """A distinct name for each session, by session id. Sessions that share a title get a detail in front of it."""
+    sessions = [entry.advice for entry in board]
+    names_by_id = {}
+    for advice in sessions:
+        name = advice.session.name
+        namesakes = [other for other in sessions if other is not advice and other.session.name == name]
+        if namesakes:
+            name = f"{_distinguishing_detail(advice, namesakes)}: {name}"
+        names_by_id[advice.session.id] = name
+    return names_by_id
 
-    def marks(advice: Advice) -> tuple[str, ...]:
-        session, latest = advice.session, advice.targets[-1].prompt if advice.targets else ""
-        active = words.clock(session.last_activity) if session.last_activity else ""
-        return session.branch, words.file_name(session.home), words.clip(latest, 20), active
 
-    def name(advice: Advice) -> str:
-        title = advice.session.name
-        if titles[title] == 1:
-            return title
-        twins = [marks(other) for other in sessions if other is not advice and other.session.name == title]
-        own = (mark for at, mark in enumerate(marks(advice)) if mark and all(twin[at] != mark for twin in twins))
-        return f"{next(own, words.one_line(advice.session.id[:8]))}: {title}"
+def _distinguishing_detail(advice: Advice, namesakes: list[Advice]) -> str:
+    others = [_details(other) for other in namesakes]
+    for index, detail in enumerate(_details(advice)):
+        if detail and all(other[index] != detail for other in others):
+            return detail
+    return words.one_line(advice.session.id[:8])
 
-    return {advice.session.id: name(advice) for advice in sessions}
+
+def _details(advice: Advice) -> list[str]:
+    """The details that can tell two sessions apart, with the most helpful first."""
+    session = advice.session
+    latest_prompt = ""
+    if advice.targets:
+        latest_prompt = words.clip(advice.targets[-1].prompt, 20)
+    last_active = ""
+    if session.last_activity:
+        last_active = words.clock(session.last_activity)
+    return [session.branch, words.file_name(session.home), latest_prompt, last_active]
 
 
 class OtherSessions(Panel):
@@ -47,7 +58,7 @@ class OtherSessions(Panel):
         yield self._table
 
     def on_resize(self) -> None:
-        self._table.show_header = self.size.height > 2  # the last spare rows are for sessions
+        self._table.show_header = self.size.height > 2  # With only two rows to spare, both go to sessions.
         self.watch_state()
 
     def watch_minute(self) -> None:
@@ -59,20 +70,25 @@ class OtherSessions(Panel):
         self.set_class(not others, "-empty")
         self._table.list_rows([self._row(row, named[row.advice.session.id]) for row in others[:_MOST]])
 
-    def _row(self, row: BoardRow, name: str) -> TableRow[Path]:
-        inputs, cache = row.advice.inputs, row.advice.inputs.cache
+    def _row(self, row: BoardEntry, name: str) -> TableRow[Path]:
+        inputs = row.advice.inputs
+        cache = inputs.cache
         state = phrases.cache(inputs, 0)
         if cache.is_warm and row.is_kept_warm:
             state = "kept warm"
         elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
             state = f"{cache.state} {minutes} min"
-        if needs := phrases.needs(row.advice):
+        needs = phrases.needs(row.advice)
+        if needs:
             name = f"{needs}: {name}"
-        name = name if self._table.show_header else f"other: {name}"
+        if not self._table.show_header:
+            name = f"other: {name}"
         style = "bold" if row.is_warned or needs else ""
         return TableRow(row.advice.session.path, (name, state, phrases.context(inputs)), style)
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
-        if path := self._table.key_at(event.style.meta.get("row", -1)):
+        clicked_row = event.style.meta.get("row", -1)
+        path = self._table.key_at(clicked_row)
+        if path:
             self.post_message(Followed(path))

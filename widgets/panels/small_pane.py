@@ -1,4 +1,4 @@
-"""The essentials, for a pane too small for the rest."""
+"""The panel that replaces the others in a very small pane. It shows only the cache, the context and the advice."""
 
 from textual.app import ComposeResult
 from textual.reactive import var
@@ -23,10 +23,12 @@ class SmallPane(Panel):
         self.redraw()
 
     def show(self, advice: Advice) -> None:
-        problems = self.state.problems
+        problem = ""
+        if self.state.problems:
+            problem = f"\n! {self.state.problems[0]}"
         order = phrases.needs(advice) or phrases.short_advice(advice)
         self._lines.say(
             f"{phrases.cache(advice.inputs, self.now).upper()}\n{phrases.context(advice.inputs)}\n",
             (order.upper(), STRONG),
-            (f"\n! {problems[0]}" if problems else "", "$text-warning"),
+            (problem, "$text-warning"),
         )

@@ -1,10 +1,11 @@
-"""What must stay in sight: problems, what the user has told us, and whether one key can act."""
+"""The panel above the footer. It shows problems, the user's choices, and the state of the plugin and the guard."""
 
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.reactive import var
 
 from advisor import words
+from advisor.advice.advice import Advice
 from advisor.widgets.panels.base import MUTED, Panel, Words
 
 
@@ -12,38 +13,58 @@ class StatusNotes(Panel):
     muted: var[bool] = var(False, init=False)
 
     def compose(self) -> ComposeResult:
-        self._problems, self._facts = Words(id="problems"), Words()
-        yield from (self._problems, self._facts)
+        self._problems = Words(id="problems")
+        self._notes = Words()
+        yield self._problems
+        yield self._notes
 
     def watch_muted(self) -> None:
         self.watch_state()
 
     def redraw(self) -> None:
-        state, advice = self.state, self.state.advice
-        self._problems.say("\n".join(f"! {problem}" for problem in state.problems))
+        self._problems.say("\n".join(f"! {problem}" for problem in self.state.problems))
+        advice = self.state.advice
         if advice is None:
             return
+        notes = [Content.styled(note, "$text-primary") for note in self._highlighted_notes(advice)]
+        notes += [Content.styled(note, MUTED) for note in self._quiet_notes(advice)]
+        self._notes.say(Content.styled(" · ", MUTED).join(notes))
+
+    def _highlighted_notes(self, advice: Advice) -> list[str]:
         choices = advice.inputs.choices
-        said = [
-            "task done" if choices.done else "",
-            "wrong path" if choices.wrong_path else "",
-            "" if choices.remaining is None else f"{words.count(choices.remaining, 'request')} left",
-            f"away until {words.clock(choices.away_until)}" if choices.away_until else "",
-            state.plugin.keep_warm.text if state.plugin.keep_warm and not state.leading_keep_warm else "",
-            "brief armed" if state.armed else "",
-            f"{words.count(len(advice.facts.running), 'job')} running" if advice.facts.running else "",
-        ]
-        plugin = "plugin connected" if state.plugin.is_connected else "no plugin"
-        quiet = [
-            "client exited" if advice.session.has_exited else plugin,
-            "muted" if self.muted else "",
-            state.guard_note,
-            f"{words.count(advice.skipped_lines, 'unreadable line')} skipped" if advice.skipped_lines else "",
-        ]
-        parts = [Content.styled(each, "$text-primary") for each in said if each]
-        self._facts.say(
-            Content.styled(" · ", MUTED).join(parts + [Content.styled(each, MUTED) for each in quiet if each])
-        )
+        keep_warm = self.state.plugin.keep_warm
+        notes = []
+        if choices.done:
+            notes.append("task done")
+        if choices.wrong_path:
+            notes.append("wrong path")
+        if choices.remaining is not None:
+            notes.append(f"{words.count(choices.remaining, 'request')} left")
+        if choices.away_until:
+            notes.append(f"away until {words.clock(choices.away_until)}")
+        if keep_warm and not self.state.leading_keep_warm:
+            notes.append(keep_warm.text)
+        if self.state.armed:
+            notes.append("brief armed")
+        if advice.facts.running:
+            notes.append(f"{words.count(len(advice.facts.running), 'job')} running")
+        return notes
+
+    def _quiet_notes(self, advice: Advice) -> list[str]:
+        notes = []
+        if advice.session.has_exited:
+            notes.append("client exited")
+        elif self.state.plugin.is_connected:
+            notes.append("plugin connected")
+        else:
+            notes.append("no plugin")
+        if self.muted:
+            notes.append("muted")
+        if self.state.guard_note:
+            notes.append(self.state.guard_note)
+        if advice.skipped_lines:
+            notes.append(f"{words.count(advice.skipped_lines, 'unreadable line')} skipped")
+        return notes
 
     async def on_click(self) -> None:
         await self.run_action("screen.open('help')")
