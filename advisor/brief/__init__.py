@@ -1,1 +1,1 @@
-"""What a reset should carry over: the brief, the focus line and the audit."""
+"""The handoff brief, the instructions for /compact, and the audit of what a compaction dropped."""

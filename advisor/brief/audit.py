@@ -1,4 +1,4 @@
-"""What the last compaction dropped: fact cards from before it, checked against what came after."""
+"""Finds what the last compaction dropped. Each earlier fact becomes a card, which is checked against the summary."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _WINDOW_WORDS = 60
 _STRIDE_WORDS = 20
 _FILLER = re.compile("the|and|for|that|this|with|your?|are|was|not|but|can|ha(?:ve|s|d)|from|into|our|please|\\w+ould")
 _LONGEST_REMINDER = 4_000
-_LONGEST_TYPED = 1_200  # A prompt with more characters is mostly pasted.
+_LONGEST_TYPED = 1_200  # A prompt with more characters than this is taken to be mostly pasted text.
 _CHOICES = ("answer", "approval", "refusal")
 _RULE = r"(?i)\b(?:never|always|must|do not|don'?t|should not|shouldn'?t|make sure)\b"
 
@@ -38,7 +38,7 @@ class Card(Struct, frozen=True):
 
 
 class Gone(Struct, frozen=True):
-    """What the transcript shows was in the context before the compaction, and has not been since."""
+    """The rule files, skills and plans that were in the context before the compaction and have not come back."""
 
     rules: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
@@ -64,7 +64,7 @@ class Audit(Struct, frozen=True):
     attached: tuple[str, ...]
     cards: tuple[Card, ...]
     gone: Gone
-    judge: str | None = None  # the model that gave the verdicts
+    judge: str | None = None  # This names the model that gave the verdicts, if a model did.
 
     @property
     def lost(self) -> list[Card]:
@@ -97,7 +97,7 @@ class Audit(Struct, frozen=True):
 
 
 def reminder(lines: list[str]) -> str:
-    """A prompt that puts back what is gone."""
+    """A prompt that reminds Claude of what a compaction dropped."""
     while sum(map(len, lines)) > _LONGEST_REMINDER:
         lines = lines[:-1]
     if not lines:
@@ -132,7 +132,7 @@ def _without_plugin(skill: str) -> str:
 
 
 def audit(turns: Sequence[Turn], home: str) -> Audit | None:
-    """None where there was no compaction, or its summary is not on disk."""
+    """Checks the last compaction's summary. Returns None if there was no compaction, or its summary is not on disk."""
     summarised, after = _around_last_compaction(turns)
     if not after:
         return None
@@ -142,14 +142,14 @@ def audit(turns: Sequence[Turn], home: str) -> Audit | None:
     attached = tuple(words.relative(path, home) for path in after[0].attached)
     cards = _cards(turns[: -len(after)], summarised, home)
     cards = _judged(cards, "\n".join([summary, *attached]))
-    # The user may have said a lost thing again since.
+    # A fact counts as kept if the user has repeated it since the compaction.
     for prompt in dict.fromkeys(turn.prompt for turn in after if turn.prompt):
         cards = _judged(cards, prompt)
     return Audit(after[0].at, summary, attached, cards, gone(turns, home))
 
 
 def _cards(before: Sequence[Turn], summarised: Sequence[Turn], home: str) -> tuple[Card, ...]:
-    """The user's words count from the start of the session. The work counts from the compaction before."""
+    """The facts to check. Prompts are taken from the whole session, and work only from the summarised turns."""
     prompts = [turn.prompt for turn in before if turn.prompt]
     rules = [rule for text in reversed(prompts) if len(text) < _LONGEST_TYPED for rule in _rules_in(text)]
     failing = [check.command for check in facts.latest_checks(summarised) if check.failure is not None]
@@ -158,8 +158,9 @@ def _cards(before: Sequence[Turn], summarised: Sequence[Turn], home: str) -> tup
     cards: dict[str, Card] = {}
 
     def add(kind: str, weight: Weight, texts: Sequence[str]) -> None:
-        for text in filter(None, texts):
-            cards.setdefault(text, Card(kind, weight, text))
+        for text in texts:
+            if text and text not in cards:
+                cards[text] = Card(kind, weight, text)
 
     add("goal", "critical", [words.one_line(prompt, 240) for prompt in prompts[:1]])
     add("constraint", "critical", rules[:25])
@@ -172,7 +173,7 @@ def _cards(before: Sequence[Turn], summarised: Sequence[Turn], home: str) -> tup
     return tuple(cards.values())
 
 
-@lru_cache(maxsize=512)  # That is more than the turns that a session keeps.
+@lru_cache(maxsize=512)  # The cache holds more prompts than a session keeps turns.
 def _rules_in(prompt: str) -> tuple[str, ...]:
     sentences = re.split(r"(?<=[.!?])\s+|\n", prompt)
     return tuple(each.strip("-*• ") for each in sentences if re.search(_RULE, each) and not each.endswith("?"))
@@ -180,13 +181,15 @@ def _rules_in(prompt: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=512)  # The app audits at every request, and only the latest prompt is new.
 def _judged(cards: tuple[Card, ...], document: str) -> tuple[Card, ...]:
-    """Each card with the better of the verdict that it has and this document's."""
+    """Checks each card against the document, and upgrades the card's verdict if the document supports it better."""
     best_first = get_args(Verdict)
     judged = []
     for card in cards:
         verdict = _verdict(card, document)
         is_better = best_first.index(verdict) < best_first.index(card.verdict)
-        judged.append(replace(card, verdict=verdict) if is_better else card)
+        if is_better:
+            card = replace(card, verdict=verdict)
+        judged.append(card)
     return tuple(judged)
 
 
@@ -197,11 +200,15 @@ def _verdict(card: Card, document: str) -> Verdict:
         return "fully"
     share = coverage(card.text, document)
     if card.weight == "exact-required":
-        return "partially" if share >= 0.5 else "missing"
+        if share >= 0.5:
+            return "partially"
+        return "missing"
     enough_to_act_on = 0.45 if card.kind == "goal" else 0.6
     if share >= enough_to_act_on:
         return "actionably"
-    return "partially" if share >= 0.35 else "missing"
+    if share >= 0.35:
+        return "partially"
+    return "missing"
 
 
 def _verdict_on_path(path: str, document: str) -> Verdict:
@@ -210,7 +217,7 @@ def _verdict_on_path(path: str, document: str) -> Verdict:
         return "missing"
     if re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w-])", document):
         return "fully"
-    # A bare name is enough to find the file again. Under another folder, it means another file.
+    # A bare file name is enough to find the file again, but the same name under another folder is another file.
     if re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w-])", document):
         return "actionably"
     folder_and_name = "/".join(path.replace("\\", "/").split("/")[-2:])

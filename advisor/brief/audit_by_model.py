@@ -1,4 +1,4 @@
-"""A model's verdicts on the audit's cards. It can see a paraphrase or a contradiction, which words alone cannot."""
+"""Asks a model to judge the audit's cards. Unlike word matching, a model can see a paraphrase or a contradiction."""
 
 import re
 from typing import cast, get_args
@@ -19,7 +19,7 @@ _VERDICT_LINE = re.compile(rf"^\W*(\d{{1,4}})\W+({'|'.join(get_args(Verdict))})\
 
 
 def judge(audit: Audit, model: ModelCaller) -> Audit:
-    """Raises NoAnswer."""
+    """The audit with the model's verdict on each card. Raises NoAnswer if the model gives no usable reply."""
     if not audit.cards:
         raise NoAnswer("there are no cards to judge")
     description = f"the compaction summary and {words.count(len(audit.cards), 'fact card')}"

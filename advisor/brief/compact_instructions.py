@@ -1,4 +1,4 @@
-"""A /compact line that names only what is certain, and is short enough to read."""
+"""Writes the instructions that follow /compact. They name only what is certain, and are short enough to read."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from advisor.session.turn import Turn
 
 _QUOTED_CHARS = 100
 _MOST_NAMED = 3
-_STALE_AFTER_PROMPTS = 5  # A task list that has not changed for this long may have been abandoned.
+_STALE_AFTER_PROMPTS = 5  # A task list unchanged for this many prompts may have been abandoned.
 
 
 def instructions(turns: Sequence[Turn], running: Sequence[Job]) -> str:
@@ -36,7 +36,7 @@ def _latest_prompted(turns: Sequence[Turn]) -> Turn | None:
 
 
 def _my_message(turn: Turn) -> str:
-    """The quote only identifies the prompt. It is no statement of the task, since it may be a bare "yes"."""
+    """Refers to the user's prompt by a short quote. The quote is not called the task, since it may be a bare "yes"."""
     quote = words.one_line(turn.prompt, _QUOTED_CHARS)
     if any(message.kind in ("message", "approval") for message in turn.messages):
         return f'my message ("{quote}") and those I sent after it'

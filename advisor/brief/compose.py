@@ -12,21 +12,21 @@ from advisor.session.turn import Turn, Utterance
 from advisor.transcript.user_rows import BRIEF_HEADING
 
 DEFAULT_TOKENS = 12_000
-_LARGE_CONTEXT = 100_000  # from here on, a brief is at most a tenth of the context
-_FACTS_SHARE = 0.15  # of the budget, under pressure
-_LEAST_FOR_FACTS = 150  # bytes
-_ROOM_FOR_PREAMBLE = 2_000  # bytes; a smaller brief gets a one-line opening
+_LARGE_CONTEXT = 100_000  # For a context larger than this, a brief is at most a tenth of the context.
+_FACTS_SHARE = 0.15  # When a brief must be cut, its closing facts get this share of the budget.
+_LEAST_FOR_FACTS = 150  # A brief's closing facts always get at least this many bytes.
+_ROOM_FOR_PREAMBLE = 2_000  # A brief with a budget of fewer bytes than this gets a one-line opening.
 
 
 class Brief(Struct, frozen=True):
-    """The text is laid out only when it is asked for, because pricing needs just the size. Sizes are in bytes."""
+    """A handoff brief. Its text is laid out only on demand, because pricing needs just its size in bytes."""
 
     head: str = ""
     messages: tuple[Utterance, ...] = ()
     facts: str = ""
     budget: int = 0
-    whole_size: int = 0  # of the conversation, uncut
-    edited: str | None = None  # the user's own version
+    whole_size: int = 0  # This is the size of the conversation before any cut.
+    edited: str | None = None  # If the user edited the brief, their text replaces the generated one.
 
     @property
     def room(self) -> int:
@@ -38,7 +38,7 @@ class Brief(Struct, frozen=True):
 
     @property
     def size(self) -> int:
-        """This needs no layout, because a brief that is cut fills its budget to within a paragraph or two."""
+        """The brief's size in bytes, found without laying it out: a brief that is cut very nearly fills its budget."""
         if self.edited:
             return len(self.edited.encode())
         unused = max(0, self.room - self.whole_size)
@@ -46,7 +46,9 @@ class Brief(Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return self.edited or self.head + fitting.fit(self.messages, self.room) + self.facts
+        if self.edited:
+            return self.edited
+        return self.head + fitting.fit(self.messages, self.room) + self.facts
 
 
 def budget_tokens(stated: int | None, context: int) -> int:

@@ -1,4 +1,4 @@
-"""The messages that a brief tells, before any is cut to fit."""
+"""Collects the messages that go into a brief, before any is cut to fit the budget."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -8,7 +8,7 @@ from advisor.brief import files, shortening
 from advisor.session.turn import Turn, Utterance
 
 _ACTION_CHARS = 140
-_EMPTY_REPLY = 25  # bytes; enough for "Standing by." and its like
+_EMPTY_REPLY = 25  # A reply of up to this many bytes, such as "Standing by.", counts as empty.
 _INTERRUPTED = Utterance.of("interruption", "")
 
 
@@ -28,7 +28,7 @@ def messages_of(turns: Sequence[Turn], home: str) -> list[Utterance]:
 
 
 def _since_last_whole_summary(turns: Sequence[Turn]) -> Sequence[Turn]:
-    """A summary of only a part of the conversation does not stand for the turns before it."""
+    """The turns from the last full compaction on. A partial summary does not replace the turns before it."""
     for index in reversed(range(len(turns))):
         turn = turns[index]
         if turn.follows_compaction and not turn.keeps_earlier and turn.latest("summary"):
@@ -51,7 +51,7 @@ def _action_line(action: str, home: str) -> str:
 
 
 def _without_empty_replies(replies: list[Utterance]) -> list[Utterance]:
-    """Claude answers every notice from a teammate or a task, often with a word or two, or the same as before."""
+    """Collapses runs of empty or repeated replies, which Claude gives to notices from teammates and tasks."""
     if len(replies) < 3:
         return replies
     seen = set()

@@ -1,4 +1,4 @@
-"""What a run of turns did, by count and by record. Lists are newest first."""
+"""Writes the facts that close a brief: tasks, checks, commits, files and running jobs. Lists are newest first."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from advisor.session.background_jobs import Job
 from advisor.session.turn import Check, Ending, Turn
 from advisor.transcript.events import Place, Task
 
-_CHECK_TURNS = 10  # an older result says little about the code as it is
+_CHECK_TURNS = 10  # A test or lint result from more turns ago than this says little about the current code.
 _ENDINGS: dict[Ending, str] = {
     "finished": "The last turn finished.",
     "working": "The last turn was still under way, so its work may be unfinished.",
@@ -19,8 +19,8 @@ _ENDINGS: dict[Ending, str] = {
     "hit-limit": "The last turn hit a usage limit, so it did not finish.",
     "gave-up": "The last turn ended in an API error, so it did not finish.",
 }
-_LIST_LENGTHS = (40, 20, 10, 5, 3, 1, 0)  # These are tried in turn, until all the lists fit.
-_INSTRUCTION_CHARS = 50  # A job's instructions get this many for each entry that a list may have.
+_LIST_LENGTHS = (40, 20, 10, 5, 3, 1, 0)  # Each length is tried in turn, until the fact lists fit in the brief.
+_INSTRUCTION_CHARS = 50  # A job's instructions are clipped to this many characters times the current list length.
 
 
 def open_tasks(turns: Sequence[Turn]) -> list[Task]:

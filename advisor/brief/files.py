@@ -22,32 +22,32 @@ def only_read(turns: Sequence[Turn], home: str) -> list[str]:
 
 
 def is_scratch(path: str, home: str) -> bool:
-    """A project may itself lie in a temporary folder, and then its files count."""
-    return (
-        bool(path) and command_effects.is_temporary(path) and not _is_within(_spelled(path, home), _spelled(home, ""))
-    )
+    """Whether the path is a temporary file. A project's own files never are, even if it lies in a temporary folder."""
+    if not path or not command_effects.is_temporary(path):
+        return False
+    return not _is_within(_normalised(path, home), _normalised(home, ""))
 
 
 def _still_there(steps: dict[str, int], turns: Sequence[Turn], home: str) -> list[str]:
-    """`steps` says when each path was last touched. A file that was moved after that is given by its new path."""
-    removals = [(step, _spelled_removal(removal, home)) for turn in turns for step, removal in turn.removals]
+    """The current paths of the files that were not deleted. `steps` says when each path was last touched."""
+    removals = [(step, _normalised_removal(removal, home)) for turn in turns for step, removal in turn.removals]
     removed_prefixes = tuple({removal.path.partition("*")[0] for _, removal in removals})
     found = []
     for path in sorted(steps, key=steps.__getitem__, reverse=True):
-        spelled = _spelled(path, home)
-        current: str | None = spelled
-        if spelled.startswith(removed_prefixes):  # This quick test spares most paths the loop.
+        normalised = _normalised(path, home)
+        current: str | None = normalised
+        if normalised.startswith(removed_prefixes):  # Most paths match no removal, and so skip the slower loop.
             for step, removal in removals:
                 if current and step > steps[path]:
                     current = _after(removal, current)
         if current and not is_scratch(current, home):
-            found.append(words.relative(path if current == spelled else current, home))
+            found.append(words.relative(path if current == normalised else current, home))
     return list(dict.fromkeys(found))
 
 
-def _spelled_removal(removal: Removal, home: str) -> Removal:
-    moved_to = removal.moved_to and _spelled(removal.moved_to, home)
-    return Removal(_spelled(removal.path, home), moved_to, removal.into_folder)
+def _normalised_removal(removal: Removal, home: str) -> Removal:
+    moved_to = removal.moved_to and _normalised(removal.moved_to, home)
+    return Removal(_normalised(removal.path, home), moved_to, removal.into_folder)
 
 
 def _after(removal: Removal, path: str) -> str | None:
@@ -75,7 +75,7 @@ def _is_within(path: str, folder: str) -> bool:
     return bool(folder) and path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/")
 
 
-def _spelled(path: str, home: str) -> str:
+def _normalised(path: str, home: str) -> str:
     """One spelling for each file: absolute, with forward slashes and a lower-case drive."""
     if not path.startswith(("/", "~", "$")) and path[1:2] != ":":
         path = posixpath.normpath(posixpath.join(home, path).replace("\\", "/"))

@@ -1,4 +1,4 @@
-"""Fits a conversation into a number of bytes, giving up first what matters least. It goes by shape, not by language."""
+"""Fits a conversation into a number of bytes, cutting first what matters least. It works in any language."""
 
 import re
 from collections.abc import Sequence
@@ -30,31 +30,31 @@ HEADINGS: dict[Speech, str] = {
 _FRAME_SIZE = len("===  ===\n\n\n")
 
 # A message's age is the number of prompts after it.
-_RECENT_AGE = 3  # Younger replies are cut after older ones.
-_OLD_AGE = 10  # The user's younger words are cut after almost everything else.
+_RECENT_AGE = 3  # Replies younger than this age are cut only after the older replies.
+_OLD_AGE = 10  # The user's messages younger than this age are cut after almost everything else.
 
-# These are in bytes.
+# The next four sizes are in bytes.
 _BARE_ANSWER = 30  # A prompt this short, such as "yes", means nothing without the reply before it.
-_SHORT_PROMPT = 200  # The same holds for this one, if that reply asked something.
-_PASTE = 2_000  # A longer message from the user is mostly pasted.
-_LEAST_KEPT = 80  # This includes the mark of the cut.
+_SHORT_PROMPT = 200  # A prompt this short needs the reply before it, if that reply asked a question.
+_PASTE = 2_000  # A user's message longer than this is taken to be mostly pasted text.
+_LEAST_KEPT = 80  # A clipped message keeps at least this much, including the mark that shows the cut.
 
 _LIST_ITEM = r"(?m)^[\s>#*|_-]{0,8}(?:[^\W\d]{1,10} ?)?(\d{1,2}|[A-Z])[.):|—．、 ]"
 _ITEM_REFERENCE = r"(?<![\d.#/-])\d{1,2}(?![\d/])|\b[A-H]\b"
 
 
 class _Block:
-    """A message, and what is left of it so far."""
+    """One message of the conversation, with the text that is left after the cuts so far."""
 
     def __init__(self, message: Utterance, index: int, age: int) -> None:
         self.kind = message.kind
         self.index = index
         self.age = age
-        self.source = message.text  # Each clipping starts from this, so that one mark counts all that is cut.
+        self.source = message.text  # Every clipping starts from the source, so one mark counts all that is cut.
         self.text = self.source
         self.is_dropped = False
-        self.is_proposal = False  # The user's next words are a short answer to it.
-        self.is_referred_to = False  # A later prompt names items of its list.
+        self.is_proposal = False  # A proposal is a reply that the user then answered in a few words.
+        self.is_referred_to = False  # This is true if a later prompt names items from a list in this message.
 
     @property
     def length(self) -> int:
@@ -74,8 +74,8 @@ class _Step(NamedTuple):
     floor: int
 
 
-_DROP = 0
-_ONLY_LOGS = -1  # As a floor, this takes out pasted logs and nothing else.
+_DROP = 0  # A step with this floor may drop a message altogether.
+_ONLY_LOGS = -1  # A step with this floor takes out pasted logs and nothing else.
 
 
 def size_of(messages: Sequence[Utterance]) -> int:
@@ -108,7 +108,7 @@ def _blocks_of(messages: Sequence[Utterance]) -> list[_Block]:
 
 
 def _steps(blocks: list[_Block], room: int) -> list[_Step]:
-    """The order in which things are given up."""
+    """The cuts to make until the conversation fits, with the least harmful first."""
 
     def of_kind(*kinds: str) -> list[_Block]:
         return [block for block in blocks if block.kind in kinds]
@@ -119,7 +119,7 @@ def _steps(blocks: list[_Block], room: int) -> list[_Step]:
     def younger(group: list[_Block], age: int) -> list[_Block]:
         return [block for block in group if block.age < age]
 
-    # These are Claude's last word and its last reply, which are often one message.
+    # Claude's last message and its last full reply, which are often the same, are cut last of all.
     last = list(dict.fromkeys(of_kind("reply", "note")[-1:] + of_kind("reply")[-1:]))
     replies = [block for block in of_kind("reply", "note") if block not in last]
     needed = [block for block in replies if block.is_proposal or block.is_referred_to]
@@ -185,7 +185,7 @@ def _steps(blocks: list[_Block], room: int) -> list[_Step]:
 
 
 def _cut(blocks: list[_Block], block: _Block, floor: int, excess: int) -> int:
-    """Takes little more than `excess`, and returns the number of bytes that it freed."""
+    """Cuts about `excess` bytes from one block, down to `floor` at most, and returns the number of bytes freed."""
     if block.is_dropped:
         return 0
     size_before = block.size
@@ -196,7 +196,7 @@ def _cut(blocks: list[_Block], block: _Block, floor: int, excess: int) -> int:
         _clip(block, max(floor, wanted_length, _LEAST_KEPT))
     else:
         block.is_dropped = True
-        # A run of dropped blocks shares one mark, so this adds a mark, joins one, or merges two.
+        # A run of dropped blocks shares one mark, so dropping a block adds a mark, joins one, or merges two.
         neighbours = blocks[max(0, block.index - 1) : block.index + 2]
         marks_beside = sum(each.is_dropped for each in neighbours if each is not block)
         return size_before - shortening.MARK_SIZE * (1 - marks_beside)
@@ -229,7 +229,7 @@ def _mark_proposals(blocks: list[_Block]) -> None:
 
 
 def _mark_lists_referred_to(blocks: list[_Block]) -> None:
-    """A prompt means the latest list that has all the items it names, or else the latest list, if that has some."""
+    """Marks each reply whose numbered or lettered list a later prompt refers to, as in "do 2 and 3"."""
     lists: dict[_Block, set[str]] = {}
     for block in blocks:
         if block.kind in ("reply", "note"):
@@ -238,10 +238,17 @@ def _mark_lists_referred_to(blocks: list[_Block]) -> None:
                 lists[block] = items
         elif lists and block.kind in ("prompt", "message"):
             named = set(re.findall(_ITEM_REFERENCE, block.text[: 4 * _SHORT_PROMPT]))
-            latest = next(reversed(lists))
-            meant = next((each for each in reversed(lists) if named <= lists[each]), latest)
+            meant = _list_meant(lists, named)
             if named & lists[meant]:
                 meant.is_referred_to = True
+
+
+def _list_meant(lists: dict[_Block, set[str]], named: set[str]) -> _Block:
+    """The latest reply whose list has all the named items, or else the latest reply with a list."""
+    for block in reversed(lists):
+        if named <= lists[block]:
+            return block
+    return list(lists)[-1]
 
 
 def _rendered(blocks: list[_Block]) -> str:

@@ -25,7 +25,7 @@ class NoAnswer(AdvisorError):
 
 
 class ModelRequest(Struct, frozen=True):
-    description: str  # This tells the user what the material is.
+    description: str  # The description tells the user what would be sent to the model.
     instructions: str
     material: str
 
@@ -35,17 +35,17 @@ class ModelCaller(Struct, frozen=True):
 
     name: str
     price_table: PriceTable
-    agree: Callable[[str], bool]  # It shows the user what would be sent and its cost, and returns their choice.
+    agree: Callable[[str], bool]  # `agree` shows the user the request's cost, and returns their choice.
 
     def ask(self, request: ModelRequest) -> str:
-        """Raises NoAnswer."""
+        """Sends the request if the user agrees to its price, and returns the reply. Raises NoAnswer otherwise."""
         with _api_client() as client:
             if not self.agree(self._offer(request)):
                 raise NoAnswer("you declined")
             return _send(client, self.name, request)
 
     def _offer(self, request: ModelRequest) -> str:
-        # Count bytes, because other scripts take more tokens for each character.
+        # The size is counted in bytes, because non-Latin text takes more tokens for each character.
         size = len((request.instructions + request.material).encode(errors="replace"))
         tokens = round(size / self.price_table.chars_per_token(self.name))
         least = self.price_table.cost(Usage(self.name, Tokens(input=tokens)))
@@ -63,7 +63,7 @@ def _api_client() -> "anthropic.Anthropic":
     # Without a key, the SDK would look for credentials on disk, which nobody asked us to read.
     if not (os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")):
         raise NoAnswer("ANTHROPIC_API_KEY is not set")
-    import anthropic  # The import takes seconds, so it waits until here.
+    import anthropic  # Importing the SDK takes seconds, so it is imported only when a call is wanted.
 
     try:
         # We make the HTTP client, because the SDK's own prints a traceback if its construction fails.

@@ -1,4 +1,4 @@
-"""A model's digest of Claude's older replies, in their place. The user's words and the recent turns stay."""
+"""Replaces Claude's older replies in a brief with a model's digest. The user's words and the recent turns stay."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _INSTRUCTIONS = (
 _RECENT_PROMPTS = 2
 _MOST_CHARS_SENT = 200_000
 _PROMPT_CHARS = 300
-_DIGEST_SHARE = 0.4  # of the room for the conversation
+_DIGEST_SHARE = 0.4  # The digest may take this share of the brief's room for the conversation.
 _MOST_RESTORED = 60
 _EXACT_ITEM = re.compile(
     r"`[^`\n…]+`"  # a code span
@@ -29,7 +29,7 @@ _EXACT_ITEM = re.compile(
 
 
 def polish(brief: Brief, model: ModelCaller) -> tuple[str, list[str]]:
-    """The new brief, and the exact items that had to be put back. Raises NoAnswer."""
+    """Returns the new brief, and the paths, code and numbers added because the digest lacked them. Raises NoAnswer."""
     split = _start_of_recent_turns(brief.messages)
     older = brief.messages[:split]
     replies = [message.text for message in older if message.kind == "reply"]

@@ -3,7 +3,7 @@
 import re
 
 _LEAST_LOG_LINES = 8
-_LOG_LINES_KEPT = 2  # at each end
+_LOG_LINES_KEPT = 2  # A shortened log keeps this many lines at each end.
 # Where a cut may fall, best first: after a paragraph, a line, a sentence or a word.
 _BREAKS = (r"\n[ \t]*\n", r"\n", r"(?<=[.!?])\s|(?<=[。！？])", r"\s")
 
@@ -29,7 +29,7 @@ def without_middle(text: str, limit: int, end_matters_most: bool) -> str:
 
 
 def _up_to_last_break(head: str) -> str:
-    """A break is passed over if it would leave less than a quarter of the text."""
+    """Trims the text back to its last natural break, unless that would leave less than a quarter of the text."""
     for pattern in _BREAKS:
         ends = [found.start() for found in re.finditer(pattern, head)]
         if ends and ends[-1] >= len(head) // 4:
@@ -46,7 +46,7 @@ def _from_first_break(tail: str) -> str:
 
 
 def without_logs(text: str, enough: int) -> str:
-    """Long runs of lines that are not prose keep only their two ends. It stops once `enough` bytes are gone."""
+    """Cuts the middle out of each pasted log in the text, until `enough` bytes are gone."""
     lines = text.split("\n")
     kept: list[str] = []
     position = 0

@@ -4,7 +4,7 @@ import json
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from advisor.session.reader import CALL_LOG
 from advisor.usage import ONE_HOUR, Tokens
@@ -12,12 +12,24 @@ from advisor.usage import ONE_HOUR, Tokens
 JsonRow = dict[str, Any]
 
 _CHARS_PER_TOKEN = 2.3
-_UNCACHED = 3  # tokens at the end of every request
+_UNCACHED = 3  # This many tokens at the end of every request are sent uncached.
 _REPLY_SECONDS = 4
+_COMPACTION_SECONDS = 70
+
+
+class _RewindPoint(NamedTuple):
+    """The writer's state just before a prompt."""
+
+    parent: str | None
+    context: int
+    cached: int
 
 
 class Writer:
-    """`at` is its clock. Set `model`, `ttl` or `cached` between calls to stage a switch, a new tier or a miss."""
+    """Appends rows to one transcript, stamped with the time in `at`.
+
+    Set `model`, `ttl` or `cached` between calls to stage a model switch, a new cache lifetime or a cache miss.
+    """
 
     def __init__(
         self,
@@ -36,17 +48,17 @@ class Writer:
         self.model = model
         self.ttl = ttl
         self.startup = startup
-        self.shared = shared  # system prompt and tools, which stay cached for other sessions' sake
+        self.shared = shared  # Other sessions keep these tokens, the system prompt and tools, cached.
         self.cwd = cwd
         self.branch = branch
         self.version = version
-        self.context = startup  # what the next request carries
+        self.context = startup  # The next request carries this many tokens.
         self.cached = 0
-        self.touched = 0.0  # when the latest request started
+        self.touched = 0.0  # The latest request started at this time.
         self.parent: str | None = None
         self._cached_for = model
         self._count = 0
-        self._before_prompts: list[tuple[str | None, int, int]] = []
+        self._rewind_points: list[_RewindPoint] = []
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
 
@@ -54,7 +66,7 @@ class Writer:
         self.at += seconds
 
     def append(self, row: JsonRow, path: Path | None = None) -> JsonRow:
-        """Write a row as it is."""
+        """Writes a row unchanged, to the transcript or to `path`."""
         path = path or self.path
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8", newline="\n") as file:
@@ -62,13 +74,13 @@ class Writer:
         return row
 
     def row(self, kind: str, **fields: Any) -> JsonRow:
-        """Write a row of the conversation, as the child of the one before."""
+        """Writes a row of the conversation, as the child of the previous row."""
         row = {"parentUuid": self.parent, "isSidechain": False, "type": kind, **self._envelope(), **fields}
         self.parent = row["uuid"]
         return self.append(row)
 
     def prompt(self, text: str) -> JsonRow:
-        self._before_prompts.append((self.parent, self.context, self.cached))
+        self._rewind_points.append(_RewindPoint(self.parent, self.context, self.cached))
         self.context += round(len(text) / _CHARS_PER_TOKEN)
         return self.row("user", message={"role": "user", "content": text}, origin={"kind": "human"})
 
@@ -76,13 +88,13 @@ class Writer:
         return self._respond({"type": "text", "text": text}, output, "end_turn")
 
     def call(self, tool: str, arguments: JsonRow, output: int = 100) -> str:
-        """A tool call that has yet to return. Gives its id."""
+        """Writes a tool call that has no result yet, and returns the call's id."""
         call_id = f"toolu_{self._next_id()}"
         self._respond({"type": "tool_use", "id": call_id, "name": tool, "input": arguments}, output, "tool_use")
         return call_id
 
     def result(self, call_id: str, text: str = "ok", tokens: int = 0, failed: bool = False) -> JsonRow:
-        """`tokens` pads the text to that size."""
+        """Writes a tool call's result, with its text padded to a size of `tokens`."""
         content = text.ljust(round(tokens * _CHARS_PER_TOKEN))
         self.context += round(len(content) / _CHARS_PER_TOKEN)
         block = {"tool_use_id": call_id, "type": "tool_result", "content": content, "is_error": failed}
@@ -112,9 +124,9 @@ class Writer:
         self.append({"type": "ai-title", "aiTitle": text, "sessionId": self.path.stem})
 
     def rewind(self, prompts: int = 1) -> None:
-        """Go back to before that many prompts. Nothing is written until the next one."""
-        self.parent, self.context, self.cached = self._before_prompts[-prompts]
-        del self._before_prompts[-prompts:]
+        """Drops the last `prompts` prompts from the conversation. The file shows the rewind only at the next prompt."""
+        self.parent, self.context, self.cached = self._rewind_points[-prompts]
+        del self._rewind_points[-prompts:]
 
     def subagent(self, tokens: Tokens, name: str = "a1") -> JsonRow:
         message = self._message({"type": "text", "text": "Found it."}, tokens, "end_turn")
@@ -124,39 +136,38 @@ class Writer:
     def compact(
         self, summary: str = "Summary.", output: int = 6_000, kept: int = 12_000, manual: bool = True, log: bool = True
     ) -> Tokens:
-        """Gives the summary request's bill."""
-        read, seconds = self._readable(), 70
-        bill = Tokens(read, self.context - read, 0, 1_600, output)
+        """Writes a compaction, and returns the tokens billed for its summary request."""
+        read = self._readable()
+        bill = Tokens(read=read, write_5m=self.context - read, input=1_600, output=output)
         self.touched = self.at
         if log:
             self._log_call(sent={"model": self.model})
-        self.at += seconds
+        self.at += _COMPACTION_SECONDS
         if log:
             self._log_call(came={"usage": _usage(bill)})
-        facts = {"preTokens": self.context, "postTokens": kept, "durationMs": seconds * 1000}
-        self.parent = None
-        self.row(
-            "system", subtype="compact_boundary", compactMetadata={"trigger": "manual" if manual else "auto"} | facts
-        )
+        self._compact_boundary(kept, manual, durationMs=_COMPACTION_SECONDS * 1000)
         self.row("user", message={"role": "user", "content": summary}, isCompactSummary=True)
-        self.context, self.cached, self._before_prompts = self.startup + kept, self.shared, []
         return bill
 
     def prune(self, kept: int, manual: bool = True, stub: str | None = "[trimmed]") -> None:
-        """A plugin answers a compaction. It puts the stub in place of each tool result, and keeps the other rows."""
+        """Writes a compaction made by a plugin, which replaces each tool result with `stub` and keeps other rows."""
         rows = [json.loads(line) for line in self.path.read_text(encoding="utf-8").splitlines()]
         boundaries = [index for index, row in enumerate(rows) if row.get("subtype") == "compact_boundary"]
         first = boundaries[-1] + 1 if boundaries else 0
-        facts = {"trigger": "manual" if manual else "auto", "preTokens": self.context, "postTokens": kept}
         self.at += 1
-        self.parent = None
-        self.row("system", subtype="compact_boundary", compactMetadata=facts)
+        self._compact_boundary(kept, manual)
         for row in rows[first:]:
             if "uuid" in row:
                 self._keep(row, stub)
+
+    def _compact_boundary(self, kept: int, manual: bool, **extra: int) -> None:
+        trigger = "manual" if manual else "auto"
+        metadata = {"trigger": trigger, "preTokens": self.context, "postTokens": kept, **extra}
+        self.parent = None
+        self.row("system", subtype="compact_boundary", compactMetadata=metadata)
         self.context = self.startup + kept
         self.cached = self.shared
-        self._before_prompts = []
+        self._rewind_points = []
 
     def _keep(self, row: JsonRow, stub: str | None) -> None:
         message = row.get("message", {})
@@ -168,7 +179,7 @@ class Writer:
         if row["type"] == "assistant":
             message["usage"] = _usage(Tokens()) | {"cache_creation": message["usage"]["cache_creation"]}
         copy = row | {"uuid": self._next_id(), "copyOf": row.get("copyOf", row["uuid"])}
-        if not is_result:  # The client leaves a result's parent as it was, before the boundary.
+        if not is_result:  # When Claude Code copies a tool result past a compaction, it keeps the old parent.
             copy["parentUuid"] = self.parent
         self.parent = copy["uuid"]
         self.append(copy)
@@ -179,16 +190,23 @@ class Writer:
         self.append(row, self.path.with_suffix("") / CALL_LOG)
 
     def _readable(self) -> int:
+        """How many tokens the next request can read from the cache."""
         if self.model != self._cached_for:
             return 0
-        return max(self.cached, self.shared) if self.at - self.touched < self.ttl else self.shared
+        if self.at - self.touched >= self.ttl:
+            return self.shared
+        return max(self.cached, self.shared)
 
     def _respond(self, block: JsonRow, output: int, stop_reason: str) -> JsonRow:
         read = self._readable()
         written = max(0, self.context - read - _UNCACHED)
-        hour = written if self.ttl == ONE_HOUR else 0
-        tokens = Tokens(read, written - hour, hour, _UNCACHED, output)
-        self.touched, self.cached, self._cached_for = self.at, tokens.cached, self.model
+        if self.ttl == ONE_HOUR:
+            tokens = Tokens(read=read, write_1h=written, input=_UNCACHED, output=output)
+        else:
+            tokens = Tokens(read=read, write_5m=written, input=_UNCACHED, output=output)
+        self.touched = self.at
+        self.cached = tokens.cached
+        self._cached_for = self.model
         self.context = tokens.context + output
         self.at += _REPLY_SECONDS
         return self.row("assistant", message=self._message(block, tokens, stop_reason), requestId=self._next_id())
