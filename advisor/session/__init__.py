@@ -1,1 +1,1 @@
-"""Events folded into the state of one session."""
+"""Builds the state of one session from its transcript's events."""

@@ -1,4 +1,4 @@
-"""Work that goes on after its tool call has returned."""
+"""Tracks background jobs: work that goes on after its tool call has returned."""
 
 from typing import Literal
 
@@ -26,7 +26,9 @@ class Job(Struct, frozen=True):
 
     @property
     def ends_at(self) -> float | None:
-        return self.started + self.lasts if self.started and self.lasts else None
+        if self.started and self.lasts:
+            return self.started + self.lasts
+        return None
 
     @property
     def label(self) -> str:
@@ -39,28 +41,41 @@ class Background:
         self._scheduled: dict[str, None] = {}
 
     def running(self, now: float, since: float = 0) -> tuple[Job, ...]:
-        """`since` is when the present client started. Only a schedule outlives the one that made it."""
-        return tuple(
-            job
-            for job in self._jobs.values()
-            if not job.ended
-            and (job.ends_at or now) >= now
-            and ((job.started or since) >= since or job.kind == "scheduled task")
-        )
+        """The jobs still running. `since` is when the client started, and only scheduled tasks survive a restart."""
+        running = []
+        for job in self._jobs.values():
+            has_timed_out = (job.ends_at or now) < now
+            lost_in_restart = (job.started or since) < since and job.kind != "scheduled task"
+            if not (job.ended or has_timed_out or lost_in_restart):
+                running.append(job)
+        return tuple(running)
 
     def was_scheduled(self, prompt: str) -> bool:
-        """Ever, since the row that says a task has fired may come before its prompt."""
+        """Whether this prompt was ever scheduled. Ended tasks count, since a task can end before its prompt comes."""
         return prompt in self._scheduled
 
     def launched(self, call: ToolCall, launch: Launch, at: float | None) -> None:
-        if kind := _KINDS.get(call.kind):
-            title = call.instructions if call.tool == "CronCreate" else call.target or call.instructions or call.tool
-            when = f"On the schedule {call.target}: " if call.tool == "CronCreate" else ""
-            job = Job(launch.id, kind, title, when + call.instructions, at, launch.lasts, launch.repeats)
-            self._jobs.pop(job.id, None)
-            self._jobs[job.id] = job
-            if len(self._jobs) > _KEPT:
-                del self._jobs[next((key for key, each in self._jobs.items() if each.ended), next(iter(self._jobs)))]
+        kind = _KINDS.get(call.kind)
+        if kind is None:
+            return
+        title = call.target or call.instructions or call.tool
+        instructions = call.instructions
+        if call.tool == "CronCreate":
+            title = call.instructions
+            instructions = f"On the schedule {call.target}: {call.instructions}"
+        self._jobs.pop(launch.id, None)
+        self._jobs[launch.id] = Job(
+            launch.id, kind, title, instructions, started=at, lasts=launch.lasts, repeats=launch.repeats
+        )
+        if len(self._jobs) > _KEPT:
+            self._forget_one_job()
+
+    def _forget_one_job(self) -> None:
+        """Drop the oldest job that has ended, or the oldest job of all if none has ended."""
+        jobs = list(self._jobs.values())
+        ended = [job for job in jobs if job.ended]
+        oldest = (ended or jobs)[0]
+        del self._jobs[oldest.id]
 
     def scheduled(self, prompt: str) -> None:
         if prompt:
@@ -69,17 +84,20 @@ class Background:
             del self._scheduled[next(iter(self._scheduled))]
 
     def reported(self, job_id: str) -> None:
-        """A notice ends a job, unless it is one that repeats."""
-        if (job := self._jobs.get(job_id)) and not job.repeats:
+        """End the job that a notice reports on, unless the job repeats."""
+        job = self._jobs.get(job_id)
+        if job and not job.repeats:
             self.stopped(job_id)
 
     def stopped(self, job_id: str) -> None:
-        if job := self._jobs.get(job_id):
+        job = self._jobs.get(job_id)
+        if job:
             self._jobs[job_id] = replace(job, ended=True)
 
     def messaged(self, job_id: str, text: str, at: float | None) -> None:
-        """A message sets an idle agent to work again. One with no text, such as a shutdown request, does not."""
-        if job := self._jobs.get(job_id):
+        """Restart an idle agent that was sent a message. A message with no text, such as a shutdown, ends the job."""
+        job = self._jobs.get(job_id)
+        if job:
             self._jobs[job_id] = replace(job, instructions=text or job.instructions, started=at, ended=not text)
 
     def client_left(self) -> None:

@@ -1,4 +1,4 @@
-"""Which turns are still in the conversation. Rows form a tree, and a rewind starts a new branch of it."""
+"""Tracks which turns are still in the conversation. Rows form a tree, and a rewind starts a new branch."""
 
 from msgspec import Struct
 
@@ -15,11 +15,11 @@ _SIDE_TURNS_KEPT = 50
 
 
 class _SideTurn(Struct):
-    """A turn that left the conversation. A second terminal on the same session may still go on from it."""
+    """A turn that a rewind dropped. A second terminal on the same session may still continue from that turn."""
 
     turn: Turn
-    follows: int  # the number of the turn before it
-    end: Prefix  # the conversation as it stood after this turn
+    follows: int  # The number of the previous turn.
+    end: Prefix  # The conversation's size and cache state after this turn.
 
 
 class _Rewind(Struct):
@@ -31,15 +31,15 @@ class Branch:
     def __init__(self, work: TurnLog, meter: Meter) -> None:
         self._work = work
         self._meter = meter
-        self._turn_of: dict[str, int] = {}  # by a row's uuid, the number of the turn that it descends from
-        self._side_turns: dict[int, _SideTurn] = {}  # by number
-        self._unconfirmed: _Rewind | None = None  # the latest rewind, until a request shows that it was real
+        self._turn_of: dict[str, int] = {}  # Maps each row's uuid to the number of the turn that the row descends from.
+        self._side_turns: dict[int, _SideTurn] = {}
+        self._unconfirmed: _Rewind | None = None  # The latest rewind is in doubt until a request confirms it.
 
     def has(self, uuid: str) -> bool:
         return uuid in self._turn_of
 
     def link(self, entry: Entry, uuid: str) -> Turn | None:
-        """A prompt or command that descends from an earlier turn is a rewind. Gives the first turn that it drops."""
+        """Place a row in the tree. If the row rewinds the conversation, return the first turn that is dropped."""
         current = self._work.turns[-1].number
         if entry.parent is None:
             turn = 0
@@ -56,7 +56,7 @@ class Branch:
         return dropped[0] if dropped else None
 
     def _go_on_from(self, number: int, is_certain: bool) -> list[Turn]:
-        """Makes that turn the latest, and gives the turns that this drops."""
+        """Make the turn with this number the latest, and return the turns that are dropped as a result."""
         returning: list[_SideTurn] = []
         while number in self._side_turns:
             returning.insert(0, self._side_turns.pop(number))
@@ -84,12 +84,12 @@ class Branch:
             del self._side_turns[number]
 
     def adopt(self, uuid: str | None) -> None:
-        """The row belongs to the latest turn, whatever its parent."""
+        """Assign a row to the latest turn, whatever parent the row names."""
         if uuid is not None:
             self._turn_of[uuid] = self._work.turn.number
 
     def confirm(self, tokens: Tokens, uuid: str | None) -> None:
-        """The client sometimes names a stale parent. What a request read shows where it really went on from."""
+        """Undo a supposed rewind if the next request's size disproves it. The client sometimes names a stale parent."""
         rewind = self._unconfirmed
         self._unconfirmed = None
         if rewind and self._meter.disproves_rewind(tokens, rewind.before):

@@ -1,6 +1,6 @@
 """A stored `ReadingState`, so that the next process reads only what was appended to a large transcript.
 
-A checkpoint is disposable. Whatever is wrong with it, it is deleted and the transcript is read afresh.
+A checkpoint is disposable. If anything is wrong with one, it is deleted and the transcript is read afresh.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ class _Checkpoint:
 
 
 def save(state: ReadingState, price_table: PriceTable) -> None:
-    """It never fails, since nothing depends on a checkpoint."""
+    """Store a checkpoint. Errors are ignored, because the transcript can always be read again."""
     path = state.session.path
     name = _name(path, state.has_subagents)
     with contextlib.suppress(Exception), checkpoint_files.writing(name, path, _key(path, price_table)) as file:
@@ -41,7 +41,7 @@ def load(path: Path, price_table: PriceTable, with_subagents: bool) -> ReadingSt
 
 
 def _name(path: Path, with_subagents: bool) -> str:
-    """Hooks read no subagent's file, so a state that includes some is stored apart from theirs."""
+    """Name the checkpoint's file. Hooks skip subagents, so a state with subagents gets a separate file."""
     number = zlib.crc32(os.fsencode(path.absolute()))
     if with_subagents:
         return f"{number:08x}-with-subagents"
@@ -49,5 +49,5 @@ def _name(path: Path, with_subagents: bool) -> str:
 
 
 def _key(path: Path, price_table: PriceTable) -> bytes:
-    """The state holds the path as it was spelled, so that is part of the key too."""
+    """The values that must match for a checkpoint to be used: the path as spelled, the code and the prices."""
     return ascii([str(path), checkpoint_version.CODE, checkpoint_version.of_prices(price_table)]).encode()

@@ -16,7 +16,7 @@ _MOST_FILES = 100
 _CHECKSUM_BYTES = 4
 _LONGEST_PATH_BYTES = 4096
 _ABANDONED_DRAFT_SECONDS = 600
-_END = b"\0"  # of the path and of the key, neither of which can contain it
+_END = b"\0"  # This byte ends the path and the key in a header, since neither can contain a zero byte.
 
 
 def folder() -> Path:
@@ -25,7 +25,7 @@ def folder() -> Path:
 
 @contextlib.contextmanager
 def writing(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
-    """A stream for the content. The file appears whole or not at all. Raises OSError."""
+    """Open a stream for a checkpoint's content. The file appears whole or not at all. Raises OSError."""
     folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder().mkdir(mode=0o700, exist_ok=True)
     if not _folder_is_private():
@@ -39,7 +39,7 @@ def writing(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
             checksum = _checksum(file, content_start)
             file.seek(content_start - _CHECKSUM_BYTES)
             file.write(checksum)
-        # There is no need to wait for the disk: what a power cut leaves fails its checksum.
+        # The file is not synced to disk, because a file damaged by a power cut fails its checksum.
         draft.replace(folder() / name)
     finally:
         draft.unlink(missing_ok=True)
@@ -47,7 +47,7 @@ def writing(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def reading(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
-    """The content, if it is whole, has this key, and nobody else could have written it. Raises OSError, ValueError."""
+    """Open a checkpoint's content, if the file is whole, private and has this key. Raises OSError, ValueError."""
     path = folder() / name
     if not _folder_is_private() or not stat.S_ISREG(path.lstat().st_mode):
         raise PermissionError(f"{path} is no file in a private folder")
@@ -66,7 +66,7 @@ def reading(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
 
 
 def delete(name: str) -> None:
-    with contextlib.suppress(OSError):  # another process may have been quicker
+    with contextlib.suppress(OSError):  # Another process may have deleted the file already.
         if _folder_is_private():
             (folder() / name).unlink()
 
@@ -86,7 +86,7 @@ def tidy() -> None:
 
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
     age = time.time() - entry.stat().st_mtime
-    if entry.name.endswith(".tmp"):  # a process is writing it, or was killed while it did
+    if entry.name.endswith(".tmp"):  # A draft is still being written, or its writer was killed.
         return age < _ABANDONED_DRAFT_SECONDS
     if age > storage.KEEP_SECONDS:
         return False
@@ -111,7 +111,7 @@ def _checksum(file: BinaryIO, start: int) -> bytes:
 
 
 def _folder_is_private() -> bool:
-    """Raises OSError."""
+    """Whether only this user can use the checkpoint folder. Raises OSError."""
     status = folder().lstat()
     return stat.S_ISDIR(status.st_mode) and _is_private(status)
 

@@ -1,4 +1,4 @@
-"""Values that differ whenever the code or the prices do, for the keys of stored results."""
+"""Fingerprints of the code and the prices, so that stored results are discarded when either changes."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from advisor.baseline.price_table import PriceTable
 
 
 def of_code(*packages: str) -> str:
-    """It goes by the files themselves, because an edited clone keeps its version number."""
+    """Fingerprint the packages by their files' sizes and times, since an edited clone keeps its version number."""
     stamps = []
     for package in packages:
         folder = os.path.join(os.path.dirname(advisor.__file__), package)
@@ -24,9 +24,9 @@ def of_code(*packages: str) -> str:
 
 
 def of_prices(price_table: PriceTable) -> str:
-    # The table keeps the tariffs that it has worked out, and those follow from the rest.
+    # The price table's cache of tariffs is left out, because the other fields determine the tariffs.
     return ascii({name: value for name, value in vars(price_table).items() if name != "_tariffs"})
 
 
-# Taken at import, so that an app that stays open through an upgrade does not store its results as the new code's.
+# The code is fingerprinted at import, so that an app left open through an upgrade keeps the old fingerprint.
 CODE = of_code("", "baseline", "client", "session", "transcript")

@@ -1,4 +1,4 @@
-"""What a shell command changed, as far as its text tells. It knows common programs, and verbs that mean a change."""
+"""Works out from a shell command's text what the command changed, by knowing common programs and verbs."""
 
 import posixpath
 import re
@@ -20,7 +20,7 @@ _GIT_VERBS = frozenset(
     {"commit", "push", "pull", "merge", "rebase", "reset", "revert", "cherry-pick", "checkout", "switch", "restore"}
     | {"rm", "mv", "clean", "am", "apply", "init", "clone", "update-ref", "filter-repo"}
 )
-# These verbs list things as well as changing them. The pattern matches the arguments of a change.
+# These git verbs can either list or change things. Each pattern matches the arguments of a change.
 _GIT_LISTING_VERBS = {
     "tag": r"(?!.*(?:--list|--contains|--points-at|--sort|--merged|-l\b|-n))\S",
     "branch": r"(?:-[dDmMfu]\b|--(?:delete|move|force|set-upstream)|[^-])",
@@ -50,7 +50,7 @@ _HTTP_CHANGE = r"(?:-X|--request|--method)[ =]?(?:POST|PUT|PATCH|DELETE)\b"
 _SUBCOMMAND_OR_SCRIPT = r"[a-z:.]+|[\w./-]+\.(?:sh|py|js|ts|ps1)"
 _ONLY_LOOKS = frozenset({"--dry-run", "--help", "--check", "--version"})
 
-# A command that holds none of these words is not taken apart. That is most commands, and it keeps reading quick.
+# A command with none of these words is not parsed. Most commands have none, so reading stays quick.
 _CLUES = _FILE_PROGRAMS | _VERBS | _SQL_CLIENTS | {"post", "put", "xpost", "xput", "xpatch", "xdelete", "item"}
 _GIT_CLUES = _GIT_VERBS | set(_GIT_LISTING_VERBS) | {"cherry", "filter"}
 _EDITS_IN_PLACE = re.compile(r" -[a-zA-Z]?i\b")
@@ -61,7 +61,7 @@ _GIT_CLUE_BYTES = frozenset(clue.encode() for clue in _GIT_CLUES)
 _HERE_DOCUMENT = re.compile(
     r"""<<(?<!<<<)-? ?['"]?(?P<name>[A-Za-z_]\w*)['"]?(?P<rest_of_command>.*)\n(?P<first_line>.*)"""
 )
-# These patterns never give back what they have matched (++ and *+), which keeps them linear.
+# These patterns use possessive quantifiers (++ and *+), so that matching takes linear time.
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'[^']*+'|\$\([^()]*+\)|\\.|[<>]&|&>|[$<>]"""
 _STEP = rf"""#[^\n]*+|(?:[^\n;&|()"'\\$<>#]++|{_QUOTED}|(?<=\S)#)++"""
 _WORD = rf"""(?:[^\s;&|()"'\\$<>]++|{_QUOTED})++"""
@@ -82,8 +82,8 @@ class ShellChange(Struct, frozen=True):
     """One step of a command that changed something."""
 
     text: str
-    folder: str  # Where it ran, or empty for the session's first folder.
-    paths: tuple[str, ...]  # What it changed, or else that folder.
+    folder: str  # The folder in which the step ran, or empty for the session's first folder.
+    paths: tuple[str, ...]  # The paths that the step changed, or the step's folder if the paths are unknown.
     removals: tuple[Removal, ...]
 
 
@@ -92,9 +92,11 @@ def is_temporary(path: str) -> bool:
 
 
 def folder_after(command: str, folder: str) -> str:
-    """The shell stays where a command's opening `cd` takes it."""
+    """The shell's folder after a command. Only a `cd` at the start of the command is followed."""
     found = _LEADING_CD.match(command)
-    return _resolved(found[1].strip("\"'"), folder) if found else folder
+    if not found:
+        return folder
+    return _resolved(found[1].strip("\"'"), folder)
 
 
 def changes_in(command: str, folder: str) -> list[ShellChange]:
@@ -108,8 +110,10 @@ def changes_in(command: str, folder: str) -> list[ShellChange]:
         arguments = _arguments(step, variables)
         if len(arguments) > 1 and arguments[0] == "cd":
             folder = _resolved(arguments[1], folder)
-        elif arguments and (change := _change(step, arguments, folder)):
-            changes.append(change)
+        elif arguments:
+            change = _change(step, arguments, folder)
+            if change:
+                changes.append(change)
     return changes
 
 
@@ -123,7 +127,7 @@ def _may_change(command: str) -> bool:
 
 
 def _steps(command: str) -> Iterator[list[str]]:
-    """The words of each simple command, with their quotes. The commonest readers are skipped, for speed."""
+    """Yield the words of each simple command, quotes included. Common read-only commands are skipped for speed."""
     for step in re.findall(_STEP, command.replace("\\\n", " ")):
         step = step.strip()
         if step and (not step.startswith(_SKIPPED_STEPS) or "-delete" in step):
@@ -131,7 +135,7 @@ def _steps(command: str) -> Iterator[list[str]]:
 
 
 def _without_documents(command: str) -> str:
-    """A here-document may mention any command. Only its first line is kept, because that is a commit's subject."""
+    """Cut each here-document to its first line, which may be a commit's subject. The rest is not commands."""
     kept = ""
     while opening := _HERE_DOCUMENT.search(command):
         first_line = re.sub(r"""["'\\]""", "", opening["first_line"])
@@ -142,7 +146,7 @@ def _without_documents(command: str) -> str:
 
 
 def _arguments(step: list[str], variables: dict[str, str]) -> list[str]:
-    """From the program's name on, unquoted. Assignments before it are noted in `variables`."""
+    """A step's unquoted words, from the program's name on. Leading assignments are stored in `variables`."""
     arguments: list[str] = []
     for token in step:
         word = token.replace('"', "").replace("'", "")
@@ -182,7 +186,7 @@ def _change(step: list[str], arguments: list[str], folder: str) -> ShellChange |
 
 
 def _first_line(word: str) -> str:
-    """A quoted argument, such as a commit message, may have many lines."""
+    """Shorten a quoted argument of many lines, such as a commit message, to its first line."""
     first, newline, _ = word.partition("\n")
     return f"{first}…{word[-1]}" if newline else word
 

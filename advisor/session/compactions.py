@@ -1,4 +1,4 @@
-"""A session's compactions, each with its summary and its bill."""
+"""Records a session's compactions, each with its summary and its bill."""
 
 from advisor.session.meter_reading import MeterReading
 from advisor.session.records import Compaction, Request
@@ -6,7 +6,8 @@ from advisor.session.size_learning import Learner
 from advisor.transcript.events import Boundary, Response
 from advisor.usage import Usage
 
-_IDLE_SECONDS = 45 * 60  # an automatic one after so long a pause says nothing of the trigger
+# An automatic compaction after so long a pause may be due to the pause, not to the context's size.
+_IDLE_SECONDS = 45 * 60
 _SLACK_SECONDS = 1.0
 _SAME_SIZE = 0.95
 
@@ -14,18 +15,30 @@ _SAME_SIZE = 0.95
 class Compactions:
     def __init__(self, learner: Learner) -> None:
         self.all: list[Compaction] = []
-        self.kept: int | None = None  # the messages that the latest left, until a request measures them
+        # The tokens of messages that the last compaction left, until a request measures them.
+        self.kept: int | None = None
         self._learner = learner
         self._logged: list[tuple[float, Usage]] = []
 
-    def add(self, boundary: Boundary, at: float | None, opened: float | None, stood: MeterReading) -> None:
-        before = boundary.before or stood.prefix.context
-        started = at - boundary.seconds if at is not None and boundary.seconds is not None else opened or at
-        self.all.append(Compaction(stood.requests, at, started, boundary.manual, before, boundary.seconds, stood))
+    def add(self, boundary: Boundary, at: float | None, opened: float | None, reading: MeterReading) -> None:
+        before = boundary.before or reading.prefix.context
+        started = opened or at
+        if at is not None and boundary.seconds is not None:
+            started = at - boundary.seconds
+        compaction = Compaction(
+            index=reading.requests,
+            at=at,
+            started=started,
+            manual=boundary.manual,
+            before=before,
+            seconds=boundary.seconds,
+            reading=reading,
+        )
+        self.all.append(compaction)
         self.kept = boundary.kept
 
     def summarised(self, tokens: int, partial: bool) -> None:
-        """Only a summary teaches anything: a plugin prunes when it likes, and to any size."""
+        """Record the latest compaction's summary, and learn from it. Pruning by a plugin teaches nothing."""
         if not self.all:
             return
         latest = self.all[-1]
@@ -37,17 +50,18 @@ class Compactions:
         self._match_log()
 
     def kept_rows(self, tokens: int) -> None:
-        """Our own count of the rows after the latest boundary. Each count can fall short, so the larger stands."""
+        """Take our own count of the tokens that a compaction kept, if higher than the client's. Both can fall short."""
         self.kept = max(self.kept or 0, tokens)
 
     def logged(self, at: float, usage: Usage) -> None:
-        """A summary request's bill, which another file holds."""
+        """Record the bill of a summary request, which comes from the client's log of side calls."""
         self._logged.append((at, usage))
         self._match_log()
 
     def preserved(self, response: Response, at: float | None) -> bool:
-        """Whether a reply after the latest boundary is one from before it, kept with its old usage."""
-        latest, tokens = self.all[-1], response.final.tokens
+        """Whether a reply after the latest compaction is an older reply, kept with its old token counts."""
+        latest = self.all[-1]
+        tokens = response.final.tokens
         if at is not None and latest.at is not None and at < latest.at - _SLACK_SECONDS:
             return True
         return bool(latest.before and not latest.partial and tokens.read >= _SAME_SIZE * latest.before)
@@ -59,13 +73,18 @@ class Compactions:
             self._learner.after_compaction(request.usage.tokens)
 
     def _match_log(self) -> None:
-        dated = [(each.at, each) for each in self.all if each.at is not None]
         for logged_at, usage in self._logged:
-            # A summary may be computed well ahead of its boundary, but is never logged long after it.
-            owner = next((each for at, each in dated if at >= logged_at - _SLACK_SECONDS), None)
+            owner = self._first_compaction_after(logged_at)
             if owner and owner.has_summary:
                 owner.logged = usage
         self._learner.summaries([each for each in self.all if each.has_summary])
+
+    def _first_compaction_after(self, logged_at: float) -> Compaction | None:
+        # A summary may be computed well before its compaction, but is never logged long after the compaction.
+        for compaction in self.all:
+            if compaction.at is not None and compaction.at >= logged_at - _SLACK_SECONDS:
+                return compaction
+        return None
 
 
 def _was_idle(compaction: Compaction) -> bool:

@@ -1,4 +1,4 @@
-"""What fills the context. Characters only divide up growth that usage has measured."""
+"""Tracks what fills the context. Billed tokens give the growth, which is shared among items by their lengths."""
 
 from collections import Counter, deque
 from typing import Literal
@@ -13,21 +13,24 @@ from advisor.transcript.events import ToolCall, ToolResult
 Kind = Literal["tool results", "tool inputs", "prompts", "replies", "summary", "other"]
 
 OLD_OUTPUT_REQUESTS = 25
-_SMALL = 300  # tokens; a smaller item is never worth naming
-_ENOUGH_TO_CALIBRATE = 5_000  # tokens
+_SMALL_ITEM_TOKENS = 300  # An item with fewer tokens than this is never worth naming.
+_ENOUGH_TO_CALIBRATE = 5_000  # The characters per token are trusted once this many tokens are measured.
 
 
 class Item(Struct, gc=False):
     kind: Kind
     label: str
-    size: int  # characters until the next request measures it, then tokens
-    request: int  # the first one that carried it
+    size: int  # The size is in characters until the next request measures the item, and then in tokens.
+    request: int  # The index of the first request that carried the item.
     call: ToolCall | None = None
     images: int = 0
     superseded: bool = False
 
     def name(self, home: str, width: int) -> str:
-        return words.one_line(self.label.replace(f"{home}/", "") if home else self.label, width)
+        label = self.label
+        if home:
+            label = label.replace(f"{home}/", "")
+        return words.one_line(label, width)
 
     def is_stale(self, requests: int) -> bool:
         ran = self.call is not None and self.call.kind in ("run", "search")
@@ -42,7 +45,7 @@ def result_item(result: ToolResult, call: ToolCall | None, request: int, chars_p
 
 class Breakdown(Struct, frozen=True):
     by_kind: tuple[tuple[str, int], ...] = ()
-    items: tuple[Item, ...] = ()  # those worth naming, largest first
+    items: tuple[Item, ...] = ()  # The items that are large enough to name, largest first.
     stale: tuple[Item, ...] = ()
 
     @property
@@ -58,15 +61,16 @@ class Contents:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._total = 0
-        self._said: list[Item] = []  # by the model, since the last request
-        self._heard: list[Item] = []  # by anyone else
-        self._latest: dict[tuple[str, str], Item] = {}  # by target and part
+        self._said: list[Item] = []  # What the model has added since the last request.
+        self._heard: list[Item] = []  # What the user, the tools and the client have added since the last request.
+        # The latest result for each command, or for each part of a file.
+        self._latest: dict[tuple[str, str], Item] = {}
         self._measured_chars = 0
         self._measured_tokens = 0
 
     @property
     def chars_per_token(self) -> float | None:
-        """As this conversation's own results and prompts have shown it."""
+        """The characters per token measured on this conversation's tool results and prompts."""
         if self._measured_tokens < _ENOUGH_TO_CALIBRATE or not self._measured_chars:
             return None
         return self._measured_chars / self._measured_tokens
@@ -79,7 +83,7 @@ class Contents:
         self._supersede(item)
 
     def kept(self, item: Item) -> None:
-        """An item that came through a compaction. Its size is in tokens already."""
+        """Add an item that a compaction kept. The item's size is already in tokens."""
         self._keep(item)
         self._supersede(item)
 
@@ -92,13 +96,22 @@ class Contents:
             self._latest[call.target, call.part] = item
 
     def measured(self, room: int, added: int | None, output: int, chars_per_token: float, request: int) -> None:
-        """A request came that is `added` tokens beyond the last one and its `output`, and `room` beyond start-up."""
-        said, heard = self._said, self._heard
-        # Early versions log a placeholder for output; the rest of a true count is thinking.
+        """Share a new request's growth among the items that were added since the previous request.
+
+        `room` is the request's context without the start-up tokens. `output` is the previous request's output, and
+        `added` is the growth beyond that output, or None if there is no previous size to compare with.
+        """
+        said = self._said
+        heard = self._heard
+        # Early clients log a placeholder output count, so the reply's size is estimated from its text.
+        # Any output beyond that estimate is counted as thinking.
         by_model = round(sum([item.size for item in said]) / chars_per_token)
         heard_chars = sum([item.size for item in heard])
         guess = round(heard_chars / chars_per_token)
-        grown = by_model + guess if added is None else max(0, added + output)
+        if added is None:
+            grown = by_model + guess
+        else:
+            grown = max(0, added + output)
         by_model = min(by_model, grown)
         thinking = min(max(0, output - by_model), grown - by_model)
         by_others = min(grown - by_model - thinking, 2 * guess + 100)
@@ -111,14 +124,17 @@ class Contents:
         self._share(heard, by_others)
         self._keep(Item("replies", "thinking", thinking, request))
         self._keep(Item("other", "reminders and hooks", grown - by_model - thinking - by_others, request))
-        self._said, self._heard = [], []
-        while self._items and self._total > room + 5_000:  # the client drops old results first
+        self._said = []
+        self._heard = []
+        # When the context holds less than our items do, the client has dropped its oldest tool results.
+        while self._items and self._total > room + 5_000:
             self._forget(self._items.popleft())
 
     def rewind(self, request: int) -> None:
         while self._items and self._items[-1].request >= request:
             self._forget(self._items.pop())
-        self._said, self._heard = [], []
+        self._said = []
+        self._heard = []
 
     def breakdown(self, context: int, startup: int, requests: int) -> Breakdown:
         by_kind: Counter[str] = Counter()
@@ -129,13 +145,16 @@ class Contents:
         sizes = {"start-up": startup} | {kind: int(size * scale) for kind, size in by_kind.most_common()}
         sizes.pop("other", None)
         sizes["other"] = context - sum(sizes.values())
-        large = sorted((item for item in self._items if item.size * scale >= _SMALL), key=lambda item: -item.size)
+        large = sorted(
+            (item for item in self._items if item.size * scale >= _SMALL_ITEM_TOKENS), key=lambda item: -item.size
+        )
         if scale < 1:
             large = [replace(item, size=int(item.size * scale)) for item in large]
-        return Breakdown(tuple(sizes.items()), tuple(large), tuple(item for item in large if item.is_stale(requests)))
+        stale = [item for item in large if item.is_stale(requests)]
+        return Breakdown(by_kind=tuple(sizes.items()), items=tuple(large), stale=tuple(stale))
 
     def _shrink_to(self, tokens: int) -> None:
-        """The sizes of what came through a compaction were guesses until a request measured their sum."""
+        """Scale down the estimated sizes of the items that a compaction kept, to fit their measured total."""
         tokens = max(0, tokens)
         if self._total > tokens:
             items = list(self._items)

@@ -1,4 +1,4 @@
-"""Signs that the work since some prompt is a dead end. The cues in prompts are English, so those only ask."""
+"""Finds signs that recent work is a dead end. Signs taken from a prompt's English wording are never certain."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,8 +11,8 @@ from advisor.session.turn_log import Streak
 
 _FAILING_ROUNDS = 3
 _UNDONE_EDITS = 3
-_LOOK_BACK = 6  # turns
-_OPENING = 240  # characters; what follows is usually pasted
+_LOOK_BACK_TURNS = 6
+_OPENING_CHARS = 240  # Only a prompt's opening is searched for cues, because the rest is usually pasted text.
 
 _AGAIN = (
     r"\bstill (?:\w+ ){0,2}(?:fail|broken|not\b|no\b|the same|same|wrong|see|get|happen|error|crash|hang|missing"
@@ -33,13 +33,13 @@ _RETREAT = (
 
 
 class DeadEnd(Struct, frozen=True):
-    turn: int  # where it began
+    turn: int  # The number of the turn in which the dead end began.
     evidence: str
-    is_certain: bool = False  # counted, and not read from anyone's words
+    is_certain: bool = False  # True when the evidence is a count of failed checks, and not someone's wording.
 
 
 def find(turns: Sequence[Turn], streaks: Iterable[Streak]) -> DeadEnd | None:
-    recent = [turn for turn in turns[-_LOOK_BACK:] if turn.prefix is not None]
+    recent = [turn for turn in turns[-_LOOK_BACK_TURNS:] if turn.prefix is not None]
     if not recent:
         return None
     failing = [streak for streak in streaks if streak.last_turn >= recent[-1].number - 1]
@@ -51,7 +51,7 @@ def find(turns: Sequence[Turn], streaks: Iterable[Streak]) -> DeadEnd | None:
 
 
 def _setbacks(turns: list[Turn]) -> DeadEnd | None:
-    """The latest prompt reports a failure again, after a try at fixing it."""
+    """Find a dead end where the latest prompt reports a failure after an attempt to fix one."""
     latest = turns[-1].prompt
     if not _reports_failure(latest):
         return None
@@ -62,15 +62,23 @@ def _setbacks(turns: list[Turn]) -> DeadEnd | None:
     ]
     if tries:
         return DeadEnd(tries[0].number, f"You have reported a failure {len(tries) + 1} times")
-    attempt = next((turn for turn in reversed(turns[-3:-1]) if turn.edited), None)
-    return DeadEnd(attempt.number, "You said that a fix did not work") if attempt and _says(_AGAIN, latest) else None
+    if _says(_AGAIN, latest):
+        for turn in reversed(turns[-3:-1]):
+            if turn.edited:
+                return DeadEnd(turn.number, "You said that a fix did not work")
+    return None
 
 
 def _retreat(turns: list[Turn], failing: bool) -> DeadEnd | None:
-    """Edits are also undone to tidy up or to split commits, so that counts only while something fails."""
-    latest, asked = turns[-1], _says(_RETREAT, turns[-1].prompt)
-    if not asked and not (len(latest.undone) >= _UNDONE_EDITS and (failing or _reports_failure(latest.prompt))):
-        return None
+    """Find a dead end where the user asked to undo the work, or where several edits were undone."""
+    latest = turns[-1]
+    asked = _says(_RETREAT, latest.prompt)
+    if not asked:
+        # Edits are also undone to tidy up or to split commits, so undone edits count only while something fails.
+        if len(latest.undone) < _UNDONE_EDITS:
+            return None
+        if not (failing or _reports_failure(latest.prompt)):
+            return None
     for turn in reversed(turns[:-1]):
         if turn.edited.keys() & latest.undone or (asked and turn.edited):
             return DeadEnd(turn.number, "You asked to undo the work" if asked else "Several edits have been undone")
@@ -79,11 +87,11 @@ def _retreat(turns: list[Turn], failing: bool) -> DeadEnd | None:
 
 @lru_cache(maxsize=64)
 def _reports_failure(prompt: str) -> bool:
-    """A question that mentions a failure is not a report of one."""
+    """Whether a prompt reports a failure. A question that only mentions a failure does not count."""
     if prompt[:5].lower().startswith(("what ", "how ", "when ", "if ", "/")):
         return False
     return _says(f"{_AGAIN}|{_COMPLAINT}", prompt) or re.search(_PASTED_ERROR, prompt[:4_000]) is not None
 
 
 def _says(cue: str, prompt: str) -> bool:
-    return re.search(cue, prompt[:_OPENING].lower().replace("’", "'")) is not None
+    return re.search(cue, prompt[:_OPENING_CHARS].lower().replace("’", "'")) is not None

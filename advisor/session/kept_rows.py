@@ -1,7 +1,8 @@
-"""The rows that the client writes again when a plugin answers a compaction with messages of its own.
+"""Measures the rows that the client writes again when a plugin answers a compaction with its own messages.
 
-They follow the boundary. A row that the plugin left alone names its original in `copyOf`. One that it rebuilt is
-marked as a hook's or, if it was Claude's, as synthetic. None of them is a new request, prompt or tool call.
+These rows follow the compaction's boundary row. A row that the plugin left alone names its original in `copyOf`.
+A row that the plugin rebuilt is marked as a hook's, or as synthetic if Claude wrote the original.
+None of these rows is a new request, prompt or tool call.
 """
 
 from advisor.session.context_contents import Item, result_item
@@ -10,17 +11,17 @@ from advisor.transcript.events import ToolCall
 
 
 class KeptRows:
-    """Sizes up the rows that follow one boundary."""
+    """Measures the rows that one compaction kept."""
 
     def __init__(self, request: int, chars_per_token: float) -> None:
         self.tokens = 0
-        self._request = request  # the last one before the boundary
+        self._request = request  # The index of the last request before the compaction.
         self._chars_per_token = chars_per_token
         self._open_calls: dict[str, ToolCall] = {}
         self._has_reply = False
 
     def measure(self, event: events.Event | None) -> list[Item]:
-        """What this row puts in the context, in tokens."""
+        """Return the items that a kept row puts in the context, with their sizes in tokens."""
         items = self._items(event)
         for item in items:
             item.size = round(item.size / self._chars_per_token)

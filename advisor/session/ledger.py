@@ -1,4 +1,4 @@
-"""Everything a session was billed for, each response once."""
+"""Adds up everything that a session was billed for, counting each response once."""
 
 from collections import Counter
 from typing import Literal
@@ -14,16 +14,17 @@ ChargeSource = Literal["main", "subagent", "compaction", "other"]
 class Charge(Struct, frozen=True, gc=False):
     at: float | None
     source: ChargeSource
-    bill: tuple[Usage, ...]  # empty where no usage was reported
-    inherited: bool = False  # paid by the session that this one was branched from
+    bill: tuple[Usage, ...]  # The bill is empty when no usage was reported.
+    inherited: bool = False  # The session that this one was branched from paid the charge.
 
     def supersedes(self, earlier: "Charge") -> bool:
-        """A later row revises the output count, but a replay never displaces the original."""
-        if self.bill == earlier.bill and self.source == earlier.source:  # as most rows of one response are
+        """Whether this charge replaces an earlier one for the same response, as a higher output count does."""
+        # Most rows of one response repeat the same bill.
+        if self.bill == earlier.bill and self.source == earlier.source:
             return earlier.inherited and not self.inherited
-        return self._standing() > earlier._standing()
+        return self._precedence() > earlier._precedence()
 
-    def _standing(self) -> tuple[bool, bool, bool, int]:
+    def _precedence(self) -> tuple[bool, bool, bool, int]:
         output = sum([usage.tokens.output for usage in self.bill])
         return bool(self.bill), not self.inherited, self.source == "main", output
 
@@ -31,9 +32,9 @@ class Charge(Struct, frozen=True, gc=False):
 class Ledger:
     def __init__(self, price_table: PriceTable) -> None:
         self.charges: dict[str, Charge] = {}
-        self.unmeasured = 0  # responses that came with no usage
+        self.unmeasured = 0  # The number of responses that came with no token counts.
         self._price_table = price_table
-        self._nano_usd = 0  # whole numbers, so that the order of files cannot change the total
+        self._nano_usd = 0  # The total is an integer, so that the order of reading cannot change its rounding.
         self._unpriced: Counter[str] = Counter()
 
     def record(self, key: str, charge: Charge) -> None:
@@ -46,17 +47,19 @@ class Ledger:
         self._tally(charge, 1)
 
     def withdraw_if_unmeasured(self, key: str) -> None:
-        if (charge := self.charges.get(key)) and not charge.bill:
-            self._tally(self.charges.pop(key), -1)
+        charge = self.charges.get(key)
+        if charge and not charge.bill:
+            del self.charges[key]
+            self._tally(charge, -1)
 
     @property
     def priced_usd(self) -> float:
-        """The total, less any models without a price."""
+        """The total cost, leaving out any model that has no price."""
         return self._nano_usd / 1e9
 
     @property
     def unpriced_models(self) -> list[str]:
-        return sorted(+self._unpriced)
+        return sorted(model for model, count in self._unpriced.items() if count > 0)
 
     def _tally(self, charge: Charge, sign: int) -> None:
         if charge.inherited:

@@ -1,4 +1,4 @@
-"""A session at one moment, reduced to what pricing needs. Small enough to keep one per prompt."""
+"""A snapshot of a session with only what pricing needs. A snapshot is small enough to keep for every prompt."""
 
 from typing import Literal
 
@@ -6,62 +6,63 @@ from msgspec import Struct
 
 CacheBreak = Literal["compacted", "model", "effort", "speed", "thinking", "resumed", "rewound", "unclear"]
 
-SWITCHES = ("model", "effort", "speed", "thinking")  # after these, even the system prompt is written again
+# After a change to one of these settings, even the system prompt is written to the cache again.
+SWITCHES = ("model", "effort", "speed", "thinking")
 
 
 class Prefix(Struct, frozen=True, gc=False):
-    """The conversation up to some point."""
+    """The size and cache state of the conversation up to some point."""
 
-    context: int | None = None  # None before the first request, and after a compaction
-    cached: int = 0  # how much of it a warm request reads
-    epoch: int = 0  # entries from an earlier epoch were lost in a rebuild
+    context: int | None = None  # The size is unknown before the first request, and after a compaction.
+    cached: int = 0  # The tokens that a request reads while the cache is warm.
+    epoch: int = 0  # The epoch goes up at each cache rebuild. What an earlier epoch cached is lost.
     compacted: bool = False
-    answered: int = 0  # tokens of the prompt or the results that its last reply answered
+    answered: int = 0  # The tokens of the prompt or tool results that the last reply answered.
 
 
 class LearnedSizes(Struct, frozen=True):
-    """What this session has shown. None means that it has not."""
+    """Sizes in tokens that were measured in this session. None means that a size has not been seen yet."""
 
     startup: int | None = None
-    shared: int | None = None  # stays cached through a warm compact or clear
-    cold_read: int | None = None  # stays cached through an expiry
-    prompt_extras: tuple[int, ...] = ()  # written at recent prompts beyond the last reply
-    summary_ratios: tuple[float, ...] = ()  # summary sizes over the prior for their context
-    rebuilds: tuple[int, ...] = ()  # context after a compaction, less start-up
+    shared: int | None = None  # The tokens that stay cached through a compact or clear on a warm cache.
+    cold_read: int | None = None  # The tokens that stay cached after the conversation's cache expires.
+    prompt_extras: tuple[int, ...] = ()  # The tokens that each recent prompt added to the context.
+    summary_ratios: tuple[float, ...] = ()  # Each summary's size, divided by the size that we expected.
+    rebuilds: tuple[int, ...] = ()  # The context after each compaction, without the start-up tokens.
     auto_compacted_at: int | None = None
 
 
 class MeterReading(Struct, frozen=True, gc=False):
-    model: str | None = None  # of the next request
+    model: str | None = None  # The model that will serve the next request.
     fast: bool = False
     region: str = ""
-    extended: bool = False  # the 1M variant was named
+    extended: bool = False  # The user chose the model's variant with a 1M-token context.
     prefix: Prefix = Prefix()
     epoch: int = 0
-    readable: int | None = None  # what a warm request reads, where that is not what the last one left
-    reply_cached: int = 0  # of that, what a request that leaves no row is thought to have added
-    reply_cached_at_most: int = 0  # the same, if there was such a request after all
-    unsent: int = 0  # estimated tokens of results and prompts since the last reply
-    kept: int | None = None  # messages left by a compaction that no request has followed
+    readable: int | None = None  # The tokens still cached, when the user returns to a model used earlier.
+    reply_cached: int = 0  # The tokens of the last reply that a prompt suggestion has probably cached.
+    reply_cached_at_most: int = 0  # The tokens of the last reply that a prompt suggestion could have cached.
+    unsent: int = 0  # The estimated tokens of tool results and prompts since the last reply.
+    kept: int | None = None  # The tokens of messages that a compaction left, until a request measures them.
     ttl: int | None = None
-    uncached: bool = False  # the last request neither read nor wrote
-    touched: float | None = None  # when the latest request started
-    last_request: float | None = None  # the same, without pings and other side requests
+    uncached: bool = False  # The last request neither read nor wrote the cache.
+    touched: float | None = None  # When the latest request that refreshed the cache started.
+    last_request: float | None = None  # When the conversation's last request started, not counting pings.
     in_flight: bool = False
-    cache_break: CacheBreak | None = None  # why the clock does not decide
+    cache_break: CacheBreak | None = None  # Why the next request may miss the cache even before the cache expires.
     busy: bool = False
     requests: int = 0
     since_reset: int = 0
-    growth: float | None = None  # tokens a request, lately
+    growth: float | None = None  # The recent average of tokens that a request adds to the context.
     output: float | None = None
-    restarts: int = 0  # expiries and misses
-    recent_misses: int = 0  # inside the TTL
-    misses_in_a_row: int = 0  # of the latest requests
+    restarts: int = 0  # The number of cache expiries and misses.
+    recent_misses: int = 0  # The number of recent misses that came before the cache was due to expire.
+    misses_in_a_row: int = 0  # How many of the latest requests all missed the cache.
     in_desktop_app: bool = False
-    effort_changed: bool = False  # since the last request, on a model where that may rebuild the cache
-    foreign: bool = False  # another vendor's model, whose cache we know nothing of
+    effort_changed: bool = False  # The effort level changed since the last request, which may rebuild the cache.
+    foreign: bool = False  # The model is another vendor's, and we know nothing about its cache.
     interrupted: bool = False
     compactions: int = 0
-    peak: int = 0  # the largest request on this model
+    peak: int = 0  # The largest context that has been sent to the current model.
     learned: LearnedSizes = LearnedSizes()
-    release: tuple[int, ...] = ()  # of the client
+    release: tuple[int, ...] = ()  # The version of Claude Code, as numbers.

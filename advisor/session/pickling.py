@@ -1,8 +1,8 @@
-"""A state to a stream and back, whatever fields it has, with no unmasked reply and in little memory.
+"""Pickles and unpickles a reading state, using little memory and never storing a reply before masking its secrets.
 
 Pickle remembers every object until it is done, which for a very long session takes as much memory as the session.
 So the state's long tables go ahead of it in slices, each a pickle of its own. An entry in an earlier slice comes back
-equal, but no longer shared with other parts of the state. The last slice, which the fold may still change, is shared.
+equal, but no longer shared with other parts of the state. The last slice, which new rows may change, is shared.
 """
 
 import pickle
@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from advisor.transcript.events import Quotation
 
-_LONG_TABLE = 50_000  # entries
+_LONG_TABLE = 50_000  # A table with this many entries is stored in slices.
 _SLICES = 40
 _MODULES_OF_THE_STATE = (
     "advisor.baseline.",
@@ -40,7 +40,7 @@ def dump(state: object, file: BinaryIO) -> None:
 
 
 def load(file: BinaryIO) -> object:
-    """It can raise almost anything."""
+    """Read back a state that `dump` wrote. Damaged data can raise almost any exception."""
     tables = _Unpickler(file, []).load()
     if tables:
         for _ in range(_SLICES - 1):
@@ -79,7 +79,7 @@ def _extend(tables: list[Table], slices: list[Any]) -> None:
 
 
 def _as_masked_text(quotation: Quotation) -> tuple[type[str], tuple[str]]:
-    """A quotation holds a reply before masking, which must not reach the disk."""
+    """Pickle a quotation as masked text, because the secrets in the raw reply must not reach the disk."""
     return str, (str(quotation),)
 
 
@@ -90,7 +90,7 @@ class _Pickler(pickle.Pickler):
 
 
 class _PicklerWithoutTables(_Pickler):
-    """It writes each long table's number in the table's place."""
+    """A pickler that writes each long table's number in place of the table."""
 
     def __init__(self, file: BinaryIO, tables: list[Table]) -> None:
         super().__init__(file)
@@ -109,7 +109,7 @@ class _Unpickler(pickle.Unpickler):
         return self._tables[number]
 
     def find_class(self, module: str, name: str) -> type:
-        """Only the classes that a state is made of, so that a pickle cannot name a function to run."""
+        """Allow only the classes that make up a reading state, so that a pickle cannot name a function to run."""
         if module.startswith(_MODULES_OF_THE_STATE) or (module == "builtins" and name in _PLAIN_TYPES):
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:

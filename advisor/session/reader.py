@@ -1,4 +1,4 @@
-"""A session kept in step with its files: the transcript, its subagents and its log of side calls."""
+"""Keeps a session up to date with its files: the transcript, the subagents' files and the log of side calls."""
 
 import contextlib
 import os
@@ -21,21 +21,21 @@ from advisor.transcript.events import Entry
 from advisor.transcript.parse import belongs_to
 from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
-CHECKPOINT_BYTES = 2 << 20  # less than this is about as quick to read again as to store
+CHECKPOINT_BYTES = 2 << 20  # Fewer new bytes than this are about as quick to read again as to store.
 _LONG_READ_BYTES = 256 << 20
 _HEAD_LIMIT = 4 << 20
-_SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # the oldest client seen to use them
+_SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # This is the oldest client seen to keep subagents in a folder.
 _DATED = (
     *(events.Response, events.Prompt, events.ToolResults, events.Boundary, events.RequestSent),
     *(events.SlashCommand, events.Notice, events.Queued, events.Remark),
 )
 
-# "figures" is enough for a report, but not for advice. "advice" leaves out subagents' files, and so the total.
+# Reading for "figures" skips text, as a report can. Reading for "advice" skips subagents, so spend is unknown.
 Purpose = Literal["everything", "figures", "advice"]
 
 
 class Totals(Struct, frozen=True):
-    """What reading the files gave, beside the session."""
+    """A session's total spend, and the problems met while reading its files."""
 
     spent_usd: float | None = None
     skipped_lines: int = 0
@@ -43,7 +43,10 @@ class Totals(Struct, frozen=True):
 
 
 class Reader:
-    """`until` shows the session as it stood at that time. `subagent_files` spares it the search for them."""
+    """Reads one session's files, and then whatever is appended to them.
+
+    `until` gives the session as it stood at that time. `subagent_files` saves searching for those files.
+    """
 
     def __init__(
         self,
@@ -64,15 +67,15 @@ class Reader:
     def _start_over(self) -> None:
         figures_only = self._purpose == "figures"
         session = Session(self.path, self._price_table, figures_only)
-        self.caught_up = False  # the last poll reached the end of every file
-        self.file_of: dict[str, str] = {}  # each subagent response's, for a report
+        self.caught_up = False  # True when the last poll reached the end of every file.
+        self.file_of: dict[str, str] = {}  # Maps the id of each subagent response to its file, for reports.
         self._state = ReadingState(session, "figures" if figures_only else "all")
         self._unreadable: dict[str, str] = {}
         self._owned: dict[Path, bool] = {}
         self._reached_until = False
-        self._left_out_rows = False  # because of `until`
+        self._left_out_rows = False  # True when rows later than `until` were skipped.
         self._bytes_in_checkpoint = 0
-        self._is_resuming = False  # from loading a checkpoint until catching up
+        self._is_resuming = False  # True from loading a checkpoint until reaching the end of the files.
 
     @property
     def session(self) -> Session:
@@ -89,9 +92,11 @@ class Reader:
     @property
     def spend_is_known(self) -> bool:
         ledger = self.session.ledger
-        all_lost = self.skipped_lines and not ledger.charges
-        is_whole = not (self._purpose == "advice" or self._unreadable or all_lost)
-        return is_whole and not (ledger.unpriced_models or ledger.unmeasured)
+        if self._purpose == "advice" or self._unreadable:
+            return False
+        if self.skipped_lines and not ledger.charges:
+            return False
+        return not (ledger.unpriced_models or ledger.unmeasured)
 
     @property
     def totals(self) -> Totals:
@@ -105,7 +110,8 @@ class Reader:
     @property
     def problems(self) -> list[str]:
         found = [f"Spend is unknown: cannot read {cause}" for cause in self.unreadable]
-        if unmeasured := self.session.ledger.unmeasured:
+        unmeasured = self.session.ledger.unmeasured
+        if unmeasured:
             found.append(f"Spend is unknown: {words.count(unmeasured, 'response')} came with no token counts")
         if self.skipped_lines:
             too_long = ""
@@ -123,7 +129,7 @@ class Reader:
         return total
 
     def load(self) -> None:
-        """The first read, all at once. Raises AdvisorError."""
+        """Read the whole session for the first time. Raises AdvisorError."""
         self.open()
         self.resume()
         self.catch_up()
@@ -136,7 +142,7 @@ class Reader:
             _require_transcript(self.path)
 
     def resume(self) -> None:
-        """Skip ahead to a checkpoint, if there is one that fits, and from now on keep it up to date."""
+        """Skip ahead to a stored checkpoint, if one fits, and keep the checkpoint up to date from now on."""
         if self._purpose == "figures":
             return
         self._keeps_checkpoint = True
@@ -160,7 +166,7 @@ class Reader:
                 self.poll(_LONG_READ_BYTES)
 
     def poll(self, most_bytes: int = sys.maxsize) -> bool:
-        """Read what is new, or up to `most_bytes` of it. True if anything was. Raises OSError."""
+        """Read up to `most_bytes` of new data, and return whether anything changed. Raises OSError."""
         before = (self.session, self.bytes_read, len(self._unreadable))
         try:
             self._read_files(most_bytes)
@@ -175,9 +181,9 @@ class Reader:
         self._read_call_log()
         self._read_transcript(stop)
         if self._is_resuming and not state.is_exact:
-            raise Replaced  # going on from this checkpoint would not give what reading afresh gives
+            raise Replaced  # Going on from this checkpoint would differ from a fresh read, so start again.
         bytes_left = stop - state.transcript.offset
-        # The state is stored before the subagents are added, so that hooks can use it too.
+        # A checkpoint is stored before subagents are added, because hooks need one without subagents.
         self._store_if_due(is_partway=bytes_left <= 0)
         if bytes_left <= 0:
             self.caught_up = False
@@ -223,14 +229,15 @@ class Reader:
         state = self._state
         try:
             for entry in self._side_entries(state.call_log, sys.maxsize):
-                if not isinstance(entry.event, events.Response):  # that would be a copy of a call's bill
+                # A response in the call log only repeats the bill of a logged call.
+                if not isinstance(entry.event, events.Response):
                     state.add_call(entry)
         except Replaced:
             state.call_log = Tail(state.call_log.path, "spend")
             state.is_exact = False
 
     def _read_subagents(self, most_bytes: int) -> bool:
-        """True if that many bytes were more than enough."""
+        """Read up to `most_bytes` from the subagents' files, and return whether all were read to the end."""
         for name in self._find_subagent_files():
             most_bytes -= self._read_subagent(name, most_bytes)
             if most_bytes <= 0:
@@ -238,7 +245,7 @@ class Reader:
         return True
 
     def _read_subagent(self, name: str, most_bytes: int) -> int:
-        """Gives the bytes that it read."""
+        """Read up to `most_bytes` from one subagent's file, and return the number of bytes read."""
         state = self._state
         if name not in state.subagents:
             state.subagents[name] = Tail(Path(name), "spend")
@@ -250,7 +257,7 @@ class Reader:
                 if self._purpose == "figures" and isinstance(entry.event, events.Response):
                     self.file_of.setdefault(entry.event.id, name)
         except Replaced:
-            # The next poll reads it from the start, and the ledger counts nothing twice.
+            # The next poll reads the replaced file from its start. The ledger counts no response twice.
             del state.subagents[name]
             state.is_exact = False
         return tail.offset - start
@@ -276,21 +283,31 @@ class Reader:
             return []
         if self._subagent_files is not None:
             return self._subagent_files
-        errors: list[OSError] = []
-        walk = os.walk(folder / "subagents", onerror=errors.append)
-        found = [os.path.join(at, name) for at, _, names in walk for name in names if name.endswith(".jsonl")]
-        self._unreadable.pop(str(folder), None)
-        if denied := [error for error in errors if not isinstance(error, FileNotFoundError | NotADirectoryError)]:
-            self._unreadable[str(folder)] = words.one_line(describe(denied[0]))
-        if () < self.session.place.release < _SUBAGENT_FOLDERS_SINCE:
-            found += map(str, filter(self._is_own_subagent, self.path.parent.glob("agent-*.jsonl")))
+        found = self._files_in_subagent_folder(folder)
+        release = self.session.place.release
+        if release and release < _SUBAGENT_FOLDERS_SINCE:
+            for path in self.path.parent.glob("agent-*.jsonl"):
+                if self._is_own_subagent(path):
+                    found.append(str(path))
         return sorted(found)
 
+    def _files_in_subagent_folder(self, session_folder: Path) -> list[str]:
+        found = []
+        errors: list[OSError] = []
+        for folder, _, names in os.walk(session_folder / "subagents", onerror=errors.append):
+            found += [os.path.join(folder, name) for name in names if name.endswith(".jsonl")]
+        self._unreadable.pop(str(session_folder), None)
+        denied = [error for error in errors if not isinstance(error, FileNotFoundError | NotADirectoryError)]
+        if denied:
+            self._unreadable[str(session_folder)] = words.one_line(describe(denied[0]))
+        return found
+
     def _is_own_subagent(self, path: Path) -> bool:
-        """Old clients kept every session's subagents side by side. Their first row names the session."""
+        """Old clients kept all sessions' subagent files in one folder. A file's first row names its session."""
         if path not in self._owned:
             with contextlib.suppress(OSError), path.open("rb") as file:
-                if (row := file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
+                row = file.readline(MAX_LINE_BYTES)
+                if row.endswith(b"\n"):
                     self._owned[path] = belongs_to(row, self.session.id)
         return self._owned.get(path, False)
 
@@ -326,7 +343,7 @@ def read(path: Path, price_table: PriceTable, until: float | None = None) -> Rea
 
 
 def read_for_advice(path: Path, price_table: PriceTable, until: float | None = None) -> Reader:
-    """Gives the same advice as `read`. It skips the subagents' files, so the spend is unknown."""
+    """Read enough for the same advice as `read` gives. Subagents are skipped, so the spend is unknown."""
     reader = Reader(path, price_table, until, "advice")
     reader.load()
     return reader

@@ -19,8 +19,8 @@ class ReadingState:
         self.transcript = Tail(path, depth)
         self.call_log = Tail(path.parent / path.stem / CALL_LOG, "spend")
         self.subagents: dict[str, Tail] = {}
-        self.latest_at = -math.inf  # the latest date in any of the files
-        # False once reading afresh might give something else, as when a call arrives too late for its place.
+        self.latest_at = -math.inf  # The latest timestamp in any of the session's files.
+        # The state stops being exact when a fresh read could differ, as when a logged call is read too late.
         self.is_exact = True
         self._waiting_calls: deque[Entry] = deque()
         self._latest_row_at = -math.inf
@@ -39,7 +39,7 @@ class ReadingState:
         return any(tail.offset for tail in self.subagents.values())
 
     def add_row(self, entry: Entry) -> None:
-        """Fold a row of the transcript, after the logged calls that are dated before it."""
+        """Apply a transcript row to the session, after any logged calls with an earlier timestamp."""
         at = entry.at
         if at is not None:
             if at > self.latest_at:
@@ -54,7 +54,7 @@ class ReadingState:
         self.session.apply(entry)
 
     def add_call(self, entry: Entry) -> None:
-        """A logged call waits for its place among the transcript's rows."""
+        """Hold a logged call back until the transcript's rows reach the call's timestamp."""
         at = entry.at or 0
         if at <= self._latest_row_at:
             self.is_exact = False
@@ -66,7 +66,7 @@ class ReadingState:
         self.session.apply(entry)
 
     def fold_waiting_calls(self) -> None:
-        """At the end of the transcript there is no later row to wait for."""
+        """Apply the logged calls that are still held back when the end of the transcript is reached."""
         while self._waiting_calls:
             entry = self._waiting_calls.popleft()
             self._early_call_at = max(self._early_call_at, entry.at or 0)

@@ -19,17 +19,17 @@ EXPIRED = "expired"
 class Request(Struct, gc=False):
     """One request of the main conversation."""
 
-    id: str  # of its response
+    id: str  # A request is known by the id of its response.
     start: float | None
     usage: Usage
     opens_turn: bool
-    after_idle: bool = False  # the turn before had ended, whether a prompt or a notice woke the session
+    after_idle: bool = False  # The previous turn had ended, and a prompt or a notice woke the session.
 
 
 class Rebuild(Struct, frozen=True):
-    """A request that wrote again what had been cached."""
+    """A request that had to write tokens to the cache that had been cached before."""
 
-    index: int  # in the session's requests
+    index: int  # The position among the session's requests.
     request: Request
     cause: str
     tokens: int
@@ -37,36 +37,41 @@ class Rebuild(Struct, frozen=True):
 
     @property
     def is_miss(self) -> bool:
-        """Inside the TTL, and not the result of a deliberate reset."""
+        """Whether the cache was lost before its expiry, and not through a deliberate reset."""
         return self.cause != EXPIRED and self.cause not in EXPECTED_CAUSES
 
     def extra_usd(self, tariff: Tariff | None) -> float | None:
-        """Over reading the same tokens from the cache."""
+        """How much more the rebuild cost than reading the same tokens from the cache."""
         if tariff is None:
             return None
         tokens = self.request.usage.tokens
         rates = tariff.at(tokens.context)
-        paid = rates.write_1h if tokens.write_1h else rates.write_5m if tokens.write_5m else rates.input
+        if tokens.write_1h:
+            paid = rates.write_1h
+        elif tokens.write_5m:
+            paid = rates.write_5m
+        else:
+            paid = rates.input
         return self.tokens * (paid - rates.read)
 
 
 class Compaction(Struct):
-    index: int  # of the first request after it
+    index: int  # The index of the first request after the compaction.
     at: float | None
     started: float | None
     manual: bool
     before: int | None
     seconds: float | None
-    reading: MeterReading  # as the session stood
-    has_summary: bool = False  # a plugin can prune the conversation instead, which needs no request
-    partial: bool = True  # no summary stands for the whole of the conversation before it
-    summary_tokens: int | None = None  # estimated from its text
-    logged: Usage | None = None  # the summary request's real usage
+    reading: MeterReading  # The session's state just before the compaction.
+    has_summary: bool = False  # There is no summary when a plugin pruned the conversation instead.
+    partial: bool = True  # True unless a summary replaced the whole conversation.
+    summary_tokens: int | None = None  # The summary's size is estimated from the length of its text.
+    logged: Usage | None = None  # The summary request's real usage, if the client logged that request.
     following: Request | None = None
 
 
 class UnloggedRequest(Struct, frozen=True, gc=False):
-    """A request that leaves no row. Its usage is our estimate."""
+    """A request that leaves no transcript row, with our estimate of its usage."""
 
     kind: UnloggedKind
     at: float | None

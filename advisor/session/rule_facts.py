@@ -1,4 +1,4 @@
-"""What rules may know of a session, copied out so that nothing can change under them."""
+"""The facts about a session that rules may use, copied so that the facts cannot change while a rule runs."""
 
 from collections.abc import Sequence
 
@@ -19,36 +19,50 @@ class SessionFacts(Struct, frozen=True):
     id: str = ""
     home: str = ""
     ending: Ending = "finished"
-    shipped: str | None = None  # the evidence
+    shipped: str | None = None  # A sentence that says how the latest turn shipped its work, if it did.
     dead_end: DeadEnd | None = None
     running: tuple[Job, ...] = ()
     awaits_subagent: bool = False
     contents: Breakdown = Breakdown()
-    rebuilds: tuple[Rebuild, ...] = ()  # the latest few
+    rebuilds: tuple[Rebuild, ...] = ()  # Only the latest few cache rebuilds are included.
     ttl_dropped_at: int | None = None
     written_5m: int = 0
     lost_to_short_pauses: int = 0
-    research_calls: int = 0  # reads and searches since anything else was done
+    research_calls: int = 0  # The number of reads and searches since the last prompt, edit or subagent.
     research_chars: int = 0
     memory_loaded: float | None = None
-    # Since the last compaction:
+    # The edited files, rule files and skills cover only the time since the last compaction.
     edited: tuple[str, ...] = ()
     rule_files: tuple[str, ...] = ()
-    skills: tuple[tuple[str, int], ...] = ()  # each with its characters
+    skills: tuple[tuple[str, int], ...] = ()  # Each skill's name is paired with its length in characters.
 
 
 def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], contents: Breakdown) -> SessionFacts:
-    """`turns` are those still live, which after a rewind can be fewer than the session knows."""
-    meter, work = session.meter, session.work
-    is_current = turns[-1] is work.turn
-    recent = turns[max((index for index, turn in enumerate(turns) if turn.follows_compaction), default=0) :]
-    shipped = shipped_work.shipped(turns)
+    """Gather the facts. `turns` are the turns still in the conversation, which a rewind may have cut short."""
+    meter = session.meter
+    work = session.work
+    shipped = None
+    dead_end = None
+    research_calls = 0
+    if turns[-1] is work.turn:
+        research_calls = work.research_streak
+        shipped = shipped_work.shipped(turns)
+        if not shipped:
+            dead_end = dead_ends.find(turns, work.streaks.values())
+
+    edited: list[str] = []
+    rule_files: list[str] = []
+    skills: dict[str, int] = {}
+    for turn in _since_last_compaction(turns):
+        edited.extend(turn.edited)
+        rule_files.extend(turn.rules)
+        skills.update(turn.skills)
     return SessionFacts(
         id=session.id,
         home=session.home,
         ending=turns[-1].ending,
-        shipped=shipped if is_current else None,
-        dead_end=dead_ends.find(turns, work.streaks.values()) if is_current and not shipped else None,
+        shipped=shipped,
+        dead_end=dead_end,
         running=running,
         awaits_subagent=work.awaits_subagent,
         contents=contents,
@@ -56,10 +70,17 @@ def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], 
         ttl_dropped_at=meter.clock.ttl_dropped_at,
         written_5m=meter.misses.written_5m,
         lost_to_short_pauses=meter.misses.lost_to_short_pauses,
-        research_calls=work.research_streak if is_current else 0,
+        research_calls=research_calls,
         research_chars=work.research_chars,
         memory_loaded=session.memory_loaded,
-        edited=tuple(dict.fromkeys(path for turn in recent for path in turn.edited)),
-        rule_files=tuple(dict.fromkeys(path for turn in recent for path in turn.rules)),
-        skills=tuple({name: chars for turn in recent for name, chars in turn.skills.items()}.items()),
+        edited=tuple(dict.fromkeys(edited)),
+        rule_files=tuple(dict.fromkeys(rule_files)),
+        skills=tuple(skills.items()),
     )
+
+
+def _since_last_compaction(turns: Sequence[Turn]) -> Sequence[Turn]:
+    for index in reversed(range(len(turns))):
+        if turns[index].follows_compaction:
+            return turns[index:]
+    return turns

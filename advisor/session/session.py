@@ -21,7 +21,7 @@ from advisor.transcript.events import Entry, Place
 from advisor.transcript.user_rows import is_brief
 from advisor.usage import Tokens, Usage
 
-# The arguments of these slash commands configure the client, and say nothing about the user's work.
+# The arguments of these slash commands configure the client, and say nothing about the work.
 _CLIENT_COMMANDS = frozenset(
     {"model", "effort", "fast", "theme", "plugin", "mcp", "config", "resume", "copy", "advise"}
 )

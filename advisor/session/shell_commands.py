@@ -1,4 +1,4 @@
-"""What a shell command is for, as far as its text and its output tell."""
+"""Recognises shell commands that run checks or ship work, from their text and their output."""
 
 import re
 from functools import lru_cache
@@ -20,7 +20,7 @@ _FAILURE = r"(?m)^(?:--- )?FAIL(?:ED)?\b|\b[1-9]\d* (?:failed|errors?)\b|\berror
 _QUEUED = r"(?i)--auto\b|--disable-auto|merge queue|auto-merge|automatically merged"
 _COMMIT = r"(?m)^\[[^\]\n]{1,200} (\w{7,40})\] (.*)"
 _PULL_REQUEST = r"https?://\S+/(?:pull|merge_requests)/\d+"
-_ENDS = 1_000  # characters of output; a verdict stands at one end or the other
+_END_CHARS = 1_000  # Only this many characters at each end of a command's output are searched for a verdict.
 
 MERGED = "A pull request was merged"
 OPENED = "A pull request was opened"
@@ -30,7 +30,7 @@ _SHIPPED = {"merge": MERGED, "create": OPENED, "push": PUSHED, "commit": COMMITT
 
 
 def words_in(command: str) -> set[bytes]:
-    """Its runs of letters, in lower case. Looking among these is far quicker than trying a pattern."""
+    """The command's words in lower case. Looking a word up in this set is far quicker than trying a pattern."""
     return set(command.encode(errors="replace").lower().translate(_ALL_BUT_LETTERS_TO_SPACES).split())
 
 
@@ -39,11 +39,14 @@ def headline(command: str) -> str:
     before, marker, after = command.partition("<<")
     if not marker:
         return command
-    return before + "<<…" + (after.rpartition("\nEOF")[2] if "\nEOF" in after else "")
+    if "\nEOF" not in after:
+        return f"{before}<<…"
+    rest = after.rpartition("\nEOF")[2]
+    return f"{before}<<…{rest}"
 
 
 def ships(command: str, output: str) -> tuple[str, ...]:
-    """What a command that succeeded has done, furthest step first. A merge that is only queued is none."""
+    """The ways in which a successful command shipped work, most final first. A queued merge ships nothing."""
     if "gh pr " not in command and "commit" not in command and "push" not in command:
         return ()
     verbs = {pull or git for pull, git in _SHIPS.findall(headline(command))}
@@ -53,8 +56,10 @@ def ships(command: str, output: str) -> tuple[str, ...]:
 
 
 def commits(command: str, output: str) -> list[str]:
-    """As git reports them. A later step in the same command may have failed."""
-    return [f"{commit} {subject}" for commit, subject in re.findall(_COMMIT, output)] if "commit" in command else []
+    """The commits that git reports in a command's output, even if a later step of the command failed."""
+    if "commit" not in command:
+        return []
+    return [f"{commit} {subject}" for commit, subject in re.findall(_COMMIT, output)]
 
 
 def pull_request(output: str) -> str:
@@ -64,7 +69,7 @@ def pull_request(output: str) -> str:
 
 @lru_cache(maxsize=512)
 def check_of(command: str) -> str | None:
-    """The word that makes it a test, a build or a linter. In a chain the last one counts."""
+    """The name of the test, build or linter that a command runs, such as "pytest". In a chain, the last counts."""
     if command.startswith(("grep", "rg ", "echo", "gh ", "git ", "ls ", "cat ", "find ")):
         return None
     unquoted = _QUOTED.sub("", headline(command)[:400])
@@ -75,24 +80,28 @@ def check_of(command: str) -> str | None:
 
 
 def failure_lines(output: str) -> str:
-    """Those that name what failed, or else the last."""
+    """The first output lines that mention a failure, or the last lines if none does."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    return "\n".join([line for line in lines if re.search("fail|error|panic", line.lower())][:5] or lines[-3:])
+    failures = [line for line in lines if re.search("fail|error|panic", line.lower())]
+    return "\n".join(failures[:5] or lines[-3:])
 
 
 def symptom(failure: str) -> str:
-    """Without the times and line numbers that differ from run to run."""
+    """A failure's text without its digits, since times and line numbers differ from run to run."""
     return re.sub(r"\d+", "", failure)
 
 
 def hides_failure(command: str, output: str) -> bool:
-    """A pipe, as into `tail`, gives a failing check the exit status of a passing one."""
+    """Whether a piped check failed. A pipe, as into `tail`, hides the check's exit status."""
     if "|" not in command:
         return False
     ends = _ends(output)
-    has_clue = any(clue in ends for clue in ("FAIL", " failed", "error", "ERR!"))  # The pattern is slow.
+    # The failure pattern is slow, so a plain search for its words comes first.
+    has_clue = any(clue in ends for clue in ("FAIL", " failed", "error", "ERR!"))
     return has_clue and re.search(_FAILURE, ends) is not None
 
 
 def _ends(output: str) -> str:
-    return output if len(output) <= 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}"
+    if len(output) <= 2 * _END_CHARS:
+        return output
+    return f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"

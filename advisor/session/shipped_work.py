@@ -1,4 +1,4 @@
-"""Whether the latest turn has shipped its work."""
+"""Decides whether the latest turn has shipped its work, as by a push or a pull request."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,21 @@ from advisor.session.turn import Turn
 
 
 def shipped(turns: Sequence[Turn]) -> str | None:
-    """The evidence, where the turn ended on it and left nothing open."""
+    """Say how the latest turn shipped its work, or return None if it did not or if it left something open."""
     turn = turns[-1]
-    if turn.shipped is None or turn.ending != "finished" or any(task.status != "completed" for task in turn.tasks):
+    if turn.shipped is None or turn.ending != "finished":
         return None
-    step, what = turn.shipped
-    if max(turn.failed_step, *turn.edited.values(), 0) > step or turn.latest("reply").endswith(("?", "？")):
+    if any(task.status != "completed" for task in turn.tasks):
+        return None
+    step, how = turn.shipped
+    last_edit_step = max(turn.edited.values(), default=0)
+    if turn.failed_step > step or last_edit_step > step:
+        return None
+    if turn.latest("reply").endswith(("?", "？")):
         return None
     if turn.tasks and turn.tasks_changed is not None:
-        return f"{what}, and the task list is done"
-    return None if what == shell_commands.COMMITTED else what  # a commit alone is as often a step as an end
+        return f"{how}, and the task list is done"
+    if how == shell_commands.COMMITTED:
+        # A commit alone is as often a step in the work as the end of the work.
+        return None
+    return how

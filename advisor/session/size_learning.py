@@ -1,4 +1,4 @@
-"""What requests and compactions teach about this session's sizes and pace."""
+"""Learns a session's typical sizes, and how fast its context grows, from its requests and compactions."""
 
 from msgspec.structs import replace
 
@@ -9,8 +9,8 @@ from advisor.usage import Tokens
 
 _RECENT = 7
 _AGREEING_PROMPTS = 2
-_SMOOTHING = 0.02  # about the last fifty requests
-_LARGEST_STEP = 20_000  # one huge result says little about the next
+_SMOOTHING = 0.02  # This weight makes an average follow roughly the last fifty requests.
+_LARGEST_STEP = 20_000  # Growth is capped, because one huge tool result says little about the next.
 
 
 class Learner:
@@ -22,12 +22,12 @@ class Learner:
 
     @property
     def expects_suggestion(self) -> bool:
-        """Only while the latest prompts all showed one, since it moves the expiry later."""
+        """Whether all the latest prompts showed a prompt suggestion. A wrong yes would put the expiry too late."""
         return bool(self._replies_read) and all(self._replies_read)
 
     @property
     def rules_out_suggestion(self) -> bool:
-        """The latest prompts all showed none."""
+        """Whether the latest prompts all showed that the client made no prompt suggestion."""
         return len(self._replies_read) == _AGREEING_PROMPTS and not any(self._replies_read)
 
     def warm_prompt(self, read_the_reply: bool) -> None:
@@ -40,10 +40,12 @@ class Learner:
             self.learned = replace(self.learned, startup=startup, shared=read or None, cold_read=read)
 
     def step(self, growth: int, output: int, since_reset: int) -> None:
-        # Re-reading is priced apart, so it must not count as pace too.
-        reread = priors.REREAD / priors.REREAD_REQUESTS if since_reset < priors.REREAD_REQUESTS else 0
-        self.growth = _toward(self.growth, priors.GROWTH, min(growth, _LARGEST_STEP) - reread)
-        self.output = _toward(self.output, priors.OUTPUT, min(output, _LARGEST_STEP))
+        # Re-reading files after a reset is priced separately, so those tokens are left out of the growth rate.
+        reread = 0.0
+        if since_reset < priors.REREAD_REQUESTS:
+            reread = priors.REREAD / priors.REREAD_REQUESTS
+        self.growth = _moving_average(self.growth, priors.GROWTH, min(growth, _LARGEST_STEP) - reread)
+        self.output = _moving_average(self.output, priors.OUTPUT, min(output, _LARGEST_STEP))
 
     def prompt(self, extra: int) -> None:
         self.learned = replace(self.learned, prompt_extras=(*self.learned.prompt_extras, extra)[-_RECENT:])
@@ -69,6 +71,6 @@ class Learner:
         self.learned = replace(self.learned, auto_compacted_at=context)
 
 
-def _toward(average: float | None, prior: float, seen: float) -> float:
+def _moving_average(average: float | None, prior: float, seen: float) -> float:
     start = prior if average is None else average
     return start + _SMOOTHING * (seen - start)

@@ -10,10 +10,10 @@ from advisor.session.meter_reading import MeterReading, Prefix
 from advisor.transcript.events import Quotation, Task
 
 Speech = Literal[
-    "prompt", "message", "shell", "command", "answer", "approval", "refusal",  # The user's words.
-    "plan", "reply", "note", "action",  # Claude's. A reply ends its work, and a note comes along the way.
-    "summary", "brief", "digest",  # These stand for earlier turns.
-    "interruption", "gap",  # These only mark a place.
+    "prompt", "message", "shell", "command", "answer", "approval", "refusal",  # The user says these.
+    "plan", "reply", "note", "action",  # Claude says these. A reply ends a turn, and a note comes in mid-turn.
+    "summary", "brief", "digest",  # These kinds of message replace earlier turns.
+    "interruption", "gap",  # These kinds of message have no text, and only mark a place.
 ]  # fmt: skip
 Ending = Literal["finished", "working", "interrupted", "hit-limit", "gave-up"]
 
@@ -23,8 +23,8 @@ BY_THE_USER = frozenset({"prompt", "message", "shell", "command", "answer", "app
 class Utterance(Struct, frozen=True, gc=False):
     kind: Speech
     words: Quotation | str
-    size: int  # in UTF-8 bytes, which follow tokens in any script better than characters do
-    temporary_path: str = ""  # Set for an action that changed only temporary files.
+    size: int  # The size is in UTF-8 bytes, which track tokens across languages better than characters do.
+    temporary_path: str = ""  # The path is set when an action changed only temporary files.
 
     @classmethod
     def of(cls, kind: Speech, text: str) -> "Utterance":
@@ -39,7 +39,7 @@ class Check(Struct, frozen=True):
     """The latest run of a test, a build or a linter."""
 
     command: str
-    failure: str | None  # the lines that name it
+    failure: str | None  # The output lines that name the failure, or None if the check passed.
     step: int
 
 
@@ -49,33 +49,33 @@ class Turn(Struct):
     number: int
     prompt: str
     at: float | None
-    request: int  # its first
-    prefix: Prefix | None  # what rewinding to it keeps; None once that is out of reach
+    request: int  # The index of the turn's first request.
+    prefix: Prefix | None  # What a rewind to this turn keeps, or None if no rewind can reach the turn.
     tasks: tuple[Task, ...] = ()
-    uuid: str = ""  # of the row that opened it
-    before: MeterReading | None = None  # as the user saw the session while typing the prompt
-    running_before: tuple[Job, ...] = ()  # The background work that was running then.
+    uuid: str = ""  # The uuid of the row that opened the turn.
+    before: MeterReading | None = None  # The session's state while the user was typing the prompt.
+    running_before: tuple[Job, ...] = ()  # The background jobs that were running before the prompt.
     messages: list[Utterance] = field(default_factory=list)
     ending: Ending = "working"
     tasks_changed: float | None = None
-    edited: dict[str, int] = field(default_factory=dict)  # by path, the step of the last edit
+    edited: dict[str, int] = field(default_factory=dict)  # Maps each path to the step of its last edit.
     read: dict[str, int] = field(default_factory=dict)
-    removals: list[tuple[int, Removal]] = field(default_factory=list)  # each with its step
-    checks: dict[str, Check] = field(default_factory=dict)  # by the word that makes it one
-    failed_step: int = 0  # of the latest command that failed
-    shipped: tuple[int, str] | None = None  # the latest step that did, and how
+    removals: list[tuple[int, Removal]] = field(default_factory=list)  # Each removal is paired with its step.
+    checks: dict[str, Check] = field(default_factory=dict)  # Checks are keyed by name, such as "pytest".
+    failed_step: int = 0  # The step of the latest command that failed.
+    shipped: tuple[int, str] | None = None  # The latest step that shipped work, and a sentence saying how.
     commits: list[str] = field(default_factory=list)
     committed: bool = False
-    ran_subagent: bool = False  # its edits are not in this transcript
+    ran_subagent: bool = False  # A subagent's edits do not appear in the main transcript.
     pull_requests: list[str] = field(default_factory=list)
-    undone: list[str] = field(default_factory=list)  # paths whose edits were reversed
-    rules: list[str] = field(default_factory=list)  # path-scoped rules and nested CLAUDE.md
-    skills: dict[str, int] = field(default_factory=dict)  # by name, characters
+    undone: list[str] = field(default_factory=list)  # The paths whose edits were reversed.
+    rules: list[str] = field(default_factory=list)  # The path-scoped rules and nested CLAUDE.md files that were loaded.
+    skills: dict[str, int] = field(default_factory=dict)  # Maps each skill's name to its length in characters.
     attached: list[str] = field(default_factory=list)
     plan_file: str = ""
     plan_came_back: bool = False
     follows_compaction: bool = False
-    keeps_earlier: bool = False  # that compaction summarised only a part
+    keeps_earlier: bool = False  # The compaction before this turn left some earlier messages in place.
 
     @property
     def id(self) -> str:
@@ -86,4 +86,7 @@ class Turn(Struct):
         self.messages = [*(Utterance.of("brief", part) for part in brief), *others]
 
     def latest(self, kind: Speech) -> str:
-        return next((each.text for each in reversed(self.messages) if each.kind == kind), "")
+        for message in reversed(self.messages):
+            if message.kind == kind:
+                return message.text
+        return ""

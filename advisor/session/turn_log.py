@@ -1,4 +1,4 @@
-"""The live branch as turns: what was asked, said, touched and run."""
+"""Records the conversation as turns: what was asked and said, which files were touched, and which commands ran."""
 
 import re
 from collections import deque
@@ -14,13 +14,13 @@ from advisor.session.turn import Check, Speech, Turn, Utterance
 from advisor.transcript import fields, tools
 from advisor.transcript.events import Injected, Quotation, Task, ToolCall, ToolResult
 
-MAX_TURNS = 300  # besides the first
+MAX_TURNS = 300  # The session's first turn is always kept, in addition to this many.
 _MAX_PER_TURN = 200
-_MAX_MESSAGES = 400  # in a turn; past that, Claude's oldest go
+_MAX_MESSAGES = 400  # When a turn has more messages than this, Claude's oldest are dropped.
 _GAP = Utterance.of("gap", "")
-_SUBSTANTIAL = 400  # bytes; a shorter note along the way only announces the next tool call
+_SHORT_NOTE_BYTES = 400  # A mid-turn note shorter than this usually just announces the next tool call.
 _FAILURE_CHARS = 400
-_WHOLE = 10**9
+_NO_CLIPPING = 10**9
 
 Value = TypeVar("Value")
 
@@ -31,24 +31,32 @@ class Streak(Struct):
     symptom: str
     first_turn: int
     last_turn: int
-    rounds: int = 0  # failures with an edit since the one before
+    rounds: int = 0  # The number of failures that each followed a new edit.
     step: int = 0
+
+
+class _Edit(Struct, frozen=True, gc=False):
+    """An edit to a file, with hashes of the old and the new text."""
+
+    path: str
+    old: int
+    new: int
 
 
 class TurnLog:
     def __init__(self) -> None:
         self.turns = [Turn(0, "", None, 0, None, ending="finished")]
         self.background = Background()
-        self.forgotten = 0  # turns dropped to bound memory
-        self.step = 0  # counts tool results
-        self.research_streak = 0  # reads and searches since anything else was done
+        self.forgotten = 0  # The number of old turns that were dropped to limit memory.
+        self.step = 0  # Each tool result is one step.
+        self.research_streak = 0  # The number of reads and searches since the last prompt, edit or subagent.
         self.research_chars = 0
         self.streaks: dict[str, Streak] = {}
         self._edited_at = 0
-        self._shell_folder = ""  # Empty while it is the session's first folder.
+        self._shell_folder = ""  # The shell's folder is empty while the shell is in the session's first folder.
         self._next_number = 1
         self._open_calls: dict[str, ToolCall] = {}
-        self._changes: deque[tuple[str, int, int]] = deque(maxlen=100)
+        self._recent_edits: deque[_Edit] = deque(maxlen=100)
         self._pull_requests: set[str] = set()
 
     @property
@@ -63,43 +71,49 @@ class TurnLog:
         self.turns.append(Turn(self._next_number, prompt, at, request, prefix, self.turn.tasks))
         self._next_number += 1
         self._open_calls.clear()
-        self.research_streak = self.research_chars = 0
+        self._end_research()
         self.said("prompt", prompt)
         if len(self.turns) > MAX_TURNS + 2:
             oldest = self.turns[2]
-            # The latest summary stays, since it stands for everything before it.
+            # The turn with the latest summary is kept, because the summary replaces all earlier turns.
             is_needed = oldest.follows_compaction and not any(turn.follows_compaction for turn in self.turns[3:])
             self._forget(3 if is_needed else 2)
         return self.turn
 
+    def _end_research(self) -> None:
+        self.research_streak = 0
+        self.research_chars = 0
+
     def _forget(self, index: int) -> None:
-        """The turn before it takes over its record of files and commits, so that counts stay true."""
+        """Drop a turn, and add its files and commits to the previous turn so that the session's counts stay true."""
         turn = self.turns.pop(index)
-        heir = self.turns[index - 1]
-        heir.edited |= turn.edited
-        heir.read |= turn.read
-        heir.skills |= turn.skills
-        heir.removals += turn.removals
-        heir.commits += turn.commits
-        heir.pull_requests += turn.pull_requests
-        heir.committed |= turn.committed
-        if heir.messages[-1:] != [_GAP]:
-            heir.messages.append(_GAP)
+        previous = self.turns[index - 1]
+        previous.edited |= turn.edited
+        previous.read |= turn.read
+        previous.skills |= turn.skills
+        previous.removals += turn.removals
+        previous.commits += turn.commits
+        previous.pull_requests += turn.pull_requests
+        previous.committed |= turn.committed
+        if previous.messages[-1:] != [_GAP]:
+            previous.messages.append(_GAP)
         self.forgotten += 1
 
     def compacted(self, at: float | None, request: int) -> None:
         self.put_out_of_reach()
         ending = self.turn.ending
         turn = self.begin("", at, request, None)
-        turn.follows_compaction, turn.ending = True, ending
+        turn.follows_compaction = True
+        turn.ending = ending
 
     def put_out_of_reach(self) -> None:
         self.streaks.clear()
         for turn in self.turns:
-            turn.prefix = turn.before = None
+            turn.prefix = None
+            turn.before = None
 
     def rewind_after(self, number: int) -> list[Turn]:
-        """Drop the turns after this one and return them, unless a compaction lies between."""
+        """Drop and return the turns after the given turn. Nothing is dropped if a compaction lies between."""
         dropped = [turn for turn in self.turns if turn.number > number]
         if not dropped or any(turn.prefix is None for turn in dropped):
             return []
@@ -121,12 +135,12 @@ class TurnLog:
         self._add(Utterance(kind, text, size))
 
     def _drop_short_note(self) -> None:
-        """A short note is kept only while it is Claude's last word."""
+        """Drop Claude's previous note if the note is short, now that Claude has said something newer."""
         messages = self.turn.messages
         index = len(messages) - 1
         while index >= 0 and messages[index].kind == "action":
             index -= 1
-        if index >= 0 and messages[index].kind == "note" and messages[index].size < _SUBSTANTIAL:
+        if index >= 0 and messages[index].kind == "note" and messages[index].size < _SHORT_NOTE_BYTES:
             del messages[index]
 
     def _add(self, message: Utterance) -> None:
@@ -144,7 +158,7 @@ class TurnLog:
             return
 
     def called(self, call: ToolCall, same_response: bool) -> None:
-        """Old clients give no stop reason, so only the call shows that the text before it was no final reply."""
+        # Old clients give no stop reason, so only a tool call shows that the text before it was not a final reply.
         messages = self.turn.messages
         if same_response and messages and messages[-1].kind == "reply":
             messages[-1] = replace(messages[-1], kind="note")
@@ -152,24 +166,30 @@ class TurnLog:
             self.turn.ran_subagent = True
         if call.kind == "schedule":
             self.background.scheduled(call.instructions)
-        _put(self._open_calls, call.id, call)
+        _store_capped(self._open_calls, call.id, call)
 
     def injected(self, event: Injected) -> None:
         turn = self.turn
         turn.plan_came_back |= event.kind == "plan-back"
-        for name in filter(None, event.names):
-            if event.kind in ("skill", "skills-back"):
-                _put(turn.skills, name, event.chars if event.kind == "skill" else 0)
+        for name in event.names:
+            if not name:
+                continue
+            if event.kind == "skill":
+                _store_capped(turn.skills, name, event.chars)
+            elif event.kind == "skills-back":
+                _store_capped(turn.skills, name, 0)
+            elif event.kind == "rule":
+                _append_capped(turn.rules, name)
             else:
-                _push(turn.rules if event.kind == "rule" else turn.attached, name)
+                _append_capped(turn.attached, name)
 
     def pull_request(self, url: str) -> None:
-        if url and url not in self._pull_requests:  # the client repeats the row
+        if url and url not in self._pull_requests:  # The client logs the same pull request many times.
             self._pull_requests.add(url)
             self.turn.pull_requests.append(url)
 
     def tasks_listed(self, tasks: tuple[Task, ...], at: float | None) -> None:
-        """The client lists only numbered tasks, so an empty list says nothing of a to-do list."""
+        """Adopt the client's task list. The client lists only numbered tasks, so an empty list keeps a to-do list."""
         if tasks or any(task.id for task in self.turn.tasks):
             self._set_tasks(tasks, at)
 
@@ -177,7 +197,7 @@ class TurnLog:
         call = self._open_calls.pop(result.call, None)
         self.step += 1
         if call is not None and result.outcome != "refused":
-            self._finished(call, result, at)
+            self._record_result(call, result, at)
         self._user_remarked(call, result)
         return call
 
@@ -186,27 +206,28 @@ class TurnLog:
             self.said("refusal", result.remark)
         elif call and call.kind == "ask":
             self.said("answer", result.remark or tools.answers_in_output(result))
-        elif result.remark and not (call and call.tool == "ToolSearch"):  # The text beside that one is the client's.
+        elif result.remark and not (call and call.tool == "ToolSearch"):
+            # Text beside a tool result is the user's, except that the client writes the text beside a ToolSearch.
             self.said("approval", result.remark)
 
-    def _finished(self, call: ToolCall, result: ToolResult, at: float | None) -> None:
+    def _record_result(self, call: ToolCall, result: ToolResult, at: float | None) -> None:
         if call.kind == "run":
             self._record_changes(call.target, result)
         if call.kind in ("read", "search"):
             self.research_streak += 1
             self.research_chars += len(result.output)
         elif call.kind in ("edit", "agent"):
-            self.research_streak = self.research_chars = 0
+            self._end_research()
         if result.launch:
             self.background.launched(call, result.launch, at)
         elif call.kind == "run":
-            self._ran(call.target, result)
+            self._record_command(call.target, result)
         elif call.kind == "task" and "not found" in result.output[:100]:
             self._set_tasks(_updated(self.turn.tasks, replace(call.tasks[0], status="deleted")), at)
         elif call.kind == "stop" or (call.kind == "poll" and tools.job_is_over(result)):
-            self.background.stopped(call.target)  # a job that cannot be stopped is over already
+            self.background.stopped(call.target)  # If stopping a job fails, the job had already ended.
         elif result.outcome == "ok":
-            self._did(call, result, at)
+            self._record_success(call, result, at)
 
     def _record_changes(self, command: str, result: ToolResult) -> None:
         made = command_effects.changes_in(command, self._shell_folder)
@@ -220,15 +241,21 @@ class TurnLog:
                 line = f"(in {change.folder}) {line}"
             if result.launch:
                 line = f"[started in the background] {line}"
+            elif result.outcome == "failed" and _is_one_step(command):
+                line = f"[failed] {line}"
             elif result.outcome == "failed":
-                line = f"[failed] {line}" if _is_one_step(command) else f"[in a command that failed] {line}"
+                line = f"[in a command that failed] {line}"
             else:
                 self.turn.removals += [(self.step, removal) for removal in change.removals]
-            temporary_path = change.paths[0] if all(map(command_effects.is_temporary, change.paths)) else ""
+            temporary_path = ""
+            if all(command_effects.is_temporary(path) for path in change.paths):
+                temporary_path = change.paths[0]
             self._add(Utterance("action", line, len(line.encode()), temporary_path))
 
-    def _ran(self, command: str, result: ToolResult) -> None:
-        turn, output, check = self.turn, result.output, shell_commands.check_of(command)
+    def _record_command(self, command: str, result: ToolResult) -> None:
+        turn = self.turn
+        output = result.output
+        check = shell_commands.check_of(command)
         failed = result.outcome == "failed" or (check is not None and shell_commands.hides_failure(command, output))
         shipped = () if failed else shell_commands.ships(command, output)
         for commit in shell_commands.commits(command, output):
@@ -240,35 +267,32 @@ class TurnLog:
             turn.shipped = self.step, shipped[0]
             if shell_commands.OPENED in shipped:
                 self.pull_request(fields.caption(shell_commands.pull_request(output)))
-        if check:
-            self._checked(check, command, output if failed else None)
-
-    def _checked(self, check: str, command: str, output: str | None) -> None:
-        if output is None:
-            _put(self.turn.checks, check, Check(command, None, self.step))
+        if check and failed:
+            self._check_failed(check, command, output)
+        elif check:
+            _store_capped(turn.checks, check, Check(command, failure=None, step=self.step))
             self.streaks.pop(check, None)
-            return
-        failure = fields.quoted(shell_commands.failure_lines(fields.quoted(output, _WHOLE)), _FAILURE_CHARS)
-        _put(self.turn.checks, check, Check(command, failure, self.step))
-        symptom, streak = shell_commands.symptom(failure), self.streaks.get(check)
-        if streak is None or streak.symptom != symptom:  # a new error is progress
-            streak = self.streaks[check] = Streak(symptom, self.turn.number, self.turn.number)
+
+    def _check_failed(self, check: str, command: str, output: str) -> None:
+        failure = fields.quoted(shell_commands.failure_lines(fields.quoted(output, _NO_CLIPPING)), _FAILURE_CHARS)
+        _store_capped(self.turn.checks, check, Check(command, failure, self.step))
+        symptom = shell_commands.symptom(failure)
+        streak = self.streaks.get(check)
+        if streak is None or streak.symptom != symptom:
+            # A different error is a sign of progress, so the count of failures starts again.
+            streak = Streak(symptom, first_turn=self.turn.number, last_turn=self.turn.number)
+            self.streaks[check] = streak
         if streak.step < self._edited_at or not streak.rounds:
             streak.rounds += 1
-        streak.step, streak.last_turn = self.step, self.turn.number
+        streak.step = self.step
+        streak.last_turn = self.turn.number
 
-    def _did(self, call: ToolCall, result: ToolResult, at: float | None) -> None:
+    def _record_success(self, call: ToolCall, result: ToolResult, at: float | None) -> None:
         turn = self.turn
         if call.kind == "read" and call.target:
             turn.read[call.target] = self.step
         elif call.kind == "edit" and call.target:
-            turn.edited.pop(call.target, None)  # The latest edit comes last.
-            turn.edited[call.target] = self.step
-            self._edited_at = self.step
-            if call.change:
-                if (call.target, call.change[1], call.change[0]) in self._changes:
-                    _push(turn.undone, call.target)
-                self._changes.append((call.target, *call.change))
+            self._record_edit(call)
         elif call.kind == "plan":
             self.said("plan", tools.approved_plan(call, result))
             turn.plan_file = fields.name(result.output.partition("has been saved to: ")[2].partition("\n")[0])
@@ -279,15 +303,33 @@ class TurnLog:
         elif call.kind == "tasks":
             self._set_tasks(call.tasks, at)
         elif call.kind == "new-task":
-            number = re.search(r"#(\d+)", result.output)
-            task = Task(number[1] if number else str(len(turn.tasks) + 1), call.target, "pending")
-            self._set_tasks((*(each for each in turn.tasks[-99:] if each.id != task.id), task), at)
+            self._add_task(call.target, result.output, at)
         elif call.kind == "task":
             self._set_tasks(_updated(turn.tasks, call.tasks[0]), at)
 
+    def _record_edit(self, call: ToolCall) -> None:
+        path = call.target
+        # The path is removed and added again, so that edited files stay in the order of their latest edits.
+        self.turn.edited.pop(path, None)
+        self.turn.edited[path] = self.step
+        self._edited_at = self.step
+        if call.change:
+            old, new = call.change
+            if _Edit(path, old=new, new=old) in self._recent_edits:
+                _append_capped(self.turn.undone, path)
+            self._recent_edits.append(_Edit(path, old, new))
+
+    def _add_task(self, title: str, output: str, at: float | None) -> None:
+        tasks = self.turn.tasks
+        number = re.search(r"#(\d+)", output)
+        task_id = number[1] if number else str(len(tasks) + 1)
+        others = [task for task in tasks[-99:] if task.id != task_id]
+        self._set_tasks((*others, Task(task_id, title, "pending")), at)
+
     def _set_tasks(self, tasks: tuple[Task, ...], at: float | None) -> None:
         if tasks != self.turn.tasks:
-            self.turn.tasks, self.turn.tasks_changed = tasks, at or 0
+            self.turn.tasks = tasks
+            self.turn.tasks_changed = at or 0
 
 
 def _is_one_step(command: str) -> bool:
@@ -295,22 +337,22 @@ def _is_one_step(command: str) -> bool:
 
 
 def _updated(tasks: tuple[Task, ...], change: Task) -> tuple[Task, ...]:
-    changed = (
-        replace(task, title=change.title or task.title, status=change.status or task.status)
-        if task.id == change.id
-        else task
-        for task in tasks
-    )
-    return tuple(task for task in changed if task.status != "deleted")
+    updated = []
+    for task in tasks:
+        if task.id == change.id:
+            task = replace(task, title=change.title or task.title, status=change.status or task.status)
+        if task.status != "deleted":
+            updated.append(task)
+    return tuple(updated)
 
 
-def _push(values: list[str], value: str) -> None:
+def _append_capped(values: list[str], value: str) -> None:
     values.append(value)
     del values[:-_MAX_PER_TURN]
 
 
-def _put(values: dict[str, Value], key: str, value: Value) -> None:
-    """Insert as the newest, and drop the oldest past the limit."""
+def _store_capped(values: dict[str, Value], key: str, value: Value) -> None:
+    """Store a value as the dictionary's newest entry, and drop the oldest entry if there are too many."""
     values.pop(key, None)
     values[key] = value
     if len(values) > _MAX_PER_TURN:

@@ -1,1 +1,1 @@
-"""Bytes to typed events. Only this package knows Claude Code's row format."""
+"""Turns a transcript's bytes into typed events. Only this package knows Claude Code's row format."""

@@ -1,4 +1,4 @@
-"""Attachment rows: what the client adds to the context by itself, and messages that came in mid-turn."""
+"""Parses attachment rows: text that the client adds to the context, and messages that came in mid-turn."""
 
 from advisor import locations
 from advisor.transcript import speakers, user_rows
@@ -40,8 +40,10 @@ def event(row: Row, attachment: Attachment) -> Event | None:
             briefs = [each for each in notes if isinstance(each, str) and user_rows.is_brief(each)]
             if briefs or attachment.plugin == locations.APP:
                 return HandedOver(tuple(quoted(each, LONGEST_MESSAGE) for each in briefs or notes))
-        case "model" if model := name(dig(attachment.identity, "modelId")):
-            return SessionLabel("identity", model)
+        case "model":
+            model = name(dig(attachment.identity, "modelId"))
+            if model:
+                return SessionLabel("identity", model)
     return Injected("other", chars) if chars else None
 
 
@@ -53,7 +55,9 @@ def _queued(attachment: Attachment) -> Event:
     blocks = [dig(block, "text") for block in items(attachment.prompt)] or [attachment.prompt]
     texts = [text for text in blocks if isinstance(text, str)]
     is_prompt = attachment.command_mode in (None, "prompt") and not attachment.is_meta
-    if is_prompt and not speakers.is_machine(attachment.origin) and (said := speakers.typed(texts, attachment.origin)):
-        return Remark("message", quoted(said, LONGEST_MESSAGE))
+    if is_prompt and not speakers.is_machine(attachment.origin):
+        typed = speakers.typed(texts, attachment.origin)
+        if typed:
+            return Remark("message", quoted(typed, LONGEST_MESSAGE))
     whole = "\n".join(texts)
     return Notice(len(whole), speakers.ended_jobs(whole))

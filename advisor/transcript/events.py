@@ -1,4 +1,4 @@
-"""What rows mean. Text in an event is safe to print, and its secrets are masked."""
+"""The events that transcript rows stand for. Text in an event is safe to print, and its secrets are masked."""
 
 import re
 from typing import Literal
@@ -14,7 +14,7 @@ CallKind = Literal[
 ]  # fmt: skip
 ToolOutcome = Literal["ok", "failed", "refused"]
 
-LONGEST_MESSAGE = 100_000  # characters
+LONGEST_MESSAGE = 100_000  # A message is clipped to this many characters.
 
 
 class Task(Struct, frozen=True):
@@ -28,32 +28,32 @@ class ToolCall(Struct, frozen=True):
     kind: CallKind
     tool: str
     chars: int
-    target: str = ""  # the path, command, pattern, plan, skill, description or job
-    part: str = ""  # which part of a file was read
-    change: tuple[int, int] | None = None  # hashes of an edit's old and new text
+    target: str = ""  # What the call acts on: a path, command, pattern, plan, skill, description or job.
+    part: str = ""  # The part of the file that was read, or empty for the whole file.
+    change: tuple[int, int] | None = None  # The hashes of an edit's old and new text.
     tasks: tuple[Task, ...] = ()
-    instructions: str = ""  # of work that may go on in the background
+    instructions: str = ""  # The prompt or command given to work that may go on in the background.
 
 
 class Launch(Struct, frozen=True):
-    """A tool's word that its work goes on in the background."""
+    """A tool's report that its work goes on in the background."""
 
     id: str
-    lasts: float | None = None  # seconds, where it ends by itself
+    lasts: float | None = None  # The job's time limit in seconds, if the job ends by itself.
     repeats: bool = False
 
 
 class ToolResult(Struct, frozen=True):
     call: str
-    output: str  # as it came: it is large and seldom kept, so whoever keeps any of it calls `fields.quoted`
+    output: str  # Tool output is large, so it is not masked here. Pass any part that you keep through `fields.quoted`.
     outcome: ToolOutcome
     images: int = 0
-    remark: str = ""  # the user's own words: an answer, or why they refused
+    remark: str = ""  # The user's own words, such as an answer or a reason for refusing.
     launch: Launch | None = None
 
 
 class Quotation(Struct, frozen=True, gc=False):
-    """A reply that is masked when it is read with `str`. Most never are, and masking all takes an eighth of a read."""
+    """A reply whose secrets are masked only when `str` is called. Masking is slow, and most replies are never shown."""
 
     _unmasked: str
 
@@ -67,7 +67,7 @@ class Quotation(Struct, frozen=True, gc=False):
 
     @property
     def size(self) -> int:
-        """In UTF-8 bytes."""
+        """The length of the reply in UTF-8 bytes."""
         return len(self._unmasked.encode(errors="replace"))
 
 
@@ -75,19 +75,19 @@ class Response(Struct, frozen=True):
     """One row of a response. Rows of the same response share `id`."""
 
     id: str
-    bill: tuple[Usage, ...]  # empty where a gateway reported no usage
-    final: Usage  # the pass that the next request builds on
-    aside: bool = False  # a subagent's or a side question's
-    inherited: bool = False  # copied in by /branch
+    bill: tuple[Usage, ...]  # The bill is empty when a gateway reported no usage.
+    final: Usage  # The usage of the response's last model pass, which the next request builds on.
+    aside: bool = False  # The response belongs to a subagent or a side question, not to the main conversation.
+    inherited: bool = False  # The /branch command copied the response in from another session.
     request: str = ""
     ttl_asked: int | None = None
     effort: str = ""
     miss_reason: str = ""
     text: Quotation | str = ""
     calls: tuple[ToolCall, ...] = ()
-    goes_on: bool = False  # a tool call comes in this row or a later one
-    searches: int = 0  # web searches that it asked for, each a side request with a fee
-    provider: str = ""  # the cloud, where its id shows one
+    goes_on: bool = False  # The turn goes on, because this row or a later one has a tool call.
+    searches: int = 0  # The number of web searches asked for. Each is a side request with a fee.
+    provider: str = ""  # The cloud provider, if the response's id shows one.
 
 
 class Synthetic(Struct, frozen=True):
@@ -105,7 +105,7 @@ class Prompt(Struct, frozen=True):
 
 
 class Remark(Struct, frozen=True):
-    """What the user typed that starts no turn."""
+    """Text that the user typed without starting a turn."""
 
     kind: Literal["message", "shell"]
     text: str
@@ -115,16 +115,17 @@ class Queued(Struct, frozen=True):
     """A change to the client's queue of input."""
 
     operation: str
-    typed: str = ""  # empty for what is not the user's
-    ended: tuple[str, ...] = ()  # background jobs; a notice that is withdrawn leaves only this row
+    typed: str = ""  # The queued text, or empty if the user did not type it.
+    # The ids of background jobs that ended. A withdrawn notice leaves no other row to say so.
+    ended: tuple[str, ...] = ()
 
 
 class Notice(Struct, frozen=True):
-    """A message from an agent, a teammate or the client. It is never the user's."""
+    """A message from an agent, a teammate or the client, and never from the user."""
 
     chars: int
-    ended: tuple[str, ...] = ()  # background jobs
-    scheduled: str = ""  # the prompt that a schedule is about to send
+    ended: tuple[str, ...] = ()  # The ids of the background jobs that the notice says have ended.
+    scheduled: str = ""  # The prompt that a scheduled task is about to send.
 
 
 class ToolResults(Struct, frozen=True):
@@ -136,11 +137,11 @@ class Injected(Struct, frozen=True):
 
     kind: Literal["skill", "rule", "file", "skills-back", "plan-back", "other"]
     chars: int
-    names: tuple[str, ...] = ()  # paths or skills
+    names: tuple[str, ...] = ()  # The paths of the files, or the names of the skills.
 
 
 class TaskList(Struct, frozen=True):
-    """The client's own list, which overrules ours."""
+    """The client's own task list, which replaces the list that we built from tool calls."""
 
     tasks: tuple[Task, ...]
     chars: int
@@ -158,7 +159,7 @@ class SlashCommand(Struct, frozen=True):
 
 
 class ModelChoice(Struct, frozen=True):
-    """A change to what serves the next request. None leaves that setting alone, and UNCLEAR is one we cannot read."""
+    """A change of model, effort or speed. None leaves a setting alone, and UNCLEAR is a value we cannot read."""
 
     model: str | None = None
     effort: str | None = None
@@ -178,31 +179,31 @@ class RequestSent(Struct, frozen=True):
 class Boundary(Struct, frozen=True):
     manual: bool
     before: int | None
-    kept: int | None  # the client's postTokens: messages only
+    kept: int | None  # The client's postTokens, which counts only the messages that are left.
     seconds: float | None
 
 
 class Summary(Struct, frozen=True):
     text: str
     chars: int
-    partial: bool  # "Summarize from here" or "up to here"
+    partial: bool  # The user chose "Summarize from here" or "Summarize up to here".
 
 
 class Recap(Struct, frozen=True):
-    """The client's note for a user who was away. Its request is billed, and not logged."""
+    """The client's recap for a user who was away. The request that writes a recap is billed but not logged."""
 
     chars: int
 
 
 class CallSent(Struct, frozen=True):
-    """From the client's log of calls that the transcript does not show."""
+    """A side call was sent, according to the client's log of calls that the transcript does not show."""
 
     model: str
 
 
 class CallBilled(Struct, frozen=True):
     id: str
-    source: str  # "compact", "fork" and others
+    source: str  # What made the call, such as "compact" or "fork".
     usage: Usage
 
 
@@ -214,7 +215,7 @@ class SessionLabel(Struct, frozen=True):
 class Exited(Struct, frozen=True):
     """The client left the session."""
 
-    total_usd: float | None = None  # by its own count, with the requests that leave no row
+    total_usd: float | None = None  # The client's own total, which includes requests that leave no row.
 
 
 class Signal(Struct, frozen=True):
@@ -263,8 +264,8 @@ class Entry(Struct, frozen=True, gc=False):
     event: Event | None
     at: float | None = None
     uuid: str | None = None
-    parent: str | None = ""  # "" is unknown; None is a root
-    opens_request: bool = False  # the next request starts no earlier than this row
+    parent: str | None = ""  # The parent row's uuid. An empty string means unknown, and None marks a root.
+    opens_request: bool = False  # The next request cannot have started before this row's timestamp.
     place: Place | None = None
-    copy_of: str = ""  # the uuid of the row that this one repeats
-    is_rebuilt: bool = False  # a plugin wrote it, in place of a row that it changed
+    copy_of: str = ""  # The uuid of the row that this row repeats.
+    is_rebuilt: bool = False  # A plugin wrote this row in place of a row that the plugin changed.

@@ -1,4 +1,4 @@
-"""Loosely typed fields as the values we want."""
+"""Converts a row's loosely typed fields to safe text, numbers and times."""
 
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -6,33 +6,41 @@ from functools import lru_cache
 from advisor.secrets import mask
 from advisor.words import clean, clip_middle
 
-_EARLIEST, _LATEST = 946_684_800, 7_258_118_400  # years 2000 and 2200
+_YEAR_2000 = 946_684_800
+_YEAR_2200 = 7_258_118_400
 
 
 def quoted(value: object, width: int) -> str:
-    """What someone wrote, safe to show. Secrets are masked here, once, and before any clipping."""
-    return clip_middle(mask(clean(value)).strip(), width) if isinstance(value, str) else ""
+    """Make someone's text safe to show. Secrets are masked before clipping, so that no half of a secret is left."""
+    if not isinstance(value, str):
+        return ""
+    return clip_middle(mask(clean(value)).strip(), width)
 
 
 def caption(value: object, width: int = 500) -> str:
-    """What someone wrote, on one line: a title, a task, a description."""
+    """Make a title, a task or a description safe to show on one line."""
     return " ".join(quoted(value, width).split())
 
 
 def name(value: object, width: int = 500) -> str:
-    """An identifier or a path."""
-    return clean(value[:width]).replace("\n", " ").replace("\t", " ") if isinstance(value, str) else ""
+    """Make an identifier or a path safe to show on one line. Secrets are not masked."""
+    if not isinstance(value, str):
+        return ""
+    return clean(value[:width]).replace("\n", " ").replace("\t", " ")
 
 
 @lru_cache(maxsize=256)
 def recurring(value: str) -> str:
-    """A name that row after row repeats: cleaned once, and stored once."""
+    """Clean a name that many rows repeat, using a cache to save time and memory."""
     return name(value)
 
 
 def dig(value: object, *keys: str) -> object:
+    """Follow keys into nested dictionaries, and return None if any key is missing."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
@@ -57,5 +65,9 @@ def moment(stamp: str | None) -> float | None:
         parsed = datetime.fromisoformat(stamp.upper())
     except ValueError:
         return None
-    seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-    return seconds if _EARLIEST < seconds < _LATEST else None
+    if parsed.tzinfo is None:
+        parsed = parsed.replace(tzinfo=UTC)
+    seconds = parsed.timestamp()
+    if not _YEAR_2000 < seconds < _YEAR_2200:
+        return None
+    return seconds

@@ -10,23 +10,26 @@ _SAMPLE_BYTES = 2048
 
 
 class FileMark(Struct, frozen=True):
-    """It misses only an edit in place that keeps its length, falls between the samples, and comes with an append."""
+    """A fingerprint of a file, for checking later that the file has only been appended to.
+
+    The check can miss an edit that keeps the text's length, falls between the samples, and comes with an append.
+    """
 
     path: Path
     inode: int
     size: int
     written_ns: int
-    offset: int  # how far the file had been read
-    checksum: int  # of samples from before the offset
+    offset: int  # The number of bytes that had been read.
+    checksum: int  # The checksum covers samples of the bytes before the offset.
 
     @classmethod
     def of(cls, path: Path, offset: int) -> "FileMark":
-        """Raises OSError."""
+        """Fingerprint a file that has been read up to `offset`. Raises OSError."""
         status = path.stat()
         return cls(path, status.st_ino, status.st_size, status.st_mtime_ns, offset, _sample(path, offset))
 
     def still_holds(self) -> bool:
-        """Raises OSError."""
+        """Whether the file is unchanged, apart from appended bytes. Raises OSError."""
         status = self.path.stat()
         if status.st_ino != self.inode or status.st_size < self.size:
             return False

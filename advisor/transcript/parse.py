@@ -1,4 +1,4 @@
-"""One line to one entry."""
+"""Parses one line of a transcript into one entry."""
 
 from typing import Literal
 
@@ -28,40 +28,53 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _NOTHING = Entry(None)
 
-# How much of a row matters: in a subagent's file only its spend, and for a report no text.
+# The depth says how much of a row to parse: only its "spend", its "figures" without text, or "all".
 Depth = Literal["spend", "figures", "all"]
 
 
 def parse(line: bytes, depth: Depth = "all") -> Entry:
-    """Raises CorruptRow."""
+    """Parse a transcript line. Raises CorruptRow."""
     row = rows.decode(line)
     if row is None:
         return _NOTHING
-    kind, at = row.type, moment(row.timestamp)
+    at = moment(row.timestamp)
     if depth == "spend" or row.is_sidechain:
         return Entry(_side_spend(row), at)
+
+    kind = row.type
+    with_text = depth == "all"
     event: Event | None
-    original = name(row.copy_of) if row.copy_of else ""
+    place = None
+    opens_request = False
+    is_rebuilt = False
     if kind == "assistant":
-        event = replies.response(row, row.message, aside=False, with_text=depth == "all")
-        mid_turn = isinstance(event, Response) and event.goes_on
-        return Entry(event, at, row.uuid, row.parent_uuid, False, None if mid_turn else _place(row), original)
-    if kind == "user":
-        event = user_rows.event(row, with_text=depth == "all")
-        place = None if isinstance(event, ToolResults) else _place(row)
-        is_rebuilt = row.row_source == "hook" and not row.origin  # a prompt that a plugin sends has an origin
-        return Entry(event, at, row.uuid, row.parent_uuid, True, place, original, is_rebuilt)
-    if kind == "attachment" and row.attachment:
-        # This one is stamped when the response arrives.
-        opens = row.attachment.type != "deferred_tools_record"
-        return Entry(attachments.event(row, row.attachment), at, row.uuid, row.parent_uuid, opens, None, original)
-    if kind == "system":
-        return Entry(_system(row), at, row.uuid, row.parent_uuid, True, None, original)
-    return Entry(_side_spend(row) if kind == "progress" else _bookkeeping(row), at, row.uuid, row.parent_uuid)
+        event = replies.response(row, row.message, aside=False, with_text=with_text)
+        if not (isinstance(event, Response) and event.goes_on):
+            place = _place(row)
+    elif kind == "user":
+        event = user_rows.event(row, with_text=with_text)
+        opens_request = True
+        if not isinstance(event, ToolResults):
+            place = _place(row)
+        # A plugin's new prompts and its rebuilt rows are both marked as a hook's, but only prompts have an origin.
+        is_rebuilt = row.row_source == "hook" and not row.origin
+    elif kind == "attachment" and row.attachment:
+        event = attachments.event(row, row.attachment)
+        # A record of deferred tools is timestamped when the response arrives, not before the request.
+        opens_request = row.attachment.type != "deferred_tools_record"
+    elif kind == "system":
+        event = _system(row)
+        opens_request = True
+    elif kind == "progress":
+        return Entry(_side_spend(row), at, row.uuid, row.parent_uuid)
+    else:
+        return Entry(_bookkeeping(row), at, row.uuid, row.parent_uuid)
+    copy_of = name(row.copy_of) if row.copy_of else ""
+    return Entry(event, at, row.uuid, row.parent_uuid, opens_request, place, copy_of, is_rebuilt)
 
 
 def is_claude_row(entry: Entry, line: bytes) -> bool:
-    """Whether a line that parsed is Claude Code's, and not any JSON with a `type`."""
+    """Whether a parsed line was written by Claude Code, and is not just any JSON with a `type` field."""
     return entry.event is not None or b'"sessionId"' in line or b'"file-history-snapshot"' in line
 
 
@@ -80,14 +93,14 @@ def _side_spend(row: Row) -> Event | None:
     if row.type == "assistant":
         return replies.response(row, row.message, aside=True)
     nested = row.data and row.data.message
-    if isinstance(nested, NestedRow) and nested.type == "assistant":  # subagents before 2.1.100
+    # Before 2.1.100, the client nested a subagent's responses in progress rows.
+    if isinstance(nested, NestedRow) and nested.type == "assistant":
         return replies.response(row, nested.message, aside=True)
     call = row.attachment
     if call and call.type == "model_call":
         if call.came and call.came.usage:
-            return CallBilled(
-                row.uuid or row.timestamp or "", name(call.source, 40), replies.usage(call.came.usage, "")
-            )
+            call_id = row.uuid or row.timestamp or ""
+            return CallBilled(call_id, source=name(call.source, 40), usage=replies.usage(call.came.usage, ""))
         if call.sent and call.sent.model:
             return CallSent(name(call.sent.model, 200))
     return None
@@ -97,21 +110,37 @@ def _system(row: Row) -> Event | None:
     if row.subtype == "compact_boundary":
         facts = row.compact_metadata or CompactMetadata()
         seconds = None if facts.duration_ms is None else facts.duration_ms / 1000
-        return Boundary(facts.trigger == "manual", facts.pre_tokens, facts.post_tokens, seconds)
+        return Boundary(
+            manual=facts.trigger == "manual", before=facts.pre_tokens, kept=facts.post_tokens, seconds=seconds
+        )
     content = row.content if isinstance(row.content, str) else ""
     if row.subtype == "local_command":
         return user_rows.command_event(content)
-    if row.subtype == "informational" and content.endswith(": rewound the conversation"):  # by a plugin
+    # The client logs an informational row when a plugin rewinds or clears the conversation.
+    if row.subtype == "informational" and content.endswith(": rewound the conversation"):
         return Signal("rewound")
     if row.subtype == "informational" and content.endswith(": cleared the conversation"):
         return SlashCommand("clear")
     if row.subtype == "scheduled_task_fire":
-        return Notice(0, (name(row.task_id, 100) or tools.WAKEUP,), tools.instructions(row.prompt))
+        job_id = name(row.task_id, 100) or tools.WAKEUP
+        return Notice(chars=0, ended=(job_id,), scheduled=tools.instructions(row.prompt))
     if row.subtype == "away_summary":
         return Recap(len(content))
     if row.subtype == "microcompact_boundary":
         return Signal("results-cleared")
-    return Signal("request-failed") if row.subtype == "api_error" else None
+    if row.subtype == "api_error":
+        return Signal("request-failed")
+    return None
+
+
+def _request_sent(row: Row) -> RequestSent:
+    ttl = None
+    cache_marks = items(row.cache_control)
+    if cache_marks:
+        ttl = ONE_HOUR if dig(cache_marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
+    model = name(dig(row.params, "model"), 200)
+    thinks = dig(row.params, "thinking", "type") not in (None, "disabled")
+    return RequestSent(name(row.id), model, ttl, thinks)
 
 
 def _queued(operation: str, content: str) -> Queued:
@@ -123,10 +152,7 @@ def _queued(operation: str, content: str) -> Queued:
 def _bookkeeping(row: Row) -> Event | None:
     match row.type:
         case "api-request" if name(row.query_source).startswith(("repl_main_thread", "sdk")):
-            marks = items(row.cache_control)
-            ttl = None if not marks else ONE_HOUR if dig(marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
-            thinks = dig(row.params, "thinking", "type") not in (None, "disabled")
-            return RequestSent(name(row.id), name(dig(row.params, "model"), 200), ttl, thinks)
+            return _request_sent(row)
         case "ai-title" | "summary":
             return SessionLabel("title", caption(row.ai_title or row.summary, 200))
         case "custom-title":

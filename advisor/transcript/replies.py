@@ -1,4 +1,4 @@
-"""Assistant rows and their usage."""
+"""Parses assistant rows, and the token counts that they were billed for."""
 
 from advisor.transcript import tools
 from advisor.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal, Synthetic
@@ -6,40 +6,59 @@ from advisor.transcript.fields import dig, name, quoted, recurring
 from advisor.transcript.rows import CorruptRow, RawMessage, RawUsage, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
 
-_PROVIDERS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}  # by the start of a message's id
+_PROVIDERS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}  # The start of a message's id shows which cloud served it.
 _LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
 def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: str = "") -> Usage:
-    """`whole` is the response's usage where `raw` is one of its iterations."""
-    split, whole = raw.cache_creation, whole or raw
-    hour = (split and split.ephemeral_1h_input_tokens) or 0
-    short = (split and split.ephemeral_5m_input_tokens) or 0
-    written = max(raw.cache_creation_input_tokens or 0, hour + short)
-    counts = Tokens(
-        raw.cache_read_input_tokens or 0, written - hour, hour, raw.input_tokens or 0, raw.output_tokens or 0
-    )
-    searches = (raw.server_tool_use and raw.server_tool_use.web_search_requests) or 0
+    """Convert the API's token counts. If `raw` is one pass of a response, `whole` is the whole response's usage."""
+    whole = whole or raw
+    write_1h = 0
+    write_5m = 0
+    if raw.cache_creation:
+        write_1h = raw.cache_creation.ephemeral_1h_input_tokens or 0
+        write_5m = raw.cache_creation.ephemeral_5m_input_tokens or 0
+    # Cache writes that name no tier are counted as five-minute writes.
+    write_5m = max(write_5m, (raw.cache_creation_input_tokens or 0) - write_1h)
+    read = raw.cache_read_input_tokens or 0
+    tokens = Tokens(read, write_5m, write_1h, raw.input_tokens or 0, raw.output_tokens or 0)
+    searches = 0
+    if raw.server_tool_use:
+        searches = raw.server_tool_use.web_search_requests or 0
     region = "us" if whole.inference_geo == "us" else provider
-    return Usage(recurring(model[:200]), counts, whole.speed == "fast", region, searches)
+    return Usage(recurring(model[:200]), tokens, whole.speed == "fast", region, searches)
 
 
 def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], Usage]:
-    """Every pass that was billed, and the last one of the conversation's own model."""
+    """Return the usage of every billed pass of a response, and of the last pass by the conversation's own model."""
     if raw.output_tokens == raw.input_tokens == raw.cache_read_input_tokens == raw.cache_creation_input_tokens == 0:
-        # The client zeroes these four in a copy of a row, but leaves the nested counts as they were.
+        # In a copy of a row, the client zeroes the four top-level token counts but not the nested ones.
         return (), usage(RawUsage(), model, raw, provider)
     passes = raw.iterations
     if not passes or len(passes) == 1:
         only = usage(raw, model, raw, provider)
-        return (only,) if only.tokens.context else (), only
-    # The top level sums some iterations and omits others, so it is neither the bill nor the context.
+        if not only.tokens.context:
+            return (), only
+        return (only,), only
+    # A response's top-level counts include only some of its passes, so each pass is counted separately.
     bill = [usage(each, each.model or model, raw, provider) for each in passes]
     own = [paid for paid, each in zip(bill, passes, strict=True) if each.type in ("message", "fallback_message")]
     searches = usage(raw, model).searches
     if searches and not any(paid.searches for paid in bill):
         bill.append(Usage(bill[-1].model, Tokens(), searches=searches))
     return tuple(bill), (own or bill)[-1]
+
+
+def _text_of(message: RawMessage) -> Quotation | str:
+    content = message.content or ""
+    if not isinstance(content, str):
+        content = "\n".join([block.text for block in content if block.text])
+    text = content.strip()
+    if not text:
+        return ""
+    if len(text) > LONGEST_MESSAGE:
+        return quoted(text, LONGEST_MESSAGE)
+    return Quotation(text)
 
 
 def _synthetic(message: RawMessage, with_text: bool) -> Synthetic:
@@ -57,15 +76,18 @@ def response(
     if message is None:
         raise CorruptRow
     if message.model == "<synthetic>" or row.is_api_error_message:
-        if aside or not row.is_api_error_message:
-            return None if aside else _synthetic(message, with_text)
+        if aside:
+            return None
+        if not row.is_api_error_message:
+            return _synthetic(message, with_text)
         return Signal("hit-limit" if row.error in _LIMIT_ERRORS else "gave-up")
     key = message.id or name(row.request_id) or row.uuid
     if not (key and message.model):
         raise CorruptRow
     provider = _PROVIDERS.get(key[:9], "")
     bill, final = _bill(message.usage or RawUsage(), message.model, provider)
-    if not key.startswith("msg_"):  # a gateway's own id, which may be the same for every response
+    if not key.startswith("msg_"):
+        # A gateway may give every response the same id, so token counts are added to tell responses apart.
         key = f"{key}:{final.tokens.context}:{final.tokens.read}"
     if aside:
         if row.copy_of and not bill:
@@ -73,23 +95,29 @@ def response(
         return Response(key, bill, final, aside=True, inherited=bool(row.forked_from))
     blocks = message.content if isinstance(message.content, list) else ()
     searches = sum([block.name == "WebSearch" for block in blocks])
-    content = (message.content or "") if with_text else ""
-    if isinstance(content, str):
-        said, calls = content.strip(), []
-    else:
-        said = "\n".join([block.text for block in content if block.text]).strip()
-        calls = [tools.call(block) for block in content if block.type == "tool_use"]
-    asked = row.prompt_cache_requested
+    text: Quotation | str = ""
+    calls = []
+    if with_text:
+        text = _text_of(message)
+        calls = [tools.call(block) for block in blocks if block.type == "tool_use"]
+    ttl_asked = None
+    if row.prompt_cache_requested == "1h":
+        ttl_asked = ONE_HOUR
+    elif row.prompt_cache_requested == "5m":
+        ttl_asked = FIVE_MINUTES
+    miss_reason = ""
+    if message.diagnostics:
+        miss_reason = name(dig(message.diagnostics, "cache_miss_reason", "type"), 60)
     return Response(
         key,
         bill,
         final,
         inherited=bool(row.forked_from),
         request=name(row.request_ref) if row.request_ref else "",
-        ttl_asked=ONE_HOUR if asked == "1h" else FIVE_MINUTES if asked == "5m" else None,
+        ttl_asked=ttl_asked,
         effort=name(row.effort, 20) if row.effort else "",
-        miss_reason=name(dig(message.diagnostics, "cache_miss_reason", "type"), 60) if message.diagnostics else "",
-        text=quoted(said, LONGEST_MESSAGE) if len(said) > LONGEST_MESSAGE else said and Quotation(said),
+        miss_reason=miss_reason,
+        text=text,
         calls=tuple(calls),
         goes_on="tool_use" in [block.type for block in blocks] or message.stop_reason == "tool_use",
         searches=searches,

@@ -12,7 +12,12 @@ READ_TYPES = frozenset(
     {"user", "assistant", "system", "attachment", "progress", "api-request", "api-request-route"}
     | {"ai-title", "custom-title", "summary", "pr-link", "continued-in", "cost-state", "queue-operation"}
 )
-_BULK = (b'{"type":"api-request-blob"', b'{"type":"api-request-shape"', b'{"type":"file-history-', b'{"type":"call-')
+_SKIPPED_ROW_STARTS = (
+    b'{"type":"api-request-blob"',
+    b'{"type":"api-request-shape"',
+    b'{"type":"file-history-',
+    b'{"type":"call-',
+)
 
 
 class CacheCreation(Struct, gc=False):
@@ -34,8 +39,8 @@ class RawUsage(Struct, gc=False):
     speed: str | None = None
     inference_geo: str | None = None
     iterations: "list[RawUsage] | None" = None
-    type: str | None = None  # of an iteration
-    model: str | None = None  # of an iteration
+    type: str | None = None  # Only an entry in `iterations` has a type.
+    model: str | None = None  # Only an entry in `iterations` names a model.
 
 
 class Part(Struct, gc=False):
@@ -79,7 +84,7 @@ class Attachment(Struct, gc=False):
     skills: Any = None
     identity: Any = None
     origin: Any = None
-    content: Raw = Raw(b"null")  # a whole file in some kinds, so it is decoded only where it is needed
+    content: Raw = Raw(b"null")  # An attachment's content can be a whole file, so it is decoded only when needed.
     held_content: Any = field(default=None, name="heldContent")
     plugin: Any = None
     command_mode: Any = field(default=None, name="commandMode")
@@ -103,12 +108,12 @@ class CompactMetadata(Struct, rename="camel", gc=False):
 
 
 class Row(Struct, rename="camel", gc=False):
-    """Fields that only refine the picture are `Any`, so that a new shape there does not cost us the row."""
+    """One transcript row. Fields that we can do without are `Any`, so that a new shape there does not lose the row."""
 
     type: str
     subtype: Any = None
     uuid: str | None = None
-    parent_uuid: str | None = ""  # "" where the field is absent; None marks a root
+    parent_uuid: str | None = ""  # The parent is an empty string when the field is absent, and None for a root.
     timestamp: str | None = None
     is_sidechain: Any = None
     message: RawMessage | None = None
@@ -156,7 +161,8 @@ class _Kind(Struct):
     type: str
 
 
-_decode_row = msgspec.json.Decoder(Row, strict=False).decode  # a gateway may spell a count 3.0 or "3"
+# Decoding is lax, because a gateway may write a count as 3.0 or "3".
+_decode_row = msgspec.json.Decoder(Row, strict=False).decode
 _decode_kind = msgspec.json.Decoder(_Kind).decode
 
 
@@ -166,7 +172,7 @@ class CorruptRow(Exception):
 
 def decode(line: bytes) -> Row | None:
     """The row on this line, or None for one that we have no use for."""
-    if line.startswith(_BULK) and line.endswith(b"}\n"):
+    if line.startswith(_SKIPPED_ROW_STARTS) and line.endswith(b"}\n"):
         return None
     try:
         try:
@@ -179,7 +185,7 @@ def decode(line: bytes) -> Row | None:
 
 
 def value_of(raw: Raw) -> object:
-    """A field that was left undecoded. Raises CorruptRow."""
+    """Decode a field that was left as raw JSON. Raises CorruptRow."""
     try:
         try:
             return msgspec.json.decode(raw)
@@ -190,6 +196,6 @@ def value_of(raw: Raw) -> object:
 
 
 def well_formed(data: bytes) -> bytes:
-    """The same JSON without a BOM, bad bytes or lone surrogates. The client writes the last; msgspec refuses all."""
+    """Rewrite JSON without the things that msgspec refuses: a BOM, invalid UTF-8 and lone surrogates."""
     value = json.loads(data.decode("utf-8-sig", "replace"))
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")

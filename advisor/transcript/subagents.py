@@ -1,4 +1,4 @@
-"""What type each subagent was. Clients have recorded that in several places, and only the report asks."""
+"""Finds each subagent's type, for the report. Different client releases record the type in different places."""
 
 import contextlib
 from collections.abc import Iterator
@@ -21,46 +21,67 @@ def agent_id(file: Path) -> str:
 
 
 def session_of(file: Path) -> str:
-    """For the files that old clients kept beside all their sessions."""
-    return name(dig(next(_rows(file, b'"sessionId"'), None), "sessionId"))
+    """The id of the session that a subagent's file belongs to. Old clients kept all such files in one folder."""
+    return name(_first_value(file, "sessionId"))
 
 
 def folder_of(file: Path) -> str:
-    """Where it ran."""
-    return name(dig(next(_rows(file, b'"cwd"'), None), "cwd"))
+    """The working folder in which a subagent ran."""
+    return name(_first_value(file, "cwd"))
 
 
 def type_in_file(file: Path) -> str | None:
-    if built_in := next((kind for start, kind in _BUILT_IN.items() if agent_id(file).startswith(start)), None):
-        return built_in
+    for start, kind in _BUILT_IN.items():
+        if agent_id(file).startswith(start):
+            return kind
     with contextlib.suppress(OSError, ValueError, RecursionError):
         facts = msgspec.json.decode(file.with_suffix(".meta.json").read_text(encoding="utf-8-sig"))
-        if kind := caption(dig(facts, "agentType"), 100):
+        kind = caption(dig(facts, "agentType"), 100)
+        if kind:
             return kind
-    return caption(dig(next(_rows(file, b'"attributionAgent"'), None), "attributionAgent"), 100) or None
+    return caption(_first_value(file, "attributionAgent"), 100) or None
 
 
 def types_in_parent(transcript: Path) -> dict[str, str]:
-    """By agent id, and by the id of each response that is nested in the parent's own rows."""
-    by_call: dict[str, str] = {}
-    by_agent: dict[str, str] = {}
-    agent_of: dict[str, str] = {}  # by response
+    """The subagent types that a main transcript records, keyed by agent id and by the id of each nested response."""
+    type_by_call: dict[str, str] = {}
+    type_by_agent: dict[str, str] = {}
+    agent_by_response: dict[str, str] = {}
     for row in _rows(transcript, b'"agentId"', b'"subagent_type"'):
         calls = [name(row.get("parentToolUseID"))]
         for block in items(dig(row, "message", "content")):
             calls.append(name(dig(block, "tool_use_id")))
-            if kind := caption(dig(block, "input", "subagent_type"), 100):
-                by_call[name(dig(block, "id"))] = kind
-        if agent := name(dig(row, "data", "agentId") or dig(row, "toolUseResult", "agentId")):
-            agent_of[name(dig(row, "data", "message", "message", "id"))] = agent
-            asked = next((by_call[call] for call in calls if call and call in by_call), "")
-            if kind := caption(dig(row, "toolUseResult", "agentType"), 100) or asked:
-                by_agent[agent] = kind
-    return by_agent | {response: by_agent[agent] for response, agent in agent_of.items() if agent in by_agent}
+            kind = caption(dig(block, "input", "subagent_type"), 100)
+            if kind:
+                type_by_call[name(dig(block, "id"))] = kind
+        agent = name(dig(row, "data", "agentId") or dig(row, "toolUseResult", "agentId"))
+        if not agent:
+            continue
+        response = name(dig(row, "data", "message", "message", "id"))
+        agent_by_response[response] = agent
+        reported = caption(dig(row, "toolUseResult", "agentType"), 100)
+        requested = [type_by_call[call] for call in calls if call and call in type_by_call]
+        if reported:
+            type_by_agent[agent] = reported
+        elif requested:
+            type_by_agent[agent] = requested[0]
+
+    types = dict(type_by_agent)
+    for response, agent in agent_by_response.items():
+        if agent in type_by_agent:
+            types[response] = type_by_agent[agent]
+    return types
+
+
+def _first_value(file: Path, field: str) -> object:
+    """The value of a field in the first row that mentions the field."""
+    for row in _rows(file, f'"{field}"'.encode()):
+        return row.get(field)
+    return None
 
 
 def _rows(file: Path, *marks: bytes) -> Iterator[dict[str, Any]]:
-    """Only lines with one of the marks are decoded. The file's reader reports what is wrong with it."""
+    """Yield the rows whose lines contain one of the marks. Errors are ignored, as the session's reader reports them."""
     with contextlib.suppress(OSError), file.open("rb", buffering=_BUFFER) as lines:
         while line := lines.readline(MAX_LINE_BYTES):
             if any(map(line.__contains__, marks)):

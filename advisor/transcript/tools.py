@@ -1,4 +1,4 @@
-"""Tool calls and their results, in terms of what they do."""
+"""Parses tool calls and their results into what each tool did."""
 
 import re
 import zlib
@@ -9,7 +9,7 @@ from advisor.transcript.events import LONGEST_MESSAGE, CallKind, Launch, Task, T
 from advisor.transcript.fields import caption, dig, items, name, number, quoted
 from advisor.transcript.rows import Part, RawBlock, value_of
 
-# What each tool does, and the argument that names its target.
+# Each tool has a kind, and an argument that names the tool's target.
 _TOOLS: dict[str, tuple[CallKind, str]] = {
     "Read": ("read", "file_path"),
     "Grep": ("search", "pattern"),
@@ -47,7 +47,7 @@ _REFUSALS = ("The user doesn't want to", "Permission ", "Tool permission", "[Req
 _BEFORE_REASON = r"[^\n]{0,400}\buser\b[^\n]{0,100}:\n"
 _AFTER_REASON = "\n\nNote: The user"
 _QUESTION_FIELD = re.compile(rb'"(?:questions|answers)"')
-_FIRST_FIELDS = 300  # bytes of a result's details
+_FIRST_FIELDS = 300  # Only this many bytes at the start of a result's details are searched for questions.
 _CHANGING_TOOL = (
     r"(?i)mcp__.*[_-](?:create|update|delete|remove|add|save|send|post|merge|push|deploy|publish|apply|close|write)"
     r"(?:[_-]|$|(?-i:[A-Z]))"
@@ -61,13 +61,14 @@ _JOB_FIELDS = ("backgroundTaskId", "agentId", "taskId", "name", "id")
 _JOB_IN_TEXT = r"(?:\bID: |agentId: |agent_id: |\(task |^Scheduled [\w-]+ (?:task|job) )([\w-]+)"
 _COMMAND_CHARS = 3_000
 _INSTRUCTION_CHARS = 4_000
-WAKEUP = "wakeup"  # a session has at most one, and the client gives it no id
+WAKEUP = "wakeup"  # The client gives a wakeup no id. A session has at most one, so this constant serves as the id.
 
 
 def call(block: RawBlock) -> ToolCall:
     tool = name(block.name, 80)
     kind, key = _TOOLS.get(tool, ("other", ""))
-    call_id, chars = block.id or "", len(block.input)
+    call_id = block.id or ""
+    chars = len(block.input)
     if kind == "other":
         return ToolCall(call_id, kind, tool, chars, _outside_change(tool, block))
     decoded = value_of(block.input)
@@ -79,13 +80,17 @@ def call(block: RawBlock) -> ToolCall:
         part = (arguments.get("offset"), arguments.get("limit"), arguments.get("pages"))
         return ToolCall(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
     if kind == "edit":
-        old, new = arguments.get("old_string"), arguments.get("new_string")
-        change = (_fingerprint(old), _fingerprint(new)) if isinstance(old, str) and isinstance(new, str) else None
+        old = arguments.get("old_string")
+        new = arguments.get("new_string")
+        change = None
+        if isinstance(old, str) and isinstance(new, str):
+            change = (_fingerprint(old), _fingerprint(new))
         return ToolCall(call_id, kind, tool, chars, name(target), change=change)
     if kind == "plan":
         return ToolCall(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
-    said = arguments.get("prompt") or arguments.get("command") or arguments.get("message")
-    told = instructions(said) if kind != "search" else ""
+    told = ""
+    if kind != "search":
+        told = instructions(arguments.get("prompt") or arguments.get("command") or arguments.get("message"))
     return ToolCall(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
 
 
@@ -100,7 +105,7 @@ def _outside_change(tool: str, block: RawBlock) -> str:
 
 
 def _fingerprint(text: str) -> int:
-    """The same in every process, unlike `hash`, so that it can be stored."""
+    """Hash a text. Unlike `hash`, the result is the same in every process, so a checkpoint can store it."""
     return zlib.crc32(text.encode(errors="replace"))
 
 
@@ -119,7 +124,8 @@ def _tasks(kind: CallKind, arguments: dict[str, object]) -> tuple[Task, ...]:
 
 
 def result(block: RawBlock, details: Raw) -> ToolResult:
-    content, images = block.content, 0
+    content = block.content
+    images = 0
     if isinstance(content, list):
         images = sum(part.type in ("image", "document") for part in content)
         content = "\n".join([part.text for part in content if isinstance(part.text, str)])
@@ -134,7 +140,7 @@ def result(block: RawBlock, details: Raw) -> ToolResult:
 
 
 def loads_tools(block: RawBlock) -> bool:
-    """The text beside such a result is the client's."""
+    """Whether a tool result loads tool definitions. Any text beside such a result is the client's."""
     return isinstance(block.content, list) and any(part.type == "tool_reference" for part in block.content)
 
 
@@ -147,7 +153,8 @@ def _reason_for_refusing(output: str) -> str:
 
 def _answers(raw: Raw) -> str:
     """The user's answers to Claude's questions, each with any note that they added."""
-    if not _QUESTION_FIELD.search(raw, 0, _FIRST_FIELDS):  # Other tools' details are large, so they stay undecoded.
+    # Other tools' details can be large, so details are decoded only if they start like a question's.
+    if not _QUESTION_FIELD.search(raw, 0, _FIRST_FIELDS):
         return ""
     details = value_of(raw)
     answers = dig(details, "answers")
@@ -161,17 +168,20 @@ def _answers(raw: Raw) -> str:
         if isinstance(answer, list):
             answer = ", ".join(map(str, answer))
         lines.append(f'"{question}"="{answer}"')
-        if preview := dig(annotated, question, "preview"):
+        preview = dig(annotated, question, "preview")
+        if preview:
             lines.append(f"That option showed: {preview}")
-        if note := dig(annotated, question, "notes"):
+        note = dig(annotated, question, "notes")
+        if note:
             lines.append(f"The user added: {note}")
-    if response := dig(details, "response"):
+    response = dig(details, "response")
+    if response:
         lines.append(f"The user added: {response}")
     return quoted("\n".join(lines), LONGEST_MESSAGE)
 
 
 def answers_in_output(result: ToolResult) -> str:
-    """For a row that has no details. Whatever sentence is around them, answers have the form "question"="answer"."""
+    """Find the user's answers in a result that has no details. Each has the form "question"="answer"."""
     output = result.output
     if result.outcome != "ok" or '"="' not in output:
         return ""
@@ -181,19 +191,35 @@ def answers_in_output(result: ToolResult) -> str:
 def _launch(output: str, raw: Raw) -> Launch | None:
     if not output.startswith(_LAUNCHED):
         return None
-    details, named = value_of(raw), re.search(_JOB_IN_TEXT, output[:500])
+    details = value_of(raw)
     if output.startswith("Next wakeup"):
-        return Launch(WAKEUP, number(dig(details, "clampedDelaySeconds")))
-    job = next(filter(None, (name(dig(details, key), 100) for key in _JOB_FIELDS)), named[1] if named else "")
-    milliseconds = None if dig(details, "persistent") else number(dig(details, "timeoutMs"))
-    return Launch(job, milliseconds and milliseconds / 1000, output.startswith("Scheduled recurring")) if job else None
+        return Launch(WAKEUP, lasts=number(dig(details, "clampedDelaySeconds")))
+    job_id = _job_id(output, details)
+    if not job_id:
+        return None
+    lasts = None
+    milliseconds = number(dig(details, "timeoutMs"))
+    if milliseconds is not None and not dig(details, "persistent"):
+        lasts = milliseconds / 1000
+    return Launch(job_id, lasts, repeats=output.startswith("Scheduled recurring"))
+
+
+def _job_id(output: str, details: object) -> str:
+    for field in _JOB_FIELDS:
+        job_id = name(dig(details, field), 100)
+        if job_id:
+            return job_id
+    in_text = re.search(_JOB_IN_TEXT, output[:500])
+    return in_text[1] if in_text else ""
 
 
 def approved_plan(call: ToolCall, result: ToolResult) -> str:
-    """The result has the plan as the user may have edited it."""
-    return quoted(result.output.partition("## Approved Plan")[2].partition("\n")[2], LONGEST_MESSAGE) or call.target
+    """The plan that the user approved. The result's copy is preferred, since the user may have edited the plan."""
+    from_heading = result.output.partition("## Approved Plan")[2]
+    plan = from_heading.partition("\n")[2]
+    return quoted(plan, LONGEST_MESSAGE) or call.target
 
 
 def job_is_over(result: ToolResult) -> bool:
-    """Of a tool that asks after a background job."""
+    """Whether the result of polling a background job says that the job has ended."""
     return re.search(r"<status>(?:completed|failed|killed|stopped)</status>", result.output[:1_000]) is not None

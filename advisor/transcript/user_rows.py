@@ -1,4 +1,4 @@
-"""User rows: prompts, tool results, commands, and text that only looks like the user's."""
+"""Parses user rows: prompts, tool results, commands, and text that only looks like the user's."""
 
 import re
 
@@ -23,14 +23,16 @@ from advisor.transcript.fields import name, quoted, tagged
 from advisor.transcript.rows import CorruptRow, RawBlock, Row
 from advisor.words import file_name
 
-# How a brief of ours begins, and how each of its parts does where several hooks carry it.
-BRIEF_HEADING, PART_HEADING = "# Handoff", "(Handoff brief, part "
+# A handoff brief begins with this heading.
+BRIEF_HEADING = "# Handoff"
+# When several hooks carry one brief, each part of the brief begins with this text.
+PART_HEADING = "(Handoff brief, part "
 
 _MODEL = r"claude-[a-z]+(?:-\d+)+|(opus|sonnet|haiku|fable|mythos) (\d+)(?:\.(\d+))?\b"
 _EFFORT = r"\b(low|medium|high|xhigh|max|auto)\b"
 _SKILL = "Base directory for this skill: "
 _INTERRUPTION = r"\[Request interrupted by user[^\]\n]*\]?\s*"
-# The client's own orders to the model, which follow the summary.
+# After a compaction's summary, the client adds instructions for the model that begin like these.
 _AFTER_SUMMARY = (
     "\nIf you need specific details from before compaction",
     "\nPlease continue the conversation from where",
@@ -83,7 +85,8 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
     text = speakers.typed(texts, row.origin, at_the_keyboard=row.prompt_source == "typed")
     if not text and any(map(speakers.is_notice, texts)):
         return Notice(len(whole), speakers.ended_jobs(whole))
-    if text.startswith("<command-message>"):  # a skill, which reaches the model like any prompt
+    if text.startswith("<command-message>"):
+        # A command message invokes a skill, which reaches the model like any prompt.
         text = f"{tagged(text, 'command-name')} {tagged(text, 'command-args')}"
     elif whole.startswith(("<command-name>", "<local-command-stdout>")):
         return command_event(whole)
@@ -93,18 +96,20 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
         text = text[interruption.end() :]
         if not text:
             return Signal("interrupted")
-    elif compact := re.match(r"/compact(?:\s+|$)", text):  # The client logs it as typed, but it starts no turn.
+    elif compact := re.match(r"/compact(?:\s+|$)", text):
+        # The client logs /compact as a typed prompt, but the command starts no turn.
         return SlashCommand("compact", quoted(text[compact.end() :], LONGEST_MESSAGE))
     elif not (text or has_image) or text.startswith("Operation stopped by hook"):
         return Injected("other", len(whole))
-    if not with_text:  # masking is slow
+    if not with_text:  # Masking secrets is slow, so the text is skipped when nobody needs it.
         return Prompt("", len(whole))
     return Prompt(quoted(text, LONGEST_MESSAGE) or "[Image]", len(whole))
 
 
 def _not_typed(row: Row, text: str) -> Event:
     if text.startswith(_SKILL):
-        return Injected("skill", len(text), (file_name(name(text[len(_SKILL) :].partition("\n")[0])),))
+        folder = text.removeprefix(_SKILL).partition("\n")[0]
+        return Injected("skill", len(text), names=(file_name(name(folder)),))
     if row.is_meta and not (speakers.is_machine(row.origin) or row.prompt_source):
         return Injected("other", len(text))
     return Notice(len(text), speakers.ended_jobs(text))
@@ -116,8 +121,9 @@ def is_brief(text: str) -> bool:
 
 def _without_orders(summary: str) -> str:
     for opening in _AFTER_SUMMARY:
-        if (at := summary.find(opening, max(0, len(summary) - 1_500))) >= 0:
-            summary = summary[:at]
+        start = summary.find(opening, max(0, len(summary) - 1_500))
+        if start >= 0:
+            summary = summary[:start]
     return summary
 
 
@@ -127,13 +133,17 @@ def command_event(text: str) -> Event | None:
         return SlashCommand(command, quoted(tagged(text, "command-args"), LONGEST_MESSAGE))
     output = name(tagged(text, "local-command-stdout")).lower()
     effort = re.search(rf"{_EFFORT}\W{{0,2}} effort|effort(?: level)?(?: set)? to \W?{_EFFORT}", output)
-    level = effort and (effort[1] or effort[2]).replace("auto", UNCLEAR)
+    level = None
+    if effort:
+        level = (effort[1] or effort[2]).replace("auto", UNCLEAR)
     if output.startswith(("set model to", "kept model as")):
         return ModelChoice(_model_in(output), level)
     if output.startswith(("set effort", "effort")) and level:
         return ModelChoice(effort=level)
-    if speed := re.match(r"\W*fast mode (on|off)\b", output):
-        return ModelChoice(_model_in(output) if "model set to" in output else None, fast=speed[1] == "on")
+    speed = re.match(r"\W*fast mode (on|off)\b", output)
+    if speed:
+        model = _model_in(output) if "model set to" in output else None
+        return ModelChoice(model, fast=speed[1] == "on")
     return None
 
 
@@ -141,5 +151,11 @@ def _model_in(output: str) -> str:
     found = re.search(_MODEL, output)
     if found is None:
         return UNCLEAR
-    model = "-".join(filter(None, ("claude", *found.groups()))) if found[1] else found[0]
-    return f"{model}[1m]" if "1m" in output else model
+    model = found[0]
+    if found[1]:
+        # A display name such as "opus 4.5" becomes the model id "claude-opus-4-5".
+        parts = [part for part in found.groups() if part]
+        model = "-".join(["claude", *parts])
+    if "1m" in output:
+        return f"{model}[1m]"
+    return model
