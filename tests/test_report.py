@@ -8,7 +8,7 @@ import pytest
 
 from advisor import locations
 from advisor.baseline.price_table import PriceTable
-from advisor.report import causes, reading
+from advisor.report import cache_loss_causes, read_sessions
 from advisor.report.incidents import Restart
 from advisor.session import cache_misses, records
 from advisor.transcript.tail import Tail
@@ -114,8 +114,8 @@ def test_workers_give_the_same_report(new_session, command, monkeypatch):
     for name in "abc":
         busy_day(new_session(name))
     alone = command("report", "--json").json
-    monkeypatch.setattr(reading, "_WORTH_A_POOL", 0)
-    monkeypatch.setattr(reading, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(read_sessions, "_POOL_MIN_BYTES", 0)
+    monkeypatch.setattr(read_sessions, "_BATCH_BYTES", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     shutil.rmtree(locations.state_folder(), ignore_errors=True)
     assert command("report", "--json").json == alone
@@ -155,7 +155,7 @@ def test_each_cause_has_its_total_and_its_remedy(writer, command):
 
 def test_every_cause_that_the_meter_names_is_explained():
     named = {*cache_misses._BY_STRENGTH, *cache_misses._API_REASONS.values(), records.EXPIRED} - records.EXPECTED_CAUSES
-    found = causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
+    found = cache_loss_causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
     assert len({each.remedy for each in found}) == len(named) + 1
 
 

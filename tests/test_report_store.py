@@ -8,7 +8,7 @@ import pytest
 
 from advisor import locations
 from advisor.client import settings
-from advisor.report import reading
+from advisor.report import read_sessions
 from advisor.session import checkpoint_version
 from advisor.usage import Tokens
 from tests.support import busy_day, configure, grow, iso, write_json
@@ -17,8 +17,8 @@ from tests.support import busy_day, configure, grow, iso, write_json
 @pytest.fixture
 def read(monkeypatch):
     """The names of the transcripts that were read."""
-    names, digest = [], reading.digest
-    monkeypatch.setattr(reading, "digest", lambda path, *more: names.append(path.stem) or digest(path, *more))
+    names, digest = [], read_sessions.digest
+    monkeypatch.setattr(read_sessions, "digest", lambda path, *more: names.append(path.stem) or digest(path, *more))
     return names
 
 
@@ -84,7 +84,7 @@ def test_an_unchanged_report_is_not_even_added_up_again(first, command, monkeypa
         shutil.rmtree(locations.state_folder())
         fresh = command("report", form).out
         with monkeypatch.context() as patch:
-            patch.setattr(reading, "build", None)
+            patch.setattr(read_sessions, "build", None)
             assert command("report", form).out == fresh
 
 

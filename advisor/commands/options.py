@@ -27,7 +27,11 @@ def add_transcript(parser: argparse.ArgumentParser) -> None:
 
 
 def transcript(root: Path, name: str | None) -> Path:
-    if path := find_session.named(root, name) if name else find_session.of_folder(root, Path.cwd()):
+    """The transcript that the user named, or else this folder's, or else the latest one from any folder."""
+    if name:
+        return find_session.named(root, name)
+    path = find_session.of_folder(root, Path.cwd())
+    if path:
         return path
     path = find_session.elsewhere(root, Path.cwd())
     if path is None:
@@ -50,7 +54,15 @@ def add_assumptions(parser: argparse.ArgumentParser) -> None:
 
 def setup(root: Path, autocompact: str | None = None) -> Setup:
     loaded = config.load(root)
-    return replace(loaded, config=replace(loaded.config, autocompact=autocompact)) if autocompact else loaded
+    if not autocompact:
+        return loaded
+    return replace(loaded, config=replace(loaded.config, autocompact=autocompact))
+
+
+def away_until(away_minutes: float | None, now: float) -> float | None:
+    if away_minutes is None:
+        return None
+    return now + 60 * away_minutes
 
 
 def add_consent(parser: argparse.ArgumentParser) -> None:
@@ -66,8 +78,11 @@ def model(setup: Setup, agreed: bool) -> ModelCaller:
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
+    """Makes an argument type that accepts the whole numbers from `least` to `most`."""
+
     def parse(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
+        is_number = text.isascii() and text.isdigit() and len(text) < 10
+        if not is_number or not least <= int(text) <= most:
             raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
         return int(text)
 
@@ -85,7 +100,7 @@ def minutes(text: str) -> float:
 
 
 def moment(text: str) -> float:
-    """A time with no zone is UTC, as in transcripts."""
+    """Parses an ISO time. A time with no zone is taken as UTC, as in transcripts."""
     value = fields.moment(text.strip())
     if value is None:
         raise argparse.ArgumentTypeError("give an ISO time, such as 2026-12-25T16:41:08Z")
@@ -103,12 +118,13 @@ def print_json(fields: dict[str, object]) -> None:
 
 
 def warn(*messages: str | None) -> None:
-    for message in filter(None, messages):
-        print(message, file=sys.stderr)
+    for message in messages:
+        if message:
+            print(message, file=sys.stderr)
 
 
 def confirm(question: str) -> bool:
-    """Asks on standard error, which leaves standard output to the result. No answer means no."""
+    """Asks a yes-or-no question on standard error, so that standard output holds only the result. The default is no."""
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not answer:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from advisor import config
 from advisor.commands import options
-from advisor.report import build, reading, sources, text
+from advisor.report import as_json_or_csv, as_text, build, find_transcripts, read_sessions
 from advisor.report.digest import digest, without_inherited
 
-_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,37 +27,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     setup = config.load(arguments.root)
-    unlisted: list[str] = []
-    found = sources.find(arguments.root, arguments.folder, unlisted)
+    search_problems: list[str] = []
+    found = find_transcripts.find(arguments.root, arguments.folder, search_problems)
     if isinstance(found, Path):
         setup = setup.for_transcript(found)
-        report = build.build([without_inherited(digest(found, setup.price_table))], setup.price_table, arguments.since)
+        session = without_inherited(digest(found, setup.price_table))
+        report = build.build([session], setup.price_table, arguments.since)
     else:
-        report = reading.report(found, unlisted, setup.price_table, arguments.since, show_progress=sys.stderr.isatty())
+        report = read_sessions.report(
+            found, search_problems, setup.price_table, arguments.since, show_progress=sys.stderr.isatty()
+        )
     if setup.problem:
         report.problems.insert(0, setup.problem)
     if arguments.json:
-        options.print_json(build.as_json(report))
+        options.print_json(as_json_or_csv.as_json(report))
     elif arguments.csv:
-        build.write_csv(report, sys.stdout)
+        as_json_or_csv.write_csv(report, sys.stdout)
         options.warn(*report.problems)
     else:
-        print(text.render(report, arguments.all))
+        print(as_text.render(report, arguments.all))
     return 0
 
 
 def _since(given: str) -> float:
-    """Dates, and times with no zone, are local, like the report's days."""
+    """Parses --since. A date, or a time with no zone, is in local time, as the report's days are."""
     word = given.strip().lower()
-    if word in ("today", "yesterday"):
-        return datetime.combine(date.today() - timedelta(days=word == "yesterday"), time()).timestamp()
+    if word == "today":
+        return _midnight(date.today())
+    if word == "yesterday":
+        return _midnight(date.today() - timedelta(days=1))
+    age = re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word)
+    day = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word)
     try:
-        if ago := re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word):
-            return (datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).timestamp()
-        if day := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word):
-            return datetime(int(day[1]), int(day[2]), int(day[3])).timestamp()
+        if age:
+            count, unit = age.groups()
+            return (datetime.now(UTC) - int(count) * _UNITS[unit]).timestamp()
+        if day:
+            return _midnight(date(int(day[1]), int(day[2]), int(day[3])))
         return datetime.fromisoformat(word.upper()).timestamp()
     except (ValueError, OverflowError, OSError):
-        raise argparse.ArgumentTypeError(
-            "give a date with the year first (2026-12-01), today, or an age (7d)"
-        ) from None
+        message = "give a date with the year first (2026-12-01), today, or an age (7d)"
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, time()).timestamp()

@@ -8,6 +8,10 @@ from advisor.advice import phrases
 from advisor.client import running_sessions
 from advisor.commands import options, status_json
 from advisor.live.board import Board, BoardEntry
+from advisor.report import text_table
+
+_HEADINGS = ("id", "at risk", "cache", "context", "move", "state", "session")
+_ALIGNMENTS = "<><><<<"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,33 +20,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, setup, now = arguments.root, config.load(arguments.root), time.time()
+    root = arguments.root
+    setup = config.load(root)
+    now = time.time()
     board = Board(root, setup)
-    for _ in board.sweep(
-        running_sessions.running(root), now, None if arguments.away is None else now + 60 * arguments.away
-    ):
-        pass
-    rows, problems = board.rows(), [*filter(None, [setup.problem]), *board.problems]
+    for _ in board.sweep(running_sessions.running(root), now, options.away_until(arguments.away, now)):
+        pass  # The board reads the sessions step by step, and this command waits for all the steps.
+    entries = board.rows()
+    problems = list(board.problems)
+    if setup.problem:
+        problems.insert(0, setup.problem)
+
     if arguments.json:
-        options.print_json({"sessions": [_json(row) for row in rows], "problems": problems})
+        options.print_json({"sessions": [_json(entry) for entry in entries], "problems": problems})
         return 0
-    if rows:
-        print(f"{'id':<10}{'at risk':>8}  {'cache':<16}{'context':>7}  {'move':<13}{'state':<18}session")
-    print("\n".join(_text(row, now) for row in rows) or f"No session with a transcript is running under {root}.")
+    if entries:
+        rows = [_cells(entry, now) for entry in entries]
+        print("\n".join(text_table.lines([_HEADINGS, *rows], _ALIGNMENTS)))
+    else:
+        print(f"No session with a transcript is running under {root}.")
     options.warn(*problems)
     return 0
 
 
-def _json(row: BoardEntry) -> dict[str, object]:
-    own = {"busy": row.busy, "at_risk_usd": words.dollars(row.at_risk_usd), "partial": False}
-    return status_json.essentials(row.advice) | own
+def _json(entry: BoardEntry) -> dict[str, object]:
+    own = {"busy": entry.busy, "at_risk_usd": words.dollars(entry.at_risk_usd), "partial": False}
+    return status_json.essentials(entry.advice) | own
 
 
-def _text(row: BoardEntry, now: float) -> str:
-    session, inputs = row.advice.session, row.advice.inputs
-    risk = words.usd(row.at_risk_usd) if inputs.cache.is_warm else "-"
-    name = words.clip(session.name, 40) + (f" ({words.clip(session.branch, 24)})" if session.branch else "")
-    cache, context = phrases.cache(inputs, now), phrases.context(inputs)
-    chosen = row.advice.recommendation
+def _cells(entry: BoardEntry, now: float) -> tuple[str, ...]:
+    session = entry.advice.session
+    inputs = entry.advice.inputs
+    chosen = entry.advice.recommendation
+    short_id = words.one_line(session.id[:8])
+    risk = words.usd(entry.at_risk_usd) if inputs.cache.is_warm else "-"
     move = "switch back" if chosen.undo else chosen.move.name
-    return f"{words.one_line(session.id[:8]):<10}{risk:>8}  {cache:<16}{context:>7}  {move:<13}{row.state:<18}{name}"
+    name = words.clip(session.name, 40)
+    if session.branch:
+        name += f" ({words.clip(session.branch, 24)})"
+    return short_id, risk, phrases.cache(inputs, now), phrases.context(inputs), move, entry.state, name

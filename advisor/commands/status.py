@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     setup = options.setup(arguments.root, arguments.autocompact).for_transcript(path)
     read = reader.read(path, setup.price_table, arguments.now)
     now = arguments.now or time.time()
-    away_until = None if arguments.away is None else now + 60 * arguments.away
+    away_until = options.away_until(arguments.away, now)
     advice = advice_for(read, now, setup, remaining=arguments.remaining, away_until=away_until)
     if arguments.json:
         options.print_json(status_json.status(advice))

@@ -1,4 +1,4 @@
-"""`status` for people."""
+"""Writes the output of `status` as text for people to read."""
 
 import textwrap
 
@@ -8,61 +8,94 @@ from advisor.advice.advice import Advice
 from advisor.baseline.price_table import display_name
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
+from advisor.report import text_table
 
 _WIDTH = 80
+_HEADINGS = ("  move", "cost now", "range", "saves", "context", "repaid in")
+_ALIGNMENTS = "<>>>>>"
 
 
 def render(advice: Advice) -> str:
-    inputs, session, command = advice.inputs, advice.session, advice.recommendation.command
-    head = (session.name, session.branch, display_name(inputs.reading.model), phrases.spend(advice))
-    running = words.some([job.label for job in advice.facts.running])
-    plan = " ".join([f"{phrases.plan_limits(advice)}.", *phrases.plan_outlook(advice)])
+    rows = [_cells(advice, move) for move in MOVES]
     blocks = [
-        [
-            " · ".join(filter(None, head)),
-            _wrapped(_cache(advice), "Cache    "),
-            _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
-            *([_wrapped(running, "Running  ")] if running else []),
-            *([_wrapped(plan, "Plan     ")] if advice.plan_limits else []),
-        ],
-        [
-            "> " + ", ".join(filter(None, phrases.headline(advice))),
-            _wrapped(advice.recommendation.reason, "  "),
-            *([f"  {command}"] if command else []),
-        ],
-        [
-            f"  {'move':<10}{'cost now':>10}{'range':>16}{'saves':>10}{'context':>8}{'repaid in':>15}",
-            *(_row(advice, move) for move in MOVES),
-        ],
+        _session(advice),
+        _recommendation(advice),
+        text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
         [_wrapped(f"{each.message} ({each.rule})", "* ") for each in phrases.shown_findings(advice)],
         [f"! {problem}" for problem in advice.problems],
-        [
-            f"Costs are estimates. {phrases.horizon(advice)}.",
-            phrases.ON_A_PLAN if advice.plan_use else words.API_EQUIVALENT,
-        ],
+        _footnotes(advice),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
+def _session(advice: Advice) -> list[str]:
+    inputs = advice.inputs
+    heading = (advice.session.name, advice.session.branch, display_name(inputs.reading.model), phrases.spend(advice))
+    lines = [
+        " · ".join(part for part in heading if part),
+        _wrapped(_cache(advice), "Cache    "),
+        _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
+    ]
+    running = words.some([job.label for job in advice.facts.running])
+    if running:
+        lines.append(_wrapped(running, "Running  "))
+    if advice.plan_limits:
+        plan = " ".join([f"{phrases.plan_limits(advice)}.", *phrases.plan_outlook(advice)])
+        lines.append(_wrapped(plan, "Plan     "))
+    return lines
+
+
+def _recommendation(advice: Advice) -> list[str]:
+    chosen = advice.recommendation
+    headline = ", ".join(part for part in phrases.headline(advice) if part)
+    lines = [f"> {headline}", _wrapped(chosen.reason, "  ")]
+    if chosen.command:
+        lines.append(f"  {chosen.command}")
+    return lines
+
+
+def _footnotes(advice: Advice) -> list[str]:
+    estimates = f"Costs are estimates. {phrases.horizon(advice)}."
+    if advice.plan_use:
+        return [estimates, phrases.ON_A_PLAN]
+    return [estimates, words.API_EQUIVALENT]
+
+
 def _cache(advice: Advice) -> str:
-    cache, extra = advice.inputs.cache, advice.prices.cold_extra
+    cache = advice.inputs.cache
     if not cache.is_warm or cache.expires_at is None:
         return f"{cache.state}: {cache.reason}"
     text = f"{cache.state}, {words.countdown(cache.expires_at - advice.inputs.now)} left of {words.lifetime(cache.ttl)}"
     if cache.doubt:
         text += f", but {cache.doubt}"
-    return text if extra is None else f"{text}; going cold adds {words.usd(extra)}"
+    if advice.prices.cold_extra is not None:
+        text += f"; going cold adds {words.usd(advice.prices.cold_extra)}"
+    return text
 
 
-def _row(advice: Advice, move: Move) -> str:
-    priced, name = advice.prices[move], f"{'>' if move is advice.recommendation.move else ' '} {move.name:<10}"
+def _cells(advice: Advice, move: Move) -> list[str]:
+    priced = advice.prices[move]
+    marker = ">" if move is advice.recommendation.move else " "
+    name = f"{marker} {move.name}"
     if priced.unavailable:
-        return f"{name} {priced.unavailable}"
-    spread = "" if priced.usd is None else "-".join(dict.fromkeys(map(words.usd, (priced.usd_low, priced.usd_high))))
-    return (
-        f"{name}{words.usd(priced.usd):>10}{spread:>16}{phrases.saving(advice, move):>10}"
-        f"{words.tokens(priced.context_after):>8}{phrases.break_even(advice, move):>15}"
-    ).rstrip()
+        return [name, priced.unavailable]
+    cost_range = ""
+    if priced.usd is not None:
+        cost_range = _range(priced.usd_low, priced.usd_high)
+    return [
+        name,
+        words.usd(priced.usd),
+        cost_range,
+        phrases.saving(advice, move),
+        words.tokens(priced.context_after),
+        phrases.break_even(advice, move),
+    ]
+
+
+def _range(low: float | None, high: float | None) -> str:
+    if words.usd(low) == words.usd(high):
+        return words.usd(low)
+    return f"{words.usd(low)}-{words.usd(high)}"
 
 
 def _wrapped(text: str, lead: str) -> str:

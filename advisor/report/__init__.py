@@ -1,1 +1,1 @@
-"""Where the money went, over any number of sessions."""
+"""The `report` command's figures: where the money went, over any number of sessions."""

@@ -1,4 +1,4 @@
-"""A session reduced to its figures."""
+"""Reads one session and reduces it to a `Digest`: the figures that the report needs, without the conversation."""
 
 from pathlib import Path
 
@@ -19,30 +19,34 @@ class Digest(Struct):
     project: str
     ended: float = 0
     charges: dict[str, Charge] = field(default_factory=dict)
-    subagent_types: dict[str, str] = field(default_factory=dict)  # by the charge's key, where known
+    subagent_types: dict[str, str] = field(default_factory=dict)  # The keys are the same as in `charges`.
     requests: list[Request] = field(default_factory=list)
     rebuilds: list[Rebuild] = field(default_factory=list)
     compactions: list[Compaction] = field(default_factory=list)
     unlogged: list[UnloggedRequest] = field(default_factory=list)
     learned: LearnedSizes = LearnedSizes()
     skipped_lines: int = 0
-    is_unread: bool = False  # it has no charges because they could not be read
+    is_unread: bool = False  # True if the session has no charges only because reading failed.
     problem: str | None = None
 
     @property
     def rebuilt(self) -> int:
-        """The context to expect after a compaction."""
+        """The size of the context, in tokens, to expect after a compaction."""
         return (self.learned.startup or priors.STARTUP) + priors.REBUILD
 
 
 def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None = None) -> Digest:
-    """Raises AdvisorError."""
+    """Reads a session's figures. Raises AdvisorError if the transcript cannot be read."""
     reader = Reader(path, price_table, purpose="figures", subagent_files=subagent_files)
     reader.load()
-    session, meter = reader.session, reader.session.meter
+    session = reader.session
+    meter = session.meter
     charges = session.ledger.charges
     types = _subagent_types(path, charges, reader.file_of)
-    is_logged = subagents.SUGGESTIONS in types.values()
+    unlogged = list(meter.unlogged)
+    if subagents.SUGGESTIONS in types.values():
+        # This client logs suggested prompts as subagents, so an estimate would count each suggestion twice.
+        unlogged = [each for each in unlogged if each.kind != "suggestion"]
     return Digest(
         session=words.one_line(session.id),
         project=session.home or subagents.folder_of(path) or words.one_line(path.parent.name),
@@ -52,7 +56,7 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
         requests=meter.requests,
         rebuilds=meter.misses.rebuilds,
         compactions=meter.compactions.all,
-        unlogged=[each for each in meter.unlogged if not (is_logged and each.kind == "suggestion")],
+        unlogged=unlogged,
         learned=meter.learner.learned,
         skipped_lines=reader.skipped_lines,
         is_unread=not charges and not reader.spend_is_known,
@@ -61,22 +65,39 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
 
 
 def left_out(problem: str) -> Digest:
-    return Digest("", "", is_unread=True, problem=words.one_line(problem, 500))
+    """An empty digest that stands for a transcript or folder that could not be read."""
+    return Digest(session="", project="", is_unread=True, problem=words.one_line(problem, 500))
 
 
-def without_inherited(alone: Digest) -> Digest:
-    """As in `status`, a branch is not charged for what its parent paid."""
-    branched = max((charge.at or 0 for charge in alone.charges.values() if charge.inherited), default=0)
-    alone.charges = {key: charge for key, charge in alone.charges.items() if not charge.inherited}
-    alone.unlogged = [each for each in alone.unlogged if each.at is None or each.at > branched]
-    return alone
+def without_inherited(branch: Digest) -> Digest:
+    """Removes the charges that a branched_at session copied from its parent session, as `status` does."""
+    branched_at = max((charge.at or 0 for charge in branch.charges.values() if charge.inherited), default=0)
+    branch.charges = {key: charge for key, charge in branch.charges.items() if not charge.inherited}
+    branch.unlogged = [each for each in branch.unlogged if each.at is None or each.at > branched_at]
+    return branch
 
 
 def _subagent_types(path: Path, charges: dict[str, Charge], file_of: dict[str, str]) -> dict[str, str]:
-    files = {key: file_of.get(key, str(path)) for key, charge in charges.items() if charge.source == "subagent"}
-    by_file = {name: subagents.type_in_file(Path(name)) for name in set(files.values()) if name != str(path)}
-    if path.name.startswith("agent-"):  # its session is gone
-        by_file[str(path)] = subagents.type_in_file(path)
-    in_parent = {} if all(map(by_file.get, files.values())) else subagents.types_in_parent(path)
-    by_file = {name: kind or in_parent.get(subagents.agent_id(Path(name))) for name, kind in by_file.items()}
-    return {key: kind for key, name in files.items() if (kind := by_file.get(name) or in_parent.get(key))}
+    """The type of subagent behind each charge, from the subagent's own file or else from the parent's transcript."""
+    main_file = str(path)
+    file_by_charge = {
+        key: file_of.get(key, main_file) for key, charge in charges.items() if charge.source == "subagent"
+    }
+    subagent_files = set(file_by_charge.values()) - {main_file}
+    if path.name.startswith("agent-"):  # A subagent's transcript is read alone when its parent session is gone.
+        subagent_files.add(main_file)
+    type_by_file = {name: subagents.type_in_file(Path(name)) for name in subagent_files}
+
+    in_parent = {}
+    if not all(type_by_file.get(name) for name in file_by_charge.values()):
+        in_parent = subagents.types_in_parent(path)
+    for name in subagent_files:
+        if not type_by_file[name]:
+            type_by_file[name] = in_parent.get(subagents.agent_id(Path(name)))
+
+    types = {}
+    for key, name in file_by_charge.items():
+        kind = type_by_file.get(name) or in_parent.get(key)
+        if kind:
+            types[key] = kind
+    return types

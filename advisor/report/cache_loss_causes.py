@@ -1,4 +1,4 @@
-"""Each cause of a lost cache: what it cost in all, what it means, and what to do about it."""
+"""Adds up what each cause of a lost prompt cache cost, and says what the cause means and how to avoid it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor.report.incidents import Restart
-from advisor.report.spend import sum_if_known
+from advisor.report.spend_totals import sum_if_known
 from advisor.session import cache_misses
 from advisor.session.records import EXPIRED
 
@@ -26,7 +26,7 @@ _MEANINGS = {
     "earlier messages changed": "Earlier messages were altered",
     _UNEXPLAINED: "No cause was recorded",
 }
-# These are worth saying over a history, but not as a finding in a live session.
+# The report adds remedies that are useful over many sessions, but not as a finding in one live session.
 _REMEDIES = cache_misses.REMEDIES | {
     EXPIRED: "Run /compact before a long break, or start afresh after one.",
     cache_misses.RESULTS_CLEARED: "Claude Code does this by itself. A smaller context makes each one cheaper.",
@@ -47,11 +47,11 @@ def meaning(cause: str) -> str:
 
 
 def dearest_first(restarts: Sequence[Restart]) -> list[Cause]:
-    costs: dict[str, list[float | None]] = defaultdict(list)
-    for each in restarts:
-        costs[each.cause].append(each.extra_usd)
-    found = [
-        Cause(cause, len(costs[cause]), sum_if_known(costs[cause]), _REMEDIES.get(cause, _REMEDIES[_UNEXPLAINED]))
-        for cause in costs
-    ]
-    return sorted(found, key=lambda each: -(each.extra_usd or 0))
+    costs_by_cause: dict[str, list[float | None]] = defaultdict(list)
+    for restart in restarts:
+        costs_by_cause[restart.cause].append(restart.extra_usd)
+    causes = []
+    for cause, costs in costs_by_cause.items():
+        remedy = _REMEDIES.get(cause, _REMEDIES[_UNEXPLAINED])
+        causes.append(Cause(cause, count=len(costs), extra_usd=sum_if_known(costs), remedy=remedy))
+    return sorted(causes, key=lambda each: -(each.extra_usd or 0))

@@ -1,0 +1,84 @@
+"""Writes the report as JSON or CSV. Both forms are public, and docs/json.md describes them."""
+
+import csv
+from typing import TextIO
+
+from msgspec import Struct
+from msgspec.structs import asdict, astuple
+
+from advisor import words
+from advisor.report.build import Report
+from advisor.report.spend_totals import CLASSES, Spend
+
+
+def as_json(report: Report) -> dict[str, object]:
+    return {
+        "since": words.iso(report.since),
+        "totals": _totals(report),
+        "by_model": _spend_by(report, "model"),
+        "by_project": _spend_by(report, "project"),
+        "by_day": _spend_by(report, "day"),
+        "by_subagent_type": [{"subagent_type": kind, **_figures(line)} for kind, line in report.subagents.items()],
+        "unlogged": {
+            "estimated_usd": words.dollars(report.unlogged_usd),
+            "by_kind": [_json_object(each) for each in report.unlogged],
+        },
+        "causes": [_json_object(each) for each in report.causes],
+        "restarts": [_json_object(each) for each in report.restarts],
+        "compactions": [_json_object(each) for each in report.compactions],
+        "tiers": [_json_object(each) for each in report.tiers],
+        "habits": [_json_object(each) for each in report.habits],
+        "skipped_lines": report.skipped_lines,
+        "problems": report.problems,
+    }
+
+
+def _totals(report: Report) -> dict[str, object]:
+    total = report.total
+    usd_by_class = None
+    caching_saved_usd = None
+    if total.priced:
+        usd_by_class = {name: words.dollars(usd) for name, usd in zip(CLASSES, total.usd_by_class, strict=True)}
+        caching_saved_usd = words.dollars(total.caching_saved_usd)
+    return {
+        "sessions": report.sessions,
+        **_figures(total),
+        "priced_usd": words.dollars(total.priced_usd),
+        "usd_by_class": usd_by_class,
+        "caching_saved_usd": caching_saved_usd,
+    }
+
+
+def _spend_by(report: Report, column: str) -> list[dict[str, object]]:
+    return [{column: key, **_figures(line)} for key, line in report.by(column).items()]
+
+
+def _figures(line: Spend) -> dict[str, object]:
+    return {"responses": line.responses, "tokens": asdict(line.tokens), "usd": words.dollars(line.usd)}
+
+
+def _json_object(record: Struct) -> dict[str, object]:
+    fields = asdict(record)
+    for name, value in fields.items():
+        if name == "at":
+            fields[name] = words.iso(value)
+        elif isinstance(value, float):
+            fields[name] = round(value, 6)
+    return fields
+
+
+def write_csv(report: Report, file: TextIO) -> None:
+    table = csv.writer(file, lineterminator="\n")
+    table.writerow(("day", "project", "model", "responses", *CLASSES, "usd"))
+    for line in report.lines:
+        project = _escape_formula(line.project)
+        model = _escape_formula(line.model)
+        cost = "" if line.usd is None else f"{line.usd:.6f}"
+        table.writerow((line.day, project, model, line.responses, *astuple(line.tokens), cost))
+
+
+def _escape_formula(cell: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    if cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
