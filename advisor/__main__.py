@@ -1,3 +1,5 @@
+"""Lets the program run as `python -m advisor`."""
+
 import sys
 
 from advisor.cli import start

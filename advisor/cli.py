@@ -28,20 +28,20 @@ def main() -> int:
 
 
 def start() -> int:
-    """A command makes many objects and no cycles, so collecting only slows it. The app turns collection on again."""
+    """Runs the program with the garbage collector off, which only slows a short command. The app turns it on again."""
     gc.disable()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # closed by whoever started us
+        if getattr(sys, name) is None:  # The process that started this program has closed the stream.
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     try:
         return main()
     finally:
         _drop_unwritable_output()
-        gc.freeze()  # or the interpreter looks through them all once more as it exits
+        gc.freeze()  # Freezing spares Python a slow, last garbage collection as it exits.
 
 
 def _drop_unwritable_output() -> None:
-    """Or the interpreter tries again as it exits, and ends with a traceback and status 120."""
+    """Discards output that cannot be written. Python would otherwise retry as it exits, and print a traceback."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,4 +1,4 @@
-"""The user's config.toml. docs/config.md describes each key."""
+"""Loads and checks the user's config.toml. docs/config.md describes each key."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,7 +77,7 @@ class PluginConfig(_Section, frozen=True):
 
 class Config(_Section, frozen=True):
     theme: Annotated[str, Meta(max_length=100)] | None = None
-    autocompact: int | str | None = None  # what Claude Code was started with as --autocompact
+    autocompact: int | str | None = None  # The value of --autocompact that Claude Code was started with.
     price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
     advice: AdviceConfig = field(default_factory=AdviceConfig)
     guard: GuardConfig = field(default_factory=GuardConfig)
@@ -93,10 +93,10 @@ class Setup(Struct, frozen=True):
 
     config: Config = field(default_factory=Config)
     price_table: PriceTable = field(default_factory=PriceTable)
-    problem: str | None = None  # names every key that was ignored
-    is_unreadable: bool = False  # the file cannot be parsed, and it may be the one that turns the guard off
-    away_problem: str | None = None  # the caps or the prices are in doubt, so no ping may be sent
-    root: Path = field(default_factory=locations.claude_root)  # the Claude folder whose settings are in the prices
+    problem: str | None = None  # A message that names every config key that was ignored.
+    is_unreadable: bool = False  # True if the config cannot be parsed, so we cannot tell whether the guard is wanted.
+    away_problem: str | None = None  # A mistake in the spending caps or prices, which stops all keep-warm pings.
+    root: Path = field(default_factory=locations.claude_root)  # The Claude folder whose settings gave the prices.
 
     def for_transcript(self, transcript: Path) -> "Setup":
         """A transcript is priced by the settings of the Claude folder that it lies in."""
@@ -115,7 +115,7 @@ _SECTIONS: dict[str, type[Struct]] = {
     "away": AwayConfig,
     "plugin": PluginConfig,
 }
-# These decide how much may be spent on pings. A cap in dollars is only as good as the prices.
+# These config keys decide how much may be spent on pings. Prices are among them, because the caps are in dollars.
 _SPENDING_KEYS = ("away", "prices", "price_multiplier")
 
 
@@ -125,7 +125,7 @@ class _Mistake(Struct, frozen=True):
 
 
 def load(root: Path) -> Setup:
-    """A bad key gets its default, and the other keys still apply. `problem` names the bad ones."""
+    """Loads the config. A bad key gets its default and is named in `Setup.problem`, and the other keys still apply."""
     path = locations.config_file()
     try:
         table = _read(path)
@@ -156,11 +156,11 @@ def rule_name(spelling: str) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    """Empty if there is no file. Raises AdvisorError if it cannot be parsed."""
+    """Parses the config file, which may be absent. Raises AdvisorError if the file cannot be parsed."""
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise ValueError("larger than 1 MB")
-        import tomllib  # Imported late, because most users have no file and the hook must start quickly.
+        import tomllib  # tomllib is imported late, because most users have no config and hooks must start quickly.
 
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
@@ -212,7 +212,7 @@ def _valid_prices(table: dict[str, Any], mistakes: list[_Mistake]) -> dict[str, 
             continue
         prices = _valid_values(given, ModelInfo, f"{name}.", mistakes)
         try:
-            PriceTable({model: prices})  # This fails if a new model lacks a price that it needs.
+            PriceTable({model: prices})  # Building a price table fails if a new model lacks a required price.
         except ValueError as error:
             mistakes.append(_Mistake(str(error), affects_spending=True))
             continue
@@ -223,7 +223,7 @@ def _valid_prices(table: dict[str, Any], mistakes: list[_Mistake]) -> dict[str, 
 
 def _may_mean_spending(key: str, value: object, section: type[Struct]) -> bool:
     """Whether an unknown key could be a misspelt or misplaced setting for pings or prices."""
-    from difflib import get_close_matches  # Imported late, because only a file with a mistake needs it.
+    from difflib import get_close_matches  # Only a config with a mistake needs this slow import.
 
     if isinstance(value, dict):
         meant = get_close_matches(key, [*_SECTIONS, "prices"], n=1)
@@ -237,7 +237,7 @@ def _may_mean_spending(key: str, value: object, section: type[Struct]) -> bool:
 
 
 def _plain_key(spelling: str) -> str:
-    """`Min-Saving-USD` can only mean `min_saving_usd`."""
+    """Accepts other spellings of a config key, such as `Min-Saving-USD` for `min_saving_usd`."""
     return spelling.lower().replace("-", "_")
 
 

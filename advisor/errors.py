@@ -2,11 +2,15 @@
 
 
 class AdvisorError(Exception):
-    """Something the user can fix. The message is one line and names the cause."""
+    """An error that the user can fix. The message is one line and names the cause."""
 
 
 def describe(error: Exception) -> str:
-    """One line for any error, with the file it concerns."""
+    """Describes any error in one line, with the name of the file concerned."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, AdvisorError) else f"{type(error).__name__}: {error}"
+        if error.filename:
+            return f"{error.filename}: {error.strerror}"
+        return error.strerror
+    if isinstance(error, AdvisorError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

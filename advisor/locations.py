@@ -14,23 +14,29 @@ def claude_root() -> Path:
 
 def config_file() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_CONFIG")
-    return Path(chosen) if chosen else platformdirs.user_config_path(APP, appauthor=False) / "config.toml"
+    if chosen:
+        return Path(chosen)
+    return platformdirs.user_config_path(APP, appauthor=False) / "config.toml"
 
 
 def state_folder() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_STATE")
-    return Path(chosen) if chosen else platformdirs.user_state_path(APP, appauthor=False)
+    if chosen:
+        return Path(chosen)
+    return platformdirs.user_state_path(APP, appauthor=False)
 
 
 def state_file(kind: str, name: str) -> Path:
-    """A file of ours for one session or project. `name` comes from outside, so it is never a path."""
+    """The path of our file for one session or project. `name` is untrusted, so only its letters and digits are kept."""
     safe = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name[-120:])
     return state_folder() / kind / f"{safe}.json"
 
 
 def program(name: str) -> str | None:
-    """Windows looks in the current folder first, and that is someone's repository."""
-    import shutil  # the hook has no use for it
+    """Finds a program on PATH, but not in the current folder, where Windows looks first and anything may lie."""
+    import shutil  # shutil is imported late, because hooks do not need it and must start quickly.
 
     found = shutil.which(name)
-    return found if found and os.path.isabs(found) else None
+    if found and os.path.isabs(found):
+        return found
+    return None

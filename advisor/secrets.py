@@ -1,4 +1,4 @@
-"""Masks values that look like credentials, and leaves the text around them. It goes by shape, so it can miss one.
+"""Masks values that look like credentials. Masking goes by shape, so an unusual credential can be missed.
 
 The time is linear in the length of the text: every pattern either has a bound, or consumes all that it looks at.
 """
@@ -12,7 +12,7 @@ MASK = "[secret]"
 
 
 def mask(text: str) -> str:
-    """Give it the whole text, because a private key that has lost its first line is no longer recognised."""
+    """Masks credentials. Pass the whole text, because a private key without its first line is not recognised."""
     lowered = _lowered(text)
     clues = set(filter(lowered.__contains__, _CLUES))
     if not clues:
@@ -40,7 +40,7 @@ def _without(text: str, spans: list[_Span]) -> str:
 
 
 def _lowered(text: str) -> str:
-    """Lower-case ASCII of the same length. One other character would make a text several times slower to search."""
+    """A lower-case ASCII copy of the text, of the same length. Other characters would make searching much slower."""
     if not text.isascii():
         text = text.encode("ascii", "replace").decode()
     return text.lower()
@@ -57,7 +57,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 class _Shape(NamedTuple):
     clues: tuple[str, ...]  # The pattern is tried only if the text holds one of these, in any case.
-    pattern: str  # Its group "value" is masked.
+    pattern: str  # The text that the pattern's group "value" matches is masked.
 
 
 _NOT_A_PLACEHOLDER = r"""(?!\\?["']?(?:\$[A-Za-z_({]|[<\[({%*…]|\.\.\.))"""
@@ -72,7 +72,7 @@ _SHAPES = (
     ),
     _Shape(("hf_", "pypi-", "whsec_"), rf"\b(?P<value>(?:hf_|pypi-|whsec_){_TOKEN_BODY})"),
     _Shape(("akia", "asia"), r"\b(?P<value>A[KS]IA[0-9A-Z]{16})"),
-    # The second branch consumes a near miss, so that the search does not start again inside it.
+    # The JWT pattern's second branch consumes a near miss, so that the search does not start again inside the miss.
     _Shape(("eyj",), r"\b(?:(?P<value>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|eyJ[\w-]*)"),
     _Shape(("://",), rf"://[^\s:/@]{{0,80}}:{_NOT_A_PLACEHOLDER}(?P<value>[^\s/]{{1,200}})@"),
     _Shape(("://",), r"://(?P<value>[\w-]{20,200})@"),
@@ -116,7 +116,7 @@ _STRAY_KEY_LINE = r"[A-Za-z0-9+/]{60,}={0,2}"
 
 
 def _private_keys(text: str) -> list[_Span]:
-    """A header that no key follows is only a mention, and stays."""
+    """Finds private keys. A BEGIN header with no key after it is only a mention, and is not masked."""
     headers = list(_compiled(_KEY_HEADER).finditer(text))
     if not headers:
         return []
@@ -146,7 +146,8 @@ def _private_keys(text: str) -> list[_Span]:
 _NAME_CLUES = ("pass", "pw", "key", "secret", "token", "credential", "auth", "_salt", "_pat")
 _CLUES = (_PRIVATE_KEY_CLUE, *_NAME_CLUES, *{clue for shape in _SHAPES for clue in shape.clues})
 
-# This follows a clue. After a mere space it needs more of a sign, because the clues are common words in prose.
+# This pattern matches the rest of a name after a clue such as "pass". The clues are common words in prose,
+# so a name that only a space follows must also have a quote or a digit in its value.
 _REST_OF_NAME = r"""[\w-]{0,40}(?=\\?["'`*]{0,2}[ \t]{0,20}[:=]|(?: is)? (?:["']|\S{0,80}\d))"""
 _FLAG = r"-(?:password|passwd|passphrase|pass|token|secret|api-key)(?= )"
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
@@ -166,7 +167,7 @@ _SECRET_NAME = (
 )
 _VARIABLE_WITH_SUFFIX = r"(?:PASSWORD|SECRET)_[A-Z]"
 _POSSIBLE_NAME = r"password|passwd|secret|token(?!s|iz)|credential|_(?:key|auth|salt|pat|pass|pw)(?:_|$)|^(?:key|pwd)$"
-# Such a name holds a fact about a secret, and not the secret.
+# A name such as `token_file` or `password_length` holds a fact about a secret, and not the secret.
 _DESCRIBING_NAME = r"_(?:file|path|dir|url|uri|name|id|type|length|len|limit|count|ttl|expiry|header|field|env|mode)$"
 _CODE = (
     r"[A-Za-z_]+(?:(?:\.|->|::)[A-Za-z_]+)+$"  # form.password
@@ -189,7 +190,8 @@ def _named_values(text: str, lowered: str, clues: set[str]) -> list[_Span]:
     for name_end in sorted(name_ends):
         if spans and name_end <= spans[-1][1]:
             continue
-        if span := _value_after(text, name_end):
+        span = _value_after(text, name_end)
+        if span:
             spans.append(span)
     return spans
 
@@ -199,7 +201,7 @@ class _Assignment(NamedTuple):
     sign: str  # What stands between the name and the value, with its spaces.
     value: str
     is_quoted: bool
-    after: str  # The next few characters.
+    after: str  # The few characters that follow the value.
 
     @property
     def is_prose(self) -> bool:
@@ -220,8 +222,11 @@ def _value_after(text: str, name_end: int) -> _Span | None:
     assignment = _Assignment(name, found["sign"], text[start:end], bool(found["quoted"]), text[end : end + 3])
     if not assignment.value or not _holds_a_secret(assignment):
         return None
-    if len(found["bare"] or "") == _LONGEST_JUDGED and (rest := _compiled(_REST_OF_VALUE).match(text, end)):
-        end = rest.end()
+    if len(found["bare"] or "") == _LONGEST_JUDGED:
+        # Only the start of a long value is judged, but the whole value is masked.
+        rest = _compiled(_REST_OF_VALUE).match(text, end)
+        if rest:
+            end = rest.end()
     return start, end
 
 
@@ -278,7 +283,7 @@ def _ends_the_line(after: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Whether it has a long stretch that is no word: letters mixed with digits, or with many capitals."""
+    """Whether a value has a long stretch that is no word: letters mixed with digits, or with many capitals."""
     if " " in value:
         return False
     if _compiled(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}").match(value):

@@ -1,4 +1,4 @@
-"""Files that we write: whole or not at all, and private to the user."""
+"""Writes our files so that each is complete or absent, and private to the user. Also loads and prunes them."""
 
 import contextlib
 import errno
@@ -11,11 +11,14 @@ from typing import TypeVar
 import msgspec
 
 Record = TypeVar("Record")
-KEEP_SECONDS = 30 * 86_400  # Claude Code's own default for transcripts
+KEEP_SECONDS = 30 * 86_400  # We keep our files as long as Claude Code keeps transcripts by default.
 
 
 def write(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
-    """Replace `path` in one step, so that a kill or a full disk leaves the old content. `like` gives owner and mode."""
+    """Replaces a file in one step, so that a crash or a full disk leaves the old content.
+
+    The new file takes its owner and mode from `like`, if that is given.
+    """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
@@ -33,18 +36,19 @@ def write(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
 
 
 def rewrite(path: Path, data: bytes) -> None:
-    """Give the user's own JSON file new content. Its owner, its mode and every link to it stay."""
+    """Gives one of the user's own JSON files new content, and keeps the file's owner, mode and links."""
     path = path.resolve()
     status = path.stat()
     if status.st_nlink == 1:
         try:
             write(path, data, like=status)
             return
-        except OSError as error:  # it is someone else's, or it is mounted into a container
+        except OSError as error:
+            # A file that another user owns, or that is mounted into a container, can only be rewritten in place.
             if not isinstance(error, PermissionError) and error.errno not in (errno.EBUSY, errno.EINVAL):
                 raise
     with path.open("r+b") as file:
-        # Take the room first: a full disk then leaves the old content, and JSON allows the spaces after it.
+        # Padding the file with spaces first reserves the room, so a full disk leaves the old JSON valid.
         file.seek(0, os.SEEK_END)
         file.write(b" " * (len(data) - status.st_size))
         file.flush()
@@ -55,7 +59,7 @@ def rewrite(path: Path, data: bytes) -> None:
 
 
 def save(path: Path, record: object) -> None:
-    """Store a record. A new file is the occasion to drop its stale neighbours."""
+    """Stores a record as JSON. Whenever this creates a file, old files in the same folder are deleted."""
     is_new = not path.exists()
     write(path, msgspec.json.encode(record))
     if is_new:
@@ -63,7 +67,7 @@ def save(path: Path, record: object) -> None:
 
 
 def load(path: Path, kind: type[Record]) -> Record | None:
-    """A stored record, or None where it is absent or damaged."""
+    """Loads a stored record. Returns None if the file is absent or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, ValueError, RecursionError):
@@ -71,7 +75,7 @@ def load(path: Path, kind: type[Record]) -> Record | None:
 
 
 def claim(path: Path) -> bool:
-    """True for only the first of any number of processes to ask."""
+    """Creates a marker file. Returns True only in the first of any number of processes that try."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         path.touch(mode=0o600, exist_ok=False)
@@ -84,6 +88,6 @@ def claim(path: Path) -> bool:
 def prune(folder: Path) -> None:
     oldest = time.time() - KEEP_SECONDS
     for path in folder.iterdir():
-        with contextlib.suppress(OSError):  # another process may be pruning too
+        with contextlib.suppress(OSError):  # Another process may be deleting the same old files.
             if path.stat().st_mtime < oldest:
                 path.unlink()

@@ -19,7 +19,7 @@ class Tokens(Struct, frozen=True, gc=False):
 
     @property
     def cached(self) -> int:
-        """What the request left in the cache."""
+        """The number of tokens that are in the cache after the request."""
         return self.read + self.write_5m + self.write_1h
 
     @property
@@ -45,5 +45,5 @@ class Usage(Struct, frozen=True, gc=False):
     model: str
     tokens: Tokens
     fast: bool = False
-    region: str = ""  # "us", "eu" and so on; "bedrock" or "vertex" where only the provider is known
+    region: str = ""  # A region such as "us" or "eu", or else the provider: "bedrock" or "vertex".
     searches: int = 0

@@ -1,4 +1,4 @@
-"""Figures and foreign text as they are shown to people."""
+"""Formats numbers, times and untrusted text for people to read."""
 
 import math
 import re
@@ -6,8 +6,8 @@ import time
 
 API_EQUIVALENT = "Dollars are at API prices; on a subscription they are API-equivalent."
 
-# Control characters, direction overrides and lone surrogates, and the sequence that an escape begins.
-# A pattern that opens with one class of characters is searched for several times faster.
+# This pattern matches control characters, direction overrides, lone surrogates and terminal escape sequences.
+# The pattern opens with a single character class, because that makes the search several times faster.
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]"
     r"(?:(?<=\x1b)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)))?"
@@ -15,16 +15,20 @@ _UNSAFE = re.compile(
 
 
 def clean(text: str) -> str:
-    """Text that a terminal will only display. Keeps newlines and tabs."""
-    return text if text.isprintable() else _UNSAFE.sub("", text)
+    """Removes whatever a terminal would act on rather than display. Newlines and tabs are kept."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub("", text)
 
 
 def clip(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+    if len(text) <= width:
+        return text
+    return text[: width - 1].rstrip() + "…"
 
 
 def clip_middle(text: str, width: int) -> str:
-    """Keep both ends: requests and replies put what matters first and last."""
+    """Shortens text by cutting out its middle, because prompts and replies put what matters first and last."""
     if len(text) <= width:
         return text
     head = width * 2 // 3
@@ -40,12 +44,16 @@ def usd(amount: float | None) -> str:
         return "$?"
     if amount < 0:
         return "-" + usd(-amount)
-    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+    if 0 < amount < 0.005:
+        return "<$0.01"
+    return f"${amount:,.2f}"
 
 
 def dollars(amount: float | None) -> float | None:
-    """For JSON."""
-    return None if amount is None else round(amount, 6)
+    """Rounds an amount of dollars for JSON output."""
+    if amount is None:
+        return None
+    return round(amount, 6)
 
 
 def tokens(count: float | None) -> str:
@@ -67,9 +75,12 @@ def countdown(seconds: float) -> str:
 
 def span(seconds: float) -> str:
     """A short duration, rounded down, for places where width is scarce."""
-    for unit, size, at_least in (("d", 86_400, 2), ("h", 3_600, 2), ("min", 60, 1)):
-        if seconds >= size * at_least:
-            return f"{int(seconds // size)} {unit}"
+    if seconds >= 2 * 86_400:
+        return f"{int(seconds // 86_400)} d"
+    if seconds >= 2 * 3_600:
+        return f"{int(seconds // 3_600)} h"
+    if seconds >= 60:
+        return f"{int(seconds // 60)} min"
     return f"{max(0, int(seconds))} s"
 
 
@@ -78,7 +89,9 @@ def clock(moment: float) -> str:
 
 
 def iso(moment: float | None) -> str | None:
-    return None if moment is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+    if moment is None:
+        return None
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
 
 def tier(ttl: int | None) -> str:
@@ -90,17 +103,24 @@ def lifetime(ttl: int | None) -> str:
 
 
 def sentence(phrase: str | None) -> str:
-    return f"{phrase[0].upper()}{phrase[1:]}." if phrase else ""
+    if not phrase:
+        return ""
+    return f"{phrase[0].upper()}{phrase[1:]}."
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number:,} {noun}s"
 
 
 def some(names: list[str], most: int = 3) -> str:
     """The first few names, and how many more there are."""
     rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+    listed = ", ".join(names[:most])
+    if rest > 0:
+        return f"{listed} and {rest} more"
+    return listed
 
 
 def file_name(path: str) -> str:
@@ -109,11 +129,17 @@ def file_name(path: str) -> str:
 
 
 def relative(path: str, folder: str) -> str:
-    """Windows spells one folder with either slash, and its drive in either case."""
-    start, wanted = path[: len(folder) + 1], folder + "/"
-    if folder[1:2] == ":":
-        start, wanted = (each.replace("\\", "/").lower() for each in (start, wanted))
-    return path[len(folder) + 1 :] if folder and start in (wanted, folder + "\\") else path
+    """The part of `path` below `folder`, or the whole path if it lies elsewhere."""
+    if not folder:
+        return path
+    start = path[: len(folder) + 1]
+    wanted = folder + "/"
+    if folder[1:2] == ":":  # Windows spells one folder with either kind of slash, and in either case.
+        start = start.replace("\\", "/").lower()
+        wanted = wanted.replace("\\", "/").lower()
+    if start in (wanted, folder + "\\"):
+        return path[len(folder) + 1 :]
+    return path
 
 
 def first_line(text: str, width: int = 200) -> str:
@@ -121,5 +147,5 @@ def first_line(text: str, width: int = 200) -> str:
 
 
 def shell_word(text: str) -> str:
-    """Only characters that mean nothing to any shell."""
+    """Replaces every character that could mean something to a shell with an underscore."""
     return re.sub(r"[^A-Za-z0-9_.-]", "_", text)

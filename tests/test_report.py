@@ -8,7 +8,7 @@ import pytest
 
 from advisor import locations
 from advisor.baseline.price_table import PriceTable
-from advisor.report import cache_loss_causes, read_sessions
+from advisor.report import cache_loss_causes, read_sessions, text_table
 from advisor.report.incidents import Restart
 from advisor.session import cache_misses, records
 from advisor.transcript.tail import Tail
@@ -253,3 +253,12 @@ def test_a_history_that_cannot_be_listed_is_not_free(writer, command, monkeypatc
         patch.setattr(os, "scandir", denied)
         report = command("report", "--json").json
     assert report["totals"]["usd"] is None and "Permission denied" in report["problems"][0]
+
+
+def test_a_short_table_row_runs_on_without_widening_a_column():
+    rows = [("move", "cost", "saves"), ("compact", "$10.00", ""), ("rewind", "no earlier prompt")]
+    assert text_table.lines(rows, "<>>") == [
+        "move       cost  saves",
+        "compact  $10.00",
+        "rewind   no earlier prompt",
+    ]

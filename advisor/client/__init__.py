@@ -1,1 +1,1 @@
-"""What Claude Code keeps beside its transcripts: folders, settings, live sessions."""
+"""Reads what Claude Code keeps beside its transcripts: project folders, settings and running sessions."""

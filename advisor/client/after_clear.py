@@ -1,73 +1,83 @@
-"""Which transcript a /clear led to, for clients whose registry entry keeps the old session id."""
+"""Finds the transcript that a /clear started, for versions of Claude Code that go on reporting the old session id."""
 
 import contextlib
+import math
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 from advisor.client import folders, transcript_ends
 
-SLACK_SECONDS = 5  # the old file may get a last row as the new one begins
+SLACK_SECONDS = 5  # After a /clear, the old transcript may get a last row just as the new one begins.
 _MAY_BE_LIVE_SECONDS = 3600
 _CANDIDATES = 5
 
 
 def latest(path: Path, others: frozenset[str] | None, since: float = 0) -> Path:
-    """Where each /clear after `since` led, as far as no sibling could have been the one cleared.
+    """Follows each /clear after `since` to its new transcript, unless another session may be the one cleared.
 
-    `others` are the ids of the other live sessions, or None where the client keeps no registry.
+    `others` are the ids of the other live sessions, or None if Claude Code keeps no list of its running sessions.
     """
     with contextlib.suppress(OSError):
-        changed, folder_state = path.parent.stat().st_mtime, folders.state_of(path.parent)
-        # A file that was written after its folder last changed can have no successor there.
-        while (ended := path.stat().st_mtime) <= changed + SLACK_SECONDS:
-            later = _after_clear(path, ended, others, since, folder_state)
-            if later is None:
+        folder_changed = path.parent.stat().st_mtime
+        folder_state = folders.state_of(path.parent)
+        while True:
+            ended = path.stat().st_mtime
+            if ended > folder_changed + SLACK_SECONDS:
+                break  # No file has appeared in the folder since the transcript's last write, so no /clear followed.
+            successor = _successor(path, ended, others, since, folder_state)
+            if successor is None:
                 break
-            path = later
+            path = successor
     return path
 
 
 @lru_cache(maxsize=256)
-def _after_clear(path: Path, ended: float, others: frozenset[str] | None, since: float, _state: object) -> Path | None:
-    """`_state` spares us the work until the folder changes."""
-    files, taken = folders.listing(path.parent), {f"{each}.jsonl" for each in others or ()}
-
-    def written_between(start: float, end: float = float("inf")) -> Iterator[str]:
-        return (files[n][1] for n in range(bisect_left(files, (start, "")), bisect_left(files, (end, ""))))
-
-    newer = (name for name in written_between(ended - SLACK_SECONDS) if name != path.name and name not in taken)
-    for candidate in map(path.with_name, islice(newer, _CANDIDATES)):
+def _successor(path: Path, ended: float, others: frozenset[str] | None, since: float, _state: object) -> Path | None:
+    """The transcript that a /clear in `path` started. `_state` expires the cached answer when the folder changes."""
+    files = folders.listing(path.parent)
+    taken = {f"{session_id}.jsonl" for session_id in others or ()}
+    newer = _written_between(files, ended - SLACK_SECONDS, math.inf)
+    candidates = [name for name in newer if name != path.name and name not in taken]
+    for name in candidates[:_CANDIDATES]:
+        candidate = path.with_name(name)
         start = transcript_ends.beginning(candidate)
-        began = start.at
-        if (
-            not start.by_clear
-            or began < max(since, ended - SLACK_SECONDS)
-            or began <= transcript_ends.beginning(path).at
-        ):
+        if not start.by_clear or start.at < max(since, ended - SLACK_SECONDS):
             continue
-        if _is_another_project(path, start.cwd):
+        if start.at <= transcript_ends.beginning(path).at or _is_another_project(path, start.cwd):
             continue
-        # Any session that was live, and has been silent since, could be the one.
-        live_from = min(ended, began - _MAY_BE_LIVE_SECONDS) if others is None else ended
-        names = {*written_between(live_from, began + SLACK_SECONDS), *taken} - {path.name, candidate.name}
-        rivals = [each for each in _write_times(path.parent / name for name in names) if each <= began + SLACK_SECONDS]
-        if not rivals or (began - ended <= SLACK_SECONDS and began - max(rivals) > SLACK_SECONDS):
+        # A rival is another session that was live and has been silent since the /clear, so may be the one cleared.
+        live_from = ended
+        if others is None:
+            live_from = min(ended, start.at - _MAY_BE_LIVE_SECONDS)
+        rivals = {*_written_between(files, live_from, start.at + SLACK_SECONDS), *taken} - {path.name, name}
+        if _beats_rivals(ended, start.at, [path.parent / rival for rival in rivals]):
             return candidate
     return None
 
 
-def _write_times(paths: Iterable[Path]) -> Iterator[float]:
-    for path in paths:
+def _written_between(files: list[tuple[float, str]], start: float, end: float) -> list[str]:
+    first = bisect_left(files, (start, ""))
+    last = bisect_left(files, (end, ""))
+    return [name for _, name in files[first:last]]
+
+
+def _beats_rivals(ended: float, cleared_at: float, rivals: list[Path]) -> bool:
+    """Whether the /clear at `cleared_at` belongs to the transcript last written at `ended`, and not to a rival."""
+    silent_since = []
+    for rival in rivals:
         with contextlib.suppress(OSError):
-            yield path.stat().st_mtime
+            written = rival.stat().st_mtime
+            if written <= cleared_at + SLACK_SECONDS:
+                silent_since.append(written)
+    if not silent_since:
+        return True
+    return cleared_at - ended <= SLACK_SECONDS and cleared_at - max(silent_since) > SLACK_SECONDS
 
 
 def _is_another_project(path: Path, cwd: str) -> bool:
-    """Two paths can share one transcript folder."""
+    """Whether `cwd` is a different project whose transcripts happen to lie in the same folder as `path`."""
     home = transcript_ends.beginning(path).cwd
-    return (
-        bool(home) and folders.project_name(home) == folders.project_name(cwd) and not folders.same_project(home, cwd)
-    )
+    if not home:
+        return False
+    return folders.project_name(home) == folders.project_name(cwd) and not folders.same_project(home, cwd)

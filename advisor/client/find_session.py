@@ -1,4 +1,4 @@
-"""Which session the user means."""
+"""Finds the transcript of the session that the user means."""
 
 import os
 import re
@@ -10,33 +10,40 @@ from advisor.client.projects import Project
 from advisor.client.running_sessions import RunningSession
 from advisor.errors import AdvisorError
 
-_STRAYS = 100  # how many of the newest transcripts are opened in search of one that moved far
+_MOST_SEARCHED = 100  # The search for a renamed project's session opens at most this many transcripts.
 
 
 def named(root: Path, name: str) -> Path:
-    """A path, or a session id, or the start of one."""
+    """Finds a transcript from its path, its session id, or the start of its session id."""
     path = Path(name).expanduser()
     if os.path.exists(path) or not re.fullmatch(r"[\w-]{1,100}", name):
         return path.absolute()
     spellings = {name, name.lower()}
-    found = sorted({each for prefix in spellings for each in (root / "projects").glob(f"*/{prefix}*.jsonl")})
-    found = [each for each in found if each.stem in spellings] or found
-    if len(ids := {each.stem for each in found}) > 1:
+    matches: set[Path] = set()
+    for spelling in spellings:
+        matches.update((root / "projects").glob(f"*/{spelling}*.jsonl"))
+    exact_matches = {each for each in matches if each.stem in spellings}
+    found = sorted(exact_matches or matches)
+    ids = {each.stem for each in found}
+    if len(ids) > 1:
         raise AdvisorError(f"{name} is the start of {len(ids)} session ids; give more of it")
-    if fullest := transcript_ends.fullest(folders.distinct(found)):
-        return fullest
-    raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
+    fullest = transcript_ends.fullest(folders.distinct(found))
+    if fullest is None:
+        raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
+    return fullest
 
 
 def of_client(root: Path, client: RunningSession, live: list[RunningSession]) -> Path | None:
-    """The transcript that a running client writes to. None until its first prompt."""
+    """The transcript that a running client writes to, or None before the client's first prompt."""
     listed = folders.transcript_of(root, client.session_id, client.cwd)
+    if listed is None:
+        return None
     others = frozenset(entry.session_id for entry in live if entry.slot != client.slot)
-    return listed and after_clear.latest(listed, others)
+    return after_clear.latest(listed, others)
 
 
 def runs_in(root: Path, client: RunningSession, project: Project) -> bool:
-    """It is there now, or it began there and has moved."""
+    """Whether a running client is in the project's folder now, or began there and has moved."""
     if project.is_at(client.cwd):
         return True
     listed = folders.transcript_of(root, client.session_id, client.cwd)
@@ -44,47 +51,59 @@ def runs_in(root: Path, client: RunningSession, project: Project) -> bool:
 
 
 def of_folder(root: Path, cwd: Path) -> Path | None:
-    """This folder's live session, else its latest."""
-    project, live = Project(root, cwd), running_sessions.running(root)
-    if own := [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]:
+    """The transcript of the session that is running in `cwd`, or else of that folder's latest session."""
+    project = Project(root, cwd)
+    live = running_sessions.running(root)
+    own = [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]
+    if own:
         return _newest([of_client(root, entry, live) for entry in own])
     nearby = (path for _, path in folders.transcripts(*project.transcript_folders()) if project.owns(path))
-    return _first_conversation(root, nearby) or _strayed(root, project)
+    return _first_conversation(root, nearby) or _under_another_name(root, project)
 
 
 def active(root: Path, cwd: Path) -> Path | None:
-    """None while there is nothing to show, or while this folder's client has yet to write its transcript."""
+    """The transcript to show. None if there is no session, or if the client in `cwd` has yet to write a transcript."""
     return of_folder(root, cwd) or elsewhere(root, cwd)
 
 
 def elsewhere(root: Path, cwd: Path) -> Path | None:
-    """The most recently active session, for a folder that has none and no client about to write one."""
-    project, live = Project(root, cwd), running_sessions.running(root)
+    """The most recently active session of any folder. None if a client in `cwd` is about to write a transcript."""
+    project = Project(root, cwd)
+    live = running_sessions.running(root)
     certain = [entry for entry in live if entry.is_certain]
     if any(runs_in(root, entry, project) for entry in certain):
         return None
     running = _newest([of_client(root, entry, live) for entry in certain])
-    return running or _first_conversation(root, (path for _, path in folders.transcripts(*folders.all_projects(root))))
+    return running or _first_conversation(root, _all_newest_first(root))
 
 
-def _strayed(root: Path, project: Project) -> Path | None:
-    """A session of a project that was renamed lies under only one of its two names."""
-    recent = (path for _, path in folders.transcripts(*folders.all_projects(root))[:_STRAYS])
-    return next(
-        (path for path in recent if project.began(path) or project.is_at(transcript_ends.ending(path).cwd)), None
-    )
+def _all_newest_first(root: Path) -> list[Path]:
+    return [path for _, path in folders.transcripts(*folders.all_projects(root))]
+
+
+def _under_another_name(root: Path, project: Project) -> Path | None:
+    """Searches other projects' folders, because a renamed project's session lies under only one of its two names."""
+    for path in _all_newest_first(root)[:_MOST_SEARCHED]:
+        if project.began(path) or project.is_at(transcript_ends.ending(path).cwd):
+            return path
+    return None
 
 
 def _first_conversation(root: Path, paths: Iterable[Path]) -> Path | None:
-    """A stub stands for the real file where there is one, and for itself only where there is nothing else."""
-    stub = None
+    """The first transcript that holds a conversation, or else the first stub, which is a transcript without one."""
+    first_stub = None
     for path in paths:
-        real = folders.transcript_of(root, path.stem, "") if transcript_ends.is_stub(path) else path
+        if not transcript_ends.is_stub(path):
+            return path
+        # A session that moves to another folder leaves a stub behind, so we look for the session's real transcript.
+        real = folders.transcript_of(root, path.stem, "")
         if real and not transcript_ends.is_stub(real):
             return real
-        stub = stub or path
-    return stub
+        if first_stub is None:
+            first_stub = path
+    return first_stub
 
 
 def _newest(paths: list[Path | None]) -> Path | None:
-    return max(filter(None, paths), key=lambda path: path.stat().st_mtime, default=None)
+    found = [path for path in paths if path]
+    return max(found, key=lambda path: path.stat().st_mtime, default=None)

@@ -1,4 +1,4 @@
-"""Where transcripts lie under Claude Code's root, and when two paths are one project."""
+"""Finds transcripts in Claude Code's project folders, and tells whether two paths are the same project."""
 
 import contextlib
 import os
@@ -9,20 +9,22 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-_SHORTEST_CUT = 126  # long names are cut here or later, and end in a hash
-_SETTLING_SECONDS = 3  # a new file may get its first rows a little after it appears
+_SHORTEST_CUT = 126  # Claude Code cuts a long folder name at this length or later, and appends a hash.
+_SETTLING_SECONDS = 3  # A new transcript may get its first rows a little after the file appears.
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
 
 
 def project_key(cwd: str) -> str:
-    """The same for every spelling of a path. It never looks at the disk, so it suits paths from other machines."""
+    """A key that all spellings of a path share. The disk is not read, so paths from other machines work too."""
     key = re.sub(r"[\\/]+", "/", unicodedata.normalize("NFC", cwd))
     key = key.rstrip("/") or key
-    return key.lower() if _WINDOWS_PATH.match(cwd) else key
+    if _WINDOWS_PATH.match(cwd):
+        return key.lower()
+    return key
 
 
 def same_project(one: str, other: str) -> bool:
-    """Also through a link. An unknown path is the same as nothing."""
+    """Whether two paths lead to the same folder, even through a link. An empty or invalid path matches no other."""
     if not one or not other or "\0" in one + other:
         return False
     return project_key(one) == project_key(other) or _resolved_key(one) == _resolved_key(other)
@@ -36,18 +38,28 @@ def _resolved_key(cwd: str) -> str:
 
 
 def project_name(cwd: str) -> str:
-    """One dash for each UTF-16 unit that is no ASCII letter or digit."""
-    composed = unicodedata.normalize("NFC", cwd)
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", composed)
+    """The name of Claude Code's transcript folder for `cwd`: all but ASCII letters and digits become dashes."""
+    return re.sub(r"[^A-Za-z0-9]", _dashes, unicodedata.normalize("NFC", cwd))
+
+
+def _dashes(character: re.Match[str]) -> str:
+    """Claude Code counts in UTF-16, so a character such as an emoji becomes two dashes."""
+    if ord(character[0]) > 0xFFFF:
+        return "--"
+    return "-"
 
 
 def project_folders(root: Path, cwd: str) -> list[Path]:
-    """The folders that may hold sessions from `cwd`. The name is lossy, so rows must confirm it."""
-    name, projects = project_name(cwd), root / "projects"
-    names = [name, name[0].swapcase() + name[1:]] if _WINDOWS_PATH.match(cwd) else [name]
-    found = [projects / each[:250] for each in (os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME"), *names) if each]
+    """The folders that may hold sessions from `cwd`. Two projects can share a folder, so check each transcript."""
+    projects = root / "projects"
+    name = project_name(cwd)
+    spellings = [name]
+    if _WINDOWS_PATH.match(cwd):
+        spellings.append(name[0].swapcase() + name[1:])  # The drive letter may be in either case.
+    chosen_name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    found = [projects / each[:250] for each in (chosen_name, *spellings) if each]
     if len(name) > _SHORTEST_CUT:
-        found += sorted(folder for each in names for folder in projects.glob(f"{each[:_SHORTEST_CUT]}*"))
+        found += sorted(folder for each in spellings for folder in projects.glob(f"{each[:_SHORTEST_CUT]}*"))
     return distinct(folder for folder in found if os.path.isdir(folder))
 
 
@@ -56,7 +68,7 @@ def all_projects(root: Path) -> list[Path]:
 
 
 def distinct(paths: Iterable[Path]) -> list[Path]:
-    """Those that exist, each once however many links lead to it."""
+    """The paths that exist, with only one path for each file or folder that several links lead to."""
     found: dict[object, Path] = {}
     for path in paths:
         with contextlib.suppress(OSError):
@@ -65,29 +77,35 @@ def distinct(paths: Iterable[Path]) -> list[Path]:
 
 
 def identity(path: str | Path, status: os.stat_result) -> object:
-    """Some network drives number no files."""
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+    """A value that all links to one file share."""
+    if not status.st_ino:  # Some network drives give files no inode number.
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
 
 
 def is_session_file(name: str) -> bool:
-    return name.endswith(".jsonl") and not name.startswith("agent-")  # 2.0 kept subagents beside their parent
+    # Claude Code 2.0 kept subagents' transcripts, named agent-*.jsonl, in the same folder as sessions.
+    return name.endswith(".jsonl") and not name.startswith("agent-")
 
 
 def transcripts(*folders: Path) -> list[tuple[float, Path]]:
-    """With the time of their last write, newest first. None is opened."""
+    """The transcripts in `folders`, each with the time of its last write, newest first. No transcript is opened."""
     found = [(written, name, folder) for folder in folders for written, name in _dated_names(folder)]
     return [(written, folder / name) for written, name, folder in sorted(found, reverse=True)]
 
 
 def listing(folder: Path) -> list[tuple[float, str]]:
-    """Transcripts' times and names, oldest first, as of the folder's last change. Cheap to ask for each session."""
+    """The write time and name of each transcript, oldest first. The list is cached until the folder changes."""
     return _listing(folder, state_of(folder))
 
 
 def state_of(folder: Path) -> tuple[int, int]:
-    """Differs once a file has come or gone. Raises OSError."""
-    status, now = folder.stat(), time.time()
-    return status.st_mtime_ns, int(now) if abs(now - status.st_mtime) < _SETTLING_SECONDS else 0
+    """A cache key that changes when a file is added to the folder or removed. Raises OSError."""
+    status = folder.stat()
+    now = time.time()
+    if abs(now - status.st_mtime) < _SETTLING_SECONDS:
+        return status.st_mtime_ns, int(now)  # While a new file may still be empty, the key changes every second.
+    return status.st_mtime_ns, 0
 
 
 @lru_cache(maxsize=16)
@@ -99,7 +117,7 @@ def _dated_names(folder: Path) -> list[tuple[float, str]]:
     found = []
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            with contextlib.suppress(OSError):  # it may vanish while we look
+            with contextlib.suppress(OSError):  # A file may be deleted while we list the folder.
                 if is_session_file(entry.name) and entry.is_file():
                     found.append((entry.stat().st_mtime, entry.name))
     return found
@@ -108,16 +126,19 @@ def _dated_names(folder: Path) -> list[tuple[float, str]]:
 def transcript_of(root: Path, session_id: str, cwd: str) -> Path | None:
     if not re.fullmatch(r"[\w-]{1,100}", session_id):
         return None
-    from advisor.client import transcript_ends  # hooks that only compare paths need no parser
+    # The transcript parser is imported late, because hooks that only compare paths must start quickly.
+    from advisor.client import transcript_ends
 
     name = f"{session_id}.jsonl"
-    likely = [path for folder in project_folders(root, cwd) if (path := folder / name).is_file()]
-    if all(map(transcript_ends.is_stub, likely)):
+    likely = [folder / name for folder in project_folders(root, cwd) if (folder / name).is_file()]
+    if all(transcript_ends.is_stub(path) for path in likely):
         likely += sorted((root / "projects").glob(f"*/{name}"))
     return transcript_ends.fullest(distinct(likely))
 
 
 def root_of(transcript: Path, default: Path) -> Path:
-    """A transcript's own root where it lies in one, since that root's settings governed it."""
+    """The Claude folder that holds a transcript, and whose settings governed the session, or else `default`."""
     projects = transcript.absolute().parent.parent
-    return projects.parent if projects.name == "projects" else default
+    if projects.name == "projects":
+        return projects.parent
+    return default

@@ -1,4 +1,4 @@
-"""The account's five-hour limit as Claude Code has reported it, beside what each session spent meanwhile."""
+"""A log of how much of the account's five-hour limit was used, with what each session spent between readings."""
 
 import contextlib
 from pathlib import Path
@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from advisor import locations, storage
 
-_MAX_BYTES = 256 << 10  # about two thousand readings
-_MOST_OVERSPENT = 1_000  # percent
+_MAX_BYTES = 256 << 10  # The log has room for about two thousand readings.
+_MOST_SPEND_LIMIT_PERCENT = 1_000
 
 
 class PlanReading(Struct, frozen=True, gc=False):
@@ -18,14 +18,14 @@ class PlanReading(Struct, frozen=True, gc=False):
     resets_at: float
     session: str
     model: str
-    usd: float  # by this session, since its reading before
-    read_tokens: int  # from the cache, within those dollars
+    usd: float  # What the session spent since its previous reading.
+    read_tokens: int  # The tokens that the session read from the cache since its previous reading.
     format: int = 1
 
 
 def is_in_range(used_percent: float, limit: str = "five_hour") -> bool:
-    """The client has been seen to send a timestamp as a percentage. Only a spend limit can be overrun."""
-    most = _MOST_OVERSPENT if limit == "spend_limit" else 100
+    """Whether a percentage is believable. Claude Code has sent timestamps here, and only a spend limit can pass 100."""
+    most = _MOST_SPEND_LIMIT_PERCENT if limit == "spend_limit" else 100
     return 0 <= used_percent <= most
 
 
@@ -34,18 +34,21 @@ def file() -> Path:
 
 
 def append(reading: PlanReading) -> None:
-    """One short write, so that several clients can append at once. Raises OSError."""
+    """Adds a reading in one short write, so that several clients can append at once. Raises OSError."""
     path = file()
     if not path.exists():
         storage.write(path, b"")
     elif path.stat().st_size > _MAX_BYTES:
-        storage.write(path, path.read_bytes()[-_MAX_BYTES // 2 :].partition(b"\n")[2])
+        newer_half = path.read_bytes()[-_MAX_BYTES // 2 :]
+        _, _, whole_lines = newer_half.partition(b"\n")
+        storage.write(path, whole_lines)
     with path.open("ab") as log:
         log.write(msgspec.json.encode(reading) + b"\n")
 
 
 def load(until: float) -> tuple[PlanReading, ...]:
-    decode, readings = msgspec.json.Decoder(PlanReading).decode, []
+    decode = msgspec.json.Decoder(PlanReading).decode
+    readings = []
     with contextlib.suppress(OSError):
         for line in file().read_bytes().splitlines():
             with contextlib.suppress(ValueError):

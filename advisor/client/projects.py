@@ -1,4 +1,7 @@
-"""Which transcripts are a project's. Their folder's name is not enough: it is lossy, and sessions move."""
+"""Decides which transcripts belong to a project.
+
+The name of a transcript's folder is not enough, because two projects can share a name and sessions can move.
+"""
 
 from pathlib import Path
 
@@ -12,11 +15,14 @@ class Project:
         self._own_folders = folders.project_folders(root, str(self._cwd))
 
     def transcript_folders(self) -> list[Path]:
-        """Its own, then those of the worktrees that its sessions may have moved to."""
-        hidden_inside = (self._root / "projects").glob(f"{folders.project_name(str(self._cwd))[:200]}--*")
-        trees = repository.worktrees(self._cwd)
-        elsewhere = (each for tree in trees for each in folders.project_folders(self._root, str(tree)))
-        return folders.distinct([*self._own_folders, *sorted(hidden_inside), *elsewhere])
+        """The project's own transcript folders, then those of the worktrees that its sessions may have moved to."""
+        found = list(self._own_folders)
+        # A worktree in a hidden folder, such as .claude/worktrees, has two dashes after the project's name.
+        name = folders.project_name(str(self._cwd))[:200]
+        found += sorted((self._root / "projects").glob(f"{name}--*"))
+        for worktree in repository.worktrees(self._cwd):
+            found += folders.project_folders(self._root, str(worktree))
+        return folders.distinct(found)
 
     def is_at(self, cwd: str) -> bool:
         return folders.same_project(cwd, str(self._cwd))
@@ -25,14 +31,17 @@ class Project:
         return self.is_at(transcript_ends.beginning(transcript).cwd)
 
     def owns(self, transcript: Path) -> bool:
-        """It began here, or it lies in our folder and is not another project's that shares that folder."""
-        first = transcript_ends.beginning(transcript).cwd
-        if self.is_at(first):
+        """Whether a session began in this project, or lies in the project's folder and is no other project's."""
+        first_cwd = transcript_ends.beginning(transcript).cwd
+        if self.is_at(first_cwd):
             return True
-        holder = next((each for each in transcript.parents if each in self._own_folders), None)
-        if holder is None:
+        holders = [folder for folder in transcript.parents if folder in self._own_folders]
+        if not holders:
             return False
-        last = transcript_ends.ending(transcript).cwd
-        return self.is_at(last) or not any(
-            holder in folders.project_folders(self._root, cwd) for cwd in (first, last) if cwd
-        )
+        last_cwd = transcript_ends.ending(transcript).cwd
+        if self.is_at(last_cwd):
+            return True
+        for cwd in (first_cwd, last_cwd):
+            if cwd and holders[0] in folders.project_folders(self._root, cwd):
+                return False  # The session belongs to another project that shares this transcript folder.
+        return True

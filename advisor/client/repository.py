@@ -1,4 +1,4 @@
-"""A folder's git repository, read from its files: starting git would cost a hook more than all its other work."""
+"""Finds a folder's git repository and worktrees by reading git's files, because starting git is too slow for a hook."""
 
 import contextlib
 import os
@@ -6,14 +6,22 @@ from pathlib import Path
 
 
 def main_checkout(folder: Path) -> Path | None:
-    """The repository's top folder. From a linked worktree, that of the checkout it belongs to."""
-    top = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+    """The top folder of the repository. For a linked worktree, this is the top folder of the main checkout."""
+    top = _nearest_checkout(folder)
     if top and os.path.isfile(top / ".git"):
-        with contextlib.suppress(OSError, ValueError):  # a submodule has no commondir, and is its own top
-            shared = _pointed_to(_pointed_to(top / ".git") / "commondir")
+        with contextlib.suppress(OSError, ValueError):  # A submodule has no commondir file, and is its own checkout.
+            git_folder = _pointed_to(top / ".git")
+            shared = _pointed_to(git_folder / "commondir")
             if shared.name == ".git":
                 return shared.parent
     return top
+
+
+def _nearest_checkout(folder: Path) -> Path | None:
+    for each in (folder, *folder.parents):
+        if os.path.exists(each / ".git"):
+            return each
+    return None
 
 
 def worktrees(folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Claude Code's settings, from every scope that we can see."""
+"""Reads Claude Code's settings from every scope that we can see: managed, local, project and user."""
 
 import json
 import os
@@ -15,7 +15,8 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from advisor.words import one_line
 
 MAX_BYTES = 4 << 20
-VARIABLES = (  # never a secret: they are stored and shown
+# The values of these environment variables are stored and shown, so never list a variable that holds a secret.
+VARIABLES = (
     "ANTHROPIC_MODEL",
     "AWS_REGION",
     "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
@@ -43,15 +44,18 @@ MANAGED_FILE = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-set
 
 
 class ClientSettings(Struct, frozen=True):
-    scopes: tuple[tuple[str, dict[str, Any]], ...] = ()  # highest first
+    scopes: tuple[tuple[str, dict[str, Any]], ...] = ()  # The scope with the highest precedence comes first.
     variables: dict[str, str] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
 
     def get(self, key: str) -> object:
-        return next((values[key] for _, values in self.scopes if key in values), None)
+        for _, values in self.scopes:
+            if key in values:
+                return values[key]
+        return None
 
     def managed(self, key: str) -> object:
-        """For the settings that only an organisation can make."""
+        """A setting from the managed scope alone, for settings that only an organisation can make."""
         return dict(self.scopes).get("managed", {}).get(key)
 
     def is_set(self, variable: str) -> bool:
@@ -61,7 +65,7 @@ class ClientSettings(Struct, frozen=True):
     def betas_are_off(self) -> bool:
         """Whether requests go without the API's experimental features."""
         switches = ("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
-        return any(map(self.is_set, switches))
+        return any(self.is_set(switch) for switch in switches)
 
     @property
     def side_ttl(self) -> int:
@@ -82,34 +86,40 @@ class ClientSettings(Struct, frozen=True):
 
 
 def files(root: Path, project: str | Path | None) -> dict[str, Path]:
-    """Every file that is read, highest first. A scope's first file is under its name; "local 2" is the next."""
-    return {
-        f"{scope} {number}" if number > 1 else scope: path
-        for scope, paths in files_by_scope(root, project).items()
-        for number, path in enumerate(paths, 1)
-    }
+    """Every settings file, in order of precedence. A scope's files have keys such as "local" and "local 2"."""
+    found = {}
+    for scope, paths in files_by_scope(root, project).items():
+        found[scope] = paths[0]
+        for number, path in enumerate(paths[1:], start=2):
+            found[f"{scope} {number}"] = path
+    return found
 
 
 def files_by_scope(root: Path, project: str | Path | None) -> dict[str, list[Path]]:
-    """Highest first, within a scope too."""
+    """The settings files of each scope. Both the scopes and their files come with the highest precedence first."""
     drop_ins = sorted(MANAGED_FILE.with_suffix(".d").glob("[!.]*.json"), reverse=True)
     found = {"managed": [root / "remote-settings.json", *drop_ins, MANAGED_FILE]}
     if project and "\0" not in str(project):
         folder = Path(project)
-        top = repository.main_checkout(folder) if folder.is_absolute() else None
-        homes = [top, folder] if top and top not in (folder, Path.home()) else [folder]
+        homes = [folder]
+        if folder.is_absolute():
+            top = repository.main_checkout(folder)
+            if top and top not in (folder, Path.home()):
+                homes.insert(0, top)
         found["local"] = [home / ".claude/settings.local.json" for home in homes]
         found["project"] = [folder / ".claude/settings.json"]
     return found | {"user": [root / "settings.json"]}
 
 
 def read_file(path: Path) -> dict[str, Any]:
-    """Empty where the file is absent or blank. Raises AdvisorError where it is broken."""
+    """The settings in one file, or none if the file is absent or blank. Raises AdvisorError if the file is broken."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise AdvisorError(f"{path} is larger than {MAX_BYTES >> 20} MB")
         text = path.read_text(encoding="utf-8-sig")
-        values = json.loads(text) if text.strip() else {}
+        if not text.strip():
+            return {}
+        values = json.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
@@ -128,7 +138,8 @@ def own_variables() -> dict[str, str]:
 
 
 def load(root: Path, project: str | Path | None, environment: Mapping[str, str]) -> ClientSettings:
-    scopes, problems, variables = [], [], dict(environment)
+    scopes = []
+    problems = []
     for scope, paths in files_by_scope(root, project).items():
         values: dict[str, Any] = {}
         for path in reversed(paths):
@@ -137,8 +148,11 @@ def load(root: Path, project: str | Path | None, environment: Mapping[str, str])
             except AdvisorError as error:
                 problems.append(one_line(f"Settings ignored. {error}", 500))
         scopes.append((scope, values))
+
+    variables = dict(environment)
     for _, values in reversed(scopes):
-        if isinstance(block := values.get("env"), dict):
+        block = values.get("env")
+        if isinstance(block, dict):
             variables |= {name: str(block[name]) for name in VARIABLES if name in block}
     return ClientSettings(tuple(scopes), variables, tuple(dict.fromkeys(problems)))
 
@@ -146,4 +160,6 @@ def load(root: Path, project: str | Path | None, environment: Mapping[str, str])
 def _merged(lower: Any, higher: Any) -> Any:
     if isinstance(lower, dict) and isinstance(higher, dict):
         return lower | {key: _merged(lower.get(key), value) for key, value in higher.items()}
-    return lower + higher if isinstance(lower, list) and isinstance(higher, list) else higher
+    if isinstance(lower, list) and isinstance(higher, list):
+        return lower + higher
+    return higher

@@ -1,4 +1,4 @@
-"""What a transcript's first and last rows say about it, to tell it from others without reading it."""
+"""Reads only the first or last rows of a transcript, to learn where and when the session began and ended."""
 
 import contextlib
 from functools import lru_cache
@@ -30,16 +30,21 @@ def beginning(path: Path) -> TranscriptStart:
         status = path.stat()
         return _beginning(path, (status.st_ino, status.st_size, status.st_mtime_ns))
     except (OSError, Replaced):
-        return TranscriptStart(has_conversation=path.exists())  # so that its reader reports why
+        # An unreadable transcript counts as a conversation, so that it is opened and the user sees the error.
+        return TranscriptStart(has_conversation=path.exists())
 
 
 @lru_cache(maxsize=512)
 def _beginning(path: Path, _state: object) -> TranscriptStart:
-    cwd, tail = "", Tail(path)
+    cwd = ""
+    tail = Tail(path)
     for entry in tail.read(_HEAD_BYTES):
-        cwd = cwd or (entry.place.cwd if entry.place else "")
-        if isinstance(event := entry.event, SlashCommand | Prompt | Response):
-            return TranscriptStart(cwd, entry.at or 0, isinstance(event, SlashCommand) and event.name == "clear", True)
+        if not cwd and entry.place:
+            cwd = entry.place.cwd
+        event = entry.event
+        if isinstance(event, SlashCommand | Prompt | Response):
+            by_clear = isinstance(event, SlashCommand) and event.name == "clear"
+            return TranscriptStart(cwd, at=entry.at or 0, by_clear=by_clear, has_conversation=True)
     return TranscriptStart(cwd, has_conversation=tail.offset >= _HEAD_BYTES)
 
 
@@ -60,12 +65,14 @@ def ending(path: Path) -> TranscriptEnd:
 
 
 def is_stub(path: Path) -> bool:
-    """The client goes on writing titles and such to a session's old place after it has moved."""
+    """Whether a transcript holds no conversation. Claude Code writes such a file at a moved session's old place."""
     return not beginning(path).has_conversation
 
 
 def fullest(copies: list[Path]) -> Path | None:
     """Of several files for one session, the one whose conversation goes furthest."""
-    if len(copies) < 2:
-        return next(iter(copies), None)
+    if not copies:
+        return None
+    if len(copies) == 1:
+        return copies[0]
     return max(copies, key=lambda path: (not is_stub(path), ending(path).at, path.stat().st_size))

@@ -1,1 +1,1 @@
-"""One module a command, imported only when it runs."""
+"""The commands. Each has its own module, which is imported only when the command runs."""

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.version:
-        from importlib.metadata import version  # slow to import
+        from importlib.metadata import version  # This import is slow, and only --version needs it.
 
         print(f"{locations.APP} {version(locations.APP)}")
         return 0
@@ -34,8 +34,11 @@ def run(arguments: argparse.Namespace) -> int:
         with playback.staged() as demo:
             return show(demo.monitor())
 
-    chosen = find_session.named(arguments.root, arguments.transcript) if arguments.transcript else None
-    root = folders.root_of(chosen, arguments.root) if chosen else arguments.root
+    root = arguments.root
+    chosen = None
+    if arguments.transcript:
+        chosen = find_session.named(root, arguments.transcript)
+        root = folders.root_of(chosen, root)
 
     def load_setup() -> Setup:
         setup = options.setup(root, arguments.autocompact)
@@ -51,10 +54,11 @@ def show(monitor: Monitor) -> int:
     monitor.open()
     if not sys.stdin.isatty():
         raise AdvisorError("The app needs a terminal. `session-advisor status` prints the same advice once.")
-    from advisor.widgets.app import AdvisorApp  # --help and a wrong path need not wait for Textual
+    # Textual is imported late, so that --help and errors about a wrong path appear quickly.
+    from advisor.widgets.app import AdvisorApp
 
     app = AdvisorApp(monitor)
-    gc.freeze()  # what is loaded so far stays, so collections need not look through it
+    gc.freeze()  # The objects loaded so far are never freed, so the garbage collector can skip them.
     gc.enable()
     app.run()
     return app.return_code or 0

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = options.transcript(arguments.root, arguments.transcript)
     setup = config.load(arguments.root).for_transcript(path)
-    read = reader.read(path, setup.price_table)
-    session = read.session
-    options.warn(setup.problem, *read.problems)
+    transcript = reader.read(path, setup.price_table)
+    session = transcript.session
+    options.warn(setup.problem, *transcript.problems)
     result = audit(session.work.turns, session.home)
     if result and arguments.judge:
         try:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         except NoAnswer as error:
             options.warn(f"Not judged, so the local verdicts stand: {error}.")
     if arguments.json:
-        options.print_json({"session": session.id, "compaction": result and _json(result)})
+        options.print_json({"session": session.id, "compaction": _json(result)})
     elif result:
         print(_text(result))
     elif session.meter.compactions.all:
@@ -40,7 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _json(result: Audit) -> dict[str, object]:
+def _json(result: Audit | None) -> dict[str, object] | None:
+    if result is None:
+        return None
     return {
         "at": words.iso(result.at),
         "judge": result.judge,
@@ -56,6 +58,10 @@ def _json(result: Audit) -> dict[str, object]:
 
 
 def _text(result: Audit) -> str:
-    gone = [f"  {verdict:<13}{kind:<16}{text}" for verdict, kind, text in result.losses]
-    reminder = ["To restore them, paste:", result.reminder] if result.reminder else []
-    return "\n\n".join(filter(None, [result.headline, "\n".join(gone), *reminder]))
+    paragraphs = [result.headline]
+    losses = [f"  {verdict:<13}{kind:<16}{text}" for verdict, kind, text in result.losses]
+    if losses:
+        paragraphs.append("\n".join(losses))
+    if result.reminder:
+        paragraphs += ["To restore them, paste:", result.reminder]
+    return "\n\n".join(paragraphs)

@@ -1,4 +1,7 @@
-"""Finds the command, and turns its errors into one line. Each command is a module with `add_arguments` and `run`."""
+"""Runs the command that the user named, and prints any error as one line.
+
+Each command is a module with the functions `add_arguments` and `run`.
+"""
 
 import argparse
 import io
@@ -27,21 +30,24 @@ _STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status-line br
 def main(root: Path, arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    command = import_module(f"advisor.commands.{name or 'app'}")
+    # Abbreviated flags are refused, because adding a flag later could make someone's abbreviation ambiguous.
     parser = argparse.ArgumentParser(
-        prog=f"session-advisor {name or ''}".strip(),
-        description=command.__doc__,
-        epilog=None if name else _overview(),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # or a new flag would break someone's abbreviation
+        prog="session-advisor", formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
+    if arguments and arguments[0] in COMMANDS:
+        name, *arguments = arguments
+        parser.prog += f" {name}"
+    else:
+        name = "app"
+        parser.epilog = _overview()
+    command = import_module(f"advisor.commands.{name}")
+    parser.description = command.__doc__
     command.add_arguments(parser)
     parser.set_defaults(root=root)
     try:
-        status: int = command.run(parser.parse_args(arguments[1:] if name else arguments))
+        status: int = command.run(parser.parse_args(arguments))
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has what it wants
+    except BrokenPipeError:  # A program such as `head` has stopped reading our output, which is no error.
         return 0
     except (AdvisorError, OSError) as error:
         print(f"session-advisor: {words.one_line(describe(error), 1_000)}", file=sys.stderr)

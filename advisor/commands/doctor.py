@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     transcripts = list(_transcripts(root, setup))
     our_files = [_config(setup), _state_folder(), _prices(setup)]
-    obstacle = next((each.stops_guard for each in [*transcripts, *our_files] if each.stops_guard), None)
+    obstacle = _guard_obstacle([*transcripts, *our_files])
     plugin_asks = plugin_setup.asks_when_cold(root, in_force, setup.config.guard)
     diagnoses = [
         *transcripts,
@@ -61,6 +61,13 @@ def run(arguments: argparse.Namespace) -> int:
     return int(any(each.verdict == "FIX" for each in diagnoses))
 
 
+def _guard_obstacle(diagnoses: list[Diagnosis]) -> str | None:
+    for diagnosis in diagnoses:
+        if diagnosis.stops_guard:
+            return diagnosis.stops_guard
+    return None
+
+
 def _transcripts(root: Path, setup: Setup) -> Iterator[Diagnosis]:
     found = folders.transcripts(*folders.all_projects(root))
     if not found:
@@ -72,7 +79,8 @@ def _transcripts(root: Path, setup: Setup) -> Iterator[Diagnosis]:
     age = humanize.naturaldelta(max(0, time.time() - newest_written))
     live = len(running_sessions.running(root))
     yield Diagnosis("ok", "Transcripts", f"{len(found):,} under {root}; {live} live; the newest was written {age} ago")
-    if active := find_session.active(root, Path.cwd()):
+    active = find_session.active(root, Path.cwd())
+    if active:
         yield from _session(active, setup)
     yield from _models([path for _, path in found[:_RECENT_SESSIONS]], setup)
 
@@ -81,7 +89,7 @@ def _session(path: Path, setup: Setup) -> Iterator[Diagnosis]:
     try:
         read = reader.read_for_advice(path, setup.price_table)
     except AdvisorError:
-        return  # `_models` reads this transcript too, and reports the error.
+        return  # The check for unknown models reads the same transcript, and reports the error.
 
     stops_guard = None
     if read.session.ledger.unpriced_models:
@@ -145,17 +153,19 @@ def _config(setup: Setup) -> Diagnosis:
 
 def _state_folder() -> Diagnosis:
     state = locations.state_folder()
-    if cause := _why_unwritable(state):
+    cause = _why_unwritable(state)
+    if cause:
         text = f"Cannot write to {state} ({cause}). Mend that, or set SESSION_ADVISOR_STATE."
         return Diagnosis("FIX", "State", text, stops_guard="it cannot write to its state folder")
     return Diagnosis("ok", "State", str(state))
 
 
 def _why_unwritable(state: Path) -> str | None:
-    """We try a real write, because permissions say nothing about a full disk."""
+    """Tries a real write to the state folder, because permissions say nothing about a full disk."""
     # Names with a dot are files, such as our log or a .DS_Store.
     subfolders = [each for each in state.glob("*") if "." not in each.name]
-    nearest_existing = next(folder for folder in (state, *state.absolute().parents) if os.path.lexists(folder))
+    existing = [folder for folder in (state, *state.absolute().parents) if os.path.lexists(folder)]
+    nearest_existing = existing[0]
     try:
         for folder in (nearest_existing, *subfolders):
             with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:

@@ -22,15 +22,16 @@ class Diagnosis(Struct, frozen=True):
     verdict: Literal["ok", "note", "FIX"]
     topic: str
     text: str
-    stops_guard: str | None = None  # If this keeps the guard from working, the reason, to follow "but".
+    stops_guard: str | None = None  # Why this finding keeps the guard from working, worded to follow "but".
 
 
 def guard(
     in_force: ClientSettings, config: GuardConfig, plugin_asks: bool, obstacle: str | None
 ) -> Iterator[Diagnosis]:
-    """`obstacle` is a reason from outside the settings why the guard cannot work.
+    """Checks the guard's hooks in each scope of Claude Code's settings.
 
-    `plugin_asks` is whether the plugin guards prompts, which it does by asking and needs no hook for.
+    `obstacle` is a reason from outside the settings why the guard cannot work.
+    `plugin_asks` is whether the plugin guards prompts, for which no hook is needed.
     """
     installed = {scope: values for scope, values in in_force.scopes if settings_entries.installed_hooks(values)}
     if not installed:
@@ -44,7 +45,8 @@ def guard(
     if settings_entries.is_hooked(in_force, "SessionStart") and not settings_entries.delivers_parts(in_force):
         remedy = "Run `session-advisor install` again for each scope, and remove any SessionStart line without --part."
         yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
-    if failure := log.latest():
+    failure = log.latest()
+    if failure:
         yield Diagnosis("note", "Hook log", f"{failure} (in {log.file()})")
 
 
@@ -54,15 +56,18 @@ def status_line(in_force: ClientSettings) -> Diagnosis:
         text = "No bridge. You need it only without the plugin, to see /btw and /rewind."
         return Diagnosis("note", "Status line", text)
 
-    scope = next(scope for scope, values in in_force.scopes if "statusLine" in values)
+    scopes = [scope for scope, values in in_force.scopes if "statusLine" in values]
+    scope = scopes[0]  # Claude Code uses the status line of the highest scope that has one.
     remedy = _remedy(scope)
     if command.is_edited:
         remedy = f"You edited that line in {scope} settings, so mend it by hand."
     if command.is_powershell and not shell.is_powershell():
         return Diagnosis("FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {remedy}")
-    if fault := _fault(command):
+    fault = _fault(command)
+    if fault:
         return Diagnosis("FIX", "Status line", f"The bridge is off: {fault}. {remedy}")
-    if switch := settings_entries.switched_off(in_force, scope):
+    switch = settings_entries.switched_off(in_force, scope)
+    if switch:
         return Diagnosis("note", "Status line", f"The bridge is installed, but {switch} may stop it")
     return Diagnosis("ok", "Status line", "The bridge is on")
 
@@ -75,11 +80,14 @@ def _guard_in_scope(
         text = f"Off in {scope} settings: no hook waits for a manual /compact. {_remedy(scope)}"
         return Diagnosis("FIX", "Guard", text)
     if all(_fault(hook) for hook in hooks):
-        remedy = "You edited that line, so mend it by hand." if hooks[0].is_edited else _remedy(scope)
+        remedy = _remedy(scope)
+        if hooks[0].is_edited:
+            remedy = "You edited that line, so mend it by hand."
         return Diagnosis("FIX", "Guard", f"Off in {scope} settings: {_fault(hooks[0])}. {remedy}")
 
     off = f"Off: it is in {scope} settings, but"
-    if switch := settings_entries.switched_off(in_force, scope):
+    switch = settings_entries.switched_off(in_force, scope)
+    if switch:
         return Diagnosis("FIX", "Guard", f"{off} {switch} stops it. Remove that setting.")
     if obstacle:
         return Diagnosis("note", "Guard", f"{off} {obstacle}")
@@ -100,7 +108,7 @@ def _remedy(scope: str) -> str:
 
 
 def _fault(command: InstalledCommand) -> str | None:
-    """Why the command cannot run. We never try it, because a repository's settings could name any program."""
+    """Why an installed command cannot run. We never run it, because a repository's settings could name any program."""
     script = shutil.which(os.path.expandvars(os.path.expanduser(command.program)))
     if script is None:
         return f"{command.program} is gone"

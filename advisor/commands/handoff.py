@@ -18,6 +18,7 @@ from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.hooks import settings_entries
 from advisor.session import reader
+from advisor.session.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,39 +45,51 @@ def run(arguments: argparse.Namespace) -> int:
     path = options.transcript(arguments.root, arguments.transcript)
     setup = _with_budget(config.load(arguments.root).for_transcript(path), arguments.budget)
     now = time.time()
-    read = reader.read(path, setup.price_table)
-    session = read.session
+    transcript = reader.read(path, setup.price_table)
     if arguments.disarm:
-        print("The brief is withdrawn." if delivery.disarm(path, session.home, now) else "No brief was armed.")
+        if delivery.disarm(path, transcript.session.home, now):
+            print("The brief is withdrawn.")
+        else:
+            print("No brief was armed.")
         return 0
-    advice = advice_for(read, now, setup)
-    options.warn(setup.problem, *read.problems)
+
+    advice = advice_for(transcript, now, setup)
+    options.warn(setup.problem, *transcript.problems)
     if arguments.prompt:
         print(brief_by_claude.PROMPT)
         options.warn(brief_by_claude.offer(advice, setup.config.brief.budget_tokens))
         return 0
-    brief = _polished(advice.brief, setup, arguments.yes) if arguments.polish else advice.brief.text
+
+    brief = advice.brief.text
+    if arguments.polish:
+        brief = _polished(advice.brief, setup, arguments.yes)
     if arguments.output:
         _save(brief, arguments.output, path, arguments.force)
     if arguments.arm:
-        delivery.arm(path, session.home, brief, now)
-        print(f'Armed the brief of "{session.title or path.stem}".')
-        in_force = external_facts.gather(session, now, setup, known=()).settings
-        if not settings_entries.is_hooked(in_force, "SessionStart"):
-            options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
-            return 0
-        if len(brief) > delivery.HOOK_CHARS and not settings_entries.delivers_parts(in_force):
-            options.warn("Your hooks carry only its newest part. `session-advisor install` brings them up to date.")
-        print("Type /clear in Claude Code to start from it.")
+        _arm(brief, path, transcript.session, setup, now)
     elif not arguments.output:
         print(brief, end="")
     return 0
 
 
+def _arm(brief: str, path: Path, session: Session, setup: Setup, now: float) -> None:
+    """Stores the brief for the next /clear, and warns if the installed hooks cannot deliver all of the brief."""
+    delivery.arm(path, session.home, brief, now)
+    print(f'Armed the brief of "{session.title or path.stem}".')
+    in_force = external_facts.gather(session, now, setup, known=()).settings
+    if not settings_entries.is_hooked(in_force, "SessionStart"):
+        options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
+        return
+    if len(brief) > delivery.HOOK_CHARS and not settings_entries.delivers_parts(in_force):
+        options.warn("Your hooks carry only its newest part. `session-advisor install` brings them up to date.")
+    print("Type /clear in Claude Code to start from it.")
+
+
 def _with_budget(setup: Setup, budget: int | None) -> Setup:
     if budget is None:
         return setup
-    return replace(setup, config=replace(setup.config, brief=replace(setup.config.brief, budget_tokens=budget)))
+    brief = replace(setup.config.brief, budget_tokens=budget)
+    return replace(setup, config=replace(setup.config, brief=brief))
 
 
 def _polished(brief: Brief, setup: Setup, agreed: bool) -> str:
@@ -95,8 +108,10 @@ def _save(brief: str, file: Path, transcript: Path, force: bool) -> None:
     if not target.parent.is_dir():
         raise AdvisorError(f"{file.parent}: no such folder")
     if target.exists():
-        if not target.is_file() or target.samefile(transcript):
-            raise AdvisorError(f"{file} is {'the transcript itself' if target.is_file() else 'no regular file'}")
+        if not target.is_file():
+            raise AdvisorError(f"{file} is no regular file")
+        if target.samefile(transcript):
+            raise AdvisorError(f"{file} is the transcript itself")
         if not (force or options.confirm(f"Overwrite {file}?")):
             raise AdvisorError(f"{file} exists, and was left alone. --force overwrites it.")
     storage.write(target, brief.encode())

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     inherited = settings_entries.inherited_status_line(in_force)
     fallback = inherited
     if scope == "project" and inherited:
-        # The project's file is shared through git, so it only points to a private copy of the command.
+        # The project's file is shared through git, so the file only points to a private copy of the command.
         fallback = command_line.run_saved_command(backups.status_line_file(path), shell.is_powershell())
 
     change = settings_change.prepare_install(path, arguments.statusline, inherit=scope != "user", fallback=fallback)
@@ -55,9 +55,12 @@ def run(arguments: argparse.Namespace) -> int:
     report_edited_lines(change, "Keep it up to date by hand.")
     if scope == "project":
         print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")
-    if switch := settings_entries.switched_off(in_force):
+    switch = settings_entries.switched_off(in_force)
+    if switch:
         print(f"Claude Code will not run it while {switch} is set.")
-    return 0 if plugin_setup.offer(root, scope, arguments.plugin, arguments.yes) else 1
+    if not plugin_setup.offer(root, scope, asked_for=arguments.plugin, agreed=arguments.yes):
+        return 1
+    return 0
 
 
 def _settings_file(root: Path, scope: str) -> Path:
@@ -82,5 +85,7 @@ def carry_out(change: Change, agreed: bool) -> bool:
         print("Nothing was changed. --yes skips the question.")
         return False
     backup = change.apply()
-    print(f"Changed {change.path}" + (f"\nBackup: {backup}" if backup else ""))
+    print(f"Changed {change.path}")
+    if backup:
+        print(f"Backup: {backup}")
     return True

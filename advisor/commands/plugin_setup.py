@@ -1,4 +1,4 @@
-"""The plugin's part in `install`, `uninstall` and `doctor`."""
+"""Adds, removes and checks the plugin, for the commands `install`, `uninstall` and `doctor`."""
 
 import shutil
 import time
@@ -23,30 +23,43 @@ _MEND = "Run `session-advisor install --plugin` again."
 
 
 def offer(root: Path, scope: str, asked_for: bool, agreed: bool) -> bool:
-    """False where it was asked for and then declined. A copy that is already there is brought up to date."""
+    """Offers to add the plugin, or brings an installed plugin up to date.
+
+    `asked_for` is --plugin and `agreed` is --yes. Returns False only if the user gave --plugin and then declined.
+    """
     earlier = plugin_files.installed(root)
-    if not (asked_for or earlier) and agreed:
-        return True
-    if not (earlier or agreed):
-        print(_OFFER.format(folder=plugin_files.folder(root)), flush=True)
+    folder = plugin_files.folder(root)
+    if earlier is None and agreed and not asked_for:
+        return True  # --yes alone does not add the plugin.
+    if earlier is None and not agreed:
+        print(_OFFER.format(folder=folder), flush=True)
         if not options.confirm("Add the plugin?"):
             print("The plugin was not added. `session-advisor install --plugin` adds it later.")
             return not asked_for
-    asks = bool(earlier and earlier.asks_when_cold)
-    if not agreed and (asked_for or not earlier):
+
+    asks = False
+    if earlier:
+        asks = earlier.asks_when_cold
+        scope = earlier.scope
+    if not agreed and (asked_for or earlier is None):
         asks = options.confirm(_ASK_WHEN_COLD)
-    wanted = Installation(settings_change.program(), scope=earlier.scope if earlier else scope, asks_when_cold=asks)
+    wanted = Installation(settings_change.program(), scope=scope, asks_when_cold=asks)
     if wanted == earlier and plugin_files.is_current(root):
-        print(f"The plugin is already in {plugin_files.folder(root)}")
+        print(f"The plugin is already in {folder}")
     else:
         plugin_files.install(root, wanted)
-        print(f"Put the plugin in {plugin_files.folder(root)}\nIn a session that is running, type /reload-plugins.")
+        print(f"Put the plugin in {folder}\nIn a session that is running, type /reload-plugins.")
     return True
 
 
 def belongs_to(root: Path, scope: str) -> bool:
+    """Whether uninstalling from `scope` removes the plugin: the user scope does, and so does the one that added it."""
+    if not plugin_files.is_present(root):
+        return False
+    if scope == "user":
+        return True
     earlier = plugin_files.installed(root)
-    return plugin_files.is_present(root) and scope in ("user", earlier and earlier.scope)
+    return earlier is not None and earlier.scope == scope
 
 
 def remove(root: Path, agreed: bool) -> bool:
@@ -81,7 +94,8 @@ def check(root: Path, in_force: ClientSettings) -> Diagnosis:
     connected = [each for each in live if mailbox.heartbeat(each.session_id, time.time())]
     if connected:
         return Diagnosis("ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}")
-    if switch := settings_entries.switched_off(in_force):
+    switch = settings_entries.switched_off(in_force)
+    if switch:
         return Diagnosis("note", "Plugin", f"Not connected: {switch} may stop it")
     if live:
         return Diagnosis(

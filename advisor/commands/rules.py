@@ -15,13 +15,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    name, disabled = arguments.name, config.load(arguments.root).config.advice.disabled
-    if name is None:
-        for each in registry.RULES:
-            print(f"{each:<20}{'(off) ' if each in disabled else ''}{registry.documentation(each)[0]}")
-        return 0
+    disabled = config.load(arguments.root).config.advice.disabled
+    if arguments.name is None:
+        _list_rules(disabled)
+    else:
+        _explain_rule(arguments.name, disabled)
+    return 0
+
+
+def _list_rules(disabled: frozenset[str]) -> None:
+    for name in registry.RULES:
+        summary = registry.documentation(name)[0]
+        if name in disabled:
+            summary = f"(off) {summary}"
+        print(f"{name:<20}{summary}")
+
+
+def _explain_rule(name: str, disabled: frozenset[str]) -> None:
     if name not in registry.RULES:
         raise AdvisorError(f"No rule is called {name}. `session-advisor rules` lists them.")
-    paragraphs = (textwrap.fill(each, _WIDTH, break_on_hyphens=False) for each in registry.documentation(name))
-    print(f"{name} (off)" if name in disabled else name, *paragraphs, sep="\n\n")
-    return 0
+    title = name
+    if name in disabled:
+        title += " (off)"
+    paragraphs = [textwrap.fill(each, _WIDTH, break_on_hyphens=False) for each in registry.documentation(name)]
+    print(title, *paragraphs, sep="\n\n")

@@ -1,4 +1,4 @@
-"""The public JSON, as docs/json.md gives it. Fields may be added, and never renamed or removed."""
+"""The JSON of `status`, which docs/json.md describes. Fields may be added, but never renamed or removed."""
 
 from msgspec.structs import asdict
 
@@ -32,9 +32,12 @@ def status(advice: Advice) -> dict[str, object]:
 
 
 def essentials(advice: Advice) -> dict[str, object]:
-    """The parts that `sessions` gives too."""
-    session, inputs, chosen = advice.session, advice.inputs, advice.recommendation
-    cache, limits = inputs.cache, inputs.limits
+    """The fields that the JSON of `status` and the JSON of `sessions` have in common."""
+    session = advice.session
+    inputs = advice.inputs
+    chosen = advice.recommendation
+    cache = inputs.cache
+    limits = inputs.limits
     return {
         "session": {
             "id": session.id,
@@ -70,7 +73,7 @@ def essentials(advice: Advice) -> dict[str, object]:
 
 
 def _move(advice: Advice, move: Move) -> dict[str, object]:
-    priced, percent = advice.prices[move], advice.plan_percent(move)
+    priced = advice.prices[move]
     return {
         "available": priced.unavailable is None,
         "unavailable_reason": priced.unavailable,
@@ -81,12 +84,18 @@ def _move(advice: Advice, move: Move) -> dict[str, object]:
         "usd_high": dollars(priced.usd_high),
         "usd_warm": dollars(priced.usd_warm),
         "usd_cold": dollars(priced.usd_cold),
-        "plan_percent": None if percent is None else round(percent, 2),
+        "plan_percent": _rounded(advice.plan_percent(move), 2),
         "context_after": priced.context_after,
         "horizon_usd": dollars(priced.horizon_usd),
         "break_even_requests": advice.prices.break_even(move),
         "loses": advice.loses(move),
     }
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    if value is None:
+        return None
+    return round(value, digits)
 
 
 def _target(target: RewindTarget) -> dict[str, object]:
@@ -105,10 +114,11 @@ def _plan_limits(advice: Advice) -> dict[str, dict[str, object]]:
         name: {"used_percent": limit.used_percent, "resets_at": words.iso(limit.resets_at)}
         for name, limit in advice.plan_limits.items()
     }
-    if plan := advice.plan_use:
+    plan = advice.plan_use
+    if plan:
         limits["five_hour"] |= {
             "used_percent": plan.used_percent,
-            "percent_per_hour": None if plan.percent_per_hour is None else round(plan.percent_per_hour, 1),
+            "percent_per_hour": _rounded(plan.percent_per_hour, 1),
             "runs_out_at": words.iso(plan.runs_out_at),
             "top_session": plan.top_session,
         }

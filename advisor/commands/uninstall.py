@@ -29,5 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
         if not settings_entries.parse(change.after.get("statusLine"), "statusline"):
             backups.status_line_file(change.path).unlink(missing_ok=True)
         report_edited_lines(change, "Take session-advisor out of it by hand.")
-    shutil.rmtree(checkpoint_files.folder(), ignore_errors=True)  # they hold transcript text, and only save time
-    return 1 if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes) else 0
+    # Checkpoints are deleted too, because they hold transcript text and serve only to speed up reading.
+    shutil.rmtree(checkpoint_files.folder(), ignore_errors=True)
+    if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes):
+        return 1
+    return 0

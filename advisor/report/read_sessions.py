@@ -27,7 +27,7 @@ def report(
     since: float | None,
     show_progress: bool,
 ) -> Report:
-    """Reports on `sessions`. `search_problems` names the files and folders that the search for sessions could not read."""
+    """Reports on `sessions`. `search_problems` names what the search for sessions could not read."""
     cache = ReportCache(price_table)
     recent = [files for files in sessions if files.written >= (since or 0)]
     if not search_problems:
