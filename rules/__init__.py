@@ -1,1 +1,1 @@
-"""One rule a file. Each docstring is that rule's documentation."""
+"""The rules, one in each file. A rule's module docstring is its documentation for users."""

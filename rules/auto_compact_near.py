@@ -16,9 +16,10 @@ _WORTH_SHEDDING = 10_000
 
 
 def check(context: RuleContext) -> Finding | None:
-    left, trigger = context.requests_to_trigger, context.inputs.limits.compact_at
+    left = context.requests_to_trigger
+    trigger = context.inputs.limits.compact_at
     if left is None or context.inputs.is_past_trigger or context.prices.shed(COMPACT) < _WORTH_SHEDDING:
         return None
     when = f"in about {words.count(left, 'request')}" if left else "at the next request"
     message = f"Auto-compact is due {when}, at {words.tokens(trigger)}. Compact first, to choose what is kept."
-    return Finding(message, context.prices[COMPACT].usd, "warning", COMPACT, "deadline")
+    return Finding(message, context.prices[COMPACT].usd, severity="warning", about=COMPACT, grounds="deadline")

@@ -13,11 +13,13 @@ from advisor.rules.contract import Finding, RuleContext
 
 
 def check(context: RuleContext) -> Finding | None:
-    prices, limits = context.prices, context.inputs.limits
+    prices = context.prices
+    limits = context.inputs.limits
     if not context.inputs.is_past_trigger or limits.is_guess:
         return None
     message = (
         f"Auto-compact should have run at {words.tokens(limits.compact_at)} ({limits.source}), and has not. "
         "Compact by hand."
     )
-    return Finding(message, prices.cost_of_keeping(prices.shed(COMPACT)), "warning", COMPACT, "evidence")
+    stake = prices.cost_of_keeping(prices.shed(COMPACT))
+    return Finding(message, stake, severity="warning", about=COMPACT, grounds="evidence")

@@ -15,26 +15,35 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.rules.contract import Finding, RuleContext
 
-_TOKENS_AT_STAKE = 100_000  # where the model has no price
+_TOKENS_AT_STAKE = 100_000  # For a model with no price, a cache is worth saving from this size.
 
 
 def check(context: RuleContext) -> Finding | None:
-    inputs, cache, extra = context.inputs, context.inputs.cache, context.prices.cold_extra
+    inputs = context.inputs
+    cache = inputs.cache
+    extra = context.prices.cold_extra
     if cache.expires_at is None or context.occasion not in ("expiry", "absence"):
         return None
-    if inputs.context < _TOKENS_AT_STAKE if extra is None else extra < context.config.alerts.min_usd:
+    if extra is None:
+        is_worth_saving = inputs.context >= _TOKENS_AT_STAKE
+        loss = f"rewrites {words.tokens(inputs.context)} tokens"
+    else:
+        is_worth_saving = extra >= context.config.alerts.min_usd
+        loss = f"adds {words.usd(extra)}"
+    if not is_worth_saving:
         return None
-    loss = f"rewrites {words.tokens(inputs.context)} tokens" if extra is None else f"adds {words.usd(extra)}"
+
     sentences = [f"At {words.clock(cache.expires_at)} the cache goes cold, which {loss}."]
     if context.facts.awaits_subagent or any(job.kind == "subagent" for job in context.facts.running):
         sentences.append("Subagents do not refresh this cache.")
     sentences.append(_remedy(context))
-    if due := inputs.idle_compaction_at:
+    due = inputs.idle_compaction_at
+    if due:
         sentences.append(f"Claude Code may compact by itself at {words.clock(due)}, but does not always.")
     return Finding(
         " ".join(sentences),
         extra,
-        "alarm" if cache.state == "expiring" else "warning",
+        severity="alarm" if cache.state == "expiring" else "warning",
         command=Ping().text,
         title=f"Cache expires in {words.countdown(cache.expires_at - inputs.now)}",
         once_for=f"{context.facts.id}-{cache.expires_at:.0f}",
@@ -42,9 +51,16 @@ def check(context: RuleContext) -> Finding | None:
 
 
 def _remedy(context: RuleContext) -> str:
-    keep, compact, busy = context.prices[KEEP_WARM], context.prices[COMPACT], context.inputs.reading.busy
-    ways = [] if context.occasion == "absence" else ["answer any open question" if busy else "reply"]
-    ways.append("send /btw" if keep.unavailable else f"keep it warm ({words.usd(keep.usd)})")
+    keep_warm = context.prices[KEEP_WARM]
+    compact = context.prices[COMPACT]
+    busy = context.inputs.reading.busy
+    ways = []
+    if context.occasion != "absence":
+        ways.append("answer any open question" if busy else "reply")
+    if keep_warm.unavailable:
+        ways.append("send /btw")
+    else:
+        ways.append(f"keep it warm ({words.usd(keep_warm.usd)})")
     if not (busy or compact.unavailable):
         ways.append(f"compact now ({words.usd(compact.usd)})")
     return f"To avoid that, {', or '.join(ways)}."

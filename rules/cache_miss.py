@@ -15,32 +15,42 @@ from advisor.session.cache_misses import REMEDIES
 from advisor.session.meter_reading import SWITCHES
 from advisor.session.records import Rebuild
 
-_NEWS_FOR = 5  # requests
-_TOKENS = 10_000
+_RECENT_REQUESTS = 5
+_LEAST_TOKENS = 10_000
 _SAME_REQUEST_SECONDS = 120
 
 
 def check(context: RuleContext) -> Finding | None:
-    return _coming(context) or _recent(context)
+    return _coming_miss(context) or _recent_miss(context)
 
 
-def _coming(context: RuleContext) -> Finding | None:
-    inputs, reading, extra = context.inputs, context.inputs.reading, context.prices.cold_extra
-    if inputs.context < _TOKENS or not inputs.is_inside_ttl:
+def _coming_miss(context: RuleContext) -> Finding | None:
+    inputs = context.inputs
+    reading = inputs.reading
+    extra = context.prices.cold_extra
+    if inputs.context < _LEAST_TOKENS or not inputs.is_inside_ttl:
         return None
-    cost = f"{words.tokens(inputs.context)} tokens" + ("" if extra is None else f" (+{words.usd(extra)})")
+    cost = f"{words.tokens(inputs.context)} tokens"
+    if extra is not None:
+        cost += f" (+{words.usd(extra)})"
     if reading.cache_break in SWITCHES:
         message = f"The {reading.cache_break} change rewrites {cost}. Switch back before the next prompt to avoid that."
-        return Finding(message, extra, "warning", undo=reading.cache_break)
+        return Finding(message, extra, severity="warning", undo=reading.cache_break)
     if reading.effort_changed:
         return Finding(f"The effort change may rewrite {cost} on this model. Switch back to be sure.", extra)
     return None
 
 
-def _recent(context: RuleContext) -> Finding | None:
-    recent = (each for each in context.facts.rebuilds if context.inputs.reading.requests - each.index <= _NEWS_FOR)
-    miss = max((each for each in recent if each.is_miss), key=lambda each: each.index, default=None)
-    if miss is None or miss.tokens < _TOKENS or (remedy := REMEDIES.get(cause := _cause(context, miss))) is None:
+def _recent_miss(context: RuleContext) -> Finding | None:
+    misses = [rebuild for rebuild in context.facts.rebuilds if rebuild.is_miss]
+    if not misses:
+        return None
+    miss = max(misses, key=lambda each: each.index)
+    if context.inputs.reading.requests - miss.index > _RECENT_REQUESTS or miss.tokens < _LEAST_TOKENS:
+        return None
+    cause = _cause(context, miss)
+    remedy = REMEDIES.get(cause)
+    if remedy is None:
         return None
     extra = miss.extra_usd(context.inputs.tariff)
     cost = "" if extra is None else f" for {words.usd(extra)} extra"
@@ -48,10 +58,11 @@ def _recent(context: RuleContext) -> Finding | None:
 
 
 def _cause(context: RuleContext, miss: Rebuild) -> str:
-    """Claude Code's own word comes first."""
+    """Why the cache was missed. A cause that Claude Code reports is preferred to the one that we inferred."""
     figures = context.outside.figures
     if figures and abs((figures.miss_at or 0) - (miss.request.start or 0)) < _SAME_REQUEST_SECONDS:
-        return next(
-            (cause for each in figures.miss_causes if (cause := each.replace("_", " ")) in REMEDIES), miss.cause
-        )
+        for reported in figures.miss_causes:
+            cause = reported.replace("_", " ")
+            if cause in REMEDIES:
+                return cause
     return miss.cause

@@ -14,12 +14,16 @@ from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
 
 def check(context: RuleContext) -> Finding | None:
-    inputs, prices = context.inputs, context.prices
-    if not inputs.cache.lost_history or prices[COMPACT].unavailable:
+    inputs = context.inputs
+    if not inputs.cache.lost_history:
         return None
-    compact = prices[COMPACT]
+    compact = context.prices[COMPACT]
+    if compact.unavailable:
+        return None
     if compact.usd is None or compact.usd_warm is None:
+        if inputs.context < LEAST_STAKE_TOKENS:
+            return None
         message = f"The cache is cold: /compact would process all {words.tokens(inputs.context)} tokens again."
-        return Finding(message, None, "warning") if inputs.context >= LEAST_STAKE_TOKENS else None
+        return Finding(message, severity="warning")
     message = f"The cache is cold, so /compact costs {words.usd(compact.usd)} instead of {words.usd(compact.usd_warm)}."
-    return Finding(message, compact.usd - compact.usd_warm, "warning")
+    return Finding(message, compact.usd - compact.usd_warm, severity="warning")

@@ -20,7 +20,9 @@ def check(context: RuleContext) -> Finding | None:
     prices = context.prices
     if not context.is_worth_a_reset(COMPACT) or _is_too_soon(context):
         return None
-    compact, saving, break_even = prices[COMPACT], prices.saving(COMPACT), prices.break_even(COMPACT)
+    compact = prices[COMPACT]
+    saving = prices.saving(COMPACT)
+    break_even = prices.break_even(COMPACT)
     if saving is None:
         message = f"Compacting sheds {words.tokens(prices.shed(COMPACT))} from every request."
     elif context.inputs.reply_chance < 1:
@@ -29,11 +31,12 @@ def check(context: RuleContext) -> Finding | None:
         message = f"Compacting costs {words.usd(compact.usd)}, repaid in {words.count(break_even, 'request')}."
     else:
         message = f"Compacting costs {words.usd(compact.usd)}, against {words.usd(prices[CONTINUE].usd)} to continue."
-    return Finding(message, saving, "note", COMPACT, "saving")
+    return Finding(message, saving, about=COMPACT, grounds="saving")
 
 
 def _is_too_soon(context: RuleContext) -> bool:
-    """What has come in since the last compaction is mostly what the next would have to read again."""
-    reading, prices = context.inputs.reading, context.prices
+    """Soon after a compaction, most of the new context is text that Claude would have to read again after another."""
+    reading = context.inputs.reading
+    prices = context.prices
     is_recent = reading.compactions > 0 and reading.since_reset < priors.REREAD_REQUESTS
     return is_recent and not context.occasion and prices.shed(COMPACT) < 2 * prices[COMPACT].reread

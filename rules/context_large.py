@@ -11,15 +11,18 @@ from advisor import words
 from advisor.moves.compact import COMPACT
 from advisor.rules.contract import Finding, RuleContext
 
-_NEARLY_DONE = 10  # requests
+_NEARLY_DONE_REQUESTS = 10
 
 
 def check(context: RuleContext) -> Finding | None:
-    inputs, ceiling = context.inputs, context.advice.soft_ceiling_tokens
+    inputs = context.inputs
+    ceiling = context.advice.soft_ceiling_tokens
     if inputs.context <= ceiling or context.prices.shed(COMPACT) <= 0:
         return None
     message = f"The context is past {words.tokens(ceiling)}, where answers tend to get worse."
-    if inputs.remaining is not None and inputs.remaining < _NEARLY_DONE:
+    if inputs.remaining is not None and inputs.remaining < _NEARLY_DONE_REQUESTS:
         return Finding(f"{message} Compact if the work runs on.")
     saving = context.prices.saving(COMPACT)
-    return Finding(message, saving and max(0, saving), "note", COMPACT, "saving")
+    if saving is not None and saving < 0:
+        saving = 0
+    return Finding(message, saving, about=COMPACT, grounds="saving")

@@ -13,39 +13,41 @@ from advisor.pricing.inputs import ExternalFacts, PricingInputs
 from advisor.pricing.plan_usage import PlanUse
 from advisor.session.rule_facts import SessionFacts
 
-# "detail" is shown only with the move that it is `about`. "alarm" interrupts the user, even once dismissed.
+# A "detail" is shown only beside the move that it is about. An "alarm" interrupts the user, even once dismissed.
 Severity = Literal["detail", "note", "warning", "alarm"]
-# Why a move is proposed, which decides when it may lead. Only a deadline may while Claude works.
+# The grounds say why a rule proposes a move. While Claude is working, only a deadline can get a move recommended.
 Grounds = Literal["the user's word", "evidence", "deadline", "saving"]
 Occasion = Literal["cold return", "absence", "expiry", "auto-compact"]
 
-LEAST_STAKE_USD = 0.10  # for any finding about money, and for a reset on an occasion
-_LEAST_SAVING_USD = 1.00  # a reset also costs minutes and detail
-# Where the model has no price. About that much must be shed to save those amounts at Opus 5.6's.
-LEAST_STAKE_TOKENS, _LEAST_SAVING_TOKENS = 30_000, 120_000
-_NEAR_TRIGGER = 15  # requests
+LEAST_STAKE_USD = 0.10  # A finding with less money at stake is not shown. A reset on an occasion must save this much.
+_LEAST_SAVING_USD = 1.00  # With no occasion, a reset must save this much, because it also costs time and detail.
+# For a model with no price, the least stake and the least saving are counted in tokens shed.
+# At Opus 5.6's prices, the token amounts save about the same as the dollar amounts.
+LEAST_STAKE_TOKENS = 30_000
+_LEAST_SAVING_TOKENS = 120_000
+_NEAR_TRIGGER_REQUESTS = 15
 
 
 class Finding(Struct, frozen=True):
     message: str
-    stake_usd: float | None = None  # what ignoring it may cost; findings are ranked by this
+    stake_usd: float | None = None  # What ignoring the finding may cost. Findings are ranked by this amount.
     severity: Severity = "note"
-    about: Move | None = None  # with no grounds, it is only offered beside the recommendation
+    about: Move | None = None  # A move with no `grounds` is only offered beside the recommendation.
     grounds: Grounds | None = None
     command: str | None = None
-    title: str = ""  # of an alarm
-    once_for: str = ""  # an alarm sounds once for each value
+    title: str = ""  # The title of the notification, if the finding is an alarm.
+    once_for: str = ""  # An alarm sounds only once for each value of this key.
     undo: str | None = None  # A change, such as "model", that can still be switched back for free.
-    rule: str = ""  # filled in from the registry
+    rule: str = ""  # The registry fills in the name of the rule that made the finding.
 
 
 class RuleContext(Struct, frozen=True):
-    """Nothing in it can be changed. For an earlier prompt, it holds only prices, config and a few of the facts."""
+    """The read-only input of every rule. When an earlier prompt is replayed, most of the facts are left empty."""
 
     prices: MovePrices
     config: Config
     facts: SessionFacts = SessionFacts()
-    gone: Gone = Gone()  # in a recent compaction
+    gone: Gone = Gone()  # What a recent compaction dropped from the context.
     outside: ExternalFacts = ExternalFacts()
     plan_use: PlanUse | None = None
 
@@ -59,16 +61,21 @@ class RuleContext(Struct, frozen=True):
 
     @property
     def requests_to_trigger(self) -> int | None:
-        """Only where auto-compact is near, is no guess, and will come before the work ends."""
-        inputs, limits = self.inputs, self.inputs.limits
+        """The requests left until auto-compact, if the trigger is known, is near, and comes before the work ends."""
+        inputs = self.inputs
+        limits = inputs.limits
         if limits.compact_at is None or limits.is_guess:
             return None
         left = max(0, int((limits.compact_at - inputs.context) / inputs.estimates.growth))
-        return left if left <= _NEAR_TRIGGER and (inputs.remaining is None or inputs.remaining > left) else None
+        if left > _NEAR_TRIGGER_REQUESTS:
+            return None
+        if inputs.remaining is not None and inputs.remaining <= left:
+            return None
+        return left
 
     @property
     def occasion(self) -> Occasion | None:
-        """A moment at which waiting has a price."""
+        """The reason, if there is one, why putting off a move would cost money right now."""
         inputs = self.inputs
         if inputs.cache.lost_history:
             return "cold return"
@@ -76,15 +83,26 @@ class RuleContext(Struct, frozen=True):
             return "absence"
         if inputs.cache.state == "expiring":
             return "expiry"
-        return None if self.requests_to_trigger is None else "auto-compact"
+        if self.requests_to_trigger is not None:
+            return "auto-compact"
+        return None
 
     def is_worth_a_reset(self, move: Move) -> bool:
+        """Whether the move saves enough to recommend, and waiting would not save more."""
         prices = self.prices
-        saving, staying = prices.saving(move), prices[CONTINUE].horizon_usd
-        if saving is None or staying is None or prices.horizon is None:
-            return prices.shed(move) >= (LEAST_STAKE_TOKENS if self.occasion else _LEAST_SAVING_TOKENS)
-        floor = self.advice.min_saving_usd
-        if floor is None:
-            floor = LEAST_STAKE_USD if self.occasion else _LEAST_SAVING_USD
-        differing = staying - prices.horizon.unavoidable()
-        return saving > 0 and saving >= max(floor, self.advice.min_saving_share * differing) and prices.is_ripe(move)
+        saving = prices.saving(move)
+        continuing_usd = prices[CONTINUE].horizon_usd
+        if saving is None or continuing_usd is None or prices.horizon is None:
+            least_shed = LEAST_STAKE_TOKENS if self.occasion else _LEAST_SAVING_TOKENS
+            return prices.shed(move) >= least_shed
+        if saving <= 0 or saving < self._least_saving_usd():
+            return False
+        avoidable_usd = continuing_usd - prices.horizon.unavoidable()
+        return saving >= self.advice.min_saving_share * avoidable_usd and prices.is_ripe(move)
+
+    def _least_saving_usd(self) -> float:
+        if self.advice.min_saving_usd is not None:
+            return self.advice.min_saving_usd
+        if self.occasion:
+            return LEAST_STAKE_USD
+        return _LEAST_SAVING_USD

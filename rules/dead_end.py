@@ -18,18 +18,23 @@ _WORTH_SHEDDING = 5_000
 
 
 def check(context: RuleContext) -> Finding | None:
-    prices, dead_end, target = context.prices, context.facts.dead_end, context.prices.materials.target
+    prices = context.prices
+    dead_end = context.facts.dead_end
+    target = prices.materials.target
     said = context.inputs.choices.wrong_path
     if target is None or not (said or dead_end):
         return None
     saving = prices.saving(REWIND)
-    stake = saving if saving is not None and saving >= LEAST_STAKE_USD else None
-    gain = f"sheds {words.tokens(target.shed)}" + (f" and saves {words.usd(stake)}" if stake else "")
+    stake = None
+    gain = f"sheds {words.tokens(target.shed)}"
+    if saving is not None and saving >= LEAST_STAKE_USD:
+        stake = saving
+        gain += f" and saves {words.usd(saving)}"
     offer = f'Rewinding to before "{words.clip(target.prompt, 40)}" {gain}.'
     if said:
-        return Finding(f"You said this is a wrong path. {offer}", stake, "note", REWIND, "the user's word")
+        return Finding(f"You said this is a wrong path. {offer}", stake, about=REWIND, grounds="the user's word")
     if not dead_end or target.turn < dead_end.turn or target.crosses_commit or target.shed < _WORTH_SHEDDING:
         return None
     if dead_end.is_certain:
-        return Finding(f"{dead_end.evidence}. {offer}", stake, "warning", REWIND, "evidence")
-    return Finding(f"Stuck? {dead_end.evidence}. {offer}", stake, "note", REWIND)
+        return Finding(f"{dead_end.evidence}. {offer}", stake, severity="warning", about=REWIND, grounds="evidence")
+    return Finding(f"Stuck? {dead_end.evidence}. {offer}", stake, about=REWIND)

@@ -10,12 +10,14 @@ When it is wrong: the files are about to be edited, and would have to be read he
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
 
-_CALLS, _TOKENS = 12, 25_000
+_LEAST_CALLS = 12
+_LEAST_TOKENS = 25_000
 
 
 def check(context: RuleContext) -> Finding | None:
-    calls, added = context.facts.research_calls, context.facts.research_chars / context.inputs.chars_per_token
-    if calls < _CALLS or added < _TOKENS:
+    calls = context.facts.research_calls
+    added = context.facts.research_chars / context.inputs.chars_per_token
+    if calls < _LEAST_CALLS or added < _LEAST_TOKENS:
         return None
     message = (
         f"{calls} reads and searches added about {words.tokens(added)}. "

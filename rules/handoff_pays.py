@@ -20,15 +20,21 @@ _LEAST_CONTEXT = 150_000
 
 
 def check(context: RuleContext) -> Finding | None:
-    inputs, prices = context.inputs, context.prices
+    prices = context.prices
     if not _is_large_enough(context) or not _is_safe(context):
         return None
-    if context.occasion in ("expiry", "absence"):  # a handoff costs the same later, but a compaction does not
+    # Before an expiry, compacting comes first: a handoff costs the same later, but a compaction costs more.
+    if context.occasion in ("expiry", "absence"):
+        return None
+    if not context.is_worth_a_reset(HANDOFF):
         return None
     margin = prices.saving(HANDOFF, over=COMPACT)
-    if not context.is_worth_a_reset(HANDOFF) or (margin is not None and margin < context.advice.handoff_margin_usd):
+    if margin is not None and margin < context.advice.handoff_margin_usd:
         return None
-    rival = prices[CONTINUE if inputs.cache.lost_history or margin is None else COMPACT]
+
+    rival = prices[COMPACT]
+    if context.inputs.cache.lost_history or margin is None:
+        rival = prices[CONTINUE]
     if rival.usd is None:
         message = f"A new session that quotes this one sheds {words.tokens(prices.shed(HANDOFF))}."
     else:
@@ -36,11 +42,12 @@ def check(context: RuleContext) -> Finding | None:
             f"A new session that quotes this one costs {words.usd(prices[HANDOFF].usd)}, "
             f"against {words.usd(rival.usd)} to {rival.move.name}."
         )
-    return Finding(message, prices.saving(HANDOFF), "note", HANDOFF, "saving")
+    return Finding(message, prices.saving(HANDOFF), about=HANDOFF, grounds="saving")
 
 
 def _is_large_enough(context: RuleContext) -> bool:
-    inputs, least = context.inputs, context.advice.handoff_min_tokens
+    inputs = context.inputs
+    least = context.advice.handoff_min_tokens
     if least is not None:
         return inputs.context >= least
     return inputs.context >= _LEAST_CONTEXT or (inputs.cache.lost_history and context.is_worth_a_reset(COMPACT))
@@ -48,5 +55,7 @@ def _is_large_enough(context: RuleContext) -> bool:
 
 def _is_safe(context: RuleContext) -> bool:
     """In the middle of a turn the work lies in tool output, which a summary keeps and a brief does not."""
-    is_worth_cuts = context.inputs.cache.lost_history
-    return context.facts.ending == "finished" and (is_worth_cuts or context.prices.materials.brief.is_whole)
+    if context.facts.ending != "finished":
+        return False
+    # A brief that cuts part of the conversation is accepted only when the cache is already cold.
+    return context.inputs.cache.lost_history or context.prices.materials.brief.is_whole

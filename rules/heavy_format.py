@@ -11,7 +11,8 @@ from advisor import words
 from advisor.rules.contract import Finding, RuleContext
 from advisor.session.context_contents import Item
 
-_TOKENS, _NEWS_FOR = 10_000, 10
+_LEAST_TOKENS = 10_000
+_RECENT_REQUESTS = 10
 _ENDINGS = (".pdf", ".html", ".htm", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
@@ -19,7 +20,10 @@ def check(context: RuleContext) -> Finding | None:
     facts = context.facts
     heavy = [item for item in facts.contents.items if _is_heavy(item, facts.edited)]
     total = sum(item.size for item in heavy)
-    if total < _TOKENS or context.inputs.reading.requests - max(item.request for item in heavy) > _NEWS_FOR:
+    if total < _LEAST_TOKENS:
+        return None
+    latest_request = max(item.request for item in heavy)
+    if context.inputs.reading.requests - latest_request > _RECENT_REQUESTS:
         return None
     message = (
         f"Raw documents and images hold {words.tokens(total)}, led by {heavy[0].name(facts.home, 40)}. "
@@ -29,5 +33,9 @@ def check(context: RuleContext) -> Finding | None:
 
 
 def _is_heavy(item: Item, edited: tuple[str, ...]) -> bool:
-    path = item.call.target if item.call and item.call.kind == "read" else ""
-    return item.images > 0 or (path.lower().endswith(_ENDINGS) and path not in edited)
+    if item.images > 0:
+        return True
+    if item.call is None or item.call.kind != "read":
+        return False
+    path = item.call.target
+    return path.lower().endswith(_ENDINGS) and path not in edited

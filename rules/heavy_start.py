@@ -12,13 +12,14 @@ from advisor import words
 from advisor.baseline import priors
 from advisor.rules.contract import Finding, RuleContext
 
-_TOKENS, _NEWS_FOR = 60_000, 10
+_LEAST_TOKENS = 60_000
+_FIRST_REQUESTS = 10
 
 
 def check(context: RuleContext) -> Finding | None:
     reading = context.inputs.reading
     startup = reading.learned.startup
-    if startup is None or startup < _TOKENS or reading.requests > _NEWS_FOR:
+    if startup is None or startup < _LEAST_TOKENS or reading.requests > _FIRST_REQUESTS:
         return None
     message = (
         f"Start-up context is {words.tokens(startup)}; about {words.tokens(priors.STARTUP)} is usual. "

@@ -12,16 +12,23 @@ from advisor import words
 from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
 from advisor.usage import FIVE_MINUTES
 
-_NEWS_FOR = 10  # requests
+_RECENT_REQUESTS = 10
 
 
 def check(context: RuleContext) -> Finding | None:
-    inputs, facts = context.inputs, context.facts
-    is_news = any(not each.is_miss and inputs.reading.requests - each.index <= _NEWS_FOR for each in facts.rebuilds)
-    if inputs.tariff is None or inputs.reading.ttl != FIVE_MINUTES or not (is_news and facts.lost_to_short_pauses):
+    inputs = context.inputs
+    facts = context.facts
+    rewritten = facts.lost_to_short_pauses
+    if inputs.tariff is None or inputs.reading.ttl != FIVE_MINUTES or not rewritten:
         return None
-    rates, kept = inputs.tariff.at(inputs.context), facts.lost_to_short_pauses
-    saving = kept * (rates.write_5m - rates.read) - (facts.written_5m - kept) * (rates.write_1h - rates.write_5m)
+    expiries = [rebuild for rebuild in facts.rebuilds if not rebuild.is_miss]
+    if not any(inputs.reading.requests - expiry.index <= _RECENT_REQUESTS for expiry in expiries):
+        return None
+
+    rates = inputs.tariff.at(inputs.context)
+    saved_on_rewrites = rewritten * (rates.write_5m - rates.read)
+    added_to_other_writes = (facts.written_5m - rewritten) * (rates.write_1h - rates.write_5m)
+    saving = saved_on_rewrites - added_to_other_writes
     if saving < 2 * (context.advice.min_saving_usd or LEAST_STAKE_USD):
         return None
     message = (

@@ -13,18 +13,26 @@ from advisor import words
 from advisor.moves.compact import COMPACT
 from advisor.rules.contract import Finding, RuleContext
 
-_SKILL_TOKENS, _ALL_SKILLS_TOKENS, _FILES = 5_000, 25_000, 5
+# After a compaction, Claude Code restores no more than these amounts of skills and files.
+_SKILL_TOKENS = 5_000
+_ALL_SKILLS_TOKENS = 25_000
+_FILES = 5
 
 
 def check(context: RuleContext) -> Finding | None:
-    facts, lost = context.facts, []
+    facts = context.facts
+    lost = []
     if facts.rule_files:
-        lost.append(f"the rules in {words.some([words.relative(path, facts.home) for path in facts.rule_files], 2)}")
+        paths = [words.relative(path, facts.home) for path in facts.rule_files]
+        lost.append(f"the rules in {words.some(paths, 2)}")
     skills = {name: chars / context.inputs.chars_per_token for name, chars in facts.skills}
-    if long := [name for name, size in skills.items() if size > _SKILL_TOKENS]:
-        lost.append(f"all but 5k of {words.some(long, 2)}")
+    long_skills = [name for name, size in skills.items() if size > _SKILL_TOKENS]
+    if long_skills:
+        lost.append(f"all but 5k of {words.some(long_skills, 2)}")
     elif sum(skills.values()) > _ALL_SKILLS_TOKENS:
         lost.append("the oldest skills")
     if len(facts.edited) > _FILES:
         lost.append(f"the text of {len(facts.edited) - _FILES} of {len(facts.edited)} edited files")
-    return Finding(f"It will not restore {'; '.join(lost)}.", None, "detail", COMPACT) if lost else None
+    if not lost:
+        return None
+    return Finding(f"It will not restore {'; '.join(lost)}.", severity="detail", about=COMPACT)

@@ -16,13 +16,15 @@ _ROOT_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def check(context: RuleContext) -> Finding | None:
-    loaded, home, now = context.facts.memory_loaded, context.facts.home, context.inputs.now
+    loaded = context.facts.memory_loaded
+    home = context.facts.home
+    now = context.inputs.now
     if loaded is None:
         return None
     changed = [path for path, at in context.outside.memory_files if loaded + _LOADING_SECONDS < at <= now]
     edited = (path for path in context.facts.edited if "CLAUDE" in path)
     by_claude = [path for path in edited if words.relative(path, home).replace("\\", "/") in _ROOT_NAMES]
-    # Claude knows of its own edit, so there is nothing to do about that one.
+    # A CLAUDE.md that Claude edited itself needs no warning, because Claude knows what changed.
     names = {words.relative(path, home) for path in changed} - {words.relative(path, home) for path in by_claude}
     if not names:
         return None

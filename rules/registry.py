@@ -57,17 +57,23 @@ RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
 
 def check_all(context: RuleContext) -> tuple[list[Finding], list[str]]:
     """The findings, and a line for each rule that failed or is misnamed in the config."""
-    disabled, findings = context.advice.disabled, []
+    disabled = context.advice.disabled
+    findings = []
     problems = [one_line(f"disabled_rules names no rule: {name}") for name in sorted(disabled - RULES.keys())]
     for name, check in RULES.items():
+        if name in disabled:
+            continue
         try:
-            if name not in disabled and (finding := check(context)):
+            finding = check(context)
+            if finding:
                 findings.append(replace(finding, rule=name))
-        except Exception as error:  # one broken rule must not silence the rest
+        except Exception as error:  # One broken rule must not silence the other rules.
             problems.append(one_line(f"Rule {name} failed: {describe(error)}"))
     return findings, problems
 
 
 def documentation(name: str) -> list[str]:
     """The paragraphs of the rule's docstring: what it finds, its evidence, what to do, and when it is wrong."""
-    return [" ".join(each.split()) for each in (sys.modules[RULES[name].__module__].__doc__ or "").split("\n\n")]
+    module = sys.modules[RULES[name].__module__]
+    paragraphs = (module.__doc__ or "").split("\n\n")
+    return [" ".join(paragraph.split()) for paragraph in paragraphs]

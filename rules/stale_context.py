@@ -11,13 +11,15 @@ When it is wrong: the old output is still being referred to.
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
 
-_TOKENS, _SHARE = 40_000, 0.35
+_LEAST_TOKENS = 40_000
+_LEAST_SHARE = 0.35
 
 
 def check(context: RuleContext) -> Finding | None:
-    contents, home = context.facts.contents, context.facts.home
+    contents = context.facts.contents
+    home = context.facts.home
     stale = contents.stale_tokens
-    if stale < max(_TOKENS, _SHARE * context.inputs.context):
+    if stale < max(_LEAST_TOKENS, _LEAST_SHARE * context.inputs.context):
         return None
     largest = [f"{item.name(home, 32)} {words.tokens(item.size)}" for item in contents.stale[:2]]
     message = (

@@ -15,13 +15,18 @@ from advisor.rules.contract import LEAST_STAKE_TOKENS, Finding, RuleContext
 
 
 def check(context: RuleContext) -> Finding | None:
-    prices, said, evidence = context.prices, context.inputs.choices.done, context.facts.shipped
+    prices = context.prices
+    said = context.inputs.choices.done
+    evidence = context.facts.shipped
     if not (said or evidence) or prices[CLEAR].unavailable:
         return None
-    saving, shed = prices.saving(CLEAR), max(0, prices.shed(CLEAR))
-    gain = f"saves {words.usd(saving)}" if saving and saving > 0 else f"sheds {words.tokens(shed)}"
+    saving = prices.saving(CLEAR)
+    shed = max(0, prices.shed(CLEAR))
+    gain = f"sheds {words.tokens(shed)}"
+    if saving is not None and saving > 0:
+        gain = f"saves {words.usd(saving)}"
     if said:
-        return Finding(f"You said the task is done. /clear {gain}.", saving, "note", CLEAR, "the user's word")
+        return Finding(f"You said the task is done. /clear {gain}.", saving, about=CLEAR, grounds="the user's word")
     if saving is None and shed < LEAST_STAKE_TOKENS:
         return None
-    return Finding(f"{evidence}. New task? /clear {gain}.", saving, "note", CLEAR)
+    return Finding(f"{evidence}. New task? /clear {gain}.", saving, about=CLEAR)

@@ -1,1 +1,1 @@
-"""Priced moves to findings and one recommendation."""
+"""Runs the rules over a session's priced moves, and chooses one recommendation."""

@@ -20,9 +20,9 @@ _BY_STATUS: dict[str, Activity] = {"busy": "working", "shell": "working", "waiti
 class Wait(Struct, frozen=True):
     """What Claude Code is waiting for, in words."""
 
-    label: str  # A few words, for a table or a title.
-    statement: str  # A sentence without its full stop.
-    needs_answer: bool = True  # False for a menu, which the user opened and may simply close.
+    label: str  # The label is a few words, for a table or a title.
+    statement: str  # The statement is a sentence without its full stop.
+    needs_answer: bool = True  # A menu needs no answer, because the user opened it and may simply close it.
 
 
 _WAITS = {
@@ -37,7 +37,10 @@ _OTHER_WAIT = Wait("waiting for you", "Claude Code needs your attention")
 
 
 def activity_of(outside: ExternalFacts) -> Activity | None:
-    """None unless the client says. In a transcript, an open permission prompt looks just like a running tool."""
+    """The activity that Claude Code itself reports, if it reports one.
+
+    The transcript is not used, because there an open permission prompt looks just like a running tool.
+    """
     return _BY_STATUS.get(outside.client_status or "")
 
 

@@ -30,18 +30,18 @@ class Recommendation(Struct, frozen=True):
 
 class Spend(Struct, frozen=True):
     measured_usd: float | None = None
-    unlogged_usd: float | None = None  # on top of that, for requests that leave no row
-    unlogged_is_estimate: bool = True  # and not from the client's own total
+    unlogged_usd: float | None = None  # The further cost of requests that leave no row in the transcript.
+    unlogged_is_estimate: bool = True  # False means that the unlogged cost comes from Claude Code's own total.
 
 
 class SessionInfo(Struct, frozen=True):
     id: str
     path: Path
-    root: Path  # the Claude folder that it belongs to
+    root: Path  # The Claude Code configuration folder that the session belongs to.
     title: str | None
     branch: str
     home: str
-    prompt_id: str  # the uuid of the row that opened the latest turn, which the moves were priced on
+    prompt_id: str  # The uuid of the row that opened the latest turn. The moves were priced on that turn.
     last_activity: float | None
     has_exited: bool
 
@@ -57,19 +57,19 @@ class Advice(Struct, frozen=True, eq=False):
     recommendation: Recommendation
     occasion: Occasion | None
     is_working: bool  # Claude is in the middle of a turn, even if it waits for an answer.
-    findings: tuple[Finding, ...]  # by money at stake, less those that were dismissed
-    alarms: tuple[Finding, ...]  # dismissed or not
-    details: tuple[Finding, ...]  # each about one move
+    findings: tuple[Finding, ...]  # The findings that were not dismissed: alarms first, then by money at stake.
+    alarms: tuple[Finding, ...]  # Every alarm is listed, even one that the user has dismissed.
+    details: tuple[Finding, ...]  # Each detail is shown only beside the move that it is about.
     targets: tuple[RewindTarget, ...]
     spend: Spend
-    plan_limits: dict[str, PlanLimit]  # only as the client supplied them
+    plan_limits: dict[str, PlanLimit]  # Plan limits come only from Claude Code, and are never estimated.
     plan_use: PlanUse | None
     skipped_lines: int
     problems: tuple[str, ...]
-    valid_until: float | None  # when the clock alone may change it
-    activity: Activity | None  # None if no running client reports it.
-    waiting_for: str | None  # In the client's words, such as "permission prompt".
-    wait: Wait | None  # In our words.
+    valid_until: float | None  # The time at which the advice may change even if nothing happens.
+    activity: Activity | None  # The activity is None if no running Claude Code reports one.
+    waiting_for: str | None  # What Claude Code waits for, in its own words, such as "permission prompt".
+    wait: Wait | None  # What Claude Code waits for, in the words that we show.
 
     @property
     def needs_answer(self) -> bool:
@@ -86,26 +86,27 @@ class Advice(Struct, frozen=True, eq=False):
 
     @property
     def target(self) -> RewindTarget | None:
-        """The one that the rewind move is priced for."""
+        """The earlier prompt that the rewind move is priced for."""
         return self.prices.materials.target
 
     def with_target(self, target: RewindTarget) -> "Advice":
-        """Only for pricing and making a rewind to it; the recommendation is not worked out again."""
+        """A copy of the advice with the rewind priced for another prompt. The recommendation stays as it was."""
         return replace(self, prices=MovePrices(self.inputs, replace(self.prices.materials, target=target)))
 
     def loses(self, move: Move) -> str:
-        sentences = [
-            move.loses,
-            self.prices[move].caveat,
-            *(each.message for each in self.details if each.about is move),
-        ]
+        sentences = [move.loses, self.prices[move].caveat]
+        sentences.extend(detail.message for detail in self.details if detail.about is move)
         if move.drops_running_work and self.facts.running:
             sentences.append(f"Also the result of {words.some([job.label for job in self.facts.running], 2)}.")
-        return " ".join(filter(None, sentences))
+        return " ".join(sentence for sentence in sentences if sentence)
 
     def plan_percent(self, move: Move) -> float | None:
-        """Of the five-hour limit, while the account's own readings support a figure."""
-        priced, tariff = self.prices[move], self.inputs.tariff
-        if not (self.plan_use and self.plan_use.rate and tariff) or priced.usd is None:
+        """The percent of the five-hour limit that the move would use, if the account's readings support a figure."""
+        if self.plan_use is None or self.plan_use.rate is None:
             return None
-        return self.plan_use.rate.percent(priced.usd, priced.tokens.read * tariff.at(self.inputs.context).read)
+        priced = self.prices[move]
+        tariff = self.inputs.tariff
+        if tariff is None or priced.usd is None:
+            return None
+        read_usd = priced.tokens.read * tariff.at(self.inputs.context).read
+        return self.plan_use.rate.percent(priced.usd, read_usd)

@@ -1,4 +1,4 @@
-"""What earlier sessions teach: the project's own files, and a small store of figures from all projects."""
+"""Collects the sizes that earlier sessions showed, from the project's own files and from a store for all projects."""
 
 import bisect
 import contextlib
@@ -21,10 +21,11 @@ from advisor.session.session import Session
 from advisor.transcript.events import CallBilled
 from advisor.transcript.tail import Tail
 
-_KEPT = 40
-_LOGS = 5
-_SIBLINGS = 3
-_MOST_SIBLING_BYTES = 8 << 20  # about a tenth of a second
+_MOST_STORED = 40
+_MOST_LOGS = 5
+_MOST_LOG_BYTES = 1 << 20
+_MOST_SIBLINGS = 3
+_MOST_SIBLING_BYTES = 8 << 20  # Reading this much of another transcript takes about a tenth of a second.
 
 
 class _Store(Struct):
@@ -54,42 +55,58 @@ def calibration_of(session: Session) -> Calibration | None:
 
 
 def remember(new: Iterable[Calibration]) -> None:
-    """Raises OSError."""
+    """Adds calibrations to the store, which keeps only the newest ones. Raises OSError if the save fails."""
     known = {each.session: each for each in (*_stored(), *new)}
-    storage.save(_file(), _Store(sorted(known.values(), key=lambda each: -each.ended)[:_KEPT]))
+    storage.save(_file(), _Store(_newest_first(known.values())[:_MOST_STORED]))
+
+
+def _newest_first(calibrations: Iterable[Calibration]) -> list[Calibration]:
+    return sorted(calibrations, key=lambda each: -each.ended)
 
 
 def _stored() -> list[Calibration]:
     store = storage.load(_file(), _Store)
-    return store.lessons if store else []
+    if store is None:
+        return []
+    return store.lessons
 
 
 def gather(session: Session, now: float, price_table: PriceTable) -> tuple[Calibration, ...]:
-    """Newest first, one a session, and none from after `now`."""
+    """One calibration for each other session that had ended by `now`, newest first."""
     found = [*_logged_compactions(session.path.parent), *_stored()]
     if session.meter.learner.learned.startup is None or session.began_with_clear:
         found += _previous_session(session, now, price_table)
     by_session = {each.session: each for each in found if each.session != session.id and each.ended <= now}
-    return tuple(sorted(by_session.values(), key=lambda each: -each.ended))
+    return tuple(_newest_first(by_session.values()))
 
 
 def _previous_session(session: Session, now: float, price_table: PriceTable) -> list[Calibration]:
+    for name in _sibling_names(session, now):
+        with contextlib.suppress(AdvisorError, OSError):
+            found = _calibration_if_quick(session.path.with_name(name), now, price_table)
+            if found:
+                return [found]
+    return []
+
+
+def _sibling_names(session: Session, now: float) -> list[str]:
+    """A few other transcripts of the project. Those last written just before the session began come first."""
     began = (session.started or now) + after_clear.SLACK_SECONDS
     try:
         listed = folders.listing(session.path.parent)
     except OSError:
         return []
-    at = bisect.bisect(listed, began, key=lambda each: each[0])
-    nearest = [*reversed(listed[max(0, at - _SIBLINGS - 1) : at]), *reversed(listed[at:][-_SIBLINGS - 1 :])]
-    for name in [name for _, name in nearest if name != session.path.name][:_SIBLINGS]:
-        with contextlib.suppress(AdvisorError, OSError):
-            if found := _calibration_if_quick(session.path.with_name(name), now, price_table):
-                return [found]
-    return []
+    split = bisect.bisect(listed, began, key=lambda each: each[0])
+    # One spare transcript is taken from each side, because the session's own file may be among them.
+    wanted = _MOST_SIBLINGS + 1
+    before = listed[max(0, split - wanted) : split]
+    after = listed[split:][-wanted:]
+    nearest = [*reversed(before), *reversed(after)]
+    return [name for _, name in nearest if name != session.path.name][:_MOST_SIBLINGS]
 
 
 def _calibration_if_quick(path: Path, now: float, price_table: PriceTable) -> Calibration | None:
-    """A hook may be waiting, so a large session that has no checkpoint near its end teaches nothing."""
+    """Skips a large transcript that has no checkpoint near its end, because a hook may be waiting for the advice."""
     sibling = reader.Reader(path, price_table, now, "advice")
     sibling.open()
     sibling.resume()
@@ -103,26 +120,44 @@ def _calibration_if_quick(path: Path, now: float, price_table: PriceTable) -> Ca
 
 @lru_cache(maxsize=16)
 def _session_folders(project: Path, _state: object) -> list[str]:
-    """`_state` spares us the listing of a large folder for each of its live sessions."""
+    """The names of a project's subfolders. `_state` is only a cache key, which changes when the project folder does."""
     with os.scandir(project) as entries:
         return [entry.name for entry in entries if entry.is_dir()]
 
 
 def _logged_compactions(project: Path) -> list[Calibration]:
-    logs, calibrations = [], []
-    with contextlib.suppress(OSError):
-        for name in _session_folders(project, folders.state_of(project)):
-            with contextlib.suppress(OSError):
-                logs.append((os.stat(os.path.join(project, name, reader.CALL_LOG)).st_mtime, name))
-    for _, name in sorted(logs)[-_LOGS:]:
+    """The summary sizes in the logs of the project's latest compactions."""
+    calibrations = []
+    for session_id in _latest_sessions_with_logs(project):
         with contextlib.suppress(OSError):
-            calls = [(e.at, e.event) for e in Tail(project / name / reader.CALL_LOG, "spend").read(1 << 20) if e.at]
-            billed = [
-                (at, call.usage.tokens)
-                for at, call in calls
-                if isinstance(call, CallBilled) and call.source == "compact"
-            ]
-            ratios = tuple(tokens.output / priors.summary(tokens.context) for _, tokens in billed if tokens.output)
-            if ratios:
-                calibrations.append(Calibration(name, project.name, billed[-1][0], LearnedSizes(summary_ratios=ratios)))
+            found = _calibration_from_log(project, session_id)
+            if found:
+                calibrations.append(found)
     return calibrations
+
+
+def _latest_sessions_with_logs(project: Path) -> list[str]:
+    logs = []
+    with contextlib.suppress(OSError):
+        for session_id in _session_folders(project, folders.state_of(project)):
+            with contextlib.suppress(OSError):
+                changed_at = os.stat(os.path.join(project, session_id, reader.CALL_LOG)).st_mtime
+                logs.append((changed_at, session_id))
+    return [session_id for _, session_id in sorted(logs)[-_MOST_LOGS:]]
+
+
+def _calibration_from_log(project: Path, session_id: str) -> Calibration | None:
+    ratios = []
+    last_compacted = 0.0
+    for entry in Tail(project / session_id / reader.CALL_LOG, "spend").read(_MOST_LOG_BYTES):
+        call = entry.event
+        if not entry.at or not isinstance(call, CallBilled) or call.source != "compact":
+            continue
+        last_compacted = entry.at
+        tokens = call.usage.tokens
+        if tokens.output:
+            ratios.append(tokens.output / priors.summary(tokens.context))
+    if not ratios:
+        return None
+    learned = LearnedSizes(summary_ratios=tuple(ratios))
+    return Calibration(session=session_id, project=project.name, ended=last_compacted, learned=learned)

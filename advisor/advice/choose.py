@@ -18,7 +18,7 @@ from advisor.rules.contract import Finding, Occasion, RuleContext
 
 # Advice steps back once it has stood at this many prompts without being followed.
 PASSES = 2
-# It leads again when the stake has grown by this factor.
+# Advice that has stepped back is given again when the stake has grown by this factor.
 _LEADS_AGAIN_AT = 2
 # A floor, so that doubling a zero saving still raises the threshold.
 _LEAST_STAKE = 0.05
@@ -26,7 +26,7 @@ _LEAST_STAKE = 0.05
 
 class Decision(Struct, frozen=True):
     recommendation: Recommendation
-    findings: list[Finding]  # Without the proposals that cannot be followed now.
+    findings: list[Finding]  # The findings leave out any proposal that cannot be followed now.
 
 
 class Proposal(Struct, frozen=True):
@@ -37,9 +37,13 @@ class Proposal(Struct, frozen=True):
 
 
 def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[], float]) -> Decision:
-    """`passed_over` gives the stake of the earlier advice that was not followed. It is slow, so it is called last."""
+    """Chooses the recommendation from what the rules found.
+
+    `passed_over` gives the stake of the earlier advice that was not followed. That call is slow, so it is made last.
+    """
     proposal = best_proposal(context, found)
-    if undo := change_to_undo(found, proposal):
+    undo = change_to_undo(found, proposal)
+    if undo:
         return Decision(_switch_back(context, undo, proposal), _without_savings(_safe(context, found)))
 
     why_quiet = None
@@ -57,7 +61,7 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
 
     choices = context.inputs.choices
     is_held_back = len(findings) < len(found) or choices.done or choices.wrong_path
-    alarm = next((each for each in findings if each.severity == "alarm" and each.command), None)
+    alarm = _alarm_with_a_remedy(findings)
     if proposal or alarm:
         return Decision(_call_to_act(context, proposal, alarm, is_held_back), findings)
 
@@ -91,10 +95,20 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
 
 
 def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Finding | None:
-    """A change of model, effort or speed that can still be undone. That is free, so it beats any reset on cost."""
+    """A change of model, effort or speed that can still be undone. Undoing is free, so it is cheaper than any reset."""
     if proposal and proposal.finding.grounds in ("the user's word", "evidence"):
         return None
-    return next((finding for finding in findings if finding.undo), None)
+    for finding in findings:
+        if finding.undo:
+            return finding
+    return None
+
+
+def _alarm_with_a_remedy(findings: Iterable[Finding]) -> Finding | None:
+    for finding in findings:
+        if finding.severity == "alarm" and finding.command:
+            return finding
+    return None
 
 
 def stake(prices: MovePrices, move: Move) -> float:
@@ -136,7 +150,7 @@ def _without_savings(findings: list[Finding]) -> list[Finding]:
 
 
 def _cost(prices: MovePrices, move: Move) -> float:
-    """In dollars. For a model with no price, the size of the context that the move leaves."""
+    """The cost by which moves are ranked: dollars, or for a model with no price the tokens that the move leaves."""
     priced = prices[move]
     if priced.horizon_usd is not None:
         return priced.horizon_usd

@@ -42,6 +42,6 @@ def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, material
 
 @lru_cache(maxsize=8 * _PROMPTS_REPLAYED)
 def _cached_prices(inputs: PricingInputs) -> tuple[PricedMove, ...]:
-    """These two prices depend on nothing that came later. The app asks for them again at every request."""
+    """The prices of continuing and compacting at an earlier prompt, which the app needs again at every request."""
     prices = MovePrices(inputs)
     return prices[CONTINUE], prices[COMPACT]

@@ -47,7 +47,7 @@ def advise(
     totals = totals or Totals()
     reading, turns = reconcile(session, outside, setup.price_table)
     if choices.said_of not in (None, turns[-1].id):
-        # The user said these things about an earlier turn.
+        # "Done", "wrong path" and a chosen rewind target lapse once a new turn begins.
         choices = replace(choices, done=False, wrong_path=False, rewind_to=None)
     inputs = pricing_inputs(reading, now, setup, outside, choices)
 
@@ -170,7 +170,8 @@ def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: Pri
     if measured is None:
         return Spend()
 
-    # The client's total includes requests that leave no row. It is at list prices, so custom prices cannot use it.
+    # The client's total includes requests that leave no row.
+    # That total is at list prices, so it is no use when the user has set other prices.
     client_total = _client_total_usd(session, outside)
     if client_total is not None and client_total >= measured - _ROUNDING_USD and not prices.is_customised:
         return Spend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
@@ -196,7 +197,7 @@ def _problems(session: Session, inputs: PricingInputs, setup: Setup) -> Iterator
     unpriced = set(session.ledger.unpriced_models)
     if inputs.tariff is None and inputs.reading.model:
         unpriced.add(inputs.reading.model)
-    for model in sorted(filter(None, unpriced)):
+    for model in sorted(model for model in unpriced if model):
         yield how_to_price(model)
 
 

@@ -1,4 +1,4 @@
-"""Reads, for the pure engine, what lies outside the transcript."""
+"""Reads what the advice needs from outside the transcript: settings, running clients and earlier sessions."""
 
 import contextlib
 from pathlib import Path
@@ -19,25 +19,29 @@ _READING_SECONDS = 30
 
 
 def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration, ...] | None = None) -> ExternalFacts:
-    """`known` spares the search for calibrations, which is the slow part."""
-    root, figures = setup.root, client_figures.load(session.id)
+    """Reads the external facts. Passing `known` calibrations skips the search for them, which is the slow part."""
+    root = setup.root
+    figures = client_figures.load(session.id)
     if figures and figures.at > now + 1:
         figures = None
+    variables = figures.variables if figures else settings.own_variables()
+    if known is None:
+        known = calibrations.gather(session, now, setup.price_table)
+
     live = running_sessions.running(root)
-    has_exited, started = _client(root, session, now, live)
     client = _client_to_report(root, session, now, live)
     waiting_for = None
     if client and client.status == "waiting" and client.waiting_for:
         waiting_for = words.one_line(client.waiting_for, 60)
     return ExternalFacts(
-        settings=settings.load(root, session.home, figures.variables if figures else settings.own_variables()),
+        settings=settings.load(root, session.home, variables),
         figures=figures,
-        calibrations=calibrations.gather(session, now, setup.price_table) if known is None else known,
+        calibrations=known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
         idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
-        client_has_exited=has_exited,
-        client_started=started,
+        client_has_exited=_has_exited(root, session, live),
+        client_started=_client_started(session, now, live),
         client_status=client.status if client else None,
         waiting_for=waiting_for,
         plan_readings=plan_limit_log.load(now) if figures and figures.limits else (),
@@ -62,18 +66,33 @@ def _client_to_report(root: Path, session: Session, now: float, live: list[Runni
     return max(clients, key=rank, default=None)
 
 
-def _client(root: Path, session: Session, now: float, live: list[RunningSession]) -> tuple[bool, float]:
-    """Whether the session's client is known to have exited, and when the one that runs it now started."""
-    if own := next((client for client in live if client.session_id == session.id), None):
-        return False, own.started_at if own.started_at and own.started_at <= now else 0
-    # Some clients keep the old id after /clear, so one that runs in this folder may be ours.
+def _client_started(session: Session, now: float, live: list[RunningSession]) -> float:
+    """When the Claude Code process that now runs the session started, or 0 if that is not known."""
+    for client in live:
+        if client.session_id != session.id:
+            continue
+        if client.started_at and client.started_at <= now:
+            return client.started_at
+        return 0
+    return 0
+
+
+def _has_exited(root: Path, session: Session, live: list[RunningSession]) -> bool:
+    """Whether the Claude Code process that ran the session is known to have exited."""
+    if any(client.session_id == session.id for client in live):
+        return False
+    if session.exit:
+        return True
+    # Some clients keep the old session id after /clear, so any client in the same project may be running the session.
     is_unlisted = not any(folders.same_project(client.cwd, session.home) for client in live)
     would_be_listed = session.place.release >= _REGISTERS_SINCE and (root / "sessions").is_dir()
-    return bool(session.exit) or (is_unlisted and would_be_listed) or running_sessions.has_exited(root, session.id), 0
+    if is_unlisted and would_be_listed:
+        return True
+    return running_sessions.has_exited(root, session.id)
 
 
 def watched_files(root: Path, session: Session) -> list[Path]:
-    """A change to any of these changes what `gather` returns."""
+    """The files to watch, because a change to any of them changes the session's external facts."""
     return [
         client_figures.file_for(session.id),
         *settings.files(root, session.home).values(),
@@ -82,8 +101,10 @@ def watched_files(root: Path, session: Session) -> list[Path]:
 
 
 def _memory_paths(root: Path, home: str) -> list[Path]:
-    in_project = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md") if home else ()
-    return [*(Path(home, name) for name in in_project), root / "CLAUDE.md"]
+    paths = []
+    if home:
+        paths = [Path(home, name) for name in ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")]
+    return [*paths, root / "CLAUDE.md"]
 
 
 def _memory_files(root: Path, home: str) -> tuple[tuple[str, float], ...]:

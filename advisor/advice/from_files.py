@@ -1,4 +1,4 @@
-"""From files to advice, for front ends that ask once."""
+"""Reads a session's files and returns its advice, for commands and hooks that ask only once."""
 
 from pathlib import Path
 
@@ -13,14 +13,14 @@ from advisor.session.reader import Reader
 
 
 def advice_for(read: Reader, now: float, setup: Setup, **assumed: object) -> Advice:
-    """`assumed` overrides some of the user's stored hints."""
+    """Advises on a session that has been read. Each value in `assumed` overrides the user's stored choice."""
     session = read.session
-    told = replace(
-        user_choices.load(session, now), **{name: value for name, value in assumed.items() if value is not None}
-    )
-    return advise(session, now, setup, external_facts.gather(session, now, setup), told, read.totals)
+    overrides = {name: value for name, value in assumed.items() if value is not None}
+    choices = replace(user_choices.load(session, now), **overrides)
+    outside = external_facts.gather(session, now, setup)
+    return advise(session, now, setup, outside, choices, read.totals)
 
 
 def quick_advice(path: Path, now: float, setup: Setup) -> Advice:
-    """Raises AdvisorError. It skips the subagents' files, so the advice has no spend."""
+    """Advises without reading the subagents' files, so the advice shows no spend. Raises AdvisorError."""
     return advice_for(reader.read_for_advice(path, setup.price_table), now, setup)

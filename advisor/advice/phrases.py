@@ -12,6 +12,7 @@ from advisor.rules.contract import Finding, Occasion
 
 SHOWN_FINDINGS = 3
 ON_A_PLAN = "On a plan, cache reads weigh much less, so dollars overstate what a reset saves you."
+_HALF_A_CENT = 0.005
 _LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
 _WHY_NOW: dict[Occasion, str] = {
     "expiry": "while the cache is warm",
@@ -22,7 +23,7 @@ _WHY_NOW: dict[Occasion, str] = {
 
 
 def headline(advice: Advice) -> tuple[str, str]:
-    """The move as an order, and when to make it."""
+    """The two parts of the headline: what to do, such as "COMPACT NOW", and when or why to do it."""
     chosen = advice.recommendation
     if chosen.move is CONTINUE:
         return _headline_without_a_move(advice)
@@ -78,33 +79,49 @@ def needs(advice: Advice) -> str | None:
 
 
 def shown_findings(advice: Advice) -> list[Finding]:
-    """The few with most at stake, less what the recommendation and the table of moves already say."""
-    news = (each for each in advice.findings if each.message not in advice.recommendation.reason)
-    if advice.recommendation.urgency == "high":  # a second answer to the same deadline would compete with it
-        news = (each for each in news if not (each.severity == "alarm" and each.command))
-    return [each for each in news if each.grounds != "saving"][:SHOWN_FINDINGS]
+    """The few findings with most at stake, without those that the recommendation or the table of moves covers."""
+    chosen = advice.recommendation
+    shown = []
+    for finding in advice.findings:
+        if finding.message in chosen.reason or finding.grounds == "saving":
+            continue
+        # An alarm's own remedy would compete with an urgent recommendation for the same deadline.
+        if chosen.urgency == "high" and finding.severity == "alarm" and finding.command:
+            continue
+        shown.append(finding)
+    return shown[:SHOWN_FINDINGS]
 
 
 def offer(advice: Advice) -> Finding | None:
-    """A guess at what the user wants, which may only be asked beside the recommendation."""
-    return next((each for each in advice.findings if each.about and not each.grounds), None)
+    """A finding that only guesses at what the user wants, so it is shown as a question beside the recommendation."""
+    for finding in advice.findings:
+        if finding.about and not finding.grounds:
+            return finding
+    return None
 
 
 def context(inputs: PricingInputs) -> str:
-    return ("~" if inputs.context_is_estimated else "") + words.tokens(inputs.context)
+    size = words.tokens(inputs.context)
+    if inputs.context_is_estimated:
+        return f"~{size}"
+    return size
 
 
 def cache(inputs: PricingInputs, now: float, ticking: bool = True) -> str:
-    """A line that is not redrawn every second gets the time of expiry, since a countdown would stand still."""
+    """The cache's state in words. Text that is not redrawn every second gets the time of expiry, not a countdown."""
     state = inputs.cache
     if state.is_warm and state.expires_at is not None:
-        left = words.countdown(state.expires_at - now) if ticking else f"until {words.clock(state.expires_at)}"
-        return f"{state.state}{'?' if state.doubt else ''} {left}"
+        label = f"{state.state}?" if state.doubt else state.state
+        if ticking:
+            return f"{label} {words.countdown(state.expires_at - now)}"
+        return f"{label} until {words.clock(state.expires_at)}"
     if inputs.reading.cache_break == "compacted":
         return "compacted"
     if inputs.cache_is_empty:
         return "empty"
-    return "cache unknown" if state.state == "unknown" else state.state
+    if state.state == "unknown":
+        return "cache unknown"
+    return state.state
 
 
 def trigger(inputs: PricingInputs) -> str:
@@ -115,8 +132,9 @@ def trigger(inputs: PricingInputs) -> str:
 
 
 def horizon(advice: Advice) -> str:
-    """The one span that every saving is over. It is the mean, since that is what the figures are for."""
-    inputs, ahead = advice.inputs, advice.prices.horizon
+    """Says how many requests the savings are counted over. Savings are averages, so the number is the mean length."""
+    inputs = advice.inputs
+    ahead = advice.prices.horizon
     if inputs.remaining is not None:
         return f"Net savings over {words.count(inputs.remaining, 'more request')}"
     mean = inputs.median_remaining if ahead is None else ahead.mean_requests + 1
@@ -124,29 +142,39 @@ def horizon(advice: Advice) -> str:
 
 
 def saving(advice: Advice, move: Move) -> str:
+    if move is CONTINUE:
+        return "-"
     amount = advice.prices.saving(move)
-    if move is CONTINUE or amount is None:
-        return "-" if move is CONTINUE else "?"
-    return f"~{words.usd(amount)}" if amount >= 0.005 else "nothing"
+    if amount is None:
+        return "?"
+    if amount < _HALF_A_CENT:
+        return "nothing"
+    return f"~{words.usd(amount)}"
 
 
 def spend(advice: Advice) -> str:
-    measured, unlogged = advice.spend.measured_usd, advice.spend.unlogged_usd
+    measured = advice.spend.measured_usd
+    unlogged = advice.spend.unlogged_usd
     if measured is None:
         return "spend unknown"
-    if unlogged is None or unlogged < 0.005:
+    if unlogged is None or unlogged < _HALF_A_CENT:
         return f"{words.usd(measured)} spent"
     about = "about " if advice.spend.unlogged_is_estimate else ""
     return f"{words.usd(measured)} spent, plus {about}{words.usd(unlogged)} in side requests"
 
 
 def receipt(paid: Receipt) -> str:
-    billed = "no bill yet" if paid.billed_usd is None else f"billed {words.usd(paid.billed_usd)}"
-    return f"{receipt_title(paid)}: estimated {words.usd(paid.estimate_usd)}, {billed}."
+    estimate = f"{receipt_title(paid)}: estimated {words.usd(paid.estimate_usd)}"
+    if paid.billed_usd is None:
+        return f"{estimate}, no bill yet."
+    return f"{estimate}, billed {words.usd(paid.billed_usd)}."
 
 
 def receipt_title(paid: Receipt) -> str:
-    return paid.kind.capitalize() + (f" ({paid.part})" if paid.part else "")
+    title = paid.kind.capitalize()
+    if paid.part:
+        return f"{title} ({paid.part})"
+    return title
 
 
 def window_title(advice: Advice, now: float) -> str:
@@ -160,7 +188,9 @@ def break_even(advice: Advice, move: Move) -> str:
     requests = advice.prices.break_even(move)
     if requests is None:
         return "never"
-    return words.count(requests, "request") if requests else "at once"
+    if requests == 0:
+        return "at once"
+    return words.count(requests, "request")
 
 
 def plan_limits(advice: Advice) -> str:
@@ -171,29 +201,44 @@ def plan_limits(advice: Advice) -> str:
 
 
 def plan_outlook(advice: Advice, names: Mapping[str, str] | None = None) -> list[str]:
-    """`names` are those of other sessions, by id."""
+    """Sentences on the five-hour limit. `names` maps the ids of other sessions to their names."""
     plan = advice.plan_use
     if plan is None:
         return []
-    lines = [f"Your 5-hour limit resets at {words.clock(plan.resets_at)}."] if plan.resets_at else []
+    lines = []
+    if plan.resets_at:
+        lines.append(f"Your 5-hour limit resets at {words.clock(plan.resets_at)}.")
     if plan.percent_per_hour is not None:
-        end = f"it runs out at {words.clock(plan.runs_out_at)}" if plan.runs_out_at else "it lasts until then"
+        end = "it lasts until then"
+        if plan.runs_out_at:
+            end = f"it runs out at {words.clock(plan.runs_out_at)}"
         lines.append(f"At {plan.percent_per_hour:.0f}% an hour, {end}.")
     if plan.top_session:
-        other = (names or {}).get(plan.top_session)
-        other = f'"{words.clip(other, 30)}"' if other else f"Session {words.one_line(plan.top_session[:8])}"
-        name = "This session" if plan.top_session == advice.session.id else other
+        name = _session_name(plan.top_session, advice, names or {})
         lines.append(f"{name} is using most ({plan.top_share:.0%} of what was seen here).")
-    if share := plan_share(advice, CONTINUE):
-        lines.append(f"This {'resume' if advice.inputs.cache.lost_history else 'next request'}: {share}.")
+    share = plan_share(advice, CONTINUE)
+    if share:
+        request = "resume" if advice.inputs.cache.lost_history else "next request"
+        lines.append(f"This {request}: {share}.")
     return lines
+
+
+def _session_name(session_id: str, advice: Advice, names: Mapping[str, str]) -> str:
+    if session_id == advice.session.id:
+        return "This session"
+    name = names.get(session_id)
+    if name:
+        return f'"{words.clip(name, 30)}"'
+    return f"Session {words.one_line(session_id[:8])}"
 
 
 def plan_share(advice: Advice, move: Move) -> str:
     percent = advice.plan_percent(move)
     if percent is None:
         return ""
-    return f"{'under 1' if percent < 0.95 else f'about {percent:.0f}'}% of your 5-hour limit"
+    if percent < 0.95:
+        return "under 1% of your 5-hour limit"
+    return f"about {percent:.0f}% of your 5-hour limit"
 
 
 def line(advice: Advice, now: float, ticking: bool = True) -> str:

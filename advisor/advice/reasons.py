@@ -8,12 +8,12 @@ from advisor.moves.handoff import HANDOFF
 from advisor.rules.contract import RuleContext
 
 SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
-# We cannot know whether the user saw the earlier advice, so this does not say that they turned it down.
+# We cannot know whether the user saw the earlier advice, so the text does not say that they turned it down.
 STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
 
 
 def held_up(context: RuleContext) -> str | None:
-    """Says so if Claude cannot go on until the user answers."""
+    """A sentence on what Claude needs from the user, if Claude cannot go on without an answer."""
     wait = activity.wait_of(context.outside)
     if wait and wait.needs_answer:
         return f"{wait.statement}."
@@ -21,7 +21,7 @@ def held_up(context: RuleContext) -> str | None:
 
 
 def waiting(context: RuleContext) -> str | None:
-    """The same, with what the wait means for the cache."""
+    """Says what Claude needs from the user, and what the wait means for the cache."""
     opening = held_up(context)
     if opening is None:
         return None
@@ -59,7 +59,8 @@ def why_continue(context: RuleContext) -> str:
         return "Nothing calls for another move."
     if max(savings) > 0:
         return "Shrinking the context would not save enough yet to be worth the detail lost."
-    if break_even := prices.break_even(COMPACT):
+    break_even = prices.break_even(COMPACT)
+    if break_even:
         return f"Compacting would take {words.count(break_even, 'request')} to repay itself."
     return "The context is too small to be worth shrinking."
 

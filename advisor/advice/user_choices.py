@@ -1,6 +1,7 @@
 """What the user has told us, kept on disk so that every front end takes it into account."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ class _Dismissed(Struct):
 
 
 class _Said(Struct):
-    turn: str = ""  # the next three hold while it is the latest
+    turn: str = ""  # `done`, `wrong_path` and `rewind_to` hold only while this turn is the latest.
     done: bool = False
     wrong_path: bool = False
     rewind_to: str | None = None
@@ -33,13 +34,21 @@ class _Away(Struct):
     format: int = 1
 
 
-# What could not be written, as on a full disk. It still holds in this process.
+class ChoiceFiles(NamedTuple):
+    said: Path
+    dismissed: Path
+    away: Path
+
+
+# Records that could not be saved, as on a full disk, are kept in memory so that they still hold in this process.
 _unsaved: dict[Path, object] = {}
 
 
 def _load(path: Path, kind: type[storage.Record]) -> storage.Record | None:
     unsaved = _unsaved.get(path)
-    return unsaved if isinstance(unsaved, kind) else storage.load(path, kind)
+    if isinstance(unsaved, kind):
+        return unsaved
+    return storage.load(path, kind)
 
 
 def _save(path: Path, record: object) -> None:
@@ -48,50 +57,86 @@ def _save(path: Path, record: object) -> None:
     del _unsaved[path]
 
 
-def files(session_id: str) -> tuple[Path, Path, Path]:
-    """An absence is the same for every session."""
-    state_file = locations.state_file
-    return state_file("hints", session_id), state_file("dismissed", session_id), state_file("absence", "all")
+def files(session_id: str) -> ChoiceFiles:
+    return ChoiceFiles(
+        said=locations.state_file("hints", session_id),
+        dismissed=locations.state_file("dismissed", session_id),
+        away=_away_file(),
+    )
+
+
+def _away_file() -> Path:
+    """All sessions share one file for the user's absence."""
+    return locations.state_file("absence", "all")
 
 
 def load(session: Session, now: float) -> UserChoices:
-    """Requests use up those that remain, a compaction answers "not now", and a prompt ends an absence."""
-    said_file, _, away_file = files(session.id)
-    said, away, meter = _load(said_file, _Said) or _Said(), _load(away_file, _Away), session.meter
-    left = said.remaining
-    if left is not None and (
-        used := sum((each.start or 0) > said.remaining_at for each in meter.requests[-left - 1 :])
-    ):
-        left = left - used if left > used else None
-    is_answered = any((each.at or 0) > said.not_now_at for each in meter.compactions.all[-1:])
-    prompted_at = next((turn.at for turn in reversed(session.work.turns) if turn.prompt), None) or 0
-    is_away = away is not None and prompted_at <= away.at <= now < (away.until or 0)
+    """The user's stored choices that still hold."""
+    said = _load(files(session.id).said, _Said) or _Said()
     return UserChoices(
         done=said.done,
         wrong_path=said.wrong_path,
         rewind_to=said.rewind_to,
         said_of=said.turn or None,
-        remaining=left,
-        away_until=away.until if away and is_away else None,
-        not_now=None if is_answered else said.not_now,
+        remaining=_requests_left(said, session),
+        away_until=_away_until(session, now),
+        not_now=_standing_refusal(said, session),
         dismissed=dismissed(session.id),
     )
 
 
+def _requests_left(said: _Said, session: Session) -> int | None:
+    """Counts down the user's stated number of remaining requests. The statement lapses once they are used up."""
+    if said.remaining is None:
+        return None
+    latest = session.meter.requests[-said.remaining - 1 :]
+    used = sum((request.start or 0) > said.remaining_at for request in latest)
+    if used and used >= said.remaining:
+        return None
+    return said.remaining - used
+
+
+def _standing_refusal(said: _Said, session: Session) -> NotNow | None:
+    """The user's "not now" holds until the next compaction."""
+    compactions = session.meter.compactions.all
+    if compactions and (compactions[-1].at or 0) > said.not_now_at:
+        return None
+    return said.not_now
+
+
+def _away_until(session: Session, now: float) -> float | None:
+    """When the user is due back. Typing a prompt in the session ends the absence."""
+    away = _load(_away_file(), _Away)
+    if away is None or away.until is None:
+        return None
+    if _last_prompt_at(session) <= away.at <= now < away.until:
+        return away.until
+    return None
+
+
+def _last_prompt_at(session: Session) -> float:
+    for turn in reversed(session.work.turns):
+        if turn.prompt:
+            return turn.at or 0
+    return 0
+
+
 def dismissed(session_id: str) -> frozenset[str]:
-    record = _load(files(session_id)[1], _Dismissed)
-    return record.rules if record else frozenset()
+    record = _load(files(session_id).dismissed, _Dismissed)
+    if record is None:
+        return frozenset()
+    return record.rules
 
 
-# Each of the rest raises OSError.
+# `dismiss` and the `say_` functions raise OSError if the choice cannot be saved.
 
 
 def dismiss(session_id: str, rules: frozenset[str]) -> None:
-    _save(files(session_id)[1], _Dismissed(rules))
+    _save(files(session_id).dismissed, _Dismissed(rules))
 
 
 def say_away(until: float | None, now: float) -> None:
-    _save(files("")[2], _Away(until, now))
+    _save(_away_file(), _Away(until, now))
 
 
 def say_of_turn(session_id: str, turn: str, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
@@ -103,10 +148,10 @@ def say_remaining(session_id: str, requests: int | None, now: float) -> None:
 
 
 def say_not_now(session_id: str, refusal: NotNow, now: float) -> None:
-    """It also takes back "done" and "wrong path", which would keep their move in the lead."""
+    """Stores a "not now", and withdraws "done" and "wrong path", which would keep their move recommended."""
     _change(session_id, not_now=refusal, not_now_at=now, done=False, wrong_path=False)
 
 
 def _change(session_id: str, **changes: object) -> None:
-    path = files(session_id)[0]
+    path = files(session_id).said
     _save(path, replace(_load(path, _Said) or _Said(), **changes))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -16,7 +16,7 @@ Price = Annotated[float, Meta(ge=0, le=1e6)]
 
 FAST_TIMES = 2.0
 USD_PER_SEARCH = 0.01
-NEW_CHARS_PER_TOKEN = 2.3  # the tokenizer of 4.7 and later
+NEW_CHARS_PER_TOKEN = 2.3  # The tokenizer of Claude 4.7 and later fits this many characters in a token.
 
 _SPELLING = re.compile(
     r"(?:.*?(?:(?<![\w-])(us-gov|us|eu|au|jp|apac)\.anthropic\.|[/.:_-]))?"
@@ -27,7 +27,7 @@ _FAMILIES = ("claude", "opus", "sonnet", "haiku", "fable", "mythos", "arn:")
 
 
 class LongTier(Struct, frozen=True, forbid_unknown_fields=True):
-    """Above this context the whole request is dearer."""
+    """The higher prices that some models charge for the whole request once the context passes a size."""
 
     above: int
     input_times: Price
@@ -38,10 +38,10 @@ class ModelInfo(Struct, frozen=True, forbid_unknown_fields=True):
     input: Price
     output: Price
     read: Price
-    write_5m: Price | None = None  # 1.25 times input unless given
-    write_1h: Price | None = None  # twice input unless given
+    write_5m: Price | None = None  # The default price of a five-minute cache write is 1.25 times the input price.
+    write_1h: Price | None = None  # The default price of a one-hour cache write is twice the input price.
     window: Annotated[int, Meta(ge=100_000, le=10**9)] | None = None
-    extends: bool = False  # has a 1M variant that transcripts do not mark
+    extends: bool = False  # The model has a 1M-token variant, which transcripts may not name.
     long: LongTier | None = None
     effort_change: Literal["rebuilds", "keeps", "unknown"] = "unknown"
     chars_per_token: Annotated[float, Meta(ge=1, le=10)] = NEW_CHARS_PER_TOKEN
@@ -53,7 +53,7 @@ class _File(Struct):
 
 
 class Rates(Struct, frozen=True):
-    """USD per token."""
+    """The price of each kind of token, in USD per token."""
 
     read: float
     write_5m: float
@@ -86,25 +86,30 @@ class Tariff(Struct, frozen=True):
         )
 
 
+class _ModelId(NamedTuple):
+    name: str  # The model's id as the price table spells it.
+    region: str = ""  # Only Bedrock's model ids name a region.
+
+
 @lru_cache(maxsize=256)
-def _split(spelling: str) -> tuple[str, str]:
-    """The Bedrock region, if any, and the id as the table has it."""
+def _split(spelling: str) -> _ModelId:
     plain = spelling.strip().lower().removesuffix("[1m]")
     found = _SPELLING.fullmatch(plain)
     if not found:
-        return "", plain
-    # Gateways write claude-haiku-4.5, and some claude-4.5-haiku.
-    model = found[2].replace(".", "-").removesuffix("-0")
-    return found[1] or "", re.sub(r"^claude-([4-9](?:-\d+)?)-([a-z]+)$", r"claude-\2-\1", model)
+        return _ModelId(plain)
+    # Gateways spell claude-haiku-4-5 as claude-haiku-4.5 or as claude-4.5-haiku.
+    name = found[2].replace(".", "-").removesuffix("-0")
+    name = re.sub(r"^claude-([4-9](?:-\d+)?)-([a-z]+)$", r"claude-\2-\1", name)
+    return _ModelId(name, region=found[1] or "")
 
 
 def canonical(spelling: str) -> str:
     """The same id for the API's, Bedrock's, Vertex's and gateways' spellings of a model."""
-    return _split(spelling)[1]
+    return _split(spelling).name
 
 
 def region_of(spelling: str) -> str:
-    return _split(spelling)[0]
+    return _split(spelling).region
 
 
 def is_claude(spelling: str) -> bool:
@@ -115,7 +120,11 @@ def display_name(spelling: str | None) -> str:
     if spelling is None:
         return "unknown model"
     found = re.fullmatch(r"claude-([a-z]+)-(\d+(?:-\d+)?)", canonical(spelling))
-    return f"{found[1].title()} {found[2].replace('-', '.')}" if found else spelling
+    if not found:
+        return spelling
+    family = found[1].title()
+    version = found[2].replace("-", ".")
+    return f"{family} {version}"
 
 
 def how_to_price(model: str) -> str:
@@ -124,7 +133,8 @@ def how_to_price(model: str) -> str:
 
 
 def _pays_regional_premium(model: str) -> bool:
-    return tuple(map(int, re.findall(r"\d+", model))) >= (4, 5)
+    version = tuple(int(number) for number in re.findall(r"\d+", model))
+    return version >= (4, 5)
 
 
 def shipped() -> _File:
@@ -143,23 +153,29 @@ class PriceTable:
         self.checked = table.checked
         self._models = table.models
         self._multiplier = multiplier
-        self.is_customised = bool(overrides) or multiplier != 1  # so the client's own total is at other prices
+        # With customised prices, Claude Code's own total for a session cannot be compared with ours.
+        self.is_customised = bool(overrides) or multiplier != 1
         self._regions = dict(regions or {})
         self._tariffs: dict[tuple[str, bool, str], Tariff | None] = {}
         for spelling, fields in (overrides or {}).items():
             known = self.model(spelling)
-            merged = {**(msgspec.to_builtins(known) if known else {}), **fields}
+            merged = msgspec.to_builtins(known) if known else {}
+            merged.update(fields)
             try:
                 self._models[canonical(spelling)] = msgspec.convert(merged, ModelInfo, strict=False)
             except ValueError as error:
                 raise ValueError(f'price_table."{spelling}": {error}') from error
 
     def model(self, spelling: str | None) -> ModelInfo | None:
-        return self._models.get(canonical(spelling)) if spelling else None
+        if not spelling:
+            return None
+        return self._models.get(canonical(spelling))
 
     def chars_per_token(self, spelling: str | None) -> float:
         model = self.model(spelling)
-        return model.chars_per_token if model else NEW_CHARS_PER_TOKEN
+        if model is None:
+            return NEW_CHARS_PER_TOKEN
+        return model.chars_per_token
 
     def tariff(self, spelling: str | None, fast: bool = False, region: str = "") -> Tariff | None:
         if not spelling:
@@ -174,26 +190,40 @@ class PriceTable:
 
     def cost(self, usage: Usage) -> float | None:
         tariff = self.tariff_for(usage)
-        if tariff is None:
-            return None if usage.tokens != Tokens() else usage.searches * USD_PER_SEARCH
-        return tariff.cost(usage.tokens) + usage.searches * USD_PER_SEARCH
+        searches_usd = usage.searches * USD_PER_SEARCH
+        if tariff:
+            return tariff.cost(usage.tokens) + searches_usd
+        if usage.tokens == Tokens():
+            return searches_usd
+        return None
 
     def _work_out(self, spelling: str, fast: bool, region: str) -> Tariff | None:
-        spelled_region, name = _split(spelling)
-        region = spelled_region or self._regions.get(region, region)
-        model = self._models.get(name)
+        model_id = _split(spelling)
+        model = self._models.get(model_id.name)
         if model is None:
             return None
-        residency = _REGION_TIMES.get(region, 1.0) if _pays_regional_premium(name) else 1.0
-        scale = self._multiplier * residency * (FAST_TIMES if fast else 1) / 1e6
-        short = 1.25 * model.input if model.write_5m is None else model.write_5m
-        hour = 2 * model.input if model.write_1h is None else model.write_1h
+        region = model_id.region or self._regions.get(region, region)
+        scale = self._multiplier
+        if _pays_regional_premium(model_id.name):
+            scale *= _REGION_TIMES.get(region, 1.0)
+        if fast:
+            scale *= FAST_TIMES
 
-        def rates(input_times: float, output_times: float) -> Rates:
-            read, write_5m, write_1h, uncached = (
-                p * scale * input_times for p in (model.read, short, hour, model.input)
-            )
-            return Rates(read, write_5m, write_1h, uncached, model.output * scale * output_times)
+        base = _rates(model, scale)
+        if model.long is None:
+            return Tariff(base, long=base, long_above=0)
+        long = _rates(model, scale, model.long.input_times, model.long.output_times)
+        return Tariff(base, long=long, long_above=model.long.above)
 
-        base, long = rates(1, 1), model.long
-        return Tariff(base, rates(long.input_times, long.output_times), long.above) if long else Tariff(base, base, 0)
+
+def _rates(model: ModelInfo, scale: float, input_times: float = 1, output_times: float = 1) -> Rates:
+    per_token = scale / 1e6
+    write_5m = 1.25 * model.input if model.write_5m is None else model.write_5m
+    write_1h = 2 * model.input if model.write_1h is None else model.write_1h
+    return Rates(
+        read=model.read * per_token * input_times,
+        write_5m=write_5m * per_token * input_times,
+        write_1h=write_1h * per_token * input_times,
+        input=model.input * per_token * input_times,
+        output=model.output * per_token * output_times,
+    )

@@ -1,34 +1,41 @@
-"""Starting figures from public sessions. Each gives way to what the user's own sessions show."""
+"""Typical figures from public sessions, used until the user's own sessions show better ones. Sizes are in tokens."""
 
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
-STARTUP = 35_000
-LARGEST_STARTUP = 100_000  # a larger first request carries history from elsewhere
-SHARED_SHARE = 0.55  # of start-up: system prompt and tools
-REBUILD = 12_000  # summary and re-attached files, on top of start-up
+STARTUP = 35_000  # The context of an empty conversation.
+LARGEST_STARTUP = 100_000  # A first request that is larger than this carries history from another session.
+SHARED_SHARE = 0.55  # The system prompt and the tools make up this share of the start-up context.
+REBUILD = 12_000  # A compaction's summary and re-attached files add this much to the start-up context.
 SUMMARY_INSTRUCTIONS = 1_600
-REREAD = 25_000
-REREAD_REQUESTS = 30
+REREAD = 25_000  # After a reset, Claude reads this many tokens again.
+REREAD_REQUESTS = 30  # The re-reading after a reset is spread over this many requests.
 PROMPT_EXTRA = 40
-PING_INPUT, PING_OUTPUT = 25, 20  # beyond the read
-SIDE_INSTRUCTIONS, SUGGESTION_OUTPUT = 400, 20  # of a prompt suggestion or a recap
+PING_INPUT = 25  # A ping sends this many tokens on top of what it reads from the cache.
+PING_OUTPUT = 20
+SIDE_INSTRUCTIONS = 400  # The instructions for a prompt suggestion or a recap take this many tokens.
+SUGGESTION_OUTPUT = 20
 IMAGE = 1_500
-GROWTH = 900  # a request, once re-reading is over
+GROWTH = 900  # Each request adds this many tokens to the context, once any re-reading is over.
 OUTPUT = 700
-RESTARTS_5M = 0.03  # expiries and misses, a request
+RESTARTS_5M = 0.03  # With a five-minute cache, this share of requests finds the cache expired or misses it.
 RESTARTS_1H = 0.012
-RESTART_WEIGHT = 100  # requests' worth of belief in those two
-IDLE_COMPACTION_CHANCE = 0.5  # it is gated on the server, and no rate is published
+RESTART_WEIGHT = 100  # The prior rate of lost caches counts as much as this many observed requests.
+IDLE_COMPACTION_CHANCE = 0.5  # The server decides whether an idle session is compacted, and no rate is published.
 
-# A summary is at least the first size, a sixth of a small context, and from the knee on grows slowly to the last size.
-_SHORTEST_SUMMARY, _KNEE_SUMMARY, _LONGEST_SUMMARY = 1_000.0, 3_500.0, 7_000.0
-_KNEE_CONTEXT, _SUMMARY_PER_TOKEN = 40_000, 0.027
+# A summary is a sixth of a small context. For larger contexts it grows slowly, along a line through the "knee" point.
+_SHORTEST_SUMMARY = 1_000.0
+_LONGEST_SUMMARY = 7_000.0
+_KNEE_CONTEXT = 40_000
+_KNEE_SUMMARY = 3_500.0
+_SUMMARY_PER_TOKEN = 0.027
 
-# Pauses before a prompt: half last over 127 s, 29% over five minutes, and 7% over an hour. The share that lasts longer
-# than t is 1 / (1 + (t / median) ** steepness), and these two steepnesses put that curve through the other two points.
+# Of the pauses before a prompt, half last over 127 seconds, 29% over five minutes, and 7% over an hour.
+# The share that lasts longer than t is modelled as 1 / (1 + (t / median) ** steepness).
+# The two steepness values make that curve match the shares at five minutes and at an hour.
 _MEDIAN_PAUSE = 127
-_STEEPNESS_AT_5M, _STEEPNESS_AT_1H = 1.06, 0.79
-NEVER_RESUMED = 0.12  # the share of finished turns that were their session's last
+_STEEPNESS_AT_5M = 1.06
+_STEEPNESS_AT_1H = 0.79
+NEVER_RESUMED = 0.12  # This share of finished turns were the last turn of their session.
 
 
 def summary(context: float) -> float:
@@ -42,7 +49,7 @@ def median_remaining(requests: int) -> float:
 
 
 def still_idle(seconds: float) -> float:
-    """The share of pauses before a prompt that last longer."""
+    """The share of pauses before a prompt that last longer than `seconds`."""
     nearness_to_5m = (1 / max(seconds, FIVE_MINUTES) - 1 / ONE_HOUR) / (1 / FIVE_MINUTES - 1 / ONE_HOUR)
     steepness = _STEEPNESS_AT_1H + (_STEEPNESS_AT_5M - _STEEPNESS_AT_1H) * nearness_to_5m
     return float(1 / (1 + (max(seconds, 0) / _MEDIAN_PAUSE) ** steepness))
