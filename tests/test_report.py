@@ -154,7 +154,11 @@ def test_each_cause_has_its_total_and_its_remedy(writer, command):
 
 
 def test_every_cause_that_the_meter_names_is_explained():
-    named = {*cache_misses._BY_STRENGTH, *cache_misses._API_REASONS.values(), records.EXPIRED} - records.EXPECTED_CAUSES
+    named = {
+        *cache_misses._LIKELIEST_FIRST,
+        *cache_misses._API_REASONS.values(),
+        records.EXPIRED,
+    } - records.EXPECTED_CAUSES
     found = cache_loss_causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
     assert len({each.remedy for each in found}) == len(named) + 1
 
