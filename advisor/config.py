@@ -1,7 +1,7 @@
 """Loads and checks the user's config.toml. docs/config.md describes each key."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -71,6 +71,10 @@ class AwayConfig(_Section, frozen=True):
     plan_limit_percent: Annotated[float, Meta(ge=0, le=100)] = 90
 
 
+class TrimConfig(_Section, frozen=True):
+    automatic: Literal["off", "cold", "always"] = "off"
+
+
 class PluginConfig(_Section, frozen=True):
     band: bool = True
 
@@ -79,11 +83,13 @@ class Config(_Section, frozen=True):
     theme: Annotated[str, Meta(max_length=100)] | None = None
     autocompact: int | str | None = None  # The value of --autocompact that Claude Code was started with.
     price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    claude_folders: tuple[str, ...] = ()
     advice: AdviceConfig = field(default_factory=AdviceConfig)
     guard: GuardConfig = field(default_factory=GuardConfig)
     alerts: AlertsConfig = field(default_factory=AlertsConfig)
     brief: BriefConfig = field(default_factory=BriefConfig)
     away: AwayConfig = field(default_factory=AwayConfig)
+    trim: TrimConfig = field(default_factory=TrimConfig)
     plugin: PluginConfig = field(default_factory=PluginConfig)
     prices: dict[str, dict[str, Any]] = field(default_factory=dict)
 

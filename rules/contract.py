@@ -98,7 +98,7 @@ class RuleContext(Struct, frozen=True):
         if saving <= 0 or saving < self._least_saving_usd():
             return False
         avoidable_usd = continuing_usd - prices.horizon.unavoidable()
-        return saving >= self.advice.min_saving_share * avoidable_usd and prices.is_ripe(move)
+        return saving >= self.advice.min_saving_share * avoidable_usd and prices.is_best_made_now(move)
 
     def _least_saving_usd(self) -> float:
         if self.advice.min_saving_usd is not None:

@@ -26,6 +26,7 @@ from advisor.rules import (
     plan_limit,
     stale_context,
     task_finished,
+    trim_pays,
     ttl_dropped,
 )
 from advisor.rules.contract import Finding, RuleContext
@@ -34,6 +35,7 @@ from advisor.words import one_line
 RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
     "cache-expiring": cache_expiring.check,
     "cold-compact": cold_compact.check,
+    "trim-pays": trim_pays.check,
     "compact-pays": compact_pays.check,
     "auto-compact-near": auto_compact_near.check,
     "auto-compact-stuck": auto_compact_stuck.check,

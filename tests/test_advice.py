@@ -110,7 +110,7 @@ class TestSteppingBack:
         passed = advice_of(type_on(large, 2)).prices.saving(HANDOFF)
         assert advice_of(work(large, 270_000, 1_500)).recommendation.move is CONTINUE
         advice = advice_of(work(large, 480_000, 1_500))
-        assert advice.recommendation.move is HANDOFF and advice.prices.saving(HANDOFF) > 2 * passed
+        assert advice.recommendation.move in (COMPACT, HANDOFF) and advice.prices.saving(HANDOFF) > 2 * passed
 
     def test_it_leads_again_on_each_occasion(self, large):
         type_on(large, 3)

@@ -51,7 +51,7 @@ async def test_a_move_asks_first_and_is_done_by_clicks_alone(live, move, asks, s
 async def test_no_is_no_and_a_burst_of_yes_is_one_order(live):
     with listening("cart") as taken:
         async with beside(live()) as seat:
-            await seat.press("down", "space", "escape")
+            await seat.press("home", "down", "down", "space", "escape")
             seat.burst("space", "space")
             await seat.see("esc No")
             assert taken == [] and len(seat.app.screen_stack) == 2
@@ -109,7 +109,7 @@ def test_the_windows_clipboard_gets_no_byte_order_mark(monkeypatch):
 async def test_c_only_copies(live):
     with listening("cart") as taken:
         async with beside(live()) as seat:
-            await seat.press("down", "c")
+            await seat.press("home", "down", "down", "c")
             await seat.until(lambda: seat.app.clipboard.startswith("/compact"))
     assert taken == []
 
@@ -117,7 +117,7 @@ async def test_c_only_copies(live):
 async def test_a_refusal_is_shown(live):
     with listening("cart", refusal="dialog"):
         async with beside(live()) as seat:
-            await seat.press("down", "space", "enter")
+            await seat.press("home", "down", "down", "space", "enter")
             await seat.hear("The session is showing a dialog.")
 
 
@@ -125,7 +125,7 @@ async def test_a_prompt_sent_while_the_app_asks_stops_the_move(live):
     writer = live()
     with listening("cart") as taken:
         async with beside(writer) as seat:
-            await seat.press("down", "space")
+            await seat.press("home", "down", "down", "space")
             writer.turn("One more thing.")
             await seat.press("enter")
             await seat.hear("moved on")
@@ -140,7 +140,7 @@ async def test_it_does_not_ask_while_claude_works(live):
     with listening("cart"):
         async with beside(writer) as seat:
             await seat.until(lambda: seat.app.state.board)
-            await seat.press("down", "space")
+            await seat.press("home", "down", "down", "space")
             await seat.hear("Claude is working")
             assert seat.is_home
 
@@ -166,9 +166,9 @@ async def test_the_board_acts_on_the_session_that_is_selected(live):
         async with beside(followed) as seat:
             await seat.see("Monthly export")
             await seat.press("b", "down", "space")
-            await seat.see("Handoff: Monthly export", "with the cache")
+            await seat.see("Loses:", ": Monthly export")
             await seat.press("enter")
-            await seat.hear("Handed off")
+            await seat.until(lambda: taken)
     assert (own, [order["session"] for order in taken]) == ([], ["export"])
 
 

@@ -57,7 +57,8 @@ def test_a_large_session_is_asked_about_from_its_expiry(plugin):
     plugin.writer.wait(9_000)
     question = plugin.consult("prompt")["question"]
     assert question["send"].startswith("Send: about $1.")
-    (handoff,) = question["moves"]
+    trim, handoff = question["moves"]
+    assert (trim["label"].startswith("Trim and send: about $0."), trim["order"]) == (True, None)
     assert "about $0." in handoff["label"]
     assert handoff["order"]["action"]["brief"].startswith("# Handoff")
     configure("[guard]\nprompt_min_extra_usd = 5")

@@ -37,10 +37,10 @@ def test_the_first_ping_allows_for_writing_a_long_last_reply(short):
     assert stakes.first_usd - stakes.later_usd == pytest.approx(20_000 * (5 - 0.2) / 1e6, rel=0.01)
 
 
-def test_it_is_beside_the_five_moves_in_the_json(short, command):
+def test_it_is_among_the_moves_in_the_json(short, command):
     status = command("status", "--json", "--now", iso(short.at), "--away", 20).json
     assert status["keep_warm"]["available"] and status["keep_warm"]["loses"] == "Nothing."
-    assert len(status["moves"]) == 5 and status["moves"]["clear"]["command"] == "/clear"
+    assert status["moves"]["keep_warm"] == status["keep_warm"]
 
 
 def test_it_promises_nothing_against_the_clients_idle_compaction(writer):

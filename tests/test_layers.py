@@ -17,7 +17,7 @@ from tests.support import advice_of, iso, move_of, work
 # Each may import only those on earlier lines.
 LAYERS = [
     "errors locations usage words secrets",
-    "storage transcript",
+    "storage transcript text_table",
     "baseline",
     "client",
     "config session",
@@ -62,7 +62,7 @@ def test_every_move_and_rule_that_is_written_is_listed():
 
 @pytest.mark.parametrize("move", MOVES, ids=repr)
 def test_each_move_is_priced_and_shown_with_no_code_of_its_own(writer, command, move):
-    priced = advice_of(work(writer, 100_000)).prices[move]
+    priced = advice_of(work(writer, 100_000), has_plugin=True).prices[move]
     assert priced.usd > 0 and priced.requests[-1].label == "next request"
     assert f" {move.name} " in command("status", "--now", iso(writer.at)).out
 

@@ -60,7 +60,8 @@ def test_an_unknown_model_gets_tokens_and_a_way_to_add_its_price(new_session, co
     writer = grow(new_session(model="claude-next-9"), 80_000)
     status = command("status", "--json", "--now", iso(writer.at)).json
     assert status["spent_usd"] is None
-    assert all(move["usd"] is None and move["tokens"]["write_1h"] for move in status["moves"].values())
+    available = [move for move in status["moves"].values() if move["available"]]
+    assert len(available) == 6 and all(move["usd"] is None and move["tokens"]["write_1h"] for move in available)
     assert '[prices."claude-next-9"]' in status["problems"][0]
     assert "$0" not in command("status").out
     configure('[prices."claude-next-9"]\ninput = 4\noutput = 20\nread = 0.2')

@@ -109,7 +109,7 @@ def test_a_cold_move_never_costs_less_than_a_warm_one(tmp_path, story):
     warm, cold = (outcome(read, writer.at + seconds)[0]["moves"] for seconds in (0, 2 * ONE_HOUR))
     assert warm["continue"]["available"]
     for name, move in warm.items():
-        if move["available"]:
+        if move["available"] and name != "keep_warm":  # a cold cache cannot be kept warm
             assert move["usd_warm"] <= move["usd_cold"]
             assert move["usd_low"] <= move["usd"] <= min(move["usd_high"], cold[name]["usd"])
 

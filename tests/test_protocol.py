@@ -14,7 +14,7 @@ def test_the_plugins_types_are_written_from_ours():
 
 
 def test_each_action_is_made_by_exactly_one_move():
-    of_moves = [move.action_type for move in MOVES if move.action_type]
+    of_moves = [move.action_type for move in MOVES if move.action_type] + [actions.Undo]
     assert sorted(of_moves, key=actions.verb) == sorted(actions.ACTION_TYPES, key=actions.verb)
 
 

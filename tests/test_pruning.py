@@ -5,8 +5,8 @@ import json
 import pytest
 
 from advisor.baseline import priors
-from advisor.report import incidents
-from advisor.report.digest import digest
+from advisor.report import restarts_and_compactions
+from advisor.report.session_figures import digest
 from tests.support import advice_of, grow, load_setup, respond, session_of, usage
 
 RULE = "Leave the tax tables as they are."
@@ -72,9 +72,9 @@ def test_it_has_no_bill_in_the_report(talked):
     talked.turn("Go on.")
     prices = load_setup().price_table
     digests = [digest(talked.path, prices)]
-    (found,) = incidents.compactions(digests, prices, None)
+    (found,) = restarts_and_compactions.compactions(digests, prices, None)
     assert (found.usd, found.estimated_usd, found.cold_extra_usd) == (0, None, 0)
-    assert not incidents.restarts(digests, prices)
+    assert not restarts_and_compactions.restarts(digests, prices)
 
 
 def test_it_teaches_nothing_about_compactions(talked):

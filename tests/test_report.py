@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from advisor import locations
+from advisor import locations, text_table
 from advisor.baseline.price_table import PriceTable
-from advisor.report import cache_loss_causes, read_sessions, text_table
-from advisor.report.incidents import Restart
+from advisor.report import cache_loss_causes, read_sessions
+from advisor.report.restarts_and_compactions import Restart
 from advisor.session import cache_misses, records
 from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage

@@ -37,7 +37,7 @@ def test_the_json_keeps_its_public_fields(writer, command):
         status["cache"].items()
         >= {"state": "expiring", "ttl_seconds": 3600, "expires_at": expiry, "reason": None}.items()
     )
-    assert list(status["moves"]) == ["continue", "rewind", "compact", "clear", "handoff"]
+    assert set(status["moves"]) == {"continue", "rewind", "compact", "clear", "handoff", "trim", "keep_warm"}
     assert all(move.keys() >= MOVE_FIELDS for move in status["moves"].values())
     assert list(status["moves"]["compact"]["tokens"]) == ["read", "write_5m", "write_1h", "input", "output"]
     assert status["rewind_targets"][0].keys() >= {

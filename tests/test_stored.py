@@ -75,7 +75,7 @@ def test_everything_in_the_state_folder_has_a_sample():
     sources = (path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py"))
     naming = r'(?:\b(?:state)?_file\(|state_folder\(\) / )"([\w.-]+)"'
     kinds = {kind for path in sources for kind in re.findall(naming, path.read_text(encoding="utf-8"))}
-    disposable = {"checkpoints", "budget.lock", "copies"}  # no later release needs to read these
+    disposable = {"checkpoints", "budget.lock", "copies", "cleared-from"}  # no later release needs to read these
     assert kinds - disposable <= {path.name for path in STORED.glob("*/state/*")}
 
 
@@ -107,7 +107,7 @@ def test_a_delivered_brief_opens_whole_and_is_not_given_twice(state):
 def test_what_the_user_said_opens_whole(state, cart):
     said = read(state / "hints/cart.json")
     wanted = {key: said[key] for key in ("done", "wrong_path", "rewind_to", "remaining", "not_now")}
-    wanted |= {"said_of": said["turn"], "away_until": read(state / "absence/all.json")["until"]}
+    wanted |= {"about_turn": said["turn"], "away_until": read(state / "absence/all.json")["until"]}
     assert holds(plain(user_choices.load(reader.read(cart, config.Setup().price_table).session, START + 60)), wanted)
 
 

@@ -25,7 +25,15 @@ from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
-from advisor.widgets.messages import ArmingToggled, BriefEdited, CopyRequested, Followed, MoveRequested, Reported, Said
+from advisor.widgets.messages import (
+    ArmingToggled,
+    BriefEdited,
+    ChoiceMade,
+    CopyRequested,
+    Followed,
+    MoveRequested,
+    Reported,
+)
 from advisor.widgets.pages.base import Page
 from advisor.widgets.pages.overview import KEYS, Overview
 
@@ -183,7 +191,7 @@ class AdvisorApp(App[None]):
         if wanted.desktop:
             self.run_worker(partial(self._notify_desktop, alert), group="desktop", thread=True)
 
-    def on_said(self, message: Said) -> None:
+    def on_choice_made(self, message: ChoiceMade) -> None:
         self.monitor.say(message.store)
 
     def on_brief_edited(self, message: BriefEdited) -> None:
@@ -203,6 +211,13 @@ class AdvisorApp(App[None]):
 
         with self._reporting_failure():
             confirm_move.request(self, self.monitor, message)
+
+    def action_undo(self) -> None:
+        from advisor.widgets import confirm_move
+
+        if self.state.advice:
+            with self._reporting_failure():
+                confirm_move.request_undo(self, self.monitor, self.state.advice)
 
     def on_arming_toggled(self, _: ArmingToggled) -> None:
         from advisor.widgets import copying

@@ -6,13 +6,10 @@ from functools import partial
 
 from textual.app import App
 
-from advisor import words
-from advisor.acting import keeping_warm
-from advisor.advice import phrases
+from advisor.acting import confirmations, keeping_warm
 from advisor.advice.advice import Advice
 from advisor.errors import AdvisorError, describe
 from advisor.live.monitor import Monitor
-from advisor.moves.actions import Rewind
 from advisor.moves.clear import CLEAR
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
@@ -35,7 +32,7 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
         return  # A burst of key presses can ask for a move again while its dialog is already open.
 
     if move is KEEP_WARM and not asked.only_copy and keeping_warm.is_running(advice.session.id, monitor.clock()):
-        _give_order(app, monitor, partial(plugin.let_go, advice))
+        _give_order(app, monitor, partial(plugin.stop_keeping_warm, advice))
     elif priced.action is None:
         app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)
     elif asked.only_copy:
@@ -59,31 +56,18 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
         _confirm(app, monitor, _question(advice, move, remark), order, f"Sent to Claude Code: {move.name}.")
 
 
+def request_undo(app: App[None], monitor: Monitor, advice: Advice) -> None:
+    """Raises AdvisorError if there is nothing to undo, or OSError."""
+    if isinstance(app.screen, Dialog):
+        return
+    offer = monitor.plugin.offer_undo(advice, monitor.setup)
+    question = Confirmation(f"Undo the {offer.reset.kind}", offer.paragraphs, "Undo")
+    _confirm(app, monitor, question, partial(monitor.plugin.undo, offer, monitor.setup))
+
+
 def _question(advice: Advice, move: Move, remark: str) -> Confirmation:
-    action = advice.prices[move].action
-    paragraphs = [_price(advice, move), f"Loses: {advice.loses(move)}", move.recovery, remark]
-    name = move.name.capitalize()
-    yes = name
-    if isinstance(action, Rewind):
-        if action.menu_advice:
-            paragraphs.insert(0, action.menu_advice)
-            yes = "Open the menu"
-        else:
-            paragraphs.insert(0, f'It goes back to before "{words.clip(action.prompt, 80)}".')
-    return Confirmation(f"{name}: {words.clip(advice.session.name, 60)}", paragraphs, yes)
-
-
-def _price(advice: Advice, move: Move) -> str:
-    usd = advice.prices[move].usd
-    if usd is None:
-        return ""
-    cost = f"{words.usd(usd)} with your next prompt"
-    upfront = advice.prices.upfront(move)
-    if upfront:
-        cost += f" ({words.usd(upfront)} at once)"
-    if advice.inputs.cache.lost_history:
-        cost += ", with the cache cold"
-    return f"It costs {cost}, and saves {phrases.saving(advice, move)}."
+    question = confirmations.about(advice, move)
+    return Confirmation(question.title, [*question.paragraphs, remark], question.yes)
 
 
 def _ask_how_long(app: App[None], monitor: Monitor, advice: Advice) -> None:

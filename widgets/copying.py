@@ -12,7 +12,7 @@ from advisor.errors import AdvisorError
 from advisor.hooks import guard
 from advisor.live import desktop
 from advisor.live.monitor import Monitor
-from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind
+from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind, Trim, Undo
 from advisor.widgets.messages import CopyRequested
 from advisor.widgets.pages.dialogs import TextDialog
 
@@ -35,6 +35,8 @@ def copy(app: App[None], monitor: Monitor, advice: Advice, action: Action) -> No
             dropped = words.count(action.prompts_dropped, "prompt")
             pick = f'Then pick "{words.clip(action.prompt, 50)}", which drops {dropped}.'
             request = CopyRequested(action.text, action.text, pick)
+        case Trim() | Undo():
+            request = CopyRequested(action.text, action.text)
         case Ping():
             request = CopyRequested(action.text, action.text, "Send it to renew the cache once.")
         case _:

@@ -11,7 +11,7 @@ from advisor.moves.move import Move
 
 
 @dataclass
-class Said(Message):
+class ChoiceMade(Message):
     """The user made a choice, such as "not now". Calling `store` saves the choice."""
 
     store: Callable[[], None]

@@ -1,41 +1,57 @@
 """The choice that the plugin offers before a typed prompt pays for a cold cache."""
 
 from advisor import words
-from advisor.acting import orders, plugin_files
-from advisor.acting.protocol import ClientState, MoveOption, PromptQuestion
+from advisor.acting import compactions, orders, plugin_files
+from advisor.acting.protocol import ClientState, MoveOption, PluginResponse, PromptQuestion
 from advisor.advice.advice import Advice
-from advisor.config import GuardConfig
+from advisor.config import Config, GuardConfig
 from advisor.hooks import guard
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.handoff import HANDOFF
+from advisor.moves.trim import TRIM
 
 _ANSWER_SECONDS = 3_600  # the user answers in their own time
 
 
-def asks_from(advice: Advice, config: GuardConfig) -> float | None:
-    """When prompts begin to be worth the question. None if they will not be."""
-    installation = plugin_files.installed(advice.session.root)
-    is_wanted = config.prompts or (installation is not None and installation.asks_when_cold)
-    if not is_wanted or (advice.prices.cold_extra or 0) <= config.prompt_min_extra_usd:
-        return None
+def asks_from(advice: Advice, config: Config) -> float | None:
+    """When the plugin should begin to tell us of each typed prompt. None if there will be nothing to do about one."""
     cache = advice.inputs.cache
     if cache.keeps_missing:
-        return None  # every prompt would be asked about, and no move would mend it
+        return None  # every prompt would be held up, and no move would mend it
+    if config.trim.automatic == "off" and not _is_worth_asking(advice, config.guard):
+        return None
     if cache.lost_history:
         return 0
     return cache.expires_at if cache.is_warm else None
 
 
-def question(advice: Advice, client: ClientState, config: GuardConfig) -> PromptQuestion | None:
-    inputs = advice.inputs
-    if not inputs.cache.lost_history or asks_from(advice, config) is None:
-        return None
-    guard.let_prompt_through(advice)
+def respond(advice: Advice, client: ClientState, config: Config) -> PluginResponse:
+    """What happens to a typed prompt: it waits for a trim, or for an answer, or is simply sent."""
+    if compactions.wants_trim_before_prompt(advice, config.trim):
+        guard.let_prompt_through(advice)
+        return PluginResponse(trims_first=True)
+    if advice.inputs.cache.lost_history and _is_worth_asking(advice, config.guard):
+        guard.let_prompt_through(advice)
+        return PluginResponse(question=_question(advice, client))
+    return PluginResponse()
 
+
+def _is_worth_asking(advice: Advice, config: GuardConfig) -> bool:
+    installation = plugin_files.installed(advice.session.root)
+    is_wanted = config.prompts or (installation is not None and installation.asks_when_cold)
+    return is_wanted and (advice.prices.cold_extra or 0) > config.prompt_min_extra_usd
+
+
+def _question(advice: Advice, client: ClientState) -> PromptQuestion:
+    inputs = advice.inputs
     sentences = [
         f"The cache is cold ({inputs.cache.reason}), so {words.tokens(inputs.context)} tokens are written again."
     ]
     moves = []
+    trim = advice.prices[TRIM]
+    if not trim.unavailable:
+        sentences.append("A trim keeps all that was said, and moves old tool output to files.")
+        moves.append(_trim_option(advice, client))
     handoff = advice.prices[HANDOFF]
     if not (handoff.unavailable or advice.facts.running or orders.open_twice(advice)):
         sentences.append(f"What a handoff loses: {advice.loses(HANDOFF)} {HANDOFF.recovery}")
@@ -47,3 +63,11 @@ def question(advice: Advice, client: ClientState, config: GuardConfig) -> Prompt
         keep="Keep the prompt: free",
         moves=moves,
     )
+
+
+def _trim_option(advice: Advice, client: ClientState) -> MoveOption:
+    price = words.usd(advice.prices[TRIM].usd)
+    if compactions.can_trim_before_a_request(advice):
+        return MoveOption(f"Trim and send: about {price}", None)
+    order = orders.order_for(advice, TRIM, client.prompt, advice.inputs.now + _ANSWER_SECONDS)
+    return MoveOption(f"Trim, then Enter sends: about {price}", order)

@@ -9,18 +9,19 @@ from pathlib import Path
 
 from advisor import locations, storage
 from advisor.acting.protocol import Answer, Heartbeat, Order, Schedule
+from advisor.client import plugin_heartbeat
+from advisor.client.plugin_heartbeat import SILENCE_SECONDS
 from advisor.errors import AdvisorError
 
 TAKE_SECONDS = 3  # the plugin looks for an order four times a second
 # An order that costs money has an answer with this refusal before it is given. The plugin's answer replaces it.
 PENDING = "pending"
-_SILENCE_SECONDS = 15  # the plugin writes a heartbeat every five
 _POLL_SECONDS = 0.02
 _FOLDERS = ("heartbeats", "orders", "answers")
 
 
-class NotTaken(AdvisorError):
-    """The order never reached the plugin, so it is certain that nothing was done or spent."""
+class NotDone(AdvisorError):
+    """The order never reached the plugin, or was refused. So it is certain that nothing was done."""
 
 
 def prepare() -> None:
@@ -37,13 +38,13 @@ def prepare() -> None:
 
 
 def empty_schedule(session_id: str) -> Schedule:
-    return Schedule(str(_file("heartbeats", session_id)), str(_file("orders", session_id)))
+    return Schedule(str(plugin_heartbeat.file_for(session_id)), str(_file("orders", session_id)))
 
 
 def heartbeat(session_id: str, now: float) -> Heartbeat | None:
     """None unless the session's plugin is listening."""
-    beat = storage.load(_file("heartbeats", session_id), Heartbeat)
-    if beat is None or abs(now - beat.at) >= _SILENCE_SECONDS:
+    beat = storage.load(plugin_heartbeat.file_for(session_id), Heartbeat)
+    if beat is None or abs(now - beat.at) >= SILENCE_SECONDS:
         return None
     return beat
 
@@ -94,7 +95,7 @@ def _deliver(order: Order) -> None:
     path = _file("orders", order.session)
     earlier = storage.load(path, Order)
     if earlier and earlier.deadline > time.time():
-        raise NotTaken("Another order is on its way to this session.")
+        raise NotDone("Another order is on its way to this session.")
     storage.save(path, order)
     try:
         while path.exists() and _answer_to(order) is None and time.time() < order.deadline:
@@ -102,7 +103,7 @@ def _deliver(order: Order) -> None:
     finally:
         was_withdrawn = _withdraw(order, path)
     if was_withdrawn:
-        raise NotTaken("The plugin did not take the order, so nothing was done.")
+        raise NotDone("The plugin did not take the order, so nothing was done.")
 
 
 def _withdraw(order: Order, path: Path) -> bool:
@@ -125,7 +126,7 @@ def _answer_to(order: Order) -> Answer | None:
 
 def _may_still_answer(order: Order) -> bool:
     now = time.time()
-    return now < order.deadline + _SILENCE_SECONDS or heartbeat(order.session, now) is not None
+    return now < order.deadline + SILENCE_SECONDS or heartbeat(order.session, now) is not None
 
 
 def _time_written(path: Path) -> float:

@@ -72,7 +72,7 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
 
     try:
         answer = mailbox.send(order, _PATIENCE_SECONDS)
-    except mailbox.NotTaken:
+    except mailbox.NotDone:
         budget.release(order)
         raise
     if answer.refusal == "menu" and isinstance(order.action, Rewind):

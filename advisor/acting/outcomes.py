@@ -27,6 +27,7 @@ REFUSALS = {
     "other-model": "The next request will use another model than the one that has this conversation cached.",
     "interrupted": "After an interrupted turn, a ping would refresh only part of the cache.",
     "api-error": "The API refused it.",
+    "skipped": "The conversation is as it was.",
     "vetoed": "A hook stopped it.",
     "unsupported": "This release of Claude Code cannot do that for a plugin.",
 }
@@ -49,6 +50,7 @@ class Outcome(Struct, frozen=True):
     fell_short: bool  # it was a ping, and it read less than was cached
     run: float | None  # when the keep-warm run that it belongs to began
     successor: str | None
+    report: str  # the plugin's own line about what it did, if it gave one
 
     @property
     def text(self) -> str:
@@ -56,7 +58,7 @@ class Outcome(Struct, frozen=True):
             return self.refusal
         done = "The ping missed part of the cache." if self.fell_short else self.action_type.done
         if self.tokens is None and not self.estimate_usd:
-            return done
+            return self.report or done
         return f"{done} It cost {words.usd(self.billed_usd)} (estimated {words.usd(self.estimate_usd)})."
 
 
@@ -84,6 +86,7 @@ def of_answer(answer: Answer, price_table: PriceTable) -> Outcome | None:
         fell_short=action_type is Ping and not answer.refusal and tokens_read < WHOLE_READ * record.cached,
         run=record.run,
         successor=answer.successor,
+        report=words.one_line(answer.detail, 300),
     )
 
 
@@ -140,7 +143,7 @@ def _refusal_text(answer: Answer) -> str | None:
         return None
     cause = (REFUSALS | _UNCERTAIN_REFUSALS).get(answer.refusal, "Claude Code could not do it.")
     if answer.detail:
-        return f"{cause} ({words.one_line(answer.detail)})"
+        return f"{cause} ({words.one_line(answer.detail, 300)})"
     return cause
 
 

@@ -12,8 +12,9 @@ from advisor.moves.actions import Action
 PROTOCOL = 2
 
 TokenCount = Annotated[int, Meta(ge=0, le=10**10)]
-# Why the plugin starts us: the session changed, a planned time came, a prompt was typed, or /advise was.
-Trigger = Literal["change", "wake", "prompt", "advise"]
+# Why the plugin starts us: the session changed, a planned time came, a prompt or /advise was typed, a turn has grown
+# by some steps, or a compaction is starting.
+Trigger = Literal["change", "wake", "prompt", "advise", "step", "compaction"]
 PingObstacle = Literal["nothing-to-fork", "other-model", "interrupted"]
 
 
@@ -84,15 +85,25 @@ class ClientState(_Message, frozen=True):
     ping_obstacle: PingObstacle | None = None
     expires_at: float | None = None
     cost_usd: float | None = None
+    cleared_from: str | None = None  # the session before this one, if this one began with /clear
     # These two are passed on as the client has them, so their shape may change.
     context: Any = None
     limits: Any = None
+
+
+class CompactionRequest(_Message, frozen=True):
+    # Who started it: an order to trim or to compact, the plugin for a trim before a request, or anyone else.
+    cause: Literal["trim", "compact", "automatic trim", "client"]
+    is_automatic: bool  # as the client sees it
+    rows: list[str]  # the uuids of the conversation's rows, oldest first
+    blank_rows: list[str]  # those of Claude's that show neither text nor a call
 
 
 class PluginRequest(_Message, frozen=True):
     protocol: int
     trigger: Trigger
     state: ClientState
+    compaction: CompactionRequest | None = None
 
 
 class Band(_Message, frozen=True):
@@ -111,11 +122,13 @@ class Schedule(_Message, frozen=True):
     prompts_from: float | None = None  # from then on, the plugin asks us about each typed prompt
     awaits_return: bool = False  # the plugin then reports changes during a turn too
     no_idle_compaction_until: float | None = None
+    joins_compactions: bool = False  # the plugin then asks us about the client's own compactions too
+    trims_in_turns: bool = False
 
 
 class MoveOption(_Message, frozen=True):
     label: str
-    order: Order
+    order: Order | None  # with None, the prompt is sent, and a trim comes just before its request
 
 
 class PromptQuestion(_Message, frozen=True):
@@ -127,8 +140,18 @@ class PromptQuestion(_Message, frozen=True):
     moves: list[MoveOption] = field(default_factory=list)
 
 
+class TrimEdits(_Message, frozen=True):
+    dropped_rows: list[str]
+    results: dict[str, str]  # by call id, the stub that replaces its output
+    inputs: dict[str, Any]  # by call id, its new arguments
+    merged_replies: list[list[str]]  # the rows of each reply that is rebuilt as one row
+
+
 class PluginResponse(_Message, frozen=True):
     schedule: Schedule | None = None  # with None, the plugin keeps the one that it has
     order: Order | None = None
     text: str | None = None
     question: PromptQuestion | None = None
+    trims_first: bool = False  # before the request that is about to be sent
+    trim: TrimEdits | None = None
+    appendix: str | None = None  # to follow a compaction's summary

@@ -4,15 +4,18 @@ import math
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
+from advisor.moves import trim_policy
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
-from advisor.moves.registry import PUBLIC
+from advisor.moves.registry import MOVES
+from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import NotNow, PricingInputs
 from advisor.rules.contract import Finding, Occasion, RuleContext
 
@@ -22,6 +25,9 @@ PASSES = 2
 _LEADS_AGAIN_AT = 2
 # A floor, so that doubling a zero saving still raises the threshold.
 _LEAST_STAKE = 0.05
+# Two savings are about the same if they differ by no more than this, in dollars or as a share of the larger.
+_CLOSE_USD = 0.25
+_CLOSE_SHARE = 0.2
 
 
 class Decision(Struct, frozen=True):
@@ -78,7 +84,7 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
     proposals = []
     for finding in _safe(context, findings):
         move = finding.about
-        if move is None or move not in PUBLIC or finding.grounds is None:
+        if move is None or finding.grounds is None:
             continue
         if context.prices[move].unavailable:
             continue
@@ -91,7 +97,29 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
         grounds = proposal.finding.grounds
         return grounds != "the user's word", _cost(context.prices, proposal.move), grounds == "saving"
 
-    return min(proposals, key=rank, default=None)
+    if context.inputs.cache.lost_history and trim_policy.makes_room(context.prices):
+        proposals = [_trim_in_place_of_compaction(context, each) for each in proposals]
+    best = min(proposals, key=rank, default=None)
+    if best is None or best.finding.grounds in ("the user's word", "evidence"):
+        return best
+    close = [each for each in proposals if _saves_about_as_much(context.prices, each.move, best.move)]
+    return min(close, key=lambda each: (each.move.forgets, rank(each)))
+
+
+def _trim_in_place_of_compaction(context: RuleContext, proposal: Proposal) -> Proposal:
+    """A cold compaction pays to write the whole context, only to throw it away. A trim avoids that."""
+    if proposal.move is not COMPACT:
+        return proposal
+    message = reasons.cold_trim(context)
+    return Proposal(TRIM, replace(proposal.finding, message=message, about=TRIM))
+
+
+def _saves_about_as_much(prices: MovePrices, move: Move, best: Move) -> bool:
+    saving = prices.saving(move)
+    best_saving = prices.saving(best)
+    if saving is None or best_saving is None:
+        return move is best
+    return best_saving - saving <= max(_CLOSE_USD, _CLOSE_SHARE * best_saving)
 
 
 def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Finding | None:
@@ -122,6 +150,13 @@ def stake(prices: MovePrices, move: Move) -> float:
 def refusal(prices: MovePrices, move: Move, occasion: Occasion | None) -> NotNow:
     """The record to keep when the user answers this advice with "not now"."""
     return NotNow(stake(prices, move), _occasion_id(prices.inputs, occasion))
+
+
+def refusal_of_every_reset(prices: MovePrices, occasion: Occasion | None) -> NotNow:
+    """The record to keep after an undo, which says "not now" to whichever reset leads."""
+    resets = [move for move in MOVES if move.forgets and not prices[move].unavailable]
+    largest_stake = max((stake(prices, move) for move in resets), default=_LEAST_STAKE)
+    return NotNow(largest_stake, _occasion_id(prices.inputs, occasion))
 
 
 def stake_passed_over(stakes: Iterable[float]) -> float:
@@ -190,7 +225,7 @@ def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callab
 
 def _is_new_evidence(finding: Finding) -> bool:
     """Earlier advice was about shrinking the context, so it says nothing about evidence such as a dead end."""
-    return finding.grounds == "evidence" and finding.about is not COMPACT
+    return finding.grounds == "evidence" and finding.about not in (COMPACT, TRIM)
 
 
 def _call_to_act(

@@ -10,27 +10,28 @@ from advisor.advice import choose
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
-from advisor.moves.move import Materials
 from advisor.moves.move_prices import MovePrices, PricedMove
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.rules import registry
 from advisor.rules.contract import RuleContext
 from advisor.session.rule_facts import SessionFacts
+from advisor.session.trim_choice import NEWEST_TOKENS
 from advisor.session.turn import Turn
 
 _PROMPTS_REPLAYED = 50
 
 
-def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, materials: Materials) -> Iterator[float]:
+def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: MovePrices) -> Iterator[float]:
     """What the recommended reset would have saved, for each earlier prompt at which there was one. Oldest first."""
     outside = replace(outside, memory_files=())
-    materials = replace(materials, target=None)
+    materials = replace(today.materials, target=None)
     for previous, turn in list(pairwise(turns))[-_PROMPTS_REPLAYED:]:
         if turn.before is None:
             continue
         typed_at = turn.at or turn.before.touched or 0
         inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserChoices())
-        prices = MovePrices(inputs, materials, _cached_prices(inputs))
+        trim = materials.trim.scaled(_share_of_today(inputs, today.inputs))
+        prices = MovePrices(inputs, replace(materials, trim=trim), _cached_prices(inputs))
         facts = SessionFacts(ending=previous.ending, running=turn.running_before)
         context = RuleContext(prices, setup.config, facts)
 
@@ -45,3 +46,11 @@ def _cached_prices(inputs: PricingInputs) -> tuple[PricedMove, ...]:
     """The prices of continuing and compacting at an earlier prompt, which the app needs again at every request."""
     prices = MovePrices(inputs)
     return prices[CONTINUE], prices[COMPACT]
+
+
+def _share_of_today(then: PricingInputs, today: PricingInputs) -> float:
+    """How much of what a trim could remove today was there at an earlier prompt, going by the context's size."""
+    never_trimmed = today.estimates.likely.startup + NEWEST_TOKENS
+    if today.context <= never_trimmed:
+        return 0
+    return min(1.0, max(0, then.context - never_trimmed) / (today.context - never_trimmed))

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from advisor import words
 from advisor.advice import activity, choose, earlier_advice
 from advisor.advice.advice import Advice, SessionInfo, Spend
 from advisor.advice.client_corrections import reconcile
 from advisor.baseline.price_table import PriceTable, how_to_price
-from advisor.brief import audit, compact_instructions, compose
+from advisor.brief import audit, compact_instructions, compose, user_words
 from advisor.client.client_figures import PlanLimit
 from advisor.config import Setup
 from advisor.moves import rewind
@@ -18,11 +19,13 @@ from advisor.pricing import plan_usage
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.rules import registry
 from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
+from advisor.session import trim_choice
 from advisor.session.background_jobs import Job
 from advisor.session.meter_reading import MeterReading
 from advisor.session.reader import Totals
 from advisor.session.rule_facts import SessionFacts, facts_of
 from advisor.session.session import Session
+from advisor.session.trim_choice import TrimChoice
 from advisor.session.turn import Turn
 from advisor.usage import FIVE_MINUTES
 
@@ -46,7 +49,7 @@ def advise(
 ) -> Advice:
     totals = totals or Totals()
     reading, turns = reconcile(session, outside, setup.price_table)
-    if choices.said_of not in (None, turns[-1].id):
+    if choices.about_turn not in (None, turns[-1].id):
         # "Done", "wrong path" and a chosen rewind target lapse once a new turn begins.
         choices = replace(choices, done=False, wrong_path=False, rewind_to=None)
     inputs = pricing_inputs(reading, now, setup, outside, choices)
@@ -55,7 +58,7 @@ def advise(
     contents = session.contents.breakdown(inputs.context, inputs.estimates.likely.startup, reading.requests)
     facts = facts_of(session, turns, running, contents)
     targets = rewind.targets(turns, session.home, inputs)
-    materials = _materials(session, turns, inputs, facts, targets, setup)
+    materials = _materials(session, turns, inputs, facts, targets, setup, outside)
 
     plan_limits = _current_plan_limits(outside, now)
     plan_use = None
@@ -68,7 +71,7 @@ def advise(
     found, rule_problems = registry.check_all(context)
 
     def passed_over() -> float:
-        return choose.stake_passed_over(earlier_advice.stakes(turns, setup, outside, materials))
+        return choose.stake_passed_over(earlier_advice.stakes(turns, setup, outside, prices))
 
     decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
     return Advice(
@@ -110,16 +113,27 @@ def _materials(
     facts: SessionFacts,
     targets: tuple[RewindTarget, ...],
     setup: Setup,
+    outside: ExternalFacts,
 ) -> Materials:
     budget_tokens = compose.budget_tokens(setup.config.brief.budget_tokens, inputs.context)
     budget_chars = round(budget_tokens * inputs.chars_per_token)
     dead_end_turn = facts.dead_end.turn if facts.dead_end else None
+    rule_files = [words.relative(path, session.home) for path in facts.rule_files]
     return Materials(
         session_id=session.id,
         brief=compose.brief_of(session, turns, facts.running, budget_chars, inputs.choices.brief),
         compact_instructions=compact_instructions.instructions(turns, facts.running),
         target=rewind.pick(targets, inputs.choices.rewind_to, dead_end_turn),
+        trim=_trim_choice(session, inputs),
+        user_words=user_words.of(turns, rule_files, [name for name, _ in facts.skills]),
+        has_plugin=outside.has_plugin,
     )
+
+
+def _trim_choice(session: Session, inputs: PricingInputs) -> TrimChoice:
+    contents = session.contents
+    scale = contents.scale(inputs.context, inputs.estimates.likely.startup)
+    return trim_choice.choose(contents.items, scale, round(contents.unmeasured_chars / inputs.chars_per_token))
 
 
 def _current_plan_limits(outside: ExternalFacts, now: float) -> dict[str, PlanLimit]:

@@ -5,7 +5,15 @@ from pathlib import Path
 
 from advisor import words
 from advisor.advice import activity, calibrations
-from advisor.client import client_figures, find_session, folders, plan_limit_log, running_sessions, settings
+from advisor.client import (
+    client_figures,
+    find_session,
+    folders,
+    plan_limit_log,
+    plugin_heartbeat,
+    running_sessions,
+    settings,
+)
 from advisor.client.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
@@ -44,6 +52,7 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         client_started=_client_started(session, now, live),
         client_status=client.status if client else None,
         waiting_for=waiting_for,
+        has_plugin=plugin_heartbeat.is_listening(session.id, now),
         plan_readings=plan_limit_log.load(now) if figures and figures.limits else (),
     )
 

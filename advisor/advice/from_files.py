@@ -12,12 +12,14 @@ from advisor.session import reader
 from advisor.session.reader import Reader
 
 
-def advice_for(read: Reader, now: float, setup: Setup, **assumed: object) -> Advice:
+def advice_for(read: Reader, now: float, setup: Setup, has_plugin: bool = False, **assumed: object) -> Advice:
     """Advises on a session that has been read. Each value in `assumed` overrides the user's stored choice."""
     session = read.session
     overrides = {name: value for name, value in assumed.items() if value is not None}
     choices = replace(user_choices.load(session, now), **overrides)
     outside = external_facts.gather(session, now, setup)
+    if has_plugin:  # The plugin itself is asking, and may not have written its first heartbeat yet.
+        outside = replace(outside, has_plugin=True)
     return advise(session, now, setup, outside, choices, read.totals)
 
 

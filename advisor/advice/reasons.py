@@ -5,6 +5,7 @@ from advisor.advice import activity
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
+from advisor.moves.trim import TRIM
 from advisor.rules.contract import RuleContext
 
 SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
@@ -75,3 +76,8 @@ def _mid_turn(context: RuleContext) -> str:
     if context.facts.awaits_subagent:
         return "A subagent's requests do not refresh this cache. Other moves can wait until Claude finishes."
     return "Each of its requests keeps the cache warm. Other moves can wait until it finishes."
+
+
+def cold_trim(context: RuleContext) -> str:
+    trim = words.usd(context.prices[TRIM].usd)
+    return f"A trim makes enough room for {trim}, against {words.usd(context.prices[COMPACT].usd)} to compact cold."

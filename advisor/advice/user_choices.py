@@ -77,7 +77,7 @@ def load(session: Session, now: float) -> UserChoices:
         done=said.done,
         wrong_path=said.wrong_path,
         rewind_to=said.rewind_to,
-        said_of=said.turn or None,
+        about_turn=said.turn or None,
         remaining=_requests_left(said, session),
         away_until=_away_until(session, now),
         not_now=_standing_refusal(said, session),

@@ -1,5 +1,7 @@
 """Carry out a move in a live session, through the plugin. `warm` pings the cache once.
 
+`undo` brings back the conversation as it was before the latest trim, compaction, handoff, clear or rewind.
+
 Exits with 0 once it is done, or with 1 and the reason. Nothing is left waiting to run later.
 """
 
@@ -8,35 +10,55 @@ import time
 from pathlib import Path
 
 from advisor import locations, storage, words
-from advisor.acting import orders
+from advisor.acting import orders, undo
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
 from advisor.client import find_session, running_sessions
 from advisor.client.projects import Project
 from advisor.commands import options
+from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves.compact import COMPACT
+from advisor.moves.move import Move
 from advisor.moves.registry import BY_VERB
 from advisor.moves.rewind import REWIND
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("move", choices=BY_VERB)
+    parser.add_argument("move", choices=[*BY_VERB, "undo"])
+    parser.add_argument(
+        "--yes", "-y", action="store_true", help="undo without asking, even if that leaves prompts behind"
+    )
     parser.add_argument(
         "transcript", nargs="?", help="a transcript's path or a session's id (default: this folder's one live session)"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    move = BY_VERB[arguments.move]
     if arguments.transcript:
         path = find_session.named(arguments.root, arguments.transcript)
     else:
         path = _only_live_session(arguments.root)
     setup = options.setup(arguments.root).for_transcript(path)
-    advice = quick_advice(path, time.time(), setup)
     options.warn(setup.problem)
+    if arguments.move == "undo":
+        _undo(path, setup, arguments.yes)
+    else:
+        _make_move(path, setup, BY_VERB[arguments.move])
+    return 0
 
+
+def _undo(path: Path, setup: Setup, agreed: bool) -> None:
+    offer = undo.offer(path, setup, time.time())
+    orders.require_plugin(offer.advice, time.time())
+    print(" ".join(offer.paragraphs), flush=True)
+    if offer.leaves_work_behind and not (agreed or options.confirm("Undo?")):
+        raise AdvisorError("Nothing was undone. --yes skips the question.")
+    print(undo.carry_out(offer, setup))
+
+
+def _make_move(path: Path, setup: Setup, move: Move) -> None:
+    advice = quick_advice(path, time.time(), setup)
     orders.require_plugin(advice, time.time())
     if move is COMPACT:
         _refuse_once_if_cold(advice)
@@ -49,7 +71,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f'{outcome.text} It dropped {dropped}, and is back before "{words.clip(advice.target.prompt, 60)}".')
     else:
         print(outcome.text)
-    return 0
 
 
 def _only_live_session(root: Path) -> Path:

@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from advisor import config
-from advisor.acting import bands, cold_prompt, keeping_warm, mailbox, plugin_figures
-from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse
+from advisor.acting import bands, cold_prompt, compactions, keeping_warm, mailbox, plugin_figures, trimmed_files, undo
+from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse, Schedule
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
 from advisor.commands import status_text
@@ -47,25 +47,42 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     path = Path(client.transcript)
     setup = config.load(root).for_transcript(path)
     mailbox.prepare()
+    if client.cleared_from:
+        undo.note_clear(client.session, client.cleared_from)
 
     if not path.is_file():
         mailbox.delete_old_files()
+        trimmed_files.delete_unused(setup.root / "projects")
         plugin_figures.save(client, None, now)
         text = "No request yet." if request.trigger == "advise" else None
-        return PluginResponse(mailbox.empty_schedule(client.session), text=text)
+        return PluginResponse(_basic_schedule(client, setup), text=text)
 
     # Only /advise shows the spend, which needs the subagents' files too.
     read_transcript = reader.read if request.trigger == "advise" else reader.read_for_advice
     read = read_transcript(path, setup.price_table)
     plugin_figures.save(client, read.session, now)
-    advice = advice_for(read, now, setup)
+    advice = advice_for(read, now, setup, has_plugin=True)
 
     if request.trigger == "advise":
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
         return PluginResponse(text="\n\n" + textwrap.indent(status_text.render(advice), "    "))
     if request.trigger == "prompt":
-        return PluginResponse(question=cold_prompt.question(advice, client, setup.config.guard))
+        return cold_prompt.respond(advice, client, setup.config)
+    if request.trigger == "step":
+        return PluginResponse(trims_first=compactions.wants_trim_in_turn(advice, setup.config.trim))
+    if request.compaction:
+        return compactions.respond(advice, request.compaction, setup.config.trim)
     return _new_schedule(read, advice, client, setup)
+
+
+def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
+    """The part of the schedule that does not depend on the transcript."""
+    automatic_trim = setup.config.trim.automatic
+    return replace(
+        mailbox.empty_schedule(client.session),
+        joins_compactions=automatic_trim != "off",
+        trims_in_turns=automatic_trim == "always",
+    )
 
 
 def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setup) -> PluginResponse:
@@ -78,11 +95,13 @@ def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setu
         wake_at = advice.inputs.now + _TURN_CHECK_SECONDS
 
     schedule = replace(
-        mailbox.empty_schedule(client.session),
-        bands=bands.upcoming(advice, lambda at: advice_for(read, at, setup), step.status, setup.config.plugin.band),
+        _basic_schedule(client, setup),
+        bands=bands.upcoming(
+            advice, lambda at: advice_for(read, at, setup, has_plugin=True), step.status, setup.config.plugin.band
+        ),
         wake_at=wake_at,
         ping_at=run.next_at if run else None,
-        prompts_from=cold_prompt.asks_from(advice, setup.config.guard),
+        prompts_from=cold_prompt.asks_from(advice, setup.config),
         awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
         no_idle_compaction_until=run.promised_until if run else None,
     )

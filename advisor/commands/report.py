@@ -9,7 +9,7 @@ from pathlib import Path
 from advisor import config
 from advisor.commands import options
 from advisor.report import as_json_or_csv, as_text, build, find_transcripts, read_sessions
-from advisor.report.digest import digest, without_inherited
+from advisor.report.session_figures import digest, without_inherited
 
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 

@@ -3,12 +3,11 @@
 import argparse
 import time
 
-from advisor import config, words
+from advisor import config, text_table, words
 from advisor.advice import phrases
 from advisor.client import running_sessions
 from advisor.commands import options, status_json
 from advisor.live.board import Board, BoardEntry
-from advisor.report import text_table
 
 _HEADINGS = ("id", "at risk", "cache", "context", "move", "state", "session")
 _ALIGNMENTS = "<><><<<"

@@ -6,7 +6,7 @@ from advisor import words
 from advisor.advice.advice import Advice
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move, RewindTarget
-from advisor.moves.registry import PUBLIC
+from advisor.moves.registry import MOVES
 from advisor.words import dollars
 
 
@@ -17,7 +17,7 @@ def status(advice: Advice) -> dict[str, object]:
         "unlogged_usd": dollars(advice.spend.unlogged_usd),
         "unlogged_is_estimate": None if advice.spend.unlogged_usd is None else advice.spend.unlogged_is_estimate,
         "remaining_requests": advice.inputs.median_remaining,
-        "moves": {move.name: _move(advice, move) for move in PUBLIC},
+        "moves": {move.key: _move(advice, move) for move in MOVES},
         "keep_warm": _move(advice, KEEP_WARM),
         "rewind_targets": [_target(target) for target in advice.targets],
         "running": [{"kind": job.kind, "title": words.one_line(job.title)} for job in advice.facts.running],
@@ -63,7 +63,7 @@ def essentials(advice: Advice) -> dict[str, object]:
             "doubt": cache.doubt,
         },
         "recommendation": {
-            "move": chosen.move.name,
+            "move": chosen.move.key,
             "reason": chosen.reason,
             "command": chosen.command,
             "urgency": chosen.urgency,

@@ -2,13 +2,12 @@
 
 import textwrap
 
-from advisor import words
+from advisor import text_table, words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.baseline.price_table import display_name
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
-from advisor.report import text_table
 
 _WIDTH = 80
 _HEADINGS = ("  move", "cost now", "range", "saves", "context", "repaid in")

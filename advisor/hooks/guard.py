@@ -15,6 +15,7 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.move_prices import PricedMove
+from advisor.moves.trim import TRIM
 from advisor.session import reader
 from advisor.session.reader import Reader
 from advisor.transcript import speakers, tools
@@ -39,7 +40,7 @@ def compaction(path: Path, instructions: object, now: float, setup: Setup) -> st
     lines = (
         _how_cold(advice),
         f"Compacting costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}.",
-        f"Continuing costs {words.usd(advice.prices[CONTINUE].usd)}. {_handoff(advice)}",
+        f"Continuing costs {words.usd(advice.prices[CONTINUE].usd)}. {_trim(advice)}{_handoff(advice)}",
         _recommendation(advice),
         "Do the same again to go ahead.",
     )
@@ -81,7 +82,7 @@ def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
     storage.write(saved, text.encode("utf-8", "replace"))
     storage.prune(saved.parent)
 
-    alternatives = _handoff(advice)
+    alternatives = _trim(advice) + _handoff(advice)
     compact = advice.prices[COMPACT]
     if not compact.unavailable:
         alternatives = f"Compacting first costs {words.usd(compact.usd)}. {alternatives}"
@@ -135,6 +136,13 @@ def _how_cold(advice: Advice) -> str:
     else:
         state = f"has been cold for {words.span(inputs.now - cache.expires_at)}"
     return f"The cache {state}, so {words.tokens(inputs.context)} tokens must be processed again."
+
+
+def _trim(advice: Advice) -> str:
+    trim = advice.prices[TRIM]
+    if trim.unavailable:
+        return ""
+    return f"A trim costs {words.usd(trim.usd)}, and keeps all that was said ({trim.command}). "
 
 
 def _handoff(advice: Advice) -> str:

@@ -15,6 +15,7 @@ from advisor import config
 from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
 from advisor.hooks.payload import Payload
+from advisor.moves.actions import TRIM_INSTRUCTIONS
 
 
 def main(root: Path, arguments: list[str]) -> int:
@@ -47,6 +48,9 @@ def _answer(root: Path, given: Payload, part: int | None, now: float) -> dict[st
     if event == "SessionStart" and given.get("source") == "clear":
         return _armed_brief(root, given, part, now)
     is_compaction = event == "PreCompact" and given.get("trigger") == "manual"
+    if is_compaction and given.get("custom_instructions") == TRIM_INSTRUCTIONS:
+        # The plugin answers a trim before this hook runs. If the plugin has failed, a paid summary would follow.
+        return {"decision": "block", "reason": "The trim failed, so the conversation is as it was."}
     is_prompt = event == "UserPromptSubmit" and given.get("source") in (None, "user")
     if not (is_compaction or is_prompt) or _is_unattended(given):
         return None

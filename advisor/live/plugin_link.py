@@ -5,9 +5,10 @@ import time
 from msgspec import Struct
 
 from advisor import locations
-from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes
+from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes, undo
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.outcomes import Outcome
+from advisor.acting.undo import UndoOffer
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
 from advisor.config import Setup
@@ -52,7 +53,14 @@ class PluginLink:
         latest = quick_advice(advice.session.path, time.time(), setup)
         return keeping_warm.start(latest, setup, until, cap_usd).text
 
-    def let_go(self, advice: Advice) -> str:
+    def offer_undo(self, advice: Advice, setup: Setup) -> UndoOffer:
+        orders.require_plugin(advice, time.time())
+        return undo.offer(advice.session.path, setup, time.time())
+
+    def undo(self, offer: UndoOffer, setup: Setup) -> str:
+        return undo.carry_out(offer, setup)
+
+    def stop_keeping_warm(self, advice: Advice) -> str:
         keeping_warm.stop(advice.session.id)
         return "Stopped keeping warm."
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from advisor.advice import external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
+from advisor.client import plugin_heartbeat
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
@@ -96,7 +97,7 @@ class WatchedSession:
             return False
         session = self.session
         files = [*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]
-        depends_on = (assumed, changes, stamps(files))
+        depends_on = (assumed, changes, stamps(files), plugin_heartbeat.is_listening(session.id, now))
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
             self._calibrations = None
             self._advised_for = None

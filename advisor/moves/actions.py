@@ -12,9 +12,20 @@ from msgspec import Struct
 
 from advisor import words
 
+# The plugin starts a trim as a /compact with these instructions, which its own hook then answers.
+TRIM_INSTRUCTIONS = "(a trim by session-advisor, with no summary)"
+
 
 class _Action(Struct, frozen=True, rename="camel"):
     pass
+
+
+class Trim(_Action, frozen=True, tag="trim"):
+    done: ClassVar[str] = "Trimmed."
+
+    @property
+    def text(self) -> str:
+        return "/advise trim"
 
 
 class Compact(_Action, frozen=True, tag="compact"):
@@ -77,7 +88,19 @@ class Ping(_Action, frozen=True, tag="warm"):
         return "/btw reply with ok"
 
 
-Action = Compact | Handoff | Clear | Rewind | Ping
+class Undo(_Action, frozen=True, tag="undo"):
+    """Resumes a session that holds the earlier conversation. It has no price to compare, so it belongs to no move."""
+
+    session: str
+
+    done: ClassVar[str] = "Undone."
+
+    @property
+    def text(self) -> str:
+        return f"/resume {words.shell_word(self.session)}"
+
+
+Action = Trim | Compact | Handoff | Clear | Rewind | Ping | Undo
 ACTION_TYPES: tuple[type[Action], ...] = get_args(Action)
 
 

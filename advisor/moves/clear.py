@@ -3,10 +3,10 @@
 from advisor.moves.actions import Action, Clear
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 from advisor.session.meter_reading import Prefix
 
-RESUME = "/resume brings this conversation back."
+RESUME = "Undo or /resume brings this conversation back."
 
 
 def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> MoveEffect | Unavailable:
@@ -14,15 +14,15 @@ def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> MoveEffe
     if not (inputs.reading.requests or inputs.reading.compactions):
         return Unavailable("The conversation is empty.")
 
-    def requests(biller: Biller) -> tuple[LabelledRequest, ...]:
-        context = biller.size_of(Prefix()) + carried
-        return (LabelledRequest(NEXT_REQUEST, biller.fresh_request(context)),)
+    def requests(counter: TokenCounter) -> tuple[LabelledRequest, ...]:
+        context = counter.size_of(Prefix()) + carried
+        return (LabelledRequest(NEXT_REQUEST, counter.fresh_request(context)),)
 
     context_after = inputs.estimates.likely.startup + carried
     return MoveEffect(requests, context_after=context_after, reread=inputs.estimates.reread, action=action)
 
 
-def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
+def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     return fresh_start(inputs, carried=0, action=Clear())
 
 
@@ -32,6 +32,7 @@ CLEAR = Move(
     effect=_effect,
     action_type=Clear,
     recovery=RESUME,
+    forgets=4,
     drops_running_work=True,
-    suits="if done",
+    short_note="if done",
 )

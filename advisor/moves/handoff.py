@@ -4,10 +4,10 @@ from advisor.moves.actions import Handoff
 from advisor.moves.clear import RESUME, fresh_start
 from advisor.moves.move import Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 
 
-def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
+def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     brief_tokens = round(materials.brief.size / inputs.chars_per_token)
     return fresh_start(inputs, carried=brief_tokens, action=Handoff(materials.session_id))
 
@@ -18,6 +18,7 @@ HANDOFF = Move(
     effect=_effect,
     action_type=Handoff,
     recovery=RESUME,
+    forgets=3,
     drops_running_work=True,
-    suits="keeps less",
+    short_note="keeps less",
 )

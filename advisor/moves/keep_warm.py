@@ -5,19 +5,19 @@ from advisor.moves.actions import Ping
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
 from advisor.pricing import ping_costs
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 
 
-def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
+def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     ttl = inputs.cache.ttl
     reason = ping_costs.why_unavailable(inputs)
     if reason or ttl is None:
         return Unavailable(reason or "")
     pings = ping_costs.pings_to_cover(inputs) or 1
 
-    def requests(biller: Biller) -> tuple[LabelledRequest, ...]:
-        all_pings = LabelledRequest(words.count(pings, "ping"), biller.ping(), pings)
-        return all_pings, LabelledRequest(NEXT_REQUEST, biller.next_request())
+    def requests(counter: TokenCounter) -> tuple[LabelledRequest, ...]:
+        all_pings = LabelledRequest(words.count(pings, "ping"), counter.ping(), pings)
+        return all_pings, LabelledRequest(NEXT_REQUEST, counter.next_request())
 
     caveat = ""
     if inputs.idle_compaction_at:

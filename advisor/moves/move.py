@@ -5,10 +5,12 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from advisor.brief.compose import Brief
+from advisor.brief.user_words import UserWords
 from advisor.moves.actions import Action
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 from advisor.session.meter_reading import Prefix
+from advisor.session.trim_choice import TrimChoice
 from advisor.usage import Tokens
 
 NEXT_REQUEST = "next request"
@@ -39,6 +41,9 @@ class Materials(Struct, frozen=True):
     brief: Brief = Brief()
     compact_instructions: str = ""
     target: RewindTarget | None = None
+    trim: TrimChoice = TrimChoice()
+    user_words: UserWords = UserWords()  # The plugin adds these to a compaction's summary.
+    has_plugin: bool = False
 
 
 class LabelledRequest(Struct, frozen=True):
@@ -51,7 +56,7 @@ class MoveEffect(Struct, frozen=True):
     """What a move would do in this session."""
 
     # The last request in the list is the user's next ordinary request, counted without its output.
-    requests: Callable[[Biller], tuple[LabelledRequest, ...]]
+    requests: Callable[[TokenCounter], tuple[LabelledRequest, ...]]
     context_after: int
     reread: float  # The tokens that Claude is expected to read again after the move.
     action: Action | None
@@ -66,11 +71,17 @@ class Unavailable(Struct, frozen=True):
 class Move(Struct, frozen=True, eq=False):
     name: str
     loses: str
-    effect: Callable[[PricingInputs, Biller, Materials], MoveEffect | Unavailable]
+    effect: Callable[[PricingInputs, TokenCounter, Materials], MoveEffect | Unavailable]
     action_type: type[Action] | None = None  # Only the continue move has no action.
     recovery: str = ""  # How to get back what the move loses. It is empty if the move forgets nothing.
+    forgets: int = 0  # Ranks the moves by how much of the conversation they give up.
     drops_running_work: bool = False
-    suits: str = ""  # Two words, such as "if done", that explain why a cheaper move may not be recommended.
+    short_note: str = ""  # Two words, such as "if done", that explain why a cheaper move may not be recommended.
+
+    @property
+    def key(self) -> str:
+        """The move's name in the JSON."""
+        return self.name.replace(" ", "_")
 
     def __repr__(self) -> str:
         return self.name

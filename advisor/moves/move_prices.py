@@ -14,7 +14,7 @@ from advisor.moves.move import LabelledRequest, Materials, Move, MoveEffect, Una
 from advisor.pricing.estimates import Sizes
 from advisor.pricing.future_cost import Horizon
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 from advisor.usage import Tokens
 
 # A reset takes the user's time, which is valued at this amount when choosing the moment for the reset.
@@ -102,7 +102,7 @@ class MovePrices:
             return 0
         return None
 
-    def is_ripe(self, move: Move, after_growth: float = 0) -> bool:
+    def is_best_made_now(self, move: Move, after_growth: float = 0) -> bool:
         """Whether making a reset now is cheaper than making the same reset later."""
         priced = self[move]
         continuing = self[CONTINUE]
@@ -131,13 +131,13 @@ class MovePrices:
 
     def _price(self, move: Move) -> PricedMove:
         inputs = self.inputs
-        biller = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm)
-        effect = move.effect(inputs, biller, self.materials)
+        counter = TokenCounter(inputs, inputs.estimates.likely, inputs.cache.is_warm)
+        effect = move.effect(inputs, counter, self.materials)
         if isinstance(effect, Unavailable):
             return PricedMove(move, unavailable=effect.why)
         in_tokens = PricedMove(
             move=move,
-            requests=effect.requests(biller),
+            requests=effect.requests(counter),
             context_after=effect.context_after,
             reread=effect.reread,
             action=effect.action,
@@ -156,7 +156,7 @@ class MovePrices:
             return in_tokens
 
         def cost(sizes: Sizes, warm: bool, late: bool = False) -> float:
-            requests = effect.requests(Biller(inputs, sizes, warm, late))
+            requests = effect.requests(TokenCounter(inputs, sizes, warm, late))
             return sum([tariff.cost(request.tokens) * request.times for request in requests])
 
         usd = cost(estimates.likely, warm=cache.is_warm)

@@ -6,7 +6,7 @@ from advisor import words
 from advisor.moves.actions import Rewind
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, RewindTarget, Unavailable
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 from advisor.session.turn import Turn
 
 _LEAST_SHED = 2_000  # A prompt is picked automatically only if rewinding to it removes this many tokens.
@@ -14,7 +14,7 @@ _LEAST_SHED = 2_000  # A prompt is picked automatically only if rewinding to it 
 
 def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[RewindTarget, ...]:
     """The prompts that a rewind could go back to, oldest first, as in Claude Code's menu."""
-    biller = Biller(inputs, inputs.estimates.likely, inputs.cache.is_warm)
+    counter = TokenCounter(inputs, inputs.estimates.likely, inputs.cache.is_warm)
     found: list[RewindTarget] = []
     edited: dict[str, None] = {}
     committed = False
@@ -25,7 +25,7 @@ def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[Re
         edited |= dict.fromkeys(words.relative(path, home) for path in turn.edited)
         committed |= turn.committed
         ran_subagent |= turn.ran_subagent
-        after = biller.size_of(turn.prefix)
+        after = counter.size_of(turn.prefix)
         target = RewindTarget(
             id=turn.id,
             turn=turn.number,
@@ -33,9 +33,9 @@ def targets(turns: Sequence[Turn], home: str, inputs: PricingInputs) -> tuple[Re
             at=turn.at,
             prefix=turn.prefix,
             context_after=after,
-            usd=inputs.tariff.cost(biller.rewound_request(turn.prefix)) if inputs.tariff else None,
+            usd=inputs.tariff.cost(counter.rewound_request(turn.prefix)) if inputs.tariff else None,
             shed=max(0, inputs.context - after),
-            cached=biller.holds(turn.prefix),
+            cached=counter.holds(turn.prefix),
             edited=tuple(edited),
             crosses_commit=committed,
             prompts_dropped=len(found) + 1,
@@ -62,13 +62,13 @@ def pick(among: Sequence[RewindTarget], chosen: str | None, dead_end_turn: int |
     return suitable[-1]
 
 
-def _effect(inputs: PricingInputs, biller: Biller, materials: Materials) -> MoveEffect | Unavailable:
+def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     target = materials.target
     if target is None:
         return Unavailable("No prompt since the last commit or compaction would shed much.")
 
-    def requests(biller: Biller) -> tuple[LabelledRequest, ...]:
-        return (LabelledRequest(NEXT_REQUEST, biller.rewound_request(target.prefix)),)
+    def requests(counter: TokenCounter) -> tuple[LabelledRequest, ...]:
+        return (LabelledRequest(NEXT_REQUEST, counter.rewound_request(target.prefix)),)
 
     reread = inputs.estimates.reread if target.prefix.context is None else inputs.left_to_reread
     action = Rewind(target.id, target.prompt, target.prompts_dropped, _menu_advice(target))
@@ -103,7 +103,8 @@ REWIND = Move(
     loses="Everything said and learned since that prompt.",
     effect=_effect,
     action_type=Rewind,
-    recovery="The dropped turns stay in the transcript.",
+    recovery="Undo brings the dropped turns back.",
+    forgets=3,
     drops_running_work=True,
-    suits="if stuck",
+    short_note="if stuck",
 )

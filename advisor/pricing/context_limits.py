@@ -39,6 +39,7 @@ class Limits(Struct, frozen=True):
     can_compact: bool = True
     idle_compact_from: int | None = None  # From this size of context, Claude Code may compact an idle session.
     is_guess: bool = False  # Nothing has confirmed `compact_at`, and this release may use another trigger.
+    is_switched_off: bool = False  # A setting turns auto-compaction off.
 
 
 class _CompactWindow(NamedTuple):
@@ -90,11 +91,11 @@ def resolve(reading: MeterReading, setup: Setup, settings: ClientSettings, figur
         window = figures.window
 
     if settings.is_set("DISABLE_COMPACT"):
-        return Limits(window, None, "off (DISABLE_COMPACT)", can_compact=False)
+        return Limits(window, None, "off (DISABLE_COMPACT)", can_compact=False, is_switched_off=True)
     if settings.is_set("DISABLE_AUTO_COMPACT"):
-        return Limits(window, None, "off (DISABLE_AUTO_COMPACT)")
+        return Limits(window, None, "off (DISABLE_AUTO_COMPACT)", is_switched_off=True)
     if settings.get("autoCompactEnabled") is False:
-        return Limits(window, None, "off (autoCompactEnabled)")
+        return Limits(window, None, "off (autoCompactEnabled)", is_switched_off=True)
 
     chosen = _chosen(reading.model, setup, settings)
     size, source = chosen or _default(reading, model, window)

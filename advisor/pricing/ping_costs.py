@@ -8,7 +8,7 @@ from advisor import words
 from advisor.baseline import priors
 from advisor.config import AwayConfig
 from advisor.pricing.inputs import PricingInputs
-from advisor.pricing.request_tokens import Biller
+from advisor.pricing.request_tokens import TokenCounter
 from advisor.session.cache_clock import WHOLE_READ
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
@@ -86,8 +86,8 @@ def stakes(inputs: PricingInputs) -> PingStakes | None:
     tariff = inputs.tariff
     if tariff is None:
         return None
-    warm = Biller(inputs, inputs.estimates.likely, warm=True)
-    cold = Biller(inputs, inputs.estimates.likely, warm=False)
+    warm = TokenCounter(inputs, inputs.estimates.likely, warm=True)
+    cold = TokenCounter(inputs, inputs.estimates.likely, warm=False)
 
     # A ping also writes to the cache whatever follows the cached part, such as Claude's last reply.
     read = expected_read(inputs)

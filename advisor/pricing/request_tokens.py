@@ -25,7 +25,7 @@ def summary_size(context: float, ratio: float = 1) -> int:
     return round(priors.summary(context) * ratio)
 
 
-class Biller:
+class TokenCounter:
     """Counts the tokens of requests under one guess at the sizes.
 
     `late` means that the user's next request comes after the cache has expired.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple
 
-from advisor import words
-from advisor.report import cache_loss_causes, text_table
+from advisor import text_table, words
+from advisor.report import cache_loss_causes
 from advisor.report.build import Report
-from advisor.report.incidents import PricedCompaction, Restart
+from advisor.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.report.spend_totals import Spend
 
 _ROWS = 10

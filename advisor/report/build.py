@@ -5,11 +5,11 @@ from msgspec import Struct
 from advisor import words
 from advisor.baseline.price_table import PriceTable, how_to_price
 from advisor.client import folders
-from advisor.report import cache_loss_causes, cheaper_habits, incidents, spend_totals, unlogged_requests
+from advisor.report import cache_loss_causes, cheaper_habits, restarts_and_compactions, spend_totals, unlogged_requests
 from advisor.report.cache_loss_causes import Cause
 from advisor.report.cheaper_habits import Habit, Tier
-from advisor.report.digest import Digest
-from advisor.report.incidents import PricedCompaction, Restart
+from advisor.report.restarts_and_compactions import PricedCompaction, Restart
+from advisor.report.session_figures import Digest
 from advisor.report.spend_totals import Spend
 from advisor.report.unlogged_requests import Unlogged
 
@@ -49,8 +49,8 @@ def build(digests: list[Digest], price_table: PriceTable, since: float | None) -
     total = spend_totals.total(lines)
     if not lines and any(digest.is_unread for digest in digests):
         total.priced = False  # When no transcript could be read, the spend is unknown and not zero.
-    restarts = incidents.restarts(digests, price_table)
-    compactions = incidents.compactions(digests, price_table, since)
+    restarts = restarts_and_compactions.restarts(digests, price_table)
+    compactions = restarts_and_compactions.compactions(digests, price_table, since)
     tiers = cheaper_habits.tiers(digests, price_table)
     skipped_lines = sum(digest.skipped_lines for digest in digests)
     return Report(

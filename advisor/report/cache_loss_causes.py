@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.report.incidents import Restart
+from advisor.report.restarts_and_compactions import Restart
 from advisor.report.spend_totals import sum_if_known
 from advisor.session import cache_misses
 from advisor.session.records import EXPIRED

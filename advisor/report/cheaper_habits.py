@@ -10,8 +10,8 @@ from advisor import words
 from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable, Rates, Tariff
 from advisor.pricing.request_tokens import summary_request, summary_size
-from advisor.report.digest import Digest
-from advisor.report.incidents import PricedCompaction, Restart
+from advisor.report.restarts_and_compactions import PricedCompaction, Restart
+from advisor.report.session_figures import Digest
 from advisor.session.cache_misses import CHOSEN_CAUSES
 from advisor.session.records import EXPIRED, Request
 from advisor.usage import FIVE_MINUTES, ONE_HOUR

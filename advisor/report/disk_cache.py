@@ -16,8 +16,8 @@ from advisor import locations, storage
 from advisor.baseline.price_table import PriceTable
 from advisor.report import spend_totals
 from advisor.report.build import Report
-from advisor.report.digest import Digest
 from advisor.report.find_transcripts import FileStamp, SessionFiles
+from advisor.report.session_figures import Digest
 from advisor.session import checkpoint_version
 
 _CHECKSUM_BYTES = 4

@@ -10,9 +10,9 @@ import msgspec
 from advisor.baseline.price_table import PriceTable
 from advisor.errors import AdvisorError, describe
 from advisor.report.build import Report, build
-from advisor.report.digest import Digest, digest, left_out
 from advisor.report.disk_cache import ReportCache
 from advisor.report.find_transcripts import SessionFiles
+from advisor.report.session_figures import Digest, digest, left_out
 
 _PROGRESS_BAR_MIN_BYTES = 100 << 20
 _POOL_MIN_BYTES = 30 << 20

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from advisor.baseline.price_table import USD_PER_SEARCH, PriceTable, Rates, canonical
-from advisor.report.digest import Digest
+from advisor.report.session_figures import Digest
 from advisor.session.ledger import Charge
 from advisor.usage import Tokens, Usage
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor.baseline.price_table import PriceTable
-from advisor.report.digest import Digest
+from advisor.report.session_figures import Digest
 from advisor.report.spend_totals import sum_if_known
 
 

@@ -35,7 +35,7 @@ class Job(Struct, frozen=True):
         return f'{self.kind} "{words.one_line(self.title, 60)}"'
 
 
-class Background:
+class BackgroundJobs:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._scheduled: dict[str, None] = {}

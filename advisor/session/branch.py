@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import Prefix
+from advisor.session.records import Reset
 from advisor.session.turn import Turn
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
@@ -32,6 +33,7 @@ class Branch:
         self._work = work
         self._meter = meter
         self._turn_of: dict[str, int] = {}  # Maps each row's uuid to the number of the turn that the row descends from.
+        self.latest_rewind: Reset | None = None
         self._side_turns: dict[int, _SideTurn] = {}
         self._unconfirmed: _Rewind | None = None  # The latest rewind is in doubt until a request confirms it.
 
@@ -52,6 +54,8 @@ class Branch:
         ):
             dropped = self._go_on_from(turn, is_certain=entry.event == _REWOUND)
             turn = self._work.turn.number
+        if dropped:
+            self.latest_rewind = Reset("rewind", entry.at or 0, uuid, last_turn=dropped[-1].number)
         self._turn_of[uuid] = turn
         return dropped[0] if dropped else None
 
@@ -93,6 +97,7 @@ class Branch:
         rewind = self._unconfirmed
         self._unconfirmed = None
         if rewind and self._meter.disproves_rewind(tokens, rewind.before):
+            self.latest_rewind = None
             self._work.restore(rewind.dropped)
             self._meter.rewind_undone(rewind.before)
             for turn in rewind.dropped:

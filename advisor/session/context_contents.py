@@ -1,6 +1,7 @@
 """Tracks what fills the context. Billed tokens give the growth, which is shared among items by their lengths."""
 
 from collections import Counter, deque
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from advisor.transcript.events import ToolCall, ToolResult
 
 Kind = Literal["tool results", "tool inputs", "prompts", "replies", "summary", "other"]
 
+THINKING = "thinking"  # The label of the items that stand for Claude's thinking.
 OLD_OUTPUT_REQUESTS = 25
 _SMALL_ITEM_TOKENS = 300  # An item with fewer tokens than this is never worth naming.
 _ENOUGH_TO_CALIBRATE = 5_000  # The characters per token are trusted once this many tokens are measured.
@@ -25,6 +27,7 @@ class Item(Struct, gc=False):
     call: ToolCall | None = None
     images: int = 0
     superseded: bool = False
+    is_pinned: bool = False  # A trim must leave the item alone, or the user's words or an attachment would be lost.
 
     def name(self, home: str, width: int) -> str:
         label = self.label
@@ -33,14 +36,19 @@ class Item(Struct, gc=False):
         return words.one_line(label, width)
 
     def is_stale(self, requests: int) -> bool:
-        ran = self.call is not None and self.call.kind in ("run", "search")
+        ran = self.kind == "tool results" and self.call is not None and self.call.kind in ("run", "search")
         return self.superseded or (ran and requests - self.request > OLD_OUTPUT_REQUESTS)
 
 
 def result_item(result: ToolResult, call: ToolCall | None, request: int, chars_per_token: float) -> Item:
     label = f"{call.tool} {call.target[:120]}" if call else "tool result"
     chars = len(result.output) + round(result.images * priors.IMAGE * chars_per_token)
-    return Item("tool results", label, chars, request, call, result.images)
+    holds_user_words = bool(result.remark) or result.outcome == "refused"
+    return Item("tool results", label, chars, request, call, result.images, is_pinned=holds_user_words)
+
+
+def input_item(call: ToolCall, request: int) -> Item:
+    return Item("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request, call)
 
 
 class Breakdown(Struct, frozen=True):
@@ -65,6 +73,7 @@ class Contents:
         self._heard: list[Item] = []  # What the user, the tools and the client have added since the last request.
         # The latest result for each command, or for each part of a file.
         self._latest: dict[tuple[str, str], Item] = {}
+        self._newest: Item | None = None  # The latest item that has a row of its own in the conversation.
         self._measured_chars = 0
         self._measured_tokens = 0
 
@@ -75,21 +84,47 @@ class Contents:
             return None
         return self._measured_chars / self._measured_tokens
 
-    def said(self, kind: Kind, label: str, chars: int, request: int) -> None:
-        self._said.append(Item(kind, label, chars, request))
+    @property
+    def items(self) -> Sequence[Item]:
+        """The items that a request has measured, oldest first."""
+        return self._items
+
+    @property
+    def unmeasured_chars(self) -> int:
+        return sum(item.size for item in (*self._said, *self._heard))
+
+    def scale(self, context: int, startup: int) -> float:
+        """The factor that makes the items' sizes fit into the measured context."""
+        if not self._total:
+            return 0
+        return min(1.0, max(0, context - startup) / self._total)
+
+    def said(self, item: Item) -> None:
+        self._said.append(item)
+        self._newest = item
 
     def heard(self, item: Item) -> None:
         self._heard.append(item)
-        self._supersede(item)
+        self._note_added(item)
 
     def kept(self, item: Item) -> None:
         """Add an item that a compaction kept. The item's size is already in tokens."""
         self._keep(item)
+        self._note_added(item)
+
+    def pin_newest(self) -> None:
+        """The client attaches each reminder or mid-turn message to the row before it, and drops the two together."""
+        if self._newest:
+            self._newest.is_pinned = True
+
+    def _note_added(self, item: Item) -> None:
+        if item.kind != "other":
+            self._newest = item
         self._supersede(item)
 
     def _supersede(self, item: Item) -> None:
         call = item.call
-        if call and call.target and call.kind in ("read", "run"):
+        if item.kind == "tool results" and call and call.target and call.kind in ("read", "run"):
             earlier = self._latest.get((call.target, call.part))
             if earlier:
                 earlier.superseded = True
@@ -122,7 +157,7 @@ class Contents:
             self._measured_tokens += by_others
         self._share(said, by_model)
         self._share(heard, by_others)
-        self._keep(Item("replies", "thinking", thinking, request))
+        self._keep(Item("replies", THINKING, thinking, request))
         self._keep(Item("other", "reminders and hooks", grown - by_model - thinking - by_others, request))
         self._said = []
         self._heard = []
@@ -141,7 +176,7 @@ class Contents:
         for item in self._items:
             by_kind[item.kind] += item.size
         startup = min(startup, context)
-        scale = min(1.0, (context - startup) / self._total) if self._total else 0
+        scale = self.scale(context, startup)
         sizes = {"start-up": startup} | {kind: int(size * scale) for kind, size in by_kind.most_common()}
         sizes.pop("other", None)
         sizes["other"] = context - sum(sizes.values())

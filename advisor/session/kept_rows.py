@@ -5,7 +5,7 @@ A row that the plugin rebuilt is marked as a hook's, or as synthetic if Claude w
 None of these rows is a new request, prompt or tool call.
 """
 
-from advisor.session.context_contents import Item, result_item
+from advisor.session.context_contents import Item, input_item, result_item
 from advisor.transcript import events
 from advisor.transcript.events import ToolCall
 
@@ -53,7 +53,7 @@ class KeptRows:
         items = [Item("replies", "reply", chars, self._request)]
         for call in calls:
             self._open_calls[call.id] = call
-            items.append(Item("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, self._request))
+            items.append(input_item(call, self._request))
         return items
 
     def _result(self, result: events.ToolResult) -> Item:

@@ -84,3 +84,13 @@ class BilledMove(Struct, frozen=True):
     kind: BilledKind
     reading: MeterReading
     request: Request
+
+
+class Reset(Struct, frozen=True):
+    """A point at which the conversation was replaced or cut short. An undo goes back to just before it."""
+
+    kind: Literal["trim", "compaction", "clear", "handoff", "rewind"]
+    at: float
+    row: str | None = None  # The uuid of the first row that the reset wrote.
+    last_turn: int = 0  # The number of the last turn that began before the reset.
+    was_in_a_turn: bool = False

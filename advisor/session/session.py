@@ -9,12 +9,12 @@ from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable, region_of
 from advisor.session import cache_misses
 from advisor.session.branch import Branch
-from advisor.session.context_contents import Contents, Item, result_item
+from advisor.session.context_contents import Contents, Item, input_item, result_item
 from advisor.session.input_queue import InputQueue
 from advisor.session.kept_rows import KeptRows
 from advisor.session.ledger import Charge, ChargeSource, Ledger
 from advisor.session.meter import Meter
-from advisor.session.records import UnloggedRequest
+from advisor.session.records import Reset, UnloggedRequest
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
@@ -43,6 +43,7 @@ class Session:
         self.memory_loaded: float | None = None  # When the client last read CLAUDE.md.
         self.exit: events.Exited | None = None  # The client's exit is remembered until the session is resumed.
         self.began_with_clear = False
+        self._reset: Reset | None = None  # The latest compaction or clear.
         self._branch = Branch(self.work, self.meter)
         self._queue = InputQueue()
         self._kept: KeptRows | None = None  # Measures the rows kept by a compaction, until the next request.
@@ -70,6 +71,19 @@ class Session:
             if turn.prompt:
                 return words.one_line(turn.prompt, 60) or None
         return None
+
+    @property
+    def latest_reset(self) -> Reset | None:
+        """The latest trim, compaction, clear, handoff or rewind."""
+        reset = self._reset
+        rewind = self._branch.latest_rewind
+        if rewind and (reset is None or rewind.at >= reset.at):
+            return rewind
+        if reset and reset.kind == "compaction" and not self.meter.compactions.all[-1].has_summary:
+            return replace(reset, kind="trim")
+        if reset and reset.kind == "clear" and self.work.turns[0].latest("brief"):
+            return replace(reset, kind="handoff")
+        return reset
 
     def apply(self, entry: Entry) -> None:
         event = entry.event
@@ -112,6 +126,8 @@ class Session:
     def _apply_kept_row(self, entry: Entry, kept: KeptRows) -> None:
         compactions = self.meter.compactions
         self._branch.adopt(entry.uuid)  # A kept row's parent can lie before the compaction, which is no rewind.
+        if _must_stay_with_its_row(entry.event):
+            self.contents.pin_newest()
         for item in kept.measure(entry.event):
             self.contents.kept(item)
         compactions.kept_rows(kept.tokens)
@@ -217,9 +233,9 @@ class Session:
     def _add_reply_to_contents(self, response: events.Response) -> None:
         request = len(self.meter.requests)
         if response.text:
-            self.contents.said("replies", "reply", len(response.text), request)
+            self.contents.said(Item("replies", "reply", len(response.text), request))
         for call in response.calls:
-            self.contents.said("tool inputs", f"{call.tool} {call.target[:120]}", call.chars, request)
+            self.contents.said(input_item(call, request))
 
     def _add_reply_to_turn(self, response: events.Response) -> None:
         work = self.work
@@ -277,6 +293,8 @@ class Session:
     def _apply_other_event(self, event: events.Event, entry: Entry) -> None:
         meter = self.meter
         work = self.work
+        if _must_stay_with_its_row(event):
+            self.contents.pin_newest()
         match event:
             case events.Injected():
                 work.injected(event)
@@ -336,6 +354,7 @@ class Session:
 
     def _compacted(self, boundary: events.Boundary, uuid: str | None) -> None:
         meter = self.meter
+        self._reset = Reset("compaction", self._now or 0, uuid, self.work.turn.number, was_in_a_turn=meter.busy)
         meter.compacted(boundary, self._now)
         self.work.compacted(self._now, len(meter.requests))
         self._branch.adopt(uuid)
@@ -375,6 +394,7 @@ class Session:
     def _apply_command(self, command: events.SlashCommand) -> None:
         if command.name == "clear" and not self.meter.requests:
             self.began_with_clear = True
+            self._reset = Reset("clear", self._now or 0)
             self.meter.move_made = self.meter.move_made or "clear"
             self._note_activity()
         elif command.name in ("exit", "quit"):
@@ -435,3 +455,10 @@ def _without_counts(response_id: str) -> str:
 def _is_ping(call: events.CallBilled) -> bool:
     """Whether a plugin's model call refreshed the conversation's cache. A fork always does."""
     return call.source == "fork" or (call.source == "complete" and call.usage.tokens.read > 0)
+
+
+def _must_stay_with_its_row(event: events.Event | None) -> bool:
+    """Whether the event is an attachment or a message that a trim must not lose."""
+    if isinstance(event, events.Injected):
+        return event.kind != "reminder"
+    return isinstance(event, events.Remark | events.Notice)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.session import command_effects, shell_commands
-from advisor.session.background_jobs import Background
+from advisor.session.background_jobs import BackgroundJobs
 from advisor.session.meter_reading import Prefix
 from advisor.session.turn import Check, Speech, Turn, Utterance
 from advisor.transcript import fields, tools
@@ -46,7 +46,7 @@ class _Edit(Struct, frozen=True, gc=False):
 class TurnLog:
     def __init__(self) -> None:
         self.turns = [Turn(0, "", None, 0, None, ending="finished")]
-        self.background = Background()
+        self.background = BackgroundJobs()
         self.forgotten = 0  # The number of old turns that were dropped to limit memory.
         self.step = 0  # Each tool result is one step.
         self.research_streak = 0  # The number of reads and searches since the last prompt, edit or subagent.

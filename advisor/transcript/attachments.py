@@ -16,6 +16,8 @@ from advisor.transcript.events import (
 from advisor.transcript.fields import caption, dig, items, name, quoted
 from advisor.transcript.rows import Attachment, Row, value_of
 
+# The client sends these again and again, so nothing is lost when a trim drops an old one.
+REPEATED_REMINDERS = ("task_reminder", "todo_reminder", "output_style", "total_tokens_reminder")
 _MOST_TASKS = 100
 
 
@@ -44,7 +46,9 @@ def event(row: Row, attachment: Attachment) -> Event | None:
             model = name(dig(attachment.identity, "modelId"))
             if model:
                 return SessionLabel("identity", model)
-    return Injected("other", chars) if chars else None
+    if not chars:
+        return None
+    return Injected("reminder" if attachment.type in REPEATED_REMINDERS else "other", chars)
 
 
 def _task(listed: object) -> Task:

@@ -135,7 +135,7 @@ class ToolResults(Struct, frozen=True):
 class Injected(Struct, frozen=True):
     """Text that entered the context from neither a prompt nor a tool."""
 
-    kind: Literal["skill", "rule", "file", "skills-back", "plan-back", "other"]
+    kind: Literal["skill", "rule", "file", "skills-back", "plan-back", "reminder", "other"]
     chars: int
     names: tuple[str, ...] = ()  # The paths of the files, or the names of the skills.
 

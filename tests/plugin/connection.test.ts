@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FakeClient, INSTALLATION, SCHEDULE } from "./fake-client.ts";
+import { FakeClient, INSTALLATION, PASSED_ON, SCHEDULE } from "./fake-client.ts";
 
 const TYPED = { text: "Go on.", origin: { kind: "composer" } };
 const BAND = { props: { hasSurvey: false, isWorking: false } };
@@ -74,12 +74,12 @@ test("the band follows its schedule, and yields to a turn", async () => {
     { start: 1_020, text: null },
   ];
   const client = await started(() => ({ schedule: { ...SCHEDULE, bands } }));
-  assert.equal(await client.raise("ui.render", BAND), "passed on");
+  assert.equal(await client.raise("ui.render", BAND), PASSED_ON);
   await client.pass(10);
   assert.equal(await client.raise("ui.render", BAND), "Expiring");
-  assert.equal(await client.raise("ui.render", { props: { isWorking: true } }), "passed on");
+  assert.equal(await client.raise("ui.render", { props: { isWorking: true } }), PASSED_ON);
   await client.pass(10);
-  assert.equal(await client.raise("ui.render", BAND), "passed on");
+  assert.equal(await client.raise("ui.render", BAND), PASSED_ON);
   assert.equal(client.consultations.length, 1);
 });
 
@@ -119,7 +119,7 @@ test("when the program fails, prompts go through, and it is not tried on a timer
   const client = await cold();
   client.program = () => assert.fail("broken");
   await client.pass(10);
-  assert.equal(await client.raise("prompt.submit", TYPED), "passed on");
+  assert.equal(await client.raise("prompt.submit", TYPED), PASSED_ON);
   await client.pass(600);
   assert.deepEqual([triggers(client), client.files.has("/beat")], [["change", "prompt"], false]);
 });
@@ -132,7 +132,7 @@ test("only a typed prompt into an idle, cold session is asked about", async () =
     await client.raise("prompt.submit", { ...TYPED, ...other });
   }
   assert.deepEqual(client.asked, []);
-  assert.equal(await client.raise("prompt.submit", TYPED), "passed on");
+  assert.equal(await client.raise("prompt.submit", TYPED), PASSED_ON);
   assert.deepEqual(client.asked, [["Send", "Hand off", "Keep"]]);
 });
 
@@ -163,13 +163,13 @@ test("the heartbeat says when a ping is scheduled", async () => {
 
 test("only the idle compaction is held off, and only for the time that was promised", async () => {
   const client = await started(() => ({ schedule: { ...SCHEDULE, noIdleCompactionUntil: 1_100 } }));
-  const compaction = (changes) => client.raise("session.compact", { trigger: "auto", ...changes });
+  const compaction = (changes) => client.compact({ trigger: "auto", ...changes });
   assert.ok((await compaction()).skip);
-  assert.equal(await compaction({ trigger: "manual" }), "passed on");
-  assert.equal(await compaction({ agentId: "a subagent" }), "passed on");
+  assert.equal(await compaction({ trigger: "manual" }), client.summary);
+  assert.equal(await compaction({ agentId: "a subagent" }), client.summary);
   await client.raise("turn.start", {});
-  assert.equal(await compaction(), "passed on");
+  assert.equal(await compaction(), client.summary);
   await client.raise("turn.complete", {});
   await client.pass(100);
-  assert.equal(await compaction(), "passed on");
+  assert.equal(await compaction(), client.summary);
 });

@@ -15,6 +15,7 @@ export const SCHEDULE = {
 
 globalThis.crypto ??= webcrypto; // the client has it, and Node 18 does not
 
+export const PASSED_ON = { passedOn: true };
 const PINGED = { isAnswered: true, usage: { input_tokens: 9 }, model: "opus" };
 const settled = () => new Promise((resolve) => setImmediate(resolve));
 
@@ -23,6 +24,7 @@ export class FakeClient {
   id = "cart";
   info = { transcriptPath: "/cart.jsonl", promptId: "p1", state: { status: "idle" } };
   model = "opus";
+  summary = { messages: [{ role: "user", text: "Summary" }], usage: { output_tokens: 2000 } };
   mode = "default";
   recacheTokens = 1_000;
   completions = []; // the results of the next pings; after them, each one succeeds
@@ -54,7 +56,10 @@ export class FakeClient {
       run: (command) => this.#run(command),
     },
     state: { get: async () => ({ value: this.mode }) },
-    env: { set: async (name, value) => void this.variables.set(name, value) },
+    env: {
+      get: async (name) => this.variables.get(name),
+      set: async (name, value) => void this.variables.set(name, value),
+    },
     fs: {
       exists: async (path) => this.files.has(path),
       read: async (path) => this.#read(path),
@@ -85,7 +90,6 @@ export class FakeClient {
         promptCache: { recacheTokens: this.recacheTokens },
       }),
       messages: async () => this.rows,
-      compact: async (options) => this.#act("compact", options, { usage: { output_tokens: 2000 } }),
       load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),
     },
     ui: {
@@ -100,15 +104,29 @@ export class FakeClient {
   };
 
   async start(isInteractive = true) {
-    register((name, ...rest) => this.#hooks.set(name, rest.at(-1)));
+    register((name, ...rest) => {
+      this.#hooks.set(name, rest.at(-1));
+      return { catch: (handler) => this.#hooks.set(`${name} failed`, handler) };
+    });
     await this.raise("session.start", { isInteractive });
     await this.pass(2);
     return this;
   }
 
-  /** Gives "passed on" where the hook leaves the event to the client. */
+  /** Gives PASSED_ON where the hook leaves the event to the client. */
   async raise(name, event) {
-    return this.#hooks.get(name)(this.$, event, async () => "passed on");
+    return this.#hooks.get(name)(this.$, event, async () => PASSED_ON);
+  }
+
+  /** Runs our hook as the client does. Gives what the conversation becomes. */
+  async compact(event) {
+    const summarise = async ({ instructions }) => this.#act("compact", { instructions }, this.summary);
+    try {
+      this.compacted = await this.#hooks.get("session.compact")(this.$, { messages: this.rows, ...event }, summarise);
+    } catch {
+      this.compacted = (await this.#hooks.get("session.compact failed")()) ?? (await summarise(event));
+    }
+    return this.compacted;
   }
 
   async request(model) {
@@ -141,6 +159,7 @@ export class FakeClient {
   }
 
   async #run({ command, args }) {
+    if (command === "compact") return this.compact({ trigger: "manual", instructions: args });
     if (command !== "clear") return this.#act(command, args, {});
     this.id = "successor";
     const started = await this.#hooks.get("classic.SessionStart")(this.$, { source: "clear" }, async () => ({}));

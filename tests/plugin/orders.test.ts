@@ -143,7 +143,7 @@ test("while only a background agent works, only a ping is made, and its spending
 
 test("a second order is refused while the first runs, and the heart still beats", async () => {
   const client = await new FakeClient().start();
-  client.$.session.compact = () => new Promise(() => {});
+  client.summary = new Promise(() => {});
   await client.order(COMPACT);
   await client.pass(30);
   assert.equal((await client.order(PING)).refusal, "busy");
@@ -152,13 +152,13 @@ test("a second order is refused while the first runs, and the heart still beats"
 
 test("a veto, a failure and a missing call are each named", async () => {
   const client = await new FakeClient().start();
-  client.$.session.compact = async () => ({ skip: "a hook said no" });
+  client.summary = { skip: "a hook said no" };
   client.$.model.complete = async () => assert.fail("broken");
-  client.$.command.run = undefined;
+  client.$.session.load = undefined;
   const refusals = [];
-  for (const action of [COMPACT, PING, RESETS[1], { type: "dance" }])
+  for (const action of [COMPACT, PING, RESETS[3], { type: "dance" }])
     refusals.push((await client.order(action)).refusal);
-  assert.deepEqual(refusals, ["vetoed", "failed", "unsupported", "unsupported"]);
+  assert.deepEqual(refusals, ["skipped", "failed", "unsupported", "unsupported"]);
 });
 
 test("an unreadable order is dropped, and the next one works", async () => {

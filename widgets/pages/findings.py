@@ -10,7 +10,7 @@ from advisor import words
 from advisor.advice import user_choices
 from advisor.rules import registry
 from advisor.rules.contract import Finding
-from advisor.widgets.messages import CopyRequested, MoveRequested, Said
+from advisor.widgets.messages import ChoiceMade, CopyRequested, MoveRequested
 from advisor.widgets.pages.base import SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 from advisor.widgets.panels.choices import Choices
@@ -73,7 +73,7 @@ class FindingsPage(SidePage):
 
     def _dismiss(self, rules: frozenset[str]) -> None:
         if self.advice:
-            self.post_message(Said(partial(user_choices.dismiss, self.advice.session.id, rules)))
+            self.post_message(ChoiceMade(partial(user_choices.dismiss, self.advice.session.id, rules)))
 
     def action_copy(self) -> None:
         advice = self.advice

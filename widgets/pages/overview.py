@@ -17,7 +17,7 @@ from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.widgets.messages import MoveRequested, Said
+from advisor.widgets.messages import ChoiceMade, MoveRequested
 from advisor.widgets.pages.base import Page
 from advisor.widgets.panels.base import Words
 from advisor.widgets.panels.context_size import ContextSize
@@ -60,6 +60,7 @@ KEYS = (
     _key("enter", "open('move')", "Detail", "the selected move's bill"),
     _key("s", "keep_warm", "Keep warm", "keep the cache warm, or stop that"),
     _key("z", "not_now", "Not now", "have the advice step back"),
+    _key("u", "app.undo", "Undo", "undo the latest trim or other reset"),
     _key("d", "toggle_done", "Task done", "say that the task is done"),
     _key("w", "toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
     _key("n", "remaining", "Work left", "say how much work remains"),
@@ -185,7 +186,7 @@ class Overview(Page):
             # An earlier "task done" or "wrong path" would keep the recommendation in place, so both are withdrawn.
             self._say_of_turn(advice, done=False, wrong_path=False, rewind_to=None)
         refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
-        self.post_message(Said(partial(user_choices.say_not_now, advice.session.id, refusal, self.now)))
+        self.post_message(ChoiceMade(partial(user_choices.say_not_now, advice.session.id, refusal, self.now)))
 
     def action_toggle_done(self) -> None:
         if self.advice:
@@ -200,13 +201,15 @@ class Overview(Page):
     def _say_of_turn(self, advice: Advice, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
         session = advice.session
         store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, rewind_to)
-        self.post_message(Said(store))
+        self.post_message(ChoiceMade(store))
 
     def action_remaining(self) -> None:
         def answered(count: int | None) -> None:
             if self.advice and count is not None:
                 stated = None if count < 0 else count
-                self.post_message(Said(partial(user_choices.say_remaining, self.advice.session.id, stated, self.now)))
+                self.post_message(
+                    ChoiceMade(partial(user_choices.say_remaining, self.advice.session.id, stated, self.now))
+                )
 
         hint = "One prompt often takes five to ten. Leave it empty for our estimate."
         self._ask("How many more requests?", hint, config.MAX_REMAINING, {"5": 5, "20": 20, "100": 100}, answered)
@@ -215,7 +218,7 @@ class Overview(Page):
         def answered(minutes: int | None) -> None:
             if minutes is not None:
                 until = self.now + 60 * minutes if minutes > 0 else None
-                self.post_message(Said(partial(user_choices.say_away, until, self.now)))
+                self.post_message(ChoiceMade(partial(user_choices.say_away, until, self.now)))
 
         hint = "Every live session is priced again, and nothing is spent. Leave it empty if you are back."
         usual = {"15 min": 15, "45 min": 45, "90 min": 90, "4 h": 240}

@@ -11,7 +11,7 @@ from advisor import words
 from advisor.advice import user_choices
 from advisor.moves.move import RewindTarget
 from advisor.moves.rewind import REWIND
-from advisor.widgets.messages import MoveRequested, Said
+from advisor.widgets.messages import ChoiceMade, MoveRequested
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 from advisor.widgets.panels.choices import Choices
@@ -56,7 +56,7 @@ class RewindPage(SidePage):
         session = advice.session
         said = advice.inputs.choices
         store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
-        self.app.post_message(Said(store))
+        self.app.post_message(ChoiceMade(store))
         self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
 
     def _chosen_among(self, targets: Sequence[RewindTarget]) -> RewindTarget | None:

@@ -43,7 +43,7 @@ def _row(advice: Advice, move: Move) -> TableRow[Move]:
     cells = (name, words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after))
     if is_recommended:
         return TableRow(move, cells, "bold")
-    note = move.suits
+    note = move.short_note
     if priced.extends_cache:
         note = f"+{words.span(priced.extends_cache)}"
     return TableRow(move, cells, note=f" {note}".rstrip())

@@ -3,7 +3,13 @@
 
 import type { BilledTokens } from "./protocol.ts";
 
-export type Message = { role: "user" | "assistant"; text: string; toolUses: unknown[]; handle?: string };
+export type Message = {
+  role: "user" | "assistant";
+  text: string;
+  toolUses: { tool_use_id: string; tool: string; input: unknown }[];
+  toolResults?: { tool_use_id: string; isError: boolean; text: string }[];
+  handle?: string; // the row's uuid
+};
 export type Timer = { cancel(): void };
 
 export type Completion = {
@@ -15,7 +21,7 @@ export type Completion = {
 };
 
 export type Usage = {
-  context: { breakdown?: { model: string } };
+  context: { tokens?: number; breakdown?: { model: string } };
   rateLimits: object[];
   cost?: { usd: number };
   promptCache?: { expiresAt?: number; recacheTokens?: number };
@@ -34,7 +40,10 @@ export type Client = {
     register(command: { name: string; description: string }): Promise<{ dispose(): Promise<void> }>;
     run(command: { command: string; args?: string }): Promise<{ text?: string }>;
   };
-  env: { set(name: string, value: string | undefined): Promise<unknown> };
+  env: {
+    get(name: string): Promise<string | undefined>;
+    set(name: string, value: string | undefined): Promise<unknown>;
+  };
   fs: {
     exists(path: string): Promise<boolean>;
     read(path: string): Promise<string>;
@@ -57,7 +66,6 @@ export type Client = {
     info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string; waitingFor?: string } }>;
     usage(options?: { breakdown: "summary" }): Promise<Usage>;
     messages(session: { id: string }): Promise<Message[] | { deny: string }>;
-    compact(options: { instructions: string }): Promise<{ usage?: BilledTokens; skip?: string }>;
     load(conversation: { id?: string; messages?: Message[] }): Promise<{ id?: string; skip?: string }>;
   };
   state: { get(key: { plugin: "engine"; key: "mode" }): Promise<{ value: unknown }> };
@@ -79,15 +87,19 @@ export type Prompt = {
 };
 
 export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: Message[] };
+export type CompactionResult = { messages?: Message[]; usage?: BilledTokens; skip?: string };
+export type ToolCall = { tool: string; [argument: string]: unknown };
 export type SessionStartResult = { additionalContext?: string[] };
 export type Step = { model: string; agentId?: string };
 
 type Events = {
   "session.start": { isInteractive: boolean };
-  "session.end": { reason: string };
+  "session.end": { reason: string; sessionId: string };
   "session.state": object;
   "session.compact": Compaction;
   "classic.SessionStart": { source: string };
+  "classic.PostToolBatch": { agent_id?: string };
+  "tool.call": ToolCall;
   "turn.start": { agentId?: string };
   "turn.complete": { isAborted: boolean; agentId?: string };
   "prompt.submit": Prompt;
@@ -100,7 +112,7 @@ type StepHook = ($: Client, event: Step, next: (event: Step) => AsyncGenerator) 
 
 export type On = {
   (name: "turn.step", hook: StepHook): void;
-  <Name extends keyof Events>(name: Name, hook: Hook<Events[Name]>): void;
+  <Name extends keyof Events>(name: Name, hook: Hook<Events[Name]>): { catch(handler: Hook<Events[Name]>): void };
   <Name extends keyof Events>(name: Name, matcher: object, hook: Hook<Events[Name]>): void;
 };
 

@@ -1,7 +1,11 @@
 // All that the plugin remembers between one hook and the next.
 
 import type { Timer } from "./client.ts";
+import type { Result } from "./mailbox.ts";
 import type { ClientState, Handoff, Heartbeat, Schedule } from "./protocol.ts";
+
+/** A compaction that we started between turns, and what our hook made of it. */
+export type OwnCompaction = { cause: "trim" | "compact"; result?: Result };
 
 export type Memory = {
   timers: Timer[]; // empty while the plugin is switched off
@@ -20,6 +24,12 @@ export type Memory = {
 
   isActing: boolean;
   clearing?: { handoff?: Handoff }; // our /clear, until the new session has started
+  clearedFrom?: string; // the session before the latest /clear
+
+  ownCompaction?: OwnCompaction;
+  loweredThreshold?: { original: string | undefined }; // set while a trim is to come before the next request
+  mustNotSummarise?: boolean; // the compaction that is under way is meant to be a trim
+  tokensAtTrimCheck?: number;
 };
 
 export function newMemory(): Memory {

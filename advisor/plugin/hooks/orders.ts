@@ -1,11 +1,12 @@
 // Checks that an order still fits the session, carries it out, and answers.
 
 import { type Client, nowInSeconds } from "./client.ts";
+import { compactNow } from "./compactions.ts";
 import { type Result, writeAnswer } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { ping } from "./ping.ts";
-import type { Action, Order } from "./protocol.ts";
-import { clear, compact, rewind } from "./resets.ts";
+import { type Action, type Order, TRIM_INSTRUCTIONS } from "./protocol.ts";
+import { clear, rewind, undo } from "./resets.ts";
 import { readState } from "./session-state.ts";
 
 export async function obey($: Client, memory: Memory, order: Order): Promise<Result> {
@@ -49,8 +50,12 @@ async function perform($: Client, memory: Memory, order: Order): Promise<Result>
   const action: Action | null = order.action;
   if (action === null) return {};
   switch (action.type) {
+    case "trim":
+      return compactNow($, memory, "trim", TRIM_INSTRUCTIONS);
     case "compact":
-      return compact($, action);
+      return compactNow($, memory, "compact", action.instructions);
+    case "undo":
+      return undo($, action);
     case "handoff":
       return clear($, memory, action);
     case "clear":

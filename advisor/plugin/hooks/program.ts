@@ -1,12 +1,19 @@
 // Starts session-advisor with the session's state, and reads its response.
 
 import type { Client } from "./client.ts";
-import { type ClientState, type PluginRequest, type PluginResponse, PROTOCOL } from "./protocol.ts";
+import {
+  type ClientState,
+  type CompactionRequest,
+  type PluginRequest,
+  type PluginResponse,
+  PROTOCOL,
+} from "./protocol.ts";
 
 export type Trigger = PluginRequest["trigger"];
 
 // The user is waiting for a typed prompt to be sent, so that call gets the least time.
-const TIMEOUT_MS: Record<Trigger, number> = { change: 30_000, wake: 30_000, advise: 30_000, prompt: 5_000 };
+const PROMPT_TIMEOUT_MS = 5_000;
+const TIMEOUT_MS = 30_000;
 
 function installationFile($: Client): string {
   return `${$.plugin.root}/installation.json`;
@@ -17,10 +24,15 @@ export function isInstalled($: Client): Promise<boolean> {
   return $.fs.exists(installationFile($));
 }
 
-export async function callProgram($: Client, trigger: Trigger, state: ClientState): Promise<PluginResponse> {
+export async function callProgram(
+  $: Client,
+  trigger: Trigger,
+  state: ClientState,
+  compaction: CompactionRequest | null = null,
+): Promise<PluginResponse> {
   const installation = JSON.parse(await $.fs.read(installationFile($)));
-  const request: PluginRequest = { protocol: PROTOCOL, trigger, state };
-  const options = { stdin: JSON.stringify(request), timeoutMs: TIMEOUT_MS[trigger] };
+  const request: PluginRequest = { protocol: PROTOCOL, trigger, state, compaction };
+  const options = { stdin: JSON.stringify(request), timeoutMs: trigger === "prompt" ? PROMPT_TIMEOUT_MS : TIMEOUT_MS };
   const ran = await $.process.run([...installation.program, "plugin"], options);
   if (ran.exitCode !== 0) throw new Error(ran.stderr.trim());
   return JSON.parse(ran.stdout);

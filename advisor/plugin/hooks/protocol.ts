@@ -3,6 +3,8 @@
 
 export const PROTOCOL = 2;
 
+export const TRIM_INSTRUCTIONS = "(a trim by session-advisor, with no summary)";
+
 export type ClientState = {
   session: string;
   transcript: string;
@@ -12,14 +14,23 @@ export type ClientState = {
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
   expiresAt: number | null;
   costUsd: number | null;
+  clearedFrom: string | null;
   context: unknown;
   limits: unknown;
 };
 
+export type CompactionRequest = {
+  cause: "automatic trim" | "client" | "compact" | "trim";
+  isAutomatic: boolean;
+  rows: string[];
+  blankRows: string[];
+};
+
 export type PluginRequest = {
   protocol: number;
-  trigger: "advise" | "change" | "prompt" | "wake";
+  trigger: "advise" | "change" | "compaction" | "prompt" | "step" | "wake";
   state: ClientState;
+  compaction: CompactionRequest | null;
 };
 
 export type Band = {
@@ -36,6 +47,12 @@ export type Schedule = {
   promptsFrom: number | null;
   awaitsReturn: boolean;
   noIdleCompactionUntil: number | null;
+  joinsCompactions: boolean;
+  trimsInTurns: boolean;
+};
+
+export type Trim = {
+  type: "trim";
 };
 
 export type Compact = {
@@ -68,6 +85,11 @@ export type Ping = {
   prompt: string;
 };
 
+export type Undo = {
+  type: "undo";
+  session: string;
+};
+
 export type OrderRecord = {
   session: string;
   deed: string | null;
@@ -86,7 +108,7 @@ export type Order = {
   session: string;
   prompt: string | null;
   deadline: number;
-  action: Compact | Handoff | Clear | Rewind | Ping | null;
+  action: Trim | Compact | Handoff | Clear | Rewind | Ping | Undo | null;
   answerFile: string;
   label: OrderRecord;
   lastRow: string | null;
@@ -94,7 +116,7 @@ export type Order = {
 
 export type MoveOption = {
   label: string;
-  order: Order;
+  order: Order | null;
 };
 
 export type PromptQuestion = {
@@ -104,11 +126,21 @@ export type PromptQuestion = {
   moves: MoveOption[];
 };
 
+export type TrimEdits = {
+  droppedRows: string[];
+  results: Record<string, string>;
+  inputs: Record<string, unknown>;
+  mergedReplies: string[][];
+};
+
 export type PluginResponse = {
   schedule: Schedule | null;
   order: Order | null;
   text: string | null;
   question: PromptQuestion | null;
+  trimsFirst: boolean;
+  trim: TrimEdits | null;
+  appendix: string | null;
 };
 
 export type BilledTokens = {
@@ -135,4 +167,4 @@ export type Heartbeat = {
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
 };
 
-export type Action = Compact | Handoff | Clear | Rewind | Ping;
+export type Action = Trim | Compact | Handoff | Clear | Rewind | Ping | Undo;

@@ -1,9 +1,12 @@
 // The plugin's hooks. Prices and policy belong to session-advisor; the plugin reports, shows and obeys.
 
-import { nowInSeconds, type On } from "./client.ts";
+import { trimIfItPays } from "./automatic-trim.ts";
+import type { On } from "./client.ts";
+import { afterFailure, onCompaction, restoreThreshold } from "./compactions.ts";
 import { connect, consult, disconnect, lookSoon, quietly } from "./connection.ts";
 import { newMemory } from "./memory.ts";
 import { withBrief } from "./resets.ts";
+import { reasonToDeny } from "./stub-guard.ts";
 import { reasonToHold } from "./typed-prompt.ts";
 
 export function register(on: On): void {
@@ -18,6 +21,7 @@ export function register(on: On): void {
     const anotherSessionFollows = event.reason === "clear" || event.reason === "resume";
     memory.turn = "finished";
     memory.cachedModel = undefined;
+    memory.clearedFrom = event.reason === "clear" ? event.sessionId : undefined;
     if (!anotherSessionFollows) await quietly($, disconnect($, memory));
     return next(event);
   });
@@ -37,28 +41,41 @@ export function register(on: On): void {
     return next(event);
   });
 
-  on("turn.step", async function* (_, event, next) {
-    if (event.agentId === undefined) memory.cachedModel = event.model;
+  on("turn.step", async function* ($, event, next) {
+    if (event.agentId === undefined) {
+      memory.cachedModel = event.model;
+      await quietly($, restoreThreshold($, memory)); // in case the client did not compact after all
+    }
     return yield* next(event);
   });
 
-  on("turn.complete", (_, event, next) => {
-    if (event.agentId === undefined) memory.turn = event.isAborted ? "interrupted" : "finished";
+  on("turn.complete", async ($, event, next) => {
+    if (event.agentId === undefined) {
+      memory.turn = event.isAborted ? "interrupted" : "finished";
+      await quietly($, restoreThreshold($, memory));
+    }
     return next(event);
   });
 
   on("prompt.submit", async ($, event, next) => {
     const drop = await quietly($, reasonToHold($, memory, event));
-    return drop ? { drop } : next(event);
+    if (drop) return { drop };
+    const result = await next(event);
+    if ("drop" in result && result.drop) await quietly($, restoreThreshold($, memory)); // another hook stopped it
+    return result;
   });
 
-  on("session.compact", async ($, event, next) => {
-    // An idle compaction and one at the size limit both arrive as "auto". Only the first comes between turns.
-    const isIdleCompaction = event.trigger === "auto" && event.agentId === undefined && memory.turn !== "running";
-    if (isIdleCompaction && (await nowInSeconds($)) < (memory.schedule?.noIdleCompactionUntil ?? 0)) {
-      return { skip: "You asked to keep this conversation warm." };
-    }
-    return next(event);
+  on("session.compact", ($, event, next) => onCompaction($, memory, event, next)).catch(() => afterFailure(memory));
+
+  on("classic.PostToolBatch", async ($, event, next) => {
+    const result = await next(event);
+    if (event.agent_id === undefined) await quietly($, trimIfItPays($, memory));
+    return result;
+  });
+
+  on("tool.call", (_, event, next) => {
+    const deny = reasonToDeny(event);
+    return deny ? { deny } : next(event);
   });
 
   on("command.run", { command: "advise" }, async ($) => {

@@ -1,17 +1,12 @@
-// The moves that replace the conversation: compact, clear, handoff and rewind.
+// The moves that replace the conversation: clear, handoff, rewind and undo.
 
 import type { Client, SessionStartResult } from "./client.ts";
 import type { Result } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
-import type { Compact, Handoff, Rewind } from "./protocol.ts";
+import type { Handoff, Rewind, Undo } from "./protocol.ts";
 
 const START_MS = 120_000; // the user's own SessionStart hooks may be slow
 const POLL_MS = 50;
-
-export async function compact($: Client, action: Compact): Promise<Result> {
-  const { skip, usage } = await $.session.compact({ instructions: action.instructions });
-  return skip === undefined ? { usage } : { refusal: "vetoed", detail: skip };
-}
 
 /**
  * Clears the conversation, and for a handoff gives the brief to the new session.
@@ -61,4 +56,9 @@ export async function rewind($: Client, id: string, action: Rewind): Promise<Res
   if (rowsKept < 1) return { refusal: "moved-on" };
   const { skip } = await $.session.load({ id, messages: rows.slice(0, rowsKept) });
   return skip === undefined ? {} : { refusal: "vetoed", detail: skip };
+}
+
+export async function undo($: Client, action: Undo): Promise<Result> {
+  const { id, skip } = await $.session.load({ id: action.session });
+  return skip === undefined ? { successor: id } : { refusal: "vetoed", detail: skip };
 }

@@ -18,6 +18,7 @@ export async function readState($: Client, memory: Memory): Promise<ClientState>
     pingObstacle: pingObstacle(memory, usage, model),
     expiresAt: expiresAt === undefined ? null : expiresAt / 1000,
     costUsd: usage.cost?.usd ?? null,
+    clearedFrom: memory.clearedFrom ?? null,
     context: usage.context,
     limits: usage.rateLimits,
   };

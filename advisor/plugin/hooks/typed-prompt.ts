@@ -1,6 +1,7 @@
 // Asks before a typed prompt pays for a cold cache.
 
 import { type Client, nowInSeconds, type Prompt } from "./client.ts";
+import { trimBeforeNextRequest } from "./compactions.ts";
 import { act, consult, quietly } from "./connection.ts";
 import type { Memory } from "./memory.ts";
 import type { Order } from "./protocol.ts";
@@ -13,7 +14,8 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
   const asksFrom = memory.schedule?.promptsFrom;
   if (!startsATurn || asksFrom == null || (await nowInSeconds($)) < asksFrom) return undefined;
 
-  const { question } = await consult($, memory, "prompt");
+  const { question, trimsFirst } = await consult($, memory, "prompt");
+  if (trimsFirst) await trimBeforeNextRequest($, memory);
   if (!question) return undefined;
   const options = [question.send, ...question.moves.map((move) => move.label), question.keep];
   const chosen = await $.ui.ask(question.text, { header: "Cold cache", options }).catch(() => question.keep);
@@ -21,7 +23,12 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
 
   const move = question.moves.find((each) => each.label === chosen);
   if (!move) return "Not sent. Your prompt is back in the box.";
-  $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, move.order)));
+  const order = move.order;
+  if (!order) {
+    await trimBeforeNextRequest($, memory);
+    return undefined;
+  }
+  $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, order)));
   return "Not sent yet.";
 }
 

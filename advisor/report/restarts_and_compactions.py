@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from advisor.baseline.price_table import PriceTable
 from advisor.pricing.request_tokens import summary_request, summary_size
-from advisor.report.digest import Digest
+from advisor.report.session_figures import Digest
 from advisor.session.cache_misses import REWIND
 from advisor.session.records import Compaction
 from advisor.usage import FIVE_MINUTES, Usage

@@ -1,0 +1,126 @@
+// Answers the client's compactions: with a trim, with a summary plus the user's words, or not at all.
+
+import { type Client, type Compaction, type CompactionResult, nowInSeconds } from "./client.ts";
+import type { Result } from "./mailbox.ts";
+import type { Memory, OwnCompaction } from "./memory.ts";
+import { callProgram } from "./program.ts";
+import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "./protocol.ts";
+import { readState } from "./session-state.ts";
+import { applyEdits } from "./trim-edits.ts";
+
+type Summarise = (event: Compaction) => Promise<CompactionResult>;
+
+const NOT_TRIMMED = "Nothing was trimmed, and the conversation is as it was.";
+
+/** Starts a compaction between turns. It uses the command, because `$.session.compact` would skip our own hook. */
+export async function compactNow($: Client, memory: Memory, cause: "trim" | "compact", args: string): Promise<Result> {
+  const own: OwnCompaction = { cause };
+  memory.ownCompaction = own;
+  try {
+    await $.command.run({ command: "compact", args });
+  } finally {
+    memory.ownCompaction = undefined;
+  }
+  return own.result ?? { refusal: "failed", detail: "Claude Code did not compact" };
+}
+
+/** Makes the client compact before its next request, by lowering its threshold until then. Our hook answers with a trim. */
+export async function trimBeforeNextRequest($: Client, memory: Memory): Promise<void> {
+  if (memory.loweredThreshold) return;
+  memory.loweredThreshold = { original: await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE") };
+  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "1");
+}
+
+/** This must run before any tool does, because the commands that Claude runs would inherit the variable. */
+export async function restoreThreshold($: Client, memory: Memory): Promise<void> {
+  if (!memory.loweredThreshold) return;
+  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", memory.loweredThreshold.original);
+  memory.loweredThreshold = undefined;
+}
+
+export async function onCompaction($: Client, memory: Memory, event: Compaction, summarise: Summarise) {
+  memory.mustNotSummarise = false;
+  if (event.agentId !== undefined || event.trigger === "precompute") {
+    // The lowered threshold is meant for the main conversation, but a background agent sees it too.
+    return memory.loweredThreshold ? { skip: "Not needed yet." } : summarise(event);
+  }
+
+  const cause = causeOf(memory, event);
+  const isTrim = cause === "trim" || cause === "automatic trim";
+  memory.mustNotSummarise = isTrim;
+  await restoreThreshold($, memory);
+
+  const response = await askProgram($, memory, event, cause);
+  let result: CompactionResult;
+  if (response?.trim) {
+    result = { messages: applyEdits(event.messages, response.trim) };
+    logSoon($, response.text);
+  } else if (isTrim) {
+    result = { skip: response?.text ?? NOT_TRIMMED };
+    if (cause === "automatic trim") logSoon($, result.skip);
+  } else if (await holdsOffIdleCompaction($, memory, event)) {
+    result = { skip: "You asked to keep this conversation warm." };
+  } else {
+    result = withAppendix(await summarise(event), response?.appendix);
+  }
+
+  if (memory.ownCompaction && cause !== "client") memory.ownCompaction.result = resultOf(result, response);
+  return result;
+}
+
+/** If our hook throws or times out, the client would write a paid summary. That is wrong where a trim was meant. */
+export function afterFailure(memory: Memory): CompactionResult | undefined {
+  return memory.mustNotSummarise ? { skip: NOT_TRIMMED } : undefined;
+}
+
+function causeOf(memory: Memory, event: Compaction): CompactionRequest["cause"] {
+  if (event.instructions === TRIM_INSTRUCTIONS) return "trim";
+  if (event.trigger === "auto" && memory.loweredThreshold) return "automatic trim";
+  const isOurs = memory.ownCompaction?.cause === "compact" && event.trigger === "manual";
+  return isOurs ? "compact" : "client";
+}
+
+/** Gives nothing if the program fails, or need not be asked. */
+async function askProgram($: Client, memory: Memory, event: Compaction, cause: CompactionRequest["cause"]) {
+  if (cause === "client" && (!memory.schedule?.joinsCompactions || (await holdsOffIdleCompaction($, memory, event)))) {
+    return undefined;
+  }
+  const isBlank = (row: Compaction["messages"][number]) =>
+    row.role === "assistant" && !row.text && !row.toolUses.length;
+  const request: CompactionRequest = {
+    cause,
+    isAutomatic: event.trigger === "auto",
+    rows: event.messages.flatMap((row) => row.handle ?? []),
+    blankRows: event.messages.filter(isBlank).flatMap((row) => row.handle ?? []),
+  };
+  try {
+    return await callProgram($, "compaction", await readState($, memory), request);
+  } catch (error) {
+    $.ui.log(String(error), { to: "debug" });
+    return undefined;
+  }
+}
+
+/** An idle compaction and one at the size limit both arrive as "auto". Only the first comes between turns. */
+async function holdsOffIdleCompaction($: Client, memory: Memory, event: Compaction): Promise<boolean> {
+  const isIdleCompaction = event.trigger === "auto" && memory.turn !== "running";
+  return isIdleCompaction && (await nowInSeconds($)) < (memory.schedule?.noIdleCompactionUntil ?? 0);
+}
+
+function withAppendix(summary: CompactionResult, appendix: string | null | undefined): CompactionResult {
+  if (!appendix || !summary.messages) return summary;
+  // It goes straight after the summary, so that the newest messages stay last.
+  const [first, ...rest] = summary.messages;
+  if (!first) return summary;
+  return { ...summary, messages: [first, { role: "user", text: appendix, toolUses: [] }, ...rest] };
+}
+
+function resultOf(result: CompactionResult, response: PluginResponse | undefined): Result {
+  if (result.skip !== undefined) return { refusal: "skipped", detail: result.skip };
+  return { usage: result.usage, detail: response?.trim ? (response.text ?? "") : "" };
+}
+
+/** A line that is logged during a compaction would be replaced with the rest of the conversation. */
+function logSoon($: Client, text: string | null | undefined): void {
+  if (text) $.clock.after(300, () => $.ui.log(text));
+}

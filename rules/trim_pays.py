@@ -1,0 +1,34 @@
+"""A trim repays itself within the rest of the session.
+
+Evidence: the plugin is connected, and after its new cache and what Claude reads again, a trim saves
+`advice.min_saving_usd` and `advice.min_saving_share` of the costs that differ between the moves. It must also leave
+room below the auto-compact trigger. On a cold cache it costs less than continuing.
+
+What to do: trim. It takes seconds, keeps everything that was said, and can be undone.
+
+When it is wrong: the next step needs much of the old tool output, which Claude must then read again.
+"""
+
+from advisor import words
+from advisor.moves import trim_policy
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.trim import TRIM
+from advisor.rules.contract import Finding, RuleContext
+
+
+def check(context: RuleContext) -> Finding | None:
+    prices = context.prices
+    if not trim_policy.makes_room(prices) or not context.is_worth_a_reset(TRIM):
+        return None
+    if context.occasion in ("expiry", "absence"):
+        return None  # a trim has no deadline, and is best made once the cache is cold
+
+    cost = words.usd(prices[TRIM].usd)
+    break_even = prices.break_even(TRIM)
+    if prices[TRIM].usd is None:
+        message = f"Trimming takes {words.tokens(prices.shed(TRIM))} off every request."
+    elif break_even:
+        message = f"Trimming costs {cost}, repaid in {words.count(break_even, 'request')}."
+    else:
+        message = f"Trimming costs {cost}, against {words.usd(prices[CONTINUE].usd)} to continue."
+    return Finding(message, prices.saving(TRIM), "note", TRIM, "saving")
