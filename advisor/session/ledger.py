@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor.baseline.price_table import PriceTable
 from advisor.usage import Usage
@@ -16,6 +17,7 @@ class Charge(Struct, frozen=True, gc=False):
     source: ChargeSource
     bill: tuple[Usage, ...]  # The bill is empty when no usage was reported.
     inherited: bool = False  # The session that this one was branched from paid the charge.
+    caused_at: float = 0  # When the prompt, the subagent or the call behind the charge began.
 
     def supersedes(self, earlier: "Charge") -> bool:
         """Whether this charge replaces an earlier one for the same response, as a higher output count does."""
@@ -29,9 +31,18 @@ class Charge(Struct, frozen=True, gc=False):
         return bool(self.bill), not self.inherited, self.source == "main", output
 
 
+class Subtotal(Struct, gc=False):
+    """The sum of the charges that have the same source and the same time of cause."""
+
+    charges: int = 0
+    nano_usd: int = 0
+    unknown: int = 0  # How many of the charges lack a price or token counts.
+
+
 class Ledger:
     def __init__(self, price_table: PriceTable) -> None:
         self.charges: dict[str, Charge] = {}
+        self.subtotals: dict[tuple[float, ChargeSource], Subtotal] = {}
         self.unmeasured = 0  # The number of responses that came with no token counts.
         self._price_table = price_table
         self._nano_usd = 0  # The total is an integer, so that the order of reading cannot change its rounding.
@@ -43,6 +54,8 @@ class Ledger:
             if not charge.supersedes(earlier):
                 return
             self._tally(earlier, -1)
+            if charge.source == earlier.source:  # A response's later rows can come after the next prompt.
+                charge = replace(charge, caused_at=earlier.caused_at)
         self.charges[key] = charge
         self._tally(charge, 1)
 
@@ -64,11 +77,17 @@ class Ledger:
     def _tally(self, charge: Charge, sign: int) -> None:
         if charge.inherited:
             return
+        subtotal = self.subtotals.setdefault((charge.caused_at, charge.source), Subtotal())
+        subtotal.charges += sign
         if not charge.bill:
             self.unmeasured += sign
+            subtotal.unknown += sign
         for usage in charge.bill:
             cost = self._price_table.cost(usage)
             if cost is None:
                 self._unpriced[usage.model] += sign
+                subtotal.unknown += sign
             else:
-                self._nano_usd += sign * round(cost * 1e9)
+                nano_usd = sign * round(cost * 1e9)
+                self._nano_usd += nano_usd
+                subtotal.nano_usd += nano_usd

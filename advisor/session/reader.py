@@ -253,7 +253,7 @@ class Reader:
         start = tail.offset
         try:
             for entry in self._side_entries(tail, start + most_bytes):
-                state.add_subagent_row(entry)
+                state.add_subagent_row(entry, name)
                 if self._purpose == "figures" and isinstance(entry.event, events.Response):
                     self.file_of.setdefault(entry.event.id, name)
         except Replaced:

@@ -22,6 +22,7 @@ class ReadingState:
         self.latest_at = -math.inf  # The latest timestamp in any of the session's files.
         # The state stops being exact when a fresh read could differ, as when a logged call is read too late.
         self.is_exact = True
+        self._subagent_began: dict[str, float] = {}  # The first timestamp in each subagent's file.
         self._waiting_calls: deque[Entry] = deque()
         self._latest_row_at = -math.inf
         self._early_call_at = -math.inf
@@ -61,9 +62,11 @@ class ReadingState:
         self.latest_at = max(self.latest_at, at)
         self._waiting_calls.append(entry)
 
-    def add_subagent_row(self, entry: Entry) -> None:
+    def add_subagent_row(self, entry: Entry, file: str) -> None:
         self.latest_at = max(self.latest_at, entry.at or 0)
-        self.session.apply(entry)
+        if entry.at is not None:
+            self._subagent_began.setdefault(file, entry.at)
+        self.session.apply_from_subagent(entry, self._subagent_began.get(file, 0))
 
     def fold_waiting_calls(self) -> None:
         """Apply the logged calls that are still held back when the end of the transcript is reached."""

@@ -14,6 +14,7 @@ from advisor.session.input_queue import InputQueue
 from advisor.session.kept_rows import KeptRows
 from advisor.session.ledger import Charge, ChargeSource, Ledger
 from advisor.session.meter import Meter
+from advisor.session.prompt_list import PromptList
 from advisor.session.records import Reset, UnloggedRequest
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
@@ -34,6 +35,7 @@ class Session:
         self.ledger = Ledger(price_table)
         self.meter = Meter(price_table)
         self.work = TurnLog()
+        self.prompts = PromptList()
         self.contents = Contents()
         self.place = Place()
         self.home = ""  # The folder in which the session started.
@@ -111,6 +113,13 @@ class Session:
             self._apply_results(event)
         elif event is not None:
             self._apply_other_event(event, entry)
+
+    def apply_from_subagent(self, entry: Entry, subagent_began: float) -> None:
+        """Apply a row of a subagent's own file. Its cost belongs to the prompt during which the subagent began."""
+        if type(entry.event) is events.Response:
+            self._charge(self._with_id_and_region(entry.event), entry.at, subagent_began)
+        else:
+            self.apply(entry)
 
     def _is_kept(self, entry: Entry) -> bool:
         """Whether a row after a compaction repeats a row from before the compaction."""
@@ -196,9 +205,10 @@ class Session:
             return False
         return earlier.bill[0].tokens.context != response.bill[0].tokens.context
 
-    def _charge(self, response: events.Response, at: float | None) -> None:
+    def _charge(self, response: events.Response, at: float | None, caused_at: float | None = None) -> None:
         source: ChargeSource = "subagent" if response.aside else "main"
-        self.ledger.record(response.id, Charge(at or self._now, source, response.bill, response.inherited))
+        caused_at = caused_at or self.prompts.latest_start
+        self.ledger.record(response.id, Charge(at or self._now, source, response.bill, response.inherited, caused_at))
 
     def _apply_response(self, response: events.Response, entry: Entry) -> None:
         meter = self.meter
@@ -251,6 +261,9 @@ class Session:
         tokens = response.final.tokens
         self._kept = None
         self._branch.confirm(tokens, entry.uuid)
+        prompt = self.prompts.all[-1]
+        if prompt.follows == "rewind" and prompt.request == len(meter.requests) and meter.move_made is None:
+            self.prompts.rewind_disproved(meter.prefix.context)
         if _without_counts(self._latest_response) == _without_counts(response.id):
             # An earlier row of the same response came without token counts, and this row supplies them.
             self.ledger.withdraw_if_unmeasured(self._latest_response)
@@ -375,6 +388,9 @@ class Session:
         self._branch.adopt(uuid)
         if not meter.requests and is_brief(prompt.text):
             meter.move_made = "handoff"
+        is_first_since_move = self.prompts.all[-1].request < request or len(self.prompts.all) == 1
+        follows = meter.move_made if is_first_since_move or meter.move_made == "rewind" else None
+        self.prompts.add(turn, len(meter.compactions.all), meter.prefix.context, follows)
         meter.prompted(prompt.chars)
         self.contents.heard(Item("prompts", prompt.text[:120], prompt.chars, request))
         self._note_activity()
@@ -389,6 +405,7 @@ class Session:
         self.meter.added(sum(map(len, new)))
         self.meter.move_made = "handoff"
         self.began_with_clear = True
+        self.prompts.began_with_brief()
         first.begin_with(sorted([*known, *new]))
 
     def _apply_command(self, command: events.SlashCommand) -> None:
@@ -408,8 +425,8 @@ class Session:
         model = self._side_call_model or self.meter.clock.model or "unknown"
         usage = replace(call.usage, model=model)
         source: ChargeSource = "compaction" if call.source == "compact" else "other"
-        self.ledger.record(call.id, Charge(at, source, (usage,)))
         started = self._side_call_sent_at or at
+        self.ledger.record(call.id, Charge(at, source, (usage,), caused_at=started or self.prompts.latest_start))
         if call.source == "compact" and at is not None:
             self.meter.compactions.logged(at, usage)
         elif _is_ping(call) and started:

@@ -48,6 +48,7 @@ class TurnLog:
         self.turns = [Turn(0, "", None, 0, None, ending="finished")]
         self.background = BackgroundJobs()
         self.forgotten = 0  # The number of old turns that were dropped to limit memory.
+        self.rewound: set[int] = set()  # The numbers of the turns that rewinds have dropped.
         self.step = 0  # Each tool result is one step.
         self.research_streak = 0  # The number of reads and searches since the last prompt, edit or subagent.
         self.research_chars = 0
@@ -118,11 +119,13 @@ class TurnLog:
         if not dropped or any(turn.prefix is None for turn in dropped):
             return []
         del self.turns[-len(dropped) :]
+        self.rewound.update(turn.number for turn in dropped)
         self.streaks.clear()
         return dropped
 
     def restore(self, dropped: list[Turn]) -> None:
         self.turns = sorted([*self.turns, *dropped], key=lambda turn: turn.number)
+        self.rewound.difference_update(turn.number for turn in dropped)
         if self.turn is not dropped[-1]:
             self.turn.tasks = dropped[-1].tasks
 
