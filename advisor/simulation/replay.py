@@ -1,0 +1,165 @@
+"""Runs traces under a policy. The automatic modes decide by the same functions as they do in a live session."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from advisor.moves import trim_policy
+from advisor.moves.move import Materials
+from advisor.moves.move_prices import MovePrices
+from advisor.pricing import ping_costs
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
+from advisor.session.meter_reading import LearnedSizes, MeterReading, Prefix
+from advisor.simulation.conversation import Conversation
+from advisor.simulation.trace import Step, Trace
+from advisor.simulation.world import Outcome, Policy, World
+
+# These two repeat the plugin's own limits, which this layer cannot import. A test keeps them equal.
+TOKENS_BETWEEN_CHECKS = 15_000
+FEWEST_REQUESTS_BETWEEN = 4
+
+_DAY = 86_400
+
+PingsByDay = defaultdict[float, float]  # The dollars spent on pings each day, over all sessions.
+
+
+def run(world: World, policy: Policy, traces: Iterable[Trace]) -> Outcome:
+    """The bill for all the traces, which share one daily cap on pings."""
+    pings_by_day: PingsByDay = defaultdict(float)
+    total = Outcome()
+    for trace in traces:
+        total += Replay(Conversation(world, policy, trace), pings_by_day).play(trace.steps)
+    return total
+
+
+class Replay:
+    """Claude Code and the plugin, with a user who makes no moves. A subclass can give the user habits."""
+
+    def __init__(self, conversation: Conversation, pings_by_day: PingsByDay) -> None:
+        self.conversation = conversation
+        self._policy = conversation.policy
+        self._world = conversation.world
+        self._pings_by_day = pings_by_day
+        self._context_at_check = 0
+
+    def play(self, steps: Iterable[Step]) -> Outcome:
+        conversation = self.conversation
+        for step in steps:
+            if conversation.requests:
+                if step.can_ping and step.at - conversation.touched >= self.shortest_pause():
+                    self.pause(step.at, is_mid_turn=not step.after_idle)
+                conversation.follow_the_user(step)
+                if step.prompted:
+                    self.before_prompt(step)
+                if self._policy.trims != "off":
+                    self._trim_if_it_pays(step)
+                if conversation.is_full:
+                    self.auto_compact(step)
+            self.request(step)
+        # Nobody knows that a session's last pause will never end, so what is spent in it is wasted.
+        self.pause(math.inf, is_mid_turn=False)
+        return conversation.outcome
+
+    def shortest_pause(self) -> float:
+        """Nothing is done in a pause that is shorter than this."""
+        return ping_costs.period(self.conversation.ttl)
+
+    def pause(self, until: float, is_mid_turn: bool) -> None:
+        if self._policy.keeps_warm:
+            self.keep_warm(until, is_mid_turn)
+
+    def before_prompt(self, step: Step) -> None:
+        pass
+
+    def request(self, step: Step) -> None:
+        self.conversation.request(step)
+
+    def ping(self, at: float, is_mid_turn: bool) -> None:
+        self.conversation.ping(at, is_mid_turn)
+
+    def auto_compact(self, step: Step) -> None:
+        conversation = self.conversation
+        may_trim = self._policy.trims == "always" and conversation.since_reset >= FEWEST_REQUESTS_BETWEEN
+        if may_trim and trim_policy.makes_room(self._prices_before(step)):
+            conversation.trim(self._unsent(step))
+        else:
+            conversation.compact(step.at, adds_user_words=self._policy.trims != "off")
+
+    def keep_warm(self, until: float, is_mid_turn: bool) -> None:
+        """Pings as the automatic mode does, which is not told when the pause will end."""
+        conversation = self.conversation
+        away = self._world.setup.config.away
+        spent_usd = 0.0
+        while conversation.since_reset:
+            at = conversation.touched + ping_costs.period(conversation.ttl)
+            if at >= until:
+                return
+            inputs = self._inputs(at, is_mid_turn)
+            stakes = ping_costs.stakes(inputs)
+            if stakes is None or ping_costs.why_unavailable(inputs):
+                return
+            left_today_usd = away.daily_cap_usd - self._pings_by_day[at // _DAY]
+            left_usd = min(away.cap_share * stakes.cold_extra_usd - spent_usd, left_today_usd)
+            if not ping_costs.cover(inputs, left_usd, until=None, is_first=spent_usd == 0).pings:
+                return
+            usd_before = conversation.outcome.list_usd
+            self.ping(at, is_mid_turn)
+            ping_usd = conversation.outcome.list_usd - usd_before
+            spent_usd += ping_usd
+            self._pings_by_day[at // _DAY] += ping_usd
+
+    def _trim_if_it_pays(self, step: Step) -> None:
+        conversation = self.conversation
+        if conversation.limits.is_switched_off or not conversation.since_reset:
+            return
+        if step.prompted:
+            is_cold = not conversation.is_warm(step.at) or not conversation.cached
+            pays = is_cold and trim_policy.pays_when_cold(self._prices_before(step))
+        elif self._is_due_a_check(step):
+            self._context_at_check = conversation.context
+            prices = self._prices_before(step)
+            pays = trim_policy.pays_when_cold(prices) or trim_policy.pays_when_warm(prices)
+        else:
+            return
+        if pays:
+            conversation.trim(self._unsent(step))
+
+    def _is_due_a_check(self, step: Step) -> bool:
+        """The plugin asks in mid-turn only once the context has changed enough since it last asked."""
+        if self._policy.trims != "always" or step.after_idle:
+            return False
+        return abs(self.conversation.context - self._context_at_check) >= TOKENS_BETWEEN_CHECKS
+
+    def _unsent(self, step: Step) -> int:
+        """The tokens that have come in since the last request. A prompt is held back until a trim is done."""
+        if step.prompted:
+            return 0
+        return step.growth - step.thinking
+
+    def _prices_before(self, step: Step) -> MovePrices:
+        materials = Materials(trim=self.conversation.trim_choice(self._unsent(step)), has_plugin=True)
+        return MovePrices(self._inputs(step.at, is_mid_turn=not step.prompted), materials)
+
+    def _inputs(self, now: float, is_mid_turn: bool) -> PricingInputs:
+        """What the product would know of the simulated conversation. Its pace of growth is left to the priors."""
+        conversation = self.conversation
+        last = conversation.last or conversation.trace.steps[0]
+        reading = MeterReading(
+            model=conversation.model,
+            fast=conversation.fast,
+            region=conversation.region,
+            prefix=Prefix(conversation.context + last.output, conversation.cached, answered=conversation.newest_input),
+            ttl=conversation.ttl,
+            touched=conversation.touched,
+            last_request=last.at,
+            cache_break=None if conversation.cached else "model",
+            busy=is_mid_turn,
+            requests=conversation.requests,
+            since_reset=conversation.since_reset,
+            learned=LearnedSizes(startup=conversation.trace.startup, shared=conversation.shared),
+        )
+        outside = ExternalFacts(settings=self._world.settings, has_plugin=True)
+        inputs = pricing_inputs(reading, now, self._world.setup, outside, UserChoices())
+        return replace(inputs, limits=conversation.limits)
