@@ -2,66 +2,41 @@
 
 import json
 import sys
-from itertools import product
 
 import pytest
 
 from advisor.config import Setup
+from advisor.simulation.replay import run
+from advisor.simulation.trace import Step, Trace
+from advisor.simulation.world import Policy
 from scripts import backtest, replay
 from scripts.reading import __main__ as reading
-from scripts.savings import rivals, trace
-from scripts.savings.advised import AdvisedUser, Habits
-from scripts.savings.trace import Step, Trace
-from scripts.savings.world import WORLDS, begin
-from tests.support import START, grow
+from scripts.savings import advised
+from scripts.savings.__main__ import PAYERS
+from tests.support import START
 
 
 def invented(turns=8, requests=12):
     steps = [
-        Step(START + 20 * index + 4_000 * (index > 50), 3_000, 500, index % requests == 0)
+        Step(START + 20 * index + 4_000 * (index > 59), 3_000, 500, prompted=index % requests == 0, movable=2_500)
         for index in range(turns * requests)
     ]
-    return Trace("shop", (2, 1, 358), 30_000, steps)
+    return Trace(30_000, steps)
 
 
-@pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.name)
-def test_hindsight_is_the_best_of_all_choices_and_the_engine_saves(world):
-    work = invented()
-    bills = [
-        rivals.follow(lambda _, step, __, choice=choice: choice[work.steps.index(step) // 12 - 1], world, work)
-        for choice in product((False, True), repeat=7)
-    ]
-    assert rivals.hindsight(world, work) == pytest.approx(min(bills))
-    assert (
-        min(bills) - 1e-9 <= AdvisedUser(world, work, Habits()).outcome().usd < rivals.follow(rivals.never, world, work)
-    )
+@pytest.mark.parametrize("payer", PAYERS.values(), ids=PAYERS)
+def test_following_the_engine_saves_on_a_long_session(payer):
+    policy = Policy(ttl=payer.ttl)
+    followed = advised.follow(payer.world, policy, [invented()], heeds_warnings=False)
+    assert followed.outcome.cost < run(payer.world, policy, [invented()]).cost
+    assert followed.predictions and all(each.predicted > 0 for each in followed.predictions)
 
 
-def test_a_reset_pays_for_its_re_reading():
-    run = begin(WORLDS[0], invented())
-    run.compact(START)
-    for second in range(40):
-        run.request(Step(START + second, 0, 0, False))
-    assert run.context == pytest.approx(30_000 + 12_000 + 25_000)
-
-
-def test_a_trace_has_no_resets_and_a_copy_adds_nothing(writer):
-    grow(writer, 150_000).compact()
-    writer.turn("Go on.", 5_000)
-    seen = set()
-    assert min(step.growth for step in trace.load(writer.path, seen).steps) >= 0
-    assert trace.load(writer.path, seen) is None
-
-
-def test_keeping_warm_saves_on_a_return_and_is_charged_for_a_session_that_never_resumes():
-    world, keeps_warm = WORLDS[2], Habits(follows_advice=False, keeps_warm=True)
-    abandoned = Trace("shop", (2, 1, 358), 150_000, [Step(START, 0, 500, True)])
-    resumed = Trace("shop", (2, 1, 358), 150_000, [*abandoned.steps, Step(START + 700, 0, 500, True)])
-    savings = [
-        rivals.follow(rivals.never, world, each) - AdvisedUser(world, each, keeps_warm).outcome().usd
-        for each in (abandoned, resumed)
-    ]
-    assert -0.36 < savings[0] < -0.03 and savings[1] == pytest.approx(savings[0] + 0.72 - 0.06, abs=0.01)
+def test_a_move_at_the_last_warning_of_an_abandoned_session_is_charged():
+    payer = PAYERS["key"]
+    abandoned = [Trace(30_000, [Step(START, 250_000, 500, prompted=True)])]
+    followed = advised.follow(payer.world, Policy(ttl=payer.ttl), abandoned, heeds_warnings=True)
+    assert followed.outcome.cost > run(payer.world, Policy(ttl=payer.ttl), abandoned).cost
 
 
 def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path, monkeypatch):

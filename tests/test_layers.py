@@ -23,7 +23,7 @@ LAYERS = [
     "config session",
     "brief pricing",
     "moves",
-    "rules",
+    "rules simulation",
     "advice report",
     "hooks",
     "acting",

@@ -1,16 +1,26 @@
-"""The savings simulation pings only where the plugin would."""
+"""The simulator pings only where the plugin would, within the same caps, and pays for every ping."""
 
+import pytest
+
+from advisor.baseline.price_table import PriceTable
 from advisor.config import AwayConfig
-from scripts.savings import rivals, trace
-from scripts.savings.advised import AdvisedUser, Habits
-from scripts.savings.trace import Step, Trace
-from scripts.savings.world import WORLDS, World
+from advisor.simulation import replay, trace
+from advisor.simulation.trace import Step, Trace
+from advisor.simulation.world import Policy, World
 from tests.support import START
 
-KEEPS_WARM = Habits(follows_advice=False, keeps_warm=True)
+WORLD = World(model="claude-opus-5-6")
 
 
-def test_only_a_pause_after_a_finished_turn_in_a_running_client_can_be_pinged(writer):
+def saving(*traces):
+    return replay.run(WORLD, Policy(), traces).cost - replay.run(WORLD, Policy(keeps_warm=True), traces).cost
+
+
+def returning(**second_step):
+    return Trace(150_000, [Step(START, 0, 500), Step(START + 700, 500, 500, **second_step)])
+
+
+def test_a_pause_with_an_exit_or_an_interruption_cannot_be_pinged(writer):
     writer.turn("Begin.")
     writer.turn("After a finished turn, and then under a tool call.", 1_000)
     writer.row("user", message={"content": "[Request interrupted by user]"})
@@ -18,21 +28,23 @@ def test_only_a_pause_after_a_finished_turn_in_a_running_client_can_be_pinged(wr
     writer.append({"type": "cost-state", "sessionId": writer.path.stem})
     writer.turn("After an exit.")
     writer.turn("After a finished turn again.")
-    steps = trace.load(writer.path, set()).steps
-    assert [step.can_ping for step in steps[1:]] == [True, False, False, False, True]
+    steps = trace.read(writer.path, PriceTable()).steps
+    assert [step.can_ping for step in steps[1:]] == [True, True, False, False, True]
+    assert [step.after_idle for step in steps[1:3]] == [True, False]
+
+
+def test_keeping_warm_saves_on_a_return_and_is_charged_for_a_session_that_never_resumes():
+    wasted = saving(Trace(150_000, [Step(START, 0, 500)]))
+    assert -0.36 < wasted < -0.03
+    # The return is spared a rewrite of $0.72, and two pings cost $0.06.
+    assert saving(returning(after_idle=True)) == pytest.approx(wasted + 0.72 - 0.06, abs=0.01)
 
 
 def test_a_pause_that_cannot_be_pinged_goes_cold():
-    def bill(can_ping):
-        steps = [Step(START, 0, 500, True), Step(START + 700, 0, 500, True, can_ping)]
-        return AdvisedUser(WORLDS[2], Trace("shop", (2, 1, 358), 150_000, steps), KEEPS_WARM).outcome().usd
-
-    assert bill(False) > bill(True) + 0.5
+    assert saving(returning(can_ping=False)) < 0 < saving(returning())
 
 
-def test_pings_stop_at_the_daily_cap():
-    world, midnight = World("claude-opus-4-6", 300), START - START % 86_400
-    too_long_to_bridge = [Step(midnight + 3_600 * hour, 0, 500, True) for hour in range(20)]
-    day = Trace("shop", (2, 1, 358), 300_000, too_long_to_bridge)
-    wasted = AdvisedUser(world, day, KEEPS_WARM).outcome().usd - rivals.follow(rivals.never, world, day)
-    assert AwayConfig().daily_cap_usd - 0.2 < wasted <= AwayConfig().daily_cap_usd
+def test_pings_stop_at_a_daily_cap_that_all_sessions_share():
+    midnight = START - START % 86_400
+    abandoned = [Trace(300_000, [Step(midnight + 1_800 * index, 0, 500)]) for index in range(40)]
+    assert AwayConfig().daily_cap_usd - 0.2 < -saving(*abandoned) <= AwayConfig().daily_cap_usd

@@ -1,145 +1,129 @@
-"""Simulates what the advice saves on any folder of transcripts. docs/savings.md gives the method."""
+"""Simulates what the advice and the set-ups save on any folder of transcripts. docs/savings.md gives the method."""
 
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
+from pathlib import Path
+from statistics import median
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
+from advisor.baseline.price_table import PriceTable
+from advisor.config import Config, Setup
+from advisor.errors import AdvisorError
+from advisor.pricing.context_limits import NATIVE_DEFAULT, STANDARD
+from advisor.simulation import replay, trace
+from advisor.simulation.trace import Trace
+from advisor.simulation.world import Outcome, Policy, World
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from scripts import corpus
-from scripts.corpus import percent
-from scripts.savings import rivals, trace
-from scripts.savings.advised import AdvisedUser, Habits, Outcome
-from scripts.savings.trace import Trace
-from scripts.savings.world import WORLDS, World
+from scripts.savings import advised
+from scripts.savings.advised import Prediction
 
-_VARIATIONS: dict[str, dict[str, float]] = {
-    "Summary halved": {"summary_times": 0.5},
-    "Summary doubled": {"summary_times": 2},
-    "Re-reading halved": {"reread_times": 0.5},
-    "Re-reading doubled": {"reread_times": 2},
+MODEL = "claude-opus-5-6"
+_SIZES_USD = (-inf, 0.5, 1, 2, 5, 10, inf)
+
+
+class Payer(Struct, frozen=True):
+    name: str
+    billing: str
+    ttl: int
+    read_weight: float
+
+    @property
+    def world(self) -> World:
+        config = Config(autocompact=NATIVE_DEFAULT)
+        return World(Setup(config), read_weight=self.read_weight, model=MODEL, keeps_own_resets=False)
+
+
+PAYERS = {
+    "key": Payer("Key, 5m", "api", FIVE_MINUTES, 1),
+    "plan": Payer("Plan, 1h", "plan", ONE_HOUR, 0.2),
 }
-
-
-def _advised(habits: Habits, world: World, each: Trace) -> Outcome:
-    return AdvisedUser(world, each, habits).outcome()
-
-
-def _rival(bill: Callable[[World, Trace], float], world: World, each: Trace) -> Outcome:
-    return Outcome(bill(world, each))
-
-
-POLICIES: dict[str, Callable[[World, Trace], Outcome]] = {
-    "never": partial(_rival, partial(rivals.follow, rivals.never)),
-    "hindsight": partial(_rival, rivals.hindsight),
-    "8 remain": partial(_rival, partial(rivals.follow, rivals.eight_remain)),
-    "at 150k": partial(_rival, partial(rivals.follow, rivals.at_150k)),
-    "engine": partial(_advised, Habits()),
-    "low floor": partial(_advised, Habits(min_saving_usd=0.10)),
-    "warnings": partial(_advised, Habits(heeds_warnings=True)),
-    "handoffs": partial(_advised, Habits(heeds_warnings=True, hands_off=True)),
-    "away": partial(_advised, Habits(follows_advice=False, keeps_warm=True)),
-    "advice and away": partial(_advised, Habits(keeps_warm=True)),
-}
-_COMPARED = ("engine", "8 remain", "at 150k")
-
-
-class Bills:
-    def __init__(self, traces: list[Trace], pool: ProcessPoolExecutor) -> None:
-        self._traces = traces
-        self._pool = pool
-        self._outcomes: dict[tuple[str, World], list[Outcome]] = {}
-
-    def _of(self, policy: str, world: World) -> list[Outcome]:
-        if (policy, world) not in self._outcomes:
-            self._outcomes[policy, world] = list(self._pool.map(partial(POLICIES[policy], world), self._traces))
-        return self._outcomes[policy, world]
-
-    def total(self, policy: str, world: World) -> float:
-        return sum(each.usd for each in self._of(policy, world))
-
-    def compactions(self, policy: str, world: World) -> int:
-        return sum(each.compactions for each in self._of(policy, world))
-
-    def saving(self, policy: str, world: World) -> float:
-        return self.total("never", world) - self.total(policy, world)
-
-    def of_bill(self, policy: str, world: World) -> str:
-        return percent(self.saving(policy, world), self.total("never", world), 1)
-
-    def of_hindsight(self, policy: str, world: World, digits: int = 0) -> str:
-        return percent(self.saving(policy, world), self.saving("hindsight", world), digits)
 
 
 def main() -> None:
-    parser = trace.parser_for(__doc__)
-    parser.add_argument("--brief", action="store_true", help="leave out the worlds that differ from the priors")
+    parser = corpus.parser_with_versions(__doc__)
+    parser.set_defaults(from_version=(2, 1, 100))
+    parser.add_argument("--only", choices=PAYERS, help="only this kind of billing")
     arguments = parser.parse_args()
-    traces = trace.chosen(arguments)
+    traces = load(arguments.folder, arguments.from_version)
     requests = sum(len(each.steps) for each in traces)
     print(f"A simulation of {words.count(len(traces), 'session')} and {words.count(requests, 'request')}.\n")
-    with ProcessPoolExecutor() as pool:
-        bills = Bills(traces, pool)
-        _print_shares(bills)
-        _print_floors(bills)
-        _print_additions(bills)
-        if not arguments.brief:
-            _print_variations(bills)
+    for key, payer in PAYERS.items():
+        if arguments.only in (None, key):
+            _print_payer(payer, traces)
 
 
-def _print_shares(bills: Bills) -> None:
-    print("Each policy's share of what hindsight saves:\n")
-    rows = (
-        (
-            world.name,
-            f"${bills.total('never', world):,.0f}",
-            bills.of_bill("hindsight", world),
-            *(bills.of_hindsight(policy, world, 1) for policy in _COMPARED),
-        )
-        for world in WORLDS
-    )
-    corpus.print_table(("Prices", "Never acting", "Hindsight saves", "Engine", "8 remain", "At 150k"), rows)
+def load(folder: Path, from_version: tuple[int, ...]) -> list[Trace]:
+    price_table = PriceTable()
+    traces = []
+    for path in corpus.sessions(folder):
+        try:
+            traces.append(trace.read(path, price_table))
+        except AdvisorError as error:
+            print(f"Left out: {error}")
+    return trace.counted_once([each for each in traces if each.release >= from_version])
 
 
-def _print_variations(bills: Bills) -> None:
-    print("The same, where the world differs from the engine's priors (engine / 8 remain / at 150k):\n")
-    rows = (
-        (
-            name,
-            *(" / ".join(bills.of_hindsight(each, replace(world, **change)) for each in _COMPARED) for world in WORLDS),
-        )
-        for name, change in _VARIATIONS.items()
-    )
-    corpus.print_table(("", *(world.name for world in WORLDS)), rows)
-
-
-def _print_floors(bills: Bills) -> None:
-    def cell(policy: str, world: World) -> str:
-        return f"{bills.compactions(policy, world)} ({bills.of_hindsight(policy, world, 1)})"
-
-    print("Compactions that the engine advises, and its share of what hindsight saves:\n")
-    rows = (
-        (
-            world.name,
-            *(cell(each, world) for each in ("engine", "low floor")),
-        )
-        for world in WORLDS
-    )
-    corpus.print_table(("Prices", "Default floor", "Floor of $0.10"), rows)
-
-
-def _print_additions(bills: Bills) -> None:
-    print("The share of the bill that is saved:\n")
-    titles = {
-        "engine": "Compacting at prompts",
-        "warnings": "And at expiry warnings",
-        "handoffs": "And handoffs",
-        "away": "Only keeping warm",
-        "advice and away": "Compacting and keeping warm",
+def _print_payer(payer: Payer, traces: list[Trace]) -> None:
+    world = payer.world
+    nothing = Policy(ttl=payer.ttl)
+    policies = {
+        "Nothing": nothing,
+        "200k window": replace(nothing, window=STANDARD),
+        "200k window and pings": replace(nothing, window=STANDARD, keeps_warm=True),
+        "Pings": replace(nothing, keeps_warm=True),
+        "Trim when cold": replace(nothing, trims="cold"),
+        "Trim always and pings": replace(nothing, trims="always", keeps_warm=True),
     }
-    rows = ((world.name, *(bills.of_bill(each, world) for each in titles)) for world in WORLDS)
-    corpus.print_table(("Prices", *titles.values()), rows)
+    outcomes = {name: replay.run(world, policy, traces) for name, policy in policies.items()}
+    at_prompts = advised.follow(world, nothing, traces, heeds_warnings=False)
+    at_warnings = advised.follow(world, nothing, traces, heeds_warnings=True)
+    outcomes["Advice by hand, at prompts"] = at_prompts.outcome
+    outcomes["Advice by hand, at prompts and warnings"] = at_warnings.outcome
+
+    baseline = outcomes["Nothing"]
+    print(f"{payer.name}: doing nothing costs ${baseline.cost:,.0f}, with reads at {payer.read_weight:.0%} of list.\n")
+    rows = (_row(name, outcome, baseline) for name, outcome in outcomes.items())
+    corpus.print_table(("Policy", "Saved", "Summaries", "Trims", "Handoffs", "Pings"), rows)
+    _print_predictions(at_warnings.predictions)
+
+
+def _row(name: str, outcome: Outcome, baseline: Outcome) -> tuple[object, ...]:
+    saved = corpus.percent(baseline.cost - outcome.cost, baseline.cost, 1)
+    return name, saved, outcome.summaries, outcome.trims, outcome.handoffs, outcome.pings
+
+
+def _print_predictions(predictions: Sequence[Prediction]) -> None:
+    rows = []
+    for low, high in pairwise(_SIZES_USD):
+        alike = [each for each in predictions if low <= each.predicted < high]
+        if not alike:
+            continue
+        simulated = [each.simulated for each in alike]
+        rows.append(
+            (
+                _range(low, high),
+                len(alike),
+                f"{sum(each.predicted for each in alike) / len(alike):.2f}",
+                f"{sum(simulated) / len(alike):.2f}",
+                f"{median(simulated):.2f}",
+                corpus.percent(sum(usd < 0 for usd in simulated), len(alike)),
+            )
+        )
+    head = ("Predicted saving", "Resets", "Mean predicted", "Mean simulated", "Median simulated", "Lost money")
+    corpus.print_table(head, rows)
+
+
+def _range(low: float, high: float) -> str:
+    if low == -inf:
+        return f"under ${high:g}"
+    if high == inf:
+        return f"${low:g} or more"
+    return f"${low:g} to ${high:g}"
 
 
 if __name__ == "__main__":

@@ -1,114 +1,164 @@
-"""A user who does what the product recommends. It sees the simulated bills so far, through its own fold."""
+"""A user who has the plugin and does by hand what the real engine recommends. The engine sees only the bills so far."""
 
-import math
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from advisor.advice.engine import advise
-from advisor.config import AdviceConfig, Config, Setup
+from advisor.baseline import priors
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
-from advisor.pricing import ping_costs
-from advisor.pricing.context_limits import NATIVE_DEFAULT
-from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.moves.trim import TRIM
+from advisor.pricing.inputs import ExternalFacts, UserChoices
+from advisor.session.context_contents import THINKING, Contents, Item
 from advisor.session.session import Session
+from advisor.session.trim_choice import NEWEST_TOKENS, STUB_TOKENS
+from advisor.simulation.conversation import Conversation
+from advisor.simulation.replay import PingsByDay, Replay
+from advisor.simulation.trace import Step, Trace
+from advisor.simulation.world import BRIEF_TOKENS, Outcome, Policy, World
 from advisor.transcript import events
-from advisor.transcript.events import Entry
+from advisor.transcript.events import Entry, ToolCall
 from advisor.usage import ONE_HOUR, Tokens, Usage
-from scripts.savings.trace import Step, Trace
-from scripts.savings.world import BRIEF_TOKENS, TRIGGER, World, begin
 
-_DAY = 86_400
+_RESETS = (TRIM, COMPACT, HANDOFF)
 
 
-class Habits(Struct, frozen=True):
-    follows_advice: bool = True  # at each prompt
-    heeds_warnings: bool = False
-    hands_off: bool = False
-    keeps_warm: bool = False  # in every pause that the plugin could ping through, and after the last turn too
-    min_saving_usd: float | None = None
+class Prediction(Struct, frozen=True):
+    """What the engine said that a reset would save, and what it saved if no later move was made either way."""
+
+    move: str
+    predicted: float
+    simulated: float
 
 
-class Outcome(Struct, frozen=True):
-    usd: float
-    compactions: int = 0
+class Advised(Struct):
+    outcome: Outcome
+    predictions: list[Prediction]
 
 
-class AdvisedUser:
-    def __init__(self, world: World, trace: Trace, habits: Habits) -> None:
-        off = () if habits.hands_off else ("handoff-pays",)
-        advice = AdviceConfig(disabled_rules=off, min_saving_usd=habits.min_saving_usd)
-        self._setup = Setup(Config(autocompact=NATIVE_DEFAULT, advice=advice))
-        self._hints = UserChoices(
-            brief="." * round(BRIEF_TOKENS * self._setup.price_table.chars_per_token(world.model))
-        )
-        self._habits = habits
-        self._run = begin(world, trace)
+def follow(world: World, policy: Policy, traces: Sequence[Trace], heeds_warnings: bool) -> Advised:
+    pings_by_day: PingsByDay = defaultdict(float)
+    total = Advised(Outcome(), [])
+    for trace in traces:
+        user = AdvisedUser(Conversation(world, policy, trace), pings_by_day, heeds_warnings)
+        total.outcome += user.play(trace.steps)
+        total.predictions += user.predictions
+    return total
+
+
+class AdvisedUser(Replay):
+    """Looks at the advice before each prompt and, if `heeds_warnings`, at each warning that the cache will expire."""
+
+    def __init__(self, conversation: Conversation, pings_by_day: PingsByDay, heeds_warnings: bool) -> None:
+        super().__init__(conversation, pings_by_day)
+        self.predictions: list[Prediction] = []
+        self._heeds_warnings = heeds_warnings
+        self._setup = conversation.world.setup
+        self._choices = UserChoices(brief="." * round(BRIEF_TOKENS * conversation.chars_per_token))
         self._session = self._new_session()
-        self._compactions = 0
-        self._pings_usd: defaultdict[float, float] = defaultdict(float)  # by day
 
-    def outcome(self) -> Outcome:
-        run, alerts, habits = self._run, self._setup.config.alerts, self._habits
-        lead = alerts.lead_seconds_1h if run.world.ttl == ONE_HOUR else alerts.lead_seconds_5m
-        for index, step in enumerate(run.trace.steps):
-            if index and step.can_ping:
-                self._keep_warm(until=step.at)
-            if index and step.prompted:
-                warned_at = run.touched + run.world.ttl - lead + 1
-                if habits.heeds_warnings and warned_at < step.at:
-                    self._act(warned_at, only_on_an_alarm=True)
-                if habits.follows_advice:
-                    self._act(step.at)
-            if run.context >= TRIGGER:
-                self._compact(step.at, manual=False)
-            self._request(index, step)
-        self._keep_warm(until=math.inf)
-        return Outcome(run.usd, self._compactions)
+    def shortest_pause(self) -> float:
+        alerts = self._setup.config.alerts
+        lead = alerts.lead_seconds_1h if self.conversation.ttl == ONE_HOUR else alerts.lead_seconds_5m
+        return self.conversation.ttl - lead + 1
+
+    def pause(self, until: float, is_mid_turn: bool) -> None:
+        warned_at = self.conversation.touched + self.shortest_pause()
+        if not self._heeds_warnings or is_mid_turn or warned_at >= until:
+            return
+        if self._act(warned_at, needs_alarm=True) is not KEEP_WARM:
+            return
+        # The user says yes once and leaves. The plugin then pings for as long as its caps and odds allow.
+        pings_before = self.conversation.outcome.pings
+        self.keep_warm(until, is_mid_turn)
+        if self.conversation.outcome.pings == pings_before:
+            self.ping(warned_at, is_mid_turn)
+
+    def before_prompt(self, step: Step) -> None:
+        self._act(step.at, needs_alarm=False)
+
+    def request(self, step: Step) -> None:
+        steps = self.conversation.trace.steps
+        index = self.conversation.requests
+        prompt = events.Prompt("go on", 0) if step.prompted else None
+        self._session.apply(Entry(prompt, step.at, f"row {index}", "", True))
+        usage = self._usage(self.conversation.request(step))
+        goes_on = index + 1 < len(steps) and not (steps[index + 1].prompted or steps[index + 1].after_idle)
+        self._session.apply(Entry(events.Response(str(index), (usage,), usage, goes_on=goes_on), step.at))
+
+    def ping(self, at: float, is_mid_turn: bool) -> None:
+        usage = self._usage(self.conversation.ping(at, is_mid_turn))
+        self._session.apply(Entry(events.CallBilled(f"ping {at}", "fork", usage), at))
+
+    def auto_compact(self, step: Step) -> None:
+        self._compact(step.at, manual=False)
+
+    def _act(self, at: float, needs_alarm: bool) -> Move | None:
+        """Makes the reset that the engine recommends, if it recommends one, and returns the recommended move."""
+        self._session.contents = self._contents()
+        advice = advise(self._session, at, self._setup, ExternalFacts(has_plugin=True), self._choices)
+        move = advice.recommendation.move
+        if needs_alarm and not advice.alarms:
+            return None
+        if move not in _RESETS:
+            return move
+
+        without = self.conversation.fork()
+        cost_before = self.conversation.outcome.cost
+        self._reset(move, at)
+        upfront = self.conversation.outcome.cost - cost_before
+        simulated = _cost_of_the_rest(without) - upfront - _cost_of_the_rest(self.conversation.fork())
+        self.predictions.append(Prediction(move.name, advice.prices.saving(move) or 0, simulated))
+        return move
+
+    def _reset(self, move: Move, at: float) -> None:
+        if move is COMPACT:
+            self._compact(at, manual=True)
+        elif move is TRIM:
+            before = self.conversation.context
+            self.conversation.trim()
+            kept = self.conversation.context - self.conversation.trace.startup
+            self._session.apply(Entry(events.Boundary(True, before, kept, 0), at, f"trim {at}"))
+        else:
+            self.conversation.hand_off()
+            self._session = self._new_session()
+
+    def _compact(self, at: float, manual: bool) -> None:
+        before = self.conversation.context
+        name = f"compaction {at}"
+        bill = self.conversation.compact(at, adds_user_words=manual)
+        summary_chars = round(priors.summary(before) * self.conversation.chars_per_token)
+        self._session.apply(Entry(events.CallBilled(name, "compact", self._usage(bill)), at))
+        self._session.apply(Entry(events.Boundary(manual, before, None, 0), at, name))
+        self._session.apply(Entry(events.Summary("summary", summary_chars, partial=False), at, f"{name} summary"))
+
+    def _contents(self) -> Contents:
+        """Contents from which the engine works out the same trim as the simulated conversation would get."""
+        choice = self.conversation.trim_choice()
+        request = len(self._session.meter.requests)
+        contents = Contents()
+        if choice.moved_tokens:
+            call = ToolCall("old output", "read", "Read", 0)
+            contents.kept(Item("tool results", "old output", choice.moved_tokens + STUB_TOKENS, request, call))
+        contents.kept(Item("replies", THINKING, choice.thinking_tokens, request))
+        rest = self.conversation.context - self.conversation.trace.startup - choice.removed_tokens - STUB_TOKENS
+        contents.kept(Item("other", "the rest", max(rest, NEWEST_TOKENS), request))
+        return contents
 
     def _new_session(self) -> Session:
         session = Session(Path("simulated.jsonl"), self._setup.price_table)
-        session.apply(Entry(events.SessionLabel("identity", f"{self._run.world.model}[1m]")))
+        session.apply(Entry(events.SessionLabel("identity", f"{self.conversation.model}[1m]")))
         return session
 
-    def _act(self, at: float, only_on_an_alarm: bool = False) -> None:
-        advice = advise(self._session, at, self._setup, ExternalFacts(), self._hints)
-        if only_on_an_alarm and not advice.alarms:
-            return
-        if advice.recommendation.move is COMPACT:
-            self._compact(at, manual=True)
-            self._compactions += 1
-        elif advice.recommendation.move is HANDOFF:
-            self._run.hand_off()
-            self._session = self._new_session()
-
-    def _keep_warm(self, until: float) -> None:
-        """It is not told how long the pause will be, or whether it will end."""
-        run, before = self._run, self._run.usd
-        while self._habits.keeps_warm:
-            reading = self._session.meter.reading()
-            inputs = pricing_inputs(reading, run.touched, self._setup, ExternalFacts(), UserChoices())
-            at, stakes = ping_costs.next_ping(inputs, run.usd - before).at, ping_costs.stakes(inputs)
-            if at is None or stakes is None or at >= until:
-                return
-            if self._pings_usd[at // _DAY] + stakes.ping_usd > self._setup.config.away.daily_cap_usd:
-                return
-            self._pings_usd[at // _DAY] += stakes.ping_usd
-            self._session.apply(Entry(events.CallBilled(f"ping {at}", "fork", self._usage(run.ping(at))), at))
-
-    def _compact(self, at: float, manual: bool) -> None:
-        before, name = round(self._run.context), f"compaction {at}"
-        self._session.apply(Entry(events.CallBilled(name, "compact", self._usage(self._run.compact(at))), at))
-        self._session.apply(Entry(events.Boundary(manual, before, None, 0), at, name))
-
-    def _request(self, index: int, step: Step) -> None:
-        steps, session = self._run.trace.steps, self._session
-        session.apply(Entry(events.Prompt("go on", 0) if step.prompted else None, step.at, f"row {index}", "", True))
-        usage = self._usage(self._run.request(step))
-        goes_on = index + 1 < len(steps) and not steps[index + 1].prompted
-        session.apply(Entry(events.Response(str(index), (usage,), usage, goes_on=goes_on), step.at))
-
     def _usage(self, tokens: Tokens) -> Usage:
-        return Usage(self._run.world.model, tokens)
+        return Usage(self.conversation.model, tokens)
+
+
+def _cost_of_the_rest(conversation: Conversation) -> float:
+    steps = conversation.trace.steps[conversation.requests :]
+    return Replay(conversation, defaultdict(float)).play(steps).cost
