@@ -21,6 +21,7 @@ MAX_CONFIG_BYTES = 1 << 20
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Size = Annotated[int, Meta(ge=0, le=10**9)]
+Billing = Literal["plan", "api"]
 
 
 class _Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -83,6 +84,8 @@ class Config(_Section, frozen=True):
     theme: Annotated[str, Meta(max_length=100)] | None = None
     autocompact: int | str | None = None  # The value of --autocompact that Claude Code was started with.
     price_multiplier: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    billing: Billing | None = None  # Overrules what the session shows about how it is paid for.
+    plan_read_weight: Share | None = None  # What a cache read counts for on a plan, as a share of its list price.
     claude_folders: tuple[str, ...] = ()
     advice: AdviceConfig = field(default_factory=AdviceConfig)
     guard: GuardConfig = field(default_factory=GuardConfig)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice.activity import Activity, Wait
+from advisor.advice.turn_spend import TurnSpend
 from advisor.brief.compose import Brief
 from advisor.client.client_figures import PlanLimit
 from advisor.moves.move import Move, RewindTarget
@@ -70,6 +71,7 @@ class Advice(Struct, frozen=True, eq=False):
     activity: Activity | None  # The activity is None if no running Claude Code reports one.
     waiting_for: str | None  # What Claude Code waits for, in its own words, such as "permission prompt".
     wait: Wait | None  # What Claude Code waits for, in the words that we show.
+    turn_spend: TurnSpend | None = None  # It is None between turns, and whenever the session's spend is unknown.
 
     @property
     def needs_answer(self) -> bool:

@@ -23,13 +23,15 @@ _PROMPTS_REPLAYED = 50
 
 def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: MovePrices) -> Iterator[float]:
     """What the recommended reset would have saved, for each earlier prompt at which there was one. Oldest first."""
-    outside = replace(outside, memory_files=())
+    outside = replace(outside, memory_files=(), plan_readings=())
     materials = replace(today.materials, target=None)
     for previous, turn in list(pairwise(turns))[-_PROMPTS_REPLAYED:]:
         if turn.before is None:
             continue
         typed_at = turn.at or turn.before.touched or 0
         inputs = pricing_inputs(turn.before, typed_at, setup, outside, UserChoices())
+        # Stakes can only be compared in one currency, which is today's.
+        inputs = replace(inputs, billing=today.inputs.billing, read_weight=today.inputs.read_weight)
         trim = materials.trim.scaled(_share_of_today(inputs, today.inputs))
         prices = MovePrices(inputs, replace(materials, trim=trim), _cached_prices(inputs))
         facts = SessionFacts(ending=previous.ending, running=turn.running_before)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.advice import activity, choose, earlier_advice
+from advisor.advice import activity, choose, earlier_advice, turn_spend
 from advisor.advice.advice import Advice, SessionInfo, Spend
 from advisor.advice.client_corrections import reconcile
 from advisor.baseline.price_table import PriceTable, how_to_price
@@ -74,13 +74,17 @@ def advise(
         return choose.stake_passed_over(earlier_advice.stakes(turns, setup, outside, prices))
 
     decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
+    is_working = activity.is_mid_turn(inputs, outside)
+    spent_in_turn = None
+    if is_working and totals.spent_usd is not None:
+        spent_in_turn = turn_spend.measure(session, now, setup.price_table)
     return Advice(
         session=_session_info(session, turns, setup, outside),
         prices=prices,
         facts=facts,
         recommendation=decision.recommendation,
         occasion=context.occasion,
-        is_working=activity.is_mid_turn(inputs, outside),
+        is_working=is_working,
         findings=_findings_to_show(decision.findings, choices),
         alarms=tuple(each for each in decision.findings if each.severity == "alarm"),
         details=tuple(each for each in decision.findings if each.severity == "detail"),
@@ -94,6 +98,7 @@ def advise(
         activity=activity.activity_of(outside),
         waiting_for=outside.waiting_for,
         wait=activity.wait_of(outside),
+        turn_spend=spent_in_turn,
     )
 
 

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
 from advisor.pricing.inputs import PricingInputs
 from advisor.rules.contract import Finding, Occasion
 
 SHOWN_FINDINGS = 3
-ON_A_PLAN = "On a plan, cache reads weigh much less, so dollars overstate what a reset saves you."
+ON_A_PLAN = "Costs are at list prices. Savings count cache reads as your plan does."
 _HALF_A_CENT = 0.005
 _LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
 _WHY_NOW: dict[Occasion, str] = {
@@ -160,7 +161,40 @@ def spend(advice: Advice) -> str:
     if unlogged is None or unlogged < _HALF_A_CENT:
         return f"{words.usd(measured)} spent"
     about = "about " if advice.spend.unlogged_is_estimate else ""
-    return f"{words.usd(measured)} spent, plus {about}{words.usd(unlogged)} in side requests"
+    return f"{words.usd(measured)} spent, plus {about}{words.usd(unlogged)} that the transcript does not list"
+
+
+def turn_cost(advice: Advice) -> str:
+    """What the turn in progress has cost, and its rate. It is empty outside a turn."""
+    spent = advice.turn_spend
+    if spent is None or not spent.usd:
+        return ""
+    so_far = f"This turn: {words.usd(spent.usd)} in {words.span(spent.seconds)}"
+    if not spent.usd_per_minute or advice.needs_answer:
+        return so_far
+    return f"{so_far}, lately {words.usd(spent.usd_per_minute)} a minute"
+
+
+def currency(advice: Advice) -> str:
+    """Says which figures are list prices, and which are weighed."""
+    weight = advice.inputs.read_weight
+    if weight == 1:
+        return "All at list prices"
+    return f"Costs at list prices; savings count cache reads at {weight:.0%}, for your plan"
+
+
+def cost_of_waiting(advice: Advice) -> str:
+    """What the user pays for letting a warm cache expire. It is empty unless the expiry is near or certain."""
+    expires_at = advice.inputs.cache.expires_at
+    if expires_at is None or advice.occasion not in ("expiry", "absence"):
+        return ""
+    deadline = f"Waiting past {words.clock(expires_at)}"
+    compact = advice.prices[COMPACT]
+    if advice.recommendation.move is COMPACT and compact.usd is not None and compact.usd_cold is not None:
+        return f"{deadline} adds {words.usd(compact.usd_cold - compact.usd)} to compacting"
+    if advice.prices.cold_extra is None:
+        return ""
+    return f"{deadline} adds {words.usd(advice.prices.cold_extra)} to the next request"
 
 
 def receipt(paid: Receipt) -> str:
@@ -189,7 +223,7 @@ def break_even(advice: Advice, move: Move) -> str:
     if requests is None:
         return "never"
     if requests == 0:
-        return "at once"
+        return "already"
     return words.count(requests, "request")
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from advisor import locations, words
 from advisor.usage import ONE_HOUR, Tokens, Usage
@@ -74,6 +75,14 @@ class Tariff(Struct, frozen=True):
 
     def at(self, context: float) -> Rates:
         return self.long if context > self.long_above else self.base
+
+    def with_read_weight(self, weight: float) -> "Tariff":
+        """The same tariff with cache reads counted at a share of their price, as a plan counts them."""
+        if weight == 1:
+            return self
+        base = replace(self.base, read=self.base.read * weight)
+        long = replace(self.long, read=self.long.read * weight)
+        return Tariff(base, long, self.long_above)
 
     def cost(self, tokens: Tokens) -> float:
         rates = self.long if tokens.context > self.long_above else self.base

@@ -64,16 +64,26 @@ class ClientSettings(Struct, frozen=True):
     @property
     def betas_are_off(self) -> bool:
         """Whether requests go without the API's experimental features."""
-        switches = ("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
-        return any(self.is_set(switch) for switch in switches)
+        return self.is_set("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS") or self.uses_cloud_provider
+
+    @property
+    def uses_cloud_provider(self) -> bool:
+        return self.is_set("CLAUDE_CODE_USE_BEDROCK") or self.is_set("CLAUDE_CODE_USE_VERTEX")
+
+    @property
+    def chosen_ttl(self) -> int | None:
+        """The conversation's TTL in seconds, if a setting or a variable chooses one."""
+        return self._ttl("CLAUDE_CODE_PROMPT_CACHE_TTL", "promptCacheTtl")
 
     @property
     def side_ttl(self) -> int:
         """The subagent TTL in seconds. Compactions and pings write to this tier, whatever the conversation's is."""
+        return self._ttl("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "subagentPromptCacheTtl") or FIVE_MINUTES
+
+    def _ttl(self, variable: str, setting: str) -> int | None:
         if self.is_set("FORCE_PROMPT_CACHING_5M"):
             return FIVE_MINUTES
-        variable = self.variables.get("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "").strip()
-        for choice in (variable, self.get("subagentPromptCacheTtl")):
+        for choice in (self.variables.get(variable, "").strip(), self.get(setting)):
             if choice == "5m":
                 return FIVE_MINUTES
             if choice == "1h":
@@ -82,7 +92,7 @@ class ClientSettings(Struct, frozen=True):
             return ONE_HOUR
         if self.is_set("ENABLE_PROMPT_CACHING_1H_BEDROCK") and self.is_set("CLAUDE_CODE_USE_BEDROCK"):
             return ONE_HOUR
-        return FIVE_MINUTES
+        return None
 
 
 def files(root: Path, project: str | Path | None) -> dict[str, Path]:

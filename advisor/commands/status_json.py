@@ -13,6 +13,8 @@ from advisor.words import dollars
 def status(advice: Advice) -> dict[str, object]:
     return {
         **essentials(advice),
+        "billing": advice.inputs.billing,
+        "read_weight": advice.inputs.read_weight,
         "spent_usd": dollars(advice.spend.measured_usd),
         "unlogged_usd": dollars(advice.spend.unlogged_usd),
         "unlogged_is_estimate": None if advice.spend.unlogged_usd is None else advice.spend.unlogged_is_estimate,

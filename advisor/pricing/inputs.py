@@ -8,8 +8,9 @@ from advisor.baseline.price_table import Tariff
 from advisor.client.client_figures import ClientFigures
 from advisor.client.plan_limit_log import PlanReading
 from advisor.client.settings import ClientSettings
-from advisor.config import Setup
+from advisor.config import Billing, Setup
 from advisor.pricing import cache_state, context_limits
+from advisor.pricing.billing import billing_of, read_weight_of
 from advisor.pricing.cache_state import Cache
 from advisor.pricing.context_limits import Limits
 from advisor.pricing.estimates import Calibration, Estimates, Sizes, estimate
@@ -69,6 +70,15 @@ class PricingInputs(Struct, frozen=True):
     chars_per_token: float
     idles: bool = False
     side_ttl: int = FIVE_MINUTES  # The lifetime, in seconds, of what compactions and pings write to the cache.
+    billing: Billing | None = None
+    read_weight: float = 1.0  # What a cache read counts for in savings and in the choice, as a share of its price.
+
+    @property
+    def weighed_tariff(self) -> Tariff | None:
+        """The rates in the user's own currency. `tariff` has the list prices."""
+        if self.tariff is None:
+            return None
+        return self.tariff.with_read_weight(self.read_weight)
 
     def context_by(self, sizes: Sizes) -> int:
         reading = self.reading
@@ -167,6 +177,7 @@ def pricing_inputs(
     if state.keeps_missing:
         # A run of cache misses may end, so the cheap end of the price range assumes a hit.
         estimates = replace(estimates, cheap=replace(estimates.cheap, cold_read=reading.prefix.cached))
+    billing = billing_of(reading, setup.config, outside.settings, outside.figures)
     return PricingInputs(
         now=now,
         reading=reading,
@@ -179,6 +190,8 @@ def pricing_inputs(
         chars_per_token=setup.price_table.chars_per_token(reading.model),
         idles=outside.idles,
         side_ttl=outside.settings.side_ttl,
+        billing=billing,
+        read_weight=read_weight_of(billing, setup, outside.plan_readings),
     )
 
 

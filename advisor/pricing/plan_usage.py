@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable
 from advisor.client.client_figures import PlanLimit
 from advisor.client.plan_limit_log import PlanReading
@@ -19,7 +20,7 @@ _TESTED_ON = 2  # The rate must predict this many of the latest stretches of usa
 _TOLERANCE = 1 / 3
 # How much a dollar of cache reads may count towards the plan's limit, compared with any other dollar.
 # Measurements by others give a fifth, or nothing.
-_READ_WEIGHTS = (0.2, 0.0, 1.0)
+_READ_WEIGHTS = (priors.PLAN_READ_WEIGHT, 0.0, 1.0)
 
 
 class PlanRate(Struct, frozen=True):
@@ -65,7 +66,7 @@ def assess(limit: PlanLimit, readings: Sequence[PlanReading], now: float, price_
         runs_out_at=_runs_out_at(used, pace, now, resets_at),
         top_session=top_session,
         top_share=top_share,
-        rate=_rate(readings, price_table),
+        rate=learned_rate(readings, price_table),
     )
 
 
@@ -138,7 +139,7 @@ def _stretches(readings: Sequence[PlanReading], price_table: PriceTable) -> Iter
     yield stretch
 
 
-def _rate(readings: Sequence[PlanReading], price_table: PriceTable) -> PlanRate | None:
+def learned_rate(readings: Sequence[PlanReading], price_table: PriceTable) -> PlanRate | None:
     """How much of the limit a dollar uses, learned from earlier usage.
 
     The rate is dropped unless it predicts the latest usage, which it will not if another device shares the plan.

@@ -1,0 +1,49 @@
+"""Whether a session is paid for by a plan or by the token, and what a cache read then counts for."""
+
+from collections.abc import Sequence
+
+from advisor.baseline import priors
+from advisor.client.client_figures import ClientFigures
+from advisor.client.plan_limit_log import PlanReading
+from advisor.client.settings import ClientSettings
+from advisor.config import Billing, Config, Setup
+from advisor.pricing import plan_usage
+from advisor.session.meter_reading import MeterReading
+from advisor.usage import ONE_HOUR
+
+_PLAN_LIMITS = ("five_hour", "seven_day")
+
+
+def billing_of(
+    reading: MeterReading, config: Config, settings: ClientSettings, figures: ClientFigures | None = None
+) -> Billing | None:
+    """How the session is paid for. None means that nothing shows it, and list prices are then used."""
+    if config.billing:
+        return config.billing
+
+    reported = figures.limits if figures else {}
+    used_percents = [reported[name].used_percent for name in _PLAN_LIMITS if name in reported]
+    if used_percents:
+        # Past its limit a plan bills extra usage by the token, and the cache drops to the five-minute tier.
+        is_on_extra_usage = max(used_percents) >= 100 and reading.ttl != ONE_HOUR
+        return "api" if is_on_extra_usage else "plan"
+
+    if "spend_limit" in reported or reading.region or reading.foreign or settings.uses_cloud_provider:
+        return "api"
+
+    # Unless the user has chosen a tier, Claude Code gives a plan the one-hour tier and everyone else five minutes.
+    if reading.ttl is None or reading.ttl == settings.chosen_ttl:
+        return None
+    return "plan" if reading.ttl == ONE_HOUR else "api"
+
+
+def read_weight_of(billing: Billing | None, setup: Setup, readings: Sequence[PlanReading] = ()) -> float:
+    """What a cache read counts for, as a share of its list price."""
+    if billing != "plan":
+        return 1.0
+    if setup.config.plan_read_weight is not None:
+        return setup.config.plan_read_weight
+    rate = plan_usage.learned_rate(readings, setup.price_table)
+    if rate:
+        return rate.read_weight
+    return priors.PLAN_READ_WEIGHT
