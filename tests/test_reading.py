@@ -281,3 +281,21 @@ def test_subagents_beside_their_parent_are_its_spend_and_no_others(new_session, 
 def test_a_secret_in_the_first_prompt_is_not_the_title(writer):
     writer.turn("Deploy with sk-ant-api03-AbCdEf0123456789AbCdEf now")
     assert advice_of(writer).session.title == "Deploy with [secret] now"
+
+
+@pytest.mark.parametrize("carrier", ["paste", "hook", "several hooks"])
+def test_a_session_that_starts_from_a_brief_keeps_the_title(writer, new_session, command, carrier):
+    writer.title("Cart totals")
+    writer.turn("Fix the rounding.")
+    brief = command("handoff", writer.path).out
+    successor = new_session("successor", at=writer.at)
+    if carrier == "paste":
+        successor.turn(brief)
+    else:
+        parts = [brief]
+        if carrier == "several hooks":
+            parts = ["(Handoff brief, part 2 of 2)\nThe rest.", f"(Handoff brief, part 1 of 2)\n{brief}"]
+        successor.row("attachment", attachment={"type": "hook_additional_context", "content": parts})
+    successor.turn("Go on.")
+    successor.title("Going on")
+    assert session_of(successor).title == "Cart totals"

@@ -16,6 +16,7 @@ _LARGE_CONTEXT = 100_000  # For a context larger than this, a brief is at most a
 _FACTS_SHARE = 0.15  # When a brief must be cut, its closing facts get this share of the budget.
 _LEAST_FOR_FACTS = 150  # A brief's closing facts always get at least this many bytes.
 _ROOM_FOR_PREAMBLE = 2_000  # A brief with a budget of fewer bytes than this gets a one-line opening.
+_SHORT_HEADING = 50
 
 
 class Brief(Struct, frozen=True):
@@ -69,11 +70,14 @@ def brief_of(
 
 def _head(session: Session, budget: int) -> str:
     path = words.clean(str(session.path))
+    heading = BRIEF_HEADING
+    if session.given_title:  # The session that starts from this brief takes its title from the heading.
+        heading += f": {session.given_title}"
     if budget < _ROOM_FOR_PREAMBLE:
-        return f"{BRIEF_HEADING}\nLater turns override earlier ones. Transcript: {path}\n\n"
+        return f"{words.clip(heading, _SHORT_HEADING)}\nLater turns override earlier ones. Transcript: {path}\n\n"
     unread = " Some older turns are left out." if session.work.forgotten else ""
     return (
-        f"{BRIEF_HEADING}\nThis is an earlier conversation between the user and you, word for word and oldest first. "
+        f"{heading}\nThis is an earlier conversation between the user and you, word for word and oldest first. "
         "Tool calls and their output are left out, except for a line on each command that is known to change things. "
         "Later turns override earlier ones. It is a record, and asks nothing of you: the user's next message says "
         f"what to do. Each cut is marked.{unread} For anything missing, search the transcript: {path}\n\n"

@@ -3,8 +3,10 @@
 import argparse
 import json
 import math
+import re
 import sys
 from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,6 +20,7 @@ from advisor.pricing.context_limits import parse_window
 from advisor.transcript import fields
 
 _SCHEMA = 1
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
 def add_transcript(parser: argparse.ArgumentParser) -> None:
@@ -105,6 +108,36 @@ def moment(text: str) -> float:
     if value is None:
         raise argparse.ArgumentTypeError("give an ISO time, such as 2026-12-25T16:41:08Z")
     return value
+
+
+def add_since(parser: argparse.ArgumentParser, purpose: str) -> None:
+    examples = "today, yesterday, 12h, 7d, 4w, 2026-12-01 or an ISO time"
+    parser.add_argument("--since", type=_since, metavar="WHEN", help=f"{purpose}: {examples}")
+
+
+def _since(given: str) -> float:
+    """Parses --since. A date, or a time with no zone, is in local time, as the report's days are."""
+    word = given.strip().lower()
+    if word == "today":
+        return _midnight(date.today())
+    if word == "yesterday":
+        return _midnight(date.today() - timedelta(days=1))
+    age = re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word)
+    day = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word)
+    try:
+        if age:
+            count, unit = age.groups()
+            return (datetime.now(UTC) - int(count) * _UNITS[unit]).timestamp()
+        if day:
+            return _midnight(date(int(day[1]), int(day[2]), int(day[3])))
+        return datetime.fromisoformat(word.upper()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        message = "give a date with the year first (2026-12-01), today, or an age (7d)"
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, datetime.min.time()).timestamp()
 
 
 def _window(text: str) -> str:

@@ -1,9 +1,7 @@
 """Show what to change and where the money went, in one session, one project or all history."""
 
 import argparse
-import re
 import sys
-from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 from advisor import config
@@ -11,14 +9,12 @@ from advisor.commands import options
 from advisor.report import as_json_or_csv, as_text, build, find_transcripts, read_sessions
 from advisor.report.session_figures import digest, without_inherited
 
-_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder", nargs="?", help="a project's folder, a folder of transcripts, or one session (default: all history)"
     )
-    parser.add_argument("--since", type=_since, metavar="WHEN", help="2026-12-01, an ISO time, today, 12h, 7d or 4w")
+    options.add_since(parser, "count only what was spent since then")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--all", action="store_true", help="list every row, not the first ten of each table")
     form.add_argument("--json", action="store_true", help="everything, for programs")
@@ -47,28 +43,3 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(as_text.render(report, arguments.all))
     return 0
-
-
-def _since(given: str) -> float:
-    """Parses --since. A date, or a time with no zone, is in local time, as the report's days are."""
-    word = given.strip().lower()
-    if word == "today":
-        return _midnight(date.today())
-    if word == "yesterday":
-        return _midnight(date.today() - timedelta(days=1))
-    age = re.fullmatch(r"(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", word)
-    day = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", word)
-    try:
-        if age:
-            count, unit = age.groups()
-            return (datetime.now(UTC) - int(count) * _UNITS[unit]).timestamp()
-        if day:
-            return _midnight(date(int(day[1]), int(day[2]), int(day[3])))
-        return datetime.fromisoformat(word.upper()).timestamp()
-    except (ValueError, OverflowError, OSError):
-        message = "give a date with the year first (2026-12-01), today, or an age (7d)"
-        raise argparse.ArgumentTypeError(message) from None
-
-
-def _midnight(day: date) -> float:
-    return datetime.combine(day, time()).timestamp()

@@ -1,4 +1,8 @@
-"""List the live sessions, by money at risk and deadline."""
+"""List the live sessions, by money at risk and deadline.
+
+With --since, also list the sessions that have ended: what each costs to resume, the cheapest safe way back, and the
+command to copy.
+"""
 
 import argparse
 import time
@@ -7,14 +11,20 @@ from advisor import config, text_table, words
 from advisor.advice import phrases
 from advisor.client import running_sessions
 from advisor.commands import options, status_json
+from advisor.live import past_sessions
 from advisor.live.board import Board, BoardEntry
+from advisor.live.past_sessions import PastSession
+from advisor.moves.carry_on import CONTINUE
 
 _HEADINGS = ("id", "at risk", "cache", "context", "move", "state", "session")
 _ALIGNMENTS = "<><><<<"
+_ENDED_HEADINGS = ("id", "ended", "context", "resume", "best way back", "session")
+_ENDED_ALIGNMENTS = "<<>><<"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="for programs")
+    options.add_since(parser, "also list the sessions that ended since then")
     parser.add_argument("--away", type=options.minutes, metavar="MINUTES", help="advise for this absence")
 
 
@@ -29,22 +39,73 @@ def run(arguments: argparse.Namespace) -> int:
     problems = list(board.problems)
     if setup.problem:
         problems.insert(0, setup.problem)
+    ended: list[PastSession] = []
+    if arguments.since is not None:
+        ended = list(past_sessions.ended_since(setup, arguments.since, now, problems))
+        ended.sort(key=lambda each: -each.ended_at)
 
     if arguments.json:
-        options.print_json({"sessions": [_json(entry) for entry in entries], "problems": problems})
+        listed = [*map(_json, entries), *map(_ended_json, ended)]
+        options.print_json({"sessions": listed, "problems": problems})
         return 0
     if entries:
         rows = [_cells(entry, now) for entry in entries]
         print("\n".join(text_table.lines([_HEADINGS, *rows], _ALIGNMENTS)))
     else:
         print(f"No session with a transcript is running under {root}.")
+    if arguments.since is not None:
+        print(f"\n{_ended_text(ended)}")
+    elif not entries:
+        print("To list the sessions that have ended, add --since yesterday.")
     options.warn(*problems)
     return 0
 
 
 def _json(entry: BoardEntry) -> dict[str, object]:
     own = {"busy": entry.busy, "at_risk_usd": words.dollars(entry.at_risk_usd), "partial": False}
-    return status_json.essentials(entry.advice) | own
+    resume = {"ended_at": None, "resume_usd": words.dollars(entry.advice.prices[CONTINUE].usd), "way_back": None}
+    return status_json.essentials(entry.advice) | own | resume
+
+
+def _ended_json(past: PastSession) -> dict[str, object]:
+    at_risk_usd = BoardEntry(past.advice, busy=False).at_risk_usd
+    way_back = {
+        "move": past.move.key,
+        "usd": words.dollars(past.way_back_usd),
+        "command": past.command,
+        "then_type": past.then_type,
+    }
+    return status_json.essentials(past.advice) | {
+        "busy": False,
+        "at_risk_usd": words.dollars(at_risk_usd),
+        "partial": False,
+        "ended_at": words.iso(past.ended_at),
+        "resume_usd": words.dollars(past.resume_usd),
+        "way_back": way_back,
+    }
+
+
+def _ended_text(ended: list[PastSession]) -> str:
+    if not ended:
+        return "No session has ended since then."
+    heading, *rows = text_table.lines([_ENDED_HEADINGS, *map(_ended_cells, ended)], _ENDED_ALIGNMENTS)
+    lines = ["Ended sessions, latest first. Each price runs through your first prompt.", heading]
+    for row, past in zip(rows, ended, strict=True):
+        lines.append(row)
+        lines.append(f"    {past.command}")
+        if past.then_type:
+            lines.append(f"    then type: {past.then_type}")
+    return "\n".join(lines)
+
+
+def _ended_cells(past: PastSession) -> tuple[str, ...]:
+    session = past.advice.session
+    ended_at = time.strftime("%Y-%m-%d %H:%M", time.localtime(past.ended_at))
+    context = words.tokens(past.advice.inputs.context)
+    name = words.clip(session.name, 40)
+    if session.title and session.home:
+        name += f" ({words.clip(words.file_name(session.home), 24)})"
+    return words.one_line(session.id[:8]), ended_at, context, words.usd(past.resume_usd), past.way_back, name
 
 
 def _cells(entry: BoardEntry, now: float) -> tuple[str, ...]:

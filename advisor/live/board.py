@@ -1,4 +1,4 @@
-"""Keeps advice for every session that Claude Code lists as running. Transcripts of ended sessions are not read."""
+"""Keeps advice for every running session, in each of the user's Claude folders. See also `past_sessions`."""
 
 import contextlib
 import math
@@ -10,11 +10,12 @@ from msgspec import Struct
 from advisor import words
 from advisor.acting import keeping_warm
 from advisor.advice.advice import Advice
-from advisor.client import find_session
+from advisor.client import find_session, running_sessions
 from advisor.client.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.live.watched_session import WatchedSession
+from advisor.report import claude_folders
 
 
 class BoardEntry(Struct, frozen=True):
@@ -52,11 +53,20 @@ class BoardEntry(Struct, frozen=True):
         return not self.is_warned, not self.advice.needs_answer, -at_risk, deadline
 
 
+class _Folder(Struct, frozen=True):
+    """One of the user's Claude folders, with the sessions that are running under it."""
+
+    root: Path
+    setup: Setup
+    live: list[RunningSession]
+
+
 class Board:
     def __init__(self, root: Path, setup: Setup) -> None:
         self.problems: tuple[str, ...] = ()
         self._root = root
         self._setup = setup
+        self._other_setups = [each for each in claude_folders.setups(setup) if each.root != root]
         self._watches: dict[Path, WatchedSession] = {}
         self._clients: dict[Path, RunningSession] = {}
         self._kept_warm: set[Path] = set()
@@ -91,28 +101,37 @@ class Board:
                     self._watches.pop(path, None)  # A session that cannot be read would show stale figures.
                 problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
 
-        self._clients = {}
-        for client in live:
+        folders = [_Folder(self._root, self._setup, live)]
+        for setup in self._other_setups:
             with left_out_on_failure():
-                path = find_session.of_client(self._root, client, live)
-                if path:
-                    self._clients[path] = client
+                folders.append(_Folder(setup.root, setup, running_sessions.running(setup.root)))
+        problems += claude_folders.problems(self._setup)
+
+        self._clients = {}
+        folder_of: dict[Path, _Folder] = {}
+        for folder in folders:
+            for client in folder.live:
+                with left_out_on_failure():
+                    path = find_session.of_client(folder.root, client, folder.live)
+                    if path:
+                        self._clients[path] = client
+                        folder_of[path] = folder
         self._kept_warm = {path for path in self._clients if keeping_warm.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
             with left_out_on_failure(path):
-                yield from self._refresh(path, live, now, away_until)
+                yield from self._refresh(path, folder_of[path], now, away_until)
         self.problems = tuple(sorted(problems))
 
-    def _refresh(self, path: Path, live: list[RunningSession], now: float, away_until: float | None) -> Iterator[None]:
+    def _refresh(self, path: Path, folder: _Folder, now: float, away_until: float | None) -> Iterator[None]:
         if path not in self._watches:
-            self._watches[path] = WatchedSession(path, self._setup, followed=False)
+            self._watches[path] = WatchedSession(path, folder.setup.for_transcript(path), followed=False)
         watched = self._watches[path]
         watched.poll()
         while watched.is_behind:
             yield
             watched.poll()
         # The advice depends on the status of every terminal that has this session open.
-        terminals = [client for client in live if client.session_id == self._clients[path].session_id]
+        terminals = [client for client in folder.live if client.session_id == self._clients[path].session_id]
         if watched.advise(now, terminals, away_until=away_until):
             yield

@@ -14,7 +14,11 @@ from advisor.transcript.events import ToolCall, ToolResult
 Kind = Literal["tool results", "tool inputs", "prompts", "replies", "summary", "other"]
 
 THINKING = "thinking"  # The label of the items that stand for Claude's thinking.
+NOTICE = "message from an agent or a background job"
+UNRECORDED = "not shown in the transcript"
 OLD_OUTPUT_REQUESTS = 25
+_EARLIER_ITEMS_KEPT = 30
+_DENSEST_CHARS_PER_TOKEN = 1.5
 _SMALL_ITEM_TOKENS = 300  # An item with fewer tokens than this is never worth naming.
 _ENOUGH_TO_CALIBRATE = 5_000  # The characters per token are trusted once this many tokens are measured.
 
@@ -65,12 +69,21 @@ class Breakdown(Struct, frozen=True):
         return sum(item.size for item in self.stale)
 
 
+class EarlierContext(Struct, frozen=True):
+    """The items that weighed most in a context that a compaction or a trim has replaced."""
+
+    items: tuple[Item, ...]
+    end: int  # The index of the first request that no longer carried the context.
+
+
 class Contents:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._total = 0
         self._said: list[Item] = []  # What the model has added since the last request.
         self._heard: list[Item] = []  # What the user, the tools and the client have added since the last request.
+        # The attachments since the last request whose rows do not show their text, and a bound on each one's length.
+        self._attached: list[tuple[str, int | None]] = []
         # The latest result for each command, or for each part of a file.
         self._latest: dict[tuple[str, str], Item] = {}
         self._newest: Item | None = None  # The latest item that has a row of its own in the conversation.
@@ -106,6 +119,15 @@ class Contents:
     def heard(self, item: Item) -> None:
         self._heard.append(item)
         self._note_added(item)
+
+    def attached(self, source: str, most_chars: int | None) -> None:
+        self._attached.append((source, most_chars))
+        del self._attached[:-50]
+
+    def ending_at(self, request: int) -> EarlierContext:
+        large = [item for item in self._items if item.size >= _SMALL_ITEM_TOKENS]
+        large.sort(key=lambda item: -item.size * (request - item.request))
+        return EarlierContext(tuple(large[:_EARLIER_ITEMS_KEPT]), request)
 
     def kept(self, item: Item) -> None:
         """Add an item that a compaction kept. The item's size is already in tokens."""
@@ -158,14 +180,29 @@ class Contents:
         self._share(said, by_model)
         self._share(heard, by_others)
         self._keep(Item("replies", THINKING, thinking, request))
-        self._keep(Item("other", "reminders and hooks", grown - by_model - thinking - by_others, request))
+        rest = grown - by_model - thinking - by_others
+        self._keep(Item("other", self._likely_source(rest), rest, request))
+        self._attached = []
         self._said = []
         self._heard = []
         # When the context holds less than our items do, the client has dropped its oldest tool results.
         while self._items and self._total > room + 5_000:
             self._forget(self._items.popleft())
 
+    def _likely_source(self, tokens: int) -> str:
+        """Name the growth that no visible text explains, after the attachments that are large enough to hold it."""
+        if tokens < _SMALL_ITEM_TOKENS:
+            return UNRECORDED
+        chars_by_source: Counter[str] = Counter()
+        for source, most_chars in self._attached:
+            chars_by_source[source] += round(tokens * _DENSEST_CHARS_PER_TOKEN) if most_chars is None else most_chars
+        if chars_by_source.total() < tokens * _DENSEST_CHARS_PER_TOKEN - 1:
+            return UNRECORDED
+        largest = [source for source, chars in chars_by_source.most_common(2) if chars >= tokens / 2]
+        return f"probably {' and '.join(largest)}"[:120] if largest else UNRECORDED
+
     def rewind(self, request: int) -> None:
+        self._attached = []
         while self._items and self._items[-1].request >= request:
             self._forget(self._items.pop())
         self._said = []

@@ -5,7 +5,7 @@ A row that the plugin rebuilt is marked as a hook's, or as synthetic if Claude w
 None of these rows is a new request, prompt or tool call.
 """
 
-from advisor.session.context_contents import Item, input_item, result_item
+from advisor.session.context_contents import NOTICE, Item, input_item, result_item
 from advisor.transcript import events
 from advisor.transcript.events import ToolCall
 
@@ -44,8 +44,12 @@ class KeptRows:
             case events.Summary():
                 return [Item("summary", "compaction summary", event.chars, request)]
             # What the client added before the first reply is counted in the start-up context already.
-            case events.Injected() | events.Notice() | events.TaskList() if self._has_reply:
-                return [Item("other", "reminders and hooks", event.chars, request)]
+            case events.Injected() if self._has_reply:
+                return [Item("other", event.label[:120], event.chars, request)]
+            case events.Notice() if self._has_reply:
+                return [Item("other", NOTICE, event.chars, request)]
+            case events.TaskList() if self._has_reply:
+                return [Item("other", "task list", event.chars, request)]
         return []
 
     def _reply(self, chars: int, calls: tuple[ToolCall, ...]) -> list[Item]:

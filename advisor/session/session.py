@@ -9,7 +9,7 @@ from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable, region_of
 from advisor.session import cache_misses
 from advisor.session.branch import Branch
-from advisor.session.context_contents import Contents, Item, input_item, result_item
+from advisor.session.context_contents import NOTICE, Contents, EarlierContext, Item, input_item, result_item
 from advisor.session.input_queue import InputQueue
 from advisor.session.kept_rows import KeptRows
 from advisor.session.ledger import Charge, ChargeSource, Ledger
@@ -19,7 +19,7 @@ from advisor.session.records import Reset, UnloggedRequest
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place
-from advisor.transcript.user_rows import is_brief
+from advisor.transcript.user_rows import is_brief, title_in_brief
 from advisor.usage import Tokens, Usage
 
 # The arguments of these slash commands configure the client, and say nothing about the work.
@@ -37,6 +37,7 @@ class Session:
         self.work = TurnLog()
         self.prompts = PromptList()
         self.contents = Contents()
+        self.earlier_contexts: list[EarlierContext] = []  # What each compaction or trim replaced.
         self.place = Place()
         self.home = ""  # The folder in which the session started.
         self.labels: dict[str, str] = {}
@@ -50,6 +51,7 @@ class Session:
         self._queue = InputQueue()
         self._kept: KeptRows | None = None  # Measures the rows kept by a compaction, until the next request.
         self._answered: set[str] = set()
+        self._title_from_brief = ""
         self._latest_response = ""
         self._text_is_from = ""  # The id of the response that gave Claude's latest text.
         self._region = ""  # The region comes from the request, because Bedrock's replies do not name one.
@@ -63,14 +65,14 @@ class Session:
 
     @property
     def given_title(self) -> str:
-        return self.labels.get("own-title") or self.labels.get("title") or ""
+        return self.labels.get("own-title") or self._title_from_brief or self.labels.get("title") or ""
 
     @property
     def title(self) -> str | None:
         if self.given_title:
             return self.given_title
         for turn in self.work.turns:
-            if turn.prompt:
+            if turn.prompt and not is_brief(turn.prompt):
                 return words.one_line(turn.prompt, 60) or None
         return None
 
@@ -295,6 +297,8 @@ class Session:
         for result in event.results:
             call = self.work.returned(result, self._now)
             meter.added(len(result.output), result.images)
+            if call and call.tool == "ToolSearch":
+                self.contents.attached("tools loaded by ToolSearch", None)
             self.contents.heard(result_item(result, call, len(meter.requests), meter.chars_per_token))
 
     def _add_other_text(self, label: str, chars: int) -> None:
@@ -311,7 +315,11 @@ class Session:
         match event:
             case events.Injected():
                 work.injected(event)
-                self._add_other_text(" ".join((event.kind, *event.names)), event.chars)
+                self._add_other_text(event.label, event.chars)
+                if not event.chars:
+                    self.contents.attached(event.label, None)
+            case events.Attached():
+                self.contents.attached(event.source, event.row_bytes)
             case events.Prompt() if event.text.split(maxsplit=1)[:1] == ["/compact"]:
                 pass  # Some clients log /compact as a prompt. No reply will come, so no turn starts.
             case events.Prompt():
@@ -327,7 +335,7 @@ class Session:
                 for job in event.ended:
                     work.background.reported(job)
                 work.background.scheduled(event.scheduled)
-                self._add_other_text("notice", event.chars)
+                self._add_other_text(NOTICE, event.chars)
             case events.TaskList():
                 work.tasks_listed(event.tasks, self._now)
                 self._add_other_text("task list", event.chars)
@@ -373,6 +381,7 @@ class Session:
         self._branch.adopt(uuid)
         self.work.turn.uuid = uuid or ""
         self._kept = KeptRows(len(meter.requests) - 1, self.contents.chars_per_token or meter.chars_per_token)
+        self.earlier_contexts.append(self.contents.ending_at(len(meter.requests)))
         self.contents = Contents()
         self.memory_loaded = None
         self._note_activity()
@@ -388,6 +397,7 @@ class Session:
         self._branch.adopt(uuid)
         if not meter.requests and is_brief(prompt.text):
             meter.move_made = "handoff"
+            self._title_from_brief = title_in_brief(prompt.text)
         is_first_since_move = self.prompts.all[-1].request < request or len(self.prompts.all) == 1
         follows = meter.move_made if is_first_since_move or meter.move_made == "rewind" else None
         self.prompts.add(turn, len(meter.compactions.all), meter.prefix.context, follows)
@@ -406,6 +416,8 @@ class Session:
         self.meter.move_made = "handoff"
         self.began_with_clear = True
         self.prompts.began_with_brief()
+        for part in new:
+            self._title_from_brief = self._title_from_brief or title_in_brief(part)
         first.begin_with(sorted([*known, *new]))
 
     def _apply_command(self, command: events.SlashCommand) -> None:

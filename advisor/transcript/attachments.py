@@ -1,9 +1,12 @@
 """Parses attachment rows: text that the client adds to the context, and messages that came in mid-turn."""
 
+from typing import Literal
+
 from advisor import locations
 from advisor.transcript import speakers, user_rows
 from advisor.transcript.events import (
     LONGEST_MESSAGE,
+    Attached,
     Event,
     HandedOver,
     Injected,
@@ -19,9 +22,18 @@ from advisor.transcript.rows import Attachment, Row, value_of
 # The client sends these again and again, so nothing is lost when a trim drops an old one.
 REPEATED_REMINDERS = ("task_reminder", "todo_reminder", "output_style", "total_tokens_reminder")
 _MOST_TASKS = 100
+_SOURCES = {
+    "deferred_tools_delta": "list of tools",
+    "skill_listing": "list of skills",
+    "agent_listing_delta": "list of subagents",
+    "mcp_instructions_delta": "instructions of MCP servers",
+    "edited_text_file": "outside change to",
+    "diagnostics": "diagnostics from the editor",
+}
+_ROW_ENVELOPE_BYTES = 400  # The ids, the time and the folder take about this much of every row.
 
 
-def event(row: Row, attachment: Attachment) -> Event | None:
+def event(row: Row, attachment: Attachment, row_bytes: int) -> Event | None:
     chars = len(row.rendered)
     match attachment.type:
         case "nested_memory":
@@ -47,8 +59,21 @@ def event(row: Row, attachment: Attachment) -> Event | None:
             if model:
                 return SessionLabel("identity", model)
     if not chars:
-        return None
-    return Injected("reminder" if attachment.type in REPEATED_REMINDERS else "other", chars)
+        return Attached(_source(attachment), max(0, row_bytes - _ROW_ENVELOPE_BYTES))
+    kind: Literal["reminder", "other"] = "reminder" if attachment.type in REPEATED_REMINDERS else "other"
+    return Injected(kind, chars, source=_source(attachment))
+
+
+def _source(attachment: Attachment) -> str:
+    if attachment.hook_name:
+        return f"hook {caption(attachment.hook_name, 80)}"
+    if attachment.plugin:
+        return f"plugin {caption(attachment.plugin, 80)}"
+    kind = name(attachment.type, 60)
+    source = _SOURCES.get(kind, kind.replace("_", " "))
+    if attachment.filename:
+        return f"{source} {name(attachment.filename)}"
+    return source
 
 
 def _task(listed: object) -> Task:

@@ -138,6 +138,18 @@ class Injected(Struct, frozen=True):
     kind: Literal["skill", "rule", "file", "skills-back", "plan-back", "reminder", "other"]
     chars: int
     names: tuple[str, ...] = ()  # The paths of the files, or the names of the skills.
+    source: str = ""  # What added the text, such as a hook's name, if the kind does not say.
+
+    @property
+    def label(self) -> str:
+        return self.source or " ".join((self.kind, *self.names))
+
+
+class Attached(Struct, frozen=True):
+    """An attachment whose row does not show what the model was sent for it, if anything. Older clients write these."""
+
+    source: str
+    row_bytes: int
 
 
 class TaskList(Struct, frozen=True):
@@ -228,6 +240,7 @@ Event = (
     | Prompt
     | ToolResults
     | Injected
+    | Attached
     | Remark
     | Queued
     | Notice

@@ -59,7 +59,7 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
         # A plugin's new prompts and its rebuilt rows are both marked as a hook's, but only prompts have an origin.
         is_rebuilt = row.row_source == "hook" and not row.origin
     elif kind == "attachment" and row.attachment:
-        event = attachments.event(row, row.attachment)
+        event = attachments.event(row, row.attachment, len(line))
         # A record of deferred tools is timestamped when the response arrives, not before the request.
         opens_request = row.attachment.type != "deferred_tools_record"
     elif kind == "system":

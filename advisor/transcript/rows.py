@@ -87,6 +87,7 @@ class Attachment(Struct, gc=False):
     content: Raw = Raw(b"null")  # An attachment's content can be a whole file, so it is decoded only when needed.
     held_content: Any = field(default=None, name="heldContent")
     plugin: Any = None
+    hook_name: Any = field(default=None, name="hookName")
     command_mode: Any = field(default=None, name="commandMode")
     is_meta: Any = field(default=None, name="isMeta")
 

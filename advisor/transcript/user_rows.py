@@ -19,9 +19,9 @@ from advisor.transcript.events import (
     Summary,
     ToolResults,
 )
-from advisor.transcript.fields import name, quoted, tagged
+from advisor.transcript.fields import caption, name, quoted, tagged
 from advisor.transcript.rows import CorruptRow, RawBlock, Row
-from advisor.words import file_name
+from advisor.words import clip, file_name
 
 # A handoff brief begins with this heading.
 BRIEF_HEADING = "# Handoff"
@@ -100,7 +100,7 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
         # The client logs /compact as a typed prompt, but the command starts no turn.
         return SlashCommand("compact", quoted(text[compact.end() :], LONGEST_MESSAGE))
     elif not (text or has_image) or text.startswith("Operation stopped by hook"):
-        return Injected("other", len(whole))
+        return Injected("other", len(whole), source="note from Claude Code")
     if not with_text:  # Masking secrets is slow, so the text is skipped when nobody needs it.
         return Prompt("", len(whole))
     return Prompt(quoted(text, LONGEST_MESSAGE) or "[Image]", len(whole))
@@ -111,12 +111,23 @@ def _not_typed(row: Row, text: str) -> Event:
         folder = text.removeprefix(_SKILL).partition("\n")[0]
         return Injected("skill", len(text), names=(file_name(name(folder)),))
     if row.is_meta and not (speakers.is_machine(row.origin) or row.prompt_source):
-        return Injected("other", len(text))
+        opening = clip(caption(text[:2_000], 2_000), 60)
+        return Injected("other", len(text), source=f"added text: {opening}")
     return Notice(len(text), speakers.ended_jobs(text))
 
 
 def is_brief(text: str) -> bool:
     return text.startswith((BRIEF_HEADING, PART_HEADING))
+
+
+def title_in_brief(text: str) -> str:
+    """The title of the session that a brief came from, if the text holds the brief's heading."""
+    if not is_brief(text):
+        return ""
+    for line in text[:1_000].splitlines()[:2]:
+        if line.startswith(f"{BRIEF_HEADING}: "):
+            return caption(line.removeprefix(f"{BRIEF_HEADING}: "), 200)
+    return ""
 
 
 def _without_orders(summary: str) -> str:
