@@ -3,6 +3,8 @@
 Each request adds a line to LEDGER: when it came, its kind, its usage and its body. A prompt scripts its own answer:
 
     call TOOL {"argument": ...}    one tool call, then a reply
+    calls [[TOOL, {...}], ...]     several calls in one reply
+    loop N TOOL {...}              the call N times in one turn, with its number in place of each #
     say TOKENS                     a long reply
     wait SECONDS                   a reply that comes late
 
@@ -26,10 +28,10 @@ SUMMARY = f"<summary>{'The orders table is being renamed. ' * 200}</summary>"
 
 
 def newest_words(request):
-    """What was last said to the model, and whether it has answered since. The client's reminders are tags."""
-    answered = False
+    """What was last said to the model, and how often it has answered since. The client's reminders are tags."""
+    answered = 0
     for message in reversed(request["messages"]):
-        answered |= message["role"] == "assistant"
+        answered += message["role"] == "assistant"
         texts = [block["text"].strip() for block in blocks_of(message["content"]) if block["type"] == "text"]
         words = [text for text in texts if not text.startswith("<")]
         if message["role"] == "user" and words:
@@ -47,14 +49,42 @@ def kind_of(request, words):
     return "suggestion" if words.startswith("[SUGGESTION") else "turn"
 
 
+def scripted_calls(words, answered):
+    one = re.fullmatch(r"call (\w+) (\{.*\})", words)
+    several = re.fullmatch(r"calls (\[.*\])", words)
+    loop = re.fullmatch(r"loop (\d+) (\w+) (\{.*\})", words)
+    if one and not answered:
+        return [(one[1], json.loads(one[2]))]
+    if several and not answered:
+        return json.loads(several[1])
+    if loop and answered < int(loop[1]):
+        return [(loop[2], json.loads(loop[3].replace("#", str(answered))))]
+    return []
+
+
+def expanded(value):
+    """`<text*N>` stands for that text N times, since a long prompt would be taken for a paste."""
+    return (
+        re.sub(r"<([\w ]+)\*(\d+)>", lambda found: found[1] * int(found[2]), value) if isinstance(value, str) else value
+    )
+
+
 def answer(request, kind, words, answered):
-    call = re.fullmatch(r"call (\w+) (\{.*\})", words)
-    if kind == "turn" and call and not answered:
-        return {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": call[1], "input": json.loads(call[2])}
+    calls = scripted_calls(words, answered) if kind == "turn" else []
+    if calls:
+        return [
+            {
+                "type": "tool_use",
+                "id": f"toolu_{uuid.uuid4().hex}",
+                "name": tool,
+                "input": {name: expanded(value) for name, value in arguments.items()},
+            }
+            for tool, arguments in calls
+        ]
     replies = sum(message["role"] == "assistant" for message in request["messages"])
     long = re.fullmatch(r"say (\d+)", words)
     padding = "and " * int(long[1]) if long else ""
-    return {"type": "text", "text": SUMMARY if kind == "compaction" else f"{padding}Reply {replies + 1} is here."}
+    return [{"type": "text", "text": SUMMARY if kind == "compaction" else f"{padding}Reply {replies + 1} is here."}]
 
 
 def signature_for(messages):
@@ -126,10 +156,10 @@ class Api(ThreadingHTTPServer):
     def respond(self, request):
         words, answered = newest_words(request)
         kind = kind_of(request, words)
-        block = answer(request, kind, words, answered)
+        blocks = answer(request, kind, words, answered)
         with self._lock, self._ledger.open("a", encoding="utf-8") as ledger:
             now = time.time()
-            usage = self._cache.charge(request, now) | {"output_tokens": tokens_in(block)}
+            usage = self._cache.charge(request, now) | {"output_tokens": sum(map(tokens_in, blocks))}
             print(json.dumps({"at": now, "kind": kind, "words": words, "usage": usage, "body": request}), file=ledger)
         if late := re.fullmatch(r"wait (\d+)", words):
             time.sleep(int(late[1]))
@@ -140,8 +170,8 @@ class Api(ThreadingHTTPServer):
             "type": "message",
             "role": "assistant",
             "model": request["model"],
-            "content": [thinking, block] if thinks else [block],
-            "stop_reason": "tool_use" if block["type"] == "tool_use" else "end_turn",
+            "content": [thinking, *blocks] if thinks else blocks,
+            "stop_reason": "tool_use" if blocks[0]["type"] == "tool_use" else "end_turn",
             "usage": usage,
         }
 

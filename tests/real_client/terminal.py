@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -158,6 +159,14 @@ class Client:
     def exit(self):
         pid = self.pid
         self.say("/exit")
+        self._wait_until_gone(pid)
+
+    def kill(self):
+        pid = self.pid
+        os.kill(pid, signal.SIGKILL)
+        self._wait_until_gone(pid)
+
+    def _wait_until_gone(self, pid):
         deadline = time.monotonic() + 30
         while Path(f"/proc/{pid}").exists():
             assert time.monotonic() < deadline, "The client did not exit."
