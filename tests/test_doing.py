@@ -132,7 +132,7 @@ async def test_a_prompt_sent_while_the_app_asks_stops_the_move(live):
     assert taken == []
 
 
-async def test_it_does_not_ask_while_claude_works(live):
+async def test_a_move_waits_for_the_end_of_the_turn(live):
     writer = live()
     writer.prompt("Now the tests.")
     writer.call("Bash", {"command": "pytest"})
@@ -141,8 +141,9 @@ async def test_it_does_not_ask_while_claude_works(live):
         async with beside(writer) as seat:
             await seat.until(lambda: seat.app.state.board)
             await seat.press("home", "down", "down", "space")
-            await seat.hear("Claude is working")
-            assert seat.is_home
+            await seat.until(lambda: "Claude is working" in seat.text)
+            await seat.press("enter")
+            await seat.hear("waiting for the end of this turn")
 
 
 async def test_the_picked_prompt_is_the_one_rewound_to(live):

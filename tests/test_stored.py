@@ -75,7 +75,13 @@ def test_everything_in_the_state_folder_has_a_sample():
     sources = (path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py"))
     naming = r'(?:\b(?:state)?_file\(|state_folder\(\) / )"([\w.-]+)"'
     kinds = {kind for path in sources for kind in re.findall(naming, path.read_text(encoding="utf-8"))}
-    disposable = {"checkpoints", "budget.lock", "copies", "cleared-from"}  # no later release needs to read these
+    disposable = {
+        "checkpoints",
+        "budget.lock",
+        "copies",
+        "cleared-from",
+        "waiting-moves",
+    }  # no later release needs to read these
     assert kinds - disposable <= {path.name for path in STORED.glob("*/state/*")}
 
 

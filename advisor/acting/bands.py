@@ -7,7 +7,7 @@ from advisor.acting.keep_warm_run import STOPPED_BY_USER, KeepWarmStatus
 from advisor.acting.protocol import Band
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.moves.carry_on import CONTINUE
+from advisor.moves import actions
 
 
 def upcoming(
@@ -41,11 +41,11 @@ def _advice_text(advice: Advice) -> str | None:
     cache = advice.inputs.cache
     if advice.recommendation.urgency == "none":
         return None
-    if move is not CONTINUE:
+    if move.action_type:
         headline = ", ".join(phrases.headline(advice)).capitalize()
         price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}"
-        return f"{headline}: {price}. /advise has the rest."
+        return f"{headline}: {price}. Type /advise {actions.verb(move.action_type)}."
     if cache.is_warm and cache.expires_at:
         extra = words.usd(advice.prices.cold_extra)
-        return f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}."
+        return f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}. /advise warm keeps it."
     return None

@@ -13,19 +13,50 @@ from advisor.config import AwayConfig
 from advisor.moves.compact import COMPACT
 from advisor.pricing import ping_costs
 from advisor.pricing.ping_costs import Cover, PingStakes
+from advisor.usage import ONE_HOUR
 
 LAST_CALL_SECONDS = 3  # a request that starts closer to the expiry than this may miss the cache
 _LONGEST_SUMMARY_TOKENS = 20_000  # the room that Claude Code itself keeps for a summary
 
 
+class KeepWarmChoice(Struct, frozen=True):
+    """One answer to "for how long?"."""
+
+    cover: Cover
+    until: float
+    cap_usd: float
+
+
 class Quote(Struct, frozen=True):
     """The price of keeping a cache warm until the time that the user gave."""
 
+    until: float
     asked: Cover
     within_cap: Cover  # as much of it as both caps allow
     within_daily_cap: Cover  # as much as there would be with a higher cap for this run
     cap_usd: float
     higher_cap_usd: float  # enough for `within_daily_cap`
+
+    @property
+    def choices(self) -> list[KeepWarmChoice]:
+        """What the cap allows, and then what a higher cap would, where that is more."""
+        choices = []
+        if self.within_cap.pings:
+            choices.append(self._choice(self.within_cap, self.cap_usd))
+        if self.within_daily_cap.pings > self.within_cap.pings:
+            choices.append(self._choice(self.within_daily_cap, self.higher_cap_usd))
+        return choices
+
+    def _choice(self, cover: Cover, cap_usd: float) -> KeepWarmChoice:
+        # The cache must still be warm at the chosen time, so that is a little before the cover's end.
+        return KeepWarmChoice(cover, min(self.until, cover.until - 60), cap_usd)
+
+
+def usual_minutes(advice: Advice) -> tuple[int, ...]:
+    """The lengths of time to offer."""
+    if advice.inputs.cache.ttl == ONE_HOUR:
+        return (90, 120, 240, 480)
+    return (15, 30, 60, 120)
 
 
 def quote(status: KeepWarmStatus, advice: Advice, until: float) -> Quote:
@@ -35,6 +66,7 @@ def quote(status: KeepWarmStatus, advice: Advice, until: float) -> Quote:
     within_daily_cap = ping_costs.cover(inputs, status.left_today_usd, until, is_first)
     needed_usd = status.spent_usd + within_daily_cap.most_usd + (compaction_usd(status, advice) or 0)
     return Quote(
+        until=until,
         asked=ping_costs.cover(inputs, math.inf, until, is_first),
         within_cap=ping_costs.cover(inputs, left_usd, until, is_first),
         within_daily_cap=within_daily_cap,

@@ -58,8 +58,13 @@ def send(order: Order, patience: float) -> Answer:
     prepare()
     _deliver(order)
     give_up_at = time.monotonic() + patience
-    while (answer := _answer_to(order)) is None:
-        if time.monotonic() > give_up_at or not _may_still_answer(order):
+    while True:
+        # This is asked first, because the plugin answers before it says that it has finished.
+        is_worth_waiting = time.monotonic() < give_up_at and _may_still_answer(order)
+        answer = _answer_to(order)
+        if answer is not None:
+            break
+        if not is_worth_waiting:
             raise AdvisorError("The plugin took the order and has not answered. Look at the session.")
         time.sleep(_POLL_SECONDS)
     if order.action is None:
@@ -126,7 +131,11 @@ def _answer_to(order: Order) -> Answer | None:
 
 def _may_still_answer(order: Order) -> bool:
     now = time.time()
-    return now < order.deadline + SILENCE_SECONDS or heartbeat(order.session, now) is not None
+    if now < order.deadline + SILENCE_SECONDS:
+        return True
+    # A plugin that the client has reloaded, as it does after an upgrade, is listening but has forgotten the order.
+    beat = heartbeat(order.session, now)
+    return beat is not None and beat.is_acting
 
 
 def _time_written(path: Path) -> float:

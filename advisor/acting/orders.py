@@ -67,7 +67,8 @@ def carry_out(advice: Advice, move: Move, setup: Setup) -> Outcome:
     if move is KEEP_WARM:
         order = _reserve_single_ping(latest, beat, setup)
     else:
-        _require_unchanged(advice, latest, move)
+        if change := change_since(advice, latest, move):
+            raise AdvisorError(change)
         order = order_for(advice, move, beat.prompt, time.time() + mailbox.TAKE_SECONDS)
 
     try:
@@ -152,11 +153,12 @@ def _reserve_single_ping(advice: Advice, beat: Heartbeat, setup: Setup) -> Order
     return replace(order, deadline=time.time() + mailbox.TAKE_SECONDS)
 
 
-def _require_unchanged(priced_on: Advice, latest: Advice, move: Move) -> None:
-    """Raises AdvisorError unless the session is still as it was when the move was priced."""
+def change_since(priced_on: Advice, latest: Advice, move: Move) -> str | None:
+    """What has made the move's price or its content out of date, if anything has."""
     turn_has_ended = priced_on.is_working and not latest.is_working  # a brief from before that would lack the reply
     if turn_has_ended or latest.session.prompt_id != priced_on.session.prompt_id:
-        raise AdvisorError(outcomes.MOVED_ON)
+        return outcomes.MOVED_ON
     has_gone_cold = latest.inputs.cache.lost_history and not priced_on.inputs.cache.lost_history
     if has_gone_cold and move.action_type is Compact:
-        raise AdvisorError(f"The cache has gone cold, so it now costs {words.usd(latest.prices[move].usd)}.")
+        return f"The cache has gone cold, so it now costs {words.usd(latest.prices[move].usd)}."
+    return None

@@ -74,6 +74,7 @@ class Heartbeat(_Message, frozen=True):
     prompt: str | None
     ping_at: float | None = None  # when it is really going to ping
     ping_obstacle: PingObstacle | None = None
+    is_acting: bool = False  # it is carrying out an order
 
 
 class ClientState(_Message, frozen=True):
@@ -104,6 +105,7 @@ class PluginRequest(_Message, frozen=True):
     trigger: Trigger
     state: ClientState
     compaction: CompactionRequest | None = None
+    arguments: str = ""  # of /advise, as typed or as a menu's option gives them
 
 
 class Band(_Message, frozen=True):
@@ -140,6 +142,19 @@ class PromptQuestion(_Message, frozen=True):
     moves: list[MoveOption] = field(default_factory=list)
 
 
+class MenuOption(_Message, frozen=True):
+    label: str
+    arguments: str | None  # choosing it runs /advise again with these; None does nothing
+
+
+class Menu(_Message, frozen=True):
+    """A question that /advise asks. The client allows up to four options, and lets the user type another answer."""
+
+    text: str
+    options: list[MenuOption]
+    typed_prefix: str | None = None  # a typed answer follows this in the next arguments; with None it is ignored
+
+
 class TrimEdits(_Message, frozen=True):
     dropped_rows: list[str]
     results: dict[str, str]  # by call id, the stub that replaces its output
@@ -152,6 +167,7 @@ class PluginResponse(_Message, frozen=True):
     order: Order | None = None
     text: str | None = None
     question: PromptQuestion | None = None
+    menu: Menu | None = None
     trims_first: bool = False  # before the request that is about to be sent
     trim: TrimEdits | None = None
     appendix: str | None = None  # to follow a compaction's summary

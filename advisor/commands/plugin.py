@@ -9,7 +9,18 @@ import msgspec
 from msgspec.structs import replace
 
 from advisor import config
-from advisor.acting import bands, cold_prompt, compactions, keeping_warm, mailbox, plugin_figures, trimmed_files, undo
+from advisor.acting import (
+    advise_command,
+    bands,
+    cold_prompt,
+    compactions,
+    keeping_warm,
+    mailbox,
+    plugin_figures,
+    trimmed_files,
+    undo,
+    waiting_move,
+)
 from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse, Schedule
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
@@ -63,9 +74,12 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     plugin_figures.save(client, read.session, now)
     advice = advice_for(read, now, setup, has_plugin=True)
 
+    if request.trigger == "advise" and request.arguments.strip():
+        return advise_command.respond(advice, client, request.arguments, setup)
     if request.trigger == "advise":
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
-        return PluginResponse(text="\n\n" + textwrap.indent(status_text.render(advice), "    "))
+        table = "\n\n" + textwrap.indent(status_text.render(advice), "    ")
+        return PluginResponse(text=table, menu=advise_command.first_menu(advice))
     if request.trigger == "prompt":
         return cold_prompt.respond(advice, client, setup.config)
     if request.trigger == "step":
@@ -105,7 +119,11 @@ def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setu
         awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
         no_idle_compaction_until=run.promised_until if run else None,
     )
-    return PluginResponse(schedule, step.order, summary)
+    if step.order:
+        return PluginResponse(schedule, step.order, summary)
+    waiting = waiting_move.advance(advice, client)
+    text = " ".join(filter(None, (summary, waiting.text)))
+    return PluginResponse(schedule, waiting.order, text or None)
 
 
 def _is_waiting_for_a_bill(run_began: float, read: Reader) -> bool:

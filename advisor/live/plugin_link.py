@@ -5,10 +5,11 @@ import time
 from msgspec import Struct
 
 from advisor import locations
-from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes, undo
+from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes, undo, waiting_move
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.outcomes import Outcome
 from advisor.acting.undo import UndoOffer
+from advisor.acting.waiting_move import WaitingMove
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
 from advisor.config import Setup
@@ -17,6 +18,7 @@ from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
 
 _NEWS_SECONDS = 600
+_LAPSE_NEWS_SECONDS = 120
 _REREAD_SECONDS = 10  # The plugin's answers are read again this often, in case one was caught half written.
 
 
@@ -24,6 +26,7 @@ class PluginState(Struct, frozen=True):
     is_connected: bool = False
     keep_warm: KeepWarmStatus | None = None  # This is set only while a keep-warm ping is scheduled.
     news: str = ""  # This says how the last keep-warm run ended.
+    waiting_move: str = ""  # A sentence about the move that is ordered for the end of the turn, if there is one.
     # The orders' outcomes are listed newest first, without the pings that have a receipt.
     outcomes: tuple[Outcome, ...] = ()
     ping_receipts: tuple[Receipt, ...] = ()
@@ -53,6 +56,15 @@ class PluginLink:
         latest = quick_advice(advice.session.path, time.time(), setup)
         return keeping_warm.start(latest, setup, until, cap_usd).text
 
+    def order_for_end_of_turn(self, advice: Advice, move: Move, setup: Setup) -> str:
+        latest = quick_advice(advice.session.path, time.time(), setup)
+        return waiting_move.place(latest, move).text
+
+    def cancel_waiting_move(self, advice: Advice) -> str:
+        if waiting_move.cancel(advice.session.id):
+            return "The move that was waiting is cancelled."
+        return "No move is waiting any more."
+
     def offer_undo(self, advice: Advice, setup: Setup) -> UndoOffer:
         orders.require_plugin(advice, time.time())
         return undo.offer(advice.session.path, setup, time.time())
@@ -68,7 +80,13 @@ class PluginLink:
         session_id = advice.session.id
         is_connected = self.is_connected(advice)
         is_kept_warm = keeping_warm.is_running(session_id, now)
-        files = stamps([keep_warm_run.file_for(session_id), locations.state_folder() / "answers"])
+        files = stamps(
+            [
+                keep_warm_run.file_for(session_id),
+                waiting_move.file_for(session_id),
+                locations.state_folder() / "answers",
+            ]
+        )
         depends_on = (session_id, is_connected, is_kept_warm, files, now // _REREAD_SECONDS)
         if depends_on == self._state_depends_on:
             return self._state
@@ -76,11 +94,14 @@ class PluginLink:
         keep_warm = keeping_warm.status(session_id, setup, now)
         done = outcomes.of_session(session_id, setup.price_table)
         pings = outcomes.pings(done)
+        waiting = waiting_move.load(session_id)
+        is_waiting = waiting is not None and is_connected and not waiting.lapsed
         self._state_depends_on = depends_on
         self._state = PluginState(
             is_connected=is_connected,
             keep_warm=keep_warm if is_kept_warm else None,
-            news=_news(keep_warm, now) if keep_warm else "",
+            news=_lapse_news(waiting, now) or (_news(keep_warm, now) if keep_warm else ""),
+            waiting_move=waiting.text if waiting and is_waiting else "",
             outcomes=tuple(each for each in reversed(done) if each not in pings),
             ping_receipts=tuple(outcomes.ping_receipts(done)),
         )
@@ -94,4 +115,10 @@ def _news(keep_warm: KeepWarmStatus, now: float) -> str:
     # The automatic mode opens its next run at once, and that run carries the summary of the one before.
     if now - (run.returned or run.began) < _NEWS_SECONDS:
         return run.summary or ""
+    return ""
+
+
+def _lapse_news(waiting: WaitingMove | None, now: float) -> str:
+    if waiting and waiting.lapsed and now - waiting.at < _LAPSE_NEWS_SECONDS:
+        return waiting.text
     return ""

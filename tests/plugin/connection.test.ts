@@ -85,7 +85,7 @@ test("the band follows its schedule, and yields to a turn", async () => {
 
 test("/advise is for the user's eyes only", async () => {
   const client = await started(({ trigger }) => ({ text: trigger === "advise" ? "Compact." : null }));
-  assert.deepEqual(await client.raise("command.run", {}), { text: "Compact.", isTextDisplayOnly: true });
+  assert.deepEqual(await client.raise("command.run", { args: "" }), { text: "Compact.", isTextDisplayOnly: true });
   assert.deepEqual(client.shown, []);
 });
 

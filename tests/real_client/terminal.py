@@ -182,7 +182,7 @@ class Client:
         for prompt in prompts:
             sent = len(self.requests)
             self.say(prompt)
-            self.until(lambda sent=sent: len(self.requests) > sent and self._entry["status"] == "idle")
+            self.until(lambda sent=sent: len(self.requests) > sent and self._entry["status"] in ("idle", "shell"))
         time.sleep(1)  # the client writes its rows a little after it draws them
 
     def grow(self, files):

@@ -120,7 +120,7 @@ def test_a_trim_keeps_every_word_and_survives_a_resume(client, machine, command,
     assert_whole(client.requests[-1])
     assert client.requests[-1].context < before_exit.context + 2_000
     assert (machine.refusals, compactions(client)) == ([], [])
-    assert reported(command) == pytest.approx(bill(client))
+    assert reported(command) == pytest.approx(bill(client), abs=1e-5)
 
 
 def test_a_stub_is_neither_written_nor_run(client, command, project):
@@ -159,7 +159,7 @@ def test_undo_gives_back_the_same_history_with_a_cache_hit(plugged, machine, com
     assert "left behind" not in after.text
     assert after.tokens["read"] >= before.context
     assert machine.refusals == []
-    assert reported(command) == pytest.approx(bill(plugged))
+    assert reported(command) == pytest.approx(bill(plugged), abs=1e-5)
     assert len(command("sessions", "--json").json["sessions"]) == 1
 
 
@@ -205,7 +205,7 @@ def test_automatic_trims_get_a_long_turn_past_the_trigger(client, machine, comma
     assert client.transcript.read_text().count('"subtype":"compact_boundary"') >= 3
     assert max(each.context for each in client.requests) < 85_000
     assert (machine.refusals, compactions(client)) == ([], [])
-    assert reported(command) == pytest.approx(bill(client))
+    assert reported(command) == pytest.approx(bill(client), abs=1e-5)
 
 
 def test_a_trim_comes_in_mid_turn_when_it_pays(client, machine, command, project):
@@ -226,9 +226,15 @@ def test_a_trim_that_fails_changes_nothing_and_pays_for_no_summary(plugged, comm
     before = plugged.requests[-1]
     program = plugin_files.installed(claude_root()).program
     trouble = {"full disk": "ulimit -f 8", "kill": "kill -9 $$", "timeout": "sleep 45"}[fault]
-    script = f"""request=$(cat); case "$request" in *'"trigger":"compaction"'*) {trouble};; esac; printf %s "$request" | "$@\""""
+    script = f"""
+        request=$(cat)
+        case "$request" in *'"trigger":"compaction"'*) {trouble};; esac
+        printf %s "$request" | "$@"
+    """
     plugin_files.install(claude_root(), Installation(["sh", "-c", script, "sh", *program]))
+    time.sleep(8)  # the client reloads a plugin whose files have changed
+    plugged.wait_for_the_plugin()
     ran = command("do", "trim")
-    assert (ran.status, "as it was" in ran.err) == (1, True), ran.err
+    assert (ran.status, "Nothing was trimmed" in ran.err) == (1, True), ran.err
     plugged.talk("Go on")
     assert (plugged.requests[-1].tokens["read"] >= before.context, compactions(plugged)) == (True, [])

@@ -37,7 +37,11 @@ export type Client = {
     after(ms: number, run: () => void): Timer;
   };
   command: {
-    register(command: { name: string; description: string }): Promise<{ dispose(): Promise<void> }>;
+    register(command: {
+      name: string;
+      description: string;
+      argumentHint: string;
+    }): Promise<{ dispose(): Promise<void> }>;
     run(command: { command: string; args?: string }): Promise<{ text?: string }>;
   };
   env: {

@@ -94,7 +94,8 @@ async function askProgram($: Client, memory: Memory, event: Compaction, cause: C
     blankRows: event.messages.filter(isBlank).flatMap((row) => row.handle ?? []),
   };
   try {
-    return await callProgram($, "compaction", await readState($, memory), request);
+    const state = await readState($, memory);
+    return await callProgram($, { trigger: "compaction", state, arguments: "", compaction: request });
   } catch (error) {
     $.ui.log(String(error), { to: "debug" });
     return undefined;

@@ -6,7 +6,14 @@ import { type Result, takeOrder, writeAnswer, writeWhole } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { obey } from "./orders.ts";
 import { callProgram, isInstalled, type Trigger } from "./program.ts";
-import type { ClientState, Heartbeat, Order, PluginResponse, Schedule } from "./protocol.ts";
+import {
+  type ClientState,
+  type Heartbeat,
+  type Order,
+  type PluginResponse,
+  REFUSALS,
+  type Schedule,
+} from "./protocol.ts";
 import { readState } from "./session-state.ts";
 
 const LISTEN_MS = 250;
@@ -21,7 +28,11 @@ export async function connect($: Client, memory: Memory): Promise<void> {
     $.clock.every(WATCH_MS, () => quietly($, watch($, memory))),
   ];
   lookSoon($, memory);
-  memory.adviseCommand = await $.command.register({ name: "advise", description: "What each next move would cost" });
+  memory.adviseCommand = await $.command.register({
+    name: "advise",
+    description: "Price each next move, or make one",
+    argumentHint: "[trim|compact|handoff|warm|undo]",
+  });
 }
 
 export async function disconnect($: Client, memory: Memory): Promise<void> {
@@ -47,8 +58,8 @@ export async function quietly<Value>($: Client, work: Promise<Value>): Promise<V
 }
 
 /** Asks the program what to do. Calls are made one at a time, so that two never order the same ping. */
-export function consult($: Client, memory: Memory, trigger: Trigger): Promise<PluginResponse> {
-  const response = memory.lastCall.then(() => consultNow($, memory, trigger));
+export function consult($: Client, memory: Memory, trigger: Trigger, typed = ""): Promise<PluginResponse> {
+  const response = memory.lastCall.then(() => consultNow($, memory, trigger, typed));
   memory.lastCall = response.catch(() => undefined);
   return response;
 }
@@ -70,13 +81,13 @@ export async function act($: Client, memory: Memory, order: Order): Promise<Resu
   }
 }
 
-async function consultNow($: Client, memory: Memory, trigger: Trigger): Promise<PluginResponse> {
+async function consultNow($: Client, memory: Memory, trigger: Trigger, typed: string): Promise<PluginResponse> {
   const state = await readState($, memory);
   if (trigger === "change" || trigger === "wake") memory.lastReported = state;
 
   let response: PluginResponse;
   try {
-    response = await callProgram($, trigger, state);
+    response = await callProgram($, { trigger, state, arguments: typed, compaction: null });
   } catch (error) {
     // Without a schedule there is no heartbeat, so the app knows that no ping is coming.
     await setSchedule($, memory, undefined);
@@ -87,8 +98,18 @@ async function consultNow($: Client, memory: Memory, trigger: Trigger): Promise<
 
   if (response.schedule) await setSchedule($, memory, response.schedule);
   if (response.text && trigger !== "advise") $.ui.log(response.text);
-  if (response.order) await act($, memory, response.order);
+  if (response.order) {
+    const result = await act($, memory, response.order);
+    // The line above the prompt already says why keeping warm has stopped.
+    if (response.order.action?.type !== "warm") sayIfRefused($, result);
+  }
   return response;
+}
+
+export function sayIfRefused($: Client, result: Result): void {
+  if (!result.refusal) return;
+  const reason = REFUSALS[result.refusal] ?? "Claude Code could not do it.";
+  $.ui.log(result.detail ? `${reason} (${result.detail})` : reason);
 }
 
 async function setSchedule($: Client, memory: Memory, schedule: Schedule | undefined): Promise<void> {
@@ -145,7 +166,13 @@ function comparable(state: ClientState): string {
 }
 
 async function writeHeartbeat($: Client, memory: Memory, schedule: Schedule, state: ClientState, now: number) {
-  const beat: Heartbeat = { at: now, prompt: state.prompt, pingAt: schedule.pingAt, pingObstacle: state.pingObstacle };
+  const beat: Heartbeat = {
+    at: now,
+    prompt: state.prompt,
+    pingAt: schedule.pingAt,
+    pingObstacle: state.pingObstacle,
+    isActing: memory.isActing,
+  };
   const last = memory.lastHeartbeat;
   const saysTheSame = last && JSON.stringify({ ...last, at: now }) === JSON.stringify(beat);
   if (saysTheSame && Math.abs(now - last.at) < HEARTBEAT_SECONDS) return;

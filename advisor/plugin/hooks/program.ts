@@ -1,13 +1,7 @@
 // Starts session-advisor with the session's state, and reads its response.
 
 import type { Client } from "./client.ts";
-import {
-  type ClientState,
-  type CompactionRequest,
-  type PluginRequest,
-  type PluginResponse,
-  PROTOCOL,
-} from "./protocol.ts";
+import { type PluginRequest, type PluginResponse, PROTOCOL } from "./protocol.ts";
 
 export type Trigger = PluginRequest["trigger"];
 
@@ -24,15 +18,13 @@ export function isInstalled($: Client): Promise<boolean> {
   return $.fs.exists(installationFile($));
 }
 
-export async function callProgram(
-  $: Client,
-  trigger: Trigger,
-  state: ClientState,
-  compaction: CompactionRequest | null = null,
-): Promise<PluginResponse> {
+export async function callProgram($: Client, call: Omit<PluginRequest, "protocol">): Promise<PluginResponse> {
   const installation = JSON.parse(await $.fs.read(installationFile($)));
-  const request: PluginRequest = { protocol: PROTOCOL, trigger, state, compaction };
-  const options = { stdin: JSON.stringify(request), timeoutMs: trigger === "prompt" ? PROMPT_TIMEOUT_MS : TIMEOUT_MS };
+  const request: PluginRequest = { protocol: PROTOCOL, ...call };
+  const options = {
+    stdin: JSON.stringify(request),
+    timeoutMs: call.trigger === "prompt" ? PROMPT_TIMEOUT_MS : TIMEOUT_MS,
+  };
   const ran = await $.process.run([...installation.program, "plugin"], options);
   if (ran.exitCode !== 0) throw new Error(ran.stderr.trim());
   return JSON.parse(ran.stdout);

@@ -5,6 +5,22 @@ export const PROTOCOL = 2;
 
 export const TRIM_INSTRUCTIONS = "(a trim by session-advisor, with no summary)";
 
+export const REFUSALS: Record<string, string> = {
+  "busy": "Claude is working.",
+  "dialog": "The session is showing a dialog. Answer that first.",
+  "moved-on": "The session has moved on since this was priced.",
+  "behind": "This terminal has not seen the session's latest turns, which another one added. /resume it first.",
+  "late": "The order came too late.",
+  "menu": "Claude Code's rewind menu is open.",
+  "nothing-to-fork": "A session that was resumed, cleared or compacted cannot be pinged until its next reply.",
+  "other-model": "The next request will use another model than the one that has this conversation cached.",
+  "interrupted": "After an interrupted turn, a ping would refresh only part of the cache.",
+  "api-error": "The API refused it.",
+  "skipped": "The conversation is as it was.",
+  "vetoed": "A hook stopped it.",
+  "unsupported": "This release of Claude Code cannot do that for a plugin."
+};
+
 export type ClientState = {
   session: string;
   transcript: string;
@@ -31,6 +47,7 @@ export type PluginRequest = {
   trigger: "advise" | "change" | "compaction" | "prompt" | "step" | "wake";
   state: ClientState;
   compaction: CompactionRequest | null;
+  arguments: string;
 };
 
 export type Band = {
@@ -126,6 +143,17 @@ export type PromptQuestion = {
   moves: MoveOption[];
 };
 
+export type MenuOption = {
+  label: string;
+  arguments: string | null;
+};
+
+export type Menu = {
+  text: string;
+  options: MenuOption[];
+  typedPrefix: string | null;
+};
+
 export type TrimEdits = {
   droppedRows: string[];
   results: Record<string, string>;
@@ -138,6 +166,7 @@ export type PluginResponse = {
   order: Order | null;
   text: string | null;
   question: PromptQuestion | null;
+  menu: Menu | null;
   trimsFirst: boolean;
   trim: TrimEdits | null;
   appendix: string | null;
@@ -165,6 +194,7 @@ export type Heartbeat = {
   prompt: string | null;
   pingAt: number | null;
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
+  isActing: boolean;
 };
 
 export type Action = Trim | Compact | Handoff | Clear | Rewind | Ping | Undo;

@@ -1,9 +1,10 @@
 // The plugin's hooks. Prices and policy belong to session-advisor; the plugin reports, shows and obeys.
 
+import { advise } from "./advise.ts";
 import { trimIfItPays } from "./automatic-trim.ts";
 import type { On } from "./client.ts";
 import { afterFailure, onCompaction, restoreThreshold } from "./compactions.ts";
-import { connect, consult, disconnect, lookSoon, quietly } from "./connection.ts";
+import { connect, disconnect, lookSoon, quietly } from "./connection.ts";
 import { newMemory } from "./memory.ts";
 import { withBrief } from "./resets.ts";
 import { reasonToDeny } from "./stub-guard.ts";
@@ -78,9 +79,8 @@ export function register(on: On): void {
     return deny ? { deny } : next(event);
   });
 
-  on("command.run", { command: "advise" }, async ($) => {
-    const response = await quietly($, consult($, memory, "advise"));
-    return { text: response?.text ?? "No advice. Run `session-advisor doctor`.", isTextDisplayOnly: true };
+  on("command.run", { command: "advise" }, async ($, event) => {
+    return { text: await advise($, memory, event.args), isTextDisplayOnly: true };
   });
 
   on("ui.render", { component: "AbovePrompt" }, ($, event, next) => {

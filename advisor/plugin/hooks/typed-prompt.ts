@@ -2,7 +2,7 @@
 
 import { type Client, nowInSeconds, type Prompt } from "./client.ts";
 import { trimBeforeNextRequest } from "./compactions.ts";
-import { act, consult, quietly } from "./connection.ts";
+import { act, consult, quietly, sayIfRefused } from "./connection.ts";
 import type { Memory } from "./memory.ts";
 import type { Order } from "./protocol.ts";
 
@@ -37,6 +37,7 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
  * the skills and plan mode's reminder, and also any image or @file.
  */
 async function moveFirst($: Client, memory: Memory, order: Order): Promise<void> {
-  const { refusal } = await act($, memory, order);
-  $.ui.log(refusal ? `That was refused (${refusal}). Your prompt is in the box.` : "Press Enter to send your prompt.");
+  const result = await act($, memory, order);
+  sayIfRefused($, result);
+  $.ui.log("Press Enter to send your prompt.");
 }

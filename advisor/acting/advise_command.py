@@ -1,0 +1,116 @@
+"""`/advise MOVE` inside Claude Code. It asks the same question as the app, and then makes the move."""
+
+from advisor import words
+from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, outcomes, undo
+from advisor.acting.keep_warm_run import KeepWarmStatus
+from advisor.acting.protocol import ClientState, Menu, MenuOption, PluginResponse
+from advisor.advice.advice import Advice
+from advisor.config import Setup
+from advisor.errors import AdvisorError
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.moves.registry import BY_VERB
+
+_OFFERED = ("trim", "compact", "handoff", "warm")
+_MOST_OPTIONS = 3  # besides "No"
+_NO = MenuOption("No", None)
+USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, warm [MINUTES], undo."
+
+
+def first_menu(advice: Advice) -> Menu:
+    """What a bare /advise offers, with the recommended move first."""
+    verbs = [verb for verb in _OFFERED if not advice.prices[BY_VERB[verb]].unavailable]
+    verbs.sort(key=lambda verb: BY_VERB[verb] is not advice.recommendation.move)
+    options = [MenuOption(_label(advice, BY_VERB[verb]), verb) for verb in verbs[:_MOST_OPTIONS]]
+    others = " or ".join([*verbs[_MOST_OPTIONS:], "undo"])
+    text = f"Make a move? You see what it loses before it is made. You can also type {others}."
+    return Menu(text, [*options, MenuOption("Nothing now", None)], typed_prefix="")
+
+
+def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -> PluginResponse:
+    """A menu's "yes" comes back as the same words followed by "yes" and what it was priced on. Raises OSError."""
+    try:
+        match arguments.lower().split():
+            case ["undo"]:
+                return PluginResponse(menu=_undo_menu(advice, setup))
+            case ["undo", "yes", prompt_id]:
+                _require_same_prompt(advice, prompt_id)
+                offer = undo.offer(advice.session.path, setup, advice.inputs.now)
+                return PluginResponse(text=undo.carry_out(offer, setup))
+            case ["warm", *rest]:
+                return _keep_warm(advice, rest, setup)
+            case [verb] if verb in BY_VERB:
+                return PluginResponse(menu=_move_menu(advice, verb))
+            case [verb, "yes", prompt_id] if verb in BY_VERB:
+                _require_same_prompt(advice, prompt_id)
+                deadline = advice.inputs.now + mailbox.TAKE_SECONDS + 10
+                return PluginResponse(order=orders.order_for(advice, BY_VERB[verb], client.prompt, deadline))
+    except AdvisorError as error:
+        return PluginResponse(text=str(error))
+    return PluginResponse(text=USAGE)
+
+
+def _label(advice: Advice, move: Move) -> str:
+    if move is KEEP_WARM:
+        return "Keep warm"
+    return f"{move.name.capitalize()}: {words.usd(advice.prices[move].usd)}"
+
+
+def _require_same_prompt(advice: Advice, prompt_id: str) -> None:
+    if prompt_id != advice.session.prompt_id.lower():
+        raise AdvisorError(outcomes.MOVED_ON)
+
+
+def _move_menu(advice: Advice, verb: str) -> Menu:
+    move = BY_VERB[verb]
+    obstacle = advice.prices[move].unavailable or orders.open_twice(advice)
+    if obstacle:
+        raise AdvisorError(obstacle)
+    question = confirmations.about(advice, move)
+    text = " ".join([*question.paragraphs, f"{question.yes}?"])
+    return Menu(text, [MenuOption(question.yes, f"{verb} yes {advice.session.prompt_id}"), _NO])
+
+
+def _undo_menu(advice: Advice, setup: Setup) -> Menu:
+    offer = undo.offer(advice.session.path, setup, advice.inputs.now)
+    text = " ".join([*offer.paragraphs, "Undo?"])
+    return Menu(text, [MenuOption("Undo", f"undo yes {advice.session.prompt_id}"), _NO])
+
+
+def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResponse:
+    now = advice.inputs.now
+    match arguments:
+        case ["stop"]:
+            keeping_warm.stop(advice.session.id)
+            return PluginResponse(text="Stopped keeping warm.")
+        case [] if keeping_warm.is_running(advice.session.id, now):
+            menu = Menu("This session is being kept warm. Stop that?", [MenuOption("Stop", "warm stop"), _NO])
+            return PluginResponse(menu=menu)
+        case []:
+            usual = keep_warm_policy.usual_minutes(advice)[:_MOST_OPTIONS]
+            return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), usual))
+        case [minutes] if minutes.isdecimal() and len(minutes) <= 4:
+            return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), (int(minutes),)))
+        case ["yes", until, cap_cents] if until.isdecimal() and cap_cents.isdecimal():
+            return PluginResponse(text=keeping_warm.start(advice, setup, int(until), int(cap_cents) / 100).text)
+    return PluginResponse(text=USAGE)
+
+
+def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ...]) -> Menu:
+    options: dict[str, MenuOption] = {}
+    for minutes in lengths:
+        quote = keep_warm_policy.quote(offer, advice, advice.inputs.now + 60 * minutes)
+        for choice in quote.choices:
+            label = f"Until {words.clock(choice.cover.until)}, up to {words.usd(choice.cover.most_usd)}"
+            cap_cents = 0  # the usual cap
+            if choice.cap_usd > quote.cap_usd:
+                label += ", with a higher cap"
+                cap_cents = round(choice.cap_usd * 100)
+            options.setdefault(label, MenuOption(label, f"warm yes {int(choice.until)} {cap_cents}"))
+    if not options:
+        raise AdvisorError("No ping is needed for that long, or today's cap has no room for one.")
+    text = (
+        f"Going cold would add {words.usd(offer.run.cold_extra_usd)}. The cap for this pause is "
+        f"{words.usd(offer.run.cap_usd)}. You can also type the minutes. Keep the cache warm for how long?"
+    )
+    return Menu(text, [*list(options.values())[:_MOST_OPTIONS], _NO], typed_prefix="warm ")

@@ -1,0 +1,39 @@
+// The /advise command: it shows the advice, and asks the program's questions until a move is made or declined.
+
+import type { Client } from "./client.ts";
+import { consult, quietly } from "./connection.ts";
+import type { Memory } from "./memory.ts";
+import type { Menu } from "./protocol.ts";
+
+const SETTLE_MS = 300; // a move cannot be made until the command has ended
+
+/** Gives the text to show as the command's output. */
+export async function advise($: Client, memory: Memory, typed: string): Promise<string> {
+  const response = await quietly($, consult($, memory, "advise", typed));
+  if (!response) return "No advice. Run `session-advisor doctor`.";
+  const menu = response.menu;
+  if (menu) $.clock.after(SETTLE_MS, () => quietly($, followMenus($, memory, menu)));
+  return response.text ?? "";
+}
+
+async function followMenus($: Client, memory: Memory, first: Menu): Promise<void> {
+  let menu: Menu | null = first;
+  while (menu) {
+    const answer = await ask($, menu);
+    if (answer === null) return;
+    await $.clock.sleep(SETTLE_MS);
+    const response = await consult($, memory, "advise", answer);
+    if (response.text) $.ui.log(response.text);
+    menu = response.menu;
+  }
+}
+
+/** Gives the arguments for the next call, or null if the user declined. */
+async function ask($: Client, menu: Menu): Promise<string | null> {
+  const options = menu.options.map((option) => option.label);
+  const answer = await $.ui.ask(menu.text, { header: "Advisor", options }).catch(() => null);
+  if (!answer) return null;
+  const chosen = menu.options.find((option) => option.label === answer);
+  if (chosen) return chosen.arguments;
+  return menu.typedPrefix === null ? null : menu.typedPrefix + answer;
+}
