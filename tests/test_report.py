@@ -8,12 +8,13 @@ import pytest
 
 from advisor import locations, text_table
 from advisor.baseline.price_table import PriceTable
+from advisor.demo.writer import Writer
 from advisor.report import cache_loss_causes, read_sessions
 from advisor.report.restarts_and_compactions import Restart
 from advisor.session import cache_misses, records
 from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage
-from tests.support import advice_of, busy_day, grow, iso, respond, set_written, usage
+from tests.support import advice_of, busy_day, configure, grow, iso, respond, set_written, usage, write_json
 
 
 def test_totals_agree_with_status_and_with_each_breakdown(writer, new_session, command):
@@ -130,14 +131,80 @@ def test_a_report_that_could_read_nothing_has_no_total(writer, command):
     assert command("report", "--json").json["totals"]["usd"] is None
 
 
-def test_it_opens_with_what_to_change_and_what_that_would_have_saved(writer, command):
-    writer.turn("Go.")
-    assert command("report").out.startswith("What to change\n  No change of habit")
-    grow(writer, 150_000).wait(4_000)
+def test_the_first_screen_has_the_total_the_dearest_session_what_to_change_and_what_was_saved(new_session, command):
+    for number in range(12):
+        writer = grow(new_session(f"s{number}-session"), 40_000 + 10_000 * number)
+    writer.title("Cart totals")
+    writer.wait(4_000)
     writer.turn("After lunch.")
-    (habit,) = command("report", "--json").json["habits"][:1]
-    title, first = command("report").out.splitlines()[:2]
-    assert title.startswith("What to change") and f"about ${habit['saving_usd']:.2f}  {habit['advice'][:30]}" in first
+    report = command("report", "--json").json
+    screen = "\n".join(command("report").out.splitlines()[:24])
+    habit = report["habits"][0]
+    assert f"${report['totals']['usd']:.2f}" in screen.splitlines()[0]
+    assert "Cart totals" in screen and "session-advisor saved" in screen
+    assert f"about ${habit['saving_usd']:.2f}" in screen and habit["advice"][:30] in screen
+
+
+def test_sessions_add_up_to_the_total_and_a_fork_pays_only_for_its_own_work(writer, new_session, command):
+    spent = advice_of(busy_day(writer)).spend.measured_usd
+    fork = new_session("fork", at=writer.at + 10)
+    shutil.copy(writer.path, fork.path)
+    fork.parent = writer.parent
+    fork.turn("Try another way.")
+    report = command("report", "--json").json
+    first, second = report["by_session"]
+    assert (first["session"], first["title"], first["usd"]) == ("first-session", "Cart totals", pytest.approx(spent))
+    assert (second["session"], second["responses"]) == ("fork", 1)
+    assert first["usd"] + second["usd"] == pytest.approx(report["totals"]["usd"], abs=1e-5)
+    assert sum(first["usd_by_cause"].values()) == pytest.approx(spent, abs=1e-5)
+
+
+def test_the_main_cause_is_what_most_of_the_money_went_on(new_session, command):
+    pausing = grow(new_session("pausing"), 100_000)
+    for _ in range(3):
+        pausing.wait(4_000)
+        pausing.turn("Back again.")
+    delegating = new_session("delegating")
+    delegating.turn("Go.")
+    delegating.subagent(Tokens(input=900_000))
+    causes = {row["session"]: row["main_cause"] for row in command("report", "--json").json["by_session"]}
+    assert causes == {"pausing": "lost cache", "delegating": "subagent"}
+
+
+@pytest.mark.parametrize("last_seconds, prompts", [(10**6, 6), (1_000, 2)])
+def test_the_prompts_add_up_to_the_total_of_their_report(writer, command, last_seconds, prompts):
+    busy_day(writer)
+    report = command("report", writer.path, "--since", iso(writer.at - last_seconds), "--json").json
+    assert [row["number"] for row in report["by_prompt"]] == [1, 2, 3, 4, 5, 6][-prompts:]
+    assert sum(row["usd"] for row in report["by_prompt"]) == pytest.approx(report["totals"]["usd"], abs=1e-5)
+    assert report["by_item"][0]["name"].startswith("Read src/")
+
+
+def test_titles_and_prompts_are_masked_and_cannot_drive_the_terminal(writer, command):
+    token = "ghp_" + "a1B2" * 9
+    writer.turn(f"Use \x1b[2J{token}\nnow.", 5_000)
+    for scope in ([], [writer.path]):
+        for form in ([], ["--json"]):
+            out = command("report", *scope, *form).out
+            assert "Use [secret] now." in out
+            assert token not in out and "\x1b" not in out
+
+
+def test_each_claude_folder_is_priced_by_its_own_settings(writer, home, command, project):
+    model = "claude-sonnet-5-6"
+    other = Writer(home / "work/projects" / writer.path.parent.name / "job.jsonl", writer.at, cwd=writer.cwd)
+    for each in (writer, other):
+        each.prompt("Go.")
+        respond(each, usage(uncached=100_000), id=f"msg_bdrk_{each.path.stem}", model=model)
+    write_json(home / "work/settings.json", {"model": f"eu.anthropic.{model}"})
+    configure('claude_folders = ["~/work"]')
+    for scope in ([], [], [project]):
+        report = command("report", *scope, "--json").json
+        usd = {row["session"]: row["usd"] for row in report["by_session"]}
+        assert usd["job"] == pytest.approx(1.1 * usd["first-session"])
+        assert report["totals"]["usd"] == pytest.approx(sum(usd.values()))
+        assert len(report["by_day"]) == len(report["by_project"]) == 1
+    assert command("report", "job", "--json").json["totals"]["usd"] == pytest.approx(usd["job"])
 
 
 def test_each_cause_has_its_total_and_its_remedy(writer, command):

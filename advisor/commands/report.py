@@ -1,45 +1,71 @@
-"""Show what to change and where the money went, in one session, one project or all history."""
+"""Show where the money went, what to change, and what session-advisor saved.
+
+With no argument it ranks your sessions by cost. Name one session to see what each of its prompts cost, and which tool
+results cost most to carry. For this week's savings, use --since 7d.
+"""
 
 import argparse
 import sys
+import time
 from pathlib import Path
 
 from advisor import config
 from advisor.commands import options
-from advisor.report import as_json_or_csv, as_text, build, find_transcripts, read_sessions
+from advisor.live import account
+from advisor.report import (
+    as_json_or_csv,
+    as_text,
+    build,
+    claude_folders,
+    find_transcripts,
+    read_sessions,
+    session_detail,
+)
 from advisor.report.session_figures import digest, without_inherited
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", nargs="?", help="a project's folder, a folder of transcripts, or one session (default: all history)"
+        "folder",
+        nargs="?",
+        help="a session's id, a project's folder or a folder of transcripts (default: all)",
     )
     options.add_since(parser, "count only what was spent since then")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--all", action="store_true", help="list every row, not the first ten of each table")
+    form.add_argument("--all", action="store_true", help="list every row of each table")
     form.add_argument("--json", action="store_true", help="everything, for programs")
     form.add_argument("--csv", action="store_true", help="a row for each day, project and model")
 
 
 def run(arguments: argparse.Namespace) -> int:
     setup = config.load(arguments.root)
+    since = arguments.since
+    roots = [each.root for each in claude_folders.setups(setup)]
     search_problems: list[str] = []
-    found = find_transcripts.find(arguments.root, arguments.folder, search_problems)
+    found = find_transcripts.find(roots, arguments.folder, search_problems)
+    detail = None
     if isinstance(found, Path):
-        setup = setup.for_transcript(found)
-        session = without_inherited(digest(found, setup.price_table))
-        report = build.build([session], setup.price_table, arguments.since)
+        price_table = setup.for_transcript(found).price_table
+        figures = without_inherited(digest(found, price_table))
+        report = build.build([build.PricedAlike([figures], price_table)], since)
+        if not arguments.csv:
+            detail = session_detail.read(found, figures, price_table, since)
+        session_ids = {found.stem}
     else:
-        report = read_sessions.report(
-            found, search_problems, setup.price_table, arguments.since, show_progress=sys.stderr.isatty()
-        )
+        report = read_sessions.report(found, search_problems, setup, since, show_progress=sys.stderr.isatty())
+        report.problems.extend(claude_folders.problems(setup))
+        session_ids = {files.path.stem for files in found}
     if setup.problem:
         report.problems.insert(0, setup.problem)
-    if arguments.json:
-        options.print_json(as_json_or_csv.as_json(report))
-    elif arguments.csv:
+
+    if arguments.csv:
         as_json_or_csv.write_csv(report, sys.stdout)
         options.warn(*report.problems)
+        return 0
+    now = time.time()
+    saved = account.since(setup, since or 0, now, only=session_ids if arguments.folder else None)
+    if arguments.json:
+        options.print_json(as_json_or_csv.as_json(report, detail, saved))
     else:
-        print(as_text.render(report, arguments.all))
+        print(as_text.render(report, detail, saved, now, arguments.all))
     return 0

@@ -7,14 +7,23 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from advisor import words
+from advisor.report.account_entries import Account
 from advisor.report.build import Report
+from advisor.report.item_costs import ItemCost
+from advisor.report.prompt_costs import PromptCost
+from advisor.report.session_detail import SessionDetail
+from advisor.report.session_totals import SessionSpend
 from advisor.report.spend_totals import CLASSES, Spend
 
 
-def as_json(report: Report) -> dict[str, object]:
+def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dict[str, object]:
     return {
         "since": words.iso(report.since),
         "totals": _totals(report),
+        "by_session": [_session(each) for each in report.by_session],
+        "by_prompt": [_prompt(number, each) for number, each in detail.prompts.items()] if detail else None,
+        "by_item": [_item(each, detail.home) for each in detail.items] if detail else None,
+        "saved": _saved(saved),
         "by_model": _spend_by(report, "model"),
         "by_project": _spend_by(report, "project"),
         "by_day": _spend_by(report, "day"),
@@ -46,6 +55,73 @@ def _totals(report: Report) -> dict[str, object]:
         "priced_usd": words.dollars(total.priced_usd),
         "usd_by_class": usd_by_class,
         "caching_saved_usd": caching_saved_usd,
+    }
+
+
+def _session(row: SessionSpend) -> dict[str, object]:
+    return {
+        "session": row.session,
+        "title": row.read_title(),
+        "project": row.project,
+        "first_at": words.iso(row.first_at),
+        "last_at": words.iso(row.last_at),
+        **_figures(row.spend),
+        "priced_usd": words.dollars(row.spend.priced_usd),
+        "main_cause": row.main_cause,
+        "usd_by_cause": {cause: words.dollars(usd) for cause, usd in row.usd_by_cause.items()},
+    }
+
+
+def _prompt(number: int, prompt: PromptCost) -> dict[str, object]:
+    return {
+        "number": number,
+        "prompt": prompt.text or None,
+        "at": words.iso(prompt.at),
+        "usd": words.dollars(prompt.usd),
+        "priced_usd": words.dollars(prompt.priced_usd),
+        "requests": prompt.requests,
+        "context_added": prompt.context_added,
+        "context_after": prompt.context_after,
+        "cache_losses": [_json_object(each) for each in prompt.cache_losses],
+        "resets": prompt.resets,
+        "subagents": prompt.subagents,
+        "subagent_usd": words.dollars(prompt.subagent_usd),
+        "rewound": prompt.is_rewound,
+        "inherited": prompt.is_inherited,
+    }
+
+
+def _item(cost: ItemCost, home: str) -> dict[str, object]:
+    return {
+        "name": cost.item.name(home, 200),
+        "kind": cost.item.kind,
+        "size": cost.item.size,
+        "requests": cost.requests,
+        "estimated_usd": words.dollars(cost.estimated_usd),
+        "in_context": cost.is_in_context,
+    }
+
+
+def _saved(account: Account) -> dict[str, object]:
+    entries = [
+        {
+            "kind": entry.kind,
+            "session": entry.session,
+            "at": words.iso(entry.at),
+            "count": entry.count,
+            "requests": entry.requests,
+            "paid_usd": words.dollars(entry.paid_usd),
+            "estimated_avoided_usd": words.dollars(entry.avoided_usd),
+            "estimated_net_usd": words.dollars(entry.net_usd),
+            "note": entry.note,
+        }
+        for entry in account.entries
+    ]
+    return {
+        "paid_usd": words.dollars(account.paid_usd),
+        "estimated_avoided_usd": None if account.unknown else words.dollars(account.avoided_usd),
+        "estimated_net_usd": None if account.unknown else words.dollars(account.net_usd),
+        "entries": entries,
     }
 
 

@@ -7,12 +7,18 @@ from collections.abc import Sequence
 from msgspec.structs import astuple
 
 from advisor import text_table, words
-from advisor.report import cache_loss_causes
+from advisor.report import cache_loss_causes, session_totals
+from advisor.report.account_entries import Account
 from advisor.report.build import Report
+from advisor.report.prompt_costs import PromptCost
 from advisor.report.restarts_and_compactions import PricedCompaction, Restart
+from advisor.report.session_detail import SessionDetail
+from advisor.report.session_totals import SessionSpend
 from advisor.report.spend_totals import Spend
 
 _ROWS = 10
+_ROWS_AT_THE_TOP = 5  # With this many sessions, the habits and the savings still fit on the first screen.
+_WEEK_SECONDS = 7 * 86_400
 _WIDTH = 100
 _NAME_WIDTH = 44
 _WAS_CACHED = {True: "yes", False: "no", None: "?"}
@@ -27,8 +33,9 @@ _UNLOGGED_NAMES = {"suggestion": "suggested prompts", "recap": "recaps after a b
 _LIFETIMES = {"5m": ("5-minute", "1-hour"), "1h": ("1-hour", "5-minute")}
 
 
-def render(report: Report, everything: bool) -> str:
+def render(report: Report, detail: SessionDetail | None, saved: Account, now: float, everything: bool) -> str:
     most = None if everything else _ROWS
+    most_at_the_top = None if everything else _ROWS_AT_THE_TOP
     since = ""
     if report.since is not None:
         since = f" since {_when(report.since)}"
@@ -39,9 +46,15 @@ def render(report: Report, everything: bool) -> str:
         return _paragraphs(["Spend is unknown: nothing could be read.", problems])
 
     subagents = {kind or "type not recorded": line for kind, line in report.subagents.items()}
+    opening = [_total(report, since), _sessions(report.by_session, most_at_the_top)]
+    if detail:
+        total = f"{_total(report, since)}\n{_one_session(report.by_session)}"
+        opening = [total, _prompts(detail, most), _items(detail, most_at_the_top)]
     blocks = [
+        *opening,
         _changes(report),
-        _total(report, since),
+        _saved(saved, report.since, now),
+        _actions(saved, most),
         _unlogged(report),
         _causes(report),
         _token_classes(report.total),
@@ -78,12 +91,135 @@ def _changes(report: Report) -> str:
 def _total(report: Report, since: str) -> str:
     total = report.total
     counts = f"{words.count(report.sessions, 'session')} and {words.count(total.responses, 'response')}"
-    lines = [f"Spent: {_cost(total)} in {counts}{since}"]
-    if total.priced_usd:
-        saved = total.caching_saved_usd
-        direction = "more" if saved >= 0 else "less"
-        lines.append(f"  With no cache it would have been {words.usd(abs(saved))} {direction}.")
+    return f"Spent: {_cost(total)} in {counts}{since}"
+
+
+def _sessions(sessions: Sequence[SessionSpend], most: int | None) -> str:
+    rows = [
+        (
+            _cost(each.spend),
+            each.session[:8],
+            _when(each.last_at)[:10],
+            words.clip(words.file_name(each.project), 14),
+            words.one_line(each.read_title() or "", 28),
+            _main_cause(each),
+        )
+        for each in sessions[:most]
+    ]
+    head = ("cost", "id", "date", "project", "title", "mostly")
+    title = "Dearest sessions; `report ID` shows the prompts of one"
+    return _table(title, rows, alignments="><<<<<", head=head, hidden=len(sessions) - len(rows))
+
+
+def _main_cause(session: SessionSpend) -> str:
+    if session.main_cause is None:
+        return ""
+    share = session.usd_by_cause[session.main_cause] / session.spend.priced_usd
+    return f"{session_totals.MEANINGS[session.main_cause]} {share:.0%}"
+
+
+def _one_session(sessions: Sequence[SessionSpend]) -> str:
+    session = sessions[0]
+    lines = [f"  {words.one_line(session.read_title() or session.session, 60)}, in {_clip_start(session.project)}"]
+    dearest_first = sorted(session.usd_by_cause.items(), key=lambda each: -each[1])
+    parts = [f"{session_totals.MEANINGS[cause]} {words.usd(usd)}" for cause, usd in dearest_first if usd >= 0.005]
+    if parts:
+        lines.append(_wrapped(f"Of that: {', '.join(parts)}.", "  "))
     return "\n".join(lines)
+
+
+def _prompts(detail: SessionDetail, most: int | None) -> str:
+    dearest_first = sorted(detail.prompts.items(), key=lambda each: -each[1].priced_usd)
+    rows = [
+        (
+            _at_least(prompt.priced_usd, prompt.usd is not None),
+            str(number),
+            _when(prompt.at).partition("-")[2],
+            str(prompt.requests),
+            _signed_tokens(prompt.context_added),
+            words.clip(prompt.text or "(before the first prompt)", 34),
+            _prompt_notes(prompt),
+        )
+        for number, prompt in dearest_first
+    ]
+    head = ("cost", "no.", "when", "requests", "context", "prompt", "with")
+    return _table("Dearest prompts", rows, most, alignments=">><>><<", head=head)
+
+
+def _signed_tokens(count: int | None) -> str:
+    if count is None:
+        return "?"
+    sign = "-" if count < 0 else "+"
+    return sign + words.tokens(abs(count))
+
+
+def _prompt_notes(prompt: PromptCost) -> str:
+    notes = []
+    if prompt.cache_losses:
+        notes.append(f"lost cache {words.usd(prompt.cache_loss_usd)}")
+    if prompt.subagents:
+        notes.append(f"{words.count(prompt.subagents, 'subagent')} {words.usd(prompt.subagent_usd)}")
+    notes += dict.fromkeys(prompt.resets)
+    if prompt.is_rewound:
+        notes.append("since rewound")
+    if prompt.is_inherited:
+        notes.append("paid in another session")
+    return ", ".join(notes)
+
+
+def _items(detail: SessionDetail, most: int | None) -> str:
+    rows = [
+        (
+            words.usd(each.estimated_usd),
+            words.tokens(each.item.size),
+            str(each.requests),
+            each.item.kind,
+            each.item.name(detail.home, 56),
+        )
+        for each in detail.items
+    ]
+    head = ("cost", "tokens", "requests", "kind", "item")
+    title = "Tool results and other items that cost most to carry (estimated, part of the total)"
+    return _table(title, rows, most, alignments=">>><<", head=head)
+
+
+def _saved(account: Account, since: float | None, now: float) -> str:
+    period = "in the last 30 days"
+    if since is not None and since >= account.since:
+        period = f"since {_when(since)}"
+    if not account.entries:
+        return f"What session-advisor saved\n  Nothing {period}: it made no move or ping, and stopped no compaction."
+    headline = f"It {account.verdict} {period}."
+    if since is None:
+        headline += f" In the last 7 days it {account.starting(now - _WEEK_SECONDS).verdict}."
+    avoided = f"Later requests cost about {words.usd(abs(account.avoided_usd))}"
+    direction = "less" if account.avoided_usd >= 0 else "more"
+    lines = [
+        "What session-advisor saved",
+        headline,
+        f"Its pings and summaries cost {words.usd(account.paid_usd)} (measured). {avoided} {direction} (estimated).",
+    ]
+    if account.unknown:
+        lines.append(f"The effect of {account.unknown} of its {len(account.entries)} actions is unknown, and left out.")
+    return "\n  ".join(lines)
+
+
+def _actions(account: Account, most: int | None) -> str:
+    rows = [
+        (
+            _when(each.at),
+            words.one_line(each.session[:8]),
+            each.name,
+            words.usd(each.paid_usd),
+            words.usd(each.net_usd),
+            str(each.requests),
+            each.note,
+        )
+        for each in account.entries
+    ]
+    head = ("when", "session", "what", "paid", "net", "requests", "")
+    title = "What session-advisor did, latest first (paid is measured; net is estimated, and negative for a loss)"
+    return _table(title, rows, most, alignments="<<<>>><", head=head)
 
 
 def _unlogged(report: Report) -> str:
@@ -192,12 +328,13 @@ def _table(
     most: int | None = None,
     alignments: str = "<>>",
     head: tuple[str, ...] = (),
+    hidden: int = 0,
 ) -> str:
     """A titled table of the first `most` rows. A table with no rows is left out, title and all."""
     if not rows:
         return ""
     shown = list(rows[:most])
-    hidden = len(rows) - len(shown)
+    hidden += len(rows) - len(shown)
     if head:
         shown.insert(0, head)
     lines = text_table.lines(shown, alignments)

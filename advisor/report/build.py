@@ -1,15 +1,26 @@
 """Builds the report from the figures of each session."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.baseline.price_table import PriceTable, how_to_price
 from advisor.client import folders
-from advisor.report import cache_loss_causes, cheaper_habits, restarts_and_compactions, spend_totals, unlogged_requests
+from advisor.report import (
+    cache_loss_causes,
+    cheaper_habits,
+    restarts_and_compactions,
+    session_totals,
+    spend_totals,
+    unlogged_requests,
+)
 from advisor.report.cache_loss_causes import Cause
 from advisor.report.cheaper_habits import Habit, Tier
 from advisor.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.report.session_figures import Digest
+from advisor.report.session_totals import SessionSpend
 from advisor.report.spend_totals import Spend
 from advisor.report.unlogged_requests import Unlogged
 
@@ -20,6 +31,7 @@ class Report(Struct, frozen=True):
     lines: list[Spend]
     total: Spend
     days: dict[float, str]  # These dates show whether a cached report still holds after a change of time zone.
+    by_session: list[SessionSpend]  # The dearest comes first.
     subagents: dict[str | None, Spend]
     unlogged: list[Unlogged]
     causes: list[Cause]
@@ -42,9 +54,71 @@ class Report(Struct, frozen=True):
         return dict(sorted(groups.items(), key=lambda each: -each[1].priced_usd))
 
 
-def build(digests: list[Digest], price_table: PriceTable, since: float | None) -> Report:
+class PricedAlike(Struct, frozen=True):
+    """Sessions that have the same prices. Claude folders can differ in theirs, through their settings."""
+
+    digests: list[Digest]
+    price_table: PriceTable
+
+
+def build(groups: Sequence[PricedAlike], since: float | None) -> Report:
+    """Takes at least one group. Afterwards, each digest holds only the charges that were counted for it."""
+    digests = [digest for group in groups for digest in group.digests]
     _spell_projects_alike(digests)
     spend_totals.keep_once(digests, since)
+    reports = [_of_group(sorted(group.digests, key=spend_totals.age), group.price_table, since) for group in groups]
+    if len(reports) == 1:
+        return reports[0]
+    return _joined(reports, digests)
+
+
+def _joined(reports: list[Report], digests: list[Digest]) -> Report:
+    lines = spend_totals.merged(line for report in reports for line in report.lines)
+    restarts = sorted((each for report in reports for each in report.restarts), key=lambda each: each.at or 0)
+    skipped_lines = sum(report.skipped_lines for report in reports)
+    subagents: dict[str | None, Spend] = {}
+    unlogged: dict[str, Unlogged] = {}
+    tiers: dict[str, Tier] = {}
+    habits: dict[str, Habit] = {}
+    for report in reports:
+        for kind, spend in report.subagents.items():
+            subagents.setdefault(kind, spend_totals.total([])).absorb(spend)
+        for each in report.unlogged:
+            earlier = unlogged.get(each.kind, Unlogged(each.kind, 0, 0.0))
+            usd = spend_totals.sum_if_known([earlier.estimated_usd, each.estimated_usd])
+            unlogged[each.kind] = Unlogged(each.kind, earlier.requests + each.requests, usd)
+        for tier in report.tiers:
+            whole = tiers.setdefault(tier.tier, Tier(tier.tier))
+            whole.requests += tier.requests
+            whole.other_tier_saves_usd += tier.other_tier_saves_usd
+        for habit in report.habits:
+            so_far = habits[habit.name].saving_usd if habit.name in habits else 0
+            habits[habit.name] = replace(habit, saving_usd=so_far + habit.saving_usd)
+    most_habits = max(len(report.habits) for report in reports)
+    return Report(
+        since=reports[0].since,
+        sessions=sum(report.sessions for report in reports),
+        lines=lines,
+        total=spend_totals.total(report.total for report in reports),
+        days=spend_totals.days(digests),
+        by_session=_dearest_first([each for report in reports for each in report.by_session]),
+        subagents=dict(sorted(subagents.items(), key=lambda each: -each[1].priced_usd)),
+        unlogged=list(unlogged.values()),
+        causes=cache_loss_causes.dearest_first(restarts),
+        restarts=restarts,
+        compactions=sorted((each for report in reports for each in report.compactions), key=lambda each: each.at or 0),
+        tiers=list(tiers.values()),
+        habits=sorted(habits.values(), key=lambda habit: -habit.saving_usd)[:most_habits],
+        skipped_lines=skipped_lines,
+        problems=_problems(digests, lines, skipped_lines),
+    )
+
+
+def _dearest_first(sessions: list[SessionSpend]) -> list[SessionSpend]:
+    return sorted(sessions, key=lambda each: -each.spend.priced_usd)
+
+
+def _of_group(digests: list[Digest], price_table: PriceTable, since: float | None) -> Report:
     lines = spend_totals.lines(digests, price_table)
     total = spend_totals.total(lines)
     if not lines and any(digest.is_unread for digest in digests):
@@ -59,6 +133,7 @@ def build(digests: list[Digest], price_table: PriceTable, since: float | None) -
         lines=lines,
         total=total,
         days=spend_totals.days(digests),
+        by_session=_dearest_first(session_totals.by_session(digests, price_table, restarts)),
         subagents=spend_totals.by_subagent_type(digests, price_table),
         unlogged=unlogged_requests.by_kind(digests, price_table, since),
         causes=cache_loss_causes.dearest_first(restarts),

@@ -30,10 +30,12 @@ _Cached = TypeVar("_Cached")
 
 
 class ReportCache:
-    def __init__(self, price_table: PriceTable) -> None:
+    def __init__(self, *price_tables: PriceTable, sizes: Sequence[int] = ()) -> None:
+        """For a report with several price tables, `sizes` says how many of its sessions each one prices."""
         self._folder = locations.state_folder() / "reports"
         code = [checkpoint_version.CODE, checkpoint_version.of_code("pricing", "report")]
-        self._basis = ascii([checkpoint_version.of_prices(price_table), locations.config_file(), code]).encode()
+        prices = [checkpoint_version.of_prices(price_table) for price_table in price_tables]
+        self._basis = ascii([prices, sizes, locations.config_file(), code]).encode()
 
     def digest(self, files: SessionFiles) -> Digest | None:
         return self._load(_file_name(files), self._key([files]), Digest)

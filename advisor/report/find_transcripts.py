@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from advisor.client import find_session, folders
 from advisor.client.projects import Project
+from advisor.errors import AdvisorError
 from advisor.session.reader import CALL_LOG
 from advisor.transcript import subagents
 
@@ -43,22 +44,35 @@ class SessionFiles(Struct):
         return [stamp.path for stamp in self.stamps[1:] if stamp.path.endswith(".jsonl")]
 
 
-def find(root: Path, name: str | None, problems: list[str]) -> Path | list[SessionFiles]:
+def find(roots: list[Path], name: str | None, problems: list[str]) -> Path | list[SessionFiles]:
     """Finds what `name` means: one transcript, or the sessions of a project or folder. No name means all history."""
     if not name:
-        return under([root / "projects"], problems)
-    path = find_session.named(root, name)
+        return under([root / "projects" for root in roots], problems)
+    path = named(roots, name)
     if not path.is_dir():
         return path
-    project = Project(root, path)
-    own = [files for files in under(project.transcript_folders(), problems) if project.owns(files.path)]
+    own = []
+    for root in roots:
+        project = Project(root, path)
+        own += [files for files in under(project.transcript_folders(), problems) if project.owns(files.path)]
     if own:
         return own
-    if folders.project_folders(root, str(path.resolve())):
+    if any(folders.project_folders(root, str(path.resolve())) for root in roots):
         return []  # The transcript folder for this path holds only the sessions of another project.
     if (path / "projects").is_dir():
         return under([path / "projects"], problems)
     return under([path], problems)
+
+
+def named(roots: list[Path], name: str) -> Path:
+    """Finds a path or a session id in the first Claude folder that has it. Raises the first folder's AdvisorError."""
+    errors = []
+    for root in roots:
+        try:
+            return find_session.named(root, name)
+        except AdvisorError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def under(tops: list[Path], problems: list[str]) -> list[SessionFiles]:

@@ -4,15 +4,19 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from advisor.baseline.price_table import PriceTable
+from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.report.build import Report, build
+from advisor.report.build import PricedAlike, Report, build
 from advisor.report.disk_cache import ReportCache
 from advisor.report.find_transcripts import SessionFiles
 from advisor.report.session_figures import Digest, digest, left_out
+from advisor.session import checkpoint_version
 
 _PROGRESS_BAR_MIN_BYTES = 100 << 20
 _POOL_MIN_BYTES = 30 << 20
@@ -20,31 +24,56 @@ _BATCH_BYTES = 4 << 20
 _MOST_WORKERS = 8
 
 
+class _Group(Struct, frozen=True):
+    sessions: list[SessionFiles]
+    price_table: PriceTable
+
+
 def report(
-    sessions: Sequence[SessionFiles],
-    search_problems: list[str],
-    price_table: PriceTable,
-    since: float | None,
-    show_progress: bool,
+    sessions: Sequence[SessionFiles], search_problems: list[str], setup: Setup, since: float | None, show_progress: bool
 ) -> Report:
     """Reports on `sessions`. `search_problems` names what the search for sessions could not read."""
-    cache = ReportCache(price_table)
-    recent = [files for files in sessions if files.written >= (since or 0)]
+    groups = _by_prices([files for files in sessions if files.written >= (since or 0)], setup)
+    recent = [files for group in groups for files in group.sessions]
+    cache = ReportCache(*[group.price_table for group in groups], sizes=[len(group.sessions) for group in groups])
     if not search_problems:
         cached = cache.report(recent, since)
         if cached:
             return cached
-    digests = _digests(recent, price_table, cache, show_progress)
-    digests += [left_out(problem) for problem in search_problems]
-    made = build(digests, price_table, since)
-    if not any(each.problem for each in digests):
+    read = [PricedAlike(_digests(each.sessions, each.price_table, show_progress), each.price_table) for each in groups]
+    read[0].digests.extend(left_out(problem) for problem in search_problems)
+    made = build(read, since)
+    if not any(each.problem for group in read for each in group.digests):
         cache.keep_report(recent, made)
     return made
 
 
-def _digests(
-    sessions: Sequence[SessionFiles], price_table: PriceTable, cache: ReportCache, show_progress: bool
-) -> list[Digest]:
+def digests(sessions: Sequence[SessionFiles], setup: Setup) -> list[Digest]:
+    """Each session's figures, by its own folder's prices. This starts no process, so a thread may call it."""
+    found = []
+    for group in _by_prices(sessions, setup):
+        cache = ReportCache(group.price_table)
+        for files in group.sessions:
+            found.append(cache.digest(files) or _unpacked(_packed([files], group.price_table, cache))[0])
+    return found
+
+
+def _by_prices(sessions: Sequence[SessionFiles], setup: Setup) -> list[_Group]:
+    """Groups the sessions by the prices of the Claude folder that each lies in. There is always one group."""
+    groups: dict[str, _Group] = {}
+    group_of_folder: dict[Path, _Group] = {}
+    for files in sessions:
+        folder = files.path.parent.parent
+        if folder not in group_of_folder:
+            price_table = setup.for_transcript(files.path).price_table
+            prices = checkpoint_version.of_prices(price_table)
+            group_of_folder[folder] = groups.setdefault(prices, _Group([], price_table))
+        group_of_folder[folder].sessions.append(files)
+    return list(groups.values()) or [_Group([], setup.price_table)]
+
+
+def _digests(sessions: Sequence[SessionFiles], price_table: PriceTable, show_progress: bool) -> list[Digest]:
+    cache = ReportCache(price_table)
     digests = []
     unread = []
     for files in sessions:

@@ -60,11 +60,11 @@ def compactions(digests: Sequence[Digest], price_table: PriceTable, since: float
         for each in digest.compactions:
             key = (each.at or digest.session, each.before)
             if (each.at or 0) >= (since or 0) and (key not in found or each.logged):
-                found[key] = _priced(digest.session, each, price_table)
+                found[key] = priced(digest.session, each, price_table)
     return sorted(found.values(), key=lambda each: each.at or 0)
 
 
-def _priced(session: str, compaction: Compaction, price_table: PriceTable) -> PricedCompaction:
+def priced(session: str, compaction: Compaction, price_table: PriceTable) -> PricedCompaction:
     warm = _was_warm(compaction)
     usage = compaction.logged or _likely_usage(compaction, warm)
     usd = None

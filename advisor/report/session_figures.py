@@ -1,5 +1,6 @@
 """Reads one session and reduces it to a `Digest`: the figures that the report needs, without the conversation."""
 
+import os
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -17,6 +18,8 @@ from advisor.transcript import subagents
 class Digest(Struct):
     session: str
     project: str
+    path: bytes = b""
+    title_offsets: tuple[int, ...] = ()  # The title is the user's text, so only its place is kept.
     ended: float = 0
     charges: dict[str, Charge] = field(default_factory=dict)
     subagent_types: dict[str, str] = field(default_factory=dict)  # The keys are the same as in `charges`.
@@ -25,9 +28,19 @@ class Digest(Struct):
     compactions: list[Compaction] = field(default_factory=list)
     unlogged: list[UnloggedRequest] = field(default_factory=list)
     learned: LearnedSizes = LearnedSizes()
+    extended: bool = False
     skipped_lines: int = 0
     is_unread: bool = False  # True if the session has no charges only because reading failed.
     problem: str | None = None
+
+    @property
+    def transcript(self) -> Path:
+        return Path(os.fsdecode(self.path))
+
+    @property
+    def shared(self) -> int:
+        """The tokens of the system prompt and the tools, which stay cached through a reset."""
+        return self.learned.shared or round(priors.SHARED_SHARE * (self.learned.startup or priors.STARTUP))
 
     @property
     def rebuilt(self) -> int:
@@ -50,6 +63,8 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
     return Digest(
         session=words.one_line(session.id),
         project=session.home or subagents.folder_of(path) or words.one_line(path.parent.name),
+        path=os.fsencode(path),
+        title_offsets=reader.title_offsets,
         ended=session.last_activity or 0,
         charges=charges,
         subagent_types=types,
@@ -58,6 +73,7 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
         compactions=meter.compactions.all,
         unlogged=unlogged,
         learned=meter.learner.learned,
+        extended=meter.extended,
         skipped_lines=reader.skipped_lines,
         is_unread=not charges and not reader.spend_is_known,
         problem=next(iter(reader.unreadable), None),
@@ -70,7 +86,7 @@ def left_out(problem: str) -> Digest:
 
 
 def without_inherited(branch: Digest) -> Digest:
-    """Removes the charges that a branched_at session copied from its parent session, as `status` does."""
+    """Removes the charges that a branched session copied from its parent session, as `status` does."""
     branched_at = max((charge.at or 0 for charge in branch.charges.values() if charge.inherited), default=0)
     branch.charges = {key: charge for key, charge in branch.charges.items() if not charge.inherited}
     branch.unlogged = [each for each in branch.unlogged if each.at is None or each.at > branched_at]

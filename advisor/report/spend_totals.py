@@ -55,10 +55,14 @@ class Spend(Struct):
         self.priced &= other.priced
 
 
+def age(digest: Digest) -> tuple[float, str, str]:
+    """A sort key that puts an original before its forks, since a fork usually ends later."""
+    return digest.ended, digest.session, digest.project
+
+
 def keep_once(digests: list[Digest], since: float | None) -> None:
     """Leaves each charge only in the session that first paid it, and drops the charges from before `since`."""
-    # A fork usually ends later than the session that it copies, so this order puts the original first.
-    digests.sort(key=lambda each: (each.ended, each.session, each.project))
+    digests.sort(key=age)
     owners: dict[str, Digest] = {}
     for digest in digests:
         for key, charge in list(digest.charges.items()):
@@ -74,6 +78,16 @@ def keep_once(digests: list[Digest], since: float | None) -> None:
 
 def lines(digests: Sequence[Digest], price_table: PriceTable) -> list[Spend]:
     return _lines(((digest.project, charge) for digest in digests for charge in digest.charges.values()), price_table)
+
+
+def of_charges(charges: Iterable[Charge], price_table: PriceTable) -> Spend:
+    return total(_lines((("", charge) for charge in charges), price_table))
+
+
+def merged(lines: Iterable[Spend]) -> list[Spend]:
+    """One line for each day, project and model, in that order."""
+    groups = grouped(lines, lambda line: f"{line.day}\0{line.project}\0{line.model}")
+    return [groups[name] for name in sorted(groups)]
 
 
 def by_subagent_type(digests: Sequence[Digest], price_table: PriceTable) -> dict[str | None, Spend]:
@@ -126,8 +140,7 @@ def _lines(charges: Iterable[tuple[str, Charge]], price_table: PriceTable) -> li
     priced = []
     for key, usages in groups.items():
         priced.append(_line(_RateGroup(*key), usages, responses=len(usages) - later_passes[key]))
-    merged = grouped(priced, lambda line: f"{line.day}\0{line.project}\0{line.model}")
-    return [merged[name] for name in sorted(merged)]
+    return merged(priced)
 
 
 def _line(group: _RateGroup, usages: list[Usage], responses: int) -> Spend:

@@ -29,6 +29,7 @@ _DATED = (
     *(events.Response, events.Prompt, events.ToolResults, events.Boundary, events.RequestSent),
     *(events.SlashCommand, events.Notice, events.Queued, events.Remark),
 )
+_TITLE_EVENTS = frozenset({events.SessionLabel, events.HandedOver, events.Prompt})
 
 # Reading for "figures" skips text, as a report can. Reading for "advice" skips subagents, so spend is unknown.
 Purpose = Literal["everything", "figures", "advice"]
@@ -69,6 +70,7 @@ class Reader:
         session = Session(self.path, self._price_table, figures_only)
         self.caught_up = False  # True when the last poll reached the end of every file.
         self.file_of: dict[str, str] = {}  # Maps the id of each subagent response to its file, for reports.
+        self._title_rows: dict[object, int] = {}
         self._state = ReadingState(session, "figures" if figures_only else "all")
         self._unreadable: dict[str, str] = {}
         self._owned: dict[Path, bool] = {}
@@ -84,6 +86,11 @@ class Reader:
     @property
     def bytes_read(self) -> int:
         return self._state.bytes_read
+
+    @property
+    def title_offsets(self) -> tuple[int, ...]:
+        """Where the rows that decide the session's title begin. They are noted only when reading for figures."""
+        return tuple(sorted(self._title_rows.values()))
 
     @property
     def skipped_lines(self) -> int:
@@ -214,7 +221,13 @@ class Reader:
         if self._reached_until:
             return
         state = self._state
+        notes_titles = self._purpose == "figures"
+        row_start = state.transcript.offset
         for entry in state.transcript.read(stop):
+            if notes_titles:
+                if type(entry.event) in _TITLE_EVENTS:
+                    self._note_title_row(entry.event, row_start)
+                row_start = state.transcript.offset
             if self._until is not None and self._is_too_late(entry.at) and isinstance(entry.event, _DATED):
                 self._left_out_rows = True
                 if entry.uuid is None:
@@ -224,6 +237,15 @@ class Reader:
                 self._reached_until = True
                 return
             state.add_row(entry)
+
+    def _note_title_row(self, event: events.Event | None, offset: int) -> None:
+        if isinstance(event, events.SessionLabel) and event.value and event.kind in ("title", "own-title"):
+            self._title_rows[event.kind] = offset
+        elif isinstance(event, events.HandedOver):
+            self._title_rows.setdefault(event.parts[0][:100] if event.parts else "", offset)
+        elif isinstance(event, events.Prompt) and len(self.session.prompts.all) <= 2:
+            # The first prompt may be a pasted brief, and the second then stands in for a title.
+            self._title_rows[len(self.session.prompts.all)] = offset
 
     def _read_call_log(self) -> None:
         state = self._state
