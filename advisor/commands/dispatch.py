@@ -19,6 +19,7 @@ COMMANDS = {
     "handoff": "a brief for a fresh session, written from the transcript",
     "audit": "what the last compaction dropped",
     "report": "where the money went",
+    "tune": "the best set-up for you, from your own history",
     "rules": "what each rule looks for",
     "install": "add the cold-compact guard and the plugin to Claude Code",
     "uninstall": "take them out again",

@@ -23,6 +23,11 @@ def status_line_file(settings_file: Path) -> Path:
     return _folder(settings_file).absolute() / "status-line.txt"
 
 
+def tuning_file(settings_file: Path) -> Path:
+    """Holds what `tune` changed, with the files' text before and after, for `tune --undo`."""
+    return _folder(settings_file) / "tuning.json"
+
+
 def _folder(settings_file: Path) -> Path:
     digest = hashlib.sha256(os.fsencode(settings_file.resolve())).hexdigest()
     return locations.state_folder() / "backups" / digest[:12]

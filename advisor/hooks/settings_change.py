@@ -31,30 +31,42 @@ class Change(Struct, frozen=True):
 
     @property
     def diff(self) -> str:
-        old = _lines_to_show(self.before)
-        new = _lines_to_show(self.after)
-        lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=2, lineterm="")
-        return words.clean(mask("\n".join(lines)))
+        return diff(self.path, _lines_to_show(self.before), _lines_to_show(self.after))
 
     def apply(self) -> Path | None:
         """Returns the backup, if there was a file to back up."""
         if settings.read_file(self.path) != self.before:
             raise AdvisorError(f"{self.path} changed meanwhile, so nothing was written. Run the command again.")
-        if not self.path.exists():
-            storage.write(self.path.resolve(), self.data or b"")
-            return None
-        if not self.path.stat().st_mode & stat.S_IWUSR:
-            raise AdvisorError(f"{self.path.resolve()} is read-only, so nothing was written")
+        return write_with_backup(self.path, self.data)
 
-        try:
-            backup = backups.save(self.path)
-        except OSError as error:
-            raise AdvisorError(f"Cannot keep a backup, so nothing was written: {describe(error)}") from error
-        if self.data is None:
-            self.path.unlink()
-        else:
-            storage.rewrite(self.path, self.data)
-        return backup
+
+def require_writable(path: Path) -> None:
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise AdvisorError(f"{path.resolve()} is read-only, so nothing was written")
+
+
+def write_with_backup(path: Path, data: bytes | None) -> Path | None:
+    """Gives one of the user's files new bytes, or removes it for None. Returns the backup, if there was a file."""
+    if not path.exists():
+        storage.write(path.resolve(), data or b"")
+        return None
+    require_writable(path)
+
+    try:
+        backup = backups.save(path)
+    except OSError as error:
+        raise AdvisorError(f"Cannot keep a backup, so nothing was written: {describe(error)}") from error
+    if data is None:
+        path.unlink()
+    else:
+        storage.rewrite(path, data)
+    return backup
+
+
+def diff(path: Path, old: list[str], new: list[str]) -> str:
+    """The difference between two versions of a file, made safe to print."""
+    lines = difflib.unified_diff(old, new, str(path), str(path), n=2, lineterm="")
+    return words.clean(mask("\n".join(lines)))
 
 
 def program() -> list[str]:
@@ -78,7 +90,7 @@ def prepare_install(path: Path, status_line: bool, inherit: bool, fallback: str 
             after = settings_entries.with_status_line(after, program(), inherit, fallback)
     except AdvisorError as error:
         raise AdvisorError(f"{path} was left alone: {error}") from error
-    return Change(path, before, after, _encode(after))
+    return Change(path, before, after, encode(after))
 
 
 def prepare_uninstall(path: Path) -> Change:
@@ -86,7 +98,7 @@ def prepare_uninstall(path: Path) -> Change:
     before = settings.read_file(path)
     after = settings_entries.without_ours(before)
     if after == before:
-        return Change(path, before, after, _encode(after))
+        return Change(path, before, after, encode(after))
 
     for backup in backups.newest_first(path):
         if _restores(backup, after):
@@ -95,7 +107,7 @@ def prepare_uninstall(path: Path) -> Change:
     is_linked = path.is_symlink() or path.stat().st_nlink > 1
     if not after and not is_linked:
         return Change(path, before, after, data=None)
-    return Change(path, before, after, _encode(after))
+    return Change(path, before, after, encode(after))
 
 
 def _restores(backup: Path, wanted: Values) -> bool:
@@ -112,11 +124,11 @@ def _restores(backup: Path, wanted: Values) -> bool:
 
 def _lines_to_show(values: Values) -> list[str]:
     """The settings as lines for a diff. Each hook handler is folded onto one line, to keep the diff short."""
-    text = _encode(values).decode().rstrip()
+    text = encode(values).decode().rstrip()
     folded = _HANDLER.sub(lambda handler: re.sub(r"\n *", " ", handler[0]), text)
     return folded.split("\n")
 
 
-def _encode(values: Values) -> bytes:
+def encode(values: Values) -> bytes:
     text = json.dumps(values, indent=2, ensure_ascii=False) + "\n"
     return text.encode("utf-8", "backslashreplace")

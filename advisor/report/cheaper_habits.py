@@ -1,25 +1,32 @@
-"""Estimates what other habits, or the other cache lifetime, would have saved. The estimates overlap."""
+"""Estimates what other habits or settings would have saved, by replaying the sessions. The estimates overlap."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, repeat
-from operator import attrgetter
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable, Rates, Tariff
-from advisor.pricing.request_tokens import summary_request, summary_size
+from advisor.baseline.price_table import PriceTable
+from advisor.config import Setup
+from advisor.pricing.context_limits import LARGEST, RESERVE, STANDARD
 from advisor.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.report.session_figures import Digest
 from advisor.session.cache_misses import CHOSEN_CAUSES
-from advisor.session.records import EXPIRED, Request
+from advisor.session.records import EXPIRED
+from advisor.simulation import replay, trace
+from advisor.simulation.conversation import Conversation
+from advisor.simulation.replay import Replay
+from advisor.simulation.trace import Trace
+from advisor.simulation.world import Policy, World
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _MOST_HABITS_SHOWN = 3
 _LEAST_SAVING_USD = 0.05
-_LARGE_CONTEXT = 200_000
-_RESET_SHARE = 0.6  # A context that shrinks below this share of its earlier size counts as reset.
+_LARGE_CONTEXT = 100_000
+# The replay repeats the compactions that really happened, so it needs no window of its own.
+_AS_IT_WAS = Policy(window=LARGEST)
 
 
 class Tier(Struct):
@@ -36,41 +43,31 @@ class Habit(Struct, frozen=True):
     saving_usd: float
 
 
-def tiers(digests: Sequence[Digest], price_table: PriceTable) -> list[Tier]:
-    short = Tier("5m")
-    long = Tier("1h")
-    for digest in digests:
-        expired = {each.request.id: each.tokens for each in digest.rebuilds if each.cause == EXPIRED}
-        tier = None
-        previous_start = None
-        for request, tariff in _with_tariffs(digest, price_table):
-            tokens = request.usage.tokens
-            if tokens.write_5m:
-                tier = short
-            elif tokens.write_1h:
-                tier = long
-            idle = 0.0
-            if request.start and previous_start:
-                idle = request.start - previous_start
-            previous_start = request.start
-            if tier is None or request.id not in digest.charges:
-                continue
+class _CompactsBeforePauses(Replay):
+    """A user who compacts a large session whenever they leave it for longer than its cache lasts."""
 
-            tier.requests += 1
-            rates = tariff.at(tokens.context)
-            hour_premium = rates.write_1h - rates.write_5m
-            rewrite_premium = rates.write_5m - rates.read
-            if tier is short:
-                kept = 0  # The tokens that a 1-hour cache would have kept through the pause.
-                if idle < ONE_HOUR:
-                    kept = min(tokens.write_5m, expired.get(request.id, 0))
-                tier.other_tier_saves_usd += kept * rewrite_premium - (tokens.write_5m - kept) * hour_premium
-            else:
-                lost = 0  # The tokens that a 5-minute cache would have lost in the pause.
-                if idle >= FIVE_MINUTES:
-                    lost = max(0, tokens.read - (digest.learned.cold_read or 0))
-                tier.other_tier_saves_usd += tokens.write_1h * hour_premium - lost * rewrite_premium
-    return [tier for tier in (short, long) if tier.requests]
+    def pause(self, until: float, is_mid_turn: bool) -> None:
+        conversation = self.conversation
+        is_done = until == math.inf
+        if not (is_mid_turn or is_done or conversation.is_warm(until)) and conversation.context >= _LARGE_CONTEXT:
+            conversation.compact(conversation.touched)
+
+
+def tiers(digests: Sequence[Digest], price_table: PriceTable) -> list[Tier]:
+    world = _world(price_table)
+    traces = _traces(digests, price_table)
+    found = []
+    for ttl, other in ((FIVE_MINUTES, ONE_HOUR), (ONE_HOUR, FIVE_MINUTES)):
+        tier = Tier(words.tier(ttl))
+        for each in traces:
+            requests = [step.ttl for step in each.steps].count(ttl)
+            if requests:
+                tier.requests += requests
+                tier.other_tier_saves_usd += replay.run(world, _AS_IT_WAS, [each]).list_usd
+                tier.other_tier_saves_usd -= replay.run(world, Policy(LARGEST, ttl=other), [each]).list_usd
+        if tier.requests:
+            found.append(tier)
+    return found
 
 
 def habits(
@@ -82,14 +79,14 @@ def habits(
 ) -> list[Habit]:
     found = [
         Habit(
-            "compact-large-contexts",
-            f"Once the context passes {words.tokens(_LARGE_CONTEXT)} tokens, run /compact before your next prompt.",
-            sum(_compacting_sooner(digest, price_table) for digest in digests),
+            "smaller-window",
+            f'Set "autoCompactWindow": {STANDARD} in Claude Code\'s settings. `session-advisor tune` may find better.',
+            _with_a_smaller_window(digests, price_table),
         ),
         Habit(
             "compact-before-pauses",
             "Run /compact before you leave a large session, while it is still cached.",
-            sum(_compacting_before_pauses(digest, price_table) for digest in digests),
+            _compacting_before_pauses(digests, price_table),
         ),
         Habit(
             "compact-warm",
@@ -122,61 +119,52 @@ def _switching_lifetime(by_tier: Sequence[Tier]) -> Habit:
     return Habit(f"use-{other}-ttl", advice, tier.other_tier_saves_usd)
 
 
-def _with_tariffs(digest: Digest, price_table: PriceTable) -> Iterator[tuple[Request, Tariff]]:
-    """Each request that has a known price, with its tariff. For speed, a run of like requests shares one look-up."""
-    for kind, run in groupby(digest.requests, attrgetter("usage.model", "usage.fast", "usage.region")):
-        tariff = price_table.tariff(*kind)
-        if tariff:
-            yield from zip(run, repeat(tariff))
+def _with_a_smaller_window(digests: Sequence[Digest], price_table: PriceTable) -> float:
+    """The saving at list prices. It is zero if it rests on cache reads that a plan would count for little."""
+    large = [each for each in digests if _peak(each) > STANDARD - RESERVE]
+    saving_usd = 0.0
+    weighed_saving = 0.0
+    for each in _traces(large, price_table):
+        is_probably_a_plan = each.steps[-1].ttl == ONE_HOUR
+        world = _world(price_table, priors.PLAN_READ_WEIGHT if is_probably_a_plan else 1)
+        before = replay.run(world, _AS_IT_WAS, [each])
+        after = replay.run(world, Policy(window=STANDARD), [each])
+        saving_usd += before.list_usd - after.list_usd
+        weighed_saving += before.cost - after.cost
+    if weighed_saving < _LEAST_SAVING_USD:
+        return 0
+    return saving_usd
 
 
-def _write_rate(request: Request, rates: Rates) -> float:
-    return rates.write_1h if request.usage.tokens.write_1h else rates.write_5m
+def _compacting_before_pauses(digests: Sequence[Digest], price_table: PriceTable) -> float:
+    world = _world(price_table)
+    saving_usd = 0.0
+    for each in _traces([digest for digest in digests if _expired_when_large(digest)], price_table):
+        user = _CompactsBeforePauses(Conversation(world, _AS_IT_WAS, each), defaultdict(float))
+        saving_usd += replay.run(world, _AS_IT_WAS, [each]).list_usd - user.play(each.steps).list_usd
+    return saving_usd
 
 
-def _warm_compaction(context: int, digest: Digest, request: Request, tariff: Tariff) -> float:
-    """What a compaction costs while the cache is warm: the summary, the new cache, and reading files again."""
-    written = digest.rebuilt - (digest.learned.shared or 0) + priors.REREAD
-    summary = tariff.cost(summary_request(context, context, summary_size(context)))
-    return summary + written * _write_rate(request, tariff.at(written))
+def _peak(digest: Digest) -> int:
+    return max([request.usage.tokens.context for request in digest.requests], default=0)
 
 
-def _compacting_sooner(digest: Digest, price_table: PriceTable) -> float:
-    """The dollars saved by compacting before each prompt that met a large context."""
-    saving = 0.0
-    shed = 0  # The tokens that the imagined compactions have removed from the context.
-    previous_context = 0
-    for request, tariff in _with_tariffs(digest, price_table):
-        context = request.usage.tokens.context
-        was_reset = context < _RESET_SHARE * previous_context
-        if was_reset or request.id not in digest.charges:
-            shed = 0
-        elif request.opens_turn and context - shed > _LARGE_CONTEXT:
-            saving -= _warm_compaction(context - shed, digest, request, tariff)
-            shed = context - digest.rebuilt - priors.REREAD
-        if shed:
-            saving += shed * tariff.at(context).read
-        previous_context = context
-    return saving
+def _expired_when_large(digest: Digest) -> bool:
+    expired = [each.request for each in digest.rebuilds if each.cause == EXPIRED]
+    return any(request.after_idle and request.usage.tokens.context >= _LARGE_CONTEXT for request in expired)
 
 
-def _compacting_before_pauses(digest: Digest, price_table: PriceTable) -> float:
-    """The dollars saved by compacting before each pause where a compaction would have paid for itself at once."""
-    saving = 0.0
-    shed = 0  # The tokens that imagined compactions before earlier pauses have removed from the context.
-    previous_context = 0
-    for rebuild in digest.rebuilds:
-        request = rebuild.request
-        tariff = price_table.tariff_for(request.usage)
-        if rebuild.cause != EXPIRED or tariff is None or request.id not in digest.charges:
-            continue
-        context = request.usage.tokens.context
-        if context < previous_context:
-            shed = 0
-        write_rate = _write_rate(request, tariff.at(context))
-        gain = (rebuild.tokens - shed) * write_rate - _warm_compaction(context - shed, digest, request, tariff)
-        saving += min(shed, rebuild.tokens) * write_rate + max(0, gain)
-        if gain > 0:
-            shed = context - digest.rebuilt - priors.REREAD
-        previous_context = context
-    return saving
+def _world(price_table: PriceTable, read_weight: float = 1) -> World:
+    return World(Setup(price_table=price_table), read_weight=read_weight, repeats="everything")
+
+
+def _traces(digests: Sequence[Digest], price_table: PriceTable) -> list[Trace]:
+    """Each session's requests that the report counts, where they can be priced."""
+    traces = []
+    for digest in digests:
+        whole = trace.from_requests(digest.requests, digest.compactions, digest.rebuilds, digest.learned)
+        whole.has_long_window = True
+        counted = trace.only(whole, digest.charges)
+        if counted.steps and trace.can_be_priced(counted, price_table):
+            traces.append(counted)
+    return traces

@@ -18,6 +18,8 @@ from advisor.simulation.trace import Step, Trace
 from advisor.simulation.world import BRIEF_TOKENS, REREAD_TOKENS, Outcome, Policy, World
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
+_ABOUT_AS_FULL = 0.9
+
 
 class Conversation:
     """One way through a trace, so far. Every model in the trace must have a price."""
@@ -36,6 +38,7 @@ class Conversation:
         self.since_reset = 0
         self.shared = round(priors.SHARED_SHARE * trace.startup)
         self.ttl = policy.ttl or trace.steps[0].ttl
+        self._cold_read = 0 if world.repeats == "work" else trace.cold_read
         self._untrimmed: list[Step] = []
         self._typed_chars = 0
         self._left_to_reread = 0
@@ -59,11 +62,8 @@ class Conversation:
 
     def follow_the_user(self, step: Step) -> None:
         """Repeats what the user really did before this request: a switch of model, a compaction or a rewind."""
-        if self.world.keeps_own_resets:
-            if step.after_own_compaction and self.context > self.trace.startup + 2 * priors.REBUILD:
-                self.compact(step.at)
-            elif step.cut_to is not None and step.cut_to < self.context:
-                self._cut(step.cut_to)
+        if step.reset and self.world.repeats != "work":
+            self._repeat_reset(step)
         if self.world.model is None and (step.model, step.fast, step.region) != self._kind:
             self._use_model_of(step)
             self.cached = 0
@@ -72,7 +72,9 @@ class Conversation:
         if self._left_to_reread:
             step = self._with_rereading(step)
         self.context += step.growth
-        read = min(self.cached, self.context) if self.is_warm(step.at) else 0
+        read = self._readable(step.at)
+        if step.missed and self.world.repeats != "work":
+            read = min(read, self._cold_read)
         self.ttl = self.policy.ttl or step.ttl
         if self.ttl == ONE_HOUR:
             tokens = Tokens(read, 0, self.context - read, 0, step.output)
@@ -105,8 +107,7 @@ class Conversation:
         return self._pay(tokens)
 
     def compact(self, at: float, adds_user_words: bool = False) -> Tokens:
-        read = min(self.cached, self.context) if self.is_warm(at) else 0
-        tokens = self._pay(summary_request(self.context, read, summary_size(self.context)))
+        tokens = self._pay(summary_request(self.context, self._readable(at), summary_size(self.context)))
         kept = priors.REBUILD
         if adds_user_words:
             kept += round(min(self._typed_chars, user_words.BUDGET_CHARS) / self.chars_per_token)
@@ -160,6 +161,27 @@ class Conversation:
         self.since_reset = 0
         self._untrimmed = []
         self._left_to_reread = REREAD_TOKENS
+
+    def _readable(self, at: float) -> int:
+        if self.is_warm(at):
+            return min(self.cached, self.context)
+        return min(self._cold_read, self.context)
+
+    def _repeat_reset(self, step: Step) -> None:
+        size_after = max(0, step.size - step.growth)
+        if step.reset_was_automatic:
+            is_as_full = self.last is not None and self.context >= _ABOUT_AS_FULL * self.last.size
+            if self.world.repeats != "everything" or not is_as_full:
+                return
+        if size_after >= self.context:
+            return
+        if step.reset == "cut":
+            self._cut(size_after)
+            return
+        self.compact(step.at)
+        # The trace already holds what the real summary left, and what Claude really read again.
+        self.context = size_after
+        self._left_to_reread = 0
 
     def _cut(self, size: int) -> None:
         while self._untrimmed and self.context > size:

@@ -102,13 +102,24 @@ class Replay:
                 return
             left_today_usd = away.daily_cap_usd - self._pings_by_day[at // _DAY]
             left_usd = min(away.cap_share * stakes.cold_extra_usd - spent_usd, left_today_usd)
-            if not ping_costs.cover(inputs, left_usd, until=None, is_first=spent_usd == 0).pings:
+            pings = ping_costs.cover(inputs, left_usd, until=None, is_first=spent_usd == 0).pings
+            if not pings:
                 return
-            usd_before = conversation.outcome.list_usd
+            # A plan reserves the most that each ping can cost, so afterwards there may be money left for more.
+            run_usd = self._ping_several_times(pings, until, is_mid_turn)
+            spent_usd += run_usd
+            self._pings_by_day[at // _DAY] += run_usd
+
+    def _ping_several_times(self, pings: int, until: float, is_mid_turn: bool) -> float:
+        """Returns what the pings cost at list prices, which the caps are in."""
+        conversation = self.conversation
+        usd_before = conversation.outcome.list_usd
+        for _ in range(pings):
+            at = conversation.touched + ping_costs.period(conversation.ttl)
+            if at >= until:
+                break
             self.ping(at, is_mid_turn)
-            ping_usd = conversation.outcome.list_usd - usd_before
-            spent_usd += ping_usd
-            self._pings_by_day[at // _DAY] += ping_usd
+        return conversation.outcome.list_usd - usd_before
 
     def _trim_if_it_pays(self, step: Step) -> None:
         conversation = self.conversation
@@ -160,6 +171,7 @@ class Replay:
             since_reset=conversation.since_reset,
             learned=LearnedSizes(startup=conversation.trace.startup, shared=conversation.shared),
         )
-        outside = ExternalFacts(settings=self._world.settings, has_plugin=True)
-        inputs = pricing_inputs(reading, now, self._world.setup, outside, UserChoices())
-        return replace(inputs, limits=conversation.limits)
+        world = self._world
+        outside = ExternalFacts(settings=world.settings, has_plugin=True)
+        inputs = pricing_inputs(reading, now, world.setup, outside, UserChoices())
+        return replace(inputs, limits=conversation.limits, billing=world.billing, read_weight=world.read_weight)

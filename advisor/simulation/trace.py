@@ -1,17 +1,19 @@
 """A real session reduced to its work: when each request came, and what it added to the context."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable
+from advisor.baseline.price_table import PriceTable, is_claude
 from advisor.errors import AdvisorError, describe
 from advisor.session import trim_choice
-from advisor.session.records import Compaction, Request
+from advisor.session.records import Compaction, Rebuild, Request
+from advisor.session.meter_reading import LearnedSizes
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import Replaced, Tail
@@ -37,8 +39,9 @@ class Step(Struct, gc=False):
     fast: bool = False
     region: str = ""
     ttl: int = FIVE_MINUTES
-    after_own_compaction: bool = False  # The user ran /compact just before this request.
-    cut_to: int | None = None  # The size to which the user had cut the context, as with a rewind.
+    reset: Literal["summary", "cut"] | None = None  # What had really shrunk the context. A rewind or a trim is a cut.
+    reset_was_automatic: bool = False
+    missed: bool = False  # The real request lost the cache before its expiry.
     id: str = ""
     size: int = 0  # The context that the real request had.
 
@@ -49,18 +52,25 @@ class Trace(Struct):
     project: str = ""
     release: tuple[int, ...] = ()
     has_long_window: bool = False  # The session ran with a model's 1M-token variant.
+    cold_read: int = 0  # The tokens that really stayed cached through an expiry.
     inherited: int = 0  # The tokens of earlier work that are in the context before the first step.
 
 
-def from_requests(requests: Sequence[Request], compactions: Sequence[Compaction], startup: int | None) -> Trace:
-    """A trace with one step for each dated request. Bills alone do not show what a trim could remove."""
+def from_requests(
+    requests: Sequence[Request], compactions: Sequence[Compaction], rebuilds: Sequence[Rebuild], learned: LearnedSizes
+) -> Trace:
+    """A trace with one step for each dated request. Bills alone do not show what a trim could remove.
+
+    A session that never used the cache gets no steps, because the simulated cache says nothing about it.
+    """
     dated = [(index, each) for index, each in enumerate(requests) if each.start is not None]
-    if not dated:
+    if not any(request.usage.tokens.cached for _, request in dated):
         return Trace(0, [])
     sizes = [request.usage.tokens.context for _, request in dated]
-    startup = startup or min(priors.STARTUP, sizes[0])
+    startup = learned.startup or min(priors.STARTUP, sizes[0])
     usual_growth = _usual_growth(sizes)
     compaction_before = {each.index: each for each in compactions}
+    misses = {each.index for each in rebuilds if each.is_miss}
 
     steps = []
     previous_size = min(startup, sizes[0])
@@ -81,19 +91,21 @@ def from_requests(requests: Sequence[Request], compactions: Sequence[Compaction]
             fast=usage.fast,
             region=usage.region,
             ttl=ttl,
+            missed=index in misses,
             id=request.id,
             size=size,
         )
         if size < previous_size:
             step.growth = usual_growth  # Where the real context shrank, the request's own growth is unknown.
             compaction = compaction_before.get(index)
+            step.reset_was_automatic = compaction is not None and not compaction.manual
             if compaction and compaction.has_summary:
-                step.after_own_compaction = compaction.manual
-            elif size < _RESET_SHARE * previous_size and (compaction is None or compaction.manual):
-                step.cut_to = max(0, size - usual_growth)
+                step.reset = "summary"
+            elif size < _RESET_SHARE * previous_size:
+                step.reset = "cut"
         steps.append(step)
         previous_size = size
-    return Trace(startup, steps)
+    return Trace(startup, steps, cold_read=learned.cold_read or 0)
 
 
 def read(path: Path, price_table: PriceTable) -> Trace:
@@ -119,13 +131,19 @@ def read(path: Path, price_table: PriceTable) -> Trace:
     except Replaced as error:
         raise AdvisorError(f"{path} was replaced while it was read") from error
 
-    trace = from_requests(meter.requests, meter.compactions.all, meter.learner.learned.startup)
+    trace = from_requests(meter.requests, meter.compactions.all, meter.misses.rebuilds, meter.learner.learned)
     for step in trace.steps:
         _copy_contents(added[step.id], step)
     trace.project = path.parent.name
     trace.release = session.place.release
     trace.has_long_window = meter.extended
     return trace
+
+
+def can_be_priced(trace: Trace, price_table: PriceTable) -> bool:
+    """Whether every request went to a Claude model that has a price. Other vendors' caches follow other rules."""
+    models = {step.model for step in trace.steps}
+    return all(is_claude(model) and price_table.tariff(model) for model in models)
 
 
 def counted_once(traces: Sequence[Trace], since: float | None = None) -> list[Trace]:
@@ -141,7 +159,7 @@ def counted_once(traces: Sequence[Trace], since: float | None = None) -> list[Tr
     return sorted(kept, key=lambda each: each.steps[0].at)
 
 
-def only(trace: Trace, ids: set[str]) -> Trace:
+def only(trace: Trace, ids: Container[str]) -> Trace:
     """The trace with just these requests. The first of them inherits the context that the earlier ones built."""
     steps = [step for step in trace.steps if step.id in ids]
     if not steps or steps[0] is trace.steps[0]:

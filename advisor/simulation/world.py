@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from advisor.client.settings import ClientSettings
-from advisor.config import Setup
+from advisor.config import Billing, Setup
 
 # These are medians of real compactions. They are apart from the engine's priors, so that a change to the engine
 # cannot change the world that judges it.
@@ -21,10 +21,13 @@ class World(Struct, frozen=True):
 
     setup: Setup = field(default_factory=Setup)
     settings: ClientSettings = field(default_factory=ClientSettings)
+    billing: Billing | None = None
     read_weight: float = 1  # What a cache read counts for, as a share of its list price.
     model: str | None = None  # None keeps each request's own model.
     release: tuple[int, ...] = ()  # The version of Claude Code, which decides the default window.
-    keeps_own_resets: bool = True  # The user still compacts and rewinds where they really did.
+    # What of the real session happens again, besides its work. "habits" are the user's own resets and the cache's
+    # real misses. "everything" adds the resets that Claude Code or the plugin made.
+    repeats: Literal["work", "habits", "everything"] = "habits"
 
 
 class Policy(Struct, frozen=True):

@@ -10,11 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
+from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable
-from advisor.config import Config, Setup
+from advisor.config import Billing, Config, Setup
 from advisor.errors import AdvisorError
 from advisor.pricing.context_limits import NATIVE_DEFAULT, STANDARD
-from advisor.simulation import replay, trace
+from advisor.simulation import replay, setups, trace
+from advisor.simulation.setups import Changes, Option
 from advisor.simulation.trace import Trace
 from advisor.simulation.world import Outcome, Policy, World
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
@@ -23,30 +25,42 @@ from scripts.savings import advised
 from scripts.savings.advised import Prediction
 
 MODEL = "claude-opus-5-6"
+FIRST_VERSION = (2, 1, 100)
 _SIZES_USD = (-inf, 0.5, 1, 2, 5, 10, inf)
 
 
 class Payer(Struct, frozen=True):
     name: str
-    billing: str
+    billing: Billing
     ttl: int
     read_weight: float
 
     @property
     def world(self) -> World:
-        config = Config(autocompact=NATIVE_DEFAULT)
-        return World(Setup(config), read_weight=self.read_weight, model=MODEL, keeps_own_resets=False)
+        config = Config(autocompact=NATIVE_DEFAULT, billing=self.billing, plan_read_weight=self.read_weight)
+        return World(Setup(config), billing=self.billing, read_weight=self.read_weight, model=MODEL, repeats="work")
+
+    def recommended(self, traces: list[Trace]) -> Option | None:
+        """What `tune` would recommend to this payer, who has changed no setting yet."""
+        if setups.is_too_short(traces):
+            return None
+        candidates = setups.candidates(Policy(ttl=self.ttl), NATIVE_DEFAULT, is_plan=self.billing == "plan")
+        baseline = self.outcome(Changes(), traces)
+        return setups.recommend([Option(each, self.outcome(each, traces), baseline) for each in candidates])
+
+    def outcome(self, changes: Changes, traces: list[Trace]) -> Outcome:
+        return replay.run(self.world, changes.on_top_of(Policy(ttl=self.ttl)), traces)
 
 
 PAYERS = {
     "key": Payer("Key, 5m", "api", FIVE_MINUTES, 1),
-    "plan": Payer("Plan, 1h", "plan", ONE_HOUR, 0.2),
+    "plan": Payer("Plan, 1h", "plan", ONE_HOUR, priors.PLAN_READ_WEIGHT),
 }
 
 
 def main() -> None:
     parser = corpus.parser_with_versions(__doc__)
-    parser.set_defaults(from_version=(2, 1, 100))
+    parser.set_defaults(from_version=FIRST_VERSION)
     parser.add_argument("--only", choices=PAYERS, help="only this kind of billing")
     arguments = parser.parse_args()
     traces = load(arguments.folder, arguments.from_version)
@@ -76,10 +90,11 @@ def _print_payer(payer: Payer, traces: list[Trace]) -> None:
         "200k window": replace(nothing, window=STANDARD),
         "200k window and pings": replace(nothing, window=STANDARD, keeps_warm=True),
         "Pings": replace(nothing, keeps_warm=True),
-        "Trim when cold": replace(nothing, trims="cold"),
-        "Trim always and pings": replace(nothing, trims="always", keeps_warm=True),
     }
     outcomes = {name: replay.run(world, policy, traces) for name, policy in policies.items()}
+    tuned = payer.recommended(traces)
+    if tuned:
+        outcomes[f"`tune`: {tuned.changes.name}"] = tuned.outcome
     at_prompts = advised.follow(world, nothing, traces, heeds_warnings=False)
     at_warnings = advised.follow(world, nothing, traces, heeds_warnings=True)
     outcomes["Advice by hand, at prompts"] = at_prompts.outcome
