@@ -31,14 +31,17 @@ class Verdict(Struct, frozen=True):
         return self.comparison.options if self.comparison else []
 
     @property
+    def possible(self) -> list[Option]:
+        return [each for each in self.options if not self.overrides[each.changes.name]]
+
+    @property
     def is_too_short(self) -> bool:
         return setups.is_too_short(self.history.traces)
 
     def best(self, may_need_plugin: bool = True) -> Option | None:
         if self.is_too_short:
             return None
-        possible = [each for each in self.options if not self.overrides[each.changes.name]]
-        return setups.recommend([each for each in possible if may_need_plugin or not each.changes.needs_plugin])
+        return setups.recommend([each for each in self.possible if may_need_plugin or not each.changes.needs_plugin])
 
 
 def as_json(verdict: Verdict) -> dict[str, object]:
@@ -107,7 +110,9 @@ def _conclusion(verdict: Verdict) -> str:
         least = f"{setups.LEAST_SAVING_SHARE:.0%}"
         return f"Nothing is worth changing: no option that could take effect would have saved {least}."
     text = f"Recommended: {best.changes.name}. It would have saved {_gain(best)}."
-    if any(each.saving_share > best.saving_share and not verdict.overrides[each.changes.name] for each in verdict.options):
+    if any(
+        each.saving_share > best.saving_share and not verdict.overrides[each.changes.name] for each in verdict.options
+    ):
         text += " The options that save a little more need more summaries or more changes."
     return text
 
@@ -147,7 +152,7 @@ def _basis(history: History, comparison: Comparison) -> str:
         parts.append(f"trim-{present.trims}")
 
     if comparison.billing == "plan":
-        currency = f"You seem to be on a plan, so cache reads count for {comparison.read_weight:.0%} of their list price."
+        currency = f"You seem to be on a plan, so cache reads count for {comparison.read_weight:.0%} of list price."
     elif comparison.billing == "api":
         currency = "You seem to pay by the token, so dollars are at API prices."
     else:

@@ -1,6 +1,5 @@
 """Reads the user's history, works out their present set-up, and replays each option against it."""
 
-
 import gc
 import os
 import signal
