@@ -20,7 +20,7 @@ from advisor.transcript.fields import caption, dig, items, name, quoted
 from advisor.transcript.rows import Attachment, Row, value_of
 
 # The client sends these again and again, so nothing is lost when a trim drops an old one.
-REPEATED_REMINDERS = ("task_reminder", "todo_reminder", "output_style", "total_tokens_reminder")
+REPEATED_REMINDERS = ("task_reminder", "todo_reminder", "output_style", "total_tokens_reminder", "silent_turn_reminder")
 _MOST_TASKS = 100
 _SOURCES = {
     "deferred_tools_delta": "list of tools",

@@ -141,7 +141,7 @@ def test_the_band_comes_only_with_something_to_do(client, command):
     client.start()
     client.grow(2)
     client.wait_for_the_plugin()
-    band = re.compile("going cold adds|/advise has the rest")  # with or without a move to make
+    band = re.compile("going cold adds|Type /advise")  # with or without a move to make
     assert not band.search(client.screen)
     client.until(lambda: band.search(client.screen))
     client.talk("Go on")
@@ -184,15 +184,6 @@ def test_a_cold_compact_is_refused_once_and_then_passes_our_guard(plugged, comma
     assert not any(each.kind == "compaction" for each in plugged.requests)
     assert command("do", "compact").status == 0
     assert plugged.requests[-1].kind == "compaction"
-
-
-def test_advise_costs_nothing_and_stays_out_of_the_context(plugged):
-    sent = len(plugged.requests)
-    plugged.say("/advise")
-    plugged.see("cost now")
-    assert len(plugged.requests) == sent
-    plugged.talk("Go on")
-    assert "cost now" not in plugged.requests[-1].text
 
 
 def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):

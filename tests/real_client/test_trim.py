@@ -200,7 +200,8 @@ def test_automatic_trims_get_a_long_turn_past_the_trigger(client, machine, comma
     client.start(CLAUDE_CODE_AUTO_COMPACT_WINDOW=110_000)
     client.wait_for_the_plugin()
     client.say('loop 24 Read {"file_path": "f#.txt"}')
-    client.until(lambda: "Reply 25 is here" in client.screen, seconds=120)
+    client.until(lambda: "is here" in client.screen, seconds=120)
+    assert "Reply 25 is here" in client.screen
     time.sleep(2)
     assert client.transcript.read_text().count('"subtype":"compact_boundary"') >= 3
     assert max(each.context for each in client.requests) < 85_000

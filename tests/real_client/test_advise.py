@@ -1,0 +1,77 @@
+"""Moves made from inside the real client with /advise, and moves that wait for the end of a turn."""
+
+import time
+
+import pytest
+
+from advisor.acting import keeping_warm, waiting_move
+from advisor.advice.from_files import quick_advice
+from advisor.moves.trim import TRIM
+from tests.real_client.terminal import calling
+from tests.support import load_setup
+
+SLOW_COMMAND = calling("Bash", command="python3 -c 'import time; time.sleep(8)'")
+
+
+def agree(client, command, question):
+    client.say(command)
+    client.see(question)
+    client.press("Enter")
+
+
+def test_a_bare_advise_prices_the_moves_and_offers_them(plugged):
+    sent = len(plugged.requests)
+    plugged.say("/advise")
+    plugged.see("cost now")
+    plugged.see("Nothing now")
+    plugged.press("Enter")
+    plugged.see("Loses:")
+    plugged.press("Escape")
+    time.sleep(1)
+    assert len(plugged.requests) == sent
+
+    plugged.talk("Go on")
+    after = plugged.requests[-1]
+    assert after.tokens["read"] >= plugged.requests[sent - 1].context
+    for shown in ("cost now", "Nothing now", "Loses:"):
+        assert shown not in after.text
+
+
+@pytest.mark.parametrize(
+    ("verb", "sign"), [("trim", "Trimmed"), ("compact", "Compacted"), ("handoff", "brief was carried over")]
+)
+def test_a_move_and_its_undo_are_made_from_the_client(plugged, verb, sign):
+    before = plugged.requests[-1]
+    agree(plugged, f"/advise {verb}", "Loses:")
+    plugged.see(sign)
+    plugged.wait_for_the_plugin()
+
+    agree(plugged, "/advise undo", f"before the {verb}")
+    plugged.see("back as it was")
+    plugged.talk("Go on")
+    after = plugged.requests[-1]
+    assert after.tokens["read"] >= before.context
+    assert "Loses:" not in after.text
+
+
+def test_keeping_warm_starts_and_stops_from_the_client(plugged):
+    agree(plugged, "/advise warm", "for how long")
+    plugged.until(lambda: keeping_warm.is_running(plugged.session_id, time.time()))
+    time.sleep(3)
+    agree(plugged, "/advise warm", "Stop that?")
+    plugged.until(lambda: not keeping_warm.is_running(plugged.session_id, time.time()))
+
+
+@pytest.mark.parametrize("user_types", [False, True])
+def test_a_move_waits_for_the_end_of_the_turn_unless_the_user_types(client, command, user_types):
+    command("install", "--yes", "--plugin")
+    client.start("--allowedTools", "Bash")
+    client.grow(2)
+    client.say(SLOW_COMMAND)
+    client.until(lambda: client.requests[-1].words == SLOW_COMMAND)
+    time.sleep(2)
+    waiting_move.place(quick_advice(client.transcript, time.time(), load_setup()), TRIM)
+    if user_types:
+        client.say("One more thing")
+    client.see("Trim was not made" if user_types else "Trimmed")
+    assert ("compact_boundary" in client.transcript.read_text()) != user_types
