@@ -334,3 +334,8 @@ def test_the_users_empty_group_is_kept(settings, command):
     write_json(settings, hooked("PreCompact", matcher="auto"))
     command("install", "--yes")
     assert values(settings)["hooks"]["PreCompact"][0] == {"matcher": "auto", "hooks": []}
+
+
+def test_it_explains_before_the_change_and_ends_with_the_next_step(command):
+    out = command("install", "--yes").out
+    assert out.index("/compact") < out.index("PreCompact") < out.index("session-advisor tune")

@@ -1,10 +1,11 @@
 """Add the cold-compact guard to Claude Code's settings, after showing the change.
 
-The same hook delivers an armed brief after /clear, and can guard typed prompts (see docs/config.md).
+The same hook gives a waiting brief to the new session after /clear, and can guard typed prompts (see docs/config.md).
 It then offers the plugin, which carries out moves and keeps the cache warm (see docs/plugin.md).
 """
 
 import argparse
+import textwrap
 from pathlib import Path
 
 from advisor import storage, words
@@ -15,6 +16,15 @@ from advisor.hooks.settings_change import Change
 from advisor.secrets import mask
 
 SCOPES = ("user", "project", "local")
+_WIDTH = 78
+_ABOUT_HOOKS = """\
+This adds hooks to Claude Code's settings. They stop a /compact once when the cache has gone cold, and tell you what it
+would cost. They also give a handoff's brief to the new session after /clear. They call no model, and send nothing
+anywhere. Your settings are backed up first, and `session-advisor uninstall` takes all of it out again."""
+_ABOUT_STATUS_LINE = "It also adds a status line, which passes on Claude Code's own figures. Yours goes on showing."
+_NEXT_STEP = (
+    "Next, run `session-advisor tune`. It replays your own sessions, and shows which settings would have cost less."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
     change = settings_change.prepare_install(path, arguments.statusline, inherit=scope != "user", fallback=fallback)
     if change.after == change.before:
         print(f"Already installed in {path}")
-    elif not carry_out(change, arguments.yes):
-        return 1
+    else:
+        _explain(arguments.statusline)
+        if not carry_out(change, arguments.yes):
+            return 1
 
     status_line = settings_entries.parse(change.after.get("statusLine"), "statusline")
     if scope == "project" and inherited and status_line and status_line.arguments == ["--inherit"]:
@@ -60,7 +72,16 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Claude Code will not run it while {switch} is set.")
     if not plugin_setup.offer(root, scope, asked_for=arguments.plugin, agreed=arguments.yes):
         return 1
+    print()
+    print(textwrap.fill(_NEXT_STEP, _WIDTH))
     return 0
+
+
+def _explain(adds_status_line: bool) -> None:
+    print(textwrap.fill(_ABOUT_HOOKS, _WIDTH))
+    if adds_status_line:
+        print(textwrap.fill(_ABOUT_STATUS_LINE, _WIDTH))
+    print("\nHere is the change:\n")
 
 
 def _settings_file(root: Path, scope: str) -> Path:

@@ -15,9 +15,11 @@ from advisor.config import GuardConfig
 from advisor.hooks import settings_change, settings_entries
 
 _OFFER = """
-The plugin lets one key compact, hand off, clear or rewind, and can keep the cache warm while you are away. In Claude
-Code it adds /advise, and one line when there is something to do. It spends nothing unless you tell it to.
-It is a few TypeScript files, copied to {folder}."""
+The plugin lets one key trim, compact, hand off, clear or rewind, and undo any
+of them. It can keep the cache warm while you are away. In Claude Code it adds
+/advise, and one line when there is something to do. It spends nothing unless
+you tell it to. It is a few TypeScript files, copied to
+{folder}."""
 _ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache adds much (by default, over $1)?"
 _MEND = "Run `session-advisor install --plugin` again."
 

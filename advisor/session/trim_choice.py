@@ -3,6 +3,7 @@
 The same choice is used to price a trim and to carry it out.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -14,10 +15,15 @@ NEWEST_TOKENS = 10_000  # the newest work stays whole, because the next step mos
 STUB_TOKENS = 55  # what a stub with its file's path takes in place of the text
 _SMALLEST_RESULT = 200  # tokens
 _SMALLEST_INPUT = 300
+# A short document that Claude read is often a brief, a template or a checklist. Forgetting a rule causes no error, so
+# nothing would make Claude read it again.
+_LONGEST_DOCUMENT_KEPT = 2_000
 
 _TOOLS_WITH_LONG_INPUTS = ("Write", "Edit", "MultiEdit", "Bash", "PowerShell")
 _INSTRUCTION_FILES = ("claude.md", "claude.local.md", "agents.md", "skill.md")
 _INSTRUCTION_FOLDERS = ("/.claude/rules/", "/.claude/skills/", "/.claude/plans/", "/memory/")
+# An MCP tool with one of these in its name may put a question to the user, and its output is then the user's words.
+_NAMES_OF_ASKING_TOOLS = re.compile(r"(?<![a-z])ask|question|elicit|feedback|approv|confirm|human|input|plan", re.I)
 
 
 class TrimChoice(Struct, frozen=True):
@@ -50,7 +56,7 @@ def choose(items: Sequence[Item], scale: float, unsent_tokens: int) -> TrimChoic
         size = item.size * scale
         if item.call is None or item.is_pinned or item.images or _holds_instructions(item.call):
             continue
-        if item.kind == "tool results" and size >= _SMALLEST_RESULT and _gives_plain_output(item.call):
+        if item.kind == "tool results" and _is_plain_output(item.call, size):
             results.add(item.call.id)
             moved_tokens += size
         elif item.kind == "tool inputs" and size >= _SMALLEST_INPUT and item.call.tool in _TOOLS_WITH_LONG_INPUTS:
@@ -72,9 +78,16 @@ def _older_items(items: Sequence[Item], scale: float, unsent_tokens: int) -> Ite
         tokens_after += item.size * scale
 
 
-def _gives_plain_output(call: ToolCall) -> bool:
+def _is_plain_output(call: ToolCall, size: float) -> bool:
     """Skills, plans, answers and subagents' reports are not plain output. Nor is that of a tool we do not know."""
-    return call.kind in ("read", "search", "run", "edit") or call.tool.startswith("mcp__")
+    if size < _SMALLEST_RESULT:
+        return False
+    if call.tool.startswith("mcp__"):
+        own_name = call.tool.rpartition("__")[2]
+        return not _NAMES_OF_ASKING_TOOLS.search(own_name)
+    if call.kind == "read" and call.target.lower().endswith(".md"):
+        return size > _LONGEST_DOCUMENT_KEPT
+    return call.kind in ("read", "search", "run")
 
 
 def _holds_instructions(call: ToolCall) -> bool:
