@@ -157,6 +157,11 @@ def test_sessions_add_up_to_the_total_and_a_fork_pays_only_for_its_own_work(writ
     assert (second["session"], second["responses"]) == ("fork", 1)
     assert first["usd"] + second["usd"] == pytest.approx(report["totals"]["usd"], abs=1e-5)
     assert sum(first["usd_by_cause"].values()) == pytest.approx(spent, abs=1e-5)
+    set_written(writer, fork)
+    alone = command("report", "fork", "--json").json
+    assert alone["totals"]["usd"] == sum(row["usd"] for row in alone["by_prompt"]) == second["usd"]
+    assert [row["inherited"] for row in alone["by_prompt"]] == [True] * 6 + [False]
+    assert alone["copied_usd"] > 0
 
 
 def test_the_main_cause_is_what_most_of_the_money_went_on(new_session, command):

@@ -15,13 +15,11 @@ from advisor.live import account
 from advisor.report import (
     as_json_or_csv,
     as_text,
-    build,
     claude_folders,
     find_transcripts,
     read_sessions,
     session_detail,
 )
-from advisor.report.session_figures import digest, without_inherited
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = find_transcripts.find(roots, arguments.folder, search_problems)
     detail = None
     if isinstance(found, Path):
-        price_table = setup.for_transcript(found).price_table
-        figures = without_inherited(digest(found, price_table))
-        report = build.build([build.PricedAlike([figures], price_table)], since)
-        if not arguments.csv:
-            detail = session_detail.read(found, figures, price_table, since)
+        report, detail = session_detail.report(found, setup, since)
         session_ids = {found.stem}
     else:
         report = read_sessions.report(found, search_problems, setup, since, show_progress=sys.stderr.isatty())

@@ -1,6 +1,7 @@
 """Writes the report as JSON or CSV. Both forms are public, and docs/json.md describes them."""
 
 import csv
+import os
 from typing import TextIO
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dic
         "by_session": [_session(each) for each in report.by_session],
         "by_prompt": [_prompt(number, each) for number, each in detail.prompts.items()] if detail else None,
         "by_item": [_item(each, detail.home) for each in detail.items] if detail else None,
+        "copied_usd": words.dollars(detail.copied_usd) if detail else None,
         "saved": _saved(saved),
         "by_model": _spend_by(report, "model"),
         "by_project": _spend_by(report, "project"),
@@ -61,6 +63,7 @@ def _totals(report: Report) -> dict[str, object]:
 def _session(row: SessionSpend) -> dict[str, object]:
     return {
         "session": row.session,
+        "path": os.fsdecode(row.path),
         "title": row.read_title(),
         "project": row.project,
         "first_at": words.iso(row.first_at),

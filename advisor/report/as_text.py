@@ -42,14 +42,14 @@ def render(report: Report, detail: SessionDetail | None, saved: Account, now: fl
     problems = "\n".join(f"! {problem}" for problem in report.problems)
     if not report.total.responses:
         if report.total.priced:
-            return _paragraphs([f"No billed responses were found{since}.", problems])
+            return _paragraphs([f"No billed responses were found{since}.", _copied(detail), problems])
         return _paragraphs(["Spend is unknown: nothing could be read.", problems])
 
     subagents = {kind or "type not recorded": line for kind, line in report.subagents.items()}
     opening = [_total(report, since), _sessions(report.by_session, most_at_the_top)]
     if detail:
         total = f"{_total(report, since)}\n{_one_session(report.by_session)}"
-        opening = [total, _prompts(detail, most), _items(detail, most_at_the_top)]
+        opening = [total, _copied(detail), _prompts(detail, most), _items(detail, most_at_the_top)]
     blocks = [
         *opening,
         _changes(report),
@@ -126,6 +126,13 @@ def _one_session(sessions: Sequence[SessionSpend]) -> str:
     if parts:
         lines.append(_wrapped(f"Of that: {', '.join(parts)}.", "  "))
     return "\n".join(lines)
+
+
+def _copied(detail: SessionDetail | None) -> str:
+    if detail is None or not detail.copied_usd:
+        return ""
+    others = words.some([session[:8] for session in detail.copied_from]) or "an earlier session"
+    return _wrapped(f"Not in that total: {words.usd(detail.copied_usd)} of history that is counted under {others}.", "")
 
 
 def _prompts(detail: SessionDetail, most: int | None) -> str:

@@ -79,11 +79,13 @@ def of_session(session: Session, price_table: PriceTable, ledger: Ledger | None 
     rows = []
     for index in range(len(session.prompts.all)):
         if index > 0 or index in bills:
-            rows.append(_row(session, index, bills[index], losses[index], resets[index]))
+            rows.append(_row(session, ledger, index, bills[index], losses[index], resets[index]))
     return tuple(rows)
 
 
-def _row(session: Session, index: int, bill: _Bill, losses: list[CacheLoss], resets: list[ResetKind]) -> PromptCost:
+def _row(
+    session: Session, ledger: Ledger, index: int, bill: _Bill, losses: list[CacheLoss], resets: list[ResetKind]
+) -> PromptCost:
     prompts = session.prompts.all
     prompt = prompts[index]
     requests = session.meter.requests
@@ -98,7 +100,7 @@ def _row(session: Session, index: int, bill: _Bill, losses: list[CacheLoss], res
         last = requests[end - 1]
         after = last.usage.tokens.context + last.usage.tokens.output
         before = before or requests[prompt.request].usage.tokens.context
-        charge = session.ledger.charges.get(last.id)
+        charge = ledger.charges.get(last.id)
         is_inherited = charge is not None and charge.inherited
 
     priced_usd = sum(bill.nano_usd.values()) / 1e9
