@@ -20,7 +20,7 @@ from advisor.report.cache_loss_causes import Cause
 from advisor.report.cheaper_habits import Habit, Tier
 from advisor.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.report.session_figures import Digest
-from advisor.report.session_totals import SessionSpend
+from advisor.report.session_totals import PricedTranscript, SessionSpend
 from advisor.report.spend_totals import Spend
 from advisor.report.unlogged_requests import Unlogged
 
@@ -119,7 +119,10 @@ def _dearest_first(sessions: list[SessionSpend]) -> list[SessionSpend]:
 
 
 def _of_group(digests: list[Digest], price_table: PriceTable, since: float | None) -> Report:
-    lines = spend_totals.lines(digests, price_table)
+    transcripts = [PricedTranscript(digest, spend_totals.lines_by_source(digest, price_table)) for digest in digests]
+    lines = spend_totals.merged(
+        line for transcript in transcripts for lines in transcript.lines_by_source.values() for line in lines
+    )
     total = spend_totals.total(lines)
     if not lines and any(digest.is_unread for digest in digests):
         total.priced = False  # When no transcript could be read, the spend is unknown and not zero.
@@ -133,7 +136,7 @@ def _of_group(digests: list[Digest], price_table: PriceTable, since: float | Non
         lines=lines,
         total=total,
         days=spend_totals.days(digests),
-        by_session=_dearest_first(session_totals.by_session(digests, price_table, restarts)),
+        by_session=_dearest_first(session_totals.by_session(transcripts, restarts)),
         subagents=spend_totals.by_subagent_type(digests, price_table),
         unlogged=unlogged_requests.by_kind(digests, price_table, since),
         causes=cache_loss_causes.dearest_first(restarts),

@@ -7,12 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor.baseline.price_table import PriceTable
 from advisor.report import session_titles, spend_totals
 from advisor.report.restarts_and_compactions import Restart
 from advisor.report.session_figures import Digest
 from advisor.report.spend_totals import Spend
-from advisor.session.ledger import Charge
 
 MEANINGS = {
     "context": "carrying context",
@@ -45,27 +43,31 @@ class SessionSpend(Struct, frozen=True):
         return max(self.usd_by_cause, key=self.usd_by_cause.__getitem__)
 
 
-def by_session(digests: Sequence[Digest], price_table: PriceTable, restarts: Sequence[Restart]) -> list[SessionSpend]:
+class PricedTranscript(Struct, frozen=True):
+    digest: Digest
+    lines_by_source: dict[str, list[Spend]]
+
+
+def by_session(transcripts: Sequence[PricedTranscript], restarts: Sequence[Restart]) -> list[SessionSpend]:
     """A session that moved to another folder can have two transcripts, which make one row."""
-    copies: dict[str, list[Digest]] = defaultdict(list)
-    for digest in digests:
-        if digest.charges:
-            copies[digest.session].append(digest)
+    copies: dict[str, list[PricedTranscript]] = defaultdict(list)
+    for transcript in transcripts:
+        if transcript.digest.charges:
+            copies[transcript.digest.session].append(transcript)
     lost_usd: dict[str, float] = defaultdict(float)
     for restart in restarts:
         lost_usd[restart.session] += restart.extra_usd or 0
-    return [_row(each, price_table, lost_usd[session]) for session, each in copies.items()]
+    return [_row(each, lost_usd[session]) for session, each in copies.items()]
 
 
-def _row(copies: list[Digest], price_table: PriceTable, lost_usd: float) -> SessionSpend:
-    charges_by_source: dict[str, list[Charge]] = defaultdict(list)
+def _row(copies: list[PricedTranscript], lost_usd: float) -> SessionSpend:
+    lines_by_source: dict[str, list[Spend]] = defaultdict(list)
     times = []
-    for digest in copies:
-        for charge in digest.charges.values():
-            charges_by_source[charge.source].append(charge)
-            if charge.at is not None:
-                times.append(charge.at)
-    spends = {source: spend_totals.of_charges(each, price_table) for source, each in charges_by_source.items()}
+    for copy in copies:
+        times += [charge.at for charge in copy.digest.charges.values() if charge.at is not None]
+        for source, lines in copy.lines_by_source.items():
+            lines_by_source[source] += lines
+    spends = {source: spend_totals.total(lines) for source, lines in lines_by_source.items()}
 
     usd_by_cause = {source: spend.priced_usd for source, spend in spends.items() if source != "main"}
     main = spends.get("main")
@@ -76,7 +78,7 @@ def _row(copies: list[Digest], price_table: PriceTable, lost_usd: float) -> Sess
         usd_by_cause["lost cache"] = lost_usd
         usd_by_cause["input"] = main.priced_usd - usd_by_class["read"] - usd_by_class["output"] - lost_usd
 
-    latest = max(copies, key=lambda each: each.ended)
+    latest = max((copy.digest for copy in copies), key=lambda each: each.ended)
     return SessionSpend(
         session=latest.session,
         project=latest.project,

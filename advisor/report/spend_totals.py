@@ -76,8 +76,11 @@ def keep_once(digests: list[Digest], since: float | None) -> None:
             owners[key] = digest
 
 
-def lines(digests: Sequence[Digest], price_table: PriceTable) -> list[Spend]:
-    return _lines(((digest.project, charge) for digest in digests for charge in digest.charges.values()), price_table)
+def lines_by_source(digest: Digest, price_table: PriceTable) -> dict[str, list[Spend]]:
+    charges: dict[str, list[tuple[str, Charge]]] = defaultdict(list)
+    for charge in digest.charges.values():
+        charges[charge.source].append((digest.project, charge))
+    return {source: _lines(each, price_table) for source, each in charges.items()}
 
 
 def of_charges(charges: Iterable[Charge], price_table: PriceTable) -> Spend:

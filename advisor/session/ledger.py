@@ -1,6 +1,6 @@
 """Adds up everything that a session was billed for, counting each response once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Literal
 
 from msgspec import Struct
@@ -42,7 +42,7 @@ class Subtotal(Struct, gc=False):
 class Ledger:
     def __init__(self, price_table: PriceTable) -> None:
         self.charges: dict[str, Charge] = {}
-        self.subtotals: dict[tuple[float, ChargeSource], Subtotal] = {}
+        self.subtotals: dict[tuple[float, ChargeSource], Subtotal] = defaultdict(Subtotal)
         self.unmeasured = 0  # The number of responses that came with no token counts.
         self._price_table = price_table
         self._nano_usd = 0  # The total is an integer, so that the order of reading cannot change its rounding.
@@ -77,7 +77,7 @@ class Ledger:
     def _tally(self, charge: Charge, sign: int) -> None:
         if charge.inherited:
             return
-        subtotal = self.subtotals.setdefault((charge.caused_at, charge.source), Subtotal())
+        subtotal = self.subtotals[charge.caused_at, charge.source]
         subtotal.charges += sign
         if not charge.bill:
             self.unmeasured += sign

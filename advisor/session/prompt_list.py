@@ -33,15 +33,13 @@ class PromptList:
         self.all = [ListedPrompt("turn-0", 0, "", None, request=0, compaction=0, context=None, follows=None)]
         # When each prompt took over. These times always rise, even if timestamps are missing or go backwards.
         self._starts = [0.0]
-
-    @property
-    def latest_start(self) -> float:
-        return self._starts[-1]
+        self.latest_start = 0.0
 
     def add(self, turn: Turn, compactions: int, context: int | None, follows: BilledKind | None) -> None:
         text = words.one_line(turn.prompt, _TEXT_CHARS)
         self.all.append(ListedPrompt(turn.id, turn.number, text, turn.at, turn.request, compactions, context, follows))
-        self._starts.append(max(turn.at or 0, self.latest_start + _TICK_SECONDS))
+        self.latest_start = max(turn.at or 0, self.latest_start + _TICK_SECONDS)
+        self._starts.append(self.latest_start)
 
     def rewind_disproved(self, context: int | None) -> None:
         """Correct the latest prompt, which seemed to follow a rewind until its request showed otherwise."""

@@ -262,9 +262,9 @@ class Session:
         meter = self.meter
         tokens = response.final.tokens
         self._kept = None
+        was_rewound = meter.move_made == "rewind"
         self._branch.confirm(tokens, entry.uuid)
-        prompt = self.prompts.all[-1]
-        if prompt.follows == "rewind" and prompt.request == len(meter.requests) and meter.move_made is None:
+        if was_rewound and meter.move_made is None:
             self.prompts.rewind_disproved(meter.prefix.context)
         if _without_counts(self._latest_response) == _without_counts(response.id):
             # An earlier row of the same response came without token counts, and this row supplies them.

@@ -33,7 +33,7 @@ _SOURCES = {
 _ROW_ENVELOPE_BYTES = 400  # The ids, the time and the folder take about this much of every row.
 
 
-def event(row: Row, attachment: Attachment, row_bytes: int) -> Event | None:
+def event(row: Row, attachment: Attachment, row_bytes: int, with_text: bool) -> Event | None:
     chars = len(row.rendered)
     match attachment.type:
         case "nested_memory":
@@ -58,17 +58,19 @@ def event(row: Row, attachment: Attachment, row_bytes: int) -> Event | None:
             model = name(dig(attachment.identity, "modelId"))
             if model:
                 return SessionLabel("identity", model)
+    if not chars and not with_text:
+        return None
     if not chars:
         return Attached(_source(attachment), max(0, row_bytes - _ROW_ENVELOPE_BYTES))
     kind: Literal["reminder", "other"] = "reminder" if attachment.type in REPEATED_REMINDERS else "other"
-    return Injected(kind, chars, source=_source(attachment))
+    return Injected(kind, chars, source=_source(attachment) if with_text else "")
 
 
 def _source(attachment: Attachment) -> str:
     if attachment.hook_name:
-        return f"hook {caption(attachment.hook_name, 80)}"
+        return f"hook {name(attachment.hook_name, 80)}"
     if attachment.plugin:
-        return f"plugin {caption(attachment.plugin, 80)}"
+        return f"plugin {name(attachment.plugin, 80)}"
     kind = name(attachment.type, 60)
     source = _SOURCES.get(kind, kind.replace("_", " "))
     if attachment.filename:

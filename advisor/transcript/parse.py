@@ -1,5 +1,6 @@
 """Parses one line of a transcript into one entry."""
 
+from functools import lru_cache
 from typing import Literal
 
 from advisor.transcript import attachments, replies, rows, speakers, tools, user_rows
@@ -59,7 +60,7 @@ def parse(line: bytes, depth: Depth = "all") -> Entry:
         # A plugin's new prompts and its rebuilt rows are both marked as a hook's, but only prompts have an origin.
         is_rebuilt = row.row_source == "hook" and not row.origin
     elif kind == "attachment" and row.attachment:
-        event = attachments.event(row, row.attachment, len(line))
+        event = attachments.event(row, row.attachment, len(line), with_text)
         # A record of deferred tools is timestamped when the response arrives, not before the request.
         opens_request = row.attachment.type != "deferred_tools_record"
     elif kind == "system":
@@ -149,14 +150,23 @@ def _queued(operation: str, content: str) -> Queued:
     return Queued(operation, quoted(speakers.typed([content], None), LONGEST_MESSAGE))
 
 
+def _title(value: object) -> str:
+    return _masked_title(value) if isinstance(value, str) else ""
+
+
+@lru_cache(maxsize=16)  # The client writes a session's title again after every turn.
+def _masked_title(text: str) -> str:
+    return caption(text, 200)
+
+
 def _bookkeeping(row: Row) -> Event | None:
     match row.type:
         case "api-request" if name(row.query_source).startswith(("repl_main_thread", "sdk")):
             return _request_sent(row)
         case "ai-title" | "summary":
-            return SessionLabel("title", caption(row.ai_title or row.summary, 200))
+            return SessionLabel("title", _title(row.ai_title or row.summary))
         case "custom-title":
-            return SessionLabel("own-title", caption(row.custom_title, 200))
+            return SessionLabel("own-title", _title(row.custom_title))
         case "api-request-route":
             return SessionLabel("provider", name(row.provider, 40))
         case "pr-link":

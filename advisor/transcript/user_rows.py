@@ -81,7 +81,7 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
         summary = quoted(_without_orders(whole), LONGEST_MESSAGE) if with_text else ""
         return Summary(summary, len(whole), bool(row.summarize_metadata))
     if row.is_meta or speakers.is_machine(row.origin) or row.prompt_source == "system":
-        return _not_typed(row, whole)
+        return _not_typed(row, whole, with_text)
     text = speakers.typed(texts, row.origin, at_the_keyboard=row.prompt_source == "typed")
     if not text and any(map(speakers.is_notice, texts)):
         return Notice(len(whole), speakers.ended_jobs(whole))
@@ -106,12 +106,12 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
     return Prompt(quoted(text, LONGEST_MESSAGE) or "[Image]", len(whole))
 
 
-def _not_typed(row: Row, text: str) -> Event:
+def _not_typed(row: Row, text: str, with_text: bool) -> Event:
     if text.startswith(_SKILL):
         folder = text.removeprefix(_SKILL).partition("\n")[0]
         return Injected("skill", len(text), names=(file_name(name(folder)),))
     if row.is_meta and not (speakers.is_machine(row.origin) or row.prompt_source):
-        opening = clip(caption(text[:2_000], 2_000), 60)
+        opening = clip(caption(text[:2_000], 2_000), 60) if with_text else ""
         return Injected("other", len(text), source=f"added text: {opening}")
     return Notice(len(text), speakers.ended_jobs(text))
 
