@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from advisor import words
 from advisor.baseline import priors
@@ -19,7 +19,7 @@ from advisor.simulation import replay, trace
 from advisor.simulation.conversation import Conversation
 from advisor.simulation.replay import Replay
 from advisor.simulation.trace import Trace
-from advisor.simulation.world import Policy, World
+from advisor.simulation.world import Outcome, Policy, World
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _MOST_HABITS_SHOWN = 3
@@ -43,6 +43,27 @@ class Habit(Struct, frozen=True):
     saving_usd: float
 
 
+class _Saving(Struct):
+    list_usd: float = 0
+    weighed: float = 0  # With the cache reads of sessions on the one-hour tier counted as a plan counts them.
+
+    def add(self, before: Outcome, after: Outcome) -> None:
+        self.list_usd += before.list_usd - after.list_usd
+        self.weighed += before.cost - after.cost
+
+    @property
+    def shown_usd(self) -> float:
+        """The report is at list prices, but it advises nothing that would be a loss on the user's plan."""
+        if self.weighed <= 0:
+            return 0
+        return self.list_usd
+
+
+class _Savings(Struct):
+    smaller_window: _Saving = field(default_factory=_Saving)
+    before_pauses: _Saving = field(default_factory=_Saving)
+
+
 class _CompactsBeforePauses(Replay):
     """A user who compacts a large session whenever they leave it for longer than its cache lasts."""
 
@@ -55,7 +76,7 @@ class _CompactsBeforePauses(Replay):
 
 def tiers(digests: Sequence[Digest], price_table: PriceTable) -> list[Tier]:
     world = _world(price_table)
-    traces = _traces(digests, price_table)
+    traces = list(filter(None, (_trace(digest, price_table) for digest in digests)))
     found = []
     for ttl, other in ((FIVE_MINUTES, ONE_HOUR), (ONE_HOUR, FIVE_MINUTES)):
         tier = Tier(words.tier(ttl))
@@ -77,16 +98,17 @@ def habits(
     compactions: Sequence[PricedCompaction],
     by_tier: Sequence[Tier],
 ) -> list[Habit]:
+    savings = _savings_in_large_sessions(digests, price_table)
     found = [
         Habit(
             "smaller-window",
             f'Set "autoCompactWindow": {STANDARD} in Claude Code\'s settings. `session-advisor tune` may find better.',
-            _with_a_smaller_window(digests, price_table),
+            savings.smaller_window.shown_usd,
         ),
         Habit(
             "compact-before-pauses",
             "Run /compact before you leave a large session, while it is still cached.",
-            _compacting_before_pauses(digests, price_table),
+            savings.before_pauses.shown_usd,
         ),
         Habit(
             "compact-warm",
@@ -119,30 +141,27 @@ def _switching_lifetime(by_tier: Sequence[Tier]) -> Habit:
     return Habit(f"use-{other}-ttl", advice, tier.other_tier_saves_usd)
 
 
-def _with_a_smaller_window(digests: Sequence[Digest], price_table: PriceTable) -> float:
-    """The saving at list prices. It is zero if it rests on cache reads that a plan would count for little."""
-    large = [each for each in digests if _peak(each) > STANDARD - RESERVE]
-    saving_usd = 0.0
-    weighed_saving = 0.0
-    for each in _traces(large, price_table):
-        is_probably_a_plan = each.steps[-1].ttl == ONE_HOUR
+def _savings_in_large_sessions(digests: Sequence[Digest], price_table: PriceTable) -> _Savings:
+    """Only the sessions that a change could affect are replayed, because the report must stay quick."""
+    savings = _Savings()
+    for digest in digests:
+        outgrows_window = _peak(digest) > STANDARD - RESERVE
+        expired_when_large = _expired_when_large(digest)
+        if not (outgrows_window or expired_when_large):
+            continue
+        counted = _trace(digest, price_table)
+        if counted is None:
+            continue
+        is_probably_a_plan = counted.steps[-1].ttl == ONE_HOUR
         world = _world(price_table, priors.PLAN_READ_WEIGHT if is_probably_a_plan else 1)
-        before = replay.run(world, _AS_IT_WAS, [each])
-        after = replay.run(world, Policy(window=STANDARD), [each])
-        saving_usd += before.list_usd - after.list_usd
-        weighed_saving += before.cost - after.cost
-    if weighed_saving < _LEAST_SAVING_USD:
-        return 0
-    return saving_usd
-
-
-def _compacting_before_pauses(digests: Sequence[Digest], price_table: PriceTable) -> float:
-    world = _world(price_table)
-    saving_usd = 0.0
-    for each in _traces([digest for digest in digests if _expired_when_large(digest)], price_table):
-        user = _CompactsBeforePauses(Conversation(world, _AS_IT_WAS, each), defaultdict(float))
-        saving_usd += replay.run(world, _AS_IT_WAS, [each]).list_usd - user.play(each.steps).list_usd
-    return saving_usd
+        before = replay.run(world, _AS_IT_WAS, [counted])
+        if outgrows_window:
+            after = replay.run(world, Policy(window=STANDARD), [counted])
+            savings.smaller_window.add(before, after)
+        if expired_when_large:
+            user = _CompactsBeforePauses(Conversation(world, _AS_IT_WAS, counted), defaultdict(float))
+            savings.before_pauses.add(before, user.play(counted.steps))
+    return savings
 
 
 def _peak(digest: Digest) -> int:
@@ -158,13 +177,11 @@ def _world(price_table: PriceTable, read_weight: float = 1) -> World:
     return World(Setup(price_table=price_table), read_weight=read_weight, repeats="everything")
 
 
-def _traces(digests: Sequence[Digest], price_table: PriceTable) -> list[Trace]:
-    """Each session's requests that the report counts, where they can be priced."""
-    traces = []
-    for digest in digests:
-        whole = trace.from_requests(digest.requests, digest.compactions, digest.rebuilds, digest.learned)
-        whole.has_long_window = True
-        counted = trace.only(whole, digest.charges)
-        if counted.steps and trace.can_be_priced(counted, price_table):
-            traces.append(counted)
-    return traces
+def _trace(digest: Digest, price_table: PriceTable) -> Trace | None:
+    """The session's requests that the report counts. None if there are none, or if they cannot be priced."""
+    whole = trace.from_requests(digest.requests, digest.compactions, digest.rebuilds, digest.learned)
+    whole.has_long_window = True
+    counted = trace.only(whole, digest.charges)
+    if counted.steps and trace.can_be_priced(counted, price_table):
+        return counted
+    return None

@@ -33,13 +33,13 @@ class Conversation:
         self.cached = 0
         self.touched = -math.inf
         self.last: Step | None = None
-        self.newest_input = 0  # The tokens of the prompt or tool results that the last reply answered.
         self.requests = 0
         self.since_reset = 0
         self.shared = round(priors.SHARED_SHARE * trace.startup)
         self.ttl = policy.ttl or trace.steps[0].ttl
         self._cold_read = 0 if world.repeats == "work" else trace.cold_read
         self._untrimmed: list[Step] = []
+        self._before_last: Step | None = None
         self._typed_chars = 0
         self._left_to_reread = 0
         self._peak = max(step.size for step in trace.steps)
@@ -60,6 +60,13 @@ class Conversation:
         """Whether Claude Code would compact before the next request."""
         return self.context >= self._trigger and self.since_reset > 0
 
+    @property
+    def newest_input(self) -> int:
+        """The tokens of the prompt or tool results that the last reply answered."""
+        if self.last is None or self._before_last is None:
+            return 0
+        return max(0, self.last.growth - self._before_last.output)
+
     def follow_the_user(self, step: Step) -> None:
         """Repeats what the user really did before this request: a switch of model, a compaction or a rewind."""
         if step.reset and self.world.repeats != "work":
@@ -73,6 +80,8 @@ class Conversation:
             step = self._with_rereading(step)
         self.context += step.growth
         read = self._readable(step.at)
+        if read > self.context:  # A ping cached a reply that the real client then dropped.
+            read = self.context
         if step.missed and self.world.repeats != "work":
             read = min(read, self._cold_read)
         self.ttl = self.policy.ttl or step.ttl
@@ -81,11 +90,11 @@ class Conversation:
         else:
             tokens = Tokens(read, self.context - read, 0, 0, step.output)
 
-        self.newest_input = max(0, step.growth - (self.last.output if self.last else 0))
         self._untrimmed.append(step)
         self._typed_chars += step.typed_chars
         self.cached = self.context
         self.touched = step.at
+        self._before_last = self.last
         self.last = step
         self.requests += 1
         self.since_reset += 1
@@ -107,7 +116,8 @@ class Conversation:
         return self._pay(tokens)
 
     def compact(self, at: float, adds_user_words: bool = False) -> Tokens:
-        tokens = self._pay(summary_request(self.context, self._readable(at), summary_size(self.context)))
+        read = min(self._readable(at), self.context)
+        tokens = self._pay(summary_request(self.context, read, summary_size(self.context)))
         kept = priors.REBUILD
         if adds_user_words:
             kept += round(min(self._typed_chars, user_words.BUDGET_CHARS) / self.chars_per_token)
@@ -164,7 +174,7 @@ class Conversation:
 
     def _readable(self, at: float) -> int:
         if self.is_warm(at):
-            return min(self.cached, self.context)
+            return self.cached
         return min(self._cold_read, self.context)
 
     def _repeat_reset(self, step: Step) -> None:
@@ -199,6 +209,7 @@ class Conversation:
         if tariff is None:
             raise ValueError(f"{self.model} has no price")
         self.tariff: Tariff = tariff
+        self._weighed_tariff = tariff.with_read_weight(self.world.read_weight)
         self.chars_per_token = price_table.chars_per_token(self.model)
         self.limits = self._limits()
         # With auto-compaction off, the user has to compact when the model's own window is full.
@@ -222,7 +233,5 @@ class Conversation:
     def _pay(self, tokens: Tokens) -> Tokens:
         usd = self.tariff.cost(tokens)
         self.outcome.list_usd += usd
-        self.outcome.cost += usd
-        if self.world.read_weight != 1:
-            self.outcome.cost -= (1 - self.world.read_weight) * tokens.read * self.tariff.at(tokens.context).read
+        self.outcome.cost += usd if self._weighed_tariff is self.tariff else self._weighed_tariff.cost(tokens)
         return tokens

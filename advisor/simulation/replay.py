@@ -21,6 +21,7 @@ TOKENS_BETWEEN_CHECKS = 15_000
 FEWEST_REQUESTS_BETWEEN = 4
 
 _DAY = 86_400
+_SHORTEST_PAUSE = 120  # No cache is near its expiry sooner than this many seconds after a request.
 
 PingsByDay = defaultdict[float, float]  # The dollars spent on pings each day, over all sessions.
 
@@ -48,7 +49,7 @@ class Replay:
         conversation = self.conversation
         for step in steps:
             if conversation.requests:
-                if step.can_ping and step.at - conversation.touched >= self.shortest_pause():
+                if step.can_ping and step.at - conversation.touched >= _SHORTEST_PAUSE:
                     self.pause(step.at, is_mid_turn=not step.after_idle)
                 conversation.follow_the_user(step)
                 if step.prompted:
@@ -61,10 +62,6 @@ class Replay:
         # Nobody knows that a session's last pause will never end, so what is spent in it is wasted.
         self.pause(math.inf, is_mid_turn=False)
         return conversation.outcome
-
-    def shortest_pause(self) -> float:
-        """Nothing is done in a pause that is shorter than this."""
-        return ping_costs.period(self.conversation.ttl)
 
     def pause(self, until: float, is_mid_turn: bool) -> None:
         if self._policy.keeps_warm:

@@ -62,13 +62,13 @@ class AdvisedUser(Replay):
         self._choices = UserChoices(brief="." * round(BRIEF_TOKENS * conversation.chars_per_token))
         self._session = self._new_session()
 
-    def shortest_pause(self) -> float:
+    def _seconds_to_warning(self) -> float:
         alerts = self._setup.config.alerts
         lead = alerts.lead_seconds_1h if self.conversation.ttl == ONE_HOUR else alerts.lead_seconds_5m
         return self.conversation.ttl - lead + 1
 
     def pause(self, until: float, is_mid_turn: bool) -> None:
-        warned_at = self.conversation.touched + self.shortest_pause()
+        warned_at = self.conversation.touched + self._seconds_to_warning()
         if not self._heeds_warnings or is_mid_turn or warned_at >= until:
             return
         if self._act(warned_at, needs_alarm=True) is not KEEP_WARM:
