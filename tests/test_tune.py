@@ -143,6 +143,12 @@ def test_any_layout_of_the_config_can_be_edited(command, text):
     assert config.away.automatic and config.away.daily_cap_usd == 2 and config.trim.automatic == "cold"
 
 
+def test_a_new_key_does_not_part_a_comment_from_its_table(command):
+    storage.write(locations.config_file(), b"[away]\ncompact = true\n\n# Quiet.\n[alerts]\nmute = true\n")
+    command("tune", "--apply", "keep-warm", "--yes")
+    assert "compact = true\nautomatic = true\n\n# Quiet.\n[alerts]" in locations.config_file().read_text()
+
+
 @pytest.mark.parametrize("fault", ["read-only", "broken", "full disk"])
 def test_if_one_file_cannot_be_changed_neither_is(files, command, monkeypatch, fault):
     rewrite = storage.rewrite

@@ -243,5 +243,17 @@ def _set(path: Path, document: Table, key: Key) -> None:
         name = _spelling(table, name)
     if key.new is None:
         del table[name]
+    elif isinstance(table, tomlkit.items.Table) and name not in table:
+        _add_after_the_last_key(table, name, key.new)
     else:
         table[name] = key.new
+
+
+def _add_after_the_last_key(table: tomlkit.items.Table, name: str, value: object) -> None:
+    """The comments at the end of a table are usually about the next one, so the new key goes before them."""
+    body = table.value.body
+    ending = []
+    while body and isinstance(body[-1][1], tomlkit.items.Comment | tomlkit.items.Whitespace):
+        ending.append(body.pop())
+    table[name] = value
+    body.extend(reversed(ending))
