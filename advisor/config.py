@@ -122,6 +122,7 @@ _SECTIONS: dict[str, type[Struct]] = {
     "alerts": AlertsConfig,
     "brief": BriefConfig,
     "away": AwayConfig,
+    "trim": TrimConfig,
     "plugin": PluginConfig,
 }
 # These config keys decide how much may be spent on pings. Prices are among them, because the caps are in dollars.

@@ -3,11 +3,14 @@
 Evidence: the last minute of the 5m tier or the last ten of the 1h tier, or an absence that outlasts the cache, with
 at least `alerts.min_usd` at stake.
 
-What to do: reply, keep the cache warm, or start a compaction. A compaction only has to start in time.
+What to do: reply, keep the cache warm, or start a compaction. A compaction only has to start in time. Keeping warm
+is recommended where a ping is likely to pay, and no compaction saves clearly more.
 
 When it is wrong: you are done with the session, or a request that leaves no row has refreshed the cache. The plugin
-and the status-line bridge see `/btw`; without them the real expiry may be later.
+and our status line see `/btw`; without them the real expiry may be later.
 """
+
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.moves.actions import Ping
@@ -40,7 +43,7 @@ def check(context: RuleContext) -> Finding | None:
     due = inputs.idle_compaction_at
     if due:
         sentences.append(f"Claude Code may compact by itself at {words.clock(due)}, but does not always.")
-    return Finding(
+    finding = Finding(
         " ".join(sentences),
         extra,
         severity="alarm" if cache.state == "expiring" else "warning",
@@ -48,6 +51,18 @@ def check(context: RuleContext) -> Finding | None:
         title=f"Cache expires in {words.countdown(cache.expires_at - inputs.now)}",
         once_for=f"{context.facts.id}-{cache.expires_at:.0f}",
     )
+    if _pings_pay(context):
+        return replace(finding, about=KEEP_WARM, grounds="deadline")
+    return finding
+
+
+def _pings_pay(context: RuleContext) -> bool:
+    if context.outside.client_status == "waiting" or context.outside.client_has_exited:
+        return False
+    # Without the plugin, a ping is one /btw typed now, which cannot cover an absence.
+    if context.occasion == "absence" and not context.prices.materials.has_plugin:
+        return False
+    return (context.prices.saving(KEEP_WARM) or 0) > 0
 
 
 def _remedy(context: RuleContext) -> str:

@@ -26,4 +26,4 @@ def check(context: RuleContext) -> Finding | None:
         message = f"The cache is cold: /compact would process all {words.tokens(inputs.context)} tokens again."
         return Finding(message, severity="warning")
     message = f"The cache is cold, so /compact costs {words.usd(compact.usd)} instead of {words.usd(compact.usd_warm)}."
-    return Finding(message, compact.usd - compact.usd_warm, severity="warning")
+    return Finding(message, compact.usd - compact.usd_warm, severity="warning", restates_prices=True)

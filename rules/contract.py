@@ -38,6 +38,7 @@ class Finding(Struct, frozen=True):
     title: str = ""  # The title of the notification, if the finding is an alarm.
     once_for: str = ""  # An alarm sounds only once for each value of this key.
     undo: str | None = None  # A change, such as "model", that can still be switched back for free.
+    restates_prices: bool = False  # The table of moves already shows what the finding says.
     rule: str = ""  # The registry fills in the name of the rule that made the finding.
 
 
@@ -97,7 +98,7 @@ class RuleContext(Struct, frozen=True):
             return prices.shed(move) >= least_shed
         if saving <= 0 or saving < self._least_saving_usd():
             return False
-        avoidable_usd = continuing_usd - prices.horizon.unavoidable()
+        avoidable_usd = continuing_usd - self.inputs.return_chance * prices.horizon.unavoidable()
         return saving >= self.advice.min_saving_share * avoidable_usd and prices.is_best_made_now(move)
 
     def _least_saving_usd(self) -> float:

@@ -2,7 +2,7 @@
 
 Evidence: you said "wrong path", or a check has failed the same way through three rounds of edits; then rewind is
 recommended. If you have reported a failure again after a fix, or edits are being undone, it only asks. It never picks
-a prompt from before a commit, or one that sheds under 5k.
+a prompt from before a commit, or one that removes under 5k.
 
 What to do: rewind to that prompt, and ask again with what you learned. In `/rewind`, "Summarize from here" keeps the
 lesson.
@@ -26,7 +26,7 @@ def check(context: RuleContext) -> Finding | None:
         return None
     saving = prices.saving(REWIND)
     stake = None
-    gain = f"sheds {words.tokens(target.shed)}"
+    gain = f"removes {words.tokens(target.shed)}"
     if saving is not None and saving >= LEAST_STAKE_USD:
         stake = saving
         gain += f" and saves {words.usd(saving)}"

@@ -36,7 +36,7 @@ def check(context: RuleContext) -> Finding | None:
     if context.inputs.cache.lost_history or margin is None:
         rival = prices[CONTINUE]
     if rival.usd is None:
-        message = f"A new session that quotes this one sheds {words.tokens(prices.shed(HANDOFF))}."
+        message = f"A new session that quotes this one is {words.tokens(prices.shed(HANDOFF))} smaller."
     else:
         message = (
             f"A new session that quotes this one costs {words.usd(prices[HANDOFF].usd)}, "

@@ -23,6 +23,6 @@ def check(context: RuleContext) -> Finding | None:
         return None
     message = (
         f"Start-up context is {words.tokens(startup)}; about {words.tokens(priors.STARTUP)} is usual. "
-        "See /context, then trim MCP servers, plugins and CLAUDE.md."
+        "See /context, then cut down MCP servers, plugins and CLAUDE.md."
     )
     return Finding(message, context.prices.cost_of_keeping(startup - priors.STARTUP))

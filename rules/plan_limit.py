@@ -1,7 +1,7 @@
 """Your plan's five-hour limit is about to run out.
 
 Evidence: Claude Code reports 90% of it used, or half of it and a pace that ends it within 45 minutes, before the
-reset. It needs the plugin or the status-line bridge, and warns once in each window.
+reset. It needs the plugin or our status line, and warns once in each window.
 
 What to do: pause the session that is using most, or move to a cheaper model at its next reset.
 

@@ -3,7 +3,8 @@
 Evidence: at least 40k tokens and 35% of the context are files that were read again since, or command and search
 output more than 25 requests old.
 
-What to do: a compaction sheds it. To get less of it, pipe long output through `tail`, and read parts of large files.
+What to do: a trim or a compaction removes it. To get less of it, pipe long output through `tail`, and read parts of
+large files.
 
 When it is wrong: the old output is still being referred to.
 """
@@ -24,6 +25,6 @@ def check(context: RuleContext) -> Finding | None:
     largest = [f"{item.name(home, 32)} {words.tokens(item.size)}" for item in contents.stale[:2]]
     message = (
         f"{words.tokens(stale)} of the context is old output, led by {'; '.join(largest)}. "
-        "Ask Claude to trim long output and to read only parts of large files."
+        "Ask Claude to shorten long output and to read only parts of large files."
     )
     return Finding(message, context.prices.cost_of_keeping(stale))

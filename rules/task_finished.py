@@ -22,7 +22,7 @@ def check(context: RuleContext) -> Finding | None:
         return None
     saving = prices.saving(CLEAR)
     shed = max(0, prices.shed(CLEAR))
-    gain = f"sheds {words.tokens(shed)}"
+    gain = f"removes {words.tokens(shed)}"
     if saving is not None and saving > 0:
         gain = f"saves {words.usd(saving)}"
     if said:

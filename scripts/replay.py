@@ -5,6 +5,7 @@ docs/benchmarks.md gives the method.
 
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +13,12 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from advisor import words
-from advisor.config import Setup
+from advisor.advice.advice import Advice
+from advisor.advice.engine import advise
+from advisor.config import Billing, Config, Setup
+from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.rules import registry
+from advisor.session.session import Session
 from advisor.transcript import events
 from scripts import corpus
 from scripts.corpus import percent
@@ -27,7 +32,7 @@ class Lead(NamedTuple):
 
     @property
     def is_reset(self) -> bool:
-        return self.move != "continue"
+        return self.move not in ("continue", "keep warm")
 
 
 class Replay(Struct):
@@ -36,8 +41,9 @@ class Replay(Struct):
     leads: list[Lead] = field(default_factory=list)
 
 
-def replay(path: Path) -> Replay:
-    setup = Setup()
+def replay(path: Path, billing: Billing | None = None, has_plugin: bool = False) -> Replay:
+    setup = Setup(Config(billing=billing))
+    outside = ExternalFacts(has_plugin=has_plugin)
     seen = Replay()
     cache_changes_at = None
     for _, entry, session in corpus.walk(path, setup):
@@ -46,17 +52,25 @@ def replay(path: Path) -> Replay:
         is_same_response = isinstance(event, events.Response) and bool(requests) and event.id == requests[-1].id
         ends_request = isinstance(event, events.Response | events.Prompt | events.Boundary) and not is_same_response
         if ends_request and len(requests) > len(seen.findings) and session.last_activity:
-            advice = corpus.advice_at(session, session.last_activity, setup)
+            advice = _advice_at(session, session.last_activity, setup, outside)
             seen.findings.append({finding.rule for finding in advice.findings})
             cache_changes_at = advice.inputs.cache.changes_at
         if seen.findings and isinstance(event, events.Prompt) and entry.at:
             while cache_changes_at and cache_changes_at <= entry.at:
-                advice = corpus.advice_at(session, cache_changes_at, setup)
+                advice = _advice_at(session, cache_changes_at, setup, outside)
                 seen.findings[-1] |= {finding.rule for finding in advice.findings}
                 cache_changes_at = advice.inputs.cache.changes_at
-            advice = corpus.advice_at(session, entry.at, setup)
+            advice = _advice_at(session, entry.at, setup, outside)
             seen.leads.append(Lead(advice.recommendation.move.name, advice.occasion or "no occasion"))
     return seen
+
+
+def _advice_at(session: Session, now: float, setup: Setup, outside: ExternalFacts) -> Advice:
+    advice = advise(session, now, setup, outside, UserChoices())
+    for problem in advice.problems:
+        if problem.startswith("Rule "):
+            raise RuntimeError(f"{session.path}: {problem}")
+    return advice
 
 
 def _run_lengths(flags: list[bool]) -> list[int]:
@@ -93,10 +107,14 @@ def _print_resets(sessions: list[Replay], prompt_count: int) -> None:
 
 
 def main() -> None:
-    arguments = corpus.parser_for(__doc__).parse_args()
+    parser = corpus.parser_for(__doc__)
+    parser.add_argument("--plugin", action="store_true", help="as if the plugin were connected")
+    parser.add_argument("--billing", choices=("plan", "api"), help="in place of what each session shows")
+    arguments = parser.parse_args()
+    replay_one = partial(replay, billing=arguments.billing, has_plugin=arguments.plugin)
     paths = corpus.sessions(arguments.folder)
     with ProcessPoolExecutor() as pool:
-        sessions = [each for each in pool.map(replay, paths) if each.findings]
+        sessions = [each for each in pool.map(replay_one, paths) if each.findings]
     request_count = sum(len(each.findings) for each in sessions)
     prompt_count = sum(len(each.leads) for each in sessions)
     quiet_count = sum(each.findings.count(set()) for each in sessions)

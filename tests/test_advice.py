@@ -11,6 +11,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.pricing.inputs import NotNow
 from advisor.rules import registry
+from tests.payers import use_list_prices
 from tests.support import (
     START,
     advice_of,
@@ -27,6 +28,11 @@ from tests.support import (
 
 EXPIRING, COLD = 3_100, 4_000
 RESETS = ("compact", "handoff")
+
+
+@pytest.fixture(autouse=True)
+def _list_prices(home):
+    use_list_prices()
 
 
 def type_on(writer, prompts):
@@ -64,7 +70,7 @@ def test_the_users_word_decides(large):
 
 class TestTheFloor:
     def test_a_saving_under_a_dollar_is_left_to_the_table(self, writer):
-        advice = advice_of(work(writer, 140_000, 3_000))
+        advice = advice_of(work(writer, 100_000, 3_000))
         assert 0.3 < advice.prices.saving(HANDOFF) < 1
         assert advice.recommendation.move is CONTINUE and not [each for each in advice.findings if each.about]
 
@@ -107,10 +113,10 @@ class TestSteppingBack:
 
     def test_it_leads_again_once_the_stake_has_doubled(self, large):
         configure("autocompact = '1M'\n[advice]\nsoft_ceiling_tokens = 900_000")
-        passed = advice_of(type_on(large, 2)).prices.saving(HANDOFF)
+        passed = choose.stake(advice_of(type_on(large, 2)).prices, HANDOFF)
         assert advice_of(work(large, 270_000, 1_500)).recommendation.move is CONTINUE
-        advice = advice_of(work(large, 480_000, 1_500))
-        assert advice.recommendation.move in (COMPACT, HANDOFF) and advice.prices.saving(HANDOFF) > 2 * passed
+        advice = advice_of(work(large, 520_000, 1_500))
+        assert advice.recommendation.move in (COMPACT, HANDOFF) and choose.stake(advice.prices, HANDOFF) > 2 * passed
 
     def test_it_leads_again_on_each_occasion(self, large):
         type_on(large, 3)
@@ -171,7 +177,7 @@ class TestSteppingBack:
     def test_not_now_before_auto_compact_is_not_answered_with_another_reset(self, large):
         say_not_now(work(large, 362_000, 1_500))
         assert move_of(large) == "continue" and finding(large, "auto-compact-near")
-        assert (move_of(type_on(large, 1)), move_of(large, EXPIRING)) == ("continue", "compact")
+        assert (move_of(type_on(large, 1)), move_of(large, EXPIRING)) == ("continue", "keep warm")
 
 
 class TestASlipWithModel:
@@ -280,7 +286,7 @@ def test_small_and_cold_continues(writer):
 def test_the_clients_idle_compaction_softens_the_cost_of_staying_away(writer, root):
     away_until = grow(writer, 300_000).at + 5_400
     hoped = advice_of(writer, away_until=away_until).prices
-    (root / "settings.json").write_text('{"idleCompaction": false}')
+    (root / "settings.json").write_text('{"idleCompaction": false, "promptCacheTtl": "1h"}')
     certain = advice_of(writer, away_until=away_until).prices
     assert hoped[COMPACT].horizon_usd < hoped[CONTINUE].horizon_usd < certain[CONTINUE].horizon_usd
 

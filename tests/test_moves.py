@@ -10,9 +10,15 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
 from advisor.pricing.inputs import ExternalFacts
+from tests.payers import use_list_prices
 from tests.support import advice_of, grow, load_setup, respond, session_of, usage, work
 
 COLD = 4_000
+
+
+@pytest.fixture(autouse=True)
+def _list_prices(home):
+    use_list_prices()
 
 
 def billed_next(writer):

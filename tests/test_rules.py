@@ -10,9 +10,15 @@ from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
 from advisor.rules import registry
 from advisor.usage import Tokens
+from tests.payers import use_list_prices
 from tests.support import advice_of, configure, finding, grow, move_of, report_figures, work, write_json
 
 EXPIRING, COLD = 3_100, 4_000
+
+
+@pytest.fixture(autouse=True)
+def _list_prices(home):
+    use_list_prices()
 
 
 def todos(writer, *statuses):
@@ -58,7 +64,7 @@ class TestColdCompact:
 
 class TestCompactPays:
     def test_gives_the_break_even(self, writer):
-        assert "repaid in 13 requests" in finding(work(writer, 300_000, 2_000), "compact-pays").message
+        assert "repaid in 13 requests" in finding(work(writer, 250_000, 1_500), "compact-pays").message
 
     def test_not_when_small_or_nearly_done(self, writer):
         assert not finding(work(writer, 80_000), "compact-pays")
@@ -110,7 +116,7 @@ class TestDeadEnd:
             assert not finding(writer, "dead-end")
             self.attempt(writer, prompt, "FAILED test_pay - TimeoutError")
         advice = advice_of(writer)
-        assert 'before "Try the retry wrapper" sheds 92k' in advice.recommendation.reason
+        assert 'before "Try the retry wrapper" removes 92k' in advice.recommendation.reason
         assert advice.recommendation.move is REWIND
         assert advice.target.prompt == "Try the retry wrapper"
         self.attempt(writer, "Raise the timeout")
@@ -237,7 +243,7 @@ class TestHandoffPays:
         assert not finding(writer, "handoff-pays") and finding(writer, "handoff-pays", COLD)
 
     def test_it_has_no_deadline_and_so_yields_at_an_expiry(self, writer):
-        assert move_of(work(writer, 330_000), EXPIRING) == "compact"
+        assert move_of(work(writer, 250_000, 1_500), EXPIRING) == "compact"
 
     def test_not_after_an_interrupted_turn(self, writer):
         work(writer, 300_000).row("user", message={"content": "[Request interrupted by user]"})

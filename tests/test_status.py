@@ -10,7 +10,7 @@ MOVE_FIELDS = {
 
 def test_the_json_keeps_its_public_fields(writer, command):
     writer.title("Cart totals")
-    status = command("status", "--json", "--now", iso(grow(writer, 300_000).at + 3_100)).json
+    status = command("status", "--json", "--remaining", 20, "--now", iso(grow(writer, 300_000).at + 3_100)).json
     assert status["schema"] == 1
     assert (
         status["session"].items()
@@ -72,7 +72,7 @@ def test_the_line(writer, command):
 
 def test_the_text(writer, command):
     out = command("status", "--now", iso(grow(writer, 300_000).at + 4_000)).out
-    assert "Cache    cold: expired at" in out and "> HANDOFF" in out and "API-equivalent" in out
+    assert "Cache    cold: expired at" in out and "> HANDOFF" in out and "for your plan" in out
     assert "auto-compact at 367k (model default)" in out
 
 

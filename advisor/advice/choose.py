@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from advisor import words
 from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
+from advisor.baseline import priors
 from advisor.moves import trim_policy
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
@@ -25,9 +26,6 @@ PASSES = 2
 _LEADS_AGAIN_AT = 2
 # A floor, so that doubling a zero saving still raises the threshold.
 _LEAST_STAKE = 0.05
-# Two savings are about the same if they differ by no more than this, in dollars or as a share of the larger.
-_CLOSE_USD = 0.25
-_CLOSE_SHARE = 0.2
 
 
 class Decision(Struct, frozen=True):
@@ -102,8 +100,13 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
     best = min(proposals, key=rank, default=None)
     if best is None or best.finding.grounds in ("the user's word", "evidence"):
         return best
-    close = [each for each in proposals if _saves_about_as_much(context.prices, each.move, best.move)]
-    return min(close, key=lambda each: (each.move.forgets, rank(each)))
+
+    # The lead passes to any move that forgets less and saves about as much, and may then pass on again.
+    for proposal in sorted(proposals, key=lambda each: (-each.move.forgets, rank(each))):
+        forgets_less = proposal.move.forgets < best.move.forgets
+        if forgets_less and context.prices.saves_about_as_much(proposal.move, best.move):
+            best = proposal
+    return best
 
 
 def _trim_in_place_of_compaction(context: RuleContext, proposal: Proposal) -> Proposal:
@@ -112,14 +115,6 @@ def _trim_in_place_of_compaction(context: RuleContext, proposal: Proposal) -> Pr
         return proposal
     message = reasons.cold_trim(context)
     return Proposal(TRIM, replace(proposal.finding, message=message, about=TRIM))
-
-
-def _saves_about_as_much(prices: MovePrices, move: Move, best: Move) -> bool:
-    saving = prices.saving(move)
-    best_saving = prices.saving(best)
-    if saving is None or best_saving is None:
-        return move is best
-    return best_saving - saving <= max(_CLOSE_USD, _CLOSE_SHARE * best_saving)
 
 
 def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Finding | None:
@@ -140,10 +135,14 @@ def _alarm_with_a_remedy(findings: Iterable[Finding]) -> Finding | None:
 
 
 def stake(prices: MovePrices, move: Move) -> float:
-    """What the move saves in dollars. For a model with no price, the tokens that it sheds."""
+    """A measure of what the move saves: in dollars, or for a model with no price in the tokens that it removes."""
     saving = prices.saving(move)
     if saving is None:
         return max(_LEAST_STAKE, prices.shed(move))
+    inputs = prices.inputs
+    if inputs.remaining is None:
+        # A larger context is expected to end sooner. Without this correction its stake might never double.
+        saving *= priors.median_remaining(0) / inputs.median_remaining
     return max(_LEAST_STAKE, saving)
 
 
@@ -209,7 +208,7 @@ def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callab
     not_now = context.inputs.choices.not_now
     if context.occasion:
         if not_now and not_now.occasion == _occasion_id(context.inputs, context.occasion):
-            return reasons.SAID_NOT_NOW
+            return reasons.SAID_NOT_NOW if proposal.move.forgets else reasons.SAID_NO_TO_PINGS
         return None
 
     at_stake = stake(context.prices, proposal.move)

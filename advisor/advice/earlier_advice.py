@@ -39,7 +39,7 @@ def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: M
 
         findings, _ = registry.check_all(context)
         proposal = choose.best_proposal(context, findings)
-        if proposal and not choose.change_to_undo(findings, proposal):
+        if proposal and proposal.move.forgets and not choose.change_to_undo(findings, proposal):
             yield choose.stake(prices, proposal.move)
 
 

@@ -6,6 +6,7 @@ from advisor import words
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
 from advisor.pricing.inputs import PricingInputs
@@ -29,6 +30,8 @@ def headline(advice: Advice) -> tuple[str, str]:
     if chosen.move is CONTINUE:
         return _headline_without_a_move(advice)
     order = chosen.move.name.upper()
+    if chosen.move is KEEP_WARM:
+        return order, _when_to_keep_warm(advice)
     if advice.needs_answer:
         return order, "at the next break; Claude is waiting for you"
     if advice.is_working:
@@ -38,6 +41,14 @@ def headline(advice: Advice) -> tuple[str, str]:
     if advice.wait:
         return order, "once the menu is closed"
     return order, "when convenient"
+
+
+def _when_to_keep_warm(advice: Advice) -> str:
+    if advice.occasion == "absence":
+        return "while you are away"
+    if advice.is_working:
+        return "before the cache expires"
+    return "or reply before the cache expires"
 
 
 def _headline_without_a_move(advice: Advice) -> tuple[str, str]:
@@ -67,6 +78,8 @@ def short_advice(advice: Advice) -> str:
     if chosen.undo:
         return "switch back"
     usd = advice.prices[chosen.move].usd
+    if chosen.move is KEEP_WARM:
+        usd = advice.prices.upfront(KEEP_WARM)
     if usd is None:
         return chosen.move.name
     return f"{chosen.move.name} {words.usd(usd)}"
@@ -84,7 +97,7 @@ def shown_findings(advice: Advice) -> list[Finding]:
     chosen = advice.recommendation
     shown = []
     for finding in advice.findings:
-        if finding.message in chosen.reason or finding.grounds == "saving":
+        if finding.message in chosen.reason or finding.grounds == "saving" or finding.restates_prices:
             continue
         # An alarm's own remedy would compete with an urgent recommendation for the same deadline.
         if chosen.urgency == "high" and finding.severity == "alarm" and finding.command:
@@ -223,7 +236,7 @@ def break_even(advice: Advice, move: Move) -> str:
     if requests is None:
         return "never"
     if requests == 0:
-        return "already"
+        return "next request"
     return words.count(requests, "request")
 
 

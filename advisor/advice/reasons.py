@@ -9,6 +9,7 @@ from advisor.moves.trim import TRIM
 from advisor.rules.contract import RuleContext
 
 SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
+SAID_NO_TO_PINGS = "You passed on keeping the cache warm."
 # We cannot know whether the user saw the earlier advice, so the text does not say that they turned it down.
 STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
 
@@ -49,13 +50,13 @@ def why_continue(context: RuleContext) -> str:
     if activity.is_mid_turn(inputs, context.outside):
         return _mid_turn(context)
     if inputs.reading.prefix.context is None:
-        return "The context is fresh, so there is nothing to shed."
+        return "The context is fresh, so there is nothing to remove."
     if inputs.tariff is None:
         return "Nothing calls for another move. This model has no price, so costs were not compared."
     if inputs.cache.lost_history:
         return f"Resuming costs {words.usd(prices[CONTINUE].usd)} once, and no safe move saves enough."
 
-    savings = [saving for saving in (prices.saving(COMPACT), prices.saving(HANDOFF)) if saving is not None]
+    savings = [saving for saving in map(prices.saving, (TRIM, COMPACT, HANDOFF)) if saving is not None]
     if not savings:
         return "Nothing calls for another move."
     if max(savings) > 0:

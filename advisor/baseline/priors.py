@@ -7,7 +7,7 @@ LARGEST_STARTUP = 100_000  # A first request that is larger than this carries hi
 SHARED_SHARE = 0.55  # The system prompt and the tools make up this share of the start-up context.
 REBUILD = 12_000  # A compaction's summary and re-attached files add this much to the start-up context.
 SUMMARY_INSTRUCTIONS = 1_600
-REREAD = 25_000  # After a reset, Claude reads this many tokens again.
+REREAD = 16_000  # After a reset, Claude reads this many tokens again.
 REREAD_REQUESTS = 30  # The re-reading after a reset is spread over this many requests.
 PROMPT_EXTRA = 40
 PING_INPUT = 25  # A ping sends this many tokens on top of what it reads from the cache.
@@ -32,6 +32,12 @@ _KNEE_CONTEXT = 40_000
 _KNEE_SUMMARY = 3_500.0
 _SUMMARY_PER_TOKEN = 0.027
 
+# A session with a large context is nearer its end, however many requests it has made.
+_SMALL_CONTEXT = 80_000
+_LARGE_CONTEXT = 500_000
+_REMAINING_WHEN_SMALL = 55
+_REMAINING_WHEN_LARGE = 30
+
 # Of the pauses before a prompt, half last over 127 seconds, 29% over five minutes, and 7% over an hour.
 # The share that lasts longer than t is modelled as 1 / (1 + (t / median) ** steepness).
 # The two steepness values make that curve match the shares at five minutes and at an hour.
@@ -47,8 +53,17 @@ def summary(context: float) -> float:
     return min(_LONGEST_SUMMARY, max(_SHORTEST_SUMMARY, min(context / 6, past_the_knee)))
 
 
-def median_remaining(requests: int) -> float:
-    return max(35.0, requests / 2)
+def median_remaining(context: float) -> float:
+    """The median number of requests left at a prompt. It falls in a straight line as the context grows."""
+    share_of_fall = (context - _SMALL_CONTEXT) / (_LARGE_CONTEXT - _SMALL_CONTEXT)
+    share_of_fall = min(1.0, max(0.0, share_of_fall))
+    return _REMAINING_WHEN_SMALL - share_of_fall * (_REMAINING_WHEN_SMALL - _REMAINING_WHEN_LARGE)
+
+
+def chance_of_return(idle_seconds: float) -> float:
+    """The chance that a session is ever resumed. A longer pause makes it likelier that the session was abandoned."""
+    still_to_return = (1 - NEVER_RESUMED) * still_idle(idle_seconds)
+    return still_to_return / (NEVER_RESUMED + still_to_return)
 
 
 def still_idle(seconds: float) -> float:

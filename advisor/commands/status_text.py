@@ -20,7 +20,7 @@ def render(advice: Advice) -> str:
         _session(advice),
         _recommendation(advice),
         text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
-        [_wrapped(f"{each.message} ({each.rule})", "* ") for each in phrases.shown_findings(advice)],
+        [_wrapped(each.message, "* ") for each in phrases.shown_findings(advice)],
         [f"! {problem}" for problem in advice.problems],
         _footnotes(advice),
     ]
@@ -35,6 +35,9 @@ def _session(advice: Advice) -> list[str]:
         _wrapped(_cache(advice), "Cache    "),
         _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
     ]
+    turn_cost = phrases.turn_cost(advice)
+    if turn_cost:
+        lines.append(_wrapped(turn_cost, "Spend    "))
     running = words.some([job.label for job in advice.facts.running])
     if running:
         lines.append(_wrapped(running, "Running  "))
@@ -48,6 +51,9 @@ def _recommendation(advice: Advice) -> list[str]:
     chosen = advice.recommendation
     headline = ", ".join(part for part in phrases.headline(advice) if part)
     lines = [f"> {headline}", _wrapped(chosen.reason, "  ")]
+    cost_of_waiting = phrases.cost_of_waiting(advice)
+    if cost_of_waiting and chosen.move.forgets:
+        lines.append(_wrapped(f"{cost_of_waiting}.", "  "))
     if chosen.command:
         lines.append(f"  {chosen.command}")
     return lines
@@ -55,8 +61,8 @@ def _recommendation(advice: Advice) -> list[str]:
 
 def _footnotes(advice: Advice) -> list[str]:
     estimates = f"Costs are estimates. {phrases.horizon(advice)}."
-    if advice.plan_use:
-        return [estimates, phrases.ON_A_PLAN]
+    if advice.inputs.billing:
+        return [estimates, f"{phrases.currency(advice)}."]
     return [estimates, words.API_EQUIVALENT]
 
 

@@ -1,4 +1,7 @@
-"""Each move's bill, now and over the rest of the session, and how the moves compare."""
+"""Each move's bill, now and over the rest of the session, and how the moves compare.
+
+Bills are at list prices. Comparisons are in the user's currency, which on a plan counts cache reads for less.
+"""
 
 import math
 from collections.abc import Iterable
@@ -7,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.baseline import priors
+from advisor.baseline.price_table import Tariff
 from advisor.moves.actions import Action
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
@@ -20,6 +24,9 @@ from advisor.usage import Tokens
 # A reset takes the user's time, which is valued at this amount when choosing the moment for the reset.
 # The amount is never part of a price or a saving that is shown.
 INTERRUPTION_USD = 0.30
+# Two savings are about the same if they differ by no more than this, in dollars or as a share of the larger.
+_CLOSE_USD = 0.25
+_CLOSE_SHARE = 0.2
 
 
 class PricedMove(Struct, frozen=True):
@@ -36,6 +43,8 @@ class PricedMove(Struct, frozen=True):
     usd_high: float | None = None
     usd_warm: float | None = None
     usd_cold: float | None = None
+    # The amounts from here on are in the user's currency.
+    usd_weighed: float | None = None
     usd_expected: float | None = None  # The price, allowing for the chance that the user replies after the expiry.
     reread_usd: float = 0
     usd_per_request: float = 0  # What each later warm request pays for the context that the move leaves.
@@ -58,7 +67,8 @@ class MovePrices:
     ) -> None:
         self.inputs = inputs
         self.materials = materials or Materials()
-        self.horizon = Horizon(inputs, inputs.tariff) if inputs.tariff else None
+        self._weighed_tariff = inputs.weighed_tariff
+        self.horizon = Horizon(inputs, self._weighed_tariff) if self._weighed_tariff else None
         self._priced = {each.move: each for each in known}
 
     def __getitem__(self, move: Move) -> PricedMove:
@@ -73,13 +83,20 @@ class MovePrices:
             return None
         return other_cost - cost
 
+    def saves_about_as_much(self, move: Move, best: Move) -> bool:
+        saving = self.saving(move)
+        best_saving = self.saving(best)
+        if saving is None or best_saving is None:
+            return move is best
+        return best_saving - saving <= max(_CLOSE_USD, _CLOSE_SHARE * best_saving)
+
     def upfront(self, move: Move) -> float | None:
         """The cost of the move's own requests, without the user's next ordinary request."""
         tariff = self.inputs.tariff
         priced = self[move]
         if tariff is None or priced.unavailable:
             return None
-        return sum(tariff.cost(request.tokens) * request.times for request in priced.requests[:-1])
+        return _bill(tariff, priced.requests[:-1])
 
     def shed(self, move: Move) -> int:
         """The tokens that the move removes from the context."""
@@ -92,9 +109,9 @@ class MovePrices:
         """The number of warm requests after which the move has cost less than continuing. None means never."""
         priced = self[move]
         continuing = self[CONTINUE]
-        if move is CONTINUE or priced.usd is None or continuing.usd is None:
+        if move is CONTINUE or priced.usd_weighed is None or continuing.usd_weighed is None:
             return None
-        extra_usd = priced.usd + priced.reread_usd - continuing.usd - continuing.reread_usd
+        extra_usd = priced.usd_weighed + priced.reread_usd - continuing.usd_weighed - continuing.reread_usd
         gain_per_request = continuing.usd_per_request - priced.usd_per_request
         if gain_per_request > 0:
             return max(0, math.ceil(extra_usd / gain_per_request))
@@ -152,25 +169,31 @@ class MovePrices:
         cache = inputs.cache
         estimates = inputs.estimates
         tariff = inputs.tariff
-        if tariff is None or self.horizon is None:
+        weighed = self._weighed_tariff
+        if tariff is None or weighed is None or self.horizon is None:
             return in_tokens
 
         def cost(sizes: Sizes, warm: bool, late: bool = False) -> float:
-            requests = effect.requests(TokenCounter(inputs, sizes, warm, late))
-            return sum([tariff.cost(request.tokens) * request.times for request in requests])
+            return _bill(tariff, effect.requests(TokenCounter(inputs, sizes, warm, late)))
 
-        usd = cost(estimates.likely, warm=cache.is_warm)
+        usd = _bill(tariff, in_tokens.requests)
+        usd_weighed = _bill(weighed, in_tokens.requests)
         chance_in_time = inputs.reply_chance_with(effect.extends_cache)
-        usd_if_late = usd
+        usd_if_late = usd_weighed
         if chance_in_time != 1:
-            usd_if_late = cost(estimates.likely, warm=cache.is_warm, late=True)
-        usd_expected = chance_in_time * usd + (1 - chance_in_time) * usd_if_late
+            late_counter = TokenCounter(inputs, estimates.likely, cache.is_warm, late=True)
+            usd_if_late = _bill(weighed, effect.requests(late_counter))
+        usd_expected = chance_in_time * usd_weighed + (1 - chance_in_time) * usd_if_late
 
         carried = effect.context_after + effect.reread
-        rates = tariff.at(carried)
+        rates = weighed.at(carried)
         carry_rate = rates.input if inputs.reading.uncached else rates.read
         rest_usd = self.horizon.rest(effect.context_after, effect.reread)
-        idle_compaction_usd = self._idle_compaction_usd(in_tokens.move, effect, usd_if_late + rest_usd)
+
+        # A summary or a ping is paid for even if the user never comes back.
+        upfront_usd = _bill(weighed, in_tokens.requests[:-1])
+        horizon_usd = upfront_usd + inputs.return_chance * (usd_expected - upfront_usd + rest_usd)
+        horizon_if_late_usd = upfront_usd + inputs.return_chance * (usd_if_late - upfront_usd + rest_usd)
         return replace(
             in_tokens,
             usd=usd,
@@ -178,10 +201,11 @@ class MovePrices:
             usd_high=max(usd, cost(estimates.dear, warm=cache.is_warm and not cache.doubt)),
             usd_warm=cost(estimates.likely, warm=True),
             usd_cold=cost(estimates.likely, warm=False, late=cache.is_warm),
+            usd_weighed=usd_weighed,
             usd_expected=usd_expected,
             reread_usd=effect.reread * rates.write(inputs.reading.ttl),
             usd_per_request=carried * carry_rate,
-            horizon_usd=usd_expected + rest_usd + idle_compaction_usd,
+            horizon_usd=horizon_usd + self._idle_compaction_usd(in_tokens.move, effect, horizon_if_late_usd),
         )
 
     def _idle_compaction_usd(self, move: Move, effect: MoveEffect, usd_without: float) -> float:
@@ -193,3 +217,7 @@ class MovePrices:
             return 0
         chance = (1 - self.inputs.reply_chance) * priors.IDLE_COMPACTION_CHANCE
         return chance * (usd_with - usd_without)
+
+
+def _bill(tariff: Tariff, requests: Iterable[LabelledRequest]) -> float:
+    return sum([tariff.cost(request.tokens) * request.times for request in requests])

@@ -65,7 +65,7 @@ def pick(among: Sequence[RewindTarget], chosen: str | None, dead_end_turn: int |
 def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     target = materials.target
     if target is None:
-        return Unavailable("No prompt since the last commit or compaction would shed much.")
+        return Unavailable("No prompt since the last commit or compaction would remove much.")
 
     def requests(counter: TokenCounter) -> tuple[LabelledRequest, ...]:
         return (LabelledRequest(NEXT_REQUEST, counter.rewound_request(target.prefix)),)

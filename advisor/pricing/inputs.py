@@ -108,7 +108,7 @@ class PricingInputs(Struct, frozen=True):
     def median_remaining(self) -> int:
         if self.remaining is not None:
             return self.remaining
-        return round(priors.median_remaining(self.reading.requests))
+        return round(priors.median_remaining(self.context))
 
     @property
     def left_to_reread(self) -> float:
@@ -131,6 +131,18 @@ class PricingInputs(Struct, frozen=True):
     def shared_is_warm(self) -> bool:
         """Whether the system prompt and tools are cached, which they can be when the conversation is not."""
         return self.is_inside_ttl and self.reading.cache_break not in (*SWITCHES, "unclear")
+
+    @property
+    def return_chance(self) -> float:
+        """The chance that the session goes on at all.
+
+        A pause that runs to the cache's expiry is often the end of the session, unless the user has said otherwise.
+        """
+        reading = self.reading
+        has_said_so = self.remaining is not None or self.choices.away_until is not None
+        if self.cache.state != "expiring" or reading.busy or has_said_so:
+            return 1.0
+        return priors.chance_of_return(self.now - (reading.last_request or self.now))
 
     @property
     def reply_chance(self) -> float:

@@ -142,12 +142,12 @@ def next_ping(inputs: PricingInputs, spent_usd: float) -> NextPing:
 
 
 def _is_a_good_bet(inputs: PricingInputs, at_stake: PingStakes, expiry: float, ttl: int) -> bool:
+    """The bet is at list prices even on a plan, where in simulation cheaper reads tripled the pings for no gain."""
     idle = expiry - (inputs.reading.last_request or inputs.now)
     return _chance_of_return(idle, period(ttl)) * at_stake.cold_extra_usd >= at_stake.ping_usd
 
 
 def _chance_of_return(idle: float, within: float) -> float:
-    """The chance that the user returns soon. A longer pause makes it likelier that the session was abandoned."""
-    resumed = 1 - priors.NEVER_RESUMED
-    returning = resumed * (priors.still_idle(idle) - priors.still_idle(idle + within))
-    return returning / (priors.NEVER_RESUMED + resumed * priors.still_idle(idle))
+    """The chance that the user returns within so many more seconds."""
+    share_in_time = 1 - priors.still_idle(idle + within) / priors.still_idle(idle)
+    return priors.chance_of_return(idle) * share_in_time
