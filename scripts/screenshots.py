@@ -12,8 +12,9 @@ from scripts import camera
 
 FOLDER = Path(__file__).parent.parent / "screenshots"
 NARROW = (45, 30)
-MEDIUM = (80, 24)
-WIDE = (120, 28)
+WIDE = (120, 38)
+STRIP = (160, 8)
+FILM = (100, 30)
 _START = 1_798_207_200.0  # The time is fixed, so that the pictures change only when the app does.
 _SETTLE_SECONDS = 0.5
 
@@ -21,47 +22,50 @@ _SETTLE_SECONDS = 0.5
 class Still(NamedTuple):
     size: tuple[int, int]
     second_of_demo: float
-    keys: str
-
-
-class Frame(NamedTuple):
-    second_of_demo: float
-    keys: str
-    milliseconds_shown: int
+    keys: str = ""
 
 
 STILLS = {
-    "warm": Still(NARROW, 3, ""),
-    "busy": Still(NARROW, 10, ""),
-    "expiring": Still(NARROW, 33, ""),
-    "confirm": Still(NARROW, 33, "space"),
-    "cold": Still(NARROW, 42, ""),
-    "compacted": Still(NARROW, 33, "space enter"),
-    "light": Still(MEDIUM, 33, "t"),
-    "wide": Still(WIDE, 33, ""),
-    "board": Still(NARROW, 33, "b"),
-    "rewind": Still(NARROW, 17, "r"),
-    "brief": Still(MEDIUM, 42, "h pagedown pagedown"),
-    "graphs": Still(NARROW, 56, "g"),
+    "warm": Still(NARROW, 3),
+    "busy": Still(NARROW, 9),
+    "expiring": Still(NARROW, 18),
+    "cold": Still(NARROW, 25),
+    "confirm": Still(NARROW, 25, "space"),
+    "wide": Still(WIDE, 25),
+    "strip": Still(STRIP, 25),
+    "history": Still(FILM, 58, "h s"),
+    "board": Still(NARROW, 58, "b down down"),
 }
-_FRAMES = (
-    Frame(3, "", 1_500),
-    *(Frame(second, "", 700) for second in (7, 9, 11, 13, 17, 21, 24)),
-    Frame(31, "", 1_200),
-    Frame(33, "", 2_800),
-    Frame(33, "space", 3_200),
-    Frame(33, "space enter", 3_500),
-)
 
 
-async def capture(size: tuple[int, int], second: float, keys: str) -> str:
-    with playback.paused(_START, second) as monitor:
+async def capture(still: Still, has_captions: bool) -> str:
+    with playback.paused(_START, still.second_of_demo, has_captions) as monitor:
         app = AdvisorApp(monitor)
-        async with app.run_test(size=size) as pilot:
+        async with app.run_test(size=still.size) as pilot:
             await pilot.pause(_SETTLE_SECONDS)
-            await pilot.press(*keys.split())
-            await pilot.pause(_SETTLE_SECONDS if keys else 0)
+            for key in still.keys.split():
+                await pilot.press(key)
+                await pilot.pause(_SETTLE_SECONDS)
             return app.export_screenshot(simplify=True)
+
+
+def scene_lengths() -> list[float]:
+    with playback.staged(_START) as demo:
+        return [scene.lasts for scene in demo.remaining_scenes()]
+
+
+def film() -> None:
+    """One frame from the middle of each scene, shown for as long as the scene lasts."""
+    frames = []
+    milliseconds = []
+    began = 0.0
+    for lasts in scene_lengths():
+        svg = asyncio.run(capture(Still(FILM, began + lasts / 2), has_captions=True))
+        frames += camera.render([svg], scale=1)
+        milliseconds.append(round(1_000 * lasts))
+        began += lasts
+    first, *rest = frames
+    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=milliseconds, loop=0)
 
 
 def main() -> None:
@@ -71,14 +75,10 @@ def main() -> None:
         time.tzset()
     FOLDER.mkdir(exist_ok=True)
     for name, still in STILLS.items():
-        svg = asyncio.run(capture(*still))
+        svg = asyncio.run(capture(still, has_captions=False))
         (image,) = camera.render([svg])
         image.quantize(256).save(FOLDER / f"{name}.png", optimize=True)
-
-    svgs = [asyncio.run(capture(NARROW, frame.second_of_demo, frame.keys)) for frame in _FRAMES]
-    first, *rest = camera.render(svgs, scale=1)
-    durations = [frame.milliseconds_shown for frame in _FRAMES]
-    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    film()
 
 
 if __name__ == "__main__":

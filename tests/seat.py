@@ -9,7 +9,12 @@ from textual.events import Key
 from advisor.widgets.app import AdvisorApp
 from tests.support import Driver
 
-NARROW, MEDIUM, WIDE, TINY = (45, 30), (80, 24), (120, 40), (10, 5)
+NARROW = (45, 30)
+MEDIUM = (80, 24)
+WIDE = (120, 40)
+STRIP = (160, 8)
+SMALL = (30, 10)
+TINY = (10, 5)
 
 
 class Seat:
@@ -47,6 +52,13 @@ class Seat:
         await self.pilot.pause()
         y, line = [(y, line) for y, line in enumerate(self.text.splitlines()) if text in line][-1]
         await self.pilot.click(offset=(line.index(text), y))
+
+    async def choose(self, title):
+        """Runs one of the palette's commands."""
+        (command,) = [each for each in self.app.get_system_commands(self.app.screen) if each.title == title]
+        command.callback()
+        await self.pilot.pause()
+        await self.pilot.pause()
 
     def burst(self, *keys):
         """With no pause between them, as a paste or a slow link sends them."""

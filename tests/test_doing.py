@@ -43,7 +43,8 @@ async def test_a_move_asks_first_and_is_done_by_clicks_alone(live, move, asks, s
             assert taken == []
             await seat.click(f"enter {move.capitalize()}")
             await seat.hear(outcome)
-            await seat.press("p")
+            await seat.press("h")
+            await seat.click("moves")
             await seat.see(outcome)
     assert [order["action"]["type"] for order in taken] == [sent]
 
@@ -72,14 +73,14 @@ async def test_a_rewind_to_the_first_prompt_opens_the_clients_menu(live):
     assert taken[0]["action"]["menuAdvice"]
 
 
-@pytest.mark.parametrize("move", ["handoff", "clear"])
-async def test_copying_leaves_no_brief_waiting(live, command, move):
+@pytest.mark.parametrize("row", ["handoff keeps less", "clear if done"])
+async def test_copying_leaves_no_brief_waiting(live, command, row):
     writer = live()
     command("install", "--yes")
     command("handoff", "--arm")
     async with beside(writer) as seat:
-        await seat.click(f"{move} ")
-        await seat.press("c")
+        await seat.click(row)
+        await seat.choose("Copy")
         await seat.hear("is withdrawn")
     assert not delivery.is_armed(writer.path, writer.cwd, time.time())
 
@@ -88,11 +89,11 @@ async def test_a_copy_that_no_tool_confirms_is_shown_and_not_claimed(live, monke
     monkeypatch.setattr(desktop, "_run", lambda *_, **__: False)
     async with beside(live()) as seat:
         await seat.click("clear ")
-        await seat.press("c")
+        await seat.choose("Copy")
         await seat.see("may not have reached", "/clear")
         await seat.press("escape")
         await seat.click("handoff ")
-        await seat.press("c")
+        await seat.choose("Copy")
         await seat.see("The text is in")
         assert "Copied" not in seat.toasts
     assert (locations.state_folder() / "copies/latest.txt").read_text(encoding="utf-8").startswith("# Handoff")
@@ -106,10 +107,11 @@ def test_the_windows_clipboard_gets_no_byte_order_mark(monkeypatch):
     assert sent[0].decode("utf-16-le") == "/clear é"
 
 
-async def test_c_only_copies(live):
+async def test_copy_only_copies(live):
     with listening("cart") as taken:
         async with beside(live()) as seat:
-            await seat.press("home", "down", "down", "c")
+            await seat.press("home", "down", "down")
+            await seat.choose("Copy")
             await seat.until(lambda: seat.app.clipboard.startswith("/compact"))
     assert taken == []
 

@@ -10,25 +10,25 @@ import sys
 import pytest
 
 from advisor.demo import playback
-from advisor.widgets.pages.overview import KEYS
+from advisor.widgets.keys import COMMANDS, KEYS
 from tests.seat import MEDIUM, NARROW, TINY, WIDE, opened, watching
 from tests.support import START, Driver, busy_day, configure, grow, register, work
 
 pytestmark = pytest.mark.usefixtures("programs")
 
 PAGES = {
-    "enter": "the bill",
-    "h": "Brief · about",
-    "r": "Finish the test.",
-    "b": "1 live session",
-    "f": "finding",
-    "g": "Context over time",
-    "x": "in the context",
-    "l": "Lost in the last compaction",
-    "p": "moves made",
-    "a": "Away for how many minutes?",
-    "n": "How many more requests?",
-    "question_mark": "select a move",
+    "Detail": "the bill",
+    "Brief": "Brief · about",
+    "Rewind": "Finish the test.",
+    "Sessions": "1 live session",
+    "Findings": "finding",
+    "History": "newest first",
+    "Saved": "last 7 days",
+    "Contents": "in the context",
+    "Lost": "Lost in the last compaction",
+    "Away": "Away for how many minutes?",
+    "Work left": "How many more requests?",
+    "Help": "select a move",
 }
 
 
@@ -50,8 +50,8 @@ async def test_the_overview_shows_the_essentials(writer, size):
 async def test_every_page_opens_and_closes(writer, size):
     register(busy_day(writer))
     async with watching(writer, size=size) as seat:
-        for key, text in PAGES.items():
-            await seat.press(key)
+        for title, text in PAGES.items():
+            await seat.choose(title)
             await seat.until(lambda: not seat.is_home)
             await seat.see(text)
             await seat.press("escape")
@@ -61,9 +61,10 @@ async def test_every_page_opens_and_closes(writer, size):
 async def test_a_tiny_terminal_without_colour_still_gives_the_state(writer, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with watching(busy_day(writer), size=TINY) as seat:
-        for key in PAGES:
-            await seat.press(key, "escape")
-        await seat.see("WARM 59:56", "43k", "CONTINUE")
+        for title in PAGES:
+            await seat.choose(title)
+            await seat.press("escape")
+        await seat.see("WARM 59:56", "CONTINUE")
 
 
 async def test_it_waits_and_then_shows_each_append(new_session):
@@ -82,8 +83,8 @@ async def test_markup_in_a_transcript_stays_text(writer):
     register(writer)
     async with watching(writer, size=WIDE) as seat:
         await seat.see("[bold]Fix[/]")
-        for key in "rbh":
-            await seat.press(key)
+        for title in ("Rewind", "Sessions", "History", "Brief"):
+            await seat.choose(title)
             await seat.see("esc Back", "[@click=app.quit]")
             await seat.press("escape")
 
@@ -94,21 +95,26 @@ async def test_without_the_plugin_a_move_is_copied(writer):
         await seat.until(lambda: "Move the cart totals to the pricing service." in seat.app.clipboard)
         await seat.press("up", "space")
         await seat.until(lambda: seat.app.clipboard.startswith("/compact "))
-        await seat.press("down", "down", "c")
+        await seat.press("down", "down")
+        await seat.choose("Copy")
         await seat.until(lambda: seat.app.clipboard == "/clear")
 
 
 async def test_what_the_user_says_changes_the_advice(writer):
     async with watching(large(writer)) as seat:
-        await seat.press("d")
+        await seat.choose("Task done")
         await seat.see("CLEAR", "task done")
-        await seat.press("w")
+        await seat.choose("Wrong path")
         await seat.see("REWIND", "wrong path")
         await seat.press("z")
         await seat.see("CONTINUE")
-        await seat.press("n", "2", "enter")
+        await seat.choose("Work left")
+        await seat.press("2", "enter")
         await seat.see("CONTINUE", "2 more requests", "2 requests left")
-        await seat.press("n", "enter", "a", "9", "0", "enter")
+        await seat.choose("Work left")
+        await seat.press("enter")
+        await seat.choose("Away")
+        await seat.press("9", "0", "enter")
         await seat.see("COMPACT NOW", "away until")
 
 
@@ -121,7 +127,8 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
         await seat.click("handoff keeps less")
         await seat.see("HANDOFF", "the bill")
         await seat.click("Back")
-        await seat.click("Away")
+        await seat.click("Help")
+        await seat.click("how long you will be away")
         await seat.click("90 min")
         await seat.see("away until")
         await seat.click("Help")
@@ -132,11 +139,11 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
 async def test_the_palette_has_every_action(writer):
     async with watching(large(writer), size=WIDE) as seat:
         titles = {each.title for each in seat.app.get_system_commands(seat.app.screen)}
-        assert titles >= {key.description for key in KEYS} | {"Do: handoff", "Theme"}
-        await seat.press("ctrl+p", *"receipts")
-        await seat.until(lambda: "Do it" not in seat.text and "past bills" in seat.text)
+        assert titles >= {key.description for key in KEYS} | {each.name for each in COMMANDS} | {"Do: handoff"}
+        await seat.press("ctrl+p", *"contents")
+        await seat.until(lambda: "selected move" not in seat.text and "Contents" in seat.text)
         await seat.press("enter")
-        await seat.see("moves made")
+        await seat.see("largest items")
 
 
 async def test_the_picker_prices_the_chosen_prompt(writer):
@@ -159,8 +166,9 @@ async def test_another_session_is_shown_and_can_be_followed(new_session, by_clic
 
 async def test_a_finding_is_dismissed_and_restored(new_session):
     async with watching(grow(new_session(startup=90_000), 95_000)) as seat:
-        await seat.press("f")
-        await seat.see("heavy-start")
+        await seat.choose("Findings")
+        await seat.see("1 finding")
+        assert "heavy-start" not in seat.text
         await seat.press("d")
         await seat.see("0 findings", "Dismissed")
         await seat.press("u")
@@ -170,14 +178,15 @@ async def test_a_finding_is_dismissed_and_restored(new_session):
 async def test_the_brief_is_edited_armed_and_withdrawn(writer, command):
     command("install", "--yes")
     async with watching(busy_day(writer)) as seat:
-        await seat.press("h", "e", "O", "k", "escape")
+        await seat.choose("Brief")
+        await seat.press("e", "O", "k", "escape")
         await seat.see("Edited")
         await seat.press("a")
-        await seat.see("A brief is armed")
+        await seat.see("A brief is waiting")
         await seat.press("a")
         await seat.until(lambda: not seat.app.state.armed)
         await seat.press("a")
-        await seat.see("A brief is armed")
+        await seat.see("A brief is waiting")
     following = {"transcript_path": str(writer.path.with_stem("next")), "cwd": writer.cwd}
     assert (
         "Ok#"
@@ -190,7 +199,8 @@ async def test_an_expiry_rings_once_unless_muted_and_then_says_cold(writer, prog
     driver, rings = Driver(grow(writer, 300_000).path, writer.at), []
     async with opened(driver.monitor) as seat:
         seat.app.bell = lambda: rings.append(1)
-        await seat.press(*["m"] if muted else [])
+        if muted:
+            await seat.choose("Mute")
         driver.now += 3_100
         await seat.hear("Cache expires in")
         await seat.until(lambda: muted or programs)
@@ -227,29 +237,42 @@ async def test_an_unknown_theme_is_named(writer):
     configure('theme = "plaid"')
     async with watching(grow(writer, 50_000)) as seat:
         await seat.hear('no theme called "plaid"')
-        await seat.press("t")
+        await seat.choose("Dark or light")
         assert seat.app.theme == "light"
 
 
-@pytest.mark.parametrize("page", ["r", "b", "a", "n", "enter"])
+@pytest.mark.parametrize("page", ["Rewind", "Sessions", "History", "Away", "Work left", "Detail"])
 async def test_two_enters_in_one_burst_close_only_the_page(writer, page):
     register(grow(writer, 100_000))
     async with watching(writer) as seat:
-        await seat.press(page)
+        await seat.choose(page)
         await seat.until(lambda: not seat.is_home)
         seat.burst("enter", "enter")
         await seat.pilot.pause()
         assert seat.app.screen_stack[0] is seat.app.overview and seat.app.is_running
 
 
-@pytest.mark.parametrize("page", ["escape", *PAGES, "space", "ctrl+p"])
+@pytest.mark.parametrize("page", [*PAGES, "Do it", "Undo"])
 async def test_mashing_keys_breaks_nothing(page):
     chance = random.Random(page)
-    keys = [key.key for key in KEYS if key.key != "q"] + ["enter", "escape", "up", "down", "tab", "end", "e", "1"]
-    with playback.paused(START, 33) as monitor:
+    keys = [key.key for key in KEYS if key.key != "q"] + [
+        "enter",
+        "escape",
+        "up",
+        "down",
+        "tab",
+        "end",
+        "e",
+        "1",
+        "o",
+        "w",
+    ]
+    with playback.paused(START, 25) as monitor:
         async with opened(monitor) as seat:
             for _ in range(3):
-                await seat.press(*["escape"] * (len(seat.app.screen_stack) - 1), page)
+                while not seat.is_home:
+                    await seat.press("escape")
+                await seat.choose(page)
                 seat.burst(*chance.choices(keys, k=8))
                 await seat.pilot.pause()
                 await seat.pilot.click(offset=(chance.randrange(45), chance.randrange(28)))
@@ -272,14 +295,3 @@ def test_sigterm_gives_the_terminal_back(writer):
             while more := shown.read(1 << 16):
                 written += more
     assert b"\x1b[?1049l" in written and b"\x1b[?1000l" in written
-
-
-async def test_the_demo_plays_every_state_and_leaves_no_trace(home):
-    elapsed = [0]
-    with playback.staged(START, lambda: elapsed[0]) as demo:
-        monitor = demo.monitor()
-        monitor.open()
-        async with opened(monitor) as seat:
-            for elapsed[0], text in ((3, "WARM"), (33, "EXPIRING"), (42, "COLD"), (50, "JUST COMPACTED"), (58, "WARM")):
-                await seat.see(text)
-    assert not list(home.iterdir())

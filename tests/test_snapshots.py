@@ -5,10 +5,11 @@ import time
 import pytest
 
 from advisor.demo import playback
-from tests.seat import NARROW, WIDE, opened
+from tests.seat import MEDIUM, NARROW, SMALL, STRIP, WIDE, opened
 from tests.support import START
 
-SECONDS = {"warm": 3, "busy": 10, "expiring": 33, "cold": 42, "compacted": 56}
+SECONDS = {"warm": 3, "working": 9, "waiting": 12, "expiring": 18, "cold": 25}
+SIZES = {"narrow": NARROW, "medium": MEDIUM, "wide": WIDE, "strip": STRIP, "small": SMALL}
 
 
 @pytest.fixture(autouse=True)
@@ -22,12 +23,21 @@ def in_utc():
     time.tzset()
 
 
-@pytest.mark.parametrize("size", [NARROW, WIDE], ids=["narrow", "wide"])
+@pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("state", SECONDS)
 async def test_the_overview(state, size, snapshot):
-    with playback.paused(START, SECONDS[state]) as monitor:
-        async with opened(monitor, size) as seat:
-            # The footer draws its keys some frames after the rest of the screen.
-            await seat.see("Help", "Away", "Rewind", "Board", "More")
+    with playback.paused(START, SECONDS[state], has_captions=False) as monitor:
+        async with opened(monitor, SIZES[size]) as seat:
+            await seat.see("? Help")
+            await seat.pilot.pause()
+            assert seat.text == snapshot
+
+
+@pytest.mark.parametrize("size", ["narrow", "medium"])
+async def test_the_history_page(size, snapshot):
+    with playback.paused(START, 58) as monitor:
+        async with opened(monitor, SIZES[size]) as seat:
+            await seat.press("h", "s")
+            await seat.see("dearest first", "esc Back")
             await seat.pilot.pause()
             assert seat.text == snapshot

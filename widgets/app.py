@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding
@@ -25,17 +26,20 @@ from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
+from advisor.widgets.keys import COMMANDS, KEYS
 from advisor.widgets.messages import (
     ArmingToggled,
     BriefEdited,
     ChoiceMade,
     CopyRequested,
     Followed,
+    ItemCostsWanted,
     MoveRequested,
     Reported,
+    WaitingMoveCancelled,
 )
 from advisor.widgets.pages.base import Page
-from advisor.widgets.pages.overview import KEYS, Overview
+from advisor.widgets.pages.overview import Overview
 
 _LONG_TOAST_SECONDS = 8
 
@@ -53,6 +57,11 @@ class Advised(Message):
 @dataclass
 class Alerted(Message):
     alert: Alert
+
+
+@dataclass
+class Noticed(Message):
+    text: str
 
 
 class AdvisorApp(App[None]):
@@ -123,6 +132,11 @@ class AdvisorApp(App[None]):
             run = partial(screen.call_later, screen.run_action, binding.action)
             yield SystemCommand(binding.description, binding.tooltip, run)
 
+        if screen is self.overview:
+            for each in COMMANDS:
+                run = partial(screen.call_later, screen.run_action, each.action)
+                yield SystemCommand(each.name, each.explanation, run)
+
         advice = self.state.advice
         for move in MOVES:
             if advice and advice.prices[move].action:
@@ -130,7 +144,7 @@ class AdvisorApp(App[None]):
                 yield SystemCommand(f"Do: {move.name}", f"Loses: {move.loses}", request)
 
         for command in super().get_system_commands(screen):
-            if command.title in ("Theme", "Keys"):
+            if command.title == "Theme":
                 yield command
 
     def _bindings_of(self, screen: Screen[object]) -> Iterable[Binding]:
@@ -142,6 +156,19 @@ class AdvisorApp(App[None]):
             if active.node is screen:
                 by_action[active.binding.action] = active.binding
         return by_action.values()
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Also hands the text to the overview, which has no room for a toast in a small pane."""
+        super().notify(message, **options)
+        self.post_message(Noticed(message))
+
+    def on_noticed(self, message: Noticed) -> None:
+        def withdraw() -> None:
+            if self.overview.notice == message.text:
+                self.overview.notice = ""
+
+        self.overview.notice = message.text
+        self.set_timer(_LONG_TOAST_SECONDS, withdraw)
 
     def _post_state(self, state: AppState) -> None:
         self.post_message(Advised(state))
@@ -200,6 +227,9 @@ class AdvisorApp(App[None]):
     def on_followed(self, message: Followed) -> None:
         self.monitor.follow(message.path)
 
+    def on_item_costs_wanted(self, message: ItemCostsWanted) -> None:
+        self.monitor.count_item_costs(message.deliver)
+
     def on_copy_requested(self, message: CopyRequested) -> None:
         from advisor.widgets import copying  # The import is deferred so that the app's first frame comes sooner.
 
@@ -218,6 +248,12 @@ class AdvisorApp(App[None]):
         if self.state.advice:
             with self._reporting_failure():
                 confirm_move.request_undo(self, self.monitor, self.state.advice)
+
+    def on_waiting_move_cancelled(self, message: WaitingMoveCancelled) -> None:
+        from advisor.widgets import confirm_move
+
+        with self._reporting_failure():
+            confirm_move.cancel_waiting(self, self.monitor, message.advice)
 
     def on_arming_toggled(self, _: ArmingToggled) -> None:
         from advisor.widgets import copying
@@ -248,12 +284,6 @@ class AdvisorApp(App[None]):
 
     def action_mute(self) -> None:
         self.overview.muted = not self.overview.muted
-
-    def action_toggle_key_panel(self) -> None:
-        if self.screen.query("HelpPanel"):
-            self.action_hide_help_panel()
-        else:
-            self.action_show_help_panel()
 
     def _leave(self) -> None:
         if self._window_title:

@@ -8,6 +8,7 @@ from textual.message import Message
 
 from advisor.advice.advice import Advice
 from advisor.moves.move import Move
+from advisor.report.item_costs import ItemCost
 
 
 @dataclass
@@ -32,12 +33,26 @@ class Followed(Message):
 
 
 @dataclass
+class ItemCostsWanted(Message):
+    """A page needs the followed session's item costs. `deliver` is called with them on another thread."""
+
+    deliver: Callable[[tuple[ItemCost, ...]], object]
+
+
+@dataclass
 class MoveRequested(Message):
     """The user asked for a move. The plugin carries the move out if connected; otherwise its command is copied."""
 
     advice: Advice
     move: Move
     only_copy: bool = False
+
+
+@dataclass
+class WaitingMoveCancelled(Message):
+    """The user no longer wants the move that was ordered for the end of the turn."""
+
+    advice: Advice
 
 
 @dataclass

@@ -29,10 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{locations.APP} {version(locations.APP)}")
         return 0
     if arguments.demo:
-        from advisor.demo import playback
+        from advisor.demo import playback, story
 
         with playback.staged() as demo:
-            return show(demo.monitor())
+            exit_code = show(demo.monitor())
+        print(f"To use it beside Claude Code, run: {story.NEXT_COMMAND}")
+        return exit_code
 
     root = arguments.root
     chosen = None

@@ -3,64 +3,98 @@
 import contextlib
 import os
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from advisor.acting import undo
 from advisor.acting.keep_warm_run import KeepWarmStatus
+from advisor.acting.undo import UndoOffer
 from advisor.advice.advice import Advice
 from advisor.config import AlertsConfig, Config, Setup
-from advisor.demo.story import Beat, Story
+from advisor.demo.story import Scene, Story
 from advisor.errors import AdvisorError
+from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.live.plugin_link import PluginLink
-from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
+from advisor.moves.trim import TRIM
 
-_TICK_SECONDS = 0.2
-_ONLY_COMPACTS = "A real session would do that now. The demo can only compact its first session."
+_TICK_SECONDS = 0.1
+_NOT_IN_THE_STORY = "A real session would do that now. The demo keeps to its story."
 
 
 class Playback:
-    """`elapsed` gives real seconds from any starting point."""
+    """`elapsed` gives real seconds from any starting point. Only the monitor's thread moves the story on."""
 
     def __init__(self, root: Path, at: float, elapsed: Callable[[], float]) -> None:
-        self._root = root
-        self._story = Story(root, at)
+        self.setup = Setup(Config(billing="api", alerts=AlertsConfig(desktop=False, bell=False)), root=root)
+        self._story = Story(self.setup, at)
         self.path = self._story.main.path
-        self._beats = self._story.beats()
-        self.beat: Beat | None = next(self._beats)
+        self._scenes = self._story.scenes()
+        self.scene = next(self._scenes)
+        self.now = self._story.main.at
+        self.has_captions = True
         self._elapsed = elapsed
-        self._beat_began = elapsed()
-        self._lock = threading.Lock()
+        self._scene_began = elapsed()
+        self._skips_to: str | None = None
+        self.advance()
 
-    def now(self) -> float:
-        """The story's time. Whatever has happened by then is written first."""
-        with self._lock:
-            main, elapsed = self._story.main, self._elapsed()
-            while self.beat and elapsed >= self._beat_began + self.beat.lasts:
-                main.wait(self.beat.passes)
-                self._beat_began += self.beat.lasts
-                self.beat = next(self._beats, None)
-            return main.at + (elapsed - self._beat_began) * (self.beat.passes / self.beat.lasts if self.beat else 1)
+    def advance(self) -> None:
+        """Writes whatever has happened by now, and sets the story's clock."""
+        elapsed = self._elapsed()
+        while self.scene.name != "end" and (self._skips_to or elapsed >= self._scene_began + self.scene.lasts):
+            self._scene_began = min(elapsed, self._scene_began + self.scene.lasts)
+            self._next_scene()
+            if self.scene.name == self._skips_to:
+                self._skips_to = None
+        speed = self.scene.passes / self.scene.lasts
+        self.now = self._story.main.at + speed * (elapsed - self._scene_began)
+        self._story.beat(self.now)
 
-    def compact(self) -> None:
-        """Skips to the story's end. Raises AdvisorError if that has been played."""
-        now = self.now()
-        with self._lock:
-            if self._story.is_compacted:
-                raise AdvisorError("The demo plays only one compaction.")
-            self._story.main.at, self._beats = now, self._story.ending()
-            self.beat, self._beat_began = next(self._beats), self._elapsed()
+    def skip_to(self, scene: str, only_from: tuple[str, ...]) -> None:
+        """Lets the viewer make the story's next move early. Raises AdvisorError in any other scene."""
+        if self.scene.name not in only_from:
+            raise AdvisorError(_NOT_IN_THE_STORY)
+        self._skips_to = scene
+
+    def remaining_scenes(self) -> list[Scene]:
+        """Plays the story to its end at once."""
+        played = [self.scene]
+        while self.scene.name != "end":
+            self._next_scene()
+            played.append(self.scene)
+        return played
+
+    def _next_scene(self) -> None:
+        self._story.main.wait(self.scene.passes)
+        self.scene = next(self._scenes)
 
     def monitor(self) -> Monitor:
-        setup = Setup(Config(alerts=AlertsConfig(desktop=False)), root=self._root)
-        return Monitor(Path.cwd(), self.path, lambda: setup, self.now, _TICK_SECONDS, _StandIn(self))
+        return _NarratingMonitor(self)
+
+
+class _NarratingMonitor(Monitor):
+    def __init__(self, playback: Playback) -> None:
+        self._playback = playback
+        plugin = _StandIn(playback)
+        super().__init__(Path.cwd(), playback.path, lambda: playback.setup, lambda: playback.now, _TICK_SECONDS, plugin)
+
+    def step(self, file_events_problem: str | None = None) -> bool:
+        self._playback.advance()
+        return super().step(file_events_problem)
+
+    def _build_state(self, failure: str | None, file_events_problem: str | None) -> AppState:
+        state = super()._build_state(failure, file_events_problem)
+        if not self._playback.has_captions:
+            return state
+        return replace(state, caption=self._playback.scene.caption)
 
 
 class _StandIn(PluginLink):
-    """For the plugin."""
+    """Takes the plugin's place, and makes only the moves that the story has."""
 
     def __init__(self, playback: Playback) -> None:
         super().__init__()
@@ -70,13 +104,26 @@ class _StandIn(PluginLink):
         return True
 
     def carry_out(self, advice: Advice, move: Move, setup: Setup) -> str:
-        if move is not COMPACT or advice.session.path != self._playback.path:
-            raise AdvisorError(_ONLY_COMPACTS)
-        self._playback.compact()
-        return "Compacted."
+        if move is not TRIM or advice.session.path != self._playback.path:
+            raise AdvisorError(_NOT_IN_THE_STORY)
+        if self._playback.scene.name == "undone":
+            self._playback.skip_to("saved", only_from=("undone",))
+        else:
+            self._playback.skip_to("trimmed", only_from=("cold", "choosing"))
+        return "Trimmed."
+
+    def order_for_end_of_turn(self, advice: Advice, move: Move, setup: Setup) -> str:
+        raise AdvisorError(_NOT_IN_THE_STORY)
+
+    def offer_undo(self, advice: Advice, setup: Setup) -> UndoOffer:
+        return undo.offer(advice.session.path, setup, self._playback.now)
+
+    def undo(self, offer: UndoOffer, setup: Setup) -> str:
+        self._playback.skip_to("undone", only_from=("trimmed",))
+        return "The conversation is back as it was before the trim."
 
     def offer_keep_warm(self, advice: Advice, setup: Setup) -> KeepWarmStatus:
-        raise AdvisorError(_ONLY_COMPACTS)
+        raise AdvisorError(_NOT_IN_THE_STORY)
 
 
 @contextlib.contextmanager
@@ -87,7 +134,7 @@ def staged(at: float | None = None, elapsed: Callable[[], float] = time.monotoni
         before = {name: os.environ[name] for name in redirected if name in os.environ}
         os.environ.update(redirected)
         try:
-            yield Playback(Path(folder), at or time.time() - 600, elapsed)
+            yield Playback(Path(folder), at or time.time() - 6_000, elapsed)
         finally:
             for name in redirected:
                 del os.environ[name]
@@ -95,12 +142,13 @@ def staged(at: float | None = None, elapsed: Callable[[], float] = time.monotoni
 
 
 @contextlib.contextmanager
-def paused(at: float, second: float) -> Iterator[Monitor]:
+def paused(at: float, second: float, has_captions: bool = True) -> Iterator[Monitor]:
     """The demo at that second, with all of it read, for pictures."""
-    elapsed = [0.0]
-    with staged(at, lambda: elapsed[0]) as demo:
-        elapsed[0] = second
-        demo.now()
+    elapsed = 0.0
+    with staged(at, lambda: elapsed) as demo:
+        elapsed = second
+        demo.advance()
+        demo.has_captions = has_captions
         monitor = demo.monitor()
         monitor.open()
         while monitor.step():

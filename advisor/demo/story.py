@@ -1,5 +1,6 @@
-"""The demo's invented afternoon: warm, expiring, cold, then compacted."""
+"""The demo's invented afternoon. The story writes only transcripts; every figure comes from the real engine."""
 
+import copy
 import json
 import os
 from collections.abc import Iterator
@@ -7,97 +8,196 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor import locations
-from advisor.client import folders
+from advisor import locations, storage, words
+from advisor.acting import mailbox
+from advisor.acting.protocol import Answer, OrderRecord
+from advisor.advice.advice import Advice
+from advisor.advice.from_files import advice_for
+from advisor.client import folders, plugin_heartbeat
+from advisor.config import Setup
 from advisor.demo.writer import Writer
-from advisor.hooks import settings_entries
+from advisor.hooks import guard, settings_entries
+from advisor.live import account
+from advisor.live.app_state import Caption, CaptionLine
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.trim import TRIM
+from advisor.session import reader
+
+NEXT_COMMAND = f"{locations.APP} install"
 
 _GOAL = (
     "Move the session tokens to the new auth service. Never change the public schema, and keep the old cookies valid."
 )
-_SUMMARY = (
-    "1. Primary Request and Intent:\nMove the session tokens to the new auth service, keeping old cookies valid.\n\n"
-    "2. Files and Code Sections:\nsrc/auth/tokens.py, src/auth/refresh.py and src/auth/cookies.py were changed.\n\n"
-    "3. Current Work:\nThe refresh test fails on clock skew."
-)
 _TESTS = "pytest tests/auth -q"
+_CAPTIONS = 9
 
 
-class Beat(Struct, frozen=True):
-    """After a beat's rows are written, the session's clock runs for `passes` while `lasts` seconds go by."""
+class Scene(Struct, frozen=True):
+    """After a scene's rows are written, the session's clock runs for `passes` while `lasts` seconds go by."""
 
     name: str
+    caption: Caption
     lasts: float
     passes: float
 
 
-class Story:
-    def __init__(self, root: Path, at: float) -> None:
-        self._root = root
-        self.is_compacted = False
-        (root / "settings.json").write_text(
-            json.dumps(settings_entries.with_hooks({}, [locations.APP])), encoding="utf-8"
-        )
-        self.main = self._session("7c1d52e0-auth", at, "shop", "fix-auth", "Move tokens to auth service")
-        self._export = self._session("b94e07aa-export", at, "billing", "main", "Monthly invoice export")
-        self._docs = self._session("31f8c6d4-docs", at, "shop", "docs", "Tidy the changelog")
+def _caption(number: int, title: str, *lines: str | CaptionLine) -> Caption:
+    styled = tuple(CaptionLine(line) if isinstance(line, str) else line for line in lines)
+    return Caption(number, _CAPTIONS, title, styled)
 
-    def beats(self) -> Iterator[Beat]:
+
+class Story:
+    def __init__(self, setup: Setup, at: float) -> None:
+        self._setup = setup
+        self._root = setup.root
+        settings = settings_entries.with_hooks({}, [locations.APP])
+        (self._root / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+        self.main = self._session("7c1d52e0-auth", at, "shop", "fix-auth", "Move tokens to auth service")
+        self._docs = self._session("31f8c6d4-docs", at, "shop", "docs", "Tidy the changelog")
+        self._export = self._session("b94e07aa-export", at - 86_400, "billing", "main", "Monthly invoice export")
+
+    def scenes(self) -> Iterator[Scene]:
+        yield from self._morning()
+        yield from self._lunch()
+        yield from self._trim_and_undo()
+        yield from self._afternoon()
+
+    def beat(self, now: float) -> None:
+        """Writes the plugin's heartbeat, as the story has the plugin installed."""
+        storage.write(plugin_heartbeat.file_for(self.main.path.stem), json.dumps({"at": now}).encode())
+
+    def _morning(self) -> Iterator[Scene]:
         main = self.main
-        self._opening()
-        yield Beat("warm", 6, 6)
+        self._other_sessions()
+        self._first_prompts()
+        self._list_as_running(main, "idle")
+        text = "This runs beside Claude Code. It prices your next move, and makes it with one key."
+        yield Scene("warm", _caption(1, "An invented session", text), lasts=6, passes=6)
+
+        text = "Each request sends the whole conversation again. That is cheap while it is cached."
+        caption = _caption(2, "Claude works", text)
         main.prompt("Now the refresh flow. Don't log any token, even in debug mode.")
-        for name in ("refresh", "cookies", "middleware", "client", "store", "rotation", "audit"):
+        self._list_as_running(main, "busy")
+        for name in ("refresh", "cookies", "middleware", "client", "store", "rotation"):
             main.read(f"src/auth/{name}.py", 14_000)
             main.edit(f"src/auth/{name}.py")
-            main.run(f"{_TESTS} -k {name}", "12 passed", 14_000)
-            yield Beat("working", 1.2, 20)
-        main.run(_TESTS, "FAILED tests/auth/test_refresh.py::test_skew - token expired 2 s early", 2_000, failed=True)
-        main.reply(
-            "The refresh flow is moved. I chose a grace period instead of syncing clocks; test_skew still fails."
-        )
-        yield Beat("large", 5, 5)
-        yield Beat("pause", 3, 1_500)
-        self._export.at = main.at
-        self._export.turn("Add the tax columns to the export.", 9_000)
-        yield Beat("pause", 3, main.touched + 3_001 - main.at)
-        yield Beat("expiring", 12, 600)
-        yield Beat("cold", 10, 240)
-        yield from self.ending()
+            main.run(f"{_TESTS} -k {name}", "12 passed", 16_000)
+            yield Scene("working", caption, lasts=0.8, passes=20)
 
-    def ending(self) -> Iterator[Beat]:
+        call = main.call("Bash", {"command": "npm run dev"})
+        self._list_as_running(main, "waiting", "permission prompt")
+        yield Scene("waiting", caption, lasts=2.2, passes=20)
+        main.result_in_background(call)
+        main.reply("The refresh flow is moved, and the dev server is up. test_skew still fails.")
+        self._list_as_running(main, "idle")
+
+    def _lunch(self) -> Iterator[Scene]:
         main = self.main
-        self.is_compacted = True
-        main.compact(_SUMMARY)
-        yield Beat("compacted", 5, 5)
-        main.turn("Go on with the clock skew test.", 3_000, "The grace period now covers the skew.")
-        yield Beat("resumed", 5, 5)
+        text = "The cache lasts an hour. It warns you before the end, but today you are at lunch."
+        caption = _caption(3, "A warning", text)
+        yield Scene("pause", caption, lasts=2, passes=main.touched + 3_001 - main.at)
+        yield Scene("expiring", caption, lasts=6, passes=590)
 
-    def _opening(self) -> None:
+        main.wait(720)
+        self.beat(main.at)
+        stopped = guard.compaction(main.path, "", main.at, self._setup) or ""
+        for marker in (locations.state_folder() / "stopped").glob("*"):
+            os.utime(marker, (main.at, main.at))  # The account dates the guard's stop by its file.
+        prices = "".join(stopped.splitlines()[1:2])
+        lines = ("Back late, you type /compact. It answers:", CaptionLine("", lead=f'"{prices}"'))
+        yield Scene("cold", _caption(4, "The guard stops you, once", *lines), lasts=8, passes=8)
+
+        caption = _caption(
+            5,
+            "What each move keeps",
+            CaptionLine(" all that was said. Old tool output moves to files.", lead="Trim:"),
+            CaptionLine(" a summary, and your messages.", lead="Compact:"),
+            CaptionLine(" a brief of what was said, in a new session. No tool output.", lead="Handoff:"),
+        )
+        yield Scene("choosing", caption, lasts=12, passes=12)
+
+    def _trim_and_undo(self) -> Iterator[Scene]:
+        prices = self._advice().prices
+        untrimmed = copy.copy(self.main)
+        rows = self.main.path.read_bytes()
+        self._trim()
+        text = (
+            f"One key, and no model call. Your next prompt costs {words.usd(prices[TRIM].usd)} "
+            f"instead of {words.usd(prices[CONTINUE].usd)}."
+        )
+        yield Scene("trimmed", _caption(6, "You take its advice: trim", text), lasts=7, passes=7)
+
+        untrimmed.at = self.main.at
+        self.main = untrimmed
+        storage.write(self.main.path, rows)
+        text = "Second thoughts? One key brings the whole conversation back, as it was."
+        yield Scene("undone", _caption(7, "Undo", text), lasts=6, passes=6)
+
+    def _afternoon(self) -> Iterator[Scene]:
+        main = self.main
+        self._trim()
+        answer = Answer(OrderRecord(main.path.stem, "trim"), main.at)
+        storage.save(Path(mailbox.new_answer_file(main.path.stem)), answer)
+        for prompt in ("Go on with the clock skew test.", "Now update the auth docs."):
+            main.wait(120)
+            main.prompt(prompt)
+            main.read("src/auth/refresh.py", 3_000)
+            main.edit("src/auth/refresh.py", prompt)
+            main.run(_TESTS, "43 passed", 2_000)
+            main.reply("That is done, and the tests pass.", 400)
+        today = account.since(self._setup, main.at - 86_400, main.at)
+        text = f"You trim after all, and work on. Set against the requests that followed, it {today.verdict}."
+        yield Scene("saved", _caption(8, "What it saved", text), lasts=8, passes=8)
+
+        lines = ("Press q, and then run:", CaptionLine("", lead=NEXT_COMMAND))
+        yield Scene("end", _caption(9, "Try it on your own sessions", *lines), lasts=5, passes=5)
+
+    def _trim(self) -> None:
+        context_after = self._advice().prices[TRIM].context_after or self.main.context
+        self.main.prune(kept=context_after - self.main.startup)
+
+    def _advice(self) -> Advice:
+        read = reader.read(self.main.path, self._setup.price_table)
+        return advice_for(read, self.main.at, self._setup, has_plugin=True)
+
+    def _first_prompts(self) -> None:
         main = self.main
         main.prompt(_GOAL)
         for name in ("src/auth/tokens.py", "src/auth/models.py", "src/api/routes.py", "docs/auth.md"):
             main.read(name, 6_000)
         main.reply("The tokens are made in tokens.py, and checked in three routes.", 900)
-        for request in ("Start with issuing tokens.", "Now check them in the routes.", "Add tests for both."):
+        for request, tokens in (
+            ("Start with issuing tokens.", 3_000),
+            ("Now check them in the routes.", 9_000),
+            ("Add tests for both.", 5_000),
+        ):
             main.wait(150)
             main.prompt(request)
-            main.read("src/auth/tokens.py", 3_000)
+            main.read("src/auth/tokens.py", tokens)
             main.edit("src/auth/tokens.py", request, "new")
             main.run(_TESTS, "31 passed", 2_000)
             main.reply("That is done, and the tests pass.", 500)
-        self._export.at, self._docs.at = main.at - 700, main.at - 200
-        for part in ("invoice model", "ledger", "currency rules", "CSV writer", "scheduler"):
-            self._export.turn(f"Look at the {part} before we change the export.", 22_000)
+
+    def _other_sessions(self) -> None:
+        """One session is running beside the main one, and one ended yesterday."""
+        self._docs.wait(300)
         self._docs.turn("Group the changelog by release.", 4_000)
+        self._list_as_running(self._docs, "idle")
+        for part in ("invoice model", "ledger", "currency rules", "CSV writer", "scheduler"):
+            self._export.wait(200)
+            self._export.turn(f"Look at the {part} before we change the export.", 22_000)
+        os.utime(self._export.path, (self._export.at, self._export.at))
 
     def _session(self, name: str, at: float, project: str, branch: str, title: str) -> Writer:
         cwd = f"/home/dev/{project}"
-        writer = Writer(
-            self._root / "projects" / folders.project_name(cwd) / f"{name}.jsonl", at, cwd=cwd, branch=branch
-        )
+        path = self._root / "projects" / folders.project_name(cwd) / f"{name}.jsonl"
+        writer = Writer(path, at, cwd=cwd, branch=branch)
         writer.title(title)
-        entry = self._root / "sessions" / f"{name}.json"
-        entry.parent.mkdir(exist_ok=True)
-        entry.write_text(json.dumps({"pid": os.getpid(), "sessionId": name, "cwd": cwd}), encoding="utf-8")
         return writer
+
+    def _list_as_running(self, writer: Writer, status: str, waiting_for: str | None = None) -> None:
+        session_id = writer.path.stem
+        entry = {"pid": os.getpid(), "sessionId": session_id, "cwd": writer.cwd, "status": status}
+        if waiting_for:
+            entry["waitingFor"] = waiting_for
+        storage.write(self._root / "sessions" / f"{session_id}.json", json.dumps(entry).encode())

@@ -100,6 +100,12 @@ class Writer:
         block = {"tool_use_id": call_id, "type": "tool_result", "content": content, "is_error": failed}
         return self.row("user", message={"role": "user", "content": [block]})
 
+    def result_in_background(self, call_id: str, task_id: str = "b1") -> JsonRow:
+        """Writes the result of a command that goes on running."""
+        block = {"tool_use_id": call_id, "type": "tool_result", "content": "Command running in background"}
+        details = {"backgroundTaskId": task_id}
+        return self.row("user", message={"role": "user", "content": [block]}, toolUseResult=details)
+
     def read(self, name: str, tokens: int = 2_000) -> None:
         self.result(self.call("Read", {"file_path": f"{self.cwd}/{name}"}), "1\t", tokens)
 

@@ -8,37 +8,54 @@ from advisor.brief.audit import Audit, audit
 from advisor.client.settings import ClientSettings
 from advisor.config import Config, Setup
 from advisor.hooks import settings_entries
-from advisor.live import timeline
 from advisor.live.board import BoardEntry
+from advisor.live.history import History
 from advisor.live.plugin_link import PluginState
-from advisor.live.timeline import Timeline
 from advisor.live.watched_session import WatchedSession
 from advisor.moves.receipts import Receipt, basis, receipts
 from advisor.session.meter import Meter
 
 _RECEIPT_IS_NEWS_FOR = 8  # The overview shows a new receipt for this many requests.
+_RECEIPT_IS_NEWS_SECONDS = 600
 
 
 class SessionPast(Struct, frozen=True):
-    timeline: Timeline = Timeline()
+    latest_reset: str | None = None  # The kind of reset, such as "trim", that an undo would take back.
     receipts: tuple[Receipt, ...] = ()
     receipts_basis: object = None
     new_receipt: Receipt | None = None
     audit: Audit | None = None
 
 
+class CaptionLine(Struct, frozen=True):
+    text: str
+    lead: str = ""  # These words come before the text, and stand out.
+
+
+class Caption(Struct, frozen=True):
+    """What the demo says about one of its scenes."""
+
+    number: int
+    of: int
+    title: str
+    lines: tuple[CaptionLine, ...]
+
+
 class AppState(Struct, frozen=True):
     advice: Advice | None = None  # The advice is for the followed session.
     past: SessionPast = SessionPast()
+    history: History = History()
     loading: float | None = None
     board: tuple[BoardEntry, ...] = ()
     config: Config = Config()
+    setup: Setup | None = None  # Pages that read other sessions price them with this.
     guard_note: str = ""  # The note says why the guard is off, and is empty while the guard is on.
     can_deliver_brief: bool = False
     armed: bool = False
     brief_is_behind: bool = False  # The user edited the brief, and the session has gone on since.
     plugin: PluginState = PluginState()
     problems: tuple[str, ...] = ()
+    caption: Caption | None = None
 
     @property
     def leading_keep_warm(self) -> KeepWarmStatus | None:
@@ -51,26 +68,29 @@ class AppState(Struct, frozen=True):
         return None
 
 
-def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast) -> SessionPast:
+def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast, now: float) -> SessionPast:
     session = watched.session
     meter = session.meter
+    reset = session.latest_reset
     receipts_basis = (setup, basis(meter, watched.outside))
     paid = earlier.receipts
     if receipts_basis != earlier.receipts_basis:
         paid = tuple(receipts(meter, setup, watched.outside))
     return SessionPast(
-        timeline=timeline.of(meter),
+        latest_reset=reset.kind if reset else None,
         receipts=paid,
         receipts_basis=receipts_basis,
-        new_receipt=_new_receipt(paid, meter),
+        new_receipt=_new_receipt(paid, meter, now),
         audit=audit(session.work.turns, session.home),
     )
 
 
-def _new_receipt(newest_first: tuple[Receipt, ...], meter: Meter) -> Receipt | None:
+def _new_receipt(newest_first: tuple[Receipt, ...], meter: Meter, now: float) -> Receipt | None:
     if not newest_first:
         return None
     newest = newest_first[0]
+    if now - newest.at > _RECEIPT_IS_NEWS_SECONDS:
+        return None
     if len(meter.requests) > _RECEIPT_IS_NEWS_FOR:
         cutoff = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1].start or 0
         if newest.at < cutoff:

@@ -20,9 +20,12 @@ from advisor.hooks import settings_entries
 from advisor.live.alerts import Alert, Alerts
 from advisor.live.app_state import AppState, SessionPast, guard_note, past_of
 from advisor.live.board import Board
+from advisor.live.history import HistoryKeeper
 from advisor.live.plugin_link import PluginLink, PluginState
 from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
+from advisor.report import item_costs
+from advisor.report.item_costs import ItemCost
 
 _SWEEP_SECONDS = 3
 _IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.
@@ -36,7 +39,7 @@ class _EditedBrief(Struct, frozen=True):
 
 
 class Monitor:
-    """Keeps the app's state up to date. Any thread may call `say`, `edit_brief`, `follow`, `refresh` and `stop`."""
+    """Keeps the app's state up to date. Any thread may call the methods that queue a task, `refresh` and `stop`."""
 
     def __init__(
         self,
@@ -55,7 +58,8 @@ class Monitor:
         self._cwd = cwd
         self._load_setup = load_setup
         self._config_stamp = stamps([locations.config_file()])
-        self.setup = load_setup()
+        self._own_setup = load_setup()
+        self.setup = self._own_setup  # This changes while a session of another Claude folder is followed.
         self._root = self.setup.root
 
         self._follower = Follower(self._root, cwd, chosen)
@@ -63,6 +67,7 @@ class Monitor:
         self._successor_at_first_read: str | None = None
         self._edited_brief: _EditedBrief | None = None
         self._past = SessionPast()
+        self._history = HistoryKeeper()
         self._plugin_state = PluginState()
         self._guard_note = ""
         self._can_deliver_brief = False
@@ -99,9 +104,19 @@ class Monitor:
 
     def follow(self, path: Path) -> None:
         def switch() -> None:
-            self._follower = Follower(self._root, self._cwd, path)
+            self.setup = self._own_setup.for_transcript(path)
+            self._follower = Follower(self.setup.root, self._cwd, path)
 
         self._queue(switch)
+
+    def count_item_costs(self, deliver: Callable[[tuple[ItemCost, ...]], object]) -> None:
+        """Calls `deliver`, on the monitor's thread, with what the followed session's items have cost to carry."""
+
+        def count() -> None:
+            if self._watched:
+                deliver(item_costs.in_whole_session(self._watched.session, self.setup.price_table))
+
+        self._queue(count)
 
     def refresh(self) -> None:
         self._wake.set()
@@ -151,7 +166,7 @@ class Monitor:
         self._wake.set()
 
     def _folders_to_watch(self) -> list[Path]:
-        folders = [self._root / "sessions", client_figures.file_for("").parent]
+        folders = [self.setup.root / "sessions", client_figures.file_for("").parent]
         if self._follower.path:
             folders.append(self._follower.path.parent)
         return folders
@@ -179,7 +194,10 @@ class Monitor:
             self._do_queued_tasks()
             self._reload_config_if_changed()
             running = running_sessions.running(self._root)
-            self._follow_session(running, now, is_first_frame)
+            beside_followed = running
+            if self.setup.root != self._root:
+                beside_followed = running_sessions.running(self.setup.root)
+            self._follow_session(beside_followed, now, is_first_frame)
         except (AdvisorError, OSError) as error:
             failure = f"Cannot follow the session: {describe(error)}"
         except Exception as error:  # An uncaught error would end the monitor's thread and freeze the screen.
@@ -210,9 +228,11 @@ class Monitor:
         return AppState(
             advice=advice,
             past=self._past,
+            history=self._history.history,
             loading=self._loading_progress(),
             board=self._board.rows(advice),
             config=self.setup.config,
+            setup=self._own_setup,
             guard_note=self._guard_note,
             can_deliver_brief=self._can_deliver_brief,
             armed=is_armed,
@@ -239,9 +259,12 @@ class Monitor:
         stamp = stamps([locations.config_file()])
         if stamp == self._config_stamp:
             return
-        self.setup = self._load_setup()
+        self._own_setup = self._load_setup()
+        self.setup = self._own_setup
+        if self._follower.path:
+            self.setup = self._own_setup.for_transcript(self._follower.path)
         self._config_stamp = stamp
-        self._board = Board(self._root, self.setup)
+        self._board = Board(self._root, self._own_setup)
         self._sweep = None
         self._sweep_started_at = None
         if self._watched:
@@ -272,11 +295,13 @@ class Monitor:
             self._guard_note = guard_note(self.setup, settings)
             self._can_deliver_brief = settings_entries.is_hooked(settings, "SessionStart")
             earlier = self._past
-            self._past = past_of(watched, self.setup, earlier)
+            self._past = past_of(watched, self.setup, earlier, now)
+            self._history.is_stale = True
             has_new_receipt = self._past.receipts[:1] != earlier.receipts[:1]
             if has_new_receipt and not is_first_frame:
                 self._save_calibration()
         if watched.advice:
+            self._history.renew_if_due(watched.session, self.setup.price_table)
             self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 
     def _new_successor(self) -> str | None:
@@ -294,6 +319,7 @@ class Monitor:
         self._save_calibration()
         self._watched = WatchedSession(path, self.setup, followed=True)
         self._past = SessionPast()
+        self._history = HistoryKeeper()
         self._edited_brief = None
         self._sweep_started_at = None
         self._successor_at_first_read = None

@@ -10,7 +10,7 @@ from scripts.speed import app, commands, splice
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_PARTS = ("commands", "results", "report", "gigabyte", "frame", "following", "board", "day")
+_PARTS = ("commands", "results", "report", "gigabyte", "frame", "following", "board", "history", "day")
 
 
 def main() -> None:
@@ -47,6 +47,7 @@ def main() -> None:
             "frame": lambda: app.first_frame(bench, both()),
             "following": lambda: chain.from_iterable(app.following(bench, *each) for each in both().items()),
             "board": lambda: app.board(bench, sessions),
+            "history": lambda: app.history(bench),
             "day": lambda: app.day(bench),
         }
         results = chain.from_iterable(parts[name]() for name in arguments.only or _PARTS)

@@ -40,6 +40,7 @@ _LOADED = r"\$[\d,.]+ spent"
 _APPENDS = 60
 _IDLE_SECONDS = 60
 _DAY_SPEED = 720
+_PROMPTS = 1_000
 _LIVE = 20
 _OLD = 5_000
 
@@ -74,7 +75,7 @@ def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
         used = sum(screen.process.cpu_times()[:2])
         screen.pass_time(_IDLE_SECONDS)
         share = (sum(screen.process.cpu_times()[:2]) - used) / _IDLE_SECONDS
-        yield Result(f"Idle with the countdown running, {name}", f"{share:.1%} of a core")
+        yield Result(f"Idle with the countdown and the chart, {name}", f"{share:.1%} of a core")
         yield Result.memory(f"The app's memory, {name}", screen.megabytes)
 
 
@@ -127,6 +128,27 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
             delays.append(time.perf_counter() - began)
             screen.press(b"q")
         yield Result.time(f"Opening the board, {work}", median(delays))
+
+
+def history(bench: Bench) -> Iterator[Result]:
+    root = bench.folder / "history"
+    writer = Writer(root / "projects/shop/long.jsonl", time.time() - 8 * _PROMPTS)
+    for number in range(1, _PROMPTS + 1):
+        writer.turn(f"Step {number} of the work.", 300)
+    with _app(bench, root, str(writer.path)) as screen:
+        screen.await_text("dearest prompts")
+        delays = []
+        for _ in range(9):
+            screen.pass_time(1)
+            began = time.perf_counter()
+            screen.press(b"h")
+            screen.await_text(f"newest first.*Step {_PROMPTS} ")
+            delays.append(time.perf_counter() - began)
+            screen.pass_time(0.5)
+            screen.press(b"q")
+    work = f"Opening the history page, {_PROMPTS:,} prompts"
+    yield Result.time(f"{work}, the first time", delays[0])
+    yield Result.time(f"{work}, later", median(delays[1:]))
 
 
 def _app(bench: Bench, root: Path, *arguments: str) -> contextlib.AbstractContextManager[Terminal]:

@@ -1,4 +1,4 @@
-"""A program in a pseudo-terminal of a side pane's size, watched as a user would watch it."""
+"""A program in a pseudo-terminal large enough for the chart, watched as a user would watch it."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-_ROWS_AND_COLUMNS = (30, 45)
+_ROWS_AND_COLUMNS = (40, 120)
 _CODES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07]*\x07")
 
 

@@ -1,109 +1,263 @@
-"""The page that lists all running sessions, with the most urgent first."""
+"""The page that lists the running sessions, with the most urgent first, and then those that ended this week."""
 
+import threading
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
+from textual.message import Message
 
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.config import Setup
+from advisor.errors import AdvisorError, describe
+from advisor.live import history, session_survey
 from advisor.live.board import BoardEntry
+from advisor.live.history import History
+from advisor.live.past_sessions import PastSession
+from advisor.live.session_survey import Survey, Surveyor
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
-from advisor.widgets.messages import Followed, MoveRequested
+from advisor.widgets.messages import CopyRequested, Followed, MoveRequested, Reported
 from advisor.widgets.pages.base import SidePage, close
-from advisor.widgets.panels.base import MUTED, STRONG, Words
+from advisor.widgets.pages.history import HistoryPage
+from advisor.widgets.panels.base import CACHE_STYLES, MUTED, STRONG, Words, ends, key_link
 from advisor.widgets.panels.choices import Choices
 from advisor.widgets.panels.other_sessions import names
 
-_CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "$text-error", "unknown": MUTED}
+_WIDEST = 100
+
+
+@dataclass
+class Surveyed(Message):
+    survey: Survey
+
+
+@dataclass
+class HistoryRead(Message):
+    history: History
 
 
 class BoardPage(SidePage):
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (16, "-tall")]
     BINDINGS = [
-        Binding("enter", "follow", "Follow", priority=True),
-        Binding("space", "do", "Do it"),
-        Binding("s", "keep_warm", "Warm"),
+        Binding("h", "history", "History"),
+        Binding("o", "order", "By cost"),
+        Binding("w", "savings", "Saved"),
+        Binding("enter", "open", "Open", priority=True, show=False),
+        Binding("space", "do", "Do it", show=False),
+        Binding("s", "keep_warm", "Keep warm", show=False),
     ]
+    _survey = Survey()
+    _surveyor: Surveyor | None = None
+    _is_by_cost = False
 
     def body(self) -> ComposeResult:
         self._heading = Words(classes="heading")
         self._sessions = Choices[Path]()
-        yield self._heading
-        yield self._sessions
+        self._hint = Words(id="detail")
+        yield from (self._heading, self._sessions, self._hint)
+
+    def on_mount(self) -> None:
+        if self.state.setup is None:
+            return
+        running = [entry.advice.session.path for entry in self.state.board]
+        self._surveyor = Surveyor(self.state.setup, running, self.now, lambda each: self.post_message(Surveyed(each)))
+        self.call_after_refresh(self._surveyor.start)
+
+    def on_unmount(self) -> None:
+        if self._surveyor:
+            self._surveyor.stop()
+
+    def on_surveyed(self, message: Surveyed) -> None:
+        self._survey = message.survey
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self.redraw()
 
     def watch_now(self) -> None:
-        self.watch_state()
+        if self.is_current:
+            self.watch_state()
 
     def redraw(self) -> None:
-        board = self.state.board
-        names_by_id = names(board)
-        remarks = []
-        if not board:
-            remarks.append("Claude Code lists no running session with a transcript.")
+        names_by_id = names(self.state.board)
+        entries = {}
+        for entry in self.state.board:
+            session = entry.advice.session
+            entries[session.path] = self._describe_running(entry, names_by_id[session.id])
+        for past in self._survey.ended:
+            entries.setdefault(past.advice.session.path, self._describe_ended(past))
+        paths = list(entries)
+        if self._is_by_cost:
+            paths.sort(key=lambda path: -(self._spent_usd(path) or 0))
+        self._sessions.offer([(path, entries[path]) for path in paths])
+        self._show_heading(names_by_id, ended=len(entries) - len(self.state.board))
+        self._show_hint()
+
+    def _show_heading(self, names_by_id: dict[str, str], ended: int) -> None:
+        count = f", {ended:,} ended in {session_survey.DAYS} days"
+        if not self._survey.is_complete:
+            count = ", reading the rest…"
+        remarks = list(self._survey.problems[:1])
+        if self._is_by_cost:
+            remarks.append("Dearest first, by all that each has spent.")
         if self.advice:
             away_until = self.advice.inputs.choices.away_until
             if away_until:
                 remarks.append(f"Advice for being away until {words.clock(away_until)}.")
             remarks += phrases.plan_outlook(self.advice, names_by_id)
-        title = words.count(len(board), "live session")
-        self._heading.say((title, STRONG), *[(f"\n{remark}", MUTED) for remark in remarks])
+        title = words.count(len(self.state.board), "live session")
+        self._heading.say((title, STRONG), count, *[(f"\n{remark}", MUTED) for remark in remarks])
 
-        options = []
-        for entry in board:
-            session = entry.advice.session
-            options.append((session.path, self._describe(entry, names_by_id[session.id])))
-        self._sessions.offer(options)
+    def _show_hint(self) -> None:
+        running = self._chosen_running
+        past = self._chosen_ended
+        if running:
+            hints = [key_link("enter", "Follow", "screen.open")]
+            if running.recommendation.move is not CONTINUE:
+                hints.append(key_link("space", running.recommendation.move.name.capitalize(), "screen.do"))
+            if not running.prices[KEEP_WARM].unavailable:
+                hints.append(key_link("s", "Keep warm", "screen.keep_warm"))
+            self._hint.say(Content("  ").join(hints))
+        elif past:
+            copy = key_link("space", "Copy the command to resume it:", "screen.do")
+            self._hint.say(copy, f"\n{past.command}", (f"\n{_next_step(past)}".rstrip(), MUTED))
+        else:
+            self._hint.say("")
 
-    def _describe(self, entry: BoardEntry, name: str) -> Content:
+    def _spent_usd(self, path: Path) -> float | None:
+        if self.advice and self.advice.session.path == path:
+            return self.advice.spend.measured_usd
+        return self._survey.spent_usd.get(path)
+
+    def _first_line(self, path: Path, name: str) -> Content:
+        is_followed = self.advice is not None and self.advice.session.path == path
+        marker = "▶" if is_followed else " "
+        spent = Content()
+        if is_followed or path in self._survey.spent_usd:
+            spent = Content.assemble((words.usd(self._spent_usd(path)), STRONG), (" spent", MUTED))
+        width = min(_WIDEST, self.size.width - 2) - 1
+        return ends(Content.styled(f"{marker} {name}", STRONG), spent, width)
+
+    def _describe_running(self, entry: BoardEntry, name: str) -> Content:
         advice = entry.advice
-        session = advice.session
         inputs = advice.inputs
-        marker = " "
-        if self.advice and self.advice.session.path == session.path:
-            marker = "▶"
         advice_style = "bold $text-primary"
         if advice.recommendation.move is CONTINUE:
             advice_style = MUTED
         state_style = MUTED
         if advice.needs_answer:
             state_style = "bold $text-warning"
-        place = [words.file_name(session.home), session.branch]
         return Content.assemble(
-            (f"{marker} {name}\n  ", STRONG),
-            (phrases.cache(inputs, self.now), _CACHE_STYLES[inputs.cache.state]),
+            self._first_line(advice.session.path, name),
+            "\n  ",
+            (phrases.cache(inputs, self.now), CACHE_STYLES[inputs.cache.state]),
             f" · {phrases.context(inputs)}{_risk(entry)}\n  ",
             (phrases.short_advice(advice), advice_style),
             (f" · {entry.state}", state_style),
-            ("".join(f" · {part}" for part in place if part), MUTED),
+            (_place(advice), MUTED),
+        )
+
+    def _describe_ended(self, past: PastSession) -> Content:
+        advice = past.advice
+        ended = time.strftime("%a %H:%M", time.localtime(past.ended_at))
+        cheaper = ""
+        if past.move is not CONTINUE:
+            cheaper = f" · or {past.move.name} {words.usd(past.way_back_usd)}"
+        return Content.assemble(
+            self._first_line(advice.session.path, advice.session.name),
+            (f"\n  ended {ended} · {phrases.context(advice.inputs)}{_place(advice)}", MUTED),
+            f"\n  resume {words.usd(past.resume_usd)}",
+            (cheaper, "bold $text-primary"),
         )
 
     @property
-    def _chosen(self) -> Advice | None:
+    def _chosen_running(self) -> Advice | None:
         for entry in self.state.board:
             if entry.advice.session.path == self._sessions.chosen:
                 return entry.advice
         return None
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_follow()
+    @property
+    def _chosen_ended(self) -> PastSession | None:
+        for past in self._survey.ended:
+            if past.advice.session.path == self._sessions.chosen:
+                return past
+        return None
 
-    def action_follow(self) -> None:
-        advice = self._chosen
-        if advice and close(self):
+    def on_option_list_option_highlighted(self) -> None:
+        self._show_hint()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        advice = self._chosen_running
+        if advice is None:
+            self.action_history()
+        elif close(self):
             self.app.post_message(Followed(advice.session.path))
 
+    def action_history(self) -> None:
+        path = self._sessions.chosen
+        if path is None or self.state.setup is None or self.app.screen is not self:
+            return
+        if self.advice and self.advice.session.path == path:
+            self.app.push_screen(HistoryPage(self.state, self.now))
+            return
+        self._hint.say(("Reading its transcript…", MUTED))
+        threading.Thread(target=self._read_history, args=(path, self.state.setup), name="history", daemon=True).start()
+
+    def _read_history(self, path: Path, setup: Setup) -> None:
+        try:
+            self.post_message(HistoryRead(history.of_transcript(path, setup.for_transcript(path).price_table)))
+        except (AdvisorError, OSError) as error:
+            self.post_message(Reported(describe(error), failed=True))
+
+    def on_history_read(self, message: HistoryRead) -> None:
+        self._show_hint()
+        if self.app.screen is self:
+            self.app.push_screen(HistoryPage(self.state, self.now, message.history))
+
+    def action_order(self) -> None:
+        self._is_by_cost = not self._is_by_cost
+        self.redraw()
+        self._sessions.action_first()
+
+    def action_savings(self) -> None:
+        from advisor.widgets.pages.savings import SavingsPage
+
+        if self.app.screen is self:
+            self.app.push_screen(SavingsPage(self.state, self.now))
+
     def action_do(self) -> None:
-        advice = self._chosen
+        advice = self._chosen_running
+        past = self._chosen_ended
         if advice:
             self.post_message(MoveRequested(advice, advice.recommendation.move))
+        elif past:
+            self.post_message(CopyRequested(past.command, "the command that resumes it", _next_step(past)))
 
     def action_keep_warm(self) -> None:
-        advice = self._chosen
+        advice = self._chosen_running
         if advice:
             self.post_message(MoveRequested(advice, KEEP_WARM))
+
+
+def _next_step(past: PastSession) -> str:
+    if not past.then_type:
+        return ""
+    return f"Then type {words.one_line(past.then_type, 200)}"
+
+
+def _place(advice: Advice) -> str:
+    parts = [words.file_name(advice.session.home), advice.session.branch]
+    return "".join(f" · {part}" for part in parts if part)
 
 
 def _risk(entry: BoardEntry) -> str:

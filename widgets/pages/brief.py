@@ -1,4 +1,4 @@
-"""The page where the user reads, edits, copies or arms the handoff brief."""
+"""The page where the user reads, edits, or copies the handoff brief."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -18,7 +18,7 @@ from advisor.widgets.panels.base import MUTED, STRONG, Words
 class BriefPage(SidePage):
     BINDINGS = [
         Binding("space", "do", "Do it"),
-        Binding("a", "arm", "Arm"),
+        Binding("a", "arm", "For /clear"),
         Binding("c", "copy", "Copy"),
         Binding("e", "edit", "Edit"),
         Binding("p", "ask", "Have Claude write it", show=False),
@@ -49,7 +49,7 @@ class BriefPage(SidePage):
         parts: list[str | tuple[str, str]] = [("Brief", STRONG), f" · about {size} tokens · handoff {price}"]
         if self.state.armed:
             parts.append(
-                ("\nA brief is armed for this project's next /clear. Press a to withdraw it.", "$text-warning")
+                ("\nA brief is waiting for this project's next /clear. Press a to withdraw it.", "$text-warning")
             )
         if advice.brief.edited:
             edited = "Edited"

@@ -2,7 +2,7 @@
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
+from textual.containers import HorizontalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
@@ -12,8 +12,17 @@ from advisor.widgets.panels.recommendation import KeyButton
 
 
 class Dialog(ModalScreen[ScreenResult]):
+    """In a small pane a dialog takes the whole screen. Its text scrolls, and its buttons stay in sight."""
+
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-small"), (40, "-broad")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-tall")]
+
     def on_mount(self) -> None:
         self.app.clear_notifications()  # In a small pane, notifications would cover the dialog's buttons.
+        # Textual's own focusing would scroll the question out of a small pane.
+        fields = self.query(Input) or self.query(".dialog")
+        fields.first().focus(scroll_visible=False)
 
 
 class NumberDialog(Dialog[int]):
@@ -30,14 +39,14 @@ class NumberDialog(Dialog[int]):
         self._usual = usual
 
     def compose(self) -> ComposeResult:
-        with VerticalGroup(classes="dialog"):
+        with VerticalScroll(classes="dialog"):
             yield self._question
             yield Input(restrict="[0-9]*", max_length=9, compact=True)
             yield self._hint
             with HorizontalGroup():
                 for label, number in self._usual.items():
                     yield KeyButton("", label, f"answer({number})")
-            with HorizontalGroup():
+            with HorizontalGroup(classes="answers"):
                 yield KeyButton("enter", "OK", "submit", primary=True)
                 yield KeyButton("esc", "Cancel", "answer(None)")
 
@@ -74,7 +83,7 @@ class Confirmation(Dialog[bool]):
             for paragraph in self._paragraphs:
                 if paragraph:
                     yield Words(paragraph, classes="paragraph")
-            with HorizontalGroup():
+            with HorizontalGroup(classes="answers"):
                 yield KeyButton("enter", self._yes, "answer(True)", primary=True)
                 yield KeyButton("esc", "No", "answer(False)")
 
@@ -98,7 +107,7 @@ class TextDialog(Dialog[None]):
             for paragraph in self._paragraphs:
                 if paragraph:
                     yield Words(paragraph, classes="paragraph")
-            yield HorizontalGroup(KeyButton("esc", "Close", "close", primary=True))
+            yield HorizontalGroup(KeyButton("esc", "Close", "close", primary=True), classes="answers")
 
     def action_close(self) -> None:
         close(self)

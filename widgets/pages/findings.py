@@ -39,7 +39,7 @@ class FindingsPage(SidePage):
         dismissed = sorted(advice.inputs.choices.dismissed)
         remark = ""
         if dismissed:
-            remark = f"\nDismissed for this session: {', '.join(dismissed)}"
+            remark = f"\nDismissed for this session: {len(dismissed)}"
         self._heading.say((words.count(len(advice.findings), "finding"), STRONG), (remark, MUTED))
         self._findings.offer([(finding.rule, _entry(finding)) for finding in advice.findings])
         self._explain_chosen_rule()
@@ -90,7 +90,8 @@ def _entry(finding: Finding) -> Content:
     stake = ""
     if finding.stake_usd and finding.stake_usd > 0:
         stake = f" · {words.usd(finding.stake_usd)} at stake"
-    return Content.assemble((finding.rule, STRONG), (f"{stake}\n", MUTED), marked(finding))
+    summary = registry.documentation(finding.rule)[0].replace("`", "").rstrip(".")
+    return Content.assemble((summary, STRONG), (f"{stake}\n", MUTED), marked(finding))
 
 
 PAGE = FindingsPage

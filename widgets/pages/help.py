@@ -5,8 +5,8 @@ from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
+from advisor.widgets.keys import COMMANDS, KEYS
 from advisor.widgets.pages.base import Sheet, SidePage, close
-from advisor.widgets.pages.overview import KEYS
 from advisor.widgets.panels.base import STRONG, Words
 
 _KEY_STYLE = "bold $text-primary"
@@ -15,7 +15,9 @@ _TERMS = {
     "saves": "against continuing, over the requests stated under the table",
     "context": "the tokens that each request carries afterwards",
     "request": "one call to the model; a prompt takes one for each round of tool calls",
-    "handoff": "a new session that starts from what was said here, without tool output; /resume undoes it",
+    "trim": "keeps everything that was said, and moves old tool output to files",
+    "compact": "keeps a summary that Claude writes; the plugin adds your own messages",
+    "handoff": "a new session that starts from a brief of what was said here, without tool output",
     "~": "an estimate",
     "cold": "the next request pays to cache the whole conversation again; nothing is lost",
     "guard": "a hook that stops a cold /compact once; `session-advisor install` adds it",
@@ -24,15 +26,19 @@ _TERMS = {
 
 
 class HelpPage(SidePage):
-    BINDINGS = [Binding("question_mark", "back", "Back", show=False), Binding("k", "key_panel", "Key panel")]
+    BINDINGS = [Binding("question_mark", "back", "Back", show=False)]
 
     def body(self) -> ComposeResult:
         self._problems = Words(id="problems")
 
         key_lines = [Content.assemble(("↑ ↓   ", _KEY_STYLE), "select a move")]
-        for index, key in enumerate(KEYS):
+        for key in KEYS:
             line = Content.assemble((f"{self.app.get_key_display(key):<6}", _KEY_STYLE), key.tooltip)
-            key_lines.append(line.stylize(f"@click=screen.run({index})"))
+            key_lines.append(_link(line, key.action))
+        key_lines.append(Content.assemble(("\n^p    ", _KEY_STYLE), "the palette, which has the rest:"))
+        for command in COMMANDS:
+            line = Content.assemble((f"{command.name}: ", STRONG), command.explanation)
+            key_lines.append(_link(line, command.action))
         keys = Words(id="keys")
         keys.say(Content("\n").join(key_lines))
 
@@ -45,15 +51,13 @@ class HelpPage(SidePage):
     def redraw(self) -> None:
         self._problems.say("\n".join(f"! {problem}" for problem in self.state.problems))
 
-    def action_run(self, index: int) -> None:
-        self._back_then(KEYS[index].action)
-
-    def action_key_panel(self) -> None:
-        self._back_then("app.toggle_key_panel")
-
-    def _back_then(self, action: str) -> None:
+    def action_run(self, action: str) -> None:
         if close(self):
             self.app.screen.call_later(self.app.screen.run_action, action)
+
+
+def _link(line: Content, action: str) -> Content:
+    return line.stylize(f"@click=screen.run({action!r})")
 
 
 PAGE = HelpPage

@@ -5,7 +5,7 @@ import math
 from msgspec import Struct
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import HorizontalGroup, VerticalScroll
+from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.widgets import Input
 
 from advisor import words
@@ -20,6 +20,7 @@ from advisor.widgets.pages.dialogs import Dialog
 from advisor.widgets.panels.base import Words
 from advisor.widgets.panels.recommendation import KeyButton
 
+_ROOM_FOR_FULL_LABELS = 40
 _USUAL_MINUTES = (15, 30, 60, 120)
 _USUAL_MINUTES_ON_THE_HOUR_TIER = (90, 120, 240, 480)
 
@@ -30,7 +31,6 @@ class KeepWarmChoice(Struct, frozen=True):
 
 
 class KeepWarmDialog(Dialog[KeepWarmChoice]):
-    AUTO_FOCUS = "Input"
     BINDINGS = [
         Binding("escape", "cancel", "Cancel"),
         Binding("plus", "raise_cap", "Raise the cap", priority=True),
@@ -53,21 +53,25 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         self._minutes = Input(str(minutes), restrict="[0-9]*", max_length=4, compact=True)
         self._price = Words(classes="paragraph")
         self._accept = KeyButton("enter", "", "accept", primary=True)
+        self._refuse = KeyButton("esc", "No", "cancel")
         self._raise_cap = KeyButton("+", "", "raise_cap")
         with VerticalScroll(classes="dialog"):
             yield Words("Keep the cache warm for how many minutes?", classes="title")
             yield self._minutes
             yield HorizontalGroup(*(KeyButton("", str(each), f"fill({each})") for each in self._usual))
             yield self._price
-            yield HorizontalGroup(self._accept, KeyButton("esc", "No", "cancel"))
-            yield HorizontalGroup(self._raise_cap)
             yield Words("It goes on with this app closed, and ends with your next prompt.", classes="muted")
+            with VerticalGroup(classes="answers"):
+                yield HorizontalGroup(self._accept, self._refuse)
+                yield self._raise_cap
 
     def on_input_changed(self) -> None:
         quote = self._quote()
         self._price.say(self._explanation(quote))
         self._accept.display = quote.within_cap.pings > 0
         self._accept.relabel(_label(quote.within_cap))
+        if self.app.size.width < _ROOM_FOR_FULL_LABELS:
+            self._accept.relabel(words.clock(quote.within_cap.until))
         self._raise_cap.display = quote.within_daily_cap.pings > quote.within_cap.pings
         self._raise_cap.relabel(f"Raise the cap: {_label(quote.within_daily_cap).lower()}")
 

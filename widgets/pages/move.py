@@ -76,7 +76,7 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
     inputs = advice.inputs
     priced = advice.prices[move]
     sentences = [
-        f"{phrases.horizon(advice)}. Press n on the main screen to change that.",
+        f'{phrases.horizon(advice)}. To change that, choose "Work left" in the palette.',
         f"Each request adds about {words.tokens(inputs.estimates.growth)}, "
         f"and {inputs.estimates.restart_rate:.1%} of them find the cache gone.",
         words.sentence(phrases.trigger(inputs)),
@@ -87,10 +87,7 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
         sentences.append(f"Claude will read about {words.tokens(priced.reread)} again afterwards.")
     if inputs.reply_chance < 1:
         sentences.append(f"The chance that you reply before expiry is taken as {inputs.reply_chance:.0%}.")
-    if advice.plan_use:
-        sentences.append(phrases.ON_A_PLAN)
-    else:
-        sentences.append(words.API_EQUIVALENT)
+    sentences.append(words.sentence(phrases.currency(advice)))
     return sentences
 
 

@@ -7,9 +7,9 @@ from importlib import import_module
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical, VerticalGroup
+from textual.containers import Container, Vertical, VerticalGroup
 from textual.reactive import var
-from textual.widgets import DataTable, Footer
+from textual.widgets import DataTable
 
 from advisor import config
 from advisor.advice import choose, phrases, user_choices
@@ -17,13 +17,18 @@ from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.widgets.messages import ChoiceMade, MoveRequested
+from advisor.moves.registry import MOVES
+from advisor.widgets.keys import KEYS
+from advisor.widgets.messages import ChoiceMade, MoveRequested, WaitingMoveCancelled
 from advisor.widgets.pages.base import Page
 from advisor.widgets.panels.base import Words
+from advisor.widgets.panels.caption import CaptionPanel
 from advisor.widgets.panels.context_size import ContextSize
 from advisor.widgets.panels.countdown import Countdown
 from advisor.widgets.panels.findings import Findings
 from advisor.widgets.panels.header import SessionHeader
+from advisor.widgets.panels.insights import Insights
+from advisor.widgets.panels.key_row import KeyRow
 from advisor.widgets.panels.move_summary import MoveSummary
 from advisor.widgets.panels.moves import Moves
 from advisor.widgets.panels.other_sessions import OtherSessions
@@ -32,7 +37,7 @@ from advisor.widgets.panels.small_pane import SmallPane
 from advisor.widgets.panels.status_notes import StatusNotes
 
 _WIDTHS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
-_HEIGHTS = [(0, "-strip"), (14, "-cramped"), (27, "-roomy")]
+_HEIGHTS = [(0, "-strip"), (24, "-cramped"), (30, "-roomy"), (38, "-tall")]
 _WAITING = (
     "Waiting for a session.\n\nStart Claude Code in this folder and send a prompt. Its session will appear here by "
     "itself.\n\nTo look around first, quit and run: session-advisor --demo"
@@ -44,46 +49,21 @@ def _size_class(length: int, breakpoints: list[tuple[int, str]]) -> str:
     return reached[-1]
 
 
-def _key(key: str, action: str, name: str, explanation: str, show: bool = False) -> Binding:
-    return Binding(key, action, name, show=show, tooltip=explanation)
-
-
-# The footer, the help page, the key panel and the command palette are all made from these bindings.
-KEYS = (
-    _key("question_mark", "open('help')", "Help", "every key, and what words mean", show=True),
-    _key("a", "away", "Away", "say how long you will be away", show=True),
-    _key("r", "open('rewind')", "Rewind", "pick a prompt to rewind to", show=True),
-    _key("b", "open('board')", "Board", "all live sessions", show=True),
-    _key("h", "open('brief')", "Brief", "the handoff brief: read, edit, arm"),
-    _key("space", "do", "Do it", "carry out the selected move"),
-    _key("c", "copy", "Copy", "copy the selected move's command"),
-    _key("enter", "open('move')", "Detail", "the selected move's bill"),
-    _key("s", "keep_warm", "Keep warm", "keep the cache warm, or stop that"),
-    _key("z", "not_now", "Not now", "have the advice step back"),
-    _key("u", "app.undo", "Undo", "undo the latest trim or other reset"),
-    _key("d", "toggle_done", "Task done", "say that the task is done"),
-    _key("w", "toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
-    _key("n", "remaining", "Work left", "say how much work remains"),
-    _key("f", "open('findings')", "Findings", "all findings; dismiss one"),
-    _key("g", "open('graphs')", "Graph", "the context over time"),
-    _key("x", "open('contents')", "Contents", "what fills the context"),
-    _key("l", "open('audit')", "Lost", "what the last compaction lost"),
-    _key("p", "open('receipts')", "Receipts", "spend, plan use, and past bills"),
-    _key("t", "app.switch_theme", "Dark or light", "switch between dark and light"),
-    _key("m", "app.mute", "Mute", "mute the bell and notifications"),
-    _key("q", "app.quit", "Quit", "quit"),
-)
-
-
 class Overview(Page):
     HORIZONTAL_BREAKPOINTS = _WIDTHS
     VERTICAL_BREAKPOINTS = _HEIGHTS
-    BINDINGS = list(KEYS)
+    BINDINGS = [
+        *KEYS,
+        # The table of moves takes these keys while it is shown. A small pane has no table.
+        Binding("up,left", "select(-1)", "Previous move", show=False),
+        Binding("down,right", "select(1)", "Next move", show=False),
+    ]
     AUTO_FOCUS = "Moves Table"
 
     selected: var[Move] = var(CONTINUE, init=False)
     minute: var[int] = var(0, init=False)
     muted: var[bool] = var(False, init=False)
+    notice: var[str] = var("", init=False)
 
     _was_shown = False
 
@@ -95,23 +75,25 @@ class Overview(Page):
         self._moves = Moves().data_bind(Overview.state)
         self._waiting = Words(_WAITING, id="waiting")
 
+        yield CaptionPanel().data_bind(Overview.state)
         yield self._waiting
-        yield SmallPane().data_bind(Overview.state, Overview.now)
-        yield SessionHeader().data_bind(Overview.state)
-        with Horizontal(id="columns"):
-            with Vertical(id="advice"):
+        yield SmallPane().data_bind(Overview.state, Overview.now, Overview.selected, Overview.notice)
+        with Container(id="columns"):
+            with VerticalGroup(id="advice"):
+                yield SessionHeader().data_bind(Overview.state)
                 yield Countdown().data_bind(Overview.state, Overview.now)
                 # Each tick of the countdown renders its sibling widgets again, so the other panels share one group.
                 with VerticalGroup():
                     yield ContextSize().data_bind(Overview.state)
                     yield RecommendationPanel().data_bind(Overview.state, Overview.selected)
                     yield self._moves
-            with Vertical(id="beside"):
-                yield MoveSummary().data_bind(Overview.state, Overview.selected)
+            yield Insights().data_bind(Overview.state)
+            with Vertical(id="remarks"):
                 yield Findings().data_bind(Overview.state)
+                yield MoveSummary().data_bind(Overview.state, Overview.selected)
                 yield OtherSessions().data_bind(Overview.state, Overview.minute)
         yield StatusNotes().data_bind(Overview.state, Overview.muted)
-        yield Footer(compact=True)
+        yield KeyRow().data_bind(Overview.state, Overview.selected)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         """Skips Textual's restyling when the screen is first shown, because every widget has only just been styled."""
@@ -122,6 +104,7 @@ class Overview(Page):
     def redraw(self) -> None:
         was_waiting = self.has_class("-waiting")
         self.set_class(self.advice is None, "-waiting")
+        self.set_class(self.state.caption is not None, "-captioned")
         loading = self.state.loading
         if loading is None:
             self._waiting.say(_WAITING)
@@ -156,7 +139,7 @@ class Overview(Page):
     def action_open(self, name: str) -> None:
         if self.app.screen is not self:
             return
-        if self.advice is None and name not in ("board", "help"):
+        if self.advice is None and name not in ("board", "help", "savings"):
             return
         # Each page is imported when it is first opened, so that the app's first frame comes sooner.
         page = import_module(f"advisor.widgets.pages.{name}").PAGE
@@ -164,6 +147,11 @@ class Overview(Page):
             self.app.push_screen(page(self.state, self.now, self._move))
         else:
             self.app.push_screen(page(self.state, self.now))
+
+    def action_select(self, step: int) -> None:
+        index = MOVES.index(self._move) + step
+        if 0 <= index < len(MOVES):
+            self._moves.table.choose(MOVES[index])
 
     def action_do(self) -> None:
         if self.advice:
@@ -179,6 +167,9 @@ class Overview(Page):
 
     def action_not_now(self) -> None:
         advice = self.advice
+        if advice and self.state.plugin.waiting_move:
+            self.post_message(WaitingMoveCancelled(advice))
+            return
         if advice is None or advice.recommendation.move is CONTINUE:
             return
         choices = advice.inputs.choices

@@ -18,6 +18,34 @@ Key = TypeVar("Key", bound=Hashable)
 
 MUTED = "$foreground 62%"
 STRONG = "bold"
+CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "$text-error", "unknown": MUTED}
+
+
+def key_link(key: str, label: str, action: str) -> Content:
+    """A key and what it does. A click on the label runs the action."""
+    return Content.assemble((key, "bold $text-accent"), " ", (label, f"@click={action}"))
+
+
+def flow(parts: Sequence[Content], width: int) -> list[Content]:
+    """Sets the parts in lines with dots between them, and never breaks a part across two lines."""
+    dot = Content.styled(" · ", MUTED)
+    lines: list[Content] = []
+    for part in parts:
+        if lines and lines[-1].cell_length + dot.cell_length + part.cell_length <= width:
+            lines[-1] = lines[-1] + dot + part
+        else:
+            lines.append(part.truncate(max(1, width), ellipsis=True))
+    return lines
+
+
+def ends(left: Content, right: Content, width: int) -> Content:
+    """One line with a text at each end. The left one is cut if they do not both fit."""
+    room = width - right.cell_length
+    if right:
+        room -= 1
+    if room < 1:
+        return left.truncate(max(1, width), ellipsis=True)
+    return left.truncate(room, ellipsis=True, pad=True) + (" " if right else "") + right
 
 
 class Panel(Widget):

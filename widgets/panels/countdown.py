@@ -44,6 +44,8 @@ class Countdown(Panel):
             self._show_warm(advice, state)
         elif cache.lost_history:
             self._show_cold(advice)
+        elif just_compacted and self.state.past.latest_reset == "trim":
+            self._show_without_clock("JUST TRIMMED", stake="nothing to lose yet")
         elif just_compacted:
             self._show_without_clock("JUST COMPACTED", stake="nothing to lose yet")
         elif inputs.cache_is_empty:

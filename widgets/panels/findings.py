@@ -5,8 +5,12 @@ from textual.content import Content
 
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.live.app_state import AppState
 from advisor.rules.contract import Finding
 from advisor.widgets.panels.base import MUTED, Panel, Words
+
+# These rules only compare prices that the table of moves shows.
+_RESTATE_THE_TABLE = ("cold-compact", "trim-pays", "compact-pays", "handoff-pays")
 
 
 def marked(finding: Finding) -> Content:
@@ -15,20 +19,27 @@ def marked(finding: Finding) -> Content:
     return Content.assemble(("! ", "$text-warning"), finding.message)
 
 
+def notices(state: AppState, advice: Advice) -> list[Content]:
+    """The news, and then the findings that nothing else on the screen covers."""
+    news = [state.plugin.news]
+    if state.past.new_receipt:
+        news.append(phrases.receipt(state.past.new_receipt))
+    lines = [Content.assemble(("› ", "$text-primary"), each) for each in news if each]
+    # The recommendation panel already shows the finding that is on offer.
+    offer = phrases.offer(advice)
+    for finding in phrases.shown_findings(advice):
+        if finding is not offer and finding.rule not in _RESTATE_THE_TABLE:
+            lines.append(marked(finding))
+    return lines
+
+
 class Findings(Panel):
     def compose(self) -> ComposeResult:
         self._lines = Words()
         yield self._lines
 
     def show(self, advice: Advice) -> None:
-        receipt = self.state.past.new_receipt
-        news = [self.state.plugin.news]
-        if receipt:
-            news.append(phrases.receipt(receipt))
-        lines = [Content.assemble(("› ", "$text-primary"), each) for each in news if each]
-        # The recommendation panel already shows the finding that is on offer.
-        offer = phrases.offer(advice)
-        lines += [marked(finding) for finding in phrases.shown_findings(advice) if finding is not offer]
+        lines = notices(self.state, advice)
         self._lines.say(Content("\n").join(lines))
         self.set_class(not lines, "-empty")
 

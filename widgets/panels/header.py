@@ -16,7 +16,7 @@ class SessionHeader(Panel):
         self._branch_and_model = Words(classes="rest")
         self._limit = Words(classes="end")
         yield HorizontalGroup(self._session_name, self._spent)
-        yield HorizontalGroup(self._branch_and_model, self._limit)
+        yield HorizontalGroup(self._branch_and_model, self._limit, id="second-line")
 
     def show(self, advice: Advice) -> None:
         self._session_name.say((advice.session.name, STRONG))
@@ -32,7 +32,7 @@ class SessionHeader(Panel):
     def _show_limit(self, advice: Advice) -> None:
         plan_use = advice.plan_use
         if plan_use is None:
-            self._limit.say(("at API prices", MUTED))
+            self._limit.say(("at list prices", MUTED))
             return
         text = f"5h {plan_use.used_percent:.0f}%"
         if plan_use.resets_at:

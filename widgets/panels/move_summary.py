@@ -56,7 +56,15 @@ def _facts(advice: Advice, move: Move) -> dict[str, str]:
         else:
             facts["If it were warm"] = words.usd(priced.usd_warm)
         if advice.prices.shed(move):
-            facts["Repaid in"] = phrases.break_even(advice, move)
+            facts["Pays for itself"] = _payback(advice.prices.break_even(move))
     facts["Loses"] = advice.loses(move)
     facts["Afterwards"] = move.recovery
     return facts
+
+
+def _payback(requests: int | None) -> str:
+    if requests is None:
+        return "never"
+    if requests == 0:
+        return "with your next prompt"
+    return f"after {words.count(requests, 'request')}"

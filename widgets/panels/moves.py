@@ -16,7 +16,7 @@ class Moves(Panel):
     def compose(self) -> ComposeResult:
         columns = (Column("cost now", 8), Column("saves", 8), Column("context", 8))
         self.table: Table[Move] = Table(Column(" move", None, "left", least_width=10), *columns, selectable=True)
-        self._horizon = Words(classes="muted")
+        self._horizon = Words(id="horizon", classes="muted")
         yield self.table
         yield self._horizon
 
@@ -24,7 +24,9 @@ class Moves(Panel):
         self.table.list_rows([_row(advice, move) for move in MOVES])
         horizon = ""
         if advice.inputs.tariff:
-            horizon = f" {phrases.horizon(advice)}"
+            horizon = phrases.horizon(advice)
+            if advice.inputs.read_weight != 1:
+                horizon += f"\nFor your plan, cache reads count {advice.inputs.read_weight:.0%}"
         self._horizon.say(horizon)
         # The cursor jumps only when the recommendation or the session changes, so the user's selection stays put.
         recommended = (advice.session.id, advice.recommendation.move)
@@ -41,9 +43,8 @@ def _row(advice: Advice, move: Move) -> TableRow[Move]:
     if priced.unavailable:
         return TableRow(move, (name, "-", "-", "-"), "dim")
     cells = (name, words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after))
-    if is_recommended:
-        return TableRow(move, cells, "bold")
     note = move.short_note
     if priced.extends_cache:
         note = f"+{words.span(priced.extends_cache)}"
-    return TableRow(move, cells, note=f" {note}".rstrip())
+    style = "bold" if is_recommended else ""
+    return TableRow(move, cells, style, note=f" {note}".rstrip())

@@ -1,5 +1,7 @@
 """The panel that shows the recommendation, with the buttons that answer it."""
 
+from typing import NamedTuple
+
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.content import Content
@@ -9,6 +11,7 @@ from textual.widgets import Button
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.live.app_state import AppState
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
@@ -16,6 +19,28 @@ from advisor.moves.move import Move
 from advisor.widgets.panels.base import STRONG, Panel, Words
 
 _URGENCIES = ("none", "low", "high")
+
+
+class Headline(NamedTuple):
+    what: str
+    when: str  # This follows `what` directly, so it begins with its own comma or space.
+    reason: str
+    urgency: str
+
+
+def headline(state: AppState, advice: Advice) -> Headline:
+    """What leads the screen, at every size: a move that is already ordered, or else the recommendation."""
+    if state.plugin.waiting_move:
+        return Headline("ORDERED", ", for the end of this turn", state.plugin.waiting_move, "low")
+    keep_warm = state.leading_keep_warm
+    if keep_warm:
+        reason = keep_warm.next_step_text + keep_warm.caps_text
+        return Headline("KEEPING WARM", f" {keep_warm.end_text}", reason, "none")
+    what, when = phrases.headline(advice)
+    reason = _reason(advice).removeprefix(f"{when}. ")
+    if when:
+        when = f", {when}"
+    return Headline(what, when, reason, advice.recommendation.urgency)
 
 
 class KeyButton(Button, can_focus=False):
@@ -40,12 +65,16 @@ class RecommendationPanel(Panel):
     def compose(self) -> ComposeResult:
         self._headline = Words(id="order")
         self._reason = Words(id="reason")
+        self._running_cost = Words()
+        self._loses = Words(id="loses", classes="muted")
         self._offer = Words(id="offer")
         self._do = KeyButton("space", "Do it", "do", primary=True)
         self._keep_warm = KeyButton("s", "Keep warm", "keep_warm")
         self._not_now = KeyButton("z", "Not now", "not_now")
         yield self._headline
         yield self._reason
+        yield self._running_cost
+        yield self._loses
         yield self._offer
         yield HorizontalGroup(self._do, self._keep_warm, self._not_now)
 
@@ -53,29 +82,27 @@ class RecommendationPanel(Panel):
         self.watch_state()
 
     def show(self, advice: Advice) -> None:
-        self._show_headline(advice)
+        leading = headline(self.state, advice)
+        self.update_classes({f"-{name}": name == leading.urgency for name in _URGENCIES})
+        self._headline.say((leading.what, STRONG), leading.when)
+        self._reason.say(leading.reason)
+        self._running_cost.say((words.sentence(phrases.turn_cost(advice)), STRONG))
         offer = phrases.offer(advice)
         self._offer.say(offer.message if offer else "")
 
-        is_recommended = self.selected is advice.recommendation.move and self.state.leading_keep_warm is None
+        is_ordered = bool(self.state.plugin.waiting_move)
+        is_leading = not is_ordered and self.state.leading_keep_warm is None
+        move = advice.recommendation.move
+        loses = ""
+        if is_leading and move.forgets:
+            loses = f"Loses: {move.loses}"
+        self._loses.say(loses)
+
+        is_recommended = is_leading and self.selected is move
         self._show_do_button(advice, is_recommended)
         self._show_keep_warm_button(advice)
-        self._not_now.display = is_recommended and self.selected is not CONTINUE
-
-    def _show_headline(self, advice: Advice) -> None:
-        keep_warm = self.state.leading_keep_warm
-        if keep_warm:
-            self._set_urgency("none")
-            self._headline.say(("KEEPING WARM", STRONG), f" {keep_warm.end_text}")
-            self._reason.say(keep_warm.next_step_text + keep_warm.caps_text)
-            return
-        self._set_urgency(advice.recommendation.urgency)
-        what, when = phrases.headline(advice)
-        self._headline.say((what, STRONG), f", {when}" if when else "")
-        self._reason.say(_reason(advice))
-
-    def _set_urgency(self, urgency: str) -> None:
-        self.update_classes({f"-{name}": name == urgency for name in _URGENCIES})
+        self._not_now.relabel("Cancel" if is_ordered else "Not now")
+        self._not_now.display = is_ordered or (is_recommended and move is not CONTINUE)
 
     def _show_do_button(self, advice: Advice, is_recommended: bool) -> None:
         # Without the plugin a move is copied, except that a hook can deliver a handoff's brief.
@@ -102,7 +129,11 @@ class RecommendationPanel(Panel):
 
 
 def _reason(advice: Advice) -> str:
+    """The engine's reason, and then what waiting costs or else what the move saves."""
     chosen = advice.recommendation
+    cost_of_waiting = phrases.cost_of_waiting(advice)
+    if cost_of_waiting and chosen.move.forgets:
+        return f"{chosen.reason} {cost_of_waiting}."
     saving = advice.prices.saving(chosen.move)
     if chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason:
         return chosen.reason

@@ -1,34 +1,122 @@
-"""The panel that replaces the others in a very small pane. It shows only the cache, the context and the advice."""
+"""The panel that replaces the others in a strip or a very small pane: the state, the advice and every price."""
 
 from textual.app import ComposeResult
+from textual.content import Content
 from textual.reactive import var
 
+from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
-from advisor.widgets.panels.base import STRONG, Panel, Words
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.move import Move
+from advisor.moves.registry import MOVES
+from advisor.widgets.panels import recommendation
+from advisor.widgets.panels.base import CACHE_STYLES, MUTED, STRONG, Panel, Words, flow
+from advisor.widgets.panels.findings import notices
+
+_WIDE = 100
+_ROWS_FOR_SAVINGS = 6
+_URGENCY_STYLES = {"none": "$text-success", "low": "$text-primary", "high": "$text-warning"}
 
 
 class SmallPane(Panel):
     now: var[float] = var(0.0, init=False)
+    selected: var[Move] = var(CONTINUE, init=False)
+    notice: var[str] = var("", init=False)  # A toast would cover this panel, so its text is shown as a line.
 
     def compose(self) -> ComposeResult:
+        self._state_line = Words(classes="rest")
         self._lines = Words()
+        yield self._state_line
         yield self._lines
 
     def watch_now(self) -> None:
-        if self.display:
-            self.watch_state()
+        if self.display and self.is_mounted and self.state.advice:
+            self._show_state(self.state.advice)
 
-    def on_show(self) -> None:
+    def watch_selected(self) -> None:
+        self.watch_state()
+
+    def watch_notice(self) -> None:
+        self.watch_state()
+
+    def on_resize(self) -> None:
         self.redraw()
 
     def show(self, advice: Advice) -> None:
-        problem = ""
-        if self.state.problems:
-            problem = f"\n! {self.state.problems[0]}"
-        order = phrases.needs(advice) or phrases.short_advice(advice)
-        self._lines.say(
-            f"{phrases.cache(advice.inputs, self.now).upper()}\n{phrases.context(advice.inputs)}\n",
-            (order.upper(), STRONG),
-            (problem, "$text-warning"),
-        )
+        width = self.size.width
+        if not self.display or not width:
+            return
+        self._show_state(advice)
+
+        headline = recommendation.headline(self.state, advice)
+        order = Content.assemble((headline.what, STRONG), headline.when).stylize(_URGENCY_STYLES[headline.urgency])
+        lines = order.wrap(width)[:2]
+        has_room = width >= _WIDE and self.size.height >= _ROWS_FOR_SAVINGS
+        prices = flow(self._prices(advice, with_savings=has_room), width)
+        room = self.size.height - 1 - len(lines)
+        if self.notice:
+            lines += _fitted([Content.styled(self.notice, "$text-accent")], width, room)
+            room = self.size.height - 1 - len(lines)
+        remarks = _fitted(self._remarks(advice, headline.reason), width, room - len(prices))
+        self._lines.say(Content("\n").join([*lines, *prices[:room], *remarks]))
+
+    def _show_state(self, advice: Advice) -> None:
+        inputs = advice.inputs
+        cache = phrases.cache(inputs, self.now).upper()
+        if cache == "COMPACTED" and self.state.past.latest_reset == "trim":
+            cache = "TRIMMED"
+        expired_at = inputs.cache.expires_at
+        if cache == "COLD" and expired_at and self.now - expired_at >= 60:
+            cache += f" {words.span(self.now - expired_at)}"
+        parts = [
+            Content.styled(cache, f"bold {CACHE_STYLES[inputs.cache.state]}"),
+            Content.styled(phrases.context(inputs), STRONG),
+        ]
+        if inputs.cache.is_warm and advice.prices.cold_extra is not None:
+            parts.append(Content(f"going cold adds {words.usd(advice.prices.cold_extra)}"))
+        if advice.spend.measured_usd is not None:
+            parts.append(Content(f"{words.usd(advice.spend.measured_usd)} spent"))
+        parts.append(Content.styled(advice.session.name, MUTED))
+        self._state_line.say(flow(parts, self.size.width)[0])
+
+    def _prices(self, advice: Advice, with_savings: bool) -> list[Content]:
+        prices = []
+        for move in MOVES:
+            priced = advice.prices[move]
+            if priced.unavailable and move is not self.selected:
+                continue
+            marker = "▶" if move is advice.recommendation.move else ""
+            price = "-" if priced.unavailable else words.usd(priced.usd)
+            entry = Content.assemble(f"{marker}{move.name} ", (price, STRONG))
+            if move is self.selected:
+                entry = entry.stylize("reverse")
+            saving = phrases.saving(advice, move)
+            if with_savings and saving.startswith("~"):
+                entry += Content.styled(f" saves {saving}", MUTED)
+            prices.append(entry)
+        return prices
+
+    def _remarks(self, advice: Advice, reason: str) -> list[Content]:
+        """What else is worth saying, with the most important first."""
+        remarks = [Content.styled(f"! {problem}", "$text-warning") for problem in self.state.problems[:1]]
+        turn_cost = phrases.turn_cost(advice)
+        if turn_cost:
+            remarks.append(Content.styled(f"{turn_cost}.", STRONG))
+        if self.selected.forgets:
+            remarks.append(Content.styled(f"Loses: {advice.loses(self.selected)}", MUTED))
+        return [*remarks, Content(reason), *notices(self.state, advice)]
+
+
+def _fitted(paragraphs: list[Content], width: int, height: int) -> list[Content]:
+    """The paragraphs as lines. If they do not all fit, the last line that does ends in an ellipsis."""
+    lines: list[Content] = []
+    for paragraph in paragraphs:
+        wrapped = paragraph.wrap(width)
+        room = height - len(lines)
+        if room <= 0:
+            break
+        lines += wrapped[:room]
+        if len(wrapped) > room:
+            lines[-1] = lines[-1].rstrip().truncate(width - 1) + "…"
+    return lines

@@ -45,7 +45,7 @@ class StatusNotes(Panel):
         if keep_warm and not self.state.leading_keep_warm:
             notes.append(keep_warm.text)
         if self.state.armed:
-            notes.append("brief armed")
+            notes.append("brief waits for /clear")
         if advice.facts.running:
             notes.append(f"{words.count(len(advice.facts.running), 'job')} running")
         return notes

@@ -1,0 +1,72 @@
+"""The main screen's last row. It shows the keys that would do something now, as many as fit."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.reactive import var
+
+from advisor.live.app_state import AppState
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.move import Move
+from advisor.widgets.keys import KEYS
+from advisor.widgets.panels.base import Panel, Words, key_link
+
+_PALETTE = Binding("ctrl+p", "app.command_palette", "More")
+# When the row is too short, keys are left out from the end of this list.
+_BY_IMPORTANCE = ("question_mark", "space", "u", "h", "b", "z", "s", "ctrl+p", "r")
+_KEYS_WITH_BUTTONS = ("space", "z", "s")
+_GAP = "  "
+
+
+class KeyRow(Panel):
+    selected: var[Move] = var(CONTINUE, init=False)
+
+    def compose(self) -> ComposeResult:
+        self._keys = Words()
+        yield self._keys
+
+    def watch_selected(self) -> None:
+        self.watch_state()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        labels = {binding.key: self._label(binding) for binding in (*KEYS, _PALETTE)}
+        wanted = [key for key in _BY_IMPORTANCE if _would_act(key, self.state, self.selected)]
+        if not self.screen.has_class("-sliver") and not self.screen.has_class("-strip"):
+            # These keys are on the recommendation's buttons too, so they are the first to go.
+            wanted.sort(key=lambda key: key in _KEYS_WITH_BUTTONS)
+
+        room = self.size.width + len(_GAP)
+        shown = set()
+        for key in wanted:
+            width = labels[key].cell_length + len(_GAP)
+            if width <= room:
+                shown.add(key)
+                room -= width
+        self._keys.say(Content(_GAP).join(label for key, label in labels.items() if key in shown))
+
+    def _label(self, binding: Binding) -> Content:
+        action = binding.action
+        if not action.startswith("app."):
+            action = f"screen.{action}"
+        return key_link(self.app.get_key_display(binding), binding.description, action)
+
+
+def _would_act(key: str, state: AppState, selected: Move) -> bool:
+    advice = state.advice
+    if advice is None:
+        return key in ("question_mark", "b")
+    if key == "space":
+        return advice.prices[selected].action is not None
+    if key == "s":
+        return not advice.prices[KEEP_WARM].unavailable
+    if key == "z":
+        return advice.recommendation.move is not CONTINUE or bool(state.plugin.waiting_move)
+    if key == "u":
+        return state.past.latest_reset is not None and state.plugin.is_connected
+    if key == "r":
+        return bool(advice.targets)
+    return True
