@@ -60,7 +60,7 @@ class TestTrim:
 
     def test_a_cheaper_handoff_does_not_hand_the_lead_to_a_compaction_over_a_trim(self, writer):
         configure('billing = "api"')
-        advice = with_plugin(work(writer, 250_000, 1_500), remaining=100)
+        advice = with_plugin(work(writer, 250_000, 1_500), remaining=80)
         assert not advice.prices.saves_about_as_much(TRIM, HANDOFF)
         assert advice.prices.saves_about_as_much(COMPACT, HANDOFF)
         assert advice.recommendation.move is TRIM
