@@ -1,6 +1,8 @@
 """The simulator bills as the API does, and its automatic trim follows the plugin's rules."""
 
+import random
 import re
+from itertools import accumulate
 
 import pytest
 
@@ -99,6 +101,18 @@ def test_a_plan_counts_only_cache_reads_for_less():
     session = Trace(100_000, [Step(START, 0, 0), Step(START + 10, 0, 0)])
     outcome = replay.run(World(model="claude-opus-5-6", read_weight=0.2), Policy(), [session])
     assert (outcome.list_usd, outcome.cost) == pytest.approx((0.52, 0.504))
+
+
+def test_merging_bursts_keeps_the_difference_between_the_lifetimes():
+    gaps = random.Random(1).choices([5, 40, 200, 400, 5_000], [20, 10, 3, 2, 1], k=200)
+    whole = Trace(30_000, [Step(START + at, 1_000, 300, missed=at % 70 == 0) for at in accumulate(gaps)])
+    merged = trace.with_bursts_merged(whole)
+
+    def difference(session):
+        return replay.run(OPUS, Policy(ttl=300), [session]).cost - replay.run(OPUS, Policy(ttl=3600), [session]).cost
+
+    assert len(merged.steps) < 0.7 * len(whole.steps)
+    assert difference(merged) == pytest.approx(difference(whole))
 
 
 def test_the_limits_that_are_repeated_from_the_plugin_agree_with_it():

@@ -84,8 +84,9 @@ def tiers(digests: Sequence[Digest], price_table: PriceTable) -> list[Tier]:
             requests = [step.ttl for step in each.steps].count(ttl)
             if requests:
                 tier.requests += requests
-                tier.other_tier_saves_usd += replay.run(world, _AS_IT_WAS, [each]).list_usd
-                tier.other_tier_saves_usd -= replay.run(world, Policy(LARGEST, ttl=other), [each]).list_usd
+                merged = [trace.with_bursts_merged(each)]
+                tier.other_tier_saves_usd += replay.run(world, _AS_IT_WAS, merged).list_usd
+                tier.other_tier_saves_usd -= replay.run(world, Policy(LARGEST, ttl=other), merged).list_usd
         if tier.requests:
             found.append(tier)
     return found

@@ -167,6 +167,29 @@ def only(trace: Trace, ids: Container[str]) -> Trace:
     return replace(trace, steps=steps, inherited=max(0, steps[0].size - steps[0].growth - trace.startup))
 
 
+def with_bursts_merged(trace: Trace) -> Trace:
+    """A shorter trace that writes the same tokens to the cache at either lifetime, but reads fewer.
+
+    It is only good for comparing the two lifetimes, between which the reads in a burst of requests cancel out.
+    """
+    steps = trace.steps[:1]
+    burst = None
+    for step in trace.steps[1:]:
+        last = steps[-1]
+        is_plain = not (step.reset or step.missed) and step.ttl == last.ttl and step.model == last.model
+        if not is_plain or step.at - last.at >= FIVE_MINUTES:
+            steps.append(step)
+            burst = None
+        elif burst and step.at - steps[-2].at < FIVE_MINUTES:
+            burst.at = step.at
+            burst.growth += step.growth
+            burst.size = step.size
+        else:
+            burst = replace(step)
+            steps.append(burst)
+    return replace(trace, steps=steps)
+
+
 def _usual_growth(sizes: list[int]) -> int:
     changes = sorted(after - before for before, after in pairwise(sizes) if after >= before)
     if not changes:

@@ -62,8 +62,12 @@ def main() -> None:
     parser = corpus.parser_with_versions(__doc__)
     parser.set_defaults(from_version=FIRST_VERSION)
     parser.add_argument("--only", choices=PAYERS, help="only this kind of billing")
+    parser.add_argument("--idle-pings-only", action="store_true", help="never ping in the middle of a turn")
     arguments = parser.parse_args()
     traces = load(arguments.folder, arguments.from_version)
+    if arguments.idle_pings_only:
+        for step in (step for each in traces for step in each.steps):
+            step.can_ping = step.can_ping and step.after_idle
     requests = sum(len(each.steps) for each in traces)
     print(f"A simulation of {words.count(len(traces), 'session')} and {words.count(requests, 'request')}.\n")
     for key, payer in PAYERS.items():
