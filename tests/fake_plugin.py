@@ -74,6 +74,10 @@ class FakePlugin:
         self.beat()
         return response
 
+    def advise(self, arguments):
+        request = json.dumps({"protocol": PROTOCOL, "trigger": "advise", "state": self.state, "arguments": arguments})
+        return json.loads(msgspec.json.encode(plugin.respond(claude_root(), request.encode(), self.writer.at)))
+
     def beat(self):
         ping_at = self.schedule["pingAt"] if self.schedule else None
         beat(self.id, self.writer.at, pingAt=ping_at, pingObstacle=self.state.get("pingObstacle"))

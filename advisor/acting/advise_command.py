@@ -1,7 +1,7 @@
 """`/advise MOVE` inside Claude Code. It asks the same question as the app, and then makes the move."""
 
 from advisor import words
-from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, outcomes, undo
+from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, undo
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.protocol import ClientState, Menu, MenuOption, PluginResponse
 from advisor.advice.advice import Advice
@@ -14,6 +14,7 @@ from advisor.moves.registry import BY_VERB
 _OFFERED = ("trim", "compact", "handoff", "warm")
 _MOST_OPTIONS = 3  # besides "No"
 _NO = MenuOption("No", None)
+_PRICED_AGAIN = "The session or its cache has changed, so here is the new price."
 USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, warm [MINUTES], undo."
 
 
@@ -33,18 +34,20 @@ def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -
         match arguments.lower().split():
             case ["undo"]:
                 return PluginResponse(menu=_undo_menu(advice, setup))
-            case ["undo", "yes", prompt_id]:
-                _require_same_prompt(advice, prompt_id)
+            case ["undo", "yes", basis] if basis == _basis(advice):
                 offer = undo.offer(advice.session.path, setup, advice.inputs.now)
                 return PluginResponse(text=undo.carry_out(offer, setup))
+            case ["undo", "yes", _]:
+                return PluginResponse(text=_PRICED_AGAIN, menu=_undo_menu(advice, setup))
             case ["warm", *rest]:
                 return _keep_warm(advice, rest, setup)
             case [verb] if verb in BY_VERB:
                 return PluginResponse(menu=_move_menu(advice, verb))
-            case [verb, "yes", prompt_id] if verb in BY_VERB:
-                _require_same_prompt(advice, prompt_id)
+            case [verb, "yes", basis] if verb in BY_VERB and basis == _basis(advice):
                 deadline = advice.inputs.now + mailbox.TAKE_SECONDS + 10
                 return PluginResponse(order=orders.order_for(advice, BY_VERB[verb], client.prompt, deadline))
+            case [verb, "yes", _] if verb in BY_VERB:
+                return PluginResponse(text=_PRICED_AGAIN, menu=_move_menu(advice, verb))
     except AdvisorError as error:
         return PluginResponse(text=str(error))
     return PluginResponse(text=USAGE)
@@ -56,9 +59,10 @@ def _label(advice: Advice, move: Move) -> str:
     return f"{move.name.capitalize()}: {words.usd(advice.prices[move].usd)}"
 
 
-def _require_same_prompt(advice: Advice, prompt_id: str) -> None:
-    if prompt_id != advice.session.prompt_id.lower():
-        raise AdvisorError(outcomes.MOVED_ON)
+def _basis(advice: Advice) -> str:
+    """What a question was priced on, as one word. A question may stay open for so long that this changes."""
+    warmth = "cold" if advice.inputs.cache.lost_history else "warm"
+    return f"{warmth}:{advice.session.prompt_id}".lower()
 
 
 def _move_menu(advice: Advice, verb: str) -> Menu:
@@ -68,13 +72,13 @@ def _move_menu(advice: Advice, verb: str) -> Menu:
         raise AdvisorError(obstacle)
     question = confirmations.about(advice, move)
     text = " ".join([*question.paragraphs, f"{question.yes}?"])
-    return Menu(text, [MenuOption(question.yes, f"{verb} yes {advice.session.prompt_id}"), _NO])
+    return Menu(text, [MenuOption(question.yes, f"{verb} yes {_basis(advice)}"), _NO])
 
 
 def _undo_menu(advice: Advice, setup: Setup) -> Menu:
     offer = undo.offer(advice.session.path, setup, advice.inputs.now)
     text = " ".join([*offer.paragraphs, "Undo?"])
-    return Menu(text, [MenuOption("Undo", f"undo yes {advice.session.prompt_id}"), _NO])
+    return Menu(text, [MenuOption("Undo", f"undo yes {_basis(advice)}"), _NO])
 
 
 def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResponse:

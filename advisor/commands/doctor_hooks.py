@@ -53,7 +53,7 @@ def guard(
 def status_line(in_force: ClientSettings) -> Diagnosis:
     command = settings_entries.parse(in_force.get("statusLine"), "statusline")
     if command is None:
-        text = "No bridge. You need it only without the plugin, to see /btw and /rewind."
+        text = "Ours is not installed. You need it only without the plugin, to see /btw and /rewind."
         return Diagnosis("note", "Status line", text)
 
     scopes = [scope for scope, values in in_force.scopes if "statusLine" in values]
@@ -65,11 +65,11 @@ def status_line(in_force: ClientSettings) -> Diagnosis:
         return Diagnosis("FIX", "Status line", f"It is written for PowerShell, which no longer runs it. {remedy}")
     fault = _fault(command)
     if fault:
-        return Diagnosis("FIX", "Status line", f"The bridge is off: {fault}. {remedy}")
+        return Diagnosis("FIX", "Status line", f"Ours is off: {fault}. {remedy}")
     switch = settings_entries.switched_off(in_force, scope)
     if switch:
-        return Diagnosis("note", "Status line", f"The bridge is installed, but {switch} may stop it")
-    return Diagnosis("ok", "Status line", "The bridge is on")
+        return Diagnosis("note", "Status line", f"Ours is installed, but {switch} may stop it")
+    return Diagnosis("ok", "Status line", "Ours is on")
 
 
 def _guard_in_scope(

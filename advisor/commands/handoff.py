@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it here (default: standard output)")
     parser.add_argument("--force", action="store_true", help="overwrite FILE without asking")
     parser.add_argument("--arm", action="store_true", help="give it to the session after this project's next /clear")
-    parser.add_argument("--disarm", action="store_true", help="withdraw this project's armed brief, and write none")
+    parser.add_argument(
+        "--disarm", action="store_true", help="withdraw the brief that is waiting for /clear, and write none"
+    )
     parser.add_argument(
         "--budget",
         type=options.whole(*config.BRIEF_BUDGETS),
@@ -50,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
         if delivery.disarm(path, transcript.session.home, now):
             print("The brief is withdrawn.")
         else:
-            print("No brief was armed.")
+            print("No brief was waiting.")
         return 0
 
     advice = advice_for(transcript, now, setup)
@@ -75,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _arm(brief: str, path: Path, session: Session, setup: Setup, now: float) -> None:
     """Stores the brief for the next /clear, and warns if the installed hooks cannot deliver all of the brief."""
     delivery.arm(path, session.home, brief, now)
-    print(f'Armed the brief of "{session.title or path.stem}".')
+    print(f'The brief of "{session.title or path.stem}" is waiting for /clear.')
     in_force = external_facts.gather(session, now, setup, known=()).settings
     if not settings_entries.is_hooked(in_force, "SessionStart"):
         options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")

@@ -38,7 +38,7 @@ def test_a_bare_advise_prices_the_moves_and_offers_them(plugged):
 
 
 @pytest.mark.parametrize(
-    ("verb", "sign"), [("trim", "Trimmed"), ("compact", "Compacted"), ("handoff", "brief was carried over")]
+    ("verb", "sign"), [("trim", "Trimmed"), ("compact", "Compacted"), ("handoff", "was carried over")]
 )
 def test_a_move_and_its_undo_are_made_from_the_client(plugged, verb, sign):
     before = plugged.requests[-1]
