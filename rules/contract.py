@@ -19,7 +19,8 @@ Severity = Literal["detail", "note", "warning", "alarm"]
 Grounds = Literal["the user's word", "evidence", "deadline", "saving"]
 Occasion = Literal["cold return", "absence", "expiry", "auto-compact"]
 
-LEAST_STAKE_USD = 0.10  # A finding with less money at stake is not shown. A reset on an occasion must save this much.
+LEAST_STAKE_USD = 0.10  # A finding with less money at stake is not shown.
+_LEAST_SAVING_ON_OCCASION_USD = 0.25
 _LEAST_SAVING_USD = 1.00  # With no occasion, a reset must save this much, because it also costs time and detail.
 # For a model with no price, the least stake and the least saving are counted in tokens shed.
 # At Opus 5.6's prices, the token amounts save about the same as the dollar amounts.
@@ -105,5 +106,5 @@ class RuleContext(Struct, frozen=True):
         if self.advice.min_saving_usd is not None:
             return self.advice.min_saving_usd
         if self.occasion:
-            return LEAST_STAKE_USD
+            return _LEAST_SAVING_ON_OCCASION_USD
         return _LEAST_SAVING_USD

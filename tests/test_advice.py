@@ -70,7 +70,7 @@ def test_the_users_word_decides(large):
 
 class TestTheFloor:
     def test_a_saving_under_a_dollar_is_left_to_the_table(self, writer):
-        advice = advice_of(work(writer, 100_000, 3_000))
+        advice = advice_of(work(writer, 80_000, 3_000))
         assert 0.3 < advice.prices.saving(HANDOFF) < 1
         assert advice.recommendation.move is CONTINUE and not [each for each in advice.findings if each.about]
 

@@ -19,7 +19,7 @@ GROWTH = 900  # Each request adds this many tokens to the context, once any re-r
 OUTPUT = 700
 RESTARTS_5M = 0.03  # With a five-minute cache, this share of requests finds the cache expired or misses it.
 RESTARTS_1H = 0.012
-RESTART_WEIGHT = 100  # The prior rate of lost caches counts as much as this many observed requests.
+RESTART_WEIGHT = 300  # The prior rate of lost caches counts as much as this many observed requests.
 # On a plan, a cache read uses about this share of the limit that its list price suggests. Anthropic publishes no
 # weights, so this is the measurement of github.com/jonathanavis96/claude-usage-tracker (September to November 2026).
 PLAN_READ_WEIGHT = 0.2
