@@ -33,7 +33,7 @@ class ReportCache:
     def __init__(self, *price_tables: PriceTable, sizes: Sequence[int] = ()) -> None:
         """For a report with several price tables, `sizes` says how many of its sessions each one prices."""
         self._folder = locations.state_folder() / "reports"
-        code = [checkpoint_version.CODE, checkpoint_version.of_code("pricing", "report")]
+        code = [checkpoint_version.CODE, checkpoint_version.of_code("pricing", "report", "simulation")]
         prices = [checkpoint_version.of_prices(price_table) for price_table in price_tables]
         self._basis = ascii([prices, sizes, locations.config_file(), code]).encode()
 

@@ -1,6 +1,7 @@
 """Finds each subagent's type, for the report. Different client releases record the type in different places."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ SUGGESTIONS = "prompt suggestions"
 # Some releases ran their own side requests as subagents, and say so in the agent's id.
 _BUILT_IN = {"acompact-": "compaction", "aprompt_suggestion-": SUGGESTIONS}
 _BUFFER = 1 << 18
+_ABOUT_A_SUBAGENT = re.compile(rb'gent(?:Id|_type)"')  # One search finds both "agentId" and "subagent_type".
 
 
 def agent_id(file: Path) -> str:
@@ -47,7 +49,7 @@ def types_in_parent(transcript: Path) -> dict[str, str]:
     type_by_call: dict[str, str] = {}
     type_by_agent: dict[str, str] = {}
     agent_by_response: dict[str, str] = {}
-    for row in _rows(transcript, b'"agentId"', b'"subagent_type"'):
+    for row in _rows(transcript, _ABOUT_A_SUBAGENT):
         calls = [name(row.get("parentToolUseID"))]
         for block in items(dig(row, "message", "content")):
             calls.append(name(dig(block, "tool_use_id")))
@@ -75,15 +77,15 @@ def types_in_parent(transcript: Path) -> dict[str, str]:
 
 def _first_value(file: Path, field: str) -> object:
     """The value of a field in the first row that mentions the field."""
-    for row in _rows(file, f'"{field}"'.encode()):
+    for row in _rows(file, re.compile(f'"{field}"'.encode())):
         return row.get(field)
     return None
 
 
-def _rows(file: Path, *marks: bytes) -> Iterator[dict[str, Any]]:
-    """Yield the rows whose lines contain one of the marks. Errors are ignored, as the session's reader reports them."""
+def _rows(file: Path, mark: re.Pattern[bytes]) -> Iterator[dict[str, Any]]:
+    """Yield the rows whose lines contain the mark. Errors are ignored, as the session's reader reports them."""
     with contextlib.suppress(OSError), file.open("rb", buffering=_BUFFER) as lines:
         while line := lines.readline(MAX_LINE_BYTES):
-            if any(map(line.__contains__, marks)):
+            if mark.search(line):
                 with contextlib.suppress(ValueError, RecursionError):
                     yield msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
