@@ -116,6 +116,13 @@ def test_the_cost_of_waiting_is_that_of_the_recommended_move(writer):
     assert words.usd(kept_warm.prices.cold_extra) in phrases.cost_of_waiting(kept_warm)
 
 
+def test_a_small_saving_that_rests_on_later_requests_gets_no_figure(writer):
+    advice = advice_of(work(writer, 200_000, 1_500))
+    assert 0.05 < advice.prices.saving(COMPACT) < 0.5
+    assert "$" not in phrases.saving(advice, COMPACT)
+    assert "$" in phrases.saving(advice_of(writer, COLD), COMPACT)
+
+
 def test_fewer_requests_are_expected_as_the_context_grows():
     expected = [priors.median_remaining(context) for context in (40_000, 150_000, 300_000, 500_000)]
     assert expected == sorted(set(expected), reverse=True)

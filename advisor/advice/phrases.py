@@ -15,6 +15,8 @@ from advisor.rules.contract import Finding, Occasion
 SHOWN_FINDINGS = 3
 ON_A_PLAN = "Costs are at list prices. Savings count cache reads as your plan does."
 _HALF_A_CENT = 0.005
+# In simulation, a reset with a smaller predicted saving lost money about as often as not.
+_LEAST_SUPPORTED_USD = 0.50
 _LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
 _WHY_NOW: dict[Occasion, str] = {
     "expiry": "while the cache is warm",
@@ -163,7 +165,16 @@ def saving(advice: Advice, move: Move) -> str:
         return "?"
     if amount < _HALF_A_CENT:
         return "nothing"
+    if amount < _LEAST_SUPPORTED_USD and _is_a_bet(advice, move):
+        return "little"
     return f"~{words.usd(amount)}"
+
+
+def _is_a_bet(advice: Advice, move: Move) -> bool:
+    """Whether the move is a reset that nothing calls for, and that only later requests can repay."""
+    if not move.forgets or move is advice.recommendation.move:
+        return False
+    return (advice.prices[move].usd or 0) > (advice.prices[CONTINUE].usd or 0)
 
 
 def spend(advice: Advice) -> str:
