@@ -135,6 +135,14 @@ def test_a_finding_that_restates_the_table_is_not_shown_beside_it(writer):
     assert "cold-compact" not in [finding.rule for finding in phrases.shown_findings(advice)]
 
 
+def test_no_finding_calls_for_a_compaction_beside_a_recommended_handoff(writer):
+    configure('billing = "api"')
+    advice = advice_of(work(writer, 362_000, 1_500))
+    assert advice.recommendation.move is HANDOFF
+    assert COMPACT in [finding.about for finding in advice.findings]
+    assert COMPACT not in [finding.about for finding in phrases.shown_findings(advice)]
+
+
 class TestTheTurnsCost:
     @pytest.fixture
     def spent_before(self, writer):

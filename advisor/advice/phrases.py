@@ -101,6 +101,9 @@ def shown_findings(advice: Advice) -> list[Finding]:
     for finding in advice.findings:
         if finding.message in chosen.reason or finding.grounds == "saving" or finding.restates_prices:
             continue
+        # The recommended reset already meets the deadline, so a call for a different one would contradict it.
+        if finding.grounds == "deadline" and chosen.move.forgets:
+            continue
         # An alarm's own remedy would compete with an urgent recommendation for the same deadline.
         if chosen.urgency == "high" and finding.severity == "alarm" and finding.command:
             continue
@@ -241,7 +244,7 @@ def window_title(advice: Advice, now: float) -> str:
 
 
 def break_even(advice: Advice, move: Move) -> str:
-    if move is CONTINUE or advice.prices[move].usd is None:
+    if move in (CONTINUE, KEEP_WARM) or advice.prices[move].usd is None:
         return ""
     requests = advice.prices.break_even(move)
     if requests is None:
