@@ -8,6 +8,7 @@ from advisor.acting.protocol import Band
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves import actions
+from advisor.moves.keep_warm import KEEP_WARM
 
 
 def upcoming(
@@ -41,11 +42,12 @@ def _advice_text(advice: Advice) -> str | None:
     cache = advice.inputs.cache
     if advice.recommendation.urgency == "none":
         return None
-    if move.action_type:
+    if move.action_type and move is not KEEP_WARM:
         headline = ", ".join(phrases.headline(advice)).capitalize()
         price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}"
         return f"{headline}: {price}. Type /advise {actions.verb(move.action_type)}."
     if cache.is_warm and cache.expires_at:
         extra = words.usd(advice.prices.cold_extra)
-        return f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}. /advise warm keeps it."
+        expiry = f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}."
+        return f"{expiry} Reply, or type /advise warm."
     return None

@@ -53,7 +53,7 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         client_status=client.status if client else None,
         waiting_for=waiting_for,
         has_plugin=plugin_heartbeat.is_listening(session.id, now),
-        plan_readings=plan_limit_log.load(now) if figures and figures.limits else (),
+        plan_readings=plan_limit_log.load(now, root) if figures and figures.limits else (),
     )
 
 

@@ -122,6 +122,7 @@ def _log_plan_limit(session_id: str, earlier: ClientFigures | None, figures: Cli
         model=figures.model,
         usd=usd,
         read_tokens=read_tokens,
+        account=plan_limit_log.account_of(locations.claude_root()),  # The client that started us passed its folder on.
     )
     plan_limit_log.append(reading)
 

@@ -1,6 +1,11 @@
-"""A log of how much of the account's five-hour limit was used, with what each session spent between readings."""
+"""A log of how much of an account's five-hour limit was used, with what each session spent between readings.
+
+Each Claude folder has its own account, so a reading names its folder.
+"""
 
 import contextlib
+import os
+import zlib
 from pathlib import Path
 
 import msgspec
@@ -21,12 +26,18 @@ class PlanReading(Struct, frozen=True, gc=False):
     usd: float  # What the session spent since its previous reading.
     read_tokens: int  # The tokens that the session read from the cache since its previous reading.
     format: int = 1
+    account: str = ""  # From `account_of`. Readings from before release 1.2.0 have none.
 
 
 def is_in_range(used_percent: float, limit: str = "five_hour") -> bool:
     """Whether a percentage is believable. Claude Code has sent timestamps here, and only a spend limit can pass 100."""
     most = _MOST_SPEND_LIMIT_PERCENT if limit == "spend_limit" else 100
     return 0 <= used_percent <= most
+
+
+def account_of(root: Path) -> str:
+    """A short name for a Claude folder, which is the same for every link to the folder."""
+    return f"{zlib.crc32(os.fsencode(os.path.realpath(root))):08x}"
 
 
 def file() -> Path:
@@ -46,12 +57,17 @@ def append(reading: PlanReading) -> None:
         log.write(msgspec.json.encode(reading) + b"\n")
 
 
-def load(until: float) -> tuple[PlanReading, ...]:
+def load(until: float, root: Path | None = None) -> tuple[PlanReading, ...]:
+    """The readings of the account that uses `root`, which by default is the Claude folder in use."""
     decode = msgspec.json.Decoder(PlanReading).decode
     readings = []
     with contextlib.suppress(OSError):
         for line in file().read_bytes().splitlines():
             with contextlib.suppress(ValueError):
                 readings.append(decode(line))
+    account = account_of(root or locations.claude_root())
+    # A reading that names no account could be anyone's, once the log shows that there is more than one.
+    if any(each.account not in ("", account) for each in readings):
+        readings = [each for each in readings if each.account == account]
     usable = [each for each in readings if each.at <= until and is_in_range(each.used_percent)]
     return tuple(sorted(usable, key=lambda each: each.at))
