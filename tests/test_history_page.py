@@ -117,7 +117,7 @@ def test_the_chart_fills_any_size_exactly(writer, prompts):
 
 def test_the_chart_marks_a_loss_and_a_reset_and_its_axes_hold_the_largest_figures(writer):
     past = history_of(busy_day(writer))
-    text = "\n".join(line.plain for line in chart.draw(past, 80, 16))
+    text = "\n".join(line.plain for line in chart.draw(past, 80, 14))
     assert chart.LOSS_MARK in text
     assert chart.RESET_MARK in text
     assert words.usd(max(prompt.usd for prompt in past.prompts)) in text

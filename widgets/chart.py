@@ -28,7 +28,7 @@ _AXIS_STYLE = "$foreground 35%"
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LABEL_WIDTH = 6
 _WIDEST_BAR = 3
-_ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
+_ROUND_STEPS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10)
 
 
 @dataclass
@@ -37,6 +37,7 @@ class _Slot:
 
     prompts: range
     columns: range
+    bar: range  # The columns of the slot's bar.
 
 
 class _Row:
@@ -92,11 +93,13 @@ def title(history: History, width: int) -> Content:
 
 def _slots(prompts: int, columns: int) -> list[_Slot]:
     count = min(prompts, columns)
+    bar_width = max(1, min(_WIDEST_BAR, columns // count - 1))
     slots = []
     for index in range(count):
         own_prompts = range(index * prompts // count, (index + 1) * prompts // count)
         own_columns = range(index * columns // count, (index + 1) * columns // count)
-        slots.append(_Slot(own_prompts, own_columns))
+        bar_start = own_columns[0] + (len(own_columns) - bar_width) // 2
+        slots.append(_Slot(own_prompts, own_columns, range(bar_start, bar_start + bar_width)))
     return slots
 
 
@@ -127,7 +130,7 @@ def _curve(history: History, slots: list[_Slot], columns: int, height: int) -> l
     sizes = _size_by_column(history, slots)
     tokens_per_row = _round_up(max(sizes) / height)
     rows = {level: _Row(columns) for level in range(height, 0, -1)}
-    for level in range(height, 0, -2):
+    for level in range(2, height + 1, 2):
         rows[level].label = words.tokens(level * tokens_per_row)
         rows[level].axis = "┤"
 
@@ -161,14 +164,8 @@ def _marks(prompts: Sequence[PromptCost], slots: list[_Slot], columns: int) -> _
         if resets - {"trim", "compaction"}:
             row.put(slot.columns[0], RESET_MARK, RESET_STYLE)
         if any(prompt.cache_losses for prompt in own):
-            row.put(_bar_columns(slot)[0], LOSS_MARK, LOSS_STYLE)
+            row.put(slot.bar[0], LOSS_MARK, LOSS_STYLE)
     return row
-
-
-def _bar_columns(slot: _Slot) -> range:
-    width = max(1, min(_WIDEST_BAR, len(slot.columns) - 1))
-    start = slot.columns[0] + (len(slot.columns) - width) // 2
-    return range(start, start + width)
 
 
 def _bars(
@@ -182,7 +179,7 @@ def _bars(
         rows[0].axis = "┤"
     for slot in slots:
         prompt = max((prompts[index] for index in slot.prompts), key=lambda each: each.priced_usd)
-        bar = _bar_columns(slot)
+        bar = slot.bar
         if prompt.usd is None:
             rows[-1].put(bar[0], "?", MUTED)
         if not prompt.priced_usd:
@@ -206,14 +203,13 @@ def _times(prompts: Sequence[PromptCost], slots: list[_Slot], columns: int, sele
     pointer = None
     for slot in slots:
         if selected in slot.prompts:
-            bar = _bar_columns(slot)
-            pointer = bar[len(bar) // 2]
+            pointer = slot.bar[len(slot.bar) // 2]
             row.put(pointer, "▲", _SELECTED_STYLE)
 
     free_from = 0
     for slot in slots:
         at = prompts[slot.prompts[0]].at
-        column = _bar_columns(slot)[0]
+        column = slot.bar[0]
         if at is None or column < free_from:
             continue
         label = time.strftime(pattern, time.localtime(at))

@@ -71,7 +71,7 @@ class Story:
         self._other_sessions()
         self._first_prompts()
         self._list_as_running(main, "idle")
-        text = "This runs beside Claude Code. It prices your next move, and makes it with one key."
+        text = "session-advisor runs beside Claude Code. It shows what each next move would cost, and makes the one you pick."
         yield Scene("warm", _caption(1, "An invented session", text), lasts=6, passes=6)
 
         text = "Each request sends the whole conversation again. That is cheap while it is cached."
@@ -104,7 +104,7 @@ class Story:
         for marker in (locations.state_folder() / "stopped").glob("*"):
             os.utime(marker, (main.at, main.at))  # The account dates the guard's stop by its file.
         prices = "".join(stopped.splitlines()[1:2])
-        lines = ("Back late, you type /compact. It answers:", CaptionLine("", lead=f'"{prices}"'))
+        lines = ("The cache is now cold. You type /compact:", CaptionLine("", lead=f'"{prices}"'))
         yield Scene("cold", _caption(4, "The guard stops you, once", *lines), lasts=8, passes=8)
 
         caption = _caption(
@@ -146,7 +146,7 @@ class Story:
             main.run(_TESTS, "43 passed", 2_000)
             main.reply("That is done, and the tests pass.", 400)
         today = account.since(self._setup, main.at - 86_400, main.at)
-        text = f"You trim after all, and work on. Set against the requests that followed, it {today.verdict}."
+        text = f"You trim after all, and work on. Counted over the requests that followed, it {today.verdict}."
         yield Scene("saved", _caption(8, "What it saved", text), lasts=8, passes=8)
 
         lines = ("Press q, and then run:", CaptionLine("", lead=NEXT_COMMAND))

@@ -28,12 +28,13 @@ Empty().run()
 _ON_A_FAST_CLOCK = """
 import sys, time
 from pathlib import Path
-from advisor import config
+from advisor import config, locations
 from advisor.commands import app
 from advisor.live.monitor import Monitor
 began, speed = map(float, sys.argv[2:])
-monitor = Monitor(Path.cwd(), Path(sys.argv[1]), config.load, lambda: began + speed * (time.time() - began), 1 / speed)
-app.show(monitor)
+setup = config.load(locations.claude_root())
+clock = lambda: began + speed * (time.time() - began)
+app.show(Monitor(Path.cwd(), Path(sys.argv[1]), lambda: setup, clock, 1 / speed))
 """
 _FIRST_FRAME = "(?i)reading"
 _LOADED = r"\$[\d,.]+ spent"

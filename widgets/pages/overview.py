@@ -212,7 +212,7 @@ class Overview(Page):
                 self.post_message(ChoiceMade(partial(user_choices.say_away, until, self.now)))
 
         hint = "Every live session is priced again, and nothing is spent. Leave it empty if you are back."
-        usual = {"15 min": 15, "45 min": 45, "90 min": 90, "4 h": 240}
+        usual = {"15": 15, "45": 45, "90": 90, "240": 240}
         self._ask("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, usual, answered)
 
     def _ask(self, text: str, hint: str, most: int, usual: dict[str, int], then: Callable[[int | None], None]) -> None:

@@ -65,7 +65,8 @@ class SavingsPage(SidePage):
         if week.unknown:
             figures += f"\nThe effect of {week.unknown} is unknown."
         self._summary.say(f"In the last {_DAYS} days, the advisor\n", (week.verdict, _style(week.net_usd)), figures)
-        self._entries.say(Content("\n").join(_entry(each, message.names[each.session]) for each in week.entries))
+        entries = [_entry(each, message.names[each.session]) for each in week.entries]
+        self._entries.say(Content("\n\n").join(entries))
 
 
 def _style(net_usd: float | None) -> str:
@@ -79,7 +80,7 @@ def _entry(entry: Entry, session_name: str) -> Content:
     if net_usd is None:
         result = "effect unknown"
     elif net_usd == 0:
-        result = "no gain"
+        result = words.usd(0)
     elif net_usd > 0:
         result = f"saved ~{words.usd(net_usd)}"
     else:
@@ -90,7 +91,7 @@ def _entry(entry: Entry, session_name: str) -> Content:
         (f"{entry.name}: ", STRONG),
         (result, _style(net_usd)),
         paid,
-        (f"\n  {when} · {words.clip(session_name, 29)}\n  {entry.note}", MUTED),
+        (f"\n{when} · {words.clip(session_name, 29)}\n{words.sentence(entry.note)}", MUTED),
     )
 
 

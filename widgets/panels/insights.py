@@ -14,6 +14,7 @@ _MOST_CHART = 22
 _LEAST_LIST = 5  # A list needs a blank row, its title and three entries.
 _MOST_KINDS = 5
 _KIND_WIDTH = 13
+_DELAY_SECONDS = 0.15  # The chart takes as long to draw as the rest of the screen, so the advice is drawn first.
 
 
 def prompt_note(prompt: PromptCost) -> Content:
@@ -41,7 +42,7 @@ class Insights(Panel):
         depends_on = (self.state.history, advice.facts.contents.by_kind)
         if depends_on != self._drawn_for:
             self._drawn_for = depends_on
-            self.refresh()
+            self.set_timer(_DELAY_SECONDS, self.refresh)
 
     def render(self) -> Content:
         advice = self.state.advice

@@ -11,11 +11,12 @@ from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.widgets.keys import KEYS
 from advisor.widgets.panels.base import Panel, Words, key_link
+from advisor.widgets.panels.recommendation import verb_for
 
 _PALETTE = Binding("ctrl+p", "app.command_palette", "More")
 # When the row is too short, keys are left out from the end of this list.
 _BY_IMPORTANCE = ("question_mark", "space", "u", "h", "b", "z", "s", "ctrl+p", "r")
-_KEYS_WITH_BUTTONS = ("space", "z", "s")
+_KEYS_WITH_BUTTONS = ("space", "z")
 _GAP = "  "
 
 
@@ -52,7 +53,14 @@ class KeyRow(Panel):
         action = binding.action
         if not action.startswith("app."):
             action = f"screen.{action}"
-        return key_link(self.app.get_key_display(binding), binding.description, action)
+        label = binding.description
+        if binding.key == "space":
+            label = f"{verb_for(self.state, self.selected)} it"
+        elif binding.key == "z" and self.state.plugin.waiting_move:
+            label = "Cancel"
+        elif binding.key == "s" and self.state.plugin.keep_warm:
+            label = "Let it go"
+        return key_link(self.app.get_key_display(binding), label, action)
 
 
 def _would_act(key: str, state: AppState, selected: Move) -> bool:

@@ -15,6 +15,7 @@ from advisor.widgets.messages import Followed
 from advisor.widgets.panels.base import Column, Panel, Table, TableRow
 
 _MOST = 12
+_ROOM_FOR_A_LABEL = 40
 
 
 def names(board: Sequence[BoardEntry]) -> dict[str, str]:
@@ -54,7 +55,7 @@ class OtherSessions(Panel):
     minute: var[int] = var(0, init=False)
 
     def compose(self) -> ComposeResult:
-        self._table: Table[Path] = Table(Column("other sessions", None, "left"), Column("cache", 15), Column("", 6))
+        self._table: Table[Path] = Table(Column("other sessions", None, "left"), Column("cache", 12), Column("", 6))
         yield self._table
 
     def on_resize(self) -> None:
@@ -78,11 +79,15 @@ class OtherSessions(Panel):
             state = "kept warm"
         elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
-            state = f"{cache.state} {minutes} min"
+            state = f"warm {minutes} min"
+            if cache.state == "expiring":
+                state = f"{minutes} min left"
+        elif cache.state == "unknown":
+            state = state.removeprefix("cache ")
         needs = phrases.needs(row.advice)
         if needs:
             name = f"{needs}: {name}"
-        if not self._table.show_header:
+        if not self._table.show_header and self.size.width >= _ROOM_FOR_A_LABEL:
             name = f"other: {name}"
         style = "bold" if row.is_warned or needs else ""
         return TableRow(row.advice.session.path, (name, state, phrases.context(inputs)), style)

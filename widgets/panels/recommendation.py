@@ -40,7 +40,16 @@ def headline(state: AppState, advice: Advice) -> Headline:
     reason = _reason(advice).removeprefix(f"{when}. ")
     if when:
         when = f", {when}"
-    return Headline(what, when, reason, advice.recommendation.urgency)
+    urgency = "high" if advice.needs_answer else advice.recommendation.urgency
+    return Headline(what, when, reason, urgency)
+
+
+def verb_for(state: AppState, move: Move) -> str:
+    """Without the plugin a move is only copied, except that a hook can deliver a handoff's brief."""
+    is_by_hook = move is HANDOFF and state.can_deliver_brief
+    if state.plugin.is_connected or is_by_hook:
+        return "Do"
+    return "Copy"
 
 
 class KeyButton(Button, can_focus=False):
@@ -105,11 +114,7 @@ class RecommendationPanel(Panel):
         self._not_now.display = is_ordered or (is_recommended and move is not CONTINUE)
 
     def _show_do_button(self, advice: Advice, is_recommended: bool) -> None:
-        # Without the plugin a move is copied, except that a hook can deliver a handoff's brief.
-        is_by_hook = self.selected is HANDOFF and self.state.can_deliver_brief
-        verb = "Copy"
-        if self.state.plugin.is_connected or is_by_hook:
-            verb = "Do"
+        verb = verb_for(self.state, self.selected)
         if is_recommended:
             self._do.relabel(f"{verb} it")
         else:

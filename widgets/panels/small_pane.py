@@ -15,7 +15,6 @@ from advisor.widgets.panels.base import CACHE_STYLES, MUTED, STRONG, Panel, Word
 from advisor.widgets.panels.findings import notices
 
 _WIDE = 100
-_ROWS_FOR_SAVINGS = 6
 _URGENCY_STYLES = {"none": "$text-success", "low": "$text-primary", "high": "$text-warning"}
 
 
@@ -52,8 +51,7 @@ class SmallPane(Panel):
         headline = recommendation.headline(self.state, advice)
         order = Content.assemble((headline.what, STRONG), headline.when).stylize(_URGENCY_STYLES[headline.urgency])
         lines = order.wrap(width)[:2]
-        has_room = width >= _WIDE and self.size.height >= _ROWS_FOR_SAVINGS
-        prices = flow(self._prices(advice, with_savings=has_room), width)
+        prices = flow(self._prices(advice), width)
         room = self.size.height - 1 - len(lines)
         if self.notice:
             lines += _fitted([Content.styled(self.notice, "$text-accent")], width, room)
@@ -80,7 +78,7 @@ class SmallPane(Panel):
         parts.append(Content.styled(advice.session.name, MUTED))
         self._state_line.say(flow(parts, self.size.width)[0])
 
-    def _prices(self, advice: Advice, with_savings: bool) -> list[Content]:
+    def _prices(self, advice: Advice) -> list[Content]:
         prices = []
         for move in MOVES:
             priced = advice.prices[move]
@@ -91,9 +89,8 @@ class SmallPane(Panel):
             entry = Content.assemble(f"{marker}{move.name} ", (price, STRONG))
             if move is self.selected:
                 entry = entry.stylize("reverse")
-            saving = phrases.saving(advice, move)
-            if with_savings and saving.startswith("~"):
-                entry += Content.styled(f" saves {saving}", MUTED)
+            if move is self.selected and move.forgets and not priced.unavailable and self.size.width >= _WIDE:
+                entry += Content.styled(f" saves {phrases.saving(advice, move)}", MUTED)
             prices.append(entry)
         return prices
 
