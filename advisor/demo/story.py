@@ -71,7 +71,7 @@ class Story:
         self._other_sessions()
         self._first_prompts()
         self._list_as_running(main, "idle")
-        text = "session-advisor runs beside Claude Code. It shows what each next move would cost, and makes the one you pick."
+        text = "session-advisor runs beside Claude Code. It prices each next move, and makes the one you pick."
         yield Scene("warm", _caption(1, "An invented session", text), lasts=6, passes=6)
 
         text = "Each request sends the whole conversation again. That is cheap while it is cached."

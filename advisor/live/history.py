@@ -15,8 +15,8 @@ from advisor.session import reader
 from advisor.session.session import Session
 
 _SAMPLES = 240  # No chart has more columns than this.
-_QUICK_SECONDS = 0.005
-_REST_FACTOR = 200
+_QUICK_SECONDS = 0.003
+_DELAY_FACTOR = 300  # A long history then takes at most a third of a percent of a core.
 
 
 class History(Struct, frozen=True, eq=False):
@@ -60,19 +60,24 @@ def _sizes(session: Session, prompts: tuple[PromptCost, ...]) -> tuple[tuple[int
 
 
 class HistoryKeeper:
-    """Keeps a live session's history current. A very long one is renewed less often, so the advice is not delayed."""
+    """Keeps a live session's history current. A long one is renewed a little later, so the advice is not delayed."""
 
     def __init__(self) -> None:
         self.history = History()
-        self.is_stale = False
-        self._rests_until = 0.0
+        self._seconds_to_renew = 0.0
+        self._due_at: float | None = None  # This is None while the history is current.
+
+    def note_change(self) -> None:
+        if self._due_at is not None:
+            return
+        self._due_at = time.monotonic()
+        if self._seconds_to_renew > _QUICK_SECONDS:
+            self._due_at += _DELAY_FACTOR * self._seconds_to_renew
 
     def renew_if_due(self, session: Session, price_table: PriceTable) -> None:
-        if not self.is_stale or time.monotonic() < self._rests_until:
+        if self._due_at is None or time.monotonic() < self._due_at:
             return
         began = time.thread_time()
         self.history = of_session(session, price_table)
-        self.is_stale = False
-        took = time.thread_time() - began
-        if took > _QUICK_SECONDS:
-            self._rests_until = time.monotonic() + _REST_FACTOR * took
+        self._seconds_to_renew = time.thread_time() - began
+        self._due_at = None

@@ -296,7 +296,7 @@ class Monitor:
             self._can_deliver_brief = settings_entries.is_hooked(settings, "SessionStart")
             earlier = self._past
             self._past = past_of(watched, self.setup, earlier, now)
-            self._history.is_stale = True
+            self._history.note_change()
             has_new_receipt = self._past.receipts[:1] != earlier.receipts[:1]
             if has_new_receipt and not is_first_frame:
                 self._save_calibration()
