@@ -33,7 +33,8 @@ PAGES = {
 
 
 def large(writer):
-    """So that a handoff pays."""
+    """So that a handoff pays. On a plan it would not yet, because cache reads count for less there."""
+    configure('billing = "api"')
     return work(writer, 250_000, 1_500)
 
 
