@@ -6,7 +6,6 @@ nothing else, and nothing hangs on it.
 
 import json
 import time
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +37,9 @@ def prepare(transcript: Path, choice: TrimChoice, request: CompactionRequest) ->
         if _can_rebuild_results(row):
             results |= _result_stubs(transcript, row, choice)
 
-    replies: dict[str, list[ConversationRow]] = defaultdict(list)
-    for row in rows:
-        if row.role == "assistant" and row.uuid not in thinking:
-            replies[row.response].append(row)
     inputs: dict[str, Any] = {}
     merged_replies = []
-    for reply in replies.values():
+    for reply in _replies([row for row in rows if row.uuid not in thinking]):
         stubbed = _input_stubs(transcript, reply, choice)
         if stubbed:
             inputs |= stubbed
@@ -66,6 +61,25 @@ def _rows_on_disk(transcript: Path, request: CompactionRequest) -> dict[str, Con
         if time.monotonic() > give_up_at:
             raise AdvisorError("The transcript lacks some of this conversation.")
         time.sleep(0.1)
+
+
+def _replies(rows: list[ConversationRow]) -> list[list[ConversationRow]]:
+    """Groups Claude's rows by reply. A gateway may use one id for many replies, so no group reaches past a prompt."""
+    replies = []
+    since_prompt: dict[str, list[ConversationRow]] = {}
+    for row in rows:
+        if row.role == "assistant":
+            if row.response not in since_prompt:
+                since_prompt[row.response] = []
+                replies.append(since_prompt[row.response])
+            since_prompt[row.response].append(row)
+        elif _is_prompt(row):
+            since_prompt = {}
+    return replies
+
+
+def _is_prompt(row: ConversationRow) -> bool:
+    return not any(dig(block, "type") == "tool_result" for block in row.blocks)
 
 
 def _holds_only(row: ConversationRow, block_types: tuple[str, ...]) -> bool:

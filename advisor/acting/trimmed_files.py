@@ -4,6 +4,8 @@ They lie beside the transcripts, because Claude can read anything there without 
 """
 
 import hashlib
+import mmap
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from advisor.errors import AdvisorError
 
 _FOLDER = "trimmed"
 _USED_BY = "used-by-"  # an empty file, named for another session whose stubs point into this folder
+_MENTION = re.compile(rb"trimmed[/\\]+([\w-]+)")  # a path into one session's folder, as a transcript spells it
 
 
 def save(transcript: Path, text: str) -> Path:
@@ -25,20 +28,42 @@ def save(transcript: Path, text: str) -> Path:
     return path
 
 
-def share(transcript: Path, with_session: str) -> None:
-    """Keeps the files that a transcript's stubs point to for as long as a copy of it exists. Raises OSError."""
-    for folder in _all_folders(transcript.parent.parent):
-        if transcript.stem in _sessions_using(folder):
-            (folder / f"{_USED_BY}{with_session}").touch(mode=0o600)
-
-
 def delete_unused(projects: Path) -> None:
-    """Deletes the files of sessions whose transcripts have gone."""
-    for folder in _all_folders(projects):
-        # A transcript moves to another project's folder when its session enters a worktree.
-        transcripts = (path for each in _sessions_using(folder) for path in projects.glob(f"*/{each}.jsonl"))
-        if not any(transcripts):
+    """Deletes the files that no transcript points to any more."""
+    orphans = [folder for folder in _all_folders(projects) if not _has_known_user(folder, projects)]
+    if not orphans:
+        return
+    try:
+        _note_users(orphans, projects)
+    except OSError:
+        return  # a transcript that cannot be read may need them
+    for folder in orphans:
+        if not _has_known_user(folder, projects):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _has_known_user(folder: Path, projects: Path) -> bool:
+    # A transcript moves to another project's folder when its session enters a worktree.
+    return any(any(projects.glob(f"*/{session}.jsonl")) for session in _sessions_using(folder))
+
+
+def _note_users(folders: list[Path], projects: Path) -> None:
+    """An undo, /branch and --fork-session all copy stubs to another transcript, which can outlive the first.
+
+    Searching every transcript is slow, so each one that is found is noted in the folder.
+    """
+    for transcript in projects.glob("*/*.jsonl"):
+        mentioned = _folders_mentioned_in(transcript)
+        for folder in folders:
+            if folder.name in mentioned:
+                (folder / f"{_USED_BY}{transcript.stem}").touch(mode=0o600)
+
+
+def _folders_mentioned_in(transcript: Path) -> set[str]:
+    if not transcript.is_file() or transcript.stat().st_size == 0:
+        return set()
+    with transcript.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return {name.decode() for name in _MENTION.findall(content)}
 
 
 def _folder_of(transcript: Path) -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.acting import mailbox, orders, outcomes, trimmed_files
+from advisor.acting import mailbox, orders, outcomes
 from advisor.acting.protocol import Order, OrderRecord
 from advisor.advice import choose, user_choices
 from advisor.advice.advice import Advice
@@ -103,7 +103,7 @@ def carry_out(offered: UndoOffer, setup: Setup) -> str:
         raise AdvisorError(outcomes.MOVED_ON)
 
     is_a_copy = offered.source == session.path
-    restored = _copy_before(session.path, offered.reset.row) if is_a_copy else offered.source
+    restored = _copy_before(session.path, offered.reset) if is_a_copy else offered.source
     deadline = time.time() + mailbox.TAKE_SECONDS
     record = OrderRecord(session.id, actions.verb(Undo))
     order = Order(session.id, beat.prompt, deadline, Undo(restored.stem), mailbox.new_answer_file(session.id), record)
@@ -137,21 +137,31 @@ def _session_before_clear(advice: Advice) -> Path:
     return path
 
 
-def _copy_before(transcript: Path, row: str | None) -> Path:
+def _copy_before(transcript: Path, reset: Reset) -> Path:
     """Its replies are marked as inherited, so that nobody counts their cost a second time."""
     copy = transcript.with_stem(str(uuid.uuid4()))
     draft = copy.with_suffix(".tmp")
     try:
+        row = reset.row
+        if row and reset.kind == "rewind":
+            row = raw_rows.start_of_branch(transcript, row)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             for line in raw_rows.lines_before(transcript, row):
                 file.write(raw_rows.as_inherited(line, transcript.stem))
-        trimmed_files.share(transcript, copy.stem)
+        _pass_on_clear(transcript.stem, copy.stem)
         draft.replace(copy)
     except LookupError as error:
         raise AdvisorError("The transcript no longer holds the earlier conversation.") from error
     finally:
         draft.unlink(missing_ok=True)
     return copy
+
+
+def _pass_on_clear(session_id: str, copy_id: str) -> None:
+    """A further undo in the copy may go back past the /clear that began the original."""
+    record = storage.load(locations.state_file("cleared-from", session_id), _ClearedFrom)
+    if record:
+        note_clear(copy_id, record.session)
 
 
 def _step_back(restored: Path, setup: Setup) -> None:

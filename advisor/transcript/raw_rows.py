@@ -9,6 +9,14 @@ from msgspec import Raw, Struct
 
 from advisor.transcript import attachments, rows
 
+_ROWS_WITH_BILLS = ("assistant", "progress")  # old clients kept a subagent's replies in progress rows
+# Older clients wrote attachments without their rendered text, and their sessions can be resumed.
+_ALWAYS_IN_THE_CONTEXT = (
+    *("queued_command", "file", "nested_memory", "invoked_skills", "hook_additional_context"),
+    *("plan_mode", "plan_mode_exit", "plan_file_reference"),
+    *("skill_listing", "agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta"),
+)
+
 
 class ConversationRow(Struct):
     uuid: str
@@ -29,6 +37,7 @@ class _Outline(Struct, rename="camel"):
     uuid: str | None = None
     parent_uuid: str | None = None
     is_sidechain: Any = None
+    forked_from: Any = None
     attachment: _Attachment | None = None
     rendered: Raw = Raw(b"")
     message: Raw = Raw(b"null")
@@ -46,7 +55,7 @@ def conversation_rows(path: Path, uuids: Collection[str]) -> dict[str, Conversat
         for line in file:
             outline = _outline(line)
             if outline is None:
-                if previous and line.endswith(b"\n"):
+                if previous and line.strip() and line.endswith(b"\n"):
                     previous.has_attachment = True  # an unreadable line may be one
                 continue
             if outline.uuid is None or outline.is_sidechain or outline.uuid in found:
@@ -86,13 +95,34 @@ def lines_before(path: Path, uuid: str | None) -> Iterator[bytes]:
         raise LookupError(uuid)
 
 
+def start_of_branch(path: Path, uuid: str) -> str:
+    """The first row that was written after a rewind, given any row of the new branch's first prompt.
+
+    The client may write hidden rows ahead of a prompt or a command. Raises OSError, or LookupError.
+    """
+    start = uuid
+    previous = None
+    with path.open("rb") as file:
+        for line in file:
+            outline = _outline(line)
+            if outline is None or outline.uuid is None or outline.is_sidechain:
+                continue
+            if outline.parent_uuid != previous:
+                start = outline.uuid
+            if outline.uuid == uuid:
+                return start
+            previous = outline.uuid
+    raise LookupError(uuid)
+
+
 def as_inherited(line: bytes, session_id: str) -> bytes:
-    """Marks a reply as paid for by that session, as the client does when it branches one. Others stay as they are."""
+    """Marks a row with a bill as paid for by that session, as the client does when it branches one."""
     outline = _outline(line)
-    if outline is None or outline.type != "assistant" or not line.startswith(b"{") or b'"forkedFrom":' in line:
+    if outline is None or outline.type not in _ROWS_WITH_BILLS or outline.forked_from:
         return line
     origin = msgspec.json.encode({"sessionId": session_id, "messageUuid": outline.uuid})
-    return b'{"forkedFrom":' + origin + b"," + line[1:]
+    fields, brace, line_end = line.rpartition(b"}")
+    return fields + b',"forkedFrom":' + origin + brace + line_end
 
 
 def _outline(line: bytes) -> _Outline | None:
@@ -122,5 +152,5 @@ def _must_stay(outline: _Outline) -> bool:
     if outline.attachment is None:
         return True
     kind = outline.attachment.type
-    is_in_the_context = len(outline.rendered) > 0 or kind == "queued_command"
+    is_in_the_context = len(outline.rendered) > 0 or kind in _ALWAYS_IN_THE_CONTEXT
     return is_in_the_context and kind not in attachments.REPEATED_REMINDERS

@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 
 from scripts import corpus
-from scripts.speed import app, commands, splice
+from scripts.speed import app, commands, splice, trim
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_PARTS = ("commands", "results", "report", "gigabyte", "frame", "following", "board", "history", "day")
+_PARTS = ("commands", "results", "report", "gigabyte", "trim", "frame", "following", "board", "history", "day")
 
 
 def main() -> None:
@@ -44,6 +44,7 @@ def main() -> None:
             "results": lambda: commands.large_results(bench, peer, with_large_results()),
             "report": lambda: commands.report(bench, peer, root),
             "gigabyte": lambda: commands.gigabyte(bench, spliced(100), spliced(1_000)),
+            "trim": lambda: trim.trim(bench),
             "frame": lambda: app.first_frame(bench, both()),
             "following": lambda: chain.from_iterable(app.following(bench, *each) for each in both().items()),
             "board": lambda: app.board(bench, sessions),
