@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import re
 import sys
 import time
@@ -11,7 +10,6 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from advisor import storage
 from advisor.acting import mailbox, trim_edits, trimmed_files
 from advisor.acting.protocol import PROTOCOL, CompactionRequest
 from advisor.brief import user_words
@@ -70,12 +68,16 @@ def set_automatic(value):
     configure(f"billing = 'api'\n[trim]\nautomatic = '{value}'")
 
 
-@pytest.fixture
-def full_disk(monkeypatch):
-    def fail(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def fill_disk(monkeypatch, folder):
+    """From now on, no file in that folder can be completed."""
+    replace = Path.replace
 
-    return lambda: monkeypatch.setattr(os, "fsync", fail)
+    def fail_in_folder(draft, target):
+        if folder in draft.parents:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", fail_in_folder)
 
 
 # The choice
@@ -292,8 +294,7 @@ def test_moved_text_is_private(writer):
 
 
 def test_a_file_that_reads_back_wrong_stops_the_trim(writer, monkeypatch):
-    write = storage.write
-    monkeypatch.setattr(storage, "write", lambda path, data: write(path, data[:-1]))
+    monkeypatch.setattr(trimmed_files, "_write", lambda path, data: path.write_bytes(data[:-1]))
     with pytest.raises(AdvisorError):
         trimmed_files.save(writer.path, OUTPUT)
 
@@ -358,11 +359,10 @@ def test_what_a_compaction_becomes(writer, cause, is_automatic, outcomes, automa
 
 
 @pytest.mark.parametrize("cause", ["trim", "automatic trim", "client"])
-def test_a_full_disk_gives_no_edits(writer, full_disk, monkeypatch, cause):
+def test_a_full_disk_gives_no_edits(writer, monkeypatch, cause):
     set_automatic("always")
     work(writer, 150_000)
-    monkeypatch.setattr(plugin.plugin_figures, "save", lambda *_: None)
-    full_disk()
+    fill_disk(monkeypatch, writer.path.parent)
     response = compact(writer, cause, is_automatic=cause != "trim")
     assert response.trim is None
     assert ("No space left" in (response.text or "")) is (cause != "client")

@@ -5,11 +5,11 @@ They lie beside the transcripts, because Claude can read anything there without 
 
 import hashlib
 import mmap
+import os
 import re
 import shutil
 from pathlib import Path
 
-from advisor import storage
 from advisor.errors import AdvisorError
 
 _FOLDER = "trimmed"
@@ -22,7 +22,8 @@ def save(transcript: Path, text: str) -> Path:
     data = text.encode(errors="replace")
     path = _folder_of(transcript) / f"{hashlib.sha256(data).hexdigest()[:12]}.txt"
     path.parent.parent.mkdir(mode=0o700, exist_ok=True)
-    storage.write(path, data)
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    _write(path, data)
     if path.read_bytes() != data:
         raise AdvisorError(f"{path} does not hold what was written to it")
     return path
@@ -40,6 +41,20 @@ def delete_unused(projects: Path) -> None:
     for folder in orphans:
         if not _has_known_user(folder, projects):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Unlike `storage.write`, this does not wait for the disk, which takes seconds for the files of one large trim.
+
+    A power cut loses nothing for good, because the transcript still holds the text.
+    """
+    draft = path.with_suffix(".tmp")
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _has_known_user(folder: Path, projects: Path) -> bool:
