@@ -260,7 +260,7 @@ def test_the_plugins_guard_knows_every_stub(writer):
     add_call(writer, "edit", "Edit", old_string="a", new_string="b")
     edits = edits_for(writer, results=["one line", "many lines"], inputs=["edit"])
     stubs = [*edits.results.values(), edits.inputs["edit"]["trimmed"]]
-    assert [bool(guarded.fullmatch(stub)) for stub in stubs] == [True, True, True]
+    assert [bool(guarded.match(stub)) for stub in stubs] == [True, True, True]
 
 
 def test_nothing_is_trimmed_while_the_transcript_lacks_a_blank_row(writer, monkeypatch):

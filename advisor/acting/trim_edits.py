@@ -5,6 +5,7 @@ nothing else, and nothing hangs on it.
 """
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -136,8 +137,10 @@ def _input_stub(transcript: Path, moved: dict[str, Any]) -> str:
         whole = "\n".join(f"----- {name} -----\n{text}" for name, text in texts.items())
     stub = _stub(transcript, whole, " and ".join(texts))
     if "command" in texts:
-        return f"{stub} It began: {words.first_line(texts['command'], 80)}"
-    return stub
+        command = re.sub(r"^cd\s.*?(&&|;|\n)\s*", "", texts["command"])
+        return f"{stub} It began: {words.first_line(command, 80)}"
+    # The call's result may tell Claude that it need not read the file back, which is no longer true.
+    return f"{stub} Read the file again before you rely on its text."
 
 
 def _stub(transcript: Path, text: str, what: str) -> str:

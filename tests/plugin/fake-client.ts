@@ -124,7 +124,7 @@ export class FakeClient {
     try {
       this.compacted = await this.#hooks.get("session.compact")(this.$, { messages: this.rows, ...event }, summarise);
     } catch {
-      this.compacted = (await this.#hooks.get("session.compact failed")()) ?? (await summarise(event));
+      this.compacted = (await this.#hooks.get("session.compact failed")(this.$, event)) ?? (await summarise(event));
     }
     return this.compacted;
   }

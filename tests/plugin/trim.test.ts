@@ -158,3 +158,12 @@ test("the client's own compaction is left alone unless the user has turned that 
   assert.deepEqual(await client.compact({ trigger: "auto" }), client.summary);
   assert.deepEqual(causes(client), []);
 });
+
+test("a subagent's compaction does not let a failing trim become a summary", async () => {
+  const client = await started(async () => {
+    await client.compact({ trigger: "auto", agentId: "helper" });
+    return { trim: {} }; // applying these edits throws
+  });
+  const result = await client.compact({ trigger: "manual", instructions: TRIM_INSTRUCTIONS });
+  assert.match(result.skip, /Nothing was trimmed/);
+});

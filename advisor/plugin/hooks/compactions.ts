@@ -39,8 +39,7 @@ export async function restoreThreshold($: Client, memory: Memory): Promise<void>
 }
 
 export async function onCompaction($: Client, memory: Memory, event: Compaction, summarise: Summarise) {
-  memory.mustNotSummarise = false;
-  if (event.agentId !== undefined || event.trigger === "precompute") {
+  if (!replacesMainConversation(event)) {
     // The lowered threshold is meant for the main conversation, but a background agent sees it too.
     return memory.loweredThreshold ? { skip: "Not needed yet." } : summarise(event);
   }
@@ -69,8 +68,12 @@ export async function onCompaction($: Client, memory: Memory, event: Compaction,
 }
 
 /** If our hook throws or times out, the client would write a paid summary. That is wrong where a trim was meant. */
-export function afterFailure(memory: Memory): CompactionResult | undefined {
-  return memory.mustNotSummarise ? { skip: NOT_TRIMMED } : undefined;
+export function afterFailure(memory: Memory, event: Compaction): CompactionResult | undefined {
+  return memory.mustNotSummarise && replacesMainConversation(event) ? { skip: NOT_TRIMMED } : undefined;
+}
+
+function replacesMainConversation(event: Compaction): boolean {
+  return event.agentId === undefined && event.trigger !== "precompute";
 }
 
 function causeOf(memory: Memory, event: Compaction): CompactionRequest["cause"] {

@@ -66,7 +66,9 @@ export function register(on: On): void {
     return result;
   });
 
-  on("session.compact", ($, event, next) => onCompaction($, memory, event, next)).catch(() => afterFailure(memory));
+  on("session.compact", ($, event, next) => onCompaction($, memory, event, next)).catch((_, event) =>
+    afterFailure(memory, event),
+  );
 
   on("classic.PostToolBatch", async ($, event, next) => {
     const result = await next(event);
