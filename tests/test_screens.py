@@ -130,7 +130,7 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
         await seat.click("Back")
         await seat.click("Help")
         await seat.click("how long you will be away")
-        await seat.click(" 240 ")
+        await seat.click("240")
         await seat.see("away until")
         await seat.click("Help")
         await seat.click("what fills the context")

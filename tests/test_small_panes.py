@@ -6,11 +6,12 @@ import pytest
 
 from advisor import words
 from advisor.acting import waiting_move
+from advisor.demo import playback
 from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from tests.fake_plugin import listening
 from tests.seat import MEDIUM, NARROW, SMALL, STRIP, opened, watching
-from tests.support import busy_day, load_setup, register, work
+from tests.support import START, busy_day, load_setup, register, work
 
 pytestmark = pytest.mark.usefixtures("programs")
 
@@ -34,6 +35,13 @@ async def test_the_recommended_move_shows_what_it_loses(writer, size):
     async with watching(work(writer, 250_000), after=4_000, size=size) as seat:
         move = seat.app.state.advice.recommendation.move
         await seat.see(f"Loses: {move.loses[:12]}")
+
+
+@pytest.mark.parametrize("size", [NARROW, (45, 24), MEDIUM])
+async def test_a_long_recommendation_leaves_the_last_move_in_sight(size):
+    with playback.paused(START, 18, has_captions=False) as monitor:
+        async with opened(monitor, size) as seat:
+            await seat.see("EXPIRING", "keep warm +")
 
 
 @pytest.mark.parametrize("size", [STRIP, SMALL])

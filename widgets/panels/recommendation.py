@@ -19,6 +19,7 @@ from advisor.moves.move import Move
 from advisor.widgets.panels.base import STRONG, Panel, Words
 
 _URGENCIES = ("none", "low", "high")
+_USUAL_ROWS = 8
 
 
 class Headline(NamedTuple):
@@ -90,6 +91,10 @@ class RecommendationPanel(Panel):
     def watch_selected(self) -> None:
         self.watch_state()
 
+    def on_resize(self) -> None:
+        """A long recommendation takes its rows from the margins, so that the table of moves stays whole."""
+        self.screen.set_class(self.size.height > _USUAL_ROWS, "-wordy")
+
     def show(self, advice: Advice) -> None:
         leading = headline(self.state, advice)
         self.update_classes({f"-{name}": name == leading.urgency for name in _URGENCIES})
@@ -140,6 +145,6 @@ def _reason(advice: Advice) -> str:
     if cost_of_waiting and chosen.move.forgets:
         return f"{chosen.reason} {cost_of_waiting}."
     saving = advice.prices.saving(chosen.move)
-    if chosen.move is CONTINUE or not saving or saving < 0.005 or "saves" in chosen.reason:
+    if not chosen.move.forgets or not saving or saving < 0.005 or "saves" in chosen.reason:
         return chosen.reason
     return f"{chosen.reason} It saves about {words.usd(saving)} in the long run."
