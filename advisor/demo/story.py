@@ -93,7 +93,7 @@ class Story:
 
     def _lunch(self) -> Iterator[Scene]:
         main = self.main
-        text = "The cache lasts an hour. It warns you before the end, but today you are at lunch."
+        text = "The cache lasts an hour. You are warned before it ends, but are at lunch."
         caption = _caption(3, "A warning", text)
         yield Scene("pause", caption, lasts=2, passes=main.touched + 3_001 - main.at)
         yield Scene("expiring", caption, lasts=6, passes=590)

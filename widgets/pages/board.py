@@ -30,6 +30,7 @@ from advisor.widgets.panels.choices import Choices
 from advisor.widgets.panels.other_sessions import names
 
 _WIDEST = 100
+_MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.
 
 
 @dataclass
@@ -90,13 +91,16 @@ class BoardPage(SidePage):
         for entry in self.state.board:
             session = entry.advice.session
             entries[session.path] = self._describe_running(entry, names_by_id[session.id])
-        for past in self._survey.ended:
-            entries.setdefault(past.advice.session.path, self._describe_ended(past))
+        ended = [past for past in self._survey.ended if past.advice.session.path not in entries]
+        if self._is_by_cost:
+            ended.sort(key=lambda past: -(self._spent_usd(past.advice.session.path) or 0))
+        for past in ended[:_MOST_ENDED]:
+            entries[past.advice.session.path] = self._describe_ended(past)
         paths = list(entries)
         if self._is_by_cost:
             paths.sort(key=lambda path: -(self._spent_usd(path) or 0))
         self._sessions.offer([(path, entries[path]) for path in paths])
-        self._show_heading(names_by_id, ended=len(entries) - len(self.state.board))
+        self._show_heading(names_by_id, len(ended))
         self._show_hint()
 
     def _show_heading(self, names_by_id: dict[str, str], ended: int) -> None:
@@ -104,6 +108,8 @@ class BoardPage(SidePage):
         if not self._survey.is_complete:
             count = ", reading the rest…"
         remarks = list(self._survey.problems[:1])
+        if ended > _MOST_ENDED:
+            remarks.append(f"Only the first {_MOST_ENDED} of those are listed.")
         if self._is_by_cost:
             remarks.append("Dearest first, by all that each has spent.")
         if self.advice:

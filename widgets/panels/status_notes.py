@@ -14,7 +14,7 @@ class StatusNotes(Panel):
 
     def compose(self) -> ComposeResult:
         self._problems = Words(id="problems")
-        self._notes = Words()
+        self._notes = Words(id="notes")
         yield self._problems
         yield self._notes
 
