@@ -1,6 +1,7 @@
 """The plugin's part in install, uninstall and doctor."""
 
 import json
+import os
 import re
 import time
 
@@ -8,6 +9,7 @@ import pytest
 
 from advisor.acting import plugin_files
 from advisor.acting.plugin_files import Installation
+from advisor.hooks import log
 from tests.fake_plugin import beat
 from tests.support import claude_root, register, write_json
 
@@ -101,3 +103,24 @@ def test_doctor_says_whether_it_is_connected(command, root, writer):
     assert "Connected in 1 of 1 live session" in plugin_line(command)
     plugin_files.install(claude_root(), Installation([str(root / "no-such-program")]))
     assert re.match("FIX.*is gone", plugin_line(command))
+
+
+def test_doctor_notes_a_session_that_is_left_unconnected(command, live):
+    command("install", "--yes", "--plugin")
+    live("cart", slot=1)
+    live("tax", slot=2)
+    beat("cart")
+    assert re.match("note.*1 of 2.*/reload-plugins", plugin_line(command))
+    beat("tax")
+    assert plugin_line(command).startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("source", "installed_after", "is_shown"), [("plugin", 60, False), ("plugin", -60, True), ("hook", 60, True)]
+)
+def test_doctor_forgets_only_the_failure_of_a_replaced_plugin(command, folder, source, installed_after, is_shown):
+    command("install", "--yes", "--plugin")
+    log.write(source, "It went wrong.")
+    installed_at = time.time() + installed_after
+    os.utime(folder / "installation.json", (installed_at, installed_at))
+    assert ("It went wrong." in command("doctor").out) == is_shown

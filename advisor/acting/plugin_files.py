@@ -32,6 +32,13 @@ def is_present(root: Path) -> bool:
     return (folder(root) / _RECORD).exists()
 
 
+def copied_at(root: Path) -> float | None:
+    try:
+        return (folder(root) / _RECORD).stat().st_mtime
+    except OSError:
+        return None
+
+
 def is_current(root: Path) -> bool:
     try:
         return all((folder(root) / name).read_bytes() == data for name, data in _shipped().items())

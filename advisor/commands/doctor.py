@@ -11,6 +11,7 @@ from pathlib import Path
 import humanize
 
 from advisor import config, locations, words
+from advisor.acting import plugin_files
 from advisor.advice import phrases
 from advisor.advice.from_files import advice_for
 from advisor.baseline.price_table import how_to_price
@@ -49,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
     diagnoses = [
         *transcripts,
         *doctor_hooks.guard(in_force, setup.config.guard, plugin_asks, obstacle),
+        *doctor_hooks.latest_failure(plugin_files.copied_at(root)),
         doctor_hooks.status_line(in_force),
         plugin_setup.check(root, in_force),
         *_client_settings(in_force),

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from advisor import words
 from advisor.client.settings import ClientSettings
 from advisor.config import GuardConfig
 from advisor.hooks import log, settings_entries, shell
@@ -45,9 +46,18 @@ def guard(
     if settings_entries.is_hooked(in_force, "SessionStart") and not settings_entries.delivers_parts(in_force):
         remedy = "Run `session-advisor install` again for each scope, and remove any SessionStart line without --part."
         yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
+
+
+def latest_failure(plugin_copied_at: float | None) -> Iterator[Diagnosis]:
+    """Leaves out a failure of a plugin that has been replaced since, as happens in the middle of an upgrade."""
     failure = log.latest()
-    if failure:
-        yield Diagnosis("note", "Hook log", f"{failure} (in {log.file()})")
+    if not failure:
+        return
+    logged_at, _, cause = failure.partition(" ")
+    replaced_at = words.iso(plugin_copied_at)
+    if replaced_at and cause.startswith("plugin:") and logged_at < replaced_at:
+        return
+    yield Diagnosis("note", "Hook log", f"{failure} (in {log.file()})")
 
 
 def status_line(in_force: ClientSettings) -> Diagnosis:

@@ -89,13 +89,17 @@ def check(root: Path, in_force: ClientSettings) -> Diagnosis:
         return Diagnosis("note", "Plugin", text)
     record = plugin_files.installed(root)
     if not (record and record.program and plugin_files.is_current(root)):
-        return Diagnosis("FIX", "Plugin", f"It is damaged, or from another release. {_MEND}")
+        text = f"It is from another release, or damaged, so moves and keeping warm may not work. {_MEND}"
+        return Diagnosis("FIX", "Plugin", text)
     if not shutil.which(record.program[0]):
         return Diagnosis("FIX", "Plugin", f"Off: {record.program[0]} is gone. {_MEND}")
     live = running_sessions.running(root)
     connected = [each for each in live if mailbox.heartbeat(each.session_id, time.time())]
     if connected:
-        return Diagnosis("ok", "Plugin", f"Connected in {len(connected)} of {words.count(len(live), 'live session')}")
+        text = f"Connected in {len(connected)} of {words.count(len(live), 'live session')}"
+        if len(connected) < len(live):
+            return Diagnosis("note", "Plugin", f"{text}. Type /reload-plugins in the others.")
+        return Diagnosis("ok", "Plugin", text)
     switch = settings_entries.switched_off(in_force)
     if switch:
         return Diagnosis("note", "Plugin", f"Not connected: {switch} may stop it")
