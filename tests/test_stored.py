@@ -1,6 +1,9 @@
 """What users stored with a release must open whole in every later one. Never edit tests/stored.
 
-Folder 1 is from release 1.0.0, and folder 2 from 1.1.0.
+Folder 1 is from release 1.0.0, folder 2 from 1.1.0, and folder 3 from 1.2.0.
+
+Folder 3 has three sessions. `cart` was trimmed, and an undo then made a copy of it. `tax` was cleared, which began
+`refunds`. That one is being kept warm, and a handoff waits in it.
 """
 
 import json
@@ -13,26 +16,29 @@ import msgspec
 import pytest
 
 from advisor import config, locations, storage
-from advisor.acting import keeping_warm, mailbox, plugin_files
-from advisor.acting.protocol import Order
+from advisor.acting import keeping_warm, mailbox, plugin_files, trimmed_files, undo, waiting_move
+from advisor.acting.protocol import ClientState, Order
 from advisor.advice import calibrations, user_choices
 from advisor.advice.from_files import quick_advice
 from advisor.brief import delivery
 from advisor.client import client_figures, plan_limit_log
 from advisor.hooks import backups, guard, log, settings_entries
+from advisor.live import account
 from advisor.live.alerts import Alerts
 from advisor.moves import actions
 from advisor.moves.compact import COMPACT
 from advisor.session import reader
 from advisor.widgets import themes
 from scripts.environment import ROOT
-from tests.support import START, claude_root, load_setup, session_of
+from tests.support import START, claude_root, load_setup, session_of, write_json
 
 STORED = Path(__file__).with_name("stored")
 SHOP = "/home/dev/shop"
-EXPIRING, COLD = START + 3_100, START + 4_020
+EXPIRING = START + 3_100
+COLD = START + 4_020
+AFTER_THE_PING = START + 3_700
 MY_LINE = {"statusLine": {"type": "command", "command": "echo my line"}}
-SETTINGS = ["1/settings.json", "2/settings.json", "2/settings-powershell.json"]
+SETTINGS = ["1/settings.json", "2/settings.json", "2/settings-powershell.json", "3/settings.json"]
 
 
 def holds(opened, stored):
@@ -71,17 +77,26 @@ def cart(root):
     return place("2/cart.jsonl", root / "projects/-home-dev-shop/cart.jsonl")
 
 
+@pytest.fixture
+def shop(root):
+    """Folder 3's state, and the project folder with its transcripts."""
+    restore("3")
+    return shutil.copytree(STORED / "3/project", root / "projects/-home-dev-shop", copy_function=shutil.copy)
+
+
+def stored_in_3(name):
+    return read(STORED / "3/state" / name)
+
+
+def copy_made_by_the_undo(shop):
+    return shop / f"{stored_in_3('orders/cart.json')['action']['session']}.jsonl"
+
+
 def test_everything_in_the_state_folder_has_a_sample():
     sources = (path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py"))
     naming = r'(?:\b(?:state)?_file\(|state_folder\(\) / )"([\w.-]+)"'
     kinds = {kind for path in sources for kind in re.findall(naming, path.read_text(encoding="utf-8"))}
-    disposable = {
-        "checkpoints",
-        "budget.lock",
-        "copies",
-        "cleared-from",
-        "waiting-moves",
-    }  # no later release needs to read these
+    disposable = {"checkpoints", "budget.lock", "copies"}  # No later release needs to read these.
     assert kinds - disposable <= {path.name for path in STORED.glob("*/state/*")}
 
 
@@ -130,8 +145,10 @@ def test_what_was_stopped_or_announced_is_not_again(state, cart):
 
 
 def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
-    path, setup = Path(mailbox.empty_schedule("cart").order_file), load_setup()
-    assert holds(plain(order := storage.load(path, Order)), read(path))
+    setup = load_setup()
+    path = Path(mailbox.empty_schedule("cart").order_file)
+    order = storage.load(path, Order)
+    assert holds(plain(order), read(path))
     next(state.glob(f"stopped/{COMPACT.name}-*")).unlink()
     assert guard.compaction(cart, order.action.instructions, COLD, setup) is None
     assert guard.compaction(cart, "Other instructions", COLD, setup)
@@ -148,10 +165,9 @@ def test_an_absence_opens_whole_with_its_answers(state):
 
 def test_the_plans_readings_open_whole(state):
     lines = (state / "plan/readings.jsonl").read_bytes().splitlines()
-    assert (
-        all(map(holds, plain(plan_limit_log.load(COLD)), map(json.loads, lines)))
-        and len(plan_limit_log.load(COLD)) == 2
-    )
+    readings = plain(plan_limit_log.load(COLD))
+    assert len(readings) == 2
+    assert all(map(holds, readings, map(json.loads, lines)))
 
 
 def test_the_chosen_theme_holds_until_the_config_names_another(state):
@@ -167,12 +183,13 @@ def test_a_kept_report_gives_no_stale_total(state, cart, command):
     assert command("report", "--json").json["totals"]["responses"] == 1
 
 
-def test_the_plugins_record_opens_whole():
-    path = place("2/plugin-installation.json", plugin_files.folder(claude_root()) / "installation.json")
+@pytest.mark.parametrize("number", ["2", "3"])
+def test_the_plugins_record_opens_whole(number):
+    path = place(f"{number}/plugin-installation.json", plugin_files.folder(claude_root()) / "installation.json")
     assert holds(plain(plugin_files.installed(claude_root())), read(path))
 
 
-@pytest.mark.parametrize("number", ["1", "2"])
+@pytest.mark.parametrize("number", ["1", "2", "3"])
 def test_the_config_opens_whole(number):
     path = place(f"{number}/config.toml", locations.config_file())
     setup = load_setup()
@@ -199,7 +216,111 @@ def test_the_installed_hooks_are_recognised(root, command, name):
 
 def test_a_backup_gives_the_settings_their_old_bytes(state, root, command):
     (backup,) = state.glob("backups/*/*")
-    settings, old = place("2/settings.json", root / "settings.json"), backup.read_bytes()
+    settings = place("2/settings.json", root / "settings.json")
+    old = backup.read_bytes()
     backup.replace(backups.save(settings).with_name(backup.name))  # its folder is named after the settings' path
     command("uninstall", "--yes")
     assert settings.read_bytes() == old
+
+
+def test_the_order_of_an_undo_opens_whole(shop):
+    order = storage.load(Path(mailbox.empty_schedule("cart").order_file), Order)
+    assert holds(plain(order), stored_in_3("orders/cart.json"))
+
+
+def test_the_answers_of_new_moves_open_whole_and_are_in_the_account(shop):
+    stored = sorted(map(read, STORED.glob("3/state/answers/*")), key=lambda answer: answer["at"])
+    opened = plain(mailbox.answers_since(0))
+    assert [answer["label"]["deed"] for answer in opened] == ["trim", "undo", "clear", "warm"]
+    assert all(map(holds, opened, stored))
+    entries = account.since(load_setup(), START, AFTER_THE_PING).entries
+    assert {entry.session for entry in entries} == {"cart", "tax", "refunds"}
+
+
+def test_a_promise_to_keep_warm_opens_whole_and_still_runs(shop):
+    keeping = keeping_warm.status("refunds", load_setup(), AFTER_THE_PING)
+    assert holds(plain(keeping.run), stored_in_3("keeping-warm/refunds.json"))
+    assert len(keeping.pings) == 1
+    assert holds(plain(mailbox.heartbeat("refunds", AFTER_THE_PING)), stored_in_3("heartbeats/refunds.json"))
+    assert keeping_warm.is_running("refunds", AFTER_THE_PING)
+
+
+def test_a_waiting_move_opens_whole_and_is_made(shop):
+    assert holds(plain(waiting_move.load("refunds")), stored_in_3("waiting-moves/refunds.json"))
+    transcript = shop / "refunds.jsonl"
+    advice = quick_advice(transcript, AFTER_THE_PING, load_setup())
+    step = waiting_move.advance(advice, ClientState("refunds", str(transcript), prompt="p1"))
+    assert "Now the refunds." in step.order.action.brief
+
+
+def test_an_undo_finds_the_session_before_a_clear(shop):
+    offer = undo.offer(shop / "refunds.jsonl", load_setup(), AFTER_THE_PING)
+    assert offer.source == shop / "tax.jsonl"
+
+
+def test_an_undo_finds_the_conversation_before_a_trim(shop):
+    offer = undo.offer(shop / "cart.jsonl", load_setup(), AFTER_THE_PING)
+    assert offer.reset.kind == "trim"
+    assert offer.earlier.inputs.context > offer.advice.inputs.context
+
+
+def test_the_copy_that_an_undo_made_is_not_billed_again(shop, command):
+    with_the_copy = command("report", "--json").json["totals"]["usd"]
+    copy_made_by_the_undo(shop).unlink()
+    assert command("report", "--json").json["totals"]["usd"] == with_the_copy > 0
+
+
+def test_the_not_now_of_an_undo_opens_whole(shop):
+    copy = copy_made_by_the_undo(shop)
+    choices = user_choices.load(reader.read(copy, load_setup().price_table).session, AFTER_THE_PING)
+    assert holds(plain(choices.not_now), stored_in_3(f"hints/{copy.stem}.json")["not_now"])
+
+
+def test_trimmed_output_stays_while_its_transcript_or_a_copy_does(shop):
+    (name,) = re.findall(r"now in \S+/-home-dev-shop/(\S+?)\]", (shop / "cart.jsonl").read_text(encoding="utf-8"))
+    for transcript in (shop / "cart.jsonl", copy_made_by_the_undo(shop)):
+        trimmed_files.delete_unused(shop.parent)
+        assert "price_30" in (shop / name).read_text(encoding="utf-8")
+        transcript.unlink()
+    trimmed_files.delete_unused(shop.parent)
+    assert not (shop / name).exists()
+
+
+def test_figures_with_thinking_open_whole(shop):
+    assert holds(plain(client_figures.load("refunds")), stored_in_3("bridge/refunds.json"))
+
+
+def test_the_readings_of_an_account_open_whole_and_only_for_it(shop, monkeypatch):
+    stored = [json.loads(line) for line in plan_limit_log.file().read_bytes().splitlines()]
+    assert plan_limit_log.load(COLD) == ()
+    # An account is named after its Claude folder's path, and the scratch folder has another path.
+    monkeypatch.setattr(plan_limit_log, "account_of", lambda root: stored[0]["account"])
+    readings = plain(plan_limit_log.load(COLD))
+    assert len(readings) == 2
+    assert all(map(holds, readings, stored))
+
+
+@pytest.fixture
+def tuned(root):
+    """The settings and the config after `tune --apply`, and its record with the scratch home's paths."""
+    settings = place("3/settings-tuned.json", root / "settings.json")
+    config_file = place("3/config.toml", locations.config_file())
+    (record,) = STORED.glob("3/state/backups/*/tuning.json")
+    (applied,) = read(record)
+    for edit, path in zip(applied["edits"], (settings, config_file), strict=True):
+        edit["file"] = str(path)
+    write_json(backups.tuning_file(settings), [applied])
+    return settings
+
+
+def test_tune_gives_both_files_their_old_text(tuned, command):
+    assert command("tune", "--undo", "--yes").status == 0
+    assert tuned.read_bytes() == (STORED / "3/settings.json").read_bytes()
+    assert "[trim]" not in locations.config_file().read_text(encoding="utf-8")
+    assert load_setup().config.billing == "plan"
+
+
+def test_tune_takes_its_keys_out_of_settings_that_were_edited_since(tuned, command):
+    write_json(tuned, read(tuned) | {"model": "sonnet"})
+    assert command("tune", "--undo", "--yes").status == 0
+    assert read(tuned) == read(STORED / "3/settings.json") | {"model": "sonnet"}
