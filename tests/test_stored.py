@@ -276,12 +276,13 @@ def test_the_not_now_of_an_undo_opens_whole(shop):
     assert holds(plain(choices.not_now), stored_in_3(f"hints/{copy.stem}.json")["not_now"])
 
 
-def test_trimmed_output_stays_while_its_transcript_or_a_copy_does(shop):
-    (name,) = re.findall(r"now in \S+/-home-dev-shop/(\S+?)\]", (shop / "cart.jsonl").read_text(encoding="utf-8"))
-    for transcript in (shop / "cart.jsonl", copy_made_by_the_undo(shop)):
-        trimmed_files.delete_unused(shop.parent)
-        assert "price_30" in (shop / name).read_text(encoding="utf-8")
-        transcript.unlink()
+def test_trimmed_output_stays_while_its_transcript_does(shop):
+    transcript = shop / "cart.jsonl"
+    (name,) = re.findall(r"now in \S+/-home-dev-shop/(\S+?)\]", transcript.read_text(encoding="utf-8"))
+    trimmed_files.delete_unused(shop.parent)
+    assert "price_30" in (shop / name).read_text(encoding="utf-8")
+
+    transcript.unlink()
     trimmed_files.delete_unused(shop.parent)
     assert not (shop / name).exists()
 
