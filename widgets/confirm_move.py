@@ -7,6 +7,7 @@ from functools import partial
 from textual.app import App
 
 from advisor.acting import confirmations, keeping_warm, orders, waiting_move
+from advisor.acting.keep_warm_policy import KeepWarmChoice
 from advisor.advice.advice import Advice
 from advisor.errors import AdvisorError, describe
 from advisor.live.monitor import Monitor
@@ -18,7 +19,7 @@ from advisor.moves.rewind import REWIND
 from advisor.widgets import copying
 from advisor.widgets.messages import MoveRequested, Reported
 from advisor.widgets.pages.dialogs import Confirmation, Dialog
-from advisor.widgets.pages.keep_warm import KeepWarmChoice, KeepWarmDialog
+from advisor.widgets.pages.keep_warm import KeepWarmDialog
 
 _BY_HOOK = "The brief will wait for the next /clear in this project, which you then type in Claude Code."
 _AT_END_OF_TURN = "Claude is working, so this waits for the end of its turn. It lapses if you type meanwhile."

@@ -62,7 +62,7 @@ def toggle_arming(app: App[None], monitor: Monitor) -> None:
     elif state.advice and state.can_deliver_brief:
         app.notify(arm(monitor, state.advice), markup=False)
     else:
-        raise AdvisorError("No hook would deliver it. Run `session-advisor install`, or copy the brief with c.")
+        raise AdvisorError("No hook would deliver it. Run `session-advisor install`, or copy the brief.")
 
 
 def arm(monitor: Monitor, advice: Advice) -> str:

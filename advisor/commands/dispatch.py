@@ -25,7 +25,7 @@ COMMANDS = {
     "uninstall": "take them out again",
     "doctor": "check the set-up",
 }
-_STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status-line bridge"}
+_STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status line"}
 
 
 def main(root: Path, arguments: list[str]) -> int:

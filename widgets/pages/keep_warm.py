@@ -2,7 +2,6 @@
 
 import math
 
-from msgspec import Struct
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
@@ -10,24 +9,16 @@ from textual.widgets import Input
 
 from advisor import words
 from advisor.acting import keep_warm_policy
-from advisor.acting.keep_warm_policy import Quote
+from advisor.acting.keep_warm_policy import KeepWarmChoice, Quote
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
 from advisor.pricing.ping_costs import Cover
-from advisor.usage import ONE_HOUR
 from advisor.widgets.pages.base import close
 from advisor.widgets.pages.dialogs import Dialog
 from advisor.widgets.panels.base import Words
 from advisor.widgets.panels.recommendation import KeyButton
 
 _ROOM_FOR_FULL_LABELS = 40
-_USUAL_MINUTES = (15, 30, 60, 120)
-_USUAL_MINUTES_ON_THE_HOUR_TIER = (90, 120, 240, 480)
-
-
-class KeepWarmChoice(Struct, frozen=True):
-    until: float
-    cap_usd: float
 
 
 class KeepWarmDialog(Dialog[KeepWarmChoice]):
@@ -41,9 +32,7 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         self._advice = advice
         self._offer = offer
         self._now = now
-        self._usual = _USUAL_MINUTES
-        if advice.inputs.cache.ttl == ONE_HOUR:
-            self._usual = _USUAL_MINUTES_ON_THE_HOUR_TIER
+        self._usual = keep_warm_policy.usual_minutes(advice)
 
     def compose(self) -> ComposeResult:
         back_at = self._advice.inputs.choices.away_until
@@ -83,20 +72,16 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
 
     def action_accept(self) -> None:
         quote = self._quote()
-        self._choose(quote.within_cap, quote.cap_usd)
+        if quote.within_cap.pings:
+            close(self, quote.choices[0])
 
     def action_raise_cap(self) -> None:
         quote = self._quote()
         if quote.within_daily_cap.pings > quote.within_cap.pings:
-            self._choose(quote.within_daily_cap, quote.higher_cap_usd)
+            close(self, quote.choices[-1])
 
     def action_cancel(self) -> None:
         close(self)
-
-    def _choose(self, cover: Cover, cap_usd: float) -> None:
-        if cover.pings:
-            # The cache must still be warm at the chosen time, so that time is at least a minute before it expires.
-            close(self, KeepWarmChoice(min(self._wanted_until(), cover.until - 60), cap_usd))
 
     def _wanted_until(self) -> float:
         return self._now + 60 * int(self._minutes.value or 0)
