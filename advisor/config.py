@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from advisor import locations
 from advisor.baseline.price_table import ModelInfo, PriceTable
-from advisor.client import contract_prices, folders
+from advisor.client import contract_prices, project_transcripts
 from advisor.errors import AdvisorError, describe
 from advisor.words import one_line
 
@@ -109,7 +109,7 @@ class Setup(Struct, frozen=True):
 
     def for_transcript(self, transcript: Path) -> "Setup":
         """A transcript is priced by the settings of the Claude folder that it lies in."""
-        root = folders.root_of(transcript, self.root)
+        root = project_transcripts.root_of(transcript, self.root)
         if root == self.root:
             return self
         prices = contract_prices.price_table(root, self.config.prices, self.config.price_multiplier)

@@ -12,8 +12,8 @@ When it is wrong: some models keep the cache through an effort change.
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
 from advisor.session.cache_misses import REMEDIES
+from advisor.session.history_records import Rebuild
 from advisor.session.meter_reading import SWITCHES
-from advisor.session.records import Rebuild
 
 _RECENT_REQUESTS = 5
 _LEAST_TOKENS = 10_000

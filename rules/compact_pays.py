@@ -12,7 +12,7 @@ When it is wrong: the session is nearly over. Say how much work remains, and it 
 
 from advisor import words
 from advisor.baseline import priors
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
@@ -45,7 +45,7 @@ def _can_wait_for_the_user(context: RuleContext) -> bool:
         return False
     if context.occasion == "expiry" and (prices.saving(KEEP_WARM) or 0) > 0:
         return True
-    return trim_policy.makes_room(prices) and prices.saves_about_as_much(TRIM, COMPACT)
+    return when_to_trim.makes_room(prices) and prices.saves_about_as_much(TRIM, COMPACT)
 
 
 def _is_too_soon(context: RuleContext) -> bool:

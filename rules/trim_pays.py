@@ -10,7 +10,7 @@ When it is wrong: the next step needs much of the old tool output, which Claude 
 """
 
 from advisor import words
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.rules.contract import Finding, RuleContext
@@ -18,7 +18,7 @@ from advisor.rules.contract import Finding, RuleContext
 
 def check(context: RuleContext) -> Finding | None:
     prices = context.prices
-    if not trim_policy.makes_room(prices) or not context.is_worth_a_reset(TRIM):
+    if not when_to_trim.makes_room(prices) or not context.is_worth_a_reset(TRIM):
         return None
     if context.occasion in ("expiry", "absence"):
         return None  # a trim has no deadline, and is best made once the cache is cold

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.config import Setup
 from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.session.session import Session
@@ -34,7 +34,7 @@ def parser_with_versions(description: str | None) -> argparse.ArgumentParser:
 
 def sessions(folder: Path) -> list[Path]:
     found = (path for path in folder.rglob("*.jsonl") if "subagents" not in path.relative_to(folder).parts)
-    paths = sorted(path for path in found if folders.is_session_file(path.name))
+    paths = sorted(path for path in found if project_transcripts.is_session_file(path.name))
     if not paths:
         raise SystemExit(f"No transcripts under {folder}")
     return paths

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from advisor import cli
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.client import settings as client_settings
 from advisor.demo.writer import Writer
 from advisor.live import desktop
@@ -72,7 +72,9 @@ def new_session(root, project):
     """Starts an invented transcript where Claude Code would put it. Takes the Writer's options."""
 
     def start(name="first-session", at=START, cwd=str(project), **options):
-        return Writer(root / "projects" / folders.project_name(cwd) / f"{name}.jsonl", at, cwd=cwd, **options)
+        return Writer(
+            root / "projects" / project_transcripts.project_name(cwd) / f"{name}.jsonl", at, cwd=cwd, **options
+        )
 
     return start
 

@@ -4,7 +4,7 @@ import pytest
 
 from advisor.advice import phrases
 from advisor.client.client_figures import PlanLimit
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.registry import MOVES
@@ -98,5 +98,5 @@ def test_a_plan_saves_what_a_key_would_if_reads_cost_a_fifth(writer):
 def test_the_automatic_trim_goes_by_the_currency(new_session):
     writer = work(new_session(ttl=300), 250_000)
     beat(writer.path.stem, writer.at)
-    assert trim_policy.pays_when_warm(advice_as("api", writer).prices)
-    assert not trim_policy.pays_when_warm(advice_as("plan", writer).prices)
+    assert when_to_trim.pays_when_warm(advice_as("api", writer).prices)
+    assert not when_to_trim.pays_when_warm(advice_as("plan", writer).prices)

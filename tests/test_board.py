@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.transcript.tail import Tail
@@ -135,8 +135,8 @@ def test_a_session_that_cannot_be_looked_for_leaves_the_others(three, command, m
             raise PermissionError(13, "Permission denied", cwd)
         return transcript_of(root, name, cwd)
 
-    transcript_of = folders.transcript_of
-    monkeypatch.setattr(folders, "transcript_of", denied)
+    transcript_of = project_transcripts.transcript_of
+    monkeypatch.setattr(project_transcripts, "transcript_of", denied)
     listed = command("sessions", "--json").json
     assert len(listed["sessions"]) == 2
     assert "Permission denied" in listed["problems"][0]

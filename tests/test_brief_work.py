@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from advisor.brief import files, fitting
-from advisor.session import command_effects
+from advisor.session import shell_changes
 from advisor.session.turn import Utterance
 from tests.support import advice_of, session_of
 
@@ -39,7 +39,7 @@ def test_commands_that_changed_something_are_told_in_their_place(writer):
     ],
 )
 def test_a_change_is_recognised(command):
-    assert [change.text for change in command_effects.changes_in(f"ls && {command} | cat", "")] == [command]
+    assert [change.text for change in shell_changes.changes_in(f"ls && {command} | cat", "")] == [command]
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,12 @@ def test_a_change_is_recognised(command):
     ],
 )
 def test_looking_and_mentioning_change_nothing(command):
-    assert command_effects.changes_in(command, "") == []
+    assert shell_changes.changes_in(command, "") == []
 
 
 def test_a_commit_is_told_by_its_subject():
     command = "git commit -m \"$(cat <<'EOF'\nTrim names\n\nThen rm the rest.\nEOF\n)\" && git push"
-    assert [change.text for change in command_effects.changes_in(command, "")] == [
+    assert [change.text for change in shell_changes.changes_in(command, "")] == [
         'git commit -m "Trim names"',
         "git push",
     ]
@@ -67,7 +67,7 @@ _SHELL_PIECES = ["git", "-C", "rm", "mv", "cat", "cd", "tee", "a", "$A", "A=", "
 
 @given(st.lists(st.sampled_from(_SHELL_PIECES), max_size=12))
 def test_any_command_gives_only_single_lines(pieces):
-    assert all("\n" not in change.text for change in command_effects.changes_in(" ".join(pieces), ""))
+    assert all("\n" not in change.text for change in shell_changes.changes_in(" ".join(pieces), ""))
 
 
 def test_deleted_moved_and_temporary_files_are_not_listed_as_changed(writer):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from advisor.client import find_session, folders, running_sessions
+from advisor.client import find_session, project_transcripts, running_sessions
 from advisor.live.session_follower import Follower
 from tests.links import link
 from tests.support import register, set_written, write_json
@@ -38,7 +38,7 @@ def unrelated(begin):
 def move(writer, cwd):
     """As the client does on entering a worktree."""
     cwd.mkdir(parents=True, exist_ok=True)
-    folder = writer.path.parent.with_name(folders.project_name(str(cwd)))
+    folder = writer.path.parent.with_name(project_transcripts.project_name(str(cwd)))
     folder.mkdir(exist_ok=True)
     old, writer.path, writer.cwd = writer.path, writer.path.rename(folder / writer.path.name), str(cwd)
     writer.turn("Go on.")
@@ -95,7 +95,7 @@ def test_a_session_that_began_in_a_worktree_is_not_the_main_folders(begin, root,
 def test_a_renamed_project_is_found_under_both_names(begin, root, project, unrelated, command):
     ours, renamed = begin(), project.with_name("store")
     renamed.mkdir()
-    folder = ours.path.parent.rename(root / "projects" / folders.project_name(str(renamed)))
+    folder = ours.path.parent.rename(root / "projects" / project_transcripts.project_name(str(renamed)))
     assert find_session.active(root, renamed) == find_session.active(root, project) == folder / ours.path.name
     assert responses(command, renamed) == 1
 
@@ -147,7 +147,7 @@ def test_linked_folders_count_once_and_loops_end(begin, root, home, project, com
     report = command("report", "--json").json
     assert (report["totals"]["responses"], report["totals"]["sessions"], report["problems"]) == (1, 1, [])
     assert responses(command, project) == 1
-    assert len(folders.transcripts(*folders.all_projects(root))) == 1
+    assert len(project_transcripts.transcripts(*project_transcripts.all_projects(root))) == 1
     assert find_session.named(root, "our").samefile(ours.path)
 
 
@@ -180,7 +180,7 @@ def test_a_projects_report_includes_a_session_that_moved(begin, project, command
 def test_a_drive_letters_case_makes_no_second_project(begin, root, command):
     upper, lower = begin("upper", "C:\\code\\shop"), begin("lower", "c:\\code\\shop")
     assert [each["responses"] for each in command("report", "--json").json["by_project"]] == [2]
-    found = folders.transcripts(*folders.project_folders(root, upper.cwd))
+    found = project_transcripts.transcripts(*project_transcripts.project_folders(root, upper.cwd))
     assert sorted(path.name for _, path in found) == [lower.path.name, upper.path.name]
 
 
@@ -194,13 +194,13 @@ def test_a_drive_letters_case_makes_no_second_project(begin, root, command):
     ],
 )
 def test_a_projects_key(one, other, same):
-    assert (folders.project_key(one) == folders.project_key(other)) == same
+    assert (project_transcripts.project_key(one) == project_transcripts.project_key(other)) == same
 
 
 def test_a_link_to_a_project_is_that_project(project, home):
     link(home / "short", project)
-    assert folders.same_project(str(home / "short"), str(project))
-    assert not folders.same_project("", "") and not folders.same_project("a\0", str(project))
+    assert project_transcripts.same_project(str(home / "short"), str(project))
+    assert not project_transcripts.same_project("", "") and not project_transcripts.same_project("a\0", str(project))
 
 
 @on_linux

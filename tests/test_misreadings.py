@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from advisor.client import find_session, folders, running_sessions
+from advisor.client import find_session, project_transcripts, running_sessions
 from advisor.live.monitor import Monitor
 from advisor.live.session_follower import Follower
 from advisor.session import reader
@@ -145,7 +145,7 @@ def test_clear_is_followed_while_the_registry_keeps_the_old_id(writer, new_sessi
     ],
 )
 def test_folder_names(cwd, name):
-    assert folders.project_name(cwd) == name
+    assert project_transcripts.project_name(cwd) == name
 
 
 def test_a_lossy_folder_name_is_confirmed_by_the_rows(new_session, root, tmp_path):

@@ -11,7 +11,7 @@ from advisor.baseline.price_table import PriceTable
 from advisor.demo.writer import Writer
 from advisor.report import cache_loss_causes, read_sessions
 from advisor.report.restarts_and_compactions import Restart
-from advisor.session import cache_misses, records
+from advisor.session import cache_misses, history_records
 from advisor.transcript.tail import Tail
 from advisor.usage import Tokens, Usage
 from tests.support import advice_of, busy_day, configure, grow, iso, respond, set_written, usage, write_json
@@ -229,8 +229,8 @@ def test_every_cause_that_the_meter_names_is_explained():
     named = {
         *cache_misses._LIKELIEST_FIRST,
         *cache_misses._API_REASONS.values(),
-        records.EXPIRED,
-    } - records.EXPECTED_CAUSES
+        history_records.EXPIRED,
+    } - history_records.EXPECTED_CAUSES
     found = cache_loss_causes.dearest_first([Restart("s", 0, each, 0, 1, 1.0) for each in [*named, "unexplained"]])
     assert len({each.remedy for each in found}) == len(named) + 1
 

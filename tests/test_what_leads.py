@@ -5,7 +5,7 @@ import pytest
 from advisor import words
 from advisor.advice import phrases
 from advisor.baseline import priors
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
@@ -40,14 +40,14 @@ class TestTrim:
         work(talk(writer, said), 260_000, 1_500)
         assert advice_of(writer, COLD).recommendation.move is COMPACT
         advice = with_plugin(writer, COLD)
-        assert trim_policy.makes_room(advice.prices)
+        assert when_to_trim.makes_room(advice.prices)
         assert advice.recommendation.move is TRIM
 
     def test_the_compaction_stands_where_a_trim_makes_no_room(self, writer):
         configure(KEY_WITHOUT_HANDOFFS)
         work(talk(writer, 270_000), 330_000, 1_500)
         advice = with_plugin(writer, COLD)
-        assert not trim_policy.makes_room(advice.prices)
+        assert not when_to_trim.makes_room(advice.prices)
         assert advice.recommendation.move is COMPACT
 
     @pytest.mark.parametrize(("said", "leader"), [(0, TRIM), (60_000, COMPACT)])

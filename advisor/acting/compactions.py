@@ -9,7 +9,7 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.config import TrimConfig
 from advisor.errors import AdvisorError, describe
-from advisor.moves import actions, trim_policy
+from advisor.moves import actions, when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 
@@ -17,13 +17,13 @@ _FEWEST_REQUESTS_BETWEEN = 4  # a context that fills up sooner than this after a
 
 
 def wants_trim_before_prompt(advice: Advice, config: TrimConfig) -> bool:
-    return config.automatic != "off" and _may_trim_unasked(advice) and trim_policy.pays_when_cold(advice.prices)
+    return config.automatic != "off" and _may_trim_unasked(advice) and when_to_trim.pays_when_cold(advice.prices)
 
 
 def wants_trim_in_turn(advice: Advice, config: TrimConfig) -> bool:
     if config.automatic != "always" or not _may_trim_unasked(advice):
         return False
-    return trim_policy.pays_when_cold(advice.prices) or trim_policy.pays_when_warm(advice.prices)
+    return when_to_trim.pays_when_cold(advice.prices) or when_to_trim.pays_when_warm(advice.prices)
 
 
 def can_trim_before_a_request(advice: Advice) -> bool:
@@ -55,7 +55,7 @@ def _trims_in_place_of_summary(advice: Advice, request: CompactionRequest, confi
         return False
     reading = advice.inputs.reading
     refilled_at_once = reading.compactions > 0 and reading.since_reset < _FEWEST_REQUESTS_BETWEEN
-    return trim_policy.makes_room(advice.prices) and not refilled_at_once
+    return when_to_trim.makes_room(advice.prices) and not refilled_at_once
 
 
 def _trim(advice: Advice, request: CompactionRequest) -> PluginResponse:

@@ -34,7 +34,7 @@ class OrderRecord(_Message, frozen=True):
     writes_for_an_hour: bool = False  # the client's token counts do not give the tier
     cached: int = 0  # what a ping should read
     estimate_usd: float | None = None  # for the request that the order itself makes
-    reserved_usd: float | None = None  # set where that request counts against the caps
+    reserved_usd: float | None = None  # held against the caps for this order's request; None if it does not count
     run: float | None = field(default=None, name="absence")  # when the keep-warm run that it belongs to began
 
 

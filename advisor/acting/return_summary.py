@@ -9,7 +9,7 @@ from advisor import words
 from advisor.acting import outcomes
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.session.cache_clock import WHOLE_READ
-from advisor.session.records import Request
+from advisor.session.history_records import Request
 
 
 class _Pause(Struct, frozen=True):

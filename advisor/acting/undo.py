@@ -17,7 +17,7 @@ from advisor.acting.protocol import Order, OrderRecord
 from advisor.advice import choose, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves import actions
@@ -26,7 +26,7 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session import reader
-from advisor.session.records import Reset
+from advisor.session.history_records import Reset
 from advisor.session.session import Session
 from advisor.transcript import raw_rows
 
@@ -131,7 +131,7 @@ def _latest_reset(session: Session, advice: Advice, now: float) -> Reset:
 def _session_before_clear(advice: Advice) -> Path:
     session = advice.session
     record = storage.load(locations.state_file("cleared-from", session.id), _ClearedFrom)
-    path = folders.transcript_of(session.root, record.session, session.home) if record else None
+    path = project_transcripts.transcript_of(session.root, record.session, session.home) if record else None
     if path is None:
         raise AdvisorError("The conversation before this one is not known. Find it with /resume in Claude Code.")
     return path

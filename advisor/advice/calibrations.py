@@ -12,7 +12,7 @@ from msgspec import Struct
 from advisor import locations, storage
 from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable
-from advisor.client import after_clear, folders
+from advisor.client import after_clear, project_transcripts
 from advisor.errors import AdvisorError
 from advisor.pricing.estimates import Calibration
 from advisor.session import reader
@@ -93,7 +93,7 @@ def _sibling_names(session: Session, now: float) -> list[str]:
     """A few other transcripts of the project. Those last written just before the session began come first."""
     began = (session.started or now) + after_clear.SLACK_SECONDS
     try:
-        listed = folders.listing(session.path.parent)
+        listed = project_transcripts.listing(session.path.parent)
     except OSError:
         return []
     split = bisect.bisect(listed, began, key=lambda each: each[0])
@@ -139,7 +139,7 @@ def _logged_compactions(project: Path) -> list[Calibration]:
 def _latest_sessions_with_logs(project: Path) -> list[str]:
     logs = []
     with contextlib.suppress(OSError):
-        for session_id in _session_folders(project, folders.state_of(project)):
+        for session_id in _session_folders(project, project_transcripts.state_of(project)):
             with contextlib.suppress(OSError):
                 changed_at = os.stat(os.path.join(project, session_id, reader.CALL_LOG)).st_mtime
                 logs.append((changed_at, session_id))

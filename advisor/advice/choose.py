@@ -10,7 +10,7 @@ from advisor import words
 from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
 from advisor.baseline import priors
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
@@ -95,7 +95,7 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
         grounds = proposal.finding.grounds
         return grounds != "the user's word", _cost(context.prices, proposal.move), grounds == "saving"
 
-    if context.inputs.cache.lost_history and trim_policy.makes_room(context.prices):
+    if context.inputs.cache.lost_history and when_to_trim.makes_room(context.prices):
         proposals = [_trim_in_place_of_compaction(context, each) for each in proposals]
     best = min(proposals, key=rank, default=None)
     if best is None or best.finding.grounds in ("the user's word", "evidence"):

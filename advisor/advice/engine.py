@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.advice import activity, choose, earlier_advice, turn_spend
+from advisor.advice import activity, choose, replayed_advice, turn_spend
 from advisor.advice.advice import Advice, SessionInfo, Spend
 from advisor.advice.client_corrections import reconcile
 from advisor.baseline.price_table import PriceTable, how_to_price
@@ -71,7 +71,7 @@ def advise(
     found, rule_problems = registry.check_all(context)
 
     def passed_over() -> float:
-        return choose.stake_passed_over(earlier_advice.stakes(turns, setup, outside, prices))
+        return choose.stake_passed_over(replayed_advice.stakes(turns, setup, outside, prices))
 
     decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
     is_working = activity.is_mid_turn(inputs, outside)

@@ -8,9 +8,9 @@ from advisor.advice import activity, calibrations
 from advisor.client import (
     client_figures,
     find_session,
-    folders,
     plan_limit_log,
     plugin_heartbeat,
+    project_transcripts,
     running_sessions,
     settings,
 )
@@ -62,7 +62,7 @@ def _client_to_report(root: Path, session: Session, now: float, live: list[Runni
     clients = [client for client in live if client.session_id == session.id]
     if not clients and session.began_with_clear:
         # Some clients keep the old id in the registry after /clear.
-        nearby = [client for client in live if folders.same_project(client.cwd, session.home)]
+        nearby = [client for client in live if project_transcripts.same_project(client.cwd, session.home)]
         clients = [client for client in nearby if find_session.of_client(root, client, live) == session.path]
 
     # A status says nothing about a time before it was written, such as one given with --now.
@@ -93,7 +93,7 @@ def _has_exited(root: Path, session: Session, live: list[RunningSession]) -> boo
     if session.exit:
         return True
     # Some clients keep the old session id after /clear, so any client in the same project may be running the session.
-    is_unlisted = not any(folders.same_project(client.cwd, session.home) for client in live)
+    is_unlisted = not any(project_transcripts.same_project(client.cwd, session.home) for client in live)
     would_be_listed = session.place.release >= _REGISTERS_SINCE and (root / "sessions").is_dir()
     if is_unlisted and would_be_listed:
         return True

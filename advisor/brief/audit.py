@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief import facts, files
-from advisor.session import shell_commands
+from advisor.session import check_and_ship_commands
 from advisor.session.turn import Turn
 
 Weight = Literal["supporting", "critical", "exact-required"]
@@ -166,7 +166,11 @@ def _cards(before: Sequence[Turn], summarised: Sequence[Turn], home: str) -> tup
     add("constraint", "critical", rules[:25])
     add("open task", "critical", [task.title for task in facts.open_tasks(before)])
     add("changed file", "exact-required", files.changed(summarised, home)[:40])
-    add("failing command", "exact-required", [words.one_line(shell_commands.headline(each)) for each in failing[:1]])
+    add(
+        "failing command",
+        "exact-required",
+        [words.one_line(check_and_ship_commands.headline(each)) for each in failing[:1]],
+    )
     add("pull request", "exact-required", pull_requests[-3:])
     add("choice", "supporting", [words.one_line(choice, 400) for choice in choices[-10:]])
     add("file read", "supporting", files.only_read(summarised, home)[:10])

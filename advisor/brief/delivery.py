@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage
-from advisor.client import folders, running_sessions
+from advisor.client import project_transcripts, running_sessions
 from advisor.errors import AdvisorError
 from advisor.transcript.user_rows import PART_HEADING
 
@@ -32,7 +32,7 @@ def _file(transcript: Path, project: str) -> Path:
     if not project:
         # Briefs in format 1 have no project, and are named after the transcript's folder.
         return locations.state_file("armed", transcript.parent.name)
-    key = folders.project_key(project).encode(errors="replace")
+    key = project_transcripts.project_key(project).encode(errors="replace")
     return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32])
 
 
@@ -116,12 +116,15 @@ def _take_waiting_brief(root: Path, transcript: Path, cwd: str, taken: Path, now
 def _is_for(file: Path, waiting: _Armed, transcript: Path, cwd: str) -> bool:
     if not waiting.project:
         return file == _file(transcript, "")
-    if folders.same_project(waiting.project, cwd):
+    if project_transcripts.same_project(waiting.project, cwd):
         return True
     # The client may have moved to a subfolder or a worktree, and the brief should follow it there.
     # A namesake is a different project whose path happens to give the same transcript folder.
-    is_inside = folders.project_key(cwd).startswith(folders.project_key(waiting.project) + "/")
-    is_namesake = folders.project_name(cwd).startswith(folders.project_name(waiting.project)) and not is_inside
+    is_inside = project_transcripts.project_key(cwd).startswith(project_transcripts.project_key(waiting.project) + "/")
+    is_namesake = (
+        project_transcripts.project_name(cwd).startswith(project_transcripts.project_name(waiting.project))
+        and not is_inside
+    )
     return waiting.folder == transcript.parent.name and not is_namesake
 
 
@@ -164,7 +167,7 @@ def _for_one_hook(text: str, stored: Path) -> str:
 
 def _is_for_another_terminal(root: Path, transcript: Path, waiting: _Armed) -> bool:
     """Whether the armed session is still running in a client other than the one that started this hook."""
-    live = running_sessions.running(folders.root_of(transcript, root))
+    live = running_sessions.running(project_transcripts.root_of(transcript, root))
     armed_in = {each.pid for each in live if each.session_id == waiting.session}
     if not armed_in:
         return False

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.brief import files
-from advisor.session import shell_commands
+from advisor.session import check_and_ship_commands
 from advisor.session.background_jobs import Job
 from advisor.session.turn import Check, Ending, Turn
 from advisor.transcript.events import Place, Task
@@ -118,7 +118,7 @@ def _checks(turns: Sequence[Turn]) -> list[str]:
     last_edit = max((step for turn in turns[-_CHECK_TURNS:] for step in turn.edited.values()), default=0)
     lines = []
     for check in latest_checks(turns):
-        line = f"`{words.one_line(shell_commands.headline(check.command), 160)}` {_outcome(check)}"
+        line = f"`{words.one_line(check_and_ship_commands.headline(check.command), 160)}` {_outcome(check)}"
         if check.step < last_edit:
             line += "; files were edited after that"
         elif check.failure:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from advisor import words
-from advisor.session import command_effects
-from advisor.session.command_effects import Removal
+from advisor.session import shell_changes
+from advisor.session.shell_changes import Removal
 from advisor.session.turn import Turn
 
 
@@ -23,7 +23,7 @@ def only_read(turns: Sequence[Turn], home: str) -> list[str]:
 
 def is_scratch(path: str, home: str) -> bool:
     """Whether the path is a temporary file. A project's own files never are, even if it lies in a temporary folder."""
-    if not path or not command_effects.is_temporary(path):
+    if not path or not shell_changes.is_temporary(path):
         return False
     return not _is_within(_normalised(path, home), _normalised(home, ""))
 

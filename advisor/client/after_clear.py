@@ -6,7 +6,7 @@ from bisect import bisect_left
 from functools import lru_cache
 from pathlib import Path
 
-from advisor.client import folders, transcript_ends
+from advisor.client import project_transcripts, transcript_ends
 
 SLACK_SECONDS = 5  # After a /clear, the old transcript may get a last row just as the new one begins.
 _MAY_BE_LIVE_SECONDS = 3600
@@ -20,7 +20,7 @@ def latest(path: Path, others: frozenset[str] | None, since: float = 0) -> Path:
     """
     with contextlib.suppress(OSError):
         folder_changed = path.parent.stat().st_mtime
-        folder_state = folders.state_of(path.parent)
+        folder_state = project_transcripts.state_of(path.parent)
         while True:
             ended = path.stat().st_mtime
             if ended > folder_changed + SLACK_SECONDS:
@@ -35,7 +35,7 @@ def latest(path: Path, others: frozenset[str] | None, since: float = 0) -> Path:
 @lru_cache(maxsize=256)
 def _successor(path: Path, ended: float, others: frozenset[str] | None, since: float, _state: object) -> Path | None:
     """The transcript that a /clear in `path` started. `_state` expires the cached answer when the folder changes."""
-    files = folders.listing(path.parent)
+    files = project_transcripts.listing(path.parent)
     taken = {f"{session_id}.jsonl" for session_id in others or ()}
     newer = _written_between(files, ended - SLACK_SECONDS, math.inf)
     candidates = [name for name in newer if name != path.name and name not in taken]
@@ -80,4 +80,6 @@ def _is_another_project(path: Path, cwd: str) -> bool:
     home = transcript_ends.beginning(path).cwd
     if not home:
         return False
-    return folders.project_name(home) == folders.project_name(cwd) and not folders.same_project(home, cwd)
+    return project_transcripts.project_name(home) == project_transcripts.project_name(
+        cwd
+    ) and not project_transcripts.same_project(home, cwd)

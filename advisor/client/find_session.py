@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from advisor.client import after_clear, folders, running_sessions, transcript_ends
+from advisor.client import after_clear, project_transcripts, running_sessions, transcript_ends
 from advisor.client.projects import Project
 from advisor.client.running_sessions import RunningSession
 from advisor.errors import AdvisorError
@@ -27,7 +27,7 @@ def named(root: Path, name: str) -> Path:
     ids = {each.stem for each in found}
     if len(ids) > 1:
         raise AdvisorError(f"{name} is the start of {len(ids)} session ids; give more of it")
-    fullest = transcript_ends.fullest(folders.distinct(found))
+    fullest = transcript_ends.fullest(project_transcripts.distinct(found))
     if fullest is None:
         raise AdvisorError(f"{name}: no such file, and no such session under {root}. --help lists what to give.")
     return fullest
@@ -35,7 +35,7 @@ def named(root: Path, name: str) -> Path:
 
 def of_client(root: Path, client: RunningSession, live: list[RunningSession]) -> Path | None:
     """The transcript that a running client writes to, or None before the client's first prompt."""
-    listed = folders.transcript_of(root, client.session_id, client.cwd)
+    listed = project_transcripts.transcript_of(root, client.session_id, client.cwd)
     if listed is None:
         return None
     others = frozenset(entry.session_id for entry in live if entry.slot != client.slot)
@@ -46,7 +46,7 @@ def runs_in(root: Path, client: RunningSession, project: Project) -> bool:
     """Whether a running client is in the project's folder now, or began there and has moved."""
     if project.is_at(client.cwd):
         return True
-    listed = folders.transcript_of(root, client.session_id, client.cwd)
+    listed = project_transcripts.transcript_of(root, client.session_id, client.cwd)
     return listed is not None and project.began(listed)
 
 
@@ -57,7 +57,7 @@ def of_folder(root: Path, cwd: Path) -> Path | None:
     own = [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]
     if own:
         return _newest([of_client(root, entry, live) for entry in own])
-    nearby = (path for _, path in folders.transcripts(*project.transcript_folders()) if project.owns(path))
+    nearby = (path for _, path in project_transcripts.transcripts(*project.transcript_folders()) if project.owns(path))
     return _first_conversation(root, nearby) or _under_another_name(root, project)
 
 
@@ -78,7 +78,7 @@ def elsewhere(root: Path, cwd: Path) -> Path | None:
 
 
 def _all_newest_first(root: Path) -> list[Path]:
-    return [path for _, path in folders.transcripts(*folders.all_projects(root))]
+    return [path for _, path in project_transcripts.transcripts(*project_transcripts.all_projects(root))]
 
 
 def _under_another_name(root: Path, project: Project) -> Path | None:
@@ -96,7 +96,7 @@ def _first_conversation(root: Path, paths: Iterable[Path]) -> Path | None:
         if not transcript_ends.is_stub(path):
             return path
         # A session that moves to another folder leaves a stub behind, so we look for the session's real transcript.
-        real = folders.transcript_of(root, path.stem, "")
+        real = project_transcripts.transcript_of(root, path.stem, "")
         if real and not transcript_ends.is_stub(real):
             return real
         if first_stub is None:

@@ -5,27 +5,27 @@ The name of a transcript's folder is not enough, because two projects can share 
 
 from pathlib import Path
 
-from advisor.client import folders, repository, transcript_ends
+from advisor.client import project_transcripts, repository, transcript_ends
 
 
 class Project:
     def __init__(self, root: Path, cwd: Path) -> None:
         self._root = root
         self._cwd = cwd.resolve()
-        self._own_folders = folders.project_folders(root, str(self._cwd))
+        self._own_folders = project_transcripts.project_folders(root, str(self._cwd))
 
     def transcript_folders(self) -> list[Path]:
         """The project's own transcript folders, then those of the worktrees that its sessions may have moved to."""
         found = list(self._own_folders)
         # A worktree in a hidden folder, such as .claude/worktrees, has two dashes after the project's name.
-        name = folders.project_name(str(self._cwd))[:200]
+        name = project_transcripts.project_name(str(self._cwd))[:200]
         found += sorted((self._root / "projects").glob(f"{name}--*"))
         for worktree in repository.worktrees(self._cwd):
-            found += folders.project_folders(self._root, str(worktree))
-        return folders.distinct(found)
+            found += project_transcripts.project_folders(self._root, str(worktree))
+        return project_transcripts.distinct(found)
 
     def is_at(self, cwd: str) -> bool:
-        return folders.same_project(cwd, str(self._cwd))
+        return project_transcripts.same_project(cwd, str(self._cwd))
 
     def began(self, transcript: Path) -> bool:
         return self.is_at(transcript_ends.beginning(transcript).cwd)
@@ -42,6 +42,6 @@ class Project:
         if self.is_at(last_cwd):
             return True
         for cwd in (first_cwd, last_cwd):
-            if cwd and holders[0] in folders.project_folders(self._root, cwd):
+            if cwd and holders[0] in project_transcripts.project_folders(self._root, cwd):
                 return False  # The session belongs to another project that shares this transcript folder.
         return True

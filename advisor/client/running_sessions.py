@@ -13,7 +13,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from advisor import storage
-from advisor.client import folders
+from advisor.client import project_transcripts
 
 _Life = Literal["alive", "dead", "unknown"]
 # A client whose process we cannot see is dropped after this much silence, when it has no cache left to lose.
@@ -182,7 +182,7 @@ def _was_lately_active(root: Path, path: Path, entry: _Entry) -> bool:
         latest = _seconds(entry.updated_at) or path.stat().st_mtime
         if entry.status == "busy":
             # During a long turn, Claude Code writes to the transcript but does not update its entry in `sessions/`.
-            transcript = folders.transcript_of(root, entry.session_id, entry.cwd)
+            transcript = project_transcripts.transcript_of(root, entry.session_id, entry.cwd)
             if transcript:
                 latest = max(latest, transcript.stat().st_mtime)
     except OSError:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.client import find_session, folders
+from advisor.client import find_session, project_transcripts
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = None
     if arguments.transcript:
         chosen = find_session.named(root, arguments.transcript)
-        root = folders.root_of(chosen, root)
+        root = project_transcripts.root_of(chosen, root)
 
     def load_setup() -> Setup:
         setup = options.setup(root, arguments.autocompact)

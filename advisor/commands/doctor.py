@@ -15,7 +15,7 @@ from advisor.acting import plugin_files
 from advisor.advice import phrases
 from advisor.advice.from_files import advice_for
 from advisor.baseline.price_table import how_to_price
-from advisor.client import find_session, folders, running_sessions, settings
+from advisor.client import find_session, project_transcripts, running_sessions, settings
 from advisor.client.settings import ClientSettings
 from advisor.commands import doctor_hooks, plugin_setup
 from advisor.commands.doctor_hooks import Diagnosis
@@ -71,7 +71,7 @@ def _guard_obstacle(diagnoses: list[Diagnosis]) -> str | None:
 
 
 def _transcripts(root: Path, setup: Setup) -> Iterator[Diagnosis]:
-    found = folders.transcripts(*folders.all_projects(root))
+    found = project_transcripts.transcripts(*project_transcripts.all_projects(root))
     if not found:
         text = f"None under {root}. Send a prompt in Claude Code, or set CLAUDE_CONFIG_DIR."
         yield Diagnosis("note", "Transcripts", text)

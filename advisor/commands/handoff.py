@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import config, storage, words
-from advisor.advice import brief_by_claude, external_facts
+from advisor.advice import brief_request, external_facts
 from advisor.advice.from_files import advice_for
 from advisor.brief import delivery
 from advisor.brief.compose import Brief
@@ -58,8 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     advice = advice_for(transcript, now, setup)
     options.warn(setup.problem, *transcript.problems)
     if arguments.prompt:
-        print(brief_by_claude.PROMPT)
-        options.warn(brief_by_claude.offer(advice, setup.config.brief.budget_tokens))
+        print(brief_request.PROMPT)
+        options.warn(brief_request.offer(advice, setup.config.brief.budget_tokens))
         return 0
 
     brief = advice.brief.text

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.baseline.price_table import PriceTable
-from advisor.client import client_figures, folders, plan_limit_log
+from advisor.client import client_figures, plan_limit_log, project_transcripts
 from advisor.client.settings import ClientSettings
 from advisor.config import Billing, Setup
 from advisor.errors import AdvisorError
@@ -61,7 +61,9 @@ class Comparison(Struct, frozen=True):
 def read_history(setup: Setup, since: float | None) -> History:
     problems: list[str] = []
     found = find_transcripts.under([setup.root / "projects"], problems)
-    sessions = [each for each in found if folders.is_session_file(each.path.name) and each.written >= (since or 0)]
+    sessions = [
+        each for each in found if project_transcripts.is_session_file(each.path.name) and each.written >= (since or 0)
+    ]
     sessions.sort(key=lambda each: -each.stamps[0].size)
     is_long = sum(each.stamps[0].size for each in sessions) >= _LONG_WORK_BYTES
 

@@ -13,7 +13,7 @@ from advisor.acting import mailbox
 from advisor.acting.protocol import Answer, OrderRecord
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import folders, plugin_heartbeat
+from advisor.client import plugin_heartbeat, project_transcripts
 from advisor.config import Setup
 from advisor.demo.writer import Writer
 from advisor.hooks import guard, settings_entries
@@ -190,7 +190,7 @@ class Story:
 
     def _session(self, name: str, at: float, project: str, branch: str, title: str) -> Writer:
         cwd = f"/home/dev/{project}"
-        path = self._root / "projects" / folders.project_name(cwd) / f"{name}.jsonl"
+        path = self._root / "projects" / project_transcripts.project_name(cwd) / f"{name}.jsonl"
         writer = Writer(path, at, cwd=cwd, branch=branch)
         writer.title(title)
         return writer

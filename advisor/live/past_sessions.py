@@ -23,7 +23,7 @@ from advisor import locations, words
 from advisor.acting import plugin_files
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import find_session, folders, running_sessions
+from advisor.client import find_session, project_transcripts, running_sessions
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.moves.carry_on import CONTINUE
@@ -106,11 +106,11 @@ def _ended_transcripts(root: Path, since: float) -> list[tuple[float, Path]]:
     running = {find_session.of_client(root, client, live) for client in live}
     running_ids = {path.stem for path in running if path}
     latest_copies: dict[str, tuple[float, Path]] = {}
-    for written, path in folders.transcripts(*folders.all_projects(root)):
+    for written, path in project_transcripts.transcripts(*project_transcripts.all_projects(root)):
         if written < since or path.stem in running_ids:
             continue
         if path.stem in latest_copies:  # A session that moved to another folder leaves a file in both.
-            path = folders.transcript_of(root, path.stem, "") or path
+            path = project_transcripts.transcript_of(root, path.stem, "") or path
             written = latest_copies[path.stem][0]
         latest_copies[path.stem] = (written, path)
     return list(latest_copies.values())

@@ -4,7 +4,7 @@ import math
 import time
 from pathlib import Path
 
-from advisor.client import after_clear, find_session, folders, transcript_ends
+from advisor.client import after_clear, find_session, project_transcripts, transcript_ends
 from advisor.client.projects import Project
 from advisor.client.running_sessions import RunningSession
 
@@ -38,7 +38,7 @@ class Follower:
         if client:
             self.path = find_session.of_client(self._root, client, live) or self.path
         elif successor:
-            self.path = folders.transcript_of(self._root, successor, "") or self.path
+            self.path = project_transcripts.transcript_of(self._root, successor, "") or self.path
         elif not live:
             self.path = after_clear.latest(self.path, None, self._started_at)
         if client and client.is_certain and find_session.runs_in(self._root, client, project):
@@ -50,7 +50,7 @@ class Follower:
         """Claude Code moves a transcript when its session enters a worktree, and may leave a stub at the old path."""
         if path.parent.parent != self._root / "projects" or not transcript_ends.is_stub(path):
             return path
-        return folders.transcript_of(self._root, path.stem, "") or path
+        return project_transcripts.transcript_of(self._root, path.stem, "") or path
 
     def _own_client(self, live: list[RunningSession]) -> RunningSession | None:
         for client in live:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import words
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.live import past_sessions
@@ -33,7 +33,7 @@ def names_of(session_ids: Collection[str], setup: Setup) -> dict[str, str]:
     names = {session_id: words.one_line(session_id[:8]) for session_id in session_ids}
     for folder in claude_folders.setups(setup):
         for session_id in session_ids:
-            path = folders.transcript_of(folder.root, session_id, "")
+            path = project_transcripts.transcript_of(folder.root, session_id, "")
             if path is None:
                 continue
             with contextlib.suppress(AdvisorError):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.baseline.price_table import PriceTable, how_to_price
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.report import (
     cache_loss_causes,
     cheaper_habits,
@@ -169,4 +169,4 @@ def _spell_projects_alike(digests: list[Digest]) -> None:
     """Gives all sessions of a project the same spelling of the project's path, so that they are grouped together."""
     spellings: dict[str, str] = {}
     for digest in sorted(digests, key=lambda each: each.project):
-        digest.project = spellings.setdefault(folders.project_key(digest.project), digest.project)
+        digest.project = spellings.setdefault(project_transcripts.project_key(digest.project), digest.project)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from advisor.report.restarts_and_compactions import Restart
 from advisor.report.spend_totals import sum_if_known
 from advisor.session import cache_misses
-from advisor.session.records import EXPIRED
+from advisor.session.history_records import EXPIRED
 
 _UNEXPLAINED = "unexplained"
 _MEANINGS = {

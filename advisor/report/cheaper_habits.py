@@ -14,7 +14,7 @@ from advisor.pricing.context_limits import LARGEST, RESERVE, STANDARD
 from advisor.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.report.session_figures import Digest
 from advisor.session.cache_misses import CHOSEN_CAUSES
-from advisor.session.records import EXPIRED
+from advisor.session.history_records import EXPIRED
 from advisor.simulation import replay, trace
 from advisor.simulation.conversation import Conversation
 from advisor.simulation.replay import Replay

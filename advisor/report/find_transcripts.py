@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from advisor.client import find_session, folders
+from advisor.client import find_session, project_transcripts
 from advisor.client.projects import Project
 from advisor.errors import AdvisorError
 from advisor.session.reader import CALL_LOG
@@ -57,7 +57,7 @@ def find(roots: list[Path], name: str | None, problems: list[str]) -> Path | lis
         own += [files for files in under(project.transcript_folders(), problems) if project.owns(files.path)]
     if own:
         return own
-    if any(folders.project_folders(root, str(path.resolve())) for root in roots):
+    if any(project_transcripts.project_folders(root, str(path.resolve())) for root in roots):
         return []  # The transcript folder for this path holds only the sessions of another project.
     if (path / "projects").is_dir():
         return under([path / "projects"], problems)
@@ -94,7 +94,9 @@ class _FolderSearch:
         # Parent folders count as seen, so that a link to a parent cannot bring in unrelated transcripts.
         for top in tops:
             if top.is_dir():
-                self._seen.update(folders.identity(parent, parent.stat()) for parent in top.resolve().parents)
+                self._seen.update(
+                    project_transcripts.identity(parent, parent.stat()) for parent in top.resolve().parents
+                )
 
     def walk(self, top: Path) -> None:
         # `os.walk` gives a folder's files before its subfolders, so a session is found before its subagents.
@@ -130,7 +132,7 @@ class _FolderSearch:
         except OSError as error:
             self._note_unreadable(error)
             return None
-        identity = folders.identity(path, status)
+        identity = project_transcripts.identity(path, status)
         if identity in self._seen:
             return None
         self._seen.add(identity)

@@ -10,7 +10,7 @@ from advisor.baseline.price_table import PriceTable
 from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.report.session_figures import Digest
 from advisor.session.cache_clock import WHOLE_READ
-from advisor.session.records import Request
+from advisor.session.history_records import Request
 from advisor.usage import ONE_HOUR, Tokens
 
 

@@ -8,7 +8,7 @@ from advisor.baseline.price_table import PriceTable
 from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.report.session_figures import Digest
 from advisor.session.cache_misses import REWIND
-from advisor.session.records import Compaction
+from advisor.session.history_records import Compaction
 from advisor.usage import FIVE_MINUTES, Usage
 
 

@@ -23,8 +23,8 @@ from advisor.report.account_entries import Account, Entry, Kind
 from advisor.report.other_course import OtherCourse
 from advisor.report.session_figures import Digest
 from advisor.session.cache_clock import WHOLE_READ
+from advisor.session.history_records import Compaction, Request
 from advisor.session.meter_reading import MeterReading
-from advisor.session.records import Compaction, Request
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _RESETS = ("trim", "compact", "handoff", "clear", "rewind")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.baseline.price_table import PriceTable
-from advisor.client import folders
+from advisor.client import project_transcripts
 from advisor.config import Setup
 from advisor.report import build, find_transcripts, item_costs, prompt_costs, read_sessions, spend_totals
 from advisor.report.build import PricedAlike, Report
@@ -59,7 +59,11 @@ def _neighbours(own: Digest, setup: Setup) -> list[Digest]:
     began = min((charge.at or 0 for charge in own.charges.values()), default=0)
     candidates = []
     for files in find_transcripts.under([path.parent], problems=[]):
-        if files.written >= began and files.path.stem != path.stem and folders.is_session_file(files.path.name):
+        if (
+            files.written >= began
+            and files.path.stem != path.stem
+            and project_transcripts.is_session_file(files.path.name)
+        ):
             candidates.append(files)
     return read_sessions.digests(candidates, setup)
 

@@ -8,10 +8,10 @@ from msgspec import Struct, field
 from advisor import words
 from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable
+from advisor.session.history_records import Compaction, Rebuild, Request, UnloggedRequest
 from advisor.session.ledger import Charge
 from advisor.session.meter_reading import LearnedSizes
 from advisor.session.reader import Reader
-from advisor.session.records import Compaction, Rebuild, Request, UnloggedRequest
 from advisor.transcript import subagents
 
 

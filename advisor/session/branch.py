@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
+from advisor.session.history_records import Reset
 from advisor.session.meter import Meter
 from advisor.session.meter_reading import Prefix
-from advisor.session.records import Reset
 from advisor.session.turn import Turn
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events

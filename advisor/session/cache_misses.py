@@ -1,8 +1,8 @@
 """Finds the requests that wrote cached tokens again, and names the cause of each."""
 
 from advisor.baseline.price_table import canonical
+from advisor.session.history_records import EXPECTED_CAUSES, EXPIRED, Rebuild, Request
 from advisor.session.meter_reading import Prefix
-from advisor.session.records import EXPECTED_CAUSES, EXPIRED, Rebuild, Request
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 # Claude Code counts a cache miss when a request loses this many tokens, and more than this share of the cache.

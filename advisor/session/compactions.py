@@ -1,8 +1,8 @@
 """Records a session's compactions, each with its summary and its bill."""
 
+from advisor.session.history_records import Compaction, Request
 from advisor.session.meter_reading import MeterReading
-from advisor.session.records import Compaction, Request
-from advisor.session.size_learning import Learner
+from advisor.session.typical_sizes import Learner
 from advisor.transcript.events import Boundary, Response
 from advisor.usage import Usage
 

@@ -8,9 +8,9 @@ from advisor.session import cache_misses
 from advisor.session.cache_clock import CacheClock, TimedPing, merged
 from advisor.session.cache_misses import Misses
 from advisor.session.compactions import Compactions
+from advisor.session.history_records import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
 from advisor.session.meter_reading import CacheBreak, MeterReading, Prefix
-from advisor.session.records import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
-from advisor.session.size_learning import Learner
+from advisor.session.typical_sizes import Learner
 from advisor.transcript.events import Boundary, ModelChoice, Response
 from advisor.usage import Tokens, Usage
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.session.records import BilledKind
+from advisor.session.history_records import BilledKind
 from advisor.session.turn import Turn
 
 _TEXT_CHARS = 300

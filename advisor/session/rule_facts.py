@@ -8,7 +8,7 @@ from advisor.session import dead_ends, shipped_work
 from advisor.session.background_jobs import Job
 from advisor.session.context_contents import Breakdown
 from advisor.session.dead_ends import DeadEnd
-from advisor.session.records import Rebuild
+from advisor.session.history_records import Rebuild
 from advisor.session.session import Session
 from advisor.session.turn import Ending, Turn
 

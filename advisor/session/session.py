@@ -10,12 +10,12 @@ from advisor.baseline.price_table import PriceTable, region_of
 from advisor.session import cache_misses
 from advisor.session.branch import Branch
 from advisor.session.context_contents import NOTICE, Contents, EarlierContext, Item, input_item, result_item
+from advisor.session.history_records import Reset, UnloggedRequest
 from advisor.session.input_queue import InputQueue
 from advisor.session.kept_rows import KeptRows
 from advisor.session.ledger import Charge, ChargeSource, Ledger
 from advisor.session.meter import Meter
 from advisor.session.prompt_list import PromptList
-from advisor.session.records import Reset, UnloggedRequest
 from advisor.session.turn_log import TurnLog
 from advisor.transcript import events
 from advisor.transcript.events import Entry, Place

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from advisor.session import shell_commands
+from advisor.session import check_and_ship_commands
 from advisor.session.turn import Turn
 
 
@@ -21,7 +21,7 @@ def shipped(turns: Sequence[Turn]) -> str | None:
         return None
     if turn.tasks and turn.tasks_changed is not None:
         return f"{how}, and the task list is done"
-    if how == shell_commands.COMMITTED:
+    if how == check_and_ship_commands.COMMITTED:
         # A commit alone is as often a step in the work as the end of the work.
         return None
     return how

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct, field
 
 from advisor.session.background_jobs import Job
-from advisor.session.command_effects import Removal
 from advisor.session.meter_reading import MeterReading, Prefix
+from advisor.session.shell_changes import Removal
 from advisor.transcript.events import Quotation, Task
 
 Speech = Literal[
@@ -62,7 +62,7 @@ class Turn(Struct):
     read: dict[str, int] = field(default_factory=dict)
     removals: list[tuple[int, Removal]] = field(default_factory=list)  # Each removal is paired with its step.
     checks: dict[str, Check] = field(default_factory=dict)  # Checks are keyed by name, such as "pytest".
-    failed_step: int = 0  # The step of the latest command that failed.
+    failed_step: int = 0  # How many tool results had arrived when a command last failed; 0 if none has.
     shipped: tuple[int, str] | None = None  # The latest step that shipped work, and a sentence saying how.
     commits: list[str] = field(default_factory=list)
     committed: bool = False

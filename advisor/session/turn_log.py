@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.session import command_effects, shell_commands
+from advisor.session import check_and_ship_commands, shell_changes
 from advisor.session.background_jobs import BackgroundJobs
 from advisor.session.meter_reading import Prefix
 from advisor.session.turn import Check, Speech, Turn, Utterance
@@ -233,11 +233,11 @@ class TurnLog:
             self._record_success(call, result, at)
 
     def _record_changes(self, command: str, result: ToolResult) -> None:
-        made = command_effects.changes_in(command, self._shell_folder)
+        made = shell_changes.changes_in(command, self._shell_folder)
         if "Shell cwd was reset" in result.output[-300:]:
             self._shell_folder = ""
         elif result.outcome == "ok" and not result.launch:
-            self._shell_folder = command_effects.folder_after(command, self._shell_folder)
+            self._shell_folder = shell_changes.folder_after(command, self._shell_folder)
         for change in made:
             line = change.text
             if change.folder:
@@ -251,25 +251,27 @@ class TurnLog:
             else:
                 self.turn.removals += [(self.step, removal) for removal in change.removals]
             temporary_path = ""
-            if all(command_effects.is_temporary(path) for path in change.paths):
+            if all(shell_changes.is_temporary(path) for path in change.paths):
                 temporary_path = change.paths[0]
             self._add(Utterance("action", line, len(line.encode()), temporary_path))
 
     def _record_command(self, command: str, result: ToolResult) -> None:
         turn = self.turn
         output = result.output
-        check = shell_commands.check_of(command)
-        failed = result.outcome == "failed" or (check is not None and shell_commands.hides_failure(command, output))
-        shipped = () if failed else shell_commands.ships(command, output)
-        for commit in shell_commands.commits(command, output):
+        check = check_and_ship_commands.check_of(command)
+        failed = result.outcome == "failed" or (
+            check is not None and check_and_ship_commands.hides_failure(command, output)
+        )
+        shipped = () if failed else check_and_ship_commands.ships(command, output)
+        for commit in check_and_ship_commands.commits(command, output):
             turn.commits.append(fields.caption(commit, 120))
-        turn.committed = turn.committed or bool(turn.commits) or shell_commands.COMMITTED in shipped
+        turn.committed = turn.committed or bool(turn.commits) or check_and_ship_commands.COMMITTED in shipped
         if failed:
             turn.failed_step = self.step
         elif shipped:
             turn.shipped = self.step, shipped[0]
-            if shell_commands.OPENED in shipped:
-                self.pull_request(fields.caption(shell_commands.pull_request(output)))
+            if check_and_ship_commands.OPENED in shipped:
+                self.pull_request(fields.caption(check_and_ship_commands.pull_request(output)))
         if check and failed:
             self._check_failed(check, command, output)
         elif check:
@@ -277,9 +279,11 @@ class TurnLog:
             self.streaks.pop(check, None)
 
     def _check_failed(self, check: str, command: str, output: str) -> None:
-        failure = fields.quoted(shell_commands.failure_lines(fields.quoted(output, _NO_CLIPPING)), _FAILURE_CHARS)
+        failure = fields.quoted(
+            check_and_ship_commands.failure_lines(fields.quoted(output, _NO_CLIPPING)), _FAILURE_CHARS
+        )
         _store_capped(self.turn.checks, check, Check(command, failure, self.step))
-        symptom = shell_commands.symptom(failure)
+        symptom = check_and_ship_commands.symptom(failure)
         streak = self.streaks.get(check)
         if streak is None or streak.symptom != symptom:
             # A different error is a sign of progress, so the count of failures starts again.

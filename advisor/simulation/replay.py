@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from advisor.moves import trim_policy
+from advisor.moves import when_to_trim
 from advisor.moves.move import Materials
 from advisor.moves.move_prices import MovePrices
 from advisor.pricing import ping_costs
@@ -79,7 +79,7 @@ class Replay:
     def auto_compact(self, step: Step) -> None:
         conversation = self.conversation
         may_trim = self._policy.trims == "always" and conversation.since_reset >= FEWEST_REQUESTS_BETWEEN
-        if may_trim and trim_policy.makes_room(self._prices_before(step)):
+        if may_trim and when_to_trim.makes_room(self._prices_before(step)):
             conversation.trim(self._unsent(step))
         else:
             conversation.compact(step.at, adds_user_words=self._policy.trims != "off")
@@ -124,11 +124,11 @@ class Replay:
             return
         if step.prompted:
             is_cold = not conversation.is_warm(step.at) or not conversation.cached
-            pays = is_cold and trim_policy.pays_when_cold(self._prices_before(step))
+            pays = is_cold and when_to_trim.pays_when_cold(self._prices_before(step))
         elif self._is_due_a_check(step):
             self._context_at_check = conversation.context
             prices = self._prices_before(step)
-            pays = trim_policy.pays_when_cold(prices) or trim_policy.pays_when_warm(prices)
+            pays = when_to_trim.pays_when_cold(prices) or when_to_trim.pays_when_warm(prices)
         else:
             return
         if pays:

@@ -12,8 +12,8 @@ from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable, is_claude
 from advisor.errors import AdvisorError, describe
 from advisor.session import trim_choice
+from advisor.session.history_records import Compaction, Rebuild, Request
 from advisor.session.meter_reading import LearnedSizes
-from advisor.session.records import Compaction, Rebuild, Request
 from advisor.session.session import Session
 from advisor.transcript import events
 from advisor.transcript.tail import Replaced, Tail

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.widgets import TextArea
 
 from advisor import words
-from advisor.advice import brief_by_claude
+from advisor.advice import brief_request
 from advisor.advice.advice import Advice
 from advisor.brief.compose import Brief
 from advisor.live.app_state import AppState
@@ -57,7 +57,7 @@ class BriefPage(SidePage):
                 edited = "Edited, and work has gone on since"
             parts.append((f"\n{edited}. ", "$text-warning"))
             parts.append(_link("z drops the edits.", "reset"))
-        offer = brief_by_claude.offer(advice, self.state.config.brief.budget_tokens)
+        offer = brief_request.offer(advice, self.state.config.brief.budget_tokens)
         parts.append((f"\n{offer} ", MUTED))
         parts.append(_link("p copies a prompt for that.", "ask"))
         self._heading.say(*parts)
@@ -75,7 +75,7 @@ class BriefPage(SidePage):
             self.post_message(MoveRequested(self.advice, HANDOFF, only_copy=True))
 
     def action_ask(self) -> None:
-        self.post_message(CopyRequested(brief_by_claude.PROMPT, "a prompt that has Claude write the brief"))
+        self.post_message(CopyRequested(brief_request.PROMPT, "a prompt that has Claude write the brief"))
 
     def action_edit(self) -> None:
         if self.app.screen is self:

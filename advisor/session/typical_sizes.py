@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from advisor.baseline import priors
+from advisor.session.history_records import Compaction
 from advisor.session.meter_reading import LearnedSizes
-from advisor.session.records import Compaction
 from advisor.usage import Tokens
 
 _RECENT = 7

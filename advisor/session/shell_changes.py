@@ -8,7 +8,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from advisor import words
-from advisor.session import shell_commands
+from advisor.session import check_and_ship_commands
 
 _FILE_PROGRAMS = frozenset(
     {"rm", "rmdir", "unlink", "mv", "cp", "ln", "chmod", "chown", "tee", "touch", "rsync", "scp", "patch", "truncate"}
@@ -118,7 +118,7 @@ def changes_in(command: str, folder: str) -> list[ShellChange]:
 
 
 def _may_change(command: str) -> bool:
-    found = shell_commands.words_in(command)
+    found = check_and_ship_commands.words_in(command)
     if not _CLUE_BYTES.isdisjoint(found) or (b"git" in found and not _GIT_CLUE_BYTES.isdisjoint(found)):
         return True
     if (b"sed" in found or b"perl" in found) and _EDITS_IN_PLACE.search(command):
