@@ -6,6 +6,7 @@ import pytest
 
 from advisor.advice import phrases
 from advisor.moves.carry_on import CONTINUE
+from tests.payers import use_list_prices
 from tests.support import Driver, advice_of, grow, iso, register, work, write_json
 
 EXPIRING = 3_100
@@ -66,6 +67,7 @@ def test_a_long_wait_is_still_a_wait_and_no_reset_is_offered(mid_turn, after):
 
 
 def test_a_menu_between_turns_needs_no_answer_and_leaves_the_advice(writer):
+    use_list_prices()
     work(writer, 250_000, 1_500)
     report(writer, "idle")
     idle = advice_of(writer)

@@ -68,6 +68,7 @@ def test_keeping_warm_is_started_and_stopped(plugin):
         plugin.advise(first_answer(asked))
         plugin.ask()
         assert keeping_warm.is_running(plugin.id, plugin.writer.at)
+        assert "ends keeping warm" in plugin.advise("trim")["menu"]["text"]
         plugin.advise(first_answer(plugin.advise("warm")))
     assert not keeping_warm.is_running(plugin.id, plugin.writer.at)
 

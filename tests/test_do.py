@@ -182,3 +182,9 @@ def test_an_armed_brief_expires_after_a_day(writer, hours, arrives):
     delivery.arm(writer.path, writer.cwd, "# Handoff", writer.at)
     brief = delivery.deliver(claude_root(), writer.path.with_stem("next"), writer.cwd, 1, writer.at + hours * 3_600)
     assert (brief is not None) == arrives
+
+
+def test_a_flag_may_stand_between_the_move_and_the_session(live, command):
+    live()
+    with listening("cart"):
+        assert command("do", "clear", "--yes", "cart").status == 0

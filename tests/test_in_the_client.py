@@ -104,8 +104,14 @@ def test_a_session_with_no_transcript_yet_is_connected(command, project):
     assert command("plugin", stdin=json.dumps(asked)).json["schedule"]["orderFile"].endswith("new.json")
 
 
-@pytest.mark.parametrize(("protocol", "logged"), [(1, "another release"), ("?", "ValidationError")])
-def test_a_failure_is_logged_and_gives_no_schedule(command, protocol, logged):
-    asked = {"protocol": protocol, "trigger": "change", "state": {"session": "new", "transcript": ""}}
+def test_a_plugin_from_another_release_is_told_to_show_the_remedy(command):
+    asked = {"protocol": 1, "trigger": "change", "state": {"session": "new"}}
+    schedule = command("plugin", stdin=json.dumps(asked)).json["schedule"]
+    assert "session-advisor install" in schedule["bands"][0]["text"]
+    assert not schedule["heartbeatFile"].endswith("new.json")
+
+
+def test_a_failure_is_logged_and_gives_no_schedule(command):
+    asked = {"protocol": "?", "trigger": "change", "state": {"session": "new", "transcript": ""}}
     ran = command("plugin", stdin=json.dumps(asked))
-    assert (ran.status, ran.out, logged in log.latest()) == (1, "", True)
+    assert (ran.status, ran.out, "ValidationError" in log.latest()) == (1, "", True)

@@ -32,7 +32,7 @@ COMMANDS = (
     Command("open('contents')", "Contents", "what fills the context"),
     Command("open('brief')", "Brief", "read or edit a handoff's brief"),
     Command("open('findings')", "Findings", "read them all, or dismiss one"),
-    Command("open('audit')", "Lost", "what the last compaction lost"),
+    Command("open('compaction_audit')", "Lost", "what the last compaction lost"),
     Command("away", "Away", "say how long you will be away"),
     Command("toggle_done", "Task done", "say that the task is done"),
     Command("toggle_wrong_path", "Wrong path", "say that this is a wrong path"),

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from advisor import words
+from advisor.acting import keep_warm_run
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves.actions import Rewind
@@ -17,7 +18,7 @@ class MoveQuestion(Struct, frozen=True):
 
 def about(advice: Advice, move: Move) -> MoveQuestion:
     name = move.name.capitalize()
-    paragraphs = [_price(advice, move), f"Loses: {advice.loses(move)}", move.recovery]
+    paragraphs = [_price(advice, move), f"Loses: {advice.loses(move)}", move.recovery, about_keeping_warm(advice)]
     yes = name
     action = advice.prices[move].action
     if isinstance(action, Rewind):
@@ -28,6 +29,14 @@ def about(advice: Advice, move: Move) -> MoveQuestion:
             paragraphs.insert(0, f'It goes back to before "{words.clip(action.prompt, 80)}".')
     title = f"{name}: {words.clip(advice.session.name, 60)}"
     return MoveQuestion(title, [each for each in paragraphs if each], yes)
+
+
+def about_keeping_warm(advice: Advice) -> str:
+    """No ping can be sent between a reset and Claude's next reply, so a reset ends a run that the user asked for."""
+    run = keep_warm_run.load(advice.session.id)
+    if run and run.is_active and not run.is_automatic:
+        return "It also ends keeping warm."
+    return ""
 
 
 def _price(advice: Advice, move: Move) -> str:

@@ -25,7 +25,7 @@ class KeepWarmRun(Struct, frozen=True):
     warm_until: float | None = None  # when the cache goes cold after the last planned ping
     next_at: float | None = None  # the time of the next request
     compacts_next: bool = False  # that request is a compaction, and not a ping
-    stopped: str | None = None  # the reason
+    stopped: str | None = None  # why the run stopped; None if it has not
     returned: float | None = None  # when the user's next prompt came
     summary: str | None = None  # the line shown on return; the next automatic run carries it over
 

@@ -5,7 +5,7 @@ import time
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.acting import budget, keep_warm_policy, mailbox, outcomes
+from advisor.acting import budget, keep_warm_policy, mailbox, outcomes, plugin_files
 from advisor.acting.outcomes import Outcome
 from advisor.acting.protocol import Heartbeat, Order, OrderRecord
 from advisor.advice.advice import Advice
@@ -40,6 +40,9 @@ def open_twice(advice: Advice) -> str | None:
 
 def require_plugin(advice: Advice, now: float) -> Heartbeat:
     """Raises AdvisorError unless exactly one plugin is listening to this session."""
+    root = advice.session.root
+    if plugin_files.is_present(root) and not plugin_files.is_current(root):
+        raise AdvisorError("The plugin is from another release. Run `session-advisor install`.")
     beat = mailbox.heartbeat(advice.session.id, now)
     if beat is None:
         raise AdvisorError(NOT_CONNECTED)

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.acting import mailbox, orders, outcomes
+from advisor.acting import confirmations, mailbox, orders, outcomes
 from advisor.acting.protocol import Order, OrderRecord
 from advisor.advice import choose, user_choices
 from advisor.advice.advice import Advice
@@ -67,6 +67,8 @@ class UndoOffer(Struct, frozen=True, eq=False):
             paragraphs.append("It leaves behind what Claude has done since then.")
         if self.advice.facts.running:
             paragraphs.append(f"It also drops {words.some([job.label for job in self.advice.facts.running], 2)}.")
+        if warning := confirmations.about_keeping_warm(self.advice):
+            paragraphs.append(warning)
         return [*paragraphs, "Files stay as they are, and /resume still has the present conversation."]
 
 

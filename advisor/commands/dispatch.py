@@ -46,7 +46,7 @@ def main(root: Path, arguments: list[str]) -> int:
     command.add_arguments(parser)
     parser.set_defaults(root=root)
     try:
-        status: int = command.run(parser.parse_args(arguments))
+        status: int = command.run(parser.parse_intermixed_args(arguments))
         sys.stdout.flush()
     except BrokenPipeError:  # A program such as `head` has stopped reading our output, which is no error.
         return 0

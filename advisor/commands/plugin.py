@@ -21,12 +21,12 @@ from advisor.acting import (
     undo,
     waiting_move,
 )
-from advisor.acting.protocol import PROTOCOL, ClientState, PluginRequest, PluginResponse, Schedule
+from advisor.acting.protocol import PROTOCOL, Band, ClientState, PluginRequest, PluginResponse, Schedule
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
 from advisor.commands import status_text
 from advisor.config import Setup
-from advisor.errors import AdvisorError, describe
+from advisor.errors import describe
 from advisor.hooks import log, payload
 from advisor.session import reader
 from advisor.session.reader import Reader
@@ -52,7 +52,7 @@ def main(root: Path) -> int:
 
 def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if msgspec.json.decode(data, type=_Version).protocol != PROTOCOL:
-        raise AdvisorError("The plugin is from another release. Run `session-advisor install`, then /reload-plugins.")
+        return _ask_for_install()
     request = msgspec.json.decode(data, type=PluginRequest)
     client = request.state
     path = Path(client.transcript)
@@ -87,6 +87,13 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if request.compaction:
         return compactions.respond(advice, request.compaction, setup.config.trim)
     return _new_schedule(read, advice, client, setup)
+
+
+def _ask_for_install() -> PluginResponse:
+    """For a plugin from another release. Its schedule names no session, so that it gets no order and sends no ping."""
+    mailbox.prepare()
+    text = "No move is made and no cache is kept warm until you run `session-advisor install` to update the plugin."
+    return PluginResponse(replace(mailbox.empty_schedule("other-release"), bands=[Band(0, text)]))
 
 
 def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
