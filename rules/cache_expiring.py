@@ -48,7 +48,7 @@ def check(context: RuleContext) -> Finding | None:
         extra,
         severity="alarm" if cache.state == "expiring" else "warning",
         command=Ping().text,
-        title=f"Cache expires in {words.countdown(cache.expires_at - inputs.now)}",
+        title=f"Cache expires at {words.clock(cache.expires_at)}",
         once_for=f"{context.facts.id}-{cache.expires_at:.0f}",
     )
     if _pings_pay(context):

@@ -28,7 +28,7 @@ def check(context: RuleContext) -> Finding | None:
     if prices[TRIM].usd is None:
         message = f"Trimming takes {words.tokens(prices.shed(TRIM))} off every request."
     elif break_even:
-        message = f"Trimming costs {cost}, repaid in {words.count(break_even, 'request')}."
+        message = f"A trim and your next prompt cost {cost}, repaid in {words.count(break_even, 'request')}."
     else:
-        message = f"Trimming costs {cost}, against {words.usd(prices[CONTINUE].usd)} to continue."
+        message = f"After a trim your next prompt costs {cost}, not {words.usd(prices[CONTINUE].usd)}."
     return Finding(message, prices.saving(TRIM), "note", TRIM, "saving")

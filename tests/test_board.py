@@ -6,11 +6,12 @@ import time
 
 import pytest
 
+from advisor import words
 from advisor.client import project_transcripts
 from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.transcript.tail import Tail
-from tests.support import Driver, configure, grow, register, write_json
+from tests.support import Driver, advice_of, configure, grow, register, write_json
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_one_warning_before_expiry_and_one_notice_after(writer):
     app = Driver(grow(writer, 200_000).path)
     warning, notice = alerts_at(app, writer, 10, 3_100, 3_200, 3_500, 3_700, 3_800)
     assert (warning.urgent, notice.urgent) == (True, False)
-    assert warning.title.startswith("Cache expires in 8:")
+    assert warning.title.startswith(f"Cache expires at {words.clock(advice_of(writer).inputs.cache.expires_at)}")
     writer.wait(3_900)
     writer.turn("Go on.")
     assert len(alerts_at(app, writer, 10, 3_100, 3_200)) == 1

@@ -76,7 +76,9 @@ def test_the_other_ttl_is_priced_as_it_would_have_been_billed(new_session, comma
     assert [each["tiers"][0]["other_tier_saves_usd"] for each in reports] == pytest.approx(
         [difference, -difference], rel=0.02
     )
-    assert "use-1h-ttl" in [each["name"] for each in reports[0]["habits"]]
+    assert "promptCacheTtl" not in command("report", short.path).out
+    long.path.unlink()
+    assert "use-1h-ttl" in [each["name"] for each in command("report", "--json").json["habits"]]
 
 
 def test_since(writer, command):
@@ -123,7 +125,10 @@ def test_workers_give_the_same_report(new_session, command, monkeypatch):
 
 
 def test_no_history_is_said_in_words(command):
-    assert command("report") == (0, "No billed responses were found.\n", "")
+    status, out, err = command("report")
+    assert (status, err) == (0, "")
+    assert out.startswith("No billed responses were found.\n")
+    assert "What session-advisor saved" in command("report", "--since", "7d").out
 
 
 def test_a_report_that_could_read_nothing_has_no_total(writer, command):

@@ -203,7 +203,7 @@ async def test_an_expiry_rings_once_unless_muted_and_then_says_cold(writer, prog
         if muted:
             await seat.choose("Mute")
         driver.now += 3_100
-        await seat.hear("Cache expires in")
+        await seat.hear("Cache expires at")
         await seat.until(lambda: muted or programs)
         driver.now += 600
         await seat.hear("Cache went cold")

@@ -72,6 +72,7 @@ class Advice(Struct, frozen=True, eq=False):
     waiting_for: str | None  # What Claude Code waits for, in its own words, such as "permission prompt".
     wait: Wait | None  # What Claude Code waits for, in the words that we show.
     turn_spend: TurnSpend | None = None  # It is None between turns, and whenever the session's spend is unknown.
+    plan_is_a_guess: bool = False  # Only the cache's lifetime suggests that the user is on a plan.
 
     @property
     def needs_answer(self) -> bool:

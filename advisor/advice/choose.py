@@ -246,7 +246,10 @@ def _call_to_act(
             urgency = "low"
 
     reason = _sentences(reasons.held_up(context), message)
-    if proposal or is_held_back:
+    if move is COMPACT:
+        reason = _sentences(reason, reasons.why_no_handoff(context.facts, context.prices))
+    # A trim does not disturb running work, so that work needs no mention beside one.
+    if move is not TRIM and (proposal or is_held_back):
         reason = _sentences(reason, reasons.still_running(context))
     return Recommendation(move, reason, urgency, command)
 

@@ -75,6 +75,7 @@ def advise(
 
     decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
     is_working = activity.is_mid_turn(inputs, outside)
+    reported_limits = outside.figures.limits if outside.figures else {}
     spent_in_turn = None
     if is_working and totals.spent_usd is not None:
         spent_in_turn = turn_spend.measure(session, now, setup.price_table)
@@ -99,6 +100,7 @@ def advise(
         waiting_for=outside.waiting_for,
         wait=activity.wait_of(outside),
         turn_spend=spent_in_turn,
+        plan_is_a_guess=inputs.billing == "plan" and not setup.config.billing and not reported_limits,
     )
 
 

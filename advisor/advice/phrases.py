@@ -207,7 +207,20 @@ def currency(advice: Advice) -> str:
     weight = advice.inputs.read_weight
     if weight == 1:
         return "All at list prices"
-    return f"Costs at list prices; savings count cache reads at {weight:.0%}, for your plan"
+    text = f"Costs at list prices; savings count cache reads at {weight:.0%}, for your plan"
+    if advice.plan_is_a_guess:
+        return f'{text} (the 1-hour cache suggests that you have one; if not, set billing = "api" in the config)'
+    return text
+
+
+def read_weight(advice: Advice) -> str:
+    """One short line on why savings are not at list prices. It is empty if they are."""
+    weight = advice.inputs.read_weight
+    if weight == 1:
+        return ""
+    if advice.plan_is_a_guess:
+        return f"1h cache suggests a plan: reads count {weight:.0%}"
+    return f"For your plan, cache reads count {weight:.0%}"
 
 
 def cost_of_waiting(advice: Advice) -> str:
@@ -248,10 +261,19 @@ def break_even(advice: Advice, move: Move) -> str:
         return ""
     requests = advice.prices.break_even(move)
     if requests is None:
-        return "never"
+        return late_payback(advice, move)
     if requests == 0:
         return "next request"
     return words.count(requests, "request")
+
+
+def late_payback(advice: Advice, move: Move) -> str:
+    """For a move that makes later requests no cheaper. It can still save, as by sparing a cold rewrite."""
+    if saving(advice, move) in ("nothing", "?"):
+        return "never"
+    if (advice.prices[move].usd or 0) < (advice.prices[CONTINUE].usd or 0):
+        return "next request"
+    return "the long run"
 
 
 def plan_limits(advice: Advice) -> str:

@@ -5,8 +5,10 @@ from advisor.advice import activity
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
+from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
 from advisor.rules.contract import RuleContext
+from advisor.session.rule_facts import SessionFacts
 
 SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
 SAID_NO_TO_PINGS = "You passed on keeping the cache warm."
@@ -77,6 +79,22 @@ def _mid_turn(context: RuleContext) -> str:
     if context.facts.awaits_subagent:
         return "A subagent's requests do not refresh this cache. Other moves can wait until Claude finishes."
     return "Each of its requests keeps the cache warm. Other moves can wait until it finishes."
+
+
+def why_no_handoff(facts: SessionFacts, prices: MovePrices) -> str | None:
+    """Why a compaction leads although the cache is cold. None unless it is cold."""
+    if not prices.inputs.cache.lost_history:
+        return None
+    if prices[HANDOFF].unavailable:
+        return f"No handoff is possible. {prices[HANDOFF].unavailable}"
+    if facts.running:
+        return "A handoff would lose the work that is still running."
+    if facts.ending != "finished":
+        return "The last turn did not finish, and a handoff would lose the tool output that it was working from."
+    extra_saving = prices.saving(HANDOFF, over=COMPACT)
+    if extra_saving is None or extra_saving < 0.005:
+        return "A handoff keeps less, and is not known to save more."
+    return f"A handoff would save about {words.usd(extra_saving)} more, but a summary keeps more of the work."
 
 
 def cold_trim(context: RuleContext) -> str:

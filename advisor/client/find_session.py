@@ -57,7 +57,8 @@ def of_folder(root: Path, cwd: Path) -> Path | None:
     own = [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]
     if own:
         return _newest([of_client(root, entry, live) for entry in own])
-    nearby = (path for _, path in project_transcripts.transcripts(*project.transcript_folders()) if project.owns(path))
+    by_write = project_transcripts.transcripts(*project.transcript_folders())
+    nearby = (path for path in transcript_ends.latest_first(by_write) if project.owns(path))
     return _first_conversation(root, nearby) or _under_another_name(root, project)
 
 
@@ -74,7 +75,10 @@ def elsewhere(root: Path, cwd: Path) -> Path | None:
     if any(runs_in(root, entry, project) for entry in certain):
         return None
     running = _newest([of_client(root, entry, live) for entry in certain])
-    return running or _first_conversation(root, _all_newest_first(root))
+    if running:
+        return running
+    by_write = project_transcripts.transcripts(*project_transcripts.all_projects(root))
+    return _first_conversation(root, transcript_ends.latest_first(by_write))
 
 
 def _all_newest_first(root: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """Reads only the first or last rows of a transcript, to learn where and when the session began and ended."""
 
 import contextlib
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from advisor.transcript.tail import Replaced, Tail
 
 _HEAD_BYTES = 1 << 20
 _TAIL_REACHES = (32 << 10, 1 << 20)
+_COPYING_SECONDS = 600  # Files that were written this close together may have been copied in one go.
+_COPIED_AFTER_SECONDS = 86_400
+_MOST_REDATED = 300
 
 
 class TranscriptStart(Struct, frozen=True):
@@ -62,6 +66,27 @@ def ending(path: Path) -> TranscriptEnd:
             if last.cwd or size <= reach:
                 break
     return last
+
+
+def latest_first(by_write: Sequence[tuple[float, Path]]) -> list[Path]:
+    """Takes transcripts with their write times, newest first, and corrects the order of those that were copied.
+
+    Copying a folder gives all its files the time of the copy. Their last rows then tell which is the latest.
+    """
+    paths = [path for _, path in by_write]
+    if len(paths) < 2:
+        return paths
+    newest = by_write[0][0]
+    together = [each for each in by_write[:_MOST_REDATED] if newest - each[0] < _COPYING_SECONDS]
+    if len(together) < 2 or newest - _last_row_at(*together[0]) < _COPIED_AFTER_SECONDS:
+        return paths
+    together.sort(key=lambda each: -_last_row_at(*each))
+    return [path for _, path in together] + paths[len(together) :]
+
+
+@lru_cache(maxsize=2 * _MOST_REDATED)
+def _last_row_at(_written: float, path: Path) -> float:
+    return ending(path).at
 
 
 def is_stub(path: Path) -> bool:

@@ -15,6 +15,8 @@ from advisor.live import past_sessions
 from advisor.live.board import Board, BoardEntry
 from advisor.live.past_sessions import PastSession
 from advisor.moves.carry_on import CONTINUE
+from advisor.report import claude_folders, find_transcripts, read_sessions, session_shares
+from advisor.report.session_shares import Share
 
 _HEADINGS = ("id", "at risk", "cache", "context", "move", "state", "session")
 _ALIGNMENTS = "<><><<<"
@@ -40,12 +42,14 @@ def run(arguments: argparse.Namespace) -> int:
     if setup.problem:
         problems.insert(0, setup.problem)
     ended: list[PastSession] = []
+    shares: dict[str, Share] = {}
     if arguments.since is not None:
         ended = list(past_sessions.ended_since(setup, arguments.since, now, problems))
         ended.sort(key=lambda each: -each.ended_at)
+        shares = _shares(setup, arguments.since)
 
     if arguments.json:
-        listed = [*map(_json, entries), *map(_ended_json, ended)]
+        listed = [*map(_json, entries), *(_ended_json(past, shares) for past in ended)]
         options.print_json({"sessions": listed, "problems": problems})
         return 0
     if entries:
@@ -54,26 +58,35 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"No session with a transcript is running under {root}.")
     if arguments.since is not None:
-        print(f"\n{_ended_text(ended)}")
+        print(f"\n{_ended_text(ended, shares)}")
     elif not entries:
         print("To list the sessions that have ended, add --since yesterday.")
     options.warn(*problems)
     return 0
 
 
+def _shares(setup: config.Setup, since: float) -> dict[str, Share]:
+    """A continuation is written after its original, so the older sessions need not be read to find it."""
+    tops = [each.root / "projects" for each in claude_folders.setups(setup)]
+    recent = [files for files in find_transcripts.under(tops, problems=[]) if files.written >= since]
+    return session_shares.of_digests(read_sessions.digests(recent, setup), setup)
+
+
 def _json(entry: BoardEntry) -> dict[str, object]:
     own = {"busy": entry.busy, "at_risk_usd": words.dollars(entry.at_risk_usd), "partial": False}
     resume = {"ended_at": None, "resume_usd": words.dollars(entry.advice.prices[CONTINUE].usd), "way_back": None}
-    return status_json.essentials(entry.advice) | own | resume
+    return status_json.essentials(entry.advice) | own | resume | {"continued_in": None}
 
 
-def _ended_json(past: PastSession) -> dict[str, object]:
+def _ended_json(past: PastSession, shares: dict[str, Share]) -> dict[str, object]:
+    share = shares.get(past.advice.session.id)
     at_risk_usd = BoardEntry(past.advice, busy=False).at_risk_usd
     way_back = {
         "move": past.move.key,
         "usd": words.dollars(past.way_back_usd),
         "command": past.command,
         "then_type": past.then_type,
+        "why": past.why,
     }
     return status_json.essentials(past.advice) | {
         "busy": False,
@@ -82,16 +95,25 @@ def _ended_json(past: PastSession) -> dict[str, object]:
         "ended_at": words.iso(past.ended_at),
         "resume_usd": words.dollars(past.resume_usd),
         "way_back": way_back,
+        "continued_in": share.continued_in if share else None,
     }
 
 
-def _ended_text(ended: list[PastSession]) -> str:
+def _ended_text(ended: list[PastSession], shares: dict[str, Share]) -> str:
     if not ended:
         return "No session has ended since then."
     heading, *rows = text_table.lines([_ENDED_HEADINGS, *map(_ended_cells, ended)], _ENDED_ALIGNMENTS)
     lines = ["Ended sessions, latest first. Each price runs through your first prompt.", heading]
     for row, past in zip(rows, ended, strict=True):
         lines.append(row)
+        share = shares.get(past.advice.session.id)
+        if share and share.continued_in:
+            lines.append(f"    It was {share.kinship}, which has all of it and more. Resume that one instead.")
+            continue
+        if share and share.kinship:
+            lines.append(f"    It {share.kinship}.")
+        if past.why:
+            lines.append(f"    {past.why}")
         lines.append(f"    {past.command}")
         if past.then_type:
             lines.append(f"    then type: {past.then_type}")

@@ -6,6 +6,7 @@ import time
 from advisor.advice import phrases
 from advisor.advice.from_files import advice_for
 from advisor.commands import options, status_json, status_text
+from advisor.live import copied_history
 from advisor.session import reader
 
 
@@ -32,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
         print(phrases.line(advice, now))
         options.warn(*advice.problems)
     else:
-        print(status_text.render(advice))
+        print(status_text.render(advice, copied_history.original_of(path, setup)))
     return 0

@@ -14,10 +14,11 @@ _HEADINGS = ("  move", "cost now", "range", "saves", "context", "repaid in")
 _ALIGNMENTS = "<>>>>>"
 
 
-def render(advice: Advice) -> str:
+def render(advice: Advice, original: str | None = None) -> str:
+    """`original` is the session whose history this one copied, if the total includes that history."""
     rows = [_cells(advice, move) for move in MOVES]
     blocks = [
-        _session(advice),
+        _session(advice, original),
         _recommendation(advice),
         text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
         [_wrapped(each.message, "* ") for each in phrases.shown_findings(advice)],
@@ -27,7 +28,7 @@ def render(advice: Advice) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _session(advice: Advice) -> list[str]:
+def _session(advice: Advice, original: str | None) -> list[str]:
     inputs = advice.inputs
     heading = (advice.session.name, advice.session.branch, display_name(inputs.reading.model), phrases.spend(advice))
     lines = [
@@ -35,6 +36,9 @@ def _session(advice: Advice) -> list[str]:
         _wrapped(_cache(advice), "Cache    "),
         _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
     ]
+    if original:
+        copied = f"The total includes history copied from {original[:8]}, which `report` counts under that session."
+        lines.append(_wrapped(copied, "Fork     "))
     turn_cost = phrases.turn_cost(advice)
     if turn_cost:
         lines.append(_wrapped(turn_cost, "Spend    "))
@@ -62,7 +66,7 @@ def _recommendation(advice: Advice) -> list[str]:
 def _footnotes(advice: Advice) -> list[str]:
     estimates = f"Costs are estimates. {phrases.horizon(advice)}."
     if advice.inputs.billing:
-        return [estimates, f"{phrases.currency(advice)}."]
+        return [estimates, _wrapped(f"{phrases.currency(advice)}.", "")]
     return [estimates, words.API_EQUIVALENT]
 
 

@@ -104,8 +104,11 @@ class Story:
         for marker in (locations.state_folder() / "stopped").glob("*"):
             os.utime(marker, (main.at, main.at))  # The account dates the guard's stop by its file.
         prices = "".join(stopped.splitlines()[1:2])
-        lines = ("The cache is now cold. You type /compact:", CaptionLine("", lead=f'"{prices}"'))
-        yield Scene("cold", _caption(4, "The guard stops you, once", *lines), lasts=8, passes=8)
+        lines = (
+            "You type /compact on a cold cache. Our guard, a hook, asks first:",
+            CaptionLine("", lead=f'"{prices}"'),
+        )
+        yield Scene("cold", _caption(4, "A guard stops you, once", *lines), lasts=8, passes=8)
 
         caption = _caption(
             5,
@@ -122,8 +125,8 @@ class Story:
         rows = self.main.path.read_bytes()
         self._trim()
         text = (
-            f"One key, and no model call. Your next prompt costs {words.usd(prices[TRIM].usd)} "
-            f"instead of {words.usd(prices[CONTINUE].usd)}."
+            f"One key, and no model call. Sending your next prompt costs {words.usd(prices[TRIM].usd)} "
+            f"instead of {words.usd(prices[CONTINUE].usd)}. Claude's reply is extra."
         )
         yield Scene("trimmed", _caption(6, "You take its advice: trim", text), lasts=7, passes=7)
 
@@ -146,7 +149,7 @@ class Story:
             main.run(_TESTS, "43 passed", 2_000)
             main.reply("That is done, and the tests pass.", 400)
         today = account.since(self._setup, main.at - 86_400, main.at)
-        text = f"You trim after all, and work on. Counted over the requests that followed, it {today.verdict}."
+        text = f"You trim after all, and work on. So far it {today.verdict}, and each request adds to that."
         yield Scene("saved", _caption(8, "What it saved", text), lasts=8, passes=8)
 
         lines = ("Press q, and then run:", CaptionLine("", lead=NEXT_COMMAND))

@@ -21,9 +21,10 @@ from msgspec import Struct
 
 from advisor import locations, words
 from advisor.acting import plugin_files
+from advisor.advice import reasons
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import find_session, project_transcripts, running_sessions
+from advisor.client import find_session, project_transcripts, running_sessions, transcript_ends
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.moves.carry_on import CONTINUE
@@ -60,29 +61,56 @@ class PastSession(Struct, frozen=True, eq=False):
             return "just resume"
         return f"{self.move.name}, {words.usd(self.way_back_usd)}"
 
+    @property
+    def why(self) -> str | None:
+        """Why the way back is a compaction, which is seldom the answer to a cold cache."""
+        if self.move is not COMPACT:
+            return None
+        return reasons.why_no_handoff(self.advice.facts, self.advice.prices)
+
+
+class Candidate(Struct, frozen=True):
+    """A transcript with no running client, which has not been read yet."""
+
+    written: float
+    path: Path
+    setup: Setup
+
 
 def ended_since(setup: Setup, since: float, now: float, problems: list[str]) -> Iterator[PastSession]:
-    candidates = []
+    for past in read(candidates(setup, since), now, problems):
+        if past.ended_at >= since:
+            yield past
+
+
+def candidates(setup: Setup, since: float) -> list[Candidate]:
+    """Those written since then, the latest first."""
+    found = {}
     for own_setup in claude_folders.setups(setup):
-        candidates += [(written, path, own_setup) for written, path in _ended_transcripts(own_setup.root, since)]
-    candidates.sort(key=lambda each: -each[0])
-    for _, path, own_setup in candidates:
+        for written, path in _ended_transcripts(own_setup.root, since):
+            found[path] = Candidate(written, path, own_setup)
+    by_write = sorted(((each.written, each.path) for each in found.values()), reverse=True)
+    return [found[path] for path in transcript_ends.latest_first(by_write)]
+
+
+def read(sessions: list[Candidate], now: float, problems: list[str]) -> Iterator[PastSession]:
+    for candidate in sessions:
         try:
-            past = of_transcript(path, own_setup, now)
+            past = of_transcript(candidate.path, candidate.setup, now)
         except (AdvisorError, OSError) as error:
             problems.append(words.one_line(f"An ended session is left out. {describe(error)}", 400))
             continue
-        if past and past.ended_at >= since:
+        if past:
             yield past
 
 
 def of_transcript(path: Path, setup: Setup, now: float) -> PastSession | None:
     """None if the session has no conversation to go back to. Raises AdvisorError."""
-    read = reader.read_for_advice(path, setup.price_table)
-    if not read.session.meter.requests:
+    transcript = reader.read_for_advice(path, setup.price_table)
+    if not transcript.session.meter.requests:
         return None
     has_plugin = plugin_files.is_present(setup.root)
-    advice = advice_for(read, now, setup, has_plugin=has_plugin)
+    advice = advice_for(transcript, now, setup, has_plugin=has_plugin)
     move = advice.recommendation.move
     if move not in _SAFE_MOVES:
         move = CONTINUE

@@ -1,10 +1,10 @@
 """Reads what the board shows beyond the monitor's state: the ended sessions, and what every session has cost."""
 
 import contextlib
+import itertools
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
@@ -13,17 +13,22 @@ from advisor.client import project_transcripts
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.live import past_sessions
-from advisor.live.past_sessions import PastSession
-from advisor.report import claude_folders
-from advisor.session.reader import Reader, read_for_advice
+from advisor.live.past_sessions import Candidate, PastSession
+from advisor.report import claude_folders, find_transcripts, read_sessions, session_shares
+from advisor.report.session_figures import Digest
+from advisor.report.session_shares import Share
+from advisor.session.reader import read_for_advice
 
-DAYS = 7
+_MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.
+_DEAREST = 20  # This many of the dearest sessions are listed however old they are.
+_BATCH = 10
 _PUBLISH_SECONDS = 0.3
 
 
 class Survey(Struct, frozen=True, eq=False):
     ended: tuple[PastSession, ...] = ()
-    spent_usd: dict[Path, float | None] = {}  # None stands for a spend that is unknown.
+    shares: dict[str, Share] = {}  # The keys are session ids. It is empty until every session has been read.
+    has_more: bool = False  # Older sessions are left out.
     problems: tuple[str, ...] = ()
     is_complete: bool = False
 
@@ -44,13 +49,13 @@ def names_of(session_ids: Collection[str], setup: Setup) -> dict[str, str]:
 class Surveyor:
     """Works on a daemon thread, so that a long transcript never holds up the screen or the app's exit."""
 
-    def __init__(self, setup: Setup, running: Sequence[Path], now: float, publish: Callable[[Survey], object]) -> None:
+    def __init__(self, setup: Setup, now: float, publish: Callable[[Survey], object]) -> None:
         self._setup = setup
-        self._running = running
         self._now = now
         self._publish = publish
         self._ended: list[PastSession] = []
-        self._spent_usd: dict[Path, float | None] = {}
+        self._shares: dict[str, Share] = {}
+        self._has_more = False
         self._problems: list[str] = []
         self._is_stopped = False
 
@@ -61,33 +66,48 @@ class Surveyor:
         self._is_stopped = True
 
     def _run(self) -> None:
-        published_at = time.monotonic()
         try:
-            for path in self._paths():
-                if self._is_stopped:
-                    return
-                self._spent_usd[path] = self._spend_of(path)
-                if time.monotonic() - published_at >= _PUBLISH_SECONDS:
-                    self._publish(self._survey(is_complete=False))
-                    published_at = time.monotonic()
+            candidates = past_sessions.candidates(self._setup, since=0)
+            self._read_latest(candidates)
+            self._add_up_costs()
+            self._read_dearest(candidates)
         except Exception as error:  # An uncaught error would leave the board reading for ever.
             self._problems.append(words.one_line(f"Some sessions are left out. {describe(error)}", 400))
-        self._publish(self._survey(is_complete=True))
+        if not self._is_stopped:
+            self._publish(self._survey(is_complete=True))
 
-    def _paths(self) -> Iterator[Path]:
-        yield from self._running
-        since = self._now - DAYS * 86_400
-        for past in past_sessions.ended_since(self._setup, since, self._now, self._problems):
+    def _read_latest(self, candidates: list[Candidate]) -> None:
+        published_at = time.monotonic()
+        sessions = past_sessions.read(candidates, self._now, self._problems)
+        for past in itertools.islice(sessions, _MOST_ENDED):
+            if self._is_stopped:
+                return
             self._ended.append(past)
-            yield past.advice.session.path
+            if time.monotonic() - published_at >= _PUBLISH_SECONDS:
+                self._publish(self._survey(is_complete=False))
+                published_at = time.monotonic()
+        self._publish(self._survey(is_complete=False))
+        self._has_more = next(sessions, None) is not None
 
-    def _spend_of(self, path: Path) -> float | None:
-        reader = Reader(path, self._setup.for_transcript(path).price_table, purpose="figures")
-        try:
-            reader.load()
-        except AdvisorError:
-            return None
-        return reader.totals.spent_usd
+    def _add_up_costs(self) -> None:
+        """Reads the whole history, as the report does, because any session may have paid for a part of another."""
+        tops = [each.root / "projects" for each in claude_folders.setups(self._setup)]
+        sessions = find_transcripts.under(tops, self._problems)
+        digests: list[Digest] = []
+        for start in range(0, len(sessions), _BATCH):
+            if self._is_stopped:
+                return
+            digests += read_sessions.digests(sessions[start : start + _BATCH], self._setup)
+        self._shares = session_shares.of_digests(digests, self._setup)
+
+    def _read_dearest(self, candidates: list[Candidate]) -> None:
+        if not self._has_more:
+            return
+        by_cost = sorted(self._shares, key=lambda session: -(self._shares[session].usd or 0))
+        missing = set(by_cost[:_DEAREST]) - {past.advice.session.id for past in self._ended}
+        wanted = [each for each in candidates if each.path.stem in missing]
+        self._ended += past_sessions.read(wanted, self._now, self._problems)
 
     def _survey(self, is_complete: bool) -> Survey:
-        return Survey(tuple(self._ended), dict(self._spent_usd), tuple(self._problems), is_complete)
+        latest_first = sorted(self._ended, key=lambda past: -past.ended_at)
+        return Survey(tuple(latest_first), self._shares, self._has_more, tuple(self._problems), is_complete)

@@ -40,21 +40,21 @@ def render(report: Report, detail: SessionDetail | None, saved: Account, now: fl
     if report.since is not None:
         since = f" since {_when(report.since)}"
     problems = "\n".join(f"! {problem}" for problem in report.problems)
+    savings = [_saved(saved, report.since, now), _actions(saved, most)]
     if not report.total.responses:
         if report.total.priced:
-            return _paragraphs([f"No billed responses were found{since}.", _copied(detail), problems])
+            return _paragraphs([f"No billed responses were found{since}.", _copied(detail, report), *savings, problems])
         return _paragraphs(["Spend is unknown: nothing could be read.", problems])
 
     subagents = {kind or "type not recorded": line for kind, line in report.subagents.items()}
     opening = [_total(report, since), _sessions(report.by_session, most_at_the_top)]
     if detail:
         total = f"{_total(report, since)}\n{_one_session(report.by_session)}"
-        opening = [total, _copied(detail), _prompts(detail, most), _items(detail, most_at_the_top)]
+        opening = [total, _copied(detail, report), _prompts(detail, most), _items(detail, most_at_the_top)]
     blocks = [
         *opening,
         _changes(report),
-        _saved(saved, report.since, now),
-        _actions(saved, most),
+        *savings,
         _unlogged(report),
         _causes(report),
         _token_classes(report.total),
@@ -64,7 +64,7 @@ def render(report: Report, detail: SessionDetail | None, saved: Account, now: fl
         _table("Spend by day, latest first", _spend(report.by("day"))[::-1], most),
         _restarts(report.restarts, most),
         _compactions(report.compactions, most),
-        _tiers(report),
+        _tiers(report, is_one_session=detail is not None),
         problems,
         words.API_EQUIVALENT,
     ]
@@ -128,11 +128,13 @@ def _one_session(sessions: Sequence[SessionSpend]) -> str:
     return "\n".join(lines)
 
 
-def _copied(detail: SessionDetail | None) -> str:
+def _copied(detail: SessionDetail | None, report: Report) -> str:
     if detail is None or not detail.copied_usd:
         return ""
     others = words.some([session[:8] for session in detail.copied_from]) or "an earlier session"
-    return _wrapped(f"Not in that total: {words.usd(detail.copied_usd)} of history that is counted under {others}.", "")
+    text = f"Not in that total: {words.usd(detail.copied_usd)} of history that is counted under {others}."
+    whole = _at_least(report.total.priced_usd + detail.copied_usd, report.total.priced)
+    return _wrapped(f"{text} With it, the whole conversation cost {whole}.", "")
 
 
 def _prompts(detail: SessionDetail, most: int | None) -> str:
@@ -307,12 +309,14 @@ def _compactions(compactions: Sequence[PricedCompaction], most: int | None) -> s
 
 
 def _compaction_cost(compaction: PricedCompaction) -> str:
+    if compaction.usd is None and compaction.estimated_usd is None:
+        return "unknown" if compaction.is_logged else "not logged"
     if compaction.estimated_usd is None:
         return words.usd(compaction.usd)
     return f"~{words.usd(compaction.estimated_usd)}"
 
 
-def _tiers(report: Report) -> str:
+def _tiers(report: Report, is_one_session: bool) -> str:
     if not report.tiers:
         return ""
     lines = ["Cache lifetime"]
@@ -322,6 +326,8 @@ def _tiers(report: Report) -> str:
         verb = "saved" if tier.other_tier_saves_usd > 0 else "added"
         amount = _about(abs(tier.other_tier_saves_usd))
         lines.append(_wrapped(f"{requests} used the {used} cache; the {other} one would have {verb} {amount}.", "  "))
+    if is_one_session:
+        lines.append("  One setting governs all your sessions, so choose it by `session-advisor report` or `tune`.")
     return "\n".join(lines)
 
 

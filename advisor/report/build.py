@@ -61,12 +61,14 @@ class PricedAlike(Struct, frozen=True):
     price_table: PriceTable
 
 
-def build(groups: Sequence[PricedAlike], since: float | None) -> Report:
+def build(groups: Sequence[PricedAlike], since: float | None, with_settings: bool = True) -> Report:
     """Takes at least one group. Afterwards, each digest holds only the charges that were counted for it."""
     digests = [digest for group in groups for digest in group.digests]
     _spell_projects_alike(digests)
     spend_totals.keep_once(digests, since)
-    reports = [_of_group(sorted(group.digests, key=spend_totals.age), group.price_table, since) for group in groups]
+    reports = []
+    for group in groups:
+        reports.append(_of_group(sorted(group.digests, key=spend_totals.age), group.price_table, since, with_settings))
     if len(reports) == 1:
         return reports[0]
     return _joined(reports, digests)
@@ -118,7 +120,7 @@ def _dearest_first(sessions: list[SessionSpend]) -> list[SessionSpend]:
     return sorted(sessions, key=lambda each: -each.spend.priced_usd)
 
 
-def _of_group(digests: list[Digest], price_table: PriceTable, since: float | None) -> Report:
+def _of_group(digests: list[Digest], price_table: PriceTable, since: float | None, with_settings: bool) -> Report:
     transcripts = [PricedTranscript(digest, spend_totals.lines_by_source(digest, price_table)) for digest in digests]
     lines = spend_totals.merged(
         line for transcript in transcripts for lines in transcript.lines_by_source.values() for line in lines
@@ -143,7 +145,7 @@ def _of_group(digests: list[Digest], price_table: PriceTable, since: float | Non
         restarts=restarts,
         compactions=compactions,
         tiers=tiers,
-        habits=cheaper_habits.habits(digests, price_table, restarts, compactions, tiers),
+        habits=cheaper_habits.habits(digests, price_table, restarts, compactions, tiers, with_settings),
         skipped_lines=skipped_lines,
         problems=_problems(digests, lines, skipped_lines),
     )

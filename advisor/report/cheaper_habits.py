@@ -98,14 +98,11 @@ def habits(
     restarts: Sequence[Restart],
     compactions: Sequence[PricedCompaction],
     by_tier: Sequence[Tier],
+    with_settings: bool,
 ) -> list[Habit]:
+    """A setting governs every session, so the report on one session leaves settings out."""
     savings = _savings_in_large_sessions(digests, price_table)
     found = [
-        Habit(
-            "smaller-window",
-            f'Set "autoCompactWindow": {STANDARD} in Claude Code\'s settings. `session-advisor tune` may find better.',
-            savings.smaller_window.shown_usd,
-        ),
         Habit(
             "compact-before-pauses",
             "Run /compact before you leave a large session, while it is still cached.",
@@ -122,7 +119,11 @@ def habits(
             sum(each.extra_usd or 0 for each in restarts if each.cause in CHOSEN_CAUSES),
         ),
     ]
-    if by_tier:
+    if with_settings:
+        advice = f'Set "autoCompactWindow": {STANDARD} in Claude Code\'s settings.'
+        advice += " `session-advisor tune` may find better."
+        found.append(Habit("smaller-window", advice, savings.smaller_window.shown_usd))
+    if with_settings and by_tier:
         found.append(_switching_lifetime(by_tier))
     worthwhile = [habit for habit in found if habit.saving_usd >= _LEAST_SAVING_USD]
     worthwhile.sort(key=lambda habit: -habit.saving_usd)

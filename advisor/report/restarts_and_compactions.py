@@ -32,6 +32,7 @@ class PricedCompaction(Struct, frozen=True):
     usd: float | None  # The cost of the summary request, if Claude Code logged that request.
     estimated_usd: float | None  # Our estimate of the cost, if Claude Code did not log the summary request.
     cold_extra_usd: float | None
+    is_logged: bool
 
 
 def restarts(digests: Sequence[Digest], price_table: PriceTable) -> list[Restart]:
@@ -93,6 +94,7 @@ def priced(session: str, compaction: Compaction, price_table: PriceTable) -> Pri
         usd=usd,
         estimated_usd=estimated_usd,
         cold_extra_usd=cold_extra_usd,
+        is_logged=compaction.logged is not None,
     )
 
 

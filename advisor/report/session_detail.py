@@ -37,7 +37,7 @@ def report(path: Path, setup: Setup, since: float | None) -> tuple[Report, Sessi
     own = without_inherited(own)
     copied = {key: charge for key, charge in every_charge.items() if key not in own.charges}
     payers = Counter({each.session: len(each.charges.keys() & copied.keys()) for each in neighbours})
-    made = build.build([PricedAlike([own], price_table)], since)
+    made = build.build([PricedAlike([own], price_table)], since, with_settings=False)
 
     session = reader.read_for_advice(path, price_table).session
     recent_copies = [charge for charge in copied.values() if (charge.at or 0) >= (since or 0)]

@@ -27,7 +27,7 @@ _SOURCES = {
     "skill_listing": "list of skills",
     "agent_listing_delta": "list of subagents",
     "mcp_instructions_delta": "instructions of MCP servers",
-    "edited_text_file": "outside change to",
+    "edited_text_file": "notice of an edit to",
     "diagnostics": "diagnostics from the editor",
 }
 _ROW_ENVELOPE_BYTES = 400  # The ids, the time and the folder take about this much of every row.

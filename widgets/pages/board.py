@@ -1,4 +1,4 @@
-"""The page that lists the running sessions, with the most urgent first, and then those that ended this week."""
+"""The page that lists the running sessions, with the most urgent first, and then those that have ended."""
 
 import threading
 import time
@@ -15,7 +15,7 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.live import history, session_survey
+from advisor.live import history
 from advisor.live.board import BoardEntry
 from advisor.live.history import History
 from advisor.live.past_sessions import PastSession
@@ -30,7 +30,6 @@ from advisor.widgets.panels.choices import Choices
 from advisor.widgets.panels.other_sessions import names
 
 _WIDEST = 100
-_MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.
 
 
 @dataclass
@@ -66,8 +65,7 @@ class BoardPage(SidePage):
     def on_mount(self) -> None:
         if self.state.setup is None:
             return
-        running = [entry.advice.session.path for entry in self.state.board]
-        self._surveyor = Surveyor(self.state.setup, running, self.now, lambda each: self.post_message(Surveyed(each)))
+        self._surveyor = Surveyor(self.state.setup, self.now, lambda each: self.post_message(Surveyed(each)))
         self.call_after_refresh(self._surveyor.start)
 
     def on_unmount(self) -> None:
@@ -77,6 +75,8 @@ class BoardPage(SidePage):
     def on_surveyed(self, message: Surveyed) -> None:
         self._survey = message.survey
         self.redraw()
+        if self._is_by_cost and self._survey.is_complete:
+            self._sessions.action_first()
 
     def on_resize(self) -> None:
         self.redraw()
@@ -92,9 +92,7 @@ class BoardPage(SidePage):
             session = entry.advice.session
             entries[session.path] = self._describe_running(entry, names_by_id[session.id])
         ended = [past for past in self._survey.ended if past.advice.session.path not in entries]
-        if self._is_by_cost:
-            ended.sort(key=lambda past: -(self._spent_usd(past.advice.session.path) or 0))
-        for past in ended[:_MOST_ENDED]:
+        for past in ended:
             entries[past.advice.session.path] = self._describe_ended(past)
         paths = list(entries)
         if self._is_by_cost:
@@ -104,14 +102,14 @@ class BoardPage(SidePage):
         self._show_hint()
 
     def _show_heading(self, names_by_id: dict[str, str], ended: int) -> None:
-        count = f", {ended:,} ended in {session_survey.DAYS} days"
+        count = f", {ended:,} ended"
         if not self._survey.is_complete:
             count = ", reading the rest…"
         remarks = list(self._survey.problems[:1])
-        if ended > _MOST_ENDED:
-            remarks.append(f"Only the first {_MOST_ENDED} of those are listed.")
+        if self._survey.has_more:
+            remarks.append("The latest and the dearest. For the rest, run: session-advisor report --all")
         if self._is_by_cost:
-            remarks.append("Dearest first, by all that each has spent.")
+            remarks.append("Dearest first. Shared history counts once.")
         if self.advice:
             away_until = self.advice.inputs.choices.away_until
             if away_until:
@@ -132,20 +130,40 @@ class BoardPage(SidePage):
             self._hint.say(Content("  ").join(hints))
         elif past:
             copy = key_link("space", "Copy the command to resume it:", "screen.do")
-            self._hint.say(copy, f"\n{past.command}", (f"\n{_next_step(past)}".rstrip(), MUTED))
+            notes = (_next_step(past), past.why)
+            share = self._survey.shares.get(past.advice.session.id)
+            if share and share.continued_in:
+                copy = Content.assemble((f"Better resume {share.continued_in[:8]}.\n", "$text-warning"), copy)
+            self._hint.say(copy, f"\n{past.command}", *[(f"\n{note}", MUTED) for note in notes if note])
         else:
             self._hint.say("")
 
     def _spent_usd(self, path: Path) -> float | None:
-        if self.advice and self.advice.session.path == path:
-            return self.advice.spend.measured_usd
-        return self._survey.spent_usd.get(path)
+        """The report's figure. The followed session's figure goes on growing."""
+        share = self._survey.shares.get(path.stem)
+        if self.advice is None or self.advice.session.path != path:
+            return share.usd if share else None
+        measured_usd = self.advice.spend.measured_usd
+        if share is None or share.usd is None or share.transcript_usd is None or measured_usd is None:
+            return measured_usd
+        return share.usd + measured_usd - share.transcript_usd
+
+    def _kinship(self, path: Path) -> Content:
+        """A line for a session that shares its history with another."""
+        share = self._survey.shares.get(path.stem)
+        if share is None or not share.kinship:
+            return Content()
+        text = f"\n  {words.one_line(path.stem[:8])}: {share.kinship}"
+        if share.copied_usd:
+            whole_usd = (self._spent_usd(path) or 0) + share.copied_usd
+            text += f"\n  {words.usd(whole_usd)} with the history that it copied"
+        return Content.styled(text, "$text-warning" if share.continued_in else MUTED)
 
     def _first_line(self, path: Path, name: str) -> Content:
         is_followed = self.advice is not None and self.advice.session.path == path
         marker = "▶" if is_followed else " "
         spent = Content()
-        if is_followed or path in self._survey.spent_usd:
+        if self._survey.is_complete:
             spent = Content.assemble((words.usd(self._spent_usd(path)), STRONG), (" spent", MUTED))
         width = min(_WIDEST, self.size.width - 2) - 1
         return ends(Content.styled(f"{marker} {name}", STRONG), spent, width)
@@ -167,11 +185,13 @@ class BoardPage(SidePage):
             (phrases.short_advice(advice), advice_style),
             (f" · {entry.state}", state_style),
             (_place(advice), MUTED),
+            self._kinship(advice.session.path),
         )
 
     def _describe_ended(self, past: PastSession) -> Content:
         advice = past.advice
-        ended = time.strftime("%a %H:%M", time.localtime(past.ended_at))
+        is_this_week = self.now - past.ended_at < 6 * 86_400
+        ended = time.strftime("%a %H:%M" if is_this_week else "%Y-%m-%d", time.localtime(past.ended_at))
         cheaper = ""
         if past.move is not CONTINUE:
             cheaper = f" · or {past.move.name} {words.usd(past.way_back_usd)}"
@@ -180,6 +200,7 @@ class BoardPage(SidePage):
             (f"\n  ended {ended} · {phrases.context(advice.inputs)}{_place(advice)}", MUTED),
             f"\n  resume {words.usd(past.resume_usd)}",
             (cheaper, "bold $text-primary"),
+            self._kinship(advice.session.path),
         )
 
     @property

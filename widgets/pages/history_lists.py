@@ -86,7 +86,7 @@ class Prompts(Listing):
 
 
 class Items(Listing):
-    title = "tool results"
+    title = "contents"
 
     def __init__(self, costs: Sequence[ItemCost] | None, home: str, by_size: bool) -> None:
         """`costs` is None until they have been counted."""

@@ -11,6 +11,7 @@ from advisor.moves.actions import Rewind
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
+from advisor.widgets.panels.recommendation import move_with_a_loss
 
 
 class MoveSummary(Panel):
@@ -29,15 +30,16 @@ class MoveSummary(Panel):
     def show(self, advice: Advice) -> None:
         if not self.is_on_screen:
             return
+        is_on_the_card = self.selected is move_with_a_loss(self.state, advice)
         lines = []
-        for label, text in _facts(advice, self.selected).items():
+        for label, text in _facts(advice, self.selected, is_on_the_card).items():
             if text:
                 lines.append(Content.assemble((f"{label}: ", MUTED), text))
         self._text.say((self.selected.name.upper(), STRONG), "\n", Content("\n").join(lines))
 
 
-def _facts(advice: Advice, move: Move) -> dict[str, str]:
-    """The lines of a move's summary, by label."""
+def _facts(advice: Advice, move: Move, is_on_the_card: bool) -> dict[str, str]:
+    """The lines of a move's summary, by label. They do not repeat the loss that the recommendation's card names."""
     priced = advice.prices[move]
     if priced.unavailable:
         return {"Not now": priced.unavailable}
@@ -56,15 +58,19 @@ def _facts(advice: Advice, move: Move) -> dict[str, str]:
         else:
             facts["If it were warm"] = words.usd(priced.usd_warm)
         if advice.prices.shed(move):
-            facts["Pays for itself"] = _payback(advice.prices.break_even(move))
-    facts["Loses"] = advice.loses(move)
+            facts["Pays for itself"] = _payback(advice, move)
+    if is_on_the_card:
+        facts["Note"] = advice.loses(move).removeprefix(move.loses).strip()
+    else:
+        facts["Loses"] = advice.loses(move)
     facts["Afterwards"] = move.recovery
     return facts
 
 
-def _payback(requests: int | None) -> str:
-    if requests is None:
-        return "never"
-    if requests == 0:
+def _payback(advice: Advice, move: Move) -> str:
+    when = phrases.break_even(advice, move)
+    if when == "next request":
         return "with your next prompt"
-    return f"after {words.count(requests, 'request')}"
+    if when in ("never", ""):
+        return when
+    return f"in {when}"

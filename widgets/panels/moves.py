@@ -24,9 +24,7 @@ class Moves(Panel):
         self.table.list_rows([_row(advice, move) for move in MOVES])
         horizon = ""
         if advice.inputs.tariff:
-            horizon = phrases.horizon(advice)
-            if advice.inputs.read_weight != 1:
-                horizon += f"\nFor your plan, cache reads count {advice.inputs.read_weight:.0%}"
+            horizon = f"{phrases.horizon(advice)}\n{phrases.read_weight(advice)}".rstrip()
         self._horizon.say(horizon)
         # The cursor jumps only when the recommendation or the session changes, so the user's selection stays put.
         recommended = (advice.session.id, advice.recommendation.move)

@@ -45,6 +45,14 @@ def headline(state: AppState, advice: Advice) -> Headline:
     return Headline(what, when, reason, urgency)
 
 
+def move_with_a_loss(state: AppState, advice: Advice) -> Move | None:
+    """The move whose loss the card names: the recommended one, if it leads the screen and forgets something."""
+    move = advice.recommendation.move
+    if state.plugin.waiting_move or state.leading_keep_warm or not move.forgets:
+        return None
+    return move
+
+
 def verb_for(state: AppState, move: Move) -> str:
     """Without the plugin a move is only copied, except that a hook can deliver a handoff's brief."""
     is_by_hook = move is HANDOFF and state.can_deliver_brief
@@ -108,7 +116,7 @@ class RecommendationPanel(Panel):
         is_leading = not is_ordered and self.state.leading_keep_warm is None
         move = advice.recommendation.move
         loses = ""
-        if is_leading and move.forgets:
+        if move_with_a_loss(self.state, advice):
             loses = f"Loses: {move.loses}"
         self._loses.say(loses)
 
@@ -147,4 +155,4 @@ def _reason(advice: Advice) -> str:
     saving = advice.prices.saving(chosen.move)
     if not chosen.move.forgets or not saving or saving < 0.005 or "saves" in chosen.reason:
         return chosen.reason
-    return f"{chosen.reason} It saves about {words.usd(saving)} in the long run."
+    return f"{chosen.reason} {chosen.move.name.capitalize()} saves about {words.usd(saving)} in the long run."
