@@ -130,7 +130,7 @@ class BoardPage(SidePage):
             self._hint.say(Content("  ").join(hints))
         elif past:
             copy = key_link("space", "Copy the command to resume it:", "screen.do")
-            notes = (_next_step(past), past.why)
+            notes = (past.why, _next_step(past))
             share = self._survey.shares.get(past.advice.session.id)
             if share and share.continued_in:
                 copy = Content.assemble((f"Better resume {share.continued_in[:8]}.\n", "$text-warning"), copy)
