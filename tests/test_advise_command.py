@@ -106,3 +106,15 @@ def test_a_waiting_compaction_lapses_if_the_cache_goes_cold(plugin):
 def test_a_rewind_cannot_wait(plugin):
     with pytest.raises(AdvisorError):
         order_at_the_end(plugin, REWIND)
+
+
+@pytest.mark.parametrize("typed", ["2h", "2 hours", "120 min", "120m"])
+def test_a_time_can_be_spelt_in_several_ways(plugin, typed):
+    assert plugin.advise(f"warm {typed}") == plugin.advise("warm 120")
+
+
+def test_in_mid_turn_a_move_is_offered_for_the_turns_end(plugin):
+    plugin.ask(status="busy")
+    with listening(plugin.id):
+        assert plugin.advise(first_answer(plugin.advise("trim")))["order"] is None
+    assert plugin.ask(status="idle")["order"]["action"]["type"] == "trim"

@@ -1,7 +1,9 @@
 """`/advise MOVE` inside Claude Code. It asks the same question as the app, and then makes the move."""
 
+import re
+
 from advisor import words
-from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, undo
+from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, undo, waiting_move
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.protocol import ClientState, Menu, MenuOption, PluginResponse
 from advisor.advice.advice import Advice
@@ -13,14 +15,17 @@ from advisor.moves.registry import BY_VERB
 
 _OFFERED = ("trim", "compact", "handoff", "warm")
 _MOST_OPTIONS = 3  # besides "No"
+_MOST_MINUTES = 24 * 60
 _NO = MenuOption("No", None)
 _PRICED_AGAIN = "The session or its cache has changed, so here is the new price."
-USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, warm [MINUTES], undo."
+USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, warm, warm 90, warm 2h, warm stop, undo."
 
 
-def first_menu(advice: Advice) -> Menu:
+def first_menu(advice: Advice) -> Menu | None:
     """What a bare /advise offers, with the recommended move first."""
     verbs = [verb for verb in _OFFERED if not advice.prices[BY_VERB[verb]].unavailable]
+    if not verbs:
+        return None
     verbs.sort(key=lambda verb: BY_VERB[verb] is not advice.recommendation.move)
     options = [MenuOption(_label(advice, BY_VERB[verb]), verb) for verb in verbs[:_MOST_OPTIONS]]
     others = " or ".join([*verbs[_MOST_OPTIONS:], "undo"])
@@ -42,12 +47,14 @@ def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -
             case ["warm", *rest]:
                 return _keep_warm(advice, rest, setup)
             case [verb] if verb in BY_VERB:
-                return PluginResponse(menu=_move_menu(advice, verb))
+                return PluginResponse(menu=_move_menu(advice, verb, client))
+            case [verb, "later"] if verb in BY_VERB:
+                return PluginResponse(text=waiting_move.place(advice, BY_VERB[verb]).text)
             case [verb, "yes", basis] if verb in BY_VERB and basis == _basis(advice):
                 deadline = advice.inputs.now + mailbox.TAKE_SECONDS + 10
                 return PluginResponse(order=orders.order_for(advice, BY_VERB[verb], client.prompt, deadline))
             case [verb, "yes", _] if verb in BY_VERB:
-                return PluginResponse(text=_PRICED_AGAIN, menu=_move_menu(advice, verb))
+                return PluginResponse(text=_PRICED_AGAIN, menu=_move_menu(advice, verb, client))
     except AdvisorError as error:
         return PluginResponse(text=str(error))
     return PluginResponse(text=USAGE)
@@ -62,16 +69,18 @@ def _label(advice: Advice, move: Move) -> str:
 def _basis(advice: Advice) -> str:
     """What a question was priced on, as one word. A question may stay open for so long that this changes."""
     warmth = "cold" if advice.inputs.cache.lost_history else "warm"
-    return f"{warmth}:{advice.session.prompt_id}".lower()
+    return f"{warmth}:{advice.inputs.reading.touched or 0:.0f}"
 
 
-def _move_menu(advice: Advice, verb: str) -> Menu:
+def _move_menu(advice: Advice, verb: str, client: ClientState) -> Menu:
     move = BY_VERB[verb]
     obstacle = advice.prices[move].unavailable or orders.open_twice(advice)
     if obstacle:
         raise AdvisorError(obstacle)
     question = confirmations.about(advice, move)
     text = " ".join([*question.paragraphs, f"{question.yes}?"])
+    if client.status == "busy":
+        return Menu(f"Claude is working. {text}", [MenuOption("At the end of this turn", f"{verb} later"), _NO])
     return Menu(text, [MenuOption(question.yes, f"{verb} yes {_basis(advice)}"), _NO])
 
 
@@ -93,11 +102,22 @@ def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResp
         case []:
             usual = keep_warm_policy.usual_minutes(advice)[:_MOST_OPTIONS]
             return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), usual))
-        case [minutes] if minutes.isdecimal() and len(minutes) <= 4:
-            return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), (int(minutes),)))
         case ["yes", until, cap_cents] if until.isdecimal() and cap_cents.isdecimal():
-            return PluginResponse(text=keeping_warm.start(advice, setup, int(until), int(cap_cents) / 100).text)
-    return PluginResponse(text=USAGE)
+            started = keeping_warm.start(advice, setup, int(until), int(cap_cents) / 100)
+            return PluginResponse(text=f"{started.text} /advise warm stop ends it.")
+    minutes = _minutes("".join(arguments))
+    return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), (minutes,)))
+
+
+def _minutes(typed: str) -> int:
+    """Reads a length of time such as 90, 90min, 2h or 1.5hours."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)(?:m|mins?|minutes?|(h|hrs?|hours?))?", typed)
+    minutes = 0.0
+    if found:
+        minutes = float(found[1]) * (60 if found[2] else 1)
+    if not 1 <= minutes <= _MOST_MINUTES:
+        raise AdvisorError("Give a time of up to a day, such as /advise warm 90 or /advise warm 2h.")
+    return round(minutes)
 
 
 def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ...]) -> Menu:
@@ -110,9 +130,13 @@ def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ..
             if choice.cap_usd > quote.cap_usd:
                 label += ", with a higher cap"
                 cap_cents = round(choice.cap_usd * 100)
+            if choice.cover.most_usd > offer.run.cold_extra_usd:
+                label += " (more than going cold)"
             options.setdefault(label, MenuOption(label, f"warm yes {int(choice.until)} {cap_cents}"))
+    if not options and not quote.asked.pings:
+        raise AdvisorError(f"It is warm until {words.clock(quote.asked.until)} anyway.")
     if not options:
-        raise AdvisorError("No ping is needed for that long, or today's cap has no room for one.")
+        raise AdvisorError("Today's cap has no room for a ping.")
     text = (
         f"Going cold would add {words.usd(offer.run.cold_extra_usd)}. The cap for this pause is "
         f"{words.usd(offer.run.cap_usd)}. You can also type the minutes. Keep the cache warm for how long?"

@@ -42,7 +42,7 @@ def require_plugin(advice: Advice, now: float) -> Heartbeat:
     """Raises AdvisorError unless exactly one plugin is listening to this session."""
     root = advice.session.root
     if plugin_files.is_present(root) and not plugin_files.is_current(root):
-        raise AdvisorError("The plugin is from another release. Run `session-advisor install`.")
+        raise AdvisorError("The plugin is damaged, or from another release. Run `session-advisor install`.")
     beat = mailbox.heartbeat(advice.session.id, now)
     if beat is None:
         raise AdvisorError(NOT_CONNECTED)

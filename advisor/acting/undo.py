@@ -64,7 +64,7 @@ class UndoOffer(Struct, frozen=True, eq=False):
         if self.prompts_since:
             paragraphs.append(f"It leaves behind the {words.count(self.prompts_since, 'prompt')} since then.")
         elif self.reset.was_in_a_turn:
-            paragraphs.append("It leaves behind what Claude has done since then.")
+            paragraphs.append("It leaves behind what Claude has done since then, so your last prompt is not finished.")
         if self.advice.facts.running:
             paragraphs.append(f"It also drops {words.some([job.label for job in self.advice.facts.running], 2)}.")
         if warning := confirmations.about_keeping_warm(self.advice):
@@ -126,7 +126,7 @@ def _latest_reset(session: Session, advice: Advice, now: float) -> Reset:
         # Claude Code writes nothing for a rewind until the next prompt, so only its own figures show this one.
         return Reset("rewind", now, last_turn=session.work.turn.number)
     if session.latest_reset is None:
-        raise AdvisorError("There is nothing to undo: this session has had no trim, compaction, clear or rewind.")
+        raise AdvisorError("There is nothing to undo: the conversation as it now stands has had no reset.")
     return session.latest_reset
 
 

@@ -150,6 +150,8 @@ def _handoff(advice: Advice) -> str:
         return "A handoff would lose work that is still running."
     # The command names the session, because `handoff` would otherwise pick the busiest one in the folder.
     command = f"session-advisor handoff {words.shell_word(advice.session.id[:8])} --arm"
+    if advice.prices.materials.has_plugin:
+        command = "/advise handoff"
     return f"A handoff costs {words.usd(advice.prices[HANDOFF].usd)} ({command})."
 
 

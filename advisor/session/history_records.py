@@ -24,6 +24,7 @@ class Request(Struct, gc=False):
     usage: Usage
     opens_turn: bool
     after_idle: bool = False  # The previous turn had ended, and a prompt or a notice woke the session.
+    is_inherited: bool = False  # It was copied in from the session that this one was branched from.
 
 
 class Rebuild(Struct, frozen=True):

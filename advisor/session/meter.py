@@ -217,6 +217,7 @@ class Meter:
             id=response.id,
             start=self.clock.start_of(response, at),
             usage=response.final,
+            is_inherited=response.inherited,
             opens_turn=self._typed_chars is not None,
             after_idle=self.turn_ended,
         )
@@ -280,6 +281,9 @@ class Meter:
             self.learner.prompt(added)
         earlier = previous.usage.tokens
         if tokens.read < earlier.cached or self.move_made:
+            return
+        if previous.is_inherited:
+            # The other session's later requests have cached the last reply, so reading it shows no prompt suggestion.
             return
         ping = self.clock.ping
         if ping is not None and ping.at > (previous.start or 0):

@@ -32,6 +32,9 @@ class Conversation:
         self.context = trace.startup + trace.inherited  # The size of the latest request, or what a reset left.
         self.cached = 0
         self.touched = -math.inf
+        if trace.inherited_at is not None and trace.steps[0].reset is None:
+            self.cached = self.context
+            self.touched = trace.inherited_at
         self.last: Step | None = None
         self.requests = 0
         self.since_reset = 0

@@ -54,6 +54,7 @@ class Trace(Struct):
     has_long_window: bool = False  # The session ran with a model's 1M-token variant.
     cold_read: int = 0  # The tokens that really stayed cached through an expiry.
     inherited: int = 0  # The tokens of earlier work that are in the context before the first step.
+    inherited_at: float | None = None  # When that earlier work was last cached.
 
 
 def from_requests(
@@ -160,11 +161,14 @@ def counted_once(traces: Sequence[Trace], since: float | None = None) -> list[Tr
 
 
 def only(trace: Trace, ids: Container[str]) -> Trace:
-    """The trace with just these requests. The first of them inherits the context that the earlier ones built."""
+    """The trace with just these requests. The first of them inherits the earlier ones' context and cache."""
     steps = [step for step in trace.steps if step.id in ids]
     if not steps or steps[0] is trace.steps[0]:
         return replace(trace, steps=steps)
-    return replace(trace, steps=steps, inherited=max(0, steps[0].size - steps[0].growth - trace.startup))
+    first = steps[0]
+    before = trace.steps[trace.steps.index(first) - 1]
+    inherited = max(0, first.size - first.growth - trace.startup)
+    return replace(trace, steps=steps, inherited=inherited, inherited_at=before.at)
 
 
 def with_bursts_merged(trace: Trace) -> Trace:

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { optionMeant } from "../../advisor/plugin/hooks/answers.ts";
 import { FakeClient, INSTALLATION, PASSED_ON, SCHEDULE } from "./fake-client.ts";
 
 const TYPED = { text: "Go on.", origin: { kind: "composer" } };
@@ -172,4 +173,11 @@ test("only the idle compaction is held off, and only for the time that was promi
   await client.raise("turn.complete", {});
   await client.pass(100);
   assert.equal(await compaction(), client.summary);
+});
+
+test("a typed answer counts if it can mean only one option", () => {
+  assert.equal(optionMeant(["Trim", "No"], "YES"), "Trim");
+  assert.equal(optionMeant(["Send: $1", "Trim and send: $0.20", "Keep"], "trim"), "Trim and send: $0.20");
+  assert.equal(optionMeant(["Until 12:00", "Until 13:00", "No"], "until"), undefined);
+  assert.equal(optionMeant(["Until 12:00", "Until 13:00", "No"], "yes"), undefined);
 });

@@ -75,3 +75,45 @@ def test_a_move_waits_for_the_end_of_the_turn_unless_the_user_types(client, comm
         client.say("One more thing")
     client.see("Trim was not made" if user_types else "Trimmed")
     assert ("compact_boundary" in client.transcript.read_text()) != user_types
+
+
+@pytest.mark.parametrize("prompt", [SLOW_COMMAND, "wait 20"])
+def test_after_an_interruption_an_order_names_the_way_that_works(client, command, machine, prompt):
+    command("install", "--yes", "--plugin")
+    client.start("--allowedTools", "Bash")
+    client.grow(2)
+    client.say(prompt)
+    client.see("esc to interrupt")
+    time.sleep(2)
+    client.press("Escape", "C-u")
+    time.sleep(2)
+    assert "/advise" in command("do", "trim").err
+
+    sent = len(client.requests)
+    agree(client, "/advise trim", "Loses:")
+    client.see("Trimmed")
+    assert len(client.requests) == sent
+    client.talk("Go on")
+    assert machine.refusals == []
+
+
+def test_advise_works_in_mid_turn(client, command):
+    command("install", "--yes", "--plugin")
+    client.start("--allowedTools", "Bash")
+    client.grow(2)
+    client.say(calling("Bash", command="python3 -c 'import time; time.sleep(20)'"))
+    client.see("esc to interrupt")
+    time.sleep(2)
+    agree(client, "/advise trim", "At the end of this turn")
+    client.see("waiting for the end")
+    client.until(lambda: "Trimmed" in client.screen, seconds=60)
+
+
+def test_a_handoff_can_be_undone_after_a_sudden_exit(plugged):
+    agree(plugged, "/advise handoff", "Loses:")
+    plugged.see("was carried over")
+    plugged.kill()
+    plugged.start("--continue")
+    plugged.wait_for_the_plugin()
+    agree(plugged, "/advise undo", "before the handoff")
+    plugged.see("back as it was")

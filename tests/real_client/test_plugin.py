@@ -205,7 +205,7 @@ def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
     client.go_cold("fable")
     client.say("The cheap one")
     client.see("Hand off, then")
-    client.press("Down", "Enter")
+    client.press("Down", "Down", "Enter")
     client.see("Press Enter to send")
     client.press("Enter")
     client.until(lambda: client.requests[-1].words == "The cheap one")
@@ -235,6 +235,6 @@ def test_without_a_working_plugin_all_is_as_before(client, command, status, root
     client.talk("First request", "Second request")
     assert status()["cache"]["state"] == "warm"
     ran = command("do", "clear")
-    assert (ran.status, "not connected" in ran.err) == (1, True)
+    assert (ran.status, "session-advisor " in ran.err) == (1, True)  # it names the command that helps
     assert [each.words for each in client.requests] == ["First request", "Second request"]
     assert "Connected" not in command("doctor").out

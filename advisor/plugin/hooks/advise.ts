@@ -1,5 +1,6 @@
 // The /advise command: it shows the advice, and asks the program's questions until a move is made or declined.
 
+import { optionMeant } from "./answers.ts";
 import type { Client } from "./client.ts";
 import { consult, quietly } from "./connection.ts";
 import type { Memory } from "./memory.ts";
@@ -13,7 +14,7 @@ export async function advise($: Client, memory: Memory, typed: string): Promise<
   if (!response) return "No advice. Run `session-advisor doctor`.";
   const menu = response.menu;
   if (menu) $.clock.after(SETTLE_MS, () => quietly($, followMenus($, memory, menu)));
-  return response.text ?? "";
+  return response.text ?? "Answer the question below.";
 }
 
 async function followMenus($: Client, memory: Memory, first: Menu): Promise<void> {
@@ -33,7 +34,10 @@ async function ask($: Client, menu: Menu): Promise<string | null> {
   const options = menu.options.map((option) => option.label);
   const answer = await $.ui.ask(menu.text, { header: "Advisor", options }).catch(() => null);
   if (!answer) return null;
-  const chosen = menu.options.find((option) => option.label === answer);
+  const label = optionMeant(options, answer);
+  const chosen = menu.options.find((option) => option.label === label);
   if (chosen) return chosen.arguments;
-  return menu.typedPrefix === null ? null : menu.typedPrefix + answer;
+  if (menu.typedPrefix !== null) return menu.typedPrefix + answer;
+  $.ui.log("That is none of the options, so nothing was done.");
+  return null;
 }

@@ -41,6 +41,7 @@ export type Client = {
       name: string;
       description: string;
       argumentHint: string;
+      immediate: true;
     }): Promise<{ dispose(): Promise<void> }>;
     run(command: { command: string; args?: string }): Promise<{ text?: string }>;
   };

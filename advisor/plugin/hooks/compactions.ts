@@ -21,7 +21,12 @@ export async function compactNow($: Client, memory: Memory, cause: "trim" | "com
   } finally {
     memory.ownCompaction = undefined;
   }
-  return own.result ?? { refusal: "failed", detail: "Claude Code did not compact" };
+  return (
+    own.result ?? {
+      refusal: "failed",
+      detail: "the compaction failed or was stopped, and the conversation is as it was",
+    }
+  );
 }
 
 /** Makes the client compact before its next request, by lowering its threshold until then. Our hook answers with a trim. */

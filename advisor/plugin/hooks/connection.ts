@@ -32,6 +32,7 @@ export async function connect($: Client, memory: Memory): Promise<void> {
     name: "advise",
     description: "Price each next move, or make one",
     argumentHint: "[trim|compact|handoff|warm|undo]",
+    immediate: true, // so that keeping warm can be started while Claude works
   });
 }
 

@@ -16,11 +16,18 @@ export async function obey($: Client, memory: Memory, order: Order): Promise<Res
     const refusal = await reasonToRefuse($, memory, order, at);
     result = refusal ? { refusal } : await perform($, memory, order);
   } catch (error) {
-    // Calling something that this release of the client lacks throws a TypeError.
-    result = { refusal: error instanceof TypeError ? "unsupported" : "failed", detail: String(error) };
+    result = resultOfError(error);
   }
   await writeAnswer($, order, at, result);
   return result;
+}
+
+function resultOfError(error: unknown): Result {
+  const detail = String(error);
+  // After the user presses Escape, the client runs no command for a plugin until they send something.
+  if (detail.includes("the session was stopped")) return { refusal: "stopped" };
+  // Calling something that this release of the client lacks throws a TypeError.
+  return { refusal: error instanceof TypeError ? "unsupported" : "failed", detail };
 }
 
 async function reasonToRefuse($: Client, memory: Memory, order: Order, now: number): Promise<string | null> {
@@ -36,6 +43,8 @@ async function reasonToRefuse($: Client, memory: Memory, order: Order, now: numb
   if (state.status === "unknown") return "unsupported";
   if (state.status === "waiting") return "dialog";
   if (state.status !== "idle") return "busy";
+  // A prompt that is interrupted before any reply is taken out of the conversation, but stays in the transcript.
+  if (memory.turn === "interrupted") return null;
   return (await holdsLastPrompt($, order)) ? null : "behind";
 }
 

@@ -3,7 +3,9 @@
 import type { Client, SessionStartResult } from "./client.ts";
 import type { Result } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
+import { callProgram } from "./program.ts";
 import type { Handoff, Rewind, Undo } from "./protocol.ts";
+import { readState } from "./session-state.ts";
 
 const START_MS = 120_000; // the user's own SessionStart hooks may be slow
 const POLL_MS = 50;
@@ -22,6 +24,8 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
     const successor = await $.session.id();
     if (successor === before) return { refusal: "vetoed" };
 
+    await reportClear($, memory);
+
     // The client runs its SessionStart hooks a little after the command has ended.
     for (let waited = 0; memory.clearing && waited < START_MS; waited += POLL_MS) await $.clock.sleep(POLL_MS);
     if (!handoff) return { successor };
@@ -33,6 +37,12 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
     memory.clearing = undefined;
     await $.env.set("SESSION_ADVISOR_HANDING_OFF", undefined);
   }
+}
+
+/** The program stores where the new session came from at any call. Undo needs that even if the user exits at once. */
+async function reportClear($: Client, memory: Memory): Promise<void> {
+  const state = await readState($, memory);
+  await callProgram($, { trigger: "step", state, arguments: "", compaction: null }).catch(() => undefined);
 }
 
 /** Gives the waiting brief, if any, to the session that is starting. The client saves it in the transcript at once. */

@@ -1,5 +1,6 @@
 // Asks before a typed prompt pays for a cold cache.
 
+import { optionMeant } from "./answers.ts";
 import { type Client, nowInSeconds, type Prompt } from "./client.ts";
 import { trimBeforeNextRequest } from "./compactions.ts";
 import { act, consult, quietly, sayIfRefused } from "./connection.ts";
@@ -18,7 +19,8 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
   if (trimsFirst) await trimBeforeNextRequest($, memory);
   if (!question) return undefined;
   const options = [question.send, ...question.moves.map((move) => move.label), question.keep];
-  const chosen = await $.ui.ask(question.text, { header: "Cold cache", options }).catch(() => question.keep);
+  const answer = await $.ui.ask(question.text, { header: "Cold cache", options }).catch(() => question.keep);
+  const chosen = optionMeant(options, answer);
   if (chosen === question.send) return undefined;
 
   const move = question.moves.find((each) => each.label === chosen);

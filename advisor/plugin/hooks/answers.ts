@@ -1,0 +1,11 @@
+// Works out which option the user meant. The client lets them type an answer in place of choosing one.
+
+/** Gives the option that was chosen, or else the only one that begins with what was typed. */
+export function optionMeant(options: string[], answer: string): string | undefined {
+  if (options.includes(answer)) return answer;
+  const typed = answer.trim().toLowerCase();
+  const isYesOrNo = options.length === 2 && options[1] === "No";
+  if (isYesOrNo && (typed === "yes" || typed === "y")) return options[0];
+  const matching = options.filter((option) => option.toLowerCase().startsWith(typed));
+  return typed && matching.length === 1 ? matching[0] : undefined;
+}
