@@ -114,7 +114,7 @@ def test_a_time_can_be_spelt_in_several_ways(plugin, typed):
 
 
 def test_in_mid_turn_a_move_is_offered_for_the_turns_end(plugin):
-    plugin.ask(status="busy")
+    plugin.ask(status="busy", isInTurn=True)
     with listening(plugin.id):
         assert plugin.advise(first_answer(plugin.advise("trim")))["order"] is None
     assert plugin.ask(status="idle")["order"]["action"]["type"] == "trim"

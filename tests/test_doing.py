@@ -70,7 +70,7 @@ async def test_a_rewind_to_the_first_prompt_opens_the_clients_menu(live):
             await seat.press("home", "space")
             await seat.click("Open the menu")
             await seat.hear("In the rewind menu, pick")
-    assert taken[0]["action"]["menuAdvice"]
+    assert taken[-1]["action"]["menuAdvice"]
 
 
 @pytest.mark.parametrize("row", ["handoff keeps less", "clear if done"])
@@ -159,7 +159,7 @@ async def test_the_picked_prompt_is_the_one_rewound_to(live):
             await seat.see('before "Try the other')
             await seat.press("enter")
             await seat.hear("Rewound")
-    assert taken[0]["action"]["row"] == picked["uuid"]
+    assert taken[-1]["action"]["row"] == picked["uuid"]
 
 
 async def test_the_board_acts_on_the_session_that_is_selected(live):
@@ -226,3 +226,20 @@ def test_no_alarm_sounds_while_a_ping_is_coming_and_the_return_is_told(new_sessi
     assert [round(each.billed_usd, 2) for each in plugin.ping_receipts] == [0.06]
     writer.wait(700)
     assert not driver.step(writer).plugin.news
+
+
+async def test_a_move_that_is_under_way_leads_the_screen(live):
+    writer = live()
+    beat("cart", isActing=True)
+    async with beside(writer) as seat:
+        await seat.see("UNDER WAY")
+
+
+async def test_the_plugin_hears_of_not_now(live):
+    writer = live(idle=9_000)
+    with listening("cart") as taken:
+        async with beside(writer) as seat:
+            await seat.see("Not now")
+            await seat.press("z")
+            await seat.until(lambda: taken)
+    assert [order["action"] for order in taken] == [None]

@@ -150,6 +150,17 @@ def test_the_first_screen_has_the_total_the_dearest_session_what_to_change_and_w
     assert f"about ${habit['saving_usd']:.2f}" in screen and habit["advice"][:30] in screen
 
 
+def test_a_fork_that_returns_after_six_minutes_would_have_gained_from_the_hour(new_session, command):
+    original = grow(new_session("original", ttl=300), 200_000)
+    without_fork = command("report", "--json").json["tiers"][0]["other_tier_saves_usd"]
+    fork = new_session("fork", at=original.at + 360, ttl=300)
+    shutil.copy(original.path, fork.path)
+    fork.parent = original.parent
+    fork.prompt("Try another way.")
+    respond(fork, usage(write=200_500))
+    assert command("report", "--json").json["tiers"][0]["other_tier_saves_usd"] > without_fork + 0.5
+
+
 def test_sessions_add_up_to_the_total_and_a_fork_pays_only_for_its_own_work(writer, new_session, command):
     spent = advice_of(busy_day(writer)).spend.measured_usd
     fork = new_session("fork", at=writer.at + 10)

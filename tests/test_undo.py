@@ -11,7 +11,7 @@ from advisor.demo.writer import Writer
 from advisor.errors import AdvisorError
 from advisor.session import reader
 from tests.fake_plugin import FakePlugin, beat, listening
-from tests.support import configure, grow, launch, load_setup, register, report_figures, work
+from tests.support import configure, grow, launch, load_setup, register, report_figures, respond, usage, work
 from tests.trimming import STYLES, rewrite, rows_of
 
 
@@ -262,3 +262,14 @@ def test_only_the_copy_is_listed_once_the_client_has_loaded_it(live, command):
     register(copy)
     (listed,) = command("sessions", "--json").json["sessions"]
     assert copy.path.stem in json.dumps(listed)
+
+
+def test_the_cache_hit_after_an_undo_is_not_taken_for_a_prompt_suggestion(live):
+    writer = live()
+    writer.wait(1)
+    before = quick_advice(writer.path, time.time(), load_setup()).inputs.context
+    writer.compact()
+    copy = resume(undone(writer.path), writer)
+    copy.prompt("Go on.")
+    respond(copy, usage(read=before, write=20))
+    assert reader.read(copy.path, load_setup().price_table).session.meter.unlogged == []

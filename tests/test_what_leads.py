@@ -66,6 +66,13 @@ class TestTrim:
         assert advice.recommendation.move is TRIM
 
 
+def test_a_cold_compaction_does_not_lead_over_a_handoff_that_saves_more(writer):
+    configure('billing = "api"\nautocompact = "1000k"')
+    advice = advice_of(work(writer, 500_000, 1_500), COLD, remaining=200)
+    assert advice.prices.saves_about_as_much(COMPACT, HANDOFF)
+    assert advice.recommendation.move is HANDOFF
+
+
 class TestKeepingWarm:
     def test_without_the_plugin_it_is_one_btw(self, writer):
         advice = advice_of(work(writer, 120_000, 1_500), EXPIRING)

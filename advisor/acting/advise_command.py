@@ -79,7 +79,7 @@ def _move_menu(advice: Advice, verb: str, client: ClientState) -> Menu:
         raise AdvisorError(obstacle)
     question = confirmations.about(advice, move)
     text = " ".join([*question.paragraphs, f"{question.yes}?"])
-    if client.status == "busy":
+    if client.is_in_turn:
         return Menu(f"Claude is working. {text}", [MenuOption("At the end of this turn", f"{verb} later"), _NO])
     return Menu(text, [MenuOption(question.yes, f"{verb} yes {_basis(advice)}"), _NO])
 

@@ -86,6 +86,7 @@ class ClientState(_Message, frozen=True):
     ping_obstacle: PingObstacle | None = None
     expires_at: float | None = None
     cost_usd: float | None = None
+    is_in_turn: bool = False  # the status is also "busy" while a command runs, /advise included
     cleared_from: str | None = None  # the session before this one, if this one began with /clear
     # These two are passed on as the client has them, so their shape may change.
     context: Any = None

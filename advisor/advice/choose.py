@@ -103,6 +103,8 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
 
     # The lead passes to any move that forgets less and saves about as much, and may then pass on again.
     for proposal in sorted(proposals, key=lambda each: (-each.move.forgets, rank(each))):
+        if proposal.move is COMPACT and context.inputs.cache.lost_history:
+            continue  # A cold compaction's extra cost is certain and paid at once, however small beside the saving.
         forgets_less = proposal.move.forgets < best.move.forgets
         if forgets_less and context.prices.saves_about_as_much(proposal.move, best.move):
             best = proposal

@@ -91,7 +91,15 @@ class Monitor:
 
     def say(self, store: Callable[[], None]) -> None:
         """Saves a choice of the user's, by calling `store` on the monitor's thread."""
-        self._queue(store)
+
+        def store_and_tell() -> None:
+            store()
+            advice = self.state.advice
+            if advice:
+                # Telling the plugin can take seconds, and the screen must not wait for that.
+                threading.Thread(target=self.plugin.tell_of_choice, args=(advice,), daemon=True).start()
+
+        self._queue(store_and_tell)
 
     def edit_brief(self, text: str | None) -> None:
         def keep() -> None:

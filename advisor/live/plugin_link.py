@@ -1,11 +1,12 @@
 """The app's dealings with the plugin: what it has done in a session, and the orders that the app gives it."""
 
+import contextlib
 import time
 
 from msgspec import Struct
 
 from advisor import locations
-from advisor.acting import keep_warm_run, keeping_warm, orders, outcomes, undo, waiting_move
+from advisor.acting import keep_warm_run, keeping_warm, mailbox, orders, outcomes, undo, waiting_move
 from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.outcomes import Outcome
 from advisor.acting.undo import UndoOffer
@@ -13,6 +14,7 @@ from advisor.acting.waiting_move import WaitingMove
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
 from advisor.config import Setup
+from advisor.errors import AdvisorError
 from advisor.live.watched_session import stamps
 from advisor.moves.move import Move
 from advisor.moves.receipts import Receipt
@@ -26,6 +28,7 @@ class PluginState(Struct, frozen=True):
     is_connected: bool = False
     keep_warm: KeepWarmStatus | None = None  # This is set only while a keep-warm ping is scheduled.
     news: str = ""  # This says how the last keep-warm run ended.
+    is_acting: bool = False  # The plugin is carrying out a move.
     waiting_move: str = ""  # A sentence about the move that is ordered for the end of the turn, if there is one.
     # The orders' outcomes are listed newest first, without the pings that have a receipt.
     outcomes: tuple[Outcome, ...] = ()
@@ -65,6 +68,12 @@ class PluginLink:
             return "The move that was waiting is cancelled."
         return "No move is waiting any more."
 
+    def tell_of_choice(self, advice: Advice) -> None:
+        """The line above Claude Code's prompt depends on the user's choices, which the plugin does not watch."""
+        if self.is_connected(advice):
+            with contextlib.suppress(AdvisorError, OSError):  # At worst, that line is outdated until the next prompt.
+                orders.ask_for_new_schedule(advice.session.id)
+
     def offer_undo(self, advice: Advice, setup: Setup) -> UndoOffer:
         orders.require_plugin(advice, time.time())
         return undo.offer(advice.session.path, setup, time.time())
@@ -78,7 +87,9 @@ class PluginLink:
 
     def state(self, advice: Advice, setup: Setup, now: float) -> PluginState:
         session_id = advice.session.id
+        beat = mailbox.heartbeat(session_id, time.time())
         is_connected = self.is_connected(advice)
+        is_acting = beat is not None and beat.is_acting
         is_kept_warm = keeping_warm.is_running(session_id, now)
         files = stamps(
             [
@@ -87,7 +98,7 @@ class PluginLink:
                 locations.state_folder() / "answers",
             ]
         )
-        depends_on = (session_id, is_connected, is_kept_warm, files, now // _REREAD_SECONDS)
+        depends_on = (session_id, is_connected, is_acting, is_kept_warm, files, now // _REREAD_SECONDS)
         if depends_on == self._state_depends_on:
             return self._state
 
@@ -99,6 +110,7 @@ class PluginLink:
         self._state_depends_on = depends_on
         self._state = PluginState(
             is_connected=is_connected,
+            is_acting=is_acting and not is_kept_warm,  # A ping is shown as keeping warm.
             keep_warm=keep_warm if is_kept_warm else None,
             news=_lapse_news(waiting, now) or (_news(keep_warm, now) if keep_warm else ""),
             waiting_move=waiting.text if waiting and is_waiting else "",

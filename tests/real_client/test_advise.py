@@ -16,6 +16,7 @@ SLOW_COMMAND = calling("Bash", command="python3 -c 'import time; time.sleep(8)'"
 def agree(client, command, question):
     client.say(command)
     client.see(question)
+    assert ("Claude is working" in client.screen) == ("this turn" in question)
     client.press("Enter")
 
 

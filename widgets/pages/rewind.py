@@ -19,8 +19,7 @@ from advisor.widgets.panels.choices import Choices
 
 class RewindPage(SidePage):
     BINDINGS = [
-        Binding("space", "pick(False)", "Do it"),
-        Binding("enter", "pick(True)", "Price and copy", priority=True),
+        Binding("enter,space", "pick", "Rewind", key_display="enter", priority=True),
     ]
 
     def body(self) -> ComposeResult:
@@ -44,9 +43,9 @@ class RewindPage(SidePage):
         self._targets.offer([(target.id, _entry(target)) for target in advice.targets], first=highlighted)
 
     def on_option_list_option_selected(self) -> None:
-        self.action_pick(only_copy=False)
+        self.action_pick()
 
-    def action_pick(self, only_copy: bool) -> None:
+    def action_pick(self) -> None:
         advice = self.advice
         if advice is None:
             return
@@ -57,7 +56,7 @@ class RewindPage(SidePage):
         said = advice.inputs.choices
         store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
         self.app.post_message(ChoiceMade(store))
-        self.app.post_message(MoveRequested(advice.with_target(target), REWIND, only_copy))
+        self.app.post_message(MoveRequested(advice.with_target(target), REWIND))
 
     def _chosen_among(self, targets: Sequence[RewindTarget]) -> RewindTarget | None:
         for target in targets:

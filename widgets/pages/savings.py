@@ -61,7 +61,8 @@ class SavingsPage(SidePage):
         week = message.week
         figures = ""
         if week.entries:
-            figures = f"\navoided ~{words.usd(week.avoided_usd)} · paid {words.usd(week.paid_usd)}"
+            effect = "avoided" if week.avoided_usd >= 0 else "added"
+            figures = f"\n{effect} ~{words.usd(abs(week.avoided_usd))} · paid {words.usd(week.paid_usd)}"
         if week.unknown:
             figures += f"\nThe effect of {week.unknown} is unknown."
         self._summary.say(f"In the last {_DAYS} days, the advisor\n", (week.verdict, _style(week.net_usd)), figures)

@@ -31,6 +31,8 @@ class Headline(NamedTuple):
 
 def headline(state: AppState, advice: Advice) -> Headline:
     """What leads the screen, at every size: a move that is already ordered, or else the recommendation."""
+    if state.plugin.is_acting:
+        return Headline("UNDER WAY", "", "Claude Code is making the move. Its screen shows the progress.", "low")
     if state.plugin.waiting_move:
         return Headline("ORDERED", ", for the end of this turn", state.plugin.waiting_move, "low")
     keep_warm = state.leading_keep_warm
@@ -113,7 +115,7 @@ class RecommendationPanel(Panel):
         self._offer.say(offer.message if offer else "")
 
         is_ordered = bool(self.state.plugin.waiting_move)
-        is_leading = not is_ordered and self.state.leading_keep_warm is None
+        is_leading = not (is_ordered or self.state.plugin.is_acting) and self.state.leading_keep_warm is None
         move = advice.recommendation.move
         loses = ""
         if move_with_a_loss(self.state, advice):

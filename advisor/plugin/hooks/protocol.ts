@@ -31,6 +31,7 @@ export type ClientState = {
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
   expiresAt: number | null;
   costUsd: number | null;
+  isInTurn: boolean;
   clearedFrom: string | null;
   context: unknown;
   limits: unknown;

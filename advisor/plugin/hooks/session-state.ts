@@ -14,6 +14,7 @@ export async function readState($: Client, memory: Memory): Promise<ClientState>
     transcript: info.transcriptPath,
     prompt: info.promptId ?? null,
     status: await status($, memory, info.state?.status ?? "unknown"),
+    isInTurn: memory.turn === "running",
     model,
     pingObstacle: pingObstacle(memory, usage, model),
     expiresAt: expiresAt === undefined ? null : expiresAt / 1000,
