@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import pytest
 
-from advisor.acting import compactions
+from advisor.acting import on_compaction
 from advisor.baseline import priors
 from advisor.baseline.price_table import PriceTable
 from advisor.moves.trim import FETCHED_AGAIN
@@ -118,7 +118,7 @@ def test_merging_bursts_keeps_the_difference_between_the_lifetimes():
 def test_the_limits_that_are_repeated_from_the_plugin_agree_with_it():
     source = (ROOT / "advisor/plugin/hooks/automatic-trim.ts").read_text(encoding="utf-8")
     assert int(re.search(r"TOKENS_BETWEEN_CHECKS = ([\d_]+)", source)[1]) == replay.TOKENS_BETWEEN_CHECKS
-    assert compactions._FEWEST_REQUESTS_BETWEEN == replay.FEWEST_REQUESTS_BETWEEN
+    assert on_compaction._FEWEST_REQUESTS_BETWEEN == replay.FEWEST_REQUESTS_BETWEEN
 
 
 def test_fewer_summaries_win_only_where_savings_are_close():

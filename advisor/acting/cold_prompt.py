@@ -1,7 +1,7 @@
 """The choice that the plugin offers before a typed prompt pays for a cold cache."""
 
 from advisor import words
-from advisor.acting import compactions, orders, plugin_files
+from advisor.acting import on_compaction, orders, plugin_files
 from advisor.acting.protocol import ClientState, MoveOption, PluginResponse, PromptQuestion
 from advisor.advice.advice import Advice
 from advisor.config import Config, GuardConfig
@@ -27,7 +27,7 @@ def asks_from(advice: Advice, config: Config) -> float | None:
 
 def respond(advice: Advice, client: ClientState, config: Config) -> PluginResponse:
     """What happens to a typed prompt: it waits for a trim, or for an answer, or is simply sent."""
-    if compactions.wants_trim_before_prompt(advice, config.trim):
+    if on_compaction.wants_trim_before_prompt(advice, config.trim):
         guard.let_prompt_through(advice)
         return PluginResponse(trims_first=True)
     if advice.inputs.cache.lost_history and _is_worth_asking(advice, config.guard):
@@ -67,7 +67,7 @@ def _question(advice: Advice, client: ClientState) -> PromptQuestion:
 
 def _trim_option(advice: Advice, client: ClientState) -> MoveOption:
     price = words.usd(advice.prices[TRIM].usd)
-    if compactions.can_trim_before_a_request(advice):
+    if on_compaction.can_trim_before_a_request(advice):
         return MoveOption(f"Trim and send: about {price}", None)
     order = orders.order_for(advice, TRIM, client.prompt, advice.inputs.now + _ANSWER_SECONDS)
     return MoveOption(f"Trim, then Enter sends: about {price}", order)

@@ -13,10 +13,10 @@ from advisor.acting import (
     advise_command,
     bands,
     cold_prompt,
-    compactions,
+    figures_from_plugin,
     keeping_warm,
     mailbox,
-    plugin_figures,
+    on_compaction,
     trimmed_files,
     undo,
     waiting_move,
@@ -64,14 +64,14 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if not path.is_file():
         mailbox.delete_old_files()
         trimmed_files.delete_unused(setup.root / "projects")
-        plugin_figures.save(client, None, now)
+        figures_from_plugin.save(client, None, now)
         text = "No request yet." if request.trigger == "advise" else None
         return PluginResponse(_basic_schedule(client, setup), text=text)
 
     # Only /advise shows the spend, which needs the subagents' files too.
     read_transcript = reader.read if request.trigger == "advise" else reader.read_for_advice
     read = read_transcript(path, setup.price_table)
-    plugin_figures.save(client, read.session, now)
+    figures_from_plugin.save(client, read.session, now)
     advice = advice_for(read, now, setup, has_plugin=True)
 
     if request.trigger == "advise" and request.arguments.strip():
@@ -83,9 +83,9 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if request.trigger == "prompt":
         return cold_prompt.respond(advice, client, setup.config)
     if request.trigger == "step":
-        return PluginResponse(trims_first=compactions.wants_trim_in_turn(advice, setup.config.trim))
+        return PluginResponse(trims_first=on_compaction.wants_trim_in_turn(advice, setup.config.trim))
     if request.compaction:
-        return compactions.respond(advice, request.compaction, setup.config.trim)
+        return on_compaction.respond(advice, request.compaction, setup.config.trim)
     return _new_schedule(read, advice, client, setup)
 
 
