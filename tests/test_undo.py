@@ -273,3 +273,16 @@ def test_the_cache_hit_after_an_undo_is_not_taken_for_a_prompt_suggestion(live):
     copy.prompt("Go on.")
     respond(copy, usage(read=before, write=20))
     assert reader.read(copy.path, load_setup().price_table).session.meter.unlogged == []
+
+
+def test_a_rewind_that_the_plugin_made_is_priced_at_the_size_before_it(live):
+    writer = live()
+    writer.prompt("Read the big file.")
+    writer.read("big.py", 40_000)
+    writer.reply()
+    before = quick_advice(writer.path, time.time(), load_setup()).inputs.context
+    writer.wait(1)
+    writer.rewind()
+    writer.row("system", subtype="informational", content="session-advisor: rewound the conversation")
+    offered = offer(writer.path)
+    assert offered.advice.inputs.context < offered.earlier.inputs.context == before

@@ -45,6 +45,8 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
             _confirm(app, monitor, _question(advice, move, _BY_HOOK), partial(copying.arm, monitor, advice))
         else:
             copying.copy(app, monitor, advice, priced.action)
+    elif monitor.state.plugin.is_acting and advice is monitor.state.advice:
+        raise AdvisorError("A move is already under way.")
     elif move is KEEP_WARM:
         _ask_how_long(app, monitor, advice)
     elif _is_in_a_turn(advice):

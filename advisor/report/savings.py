@@ -23,7 +23,7 @@ from advisor.report.account_entries import Account, Entry, Kind
 from advisor.report.other_course import OtherCourse
 from advisor.report.session_figures import Digest
 from advisor.session.cache_clock import WHOLE_READ
-from advisor.session.history_records import Compaction, Request
+from advisor.session.history_records import EXPIRED, Compaction, Request
 from advisor.session.meter_reading import MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
@@ -254,7 +254,9 @@ class _SessionAccount:
         restored = self._sessions[undo.successor].digest
         first = _count_before(restored, undo.at)
         for rebuild in restored.rebuilds:
-            if rebuild.index == first and (rebuild.request.start or math.inf) - (last.start or 0) < ttl:
+            if rebuild.index != first or rebuild.cause != EXPIRED:
+                continue
+            if (rebuild.request.start or math.inf) - (last.start or 0) < ttl:
                 return rebuild.extra_usd(self._prices.tariff_for(rebuild.request.usage)) or 0
         return 0
 

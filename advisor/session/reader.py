@@ -27,7 +27,7 @@ _HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # This is the oldest client seen to keep subagents in a folder.
 _DATED = (
     *(events.Response, events.Prompt, events.ToolResults, events.Boundary, events.RequestSent),
-    *(events.SlashCommand, events.Notice, events.Queued, events.Remark),
+    *(events.SlashCommand, events.Notice, events.Queued, events.Remark, events.Signal),
 )
 _TITLE_EVENTS = frozenset({events.SessionLabel, events.HandedOver, events.Prompt})
 

@@ -133,7 +133,9 @@ class BoardPage(SidePage):
             notes = (past.why, _next_step(past))
             share = self._survey.shares.get(past.advice.session.id)
             if share and share.continued_in:
-                copy = Content.assemble((f"Better resume {share.continued_in[:8]}.\n", "$text-warning"), copy)
+                copy = key_link("space", "Copy the command for this one anyway:", "screen.do")
+                warning = f"This is the older part of {share.continued_in[:8]}, which is the one to resume.\n"
+                copy = Content.assemble((warning, "$text-warning"), copy)
             self._hint.say(copy, f"\n{past.command}", *[(f"\n{note}", MUTED) for note in notes if note])
         else:
             self._hint.say("")

@@ -136,7 +136,7 @@ class RecommendationPanel(Panel):
             self._do.relabel(f"{verb} {self.selected.name}")
         has_action = advice.prices[self.selected].action is not None
         is_under_way = self.selected is KEEP_WARM and self.state.plugin.keep_warm is not None
-        self._do.display = has_action and not is_under_way
+        self._do.display = has_action and not is_under_way and not self.state.plugin.is_acting
 
     def _show_keep_warm_button(self, advice: Advice) -> None:
         if self.state.plugin.keep_warm:

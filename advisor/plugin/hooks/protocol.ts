@@ -10,7 +10,7 @@ export const REFUSALS: Record<string, string> = {
   "dialog": "The session is showing a dialog. Answer that first.",
   "moved-on": "The session has moved on since this was priced.",
   "behind": "This terminal has not seen the session's latest turns, which another one added. /resume it first.",
-  "stopped": "After an interruption, Claude Code waits for you to type. Make the move there with /advise.",
+  "stopped": "After an interruption, Claude Code waits for you. Empty its input box, and type /advise there.",
   "late": "The order came too late.",
   "menu": "Claude Code's rewind menu is open.",
   "nothing-to-fork": "A session that was resumed, cleared or compacted cannot be pinged until its next reply.",
