@@ -85,7 +85,7 @@ def test_the_first_request_after_a_handoff_at_a_cold_prompt_is_whole(client, com
     client.see("Pasted text")
     client.press("Enter")
     client.see("Hand off, then")
-    client.press("Down", "Enter")
+    client.press("Down", "Down", "Enter")
     client.see("Press Enter to send")
     sent = len(client.requests)
     client.press("Enter")
