@@ -156,10 +156,10 @@ def test_a_long_command_is_kept_warm(client, command, status):
     assert ping.usd < promised_usd
 
 
-def test_a_foreground_subagent_does_not_stop_a_ping(plugged, command):
+def test_a_subagent_does_not_stop_a_ping(plugged, command):
     job = {"description": "Side job", "subagent_type": "general-purpose", "run_in_background": False}
     plugged.say(calling("Agent", prompt="wait 20", **job))
-    plugged.until(lambda: plugged.requests[-1].words == "wait 20")
+    plugged.until(lambda: any(each.words == "wait 20" for each in plugged.requests))
     plugged.wait_for_the_plugin()
     assert command("do", "warm").err == ""
     assert booked(plugged) == pytest.approx(pings(plugged)[0].usd)
