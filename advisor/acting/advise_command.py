@@ -51,7 +51,7 @@ def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -
             case [verb, "later"] if verb in BY_VERB:
                 return PluginResponse(text=waiting_move.place(advice, BY_VERB[verb]).text)
             case [verb, "yes", basis] if verb in BY_VERB and basis == _basis(advice):
-                deadline = advice.inputs.now + mailbox.TAKE_SECONDS + 10
+                deadline = advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
                 return PluginResponse(order=orders.order_for(advice, BY_VERB[verb], client.prompt, deadline))
             case [verb, "yes", _] if verb in BY_VERB:
                 return PluginResponse(text=_PRICED_AGAIN, menu=_move_menu(advice, verb, client))

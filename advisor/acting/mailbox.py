@@ -14,6 +14,7 @@ from advisor.client.plugin_heartbeat import SILENCE_SECONDS
 from advisor.errors import AdvisorError
 
 TAKE_SECONDS = 3  # the plugin looks for an order four times a second
+REPLY_ORDER_SECONDS = TAKE_SECONDS + 10  # for an order in our reply to the plugin's own call, which may be slow
 # An order that costs money has an answer with this refusal before it is given. The plugin's answer replaces it.
 PENDING = "pending"
 _POLL_SECONDS = 0.02

@@ -16,8 +16,6 @@ from advisor.moves.actions import Compact, Ping, Rewind
 from advisor.moves.move import Move
 from advisor.moves.registry import BY_VERB
 
-_ORDER_SECONDS = mailbox.TAKE_SECONDS + 10  # the plugin gets the order in its own call, which may be slow
-
 
 class WaitingMove(Struct, frozen=True):
     verb: str
@@ -103,7 +101,8 @@ def advance(advice: Advice, client: ClientState) -> WaitingMoveStep:
     # Deleting the record is what claims the move, so that it is made at most once, and never after a cancellation.
     if not has_ended or not cancel(advice.session.id):
         return WaitingMoveStep()
-    return WaitingMoveStep(orders.order_for(advice, move, client.prompt, advice.inputs.now + _ORDER_SECONDS))
+    deadline = advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
+    return WaitingMoveStep(orders.order_for(advice, move, client.prompt, deadline))
 
 
 def _user_messages(advice: Advice) -> int:

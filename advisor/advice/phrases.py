@@ -13,7 +13,6 @@ from advisor.pricing.inputs import PricingInputs
 from advisor.rules.contract import Finding, Occasion
 
 SHOWN_FINDINGS = 3
-ON_A_PLAN = "Costs are at list prices. Savings count cache reads as your plan does."
 _HALF_A_CENT = 0.005
 # In simulation, a reset with a smaller predicted saving lost money about as often as not.
 _LEAST_SUPPORTED_USD = 0.50

@@ -68,18 +68,19 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
         text = "No request yet." if request.trigger == "advise" else None
         return PluginResponse(_basic_schedule(client, setup), text=text)
 
-    # Only /advise shows the spend, which needs the subagents' files too.
-    read_transcript = reader.read if request.trigger == "advise" else reader.read_for_advice
+    # Only a bare /advise shows the spend, which needs the subagents' files too.
+    shows_table = request.trigger == "advise" and not request.arguments.strip()
+    read_transcript = reader.read if shows_table else reader.read_for_advice
     read = read_transcript(path, setup.price_table)
     figures_from_plugin.save(client, read.session, now)
     advice = advice_for(read, now, setup, has_plugin=True)
 
-    if request.trigger == "advise" and request.arguments.strip():
-        return advise_command.respond(advice, client, request.arguments, setup)
-    if request.trigger == "advise":
+    if shows_table:
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
         table = "\n\n" + textwrap.indent(status_text.render(advice), "    ")
         return PluginResponse(text=table, menu=advise_command.first_menu(advice))
+    if request.trigger == "advise":
+        return advise_command.respond(advice, client, request.arguments, setup)
     if request.trigger == "prompt":
         return cold_prompt.respond(advice, client, setup.config)
     if request.trigger == "step":

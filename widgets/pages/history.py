@@ -1,7 +1,6 @@
 """The page that shows where one session's money went: a chart, and under it the prompts or the largest items."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,16 +10,15 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from advisor import words
-from advisor.advice import user_choices
 from advisor.live.app_state import AppState
 from advisor.live.history import History
 from advisor.moves.move import RewindTarget
-from advisor.moves.rewind import REWIND
 from advisor.report.item_costs import ItemCost
 from advisor.widgets import chart
-from advisor.widgets.messages import ChoiceMade, ItemCostsWanted, MoveRequested
+from advisor.widgets.messages import ItemCostsWanted
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.pages.history_lists import Items, Listing, MovesMade, Prompts
+from advisor.widgets.pages.rewind import request_rewind
 from advisor.widgets.panels.base import MUTED, STRONG, Words, ends
 from advisor.widgets.panels.line_list import LineList
 
@@ -176,11 +174,7 @@ class HistoryPage(SidePage):
         target = self._rewind_target()
         if advice is None or target is None or not close(self):
             return
-        session = advice.session
-        said = advice.inputs.choices
-        store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
-        self.app.post_message(ChoiceMade(store))
-        self.app.post_message(MoveRequested(advice.with_target(target), REWIND))
+        request_rewind(self.app, advice, target)
 
 
 PAGE = HistoryPage

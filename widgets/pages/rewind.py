@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
 from advisor.advice import user_choices
+from advisor.advice.advice import Advice
 from advisor.moves.move import RewindTarget
 from advisor.moves.rewind import REWIND
 from advisor.widgets.messages import ChoiceMade, MoveRequested
@@ -52,17 +53,22 @@ class RewindPage(SidePage):
         target = self._chosen_among(advice.targets)
         if target is None or not close(self):
             return
-        session = advice.session
-        said = advice.inputs.choices
-        store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
-        self.app.post_message(ChoiceMade(store))
-        self.app.post_message(MoveRequested(advice.with_target(target), REWIND))
+        request_rewind(self.app, advice, target)
 
     def _chosen_among(self, targets: Sequence[RewindTarget]) -> RewindTarget | None:
         for target in targets:
             if target.id == self._targets.chosen:
                 return target
         return None
+
+
+def request_rewind(app: App[None], advice: Advice, target: RewindTarget) -> None:
+    """Remembers the prompt that the user picked, and asks for the rewind to it."""
+    session = advice.session
+    said = advice.inputs.choices
+    store = partial(user_choices.say_of_turn, session.id, session.prompt_id, said.done, said.wrong_path, target.id)
+    app.post_message(ChoiceMade(store))
+    app.post_message(MoveRequested(advice.with_target(target), REWIND))
 
 
 def _entry(target: RewindTarget) -> Content:
