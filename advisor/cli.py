@@ -19,9 +19,9 @@ def main() -> int:
 
         return statusline.main(root, arguments[1:])
     if arguments == ["plugin"]:
-        from advisor.commands import plugin
+        from advisor.plugin_link import respond
 
-        return plugin.main(root)
+        return respond.main(root)
     from advisor.commands import dispatch
 
     return dispatch.main(root, arguments)

@@ -8,9 +8,10 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.baseline.price_table import ModelInfo, PriceTable
-from advisor.client import contract_prices, project_transcripts
+from advisor.claude.sessions import project_transcripts
 from advisor.errors import AdvisorError, describe
+from advisor.pricing import contract_prices
+from advisor.pricing.price_table import ModelInfo, PriceTable
 from advisor.words import one_line
 
 MAX_REMAINING = 10_000

@@ -11,9 +11,9 @@ When it is wrong: some models keep the cache through an effort change.
 
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
-from advisor.session.cache_misses import REMEDIES
 from advisor.session.history_records import Rebuild
-from advisor.session.meter_reading import SWITCHES
+from advisor.session.meter.cache_misses import REMEDIES
+from advisor.session.meter.meter_reading import SWITCHES
 
 _RECENT_REQUESTS = 5
 _LEAST_TOKENS = 10_000

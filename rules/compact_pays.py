@@ -11,13 +11,13 @@ When it is wrong: the session is nearly over. Say how much work remains, and it 
 """
 
 from advisor import words
-from advisor.baseline import priors
-from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.trim import TRIM
+from advisor.pricing import priors
 from advisor.rules.contract import Finding, RuleContext
+from advisor.trim import when_to_trim
 
 
 def check(context: RuleContext) -> Finding | None:

@@ -9,7 +9,7 @@ When it is wrong: the layout or the markup is the point, as when editing that HT
 
 from advisor import words
 from advisor.rules.contract import Finding, RuleContext
-from advisor.session.context_contents import Item
+from advisor.session.meter.context_contents import Item
 
 _LEAST_TOKENS = 10_000
 _RECENT_REQUESTS = 10

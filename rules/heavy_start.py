@@ -9,7 +9,7 @@ When it is wrong: it is all in use, or the first prompt carried large attachment
 """
 
 from advisor import words
-from advisor.baseline import priors
+from advisor.pricing import priors
 from advisor.rules.contract import Finding, RuleContext
 
 _LEAST_TOKENS = 60_000

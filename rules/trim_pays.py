@@ -10,10 +10,10 @@ When it is wrong: the next step needs much of the old tool output, which Claude 
 """
 
 from advisor import words
-from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.rules.contract import Finding, RuleContext
+from advisor.trim import when_to_trim
 
 
 def check(context: RuleContext) -> Finding | None:

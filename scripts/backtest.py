@@ -9,14 +9,14 @@ from statistics import median
 
 from msgspec import Struct
 
+from advisor.claude.transcript import events
+from advisor.claude.transcript.tail import Tail
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move_prices import MovePrices, PricedMove
 from advisor.moves.receipts import input_side
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.session.session import Session
-from advisor.transcript import events
-from advisor.transcript.tail import Tail
 from scripts import corpus
 from scripts.corpus import percent
 

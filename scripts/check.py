@@ -56,7 +56,8 @@ def main() -> None:
     failed = []
     if not _plugin_passes():
         failed.append("npm test")
-    for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-q", *sys.argv[1:]]):
+    tests = ["pytest", "-q", "--numprocesses", "auto", *sys.argv[1:]]
+    for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], tests):
         if not _python_tool_passes(tool):
             failed.append(" ".join(tool))
     if failed:

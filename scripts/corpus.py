@@ -7,12 +7,12 @@ from pathlib import Path
 
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
-from advisor.client import project_transcripts
+from advisor.claude.sessions import project_transcripts
+from advisor.claude.transcript.events import Entry
+from advisor.claude.transcript.tail import Tail
 from advisor.config import Setup
 from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.session.session import Session
-from advisor.transcript.events import Entry
-from advisor.transcript.tail import Tail
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

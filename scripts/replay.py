@@ -15,11 +15,11 @@ from msgspec import Struct, field
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
+from advisor.claude.transcript import events
 from advisor.config import Billing, Config, Setup
 from advisor.pricing.inputs import ExternalFacts, UserChoices
 from advisor.rules import registry
 from advisor.session.session import Session
-from advisor.transcript import events
 from scripts import corpus
 from scripts.corpus import percent
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice.engine import advise
+from advisor.history.replay.conversation import Conversation
+from advisor.history.replay.replay import Replay
+from advisor.history.replay.trace import Step
+from advisor.history.replay.world import Policy
 from advisor.moves.compact import COMPACT
 from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import ExternalFacts
-from advisor.simulation.conversation import Conversation
-from advisor.simulation.replay import Replay
-from advisor.simulation.trace import Step
-from advisor.simulation.world import Policy
 from scripts import corpus
 from scripts.savings.__main__ import FIRST_VERSION, PAYERS, _print_predictions, load
 from scripts.savings.advised import AdvisedUser, Prediction

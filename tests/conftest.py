@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from advisor import cli
-from advisor.client import project_transcripts
-from advisor.client import settings as client_settings
+from advisor.claude import settings as client_settings
+from advisor.claude.sessions import project_transcripts
 from advisor.demo.writer import Writer
 from advisor.live import desktop
 from tests.support import START, grow, register

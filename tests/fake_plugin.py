@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from advisor import storage
-from advisor.acting import keeping_warm, mailbox
-from advisor.acting.protocol import PROTOCOL
 from advisor.advice.from_files import quick_advice
-from advisor.commands import plugin
+from advisor.keep_warm import run_control
+from advisor.plugin_link import mailbox, respond
+from advisor.plugin_link.protocol import PROTOCOL
 from tests.support import claude_root, load_setup, register, usage
 
 
@@ -68,7 +68,7 @@ class FakePlugin:
         writer = self.writer
         self.state |= {"model": writer.model, "expiresAt": writer.touched + writer.ttl, **changes}
         request = json.dumps({"protocol": PROTOCOL, "trigger": trigger, "state": self.state})
-        response = json.loads(msgspec.json.encode(plugin.respond(claude_root(), request.encode(), writer.at)))
+        response = json.loads(msgspec.json.encode(respond.respond(claude_root(), request.encode(), writer.at)))
         self.lines += filter(None, [response["text"]])
         self.schedule = response["schedule"] or self.schedule
         self.beat()
@@ -76,7 +76,7 @@ class FakePlugin:
 
     def advise(self, arguments):
         request = json.dumps({"protocol": PROTOCOL, "trigger": "advise", "state": self.state, "arguments": arguments})
-        return json.loads(msgspec.json.encode(plugin.respond(claude_root(), request.encode(), self.writer.at)))
+        return json.loads(msgspec.json.encode(respond.respond(claude_root(), request.encode(), self.writer.at)))
 
     def beat(self):
         ping_at = self.schedule["pingAt"] if self.schedule else None
@@ -96,7 +96,7 @@ class FakePlugin:
         self.beat()
         advice = quick_advice(self.writer.path, self.writer.at, setup)
         with listening(self.id, beats=False):
-            return keeping_warm.start(advice, setup, self.writer.at + 60 * minutes, cap_usd)
+            return run_control.start(advice, setup, self.writer.at + 60 * minutes, cap_usd)
 
     def stay_away(self, seconds):
         """Gives the last schedule."""

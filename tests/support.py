@@ -9,7 +9,7 @@ from pathlib import Path
 
 from advisor import config, locations
 from advisor.advice.from_files import advice_for
-from advisor.client import client_figures
+from advisor.claude import client_figures
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens

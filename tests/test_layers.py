@@ -1,6 +1,7 @@
 """Imports run one way, and moves and rules keep to their contracts."""
 
 import ast
+import graphlib
 from importlib import import_module
 
 import msgspec
@@ -14,19 +15,21 @@ from advisor.rules.contract import Finding
 from scripts.environment import ROOT
 from tests.support import advice_of, iso, move_of, work
 
-# Each may import only those on earlier lines.
+# Each may import only from its own line and earlier ones. The longest name that fits a module gives its line, so a
+# feature's folder can hold both the arithmetic that prices need and the code that acts.
 LAYERS = [
     "errors locations usage words secrets",
-    "storage transcript text_table",
-    "baseline",
-    "client",
-    "config session",
-    "brief pricing",
-    "moves",
-    "rules simulation",
-    "advice report",
-    "hooks",
-    "acting",
+    "storage store claude.transcript text_table",
+    "pricing.price_table pricing.priors",
+    "claude",
+    "pricing.contract_prices",
+    "config claude.sessions.claude_folders",
+    "session trim.trim_choice",
+    "brief pricing keep_warm.ping_costs",
+    "moves trim.when_to_trim",
+    "rules",
+    "advice",
+    "acting hooks keep_warm plugin_link trim history setup",
     "live",
     "demo widgets",
     "commands",
@@ -36,21 +39,30 @@ LAYERS = [
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module == "advisor":
-            yield from (each.name for each in node.names)
-        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("advisor."):
-            yield node.module.split(".")[1]
+def level(module):
+    fitting = [name for name in LEVELS if f"{module}.".startswith(f"{name}.")]
+    return LEVELS[max(fitting, key=len)]
+
+
+def imports_by_module():
+    paths = {}
+    for path in (path for folder in ("advisor", "rules", "widgets") for path in (ROOT / folder).rglob("*.py")):
+        if path.name != "__init__.py":
+            paths[".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("advisor.")] = path
+    found = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("advisor"):
+                names = [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
+                found[module] |= {name.removeprefix("advisor.") for name in names} & paths.keys()
+    return found
 
 
 def test_imports_run_one_way():
-    upward = []
-    for path in (path for folder in ("advisor", "rules", "widgets") for path in (ROOT / folder).rglob("*.py")):
-        parts = path.relative_to(ROOT).with_suffix("").parts
-        own = parts[1] if parts[0] == "advisor" else parts[0]
-        upward += [f"{path.name}: {name}" for name in imported(path) if name != own and LEVELS[name] >= LEVELS[own]]
+    imports = imports_by_module()
+    upward = [(module, name) for module, names in imports.items() for name in names if level(name) > level(module)]
     assert upward == []
+    graphlib.TopologicalSorter(imports).prepare()  # raises on a cycle
 
 
 def test_every_move_and_rule_that_is_written_is_listed():

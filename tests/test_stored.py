@@ -16,18 +16,22 @@ import msgspec
 import pytest
 
 from advisor import config, locations, storage
-from advisor.acting import keeping_warm, mailbox, plugin_files, trimmed_files, undo, waiting_move
-from advisor.acting.protocol import ClientState, Order
+from advisor.acting import guard, undo, waiting_move
 from advisor.advice import calibrations, user_choices
 from advisor.advice.from_files import quick_advice
 from advisor.brief import delivery
-from advisor.client import client_figures, plan_limit_log
-from advisor.hooks import backups, guard, log, settings_entries
-from advisor.live import account
+from advisor.claude import client_figures, plan_limit_log
+from advisor.history.account import account
+from advisor.hooks import log
+from advisor.keep_warm import run_control
 from advisor.live.alerts import Alerts
 from advisor.moves import actions
 from advisor.moves.compact import COMPACT
+from advisor.plugin_link import mailbox
+from advisor.plugin_link.protocol import ClientState, Order
 from advisor.session import reader
+from advisor.setup import backups, plugin_files, settings_entries
+from advisor.trim import trimmed_files
 from advisor.widgets import themes
 from scripts.environment import ROOT
 from tests.support import START, claude_root, load_setup, session_of, write_json
@@ -155,7 +159,7 @@ def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
 
 
 def test_an_absence_opens_whole_with_its_answers(state):
-    keeping = keeping_warm.status("cart", load_setup(), START)
+    keeping = run_control.status("cart", load_setup(), START)
     assert holds(plain(keeping.run), read(state / "keeping-warm/cart.json"))
     assert [actions.verb(each.action_type) for each in keeping.orders] == ["warm", "warm", "compact"]
     for path in state.glob("answers/*"):
@@ -238,11 +242,11 @@ def test_the_answers_of_new_moves_open_whole_and_are_in_the_account(shop):
 
 
 def test_a_promise_to_keep_warm_opens_whole_and_still_runs(shop):
-    keeping = keeping_warm.status("refunds", load_setup(), AFTER_THE_PING)
+    keeping = run_control.status("refunds", load_setup(), AFTER_THE_PING)
     assert holds(plain(keeping.run), stored_in_3("keeping-warm/refunds.json"))
     assert len(keeping.pings) == 1
     assert holds(plain(mailbox.heartbeat("refunds", AFTER_THE_PING)), stored_in_3("heartbeats/refunds.json"))
-    assert keeping_warm.is_running("refunds", AFTER_THE_PING)
+    assert run_control.is_running("refunds", AFTER_THE_PING)
 
 
 def test_a_waiting_move_opens_whole_and_is_made(shop):

@@ -2,7 +2,7 @@
 
 import json
 
-from advisor.acting.protocol import CompactionRequest
+from advisor.plugin_link.protocol import CompactionRequest
 from tests.support import respond, usage
 
 THINKING = {"type": "thinking", "thinking": "Let me see.", "signature": "signed"}

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from advisor import words
+from advisor.history.report.prompt_costs import PromptCost
 from advisor.live.history import History
-from advisor.report.prompt_costs import PromptCost
 from advisor.widgets.panels.base import MUTED, ends
 
 LOSS_MARK = "×"

@@ -6,10 +6,11 @@ from functools import partial
 
 from textual.app import App
 
-from advisor.acting import confirmations, keeping_warm, orders, waiting_move
-from advisor.acting.keep_warm_policy import KeepWarmChoice
+from advisor.acting import confirmations, orders, waiting_move
 from advisor.advice.advice import Advice
 from advisor.errors import AdvisorError, describe
+from advisor.keep_warm import run_control
+from advisor.keep_warm.ping_policy import KeepWarmChoice
 from advisor.live.monitor import Monitor
 from advisor.moves.clear import CLEAR
 from advisor.moves.handoff import HANDOFF
@@ -34,7 +35,7 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
     if isinstance(app.screen, Dialog):
         return  # A burst of key presses can ask for a move again while its dialog is already open.
 
-    if move is KEEP_WARM and not asked.only_copy and keeping_warm.is_running(advice.session.id, monitor.clock()):
+    if move is KEEP_WARM and not asked.only_copy and run_control.is_running(advice.session.id, monitor.clock()):
         _give_order(app, monitor, partial(plugin.stop_keeping_warm, advice))
     elif priced.action is None:
         app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)

@@ -6,10 +6,10 @@ from typing import assert_never
 from textual.app import App
 
 from advisor import locations, storage, words
+from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.brief import delivery
 from advisor.errors import AdvisorError
-from advisor.hooks import guard
 from advisor.live import desktop
 from advisor.live.monitor import Monitor
 from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind, Trim, Undo

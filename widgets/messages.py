@@ -7,8 +7,8 @@ from pathlib import Path
 from textual.message import Message
 
 from advisor.advice.advice import Advice
+from advisor.history.report.item_costs import ItemCost
 from advisor.moves.move import Move
-from advisor.report.item_costs import ItemCost
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Acting on a session through the plugin in advisor/plugin."""
+"""Carries out a move that the user has chosen, and stops one that would waste money."""

@@ -3,15 +3,17 @@
 import re
 
 from advisor import words
-from advisor.acting import confirmations, keep_warm_policy, keeping_warm, mailbox, orders, undo, waiting_move
-from advisor.acting.keep_warm_run import KeepWarmStatus
-from advisor.acting.protocol import ClientState, Menu, MenuOption, PluginResponse
+from advisor.acting import confirmations, orders, undo, waiting_move
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError
+from advisor.keep_warm import ping_policy, run_control
+from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.registry import BY_VERB
+from advisor.plugin_link import mailbox
+from advisor.plugin_link.protocol import ClientState, Menu, MenuOption, PluginResponse
 
 _OFFERED = ("trim", "compact", "handoff", "warm")
 _MOST_OPTIONS = 3  # besides "No"
@@ -94,19 +96,19 @@ def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResp
     now = advice.inputs.now
     match arguments:
         case ["stop"]:
-            keeping_warm.stop(advice.session.id)
+            run_control.stop(advice.session.id)
             return PluginResponse(text="Stopped keeping warm.")
-        case [] if keeping_warm.is_running(advice.session.id, now):
+        case [] if run_control.is_running(advice.session.id, now):
             menu = Menu("This session is being kept warm. Stop that?", [MenuOption("Stop", "warm stop"), _NO])
             return PluginResponse(menu=menu)
         case []:
-            usual = keep_warm_policy.usual_minutes(advice)[:_MOST_OPTIONS]
-            return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), usual))
+            usual = ping_policy.usual_minutes(advice)[:_MOST_OPTIONS]
+            return PluginResponse(menu=_how_long_menu(advice, run_control.offer(advice, setup, now), usual))
         case ["yes", until, cap_cents] if until.isdecimal() and cap_cents.isdecimal():
-            started = keeping_warm.start(advice, setup, int(until), int(cap_cents) / 100)
+            started = run_control.start(advice, setup, int(until), int(cap_cents) / 100)
             return PluginResponse(text=f"{started.text} /advise warm stop ends it.")
     minutes = _minutes("".join(arguments))
-    return PluginResponse(menu=_how_long_menu(advice, keeping_warm.offer(advice, setup, now), (minutes,)))
+    return PluginResponse(menu=_how_long_menu(advice, run_control.offer(advice, setup, now), (minutes,)))
 
 
 def _minutes(typed: str) -> int:
@@ -123,7 +125,7 @@ def _minutes(typed: str) -> int:
 def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ...]) -> Menu:
     options: dict[str, MenuOption] = {}
     for minutes in lengths:
-        quote = keep_warm_policy.quote(offer, advice, advice.inputs.now + 60 * minutes)
+        quote = ping_policy.quote(offer, advice, advice.inputs.now + 60 * minutes)
         for choice in quote.choices:
             label = f"Until {words.clock(choice.cover.until)}, up to {words.usd(choice.cover.most_usd)}"
             cap_cents = 0  # the usual cap

@@ -1,14 +1,15 @@
 """The choice that the plugin offers before a typed prompt pays for a cold cache."""
 
 from advisor import words
-from advisor.acting import on_compaction, orders, plugin_files
-from advisor.acting.protocol import ClientState, MoveOption, PluginResponse, PromptQuestion
+from advisor.acting import guard, orders
 from advisor.advice.advice import Advice
 from advisor.config import Config, GuardConfig
-from advisor.hooks import guard
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.trim import TRIM
+from advisor.plugin_link.protocol import ClientState, MoveOption, PluginResponse, PromptQuestion
+from advisor.setup import plugin_files
+from advisor.trim import on_compaction
 
 _ANSWER_SECONDS = 3_600  # the user answers in their own time
 

@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from advisor import words
-from advisor.acting import keep_warm_run
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.keep_warm import stored_run
 from advisor.moves.actions import Rewind
 from advisor.moves.move import Move
 
@@ -33,7 +33,7 @@ def about(advice: Advice, move: Move) -> MoveQuestion:
 
 def about_keeping_warm(advice: Advice) -> str:
     """No ping can be sent between a reset and Claude's next reply, so a reset ends a run that the user asked for."""
-    run = keep_warm_run.load(advice.session.id)
+    run = stored_run.load(advice.session.id)
     if run and run.is_active and not run.is_automatic:
         return "It also ends keeping warm."
     return ""

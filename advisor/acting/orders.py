@@ -5,20 +5,21 @@ import time
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.acting import budget, keep_warm_policy, mailbox, outcomes, plugin_files
-from advisor.acting.outcomes import Outcome
-from advisor.acting.protocol import Heartbeat, Order, OrderRecord
+from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
-from advisor.client import running_sessions
+from advisor.claude.sessions import running_sessions
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.hooks import guard
+from advisor.keep_warm import budget, ping_costs, ping_policy
 from advisor.moves import actions
 from advisor.moves.actions import Action, Compact, Handoff, Ping, Rewind
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.pricing import ping_costs
+from advisor.plugin_link import mailbox, outcomes
+from advisor.plugin_link.outcomes import Outcome
+from advisor.plugin_link.protocol import Heartbeat, Order, OrderRecord
+from advisor.setup import plugin_files
 from advisor.usage import ONE_HOUR
 
 NOT_CONNECTED = "The plugin is not connected to this session. `session-advisor doctor` says why."
@@ -148,7 +149,7 @@ def _reserve_single_ping(advice: Advice, beat: Heartbeat, setup: Setup) -> Order
         due = words.clock(inputs.idle_compaction_at)
         raise AdvisorError(f"A ping now would be wasted: Claude Code may compact by itself at {due}.")
 
-    last_call = (inputs.cache.expires_at or 0) - keep_warm_policy.LAST_CALL_SECONDS
+    last_call = (inputs.cache.expires_at or 0) - ping_policy.LAST_CALL_SECONDS
     send_by = min(last_call, inputs.now + _SINGLE_PING_SECONDS)
     order = ping_order(advice, beat.prompt, send_by, is_first=True)
     with budget.locked():

@@ -12,23 +12,24 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.acting import confirmations, mailbox, orders, outcomes
-from advisor.acting.protocol import Order, OrderRecord
+from advisor.acting import confirmations, orders
 from advisor.advice import choose, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import project_transcripts
+from advisor.claude.sessions import project_transcripts
+from advisor.claude.transcript import raw_rows
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves import actions
 from advisor.moves.actions import Undo
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move_prices import MovePrices
+from advisor.plugin_link import mailbox, outcomes
+from advisor.plugin_link.protocol import Order, OrderRecord
 from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session import reader
 from advisor.session.history_records import Reset
 from advisor.session.session import Session
-from advisor.transcript import raw_rows
 
 _PATIENCE_SECONDS = 120
 

@@ -7,14 +7,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import locations, storage
-from advisor.acting import mailbox, orders
-from advisor.acting.protocol import ClientState, Order
+from advisor.acting import orders
 from advisor.advice.advice import Advice
 from advisor.errors import AdvisorError
 from advisor.moves import actions
 from advisor.moves.actions import Compact, Ping, Rewind
 from advisor.moves.move import Move
 from advisor.moves.registry import BY_VERB
+from advisor.plugin_link import mailbox
+from advisor.plugin_link.protocol import ClientState, Order
 
 
 class WaitingMove(Struct, frozen=True):

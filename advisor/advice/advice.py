@@ -10,7 +10,7 @@ from advisor import words
 from advisor.advice.activity import Activity, Wait
 from advisor.advice.turn_spend import TurnSpend
 from advisor.brief.compose import Brief
-from advisor.client.client_figures import PlanLimit
+from advisor.claude.client_figures import PlanLimit
 from advisor.moves.move import Move, RewindTarget
 from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import PricingInputs

@@ -10,16 +10,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage
-from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable
-from advisor.client import after_clear, project_transcripts
+from advisor.claude.sessions import after_clear, project_transcripts
+from advisor.claude.transcript.events import CallBilled
+from advisor.claude.transcript.tail import Tail
 from advisor.errors import AdvisorError
+from advisor.pricing import priors
 from advisor.pricing.estimates import Calibration
+from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
-from advisor.session.meter_reading import SWITCHES, LearnedSizes
+from advisor.session.meter.meter_reading import SWITCHES, LearnedSizes
 from advisor.session.session import Session
-from advisor.transcript.events import CallBilled
-from advisor.transcript.tail import Tail
 
 _MOST_STORED = 40
 _MOST_LOGS = 5

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from advisor import words
 from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
-from advisor.baseline import priors
-from advisor.moves import when_to_trim
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.registry import MOVES
 from advisor.moves.trim import TRIM
+from advisor.pricing import priors
 from advisor.pricing.inputs import NotNow, PricingInputs
 from advisor.rules.contract import Finding, Occasion, RuleContext
+from advisor.trim import when_to_trim
 
 # Advice steps back once it has stood at this many prompts without being followed.
 PASSES = 2

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from advisor.baseline.price_table import PriceTable, canonical
-from advisor.client.client_figures import ClientFigures
+from advisor.claude.client_figures import ClientFigures
+from advisor.claude.transcript.events import UNCLEAR, ModelChoice
 from advisor.pricing.inputs import ExternalFacts
-from advisor.session.meter import Meter
-from advisor.session.meter_reading import MeterReading, Prefix
+from advisor.pricing.price_table import PriceTable, canonical
+from advisor.session.meter.meter import Meter
+from advisor.session.meter.meter_reading import MeterReading, Prefix
 from advisor.session.session import Session
-from advisor.session.turn import Turn
-from advisor.transcript.events import UNCLEAR, ModelChoice
+from advisor.session.work.turn import Turn
 
 _ROUNDING = 2  # Claude Code rounds the cache's expiry up, so times may differ by this many seconds.
 _SAME_CONTEXT = 100  # Claude Code's context includes uncached input, so it may exceed ours by this many tokens.

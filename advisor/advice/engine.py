@@ -8,25 +8,25 @@ from advisor import words
 from advisor.advice import activity, choose, replayed_advice, turn_spend
 from advisor.advice.advice import Advice, SessionInfo, Spend
 from advisor.advice.client_corrections import reconcile
-from advisor.baseline.price_table import PriceTable, how_to_price
 from advisor.brief import audit, compact_instructions, compose, user_words
-from advisor.client.client_figures import PlanLimit
+from advisor.claude.client_figures import PlanLimit
 from advisor.config import Setup
 from advisor.moves import rewind
 from advisor.moves.move import Materials, RewindTarget
 from advisor.moves.move_prices import MovePrices
 from advisor.pricing import plan_usage
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
+from advisor.pricing.price_table import PriceTable, how_to_price
 from advisor.rules import registry
 from advisor.rules.contract import LEAST_STAKE_USD, Finding, RuleContext
-from advisor.session import trim_choice
-from advisor.session.background_jobs import Job
-from advisor.session.meter_reading import MeterReading
+from advisor.session.meter.meter_reading import MeterReading
 from advisor.session.reader import Totals
 from advisor.session.rule_facts import SessionFacts, facts_of
 from advisor.session.session import Session
-from advisor.session.trim_choice import TrimChoice
-from advisor.session.turn import Turn
+from advisor.session.work.background_jobs import Job
+from advisor.session.work.turn import Turn
+from advisor.trim import trim_choice
+from advisor.trim.trim_choice import TrimChoice
 from advisor.usage import FIVE_MINUTES
 
 # While a cache is expiring, the chance of a reply in time keeps falling, so the prices are refreshed this often.

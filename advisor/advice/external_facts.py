@@ -5,16 +5,9 @@ from pathlib import Path
 
 from advisor import words
 from advisor.advice import activity, calibrations
-from advisor.client import (
-    client_figures,
-    find_session,
-    plan_limit_log,
-    plugin_heartbeat,
-    project_transcripts,
-    running_sessions,
-    settings,
-)
-from advisor.client.running_sessions import RunningSession
+from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat, settings
+from advisor.claude.sessions import find_session, project_transcripts, running_sessions
+from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts

@@ -15,8 +15,8 @@ from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pr
 from advisor.rules import registry
 from advisor.rules.contract import RuleContext
 from advisor.session.rule_facts import SessionFacts
-from advisor.session.trim_choice import NEWEST_TOKENS
-from advisor.session.turn import Turn
+from advisor.session.work.turn import Turn
+from advisor.trim.trim_choice import NEWEST_TOKENS
 
 _PROMPTS_REPLAYED = 50
 

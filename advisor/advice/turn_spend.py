@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from advisor.baseline.price_table import PriceTable
+from advisor.pricing.price_table import PriceTable
 from advisor.session.session import Session
 
 _RATE_SECONDS = 300  # The rate is measured over this many of the latest seconds.

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.brief import facts, files
-from advisor.session import check_and_ship_commands
-from advisor.session.turn import Turn
+from advisor.session.work import check_and_ship_commands
+from advisor.session.work.turn import Turn
 
 Weight = Literal["supporting", "critical", "exact-required"]
 Verdict = Literal["fully", "actionably", "partially", "missing", "contradicted"]

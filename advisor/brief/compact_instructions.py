@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from advisor import words
 from advisor.brief import facts
-from advisor.session.background_jobs import Job
-from advisor.session.turn import Turn
+from advisor.session.work.background_jobs import Job
+from advisor.session.work.turn import Turn
 
 _QUOTED_CHARS = 100
 _MOST_NAMED = 3

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.brief import conversation, facts, fitting
-from advisor.session.background_jobs import Job
+from advisor.claude.transcript.user_rows import BRIEF_HEADING
 from advisor.session.session import Session
-from advisor.session.turn import Turn, Utterance
-from advisor.transcript.user_rows import BRIEF_HEADING
+from advisor.session.work.background_jobs import Job
+from advisor.session.work.turn import Turn, Utterance
 
 DEFAULT_TOKENS = 12_000
 _LARGE_CONTEXT = 100_000  # For a context larger than this, a brief is at most a tenth of the context.

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from advisor import words
 from advisor.brief import files, shortening
-from advisor.session.turn import Turn, Utterance
+from advisor.session.work.turn import Turn, Utterance
 
 _ACTION_CHARS = 140
 _EMPTY_REPLY = 25  # A reply of up to this many bytes, such as "Standing by.", counts as empty.

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage
-from advisor.client import project_transcripts, running_sessions
+from advisor.claude.sessions import project_transcripts, running_sessions
+from advisor.claude.transcript.user_rows import PART_HEADING
 from advisor.errors import AdvisorError
-from advisor.transcript.user_rows import PART_HEADING
 
 HOOK_CHARS = 10_000  # Claude Code gives the model only a preview of a hook output that is longer than this.
 LIFETIME_SECONDS = 24 * 3600

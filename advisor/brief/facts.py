@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.brief import files
-from advisor.session import check_and_ship_commands
-from advisor.session.background_jobs import Job
-from advisor.session.turn import Check, Ending, Turn
-from advisor.transcript.events import Place, Task
+from advisor.claude.transcript.events import Place, Task
+from advisor.session.work import check_and_ship_commands
+from advisor.session.work.background_jobs import Job
+from advisor.session.work.turn import Check, Ending, Turn
 
 _CHECK_TURNS = 10  # A test or lint result from more turns ago than this says little about the current code.
 _ENDINGS: dict[Ending, str] = {

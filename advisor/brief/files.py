@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from advisor import words
-from advisor.session import shell_changes
-from advisor.session.shell_changes import Removal
-from advisor.session.turn import Turn
+from advisor.session.work import shell_changes
+from advisor.session.work.shell_changes import Removal
+from advisor.session.work.turn import Turn
 
 
 def changed(turns: Sequence[Turn], home: str) -> list[str]:

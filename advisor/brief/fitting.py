@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from advisor import words
 from advisor.brief import shortening
-from advisor.session.turn import BY_THE_USER, Speech, Utterance
+from advisor.session.work.turn import BY_THE_USER, Speech, Utterance
 
 HEADINGS: dict[Speech, str] = {
     "prompt": "User",

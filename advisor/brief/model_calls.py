@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from advisor import words
-from advisor.baseline.price_table import PriceTable
 from advisor.errors import AdvisorError
+from advisor.pricing.price_table import PriceTable
 from advisor.usage import Tokens, Usage
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from advisor import words
 from advisor.brief.compose import Brief
 from advisor.brief.model_calls import ModelCaller, ModelRequest, NoAnswer
 from advisor.secrets import mask
-from advisor.session.turn import Utterance
+from advisor.session.work.turn import Utterance
 
 _INSTRUCTIONS = (
     "You get the older replies of a coding agent, each after the request that it answered. Write short notes of what "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor import words
-from advisor.session.turn import BY_THE_USER, Turn
+from advisor.session.work.turn import BY_THE_USER, Turn
 
 HEADING = "The user's own messages in this conversation, word for word and oldest first."
 BUDGET_CHARS = 12_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import locations
-from advisor.client import find_session, project_transcripts
+from advisor.claude.sessions import find_session, project_transcripts
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError

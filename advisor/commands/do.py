@@ -13,8 +13,8 @@ from advisor import locations, storage, words
 from advisor.acting import orders, undo
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
-from advisor.client import find_session, running_sessions
-from advisor.client.projects import Project
+from advisor.claude.sessions import find_session, running_sessions
+from advisor.claude.sessions.projects import Project
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError

@@ -11,19 +11,20 @@ from pathlib import Path
 import humanize
 
 from advisor import config, locations, words
-from advisor.acting import plugin_files
 from advisor.advice import phrases
 from advisor.advice.from_files import advice_for
-from advisor.baseline.price_table import how_to_price
-from advisor.client import find_session, project_transcripts, running_sessions, settings
-from advisor.client.settings import ClientSettings
-from advisor.commands import doctor_hooks, plugin_setup
-from advisor.commands.doctor_hooks import Diagnosis
+from advisor.claude import settings
+from advisor.claude.sessions import find_session, project_transcripts, running_sessions
+from advisor.claude.settings import ClientSettings
+from advisor.claude.transcript.events import Place
+from advisor.commands import plugin_setup
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.live import desktop
+from advisor.pricing.price_table import how_to_price
 from advisor.session import reader
-from advisor.transcript.events import Place
+from advisor.setup import doctor_hooks, plugin_files
+from advisor.setup.doctor_hooks import Diagnosis
 
 # The release of Claude Code that the rules were last checked against.
 NEWEST_CLIENT = (2, 1, 358)

@@ -16,9 +16,9 @@ from advisor.brief.polish import polish
 from advisor.commands import options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.hooks import settings_entries
 from advisor.session import reader
 from advisor.session.session import Session
+from advisor.setup import settings_entries
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,11 +9,12 @@ import textwrap
 from pathlib import Path
 
 from advisor import storage, words
-from advisor.client import settings
+from advisor.claude import settings
 from advisor.commands import options, plugin_setup
-from advisor.hooks import backups, command_line, settings_change, settings_entries, shell
-from advisor.hooks.settings_change import Change
+from advisor.hooks import shell
 from advisor.secrets import mask
+from advisor.setup import backups, command_line, settings_change, settings_entries
+from advisor.setup.settings_change import Change
 
 SCOPES = ("user", "project", "local")
 _WIDTH = 78

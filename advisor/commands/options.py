@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from advisor import config, words
 from advisor.brief.model_calls import ModelCaller
-from advisor.client import find_session
+from advisor.claude.sessions import find_session
+from advisor.claude.transcript import fields
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.pricing.context_limits import parse_window
-from advisor.transcript import fields
 
 _SCHEMA = 1
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}

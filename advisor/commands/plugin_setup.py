@@ -5,14 +5,14 @@ import time
 from pathlib import Path
 
 from advisor import words
-from advisor.acting import mailbox, plugin_files
-from advisor.acting.plugin_files import Installation
-from advisor.client import running_sessions
-from advisor.client.settings import ClientSettings
+from advisor.claude.sessions import running_sessions
+from advisor.claude.settings import ClientSettings
 from advisor.commands import options
-from advisor.commands.doctor_hooks import Diagnosis
 from advisor.config import GuardConfig
-from advisor.hooks import settings_change, settings_entries
+from advisor.plugin_link import mailbox
+from advisor.setup import plugin_files, settings_change, settings_entries
+from advisor.setup.doctor_hooks import Diagnosis
+from advisor.setup.plugin_files import Installation
 
 _OFFER = """
 The plugin lets one key trim, compact, hand off, clear or rewind, and undo any

@@ -10,16 +10,11 @@ import time
 from pathlib import Path
 
 from advisor import config
+from advisor.claude.sessions import claude_folders
 from advisor.commands import options
-from advisor.live import account
-from advisor.report import (
-    as_json_or_csv,
-    as_text,
-    claude_folders,
-    find_transcripts,
-    read_sessions,
-    session_detail,
-)
+from advisor.history import find_transcripts, read_sessions
+from advisor.history.account import account
+from advisor.history.report import as_json_or_csv, as_text, session_detail
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,15 +8,14 @@ import argparse
 import time
 
 from advisor import config, text_table, words
-from advisor.advice import phrases
-from advisor.client import running_sessions
-from advisor.commands import options, status_json
-from advisor.live import past_sessions
+from advisor.advice import phrases, status_json
+from advisor.claude.sessions import claude_folders, running_sessions
+from advisor.commands import options
+from advisor.history import find_transcripts, past_sessions, read_sessions, session_shares
+from advisor.history.past_sessions import PastSession
+from advisor.history.session_shares import Share
 from advisor.live.board import Board, BoardEntry
-from advisor.live.past_sessions import PastSession
 from advisor.moves.carry_on import CONTINUE
-from advisor.report import claude_folders, find_transcripts, read_sessions, session_shares
-from advisor.report.session_shares import Share
 
 _HEADINGS = ("id", "at risk", "cache", "context", "move", "state", "session")
 _ALIGNMENTS = "<><><<<"

@@ -3,10 +3,10 @@
 import argparse
 import time
 
-from advisor.advice import phrases
+from advisor.advice import phrases, status_json, status_text
 from advisor.advice.from_files import advice_for
-from advisor.commands import options, status_json, status_text
-from advisor.live import copied_history
+from advisor.commands import options
+from advisor.history import copied_history
 from advisor.session import reader
 
 

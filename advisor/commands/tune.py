@@ -9,16 +9,15 @@ import time
 from pathlib import Path
 
 from advisor import config, words
-from advisor.acting import plugin_files
-from advisor.client import settings
-from advisor.client.settings import ClientSettings
-from advisor.commands import options, plugin_setup, tune_edits, tune_output, tune_overrides, tune_replays
-from advisor.commands.tune_edits import Applied, Edit
-from advisor.commands.tune_output import Verdict
+from advisor.claude import settings
+from advisor.claude.settings import ClientSettings
+from advisor.commands import options, plugin_setup
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.hooks import settings_entries
-from advisor.simulation import setups
+from advisor.history.tune import setups, tune_output, tune_replays
+from advisor.history.tune.tune_output import Verdict
+from advisor.setup import plugin_files, settings_entries, tune_edits, tune_overrides
+from advisor.setup.tune_edits import Applied, Edit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

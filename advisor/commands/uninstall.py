@@ -4,11 +4,11 @@ import argparse
 import shutil
 from pathlib import Path
 
-from advisor.client import settings
+from advisor.claude import settings
 from advisor.commands import plugin_setup
 from advisor.commands.install import SCOPES, carry_out, report_edited_lines
-from advisor.hooks import backups, settings_change, settings_entries
-from advisor.session import checkpoint_files
+from advisor.session.checkpoints import checkpoint_files
+from advisor.setup import backups, settings_change, settings_entries
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

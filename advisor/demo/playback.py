@@ -10,15 +10,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor.acting import undo
-from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.acting.undo import UndoOffer
 from advisor.advice.advice import Advice
 from advisor.config import AlertsConfig, Config, Setup
 from advisor.demo.story import Scene, Story
 from advisor.errors import AdvisorError
+from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
-from advisor.live.plugin_link import PluginLink
+from advisor.live.plugin_orders import PluginLink
 from advisor.moves.move import Move
 from advisor.moves.trim import TRIM
 

@@ -9,19 +9,21 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import locations, storage, words
-from advisor.acting import mailbox
-from advisor.acting.protocol import Answer, OrderRecord
+from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.client import plugin_heartbeat, project_transcripts
+from advisor.claude import plugin_heartbeat
+from advisor.claude.sessions import project_transcripts
 from advisor.config import Setup
 from advisor.demo.writer import Writer
-from advisor.hooks import guard, settings_entries
-from advisor.live import account
+from advisor.history.account import account
 from advisor.live.app_state import Caption, CaptionLine
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
+from advisor.plugin_link import mailbox
+from advisor.plugin_link.protocol import Answer, OrderRecord
 from advisor.session import reader
+from advisor.setup import settings_entries
 
 NEXT_COMMAND = f"{locations.APP} install"
 

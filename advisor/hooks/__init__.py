@@ -1,1 +1,1 @@
-"""The commands that Claude Code starts, and their installation."""
+"""The hook and the status line, which Claude Code starts."""

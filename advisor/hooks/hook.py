@@ -62,7 +62,7 @@ def _answer(root: Path, given: Payload, part: int | None, now: float) -> dict[st
     if is_prompt and not setup.config.guard.prompts:
         return None
     # Most hook calls return before this point, so they are spared the slow import of the pricing code.
-    from advisor.hooks import guard
+    from advisor.acting import guard
 
     path = payload.transcript(given)
     setup = setup.for_transcript(path)

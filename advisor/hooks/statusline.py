@@ -11,11 +11,11 @@ import sys
 import time
 from pathlib import Path
 
-from advisor.client import client_figures, settings
+from advisor.claude import client_figures, settings
+from advisor.claude.transcript.fields import dig, name
 from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
 from advisor.hooks.payload import Payload
-from advisor.transcript.fields import dig, name
 
 
 def main(root: Path, arguments: list[str]) -> int:
@@ -53,7 +53,7 @@ def _users_command(root: Path, arguments: list[str], given: Payload | None) -> s
         case ["--wrap", command]:
             return command
         case ["--inherit"]:
-            from advisor.hooks.settings_entries import inherited_status_line
+            from advisor.setup.settings_entries import inherited_status_line
 
             project = name(dig(given, "workspace", "project_dir")) or name(dig(given, "cwd"))
             return inherited_status_line(settings.load(root, project, {}))

@@ -2,18 +2,18 @@
 
 from msgspec import Struct
 
-from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
 from advisor.brief.audit import Audit, audit
-from advisor.client.settings import ClientSettings
+from advisor.claude.settings import ClientSettings
 from advisor.config import Config, Setup
-from advisor.hooks import settings_entries
+from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.board import BoardEntry
 from advisor.live.history import History
-from advisor.live.plugin_link import PluginState
+from advisor.live.plugin_orders import PluginState
 from advisor.live.watched_session import WatchedSession
 from advisor.moves.receipts import Receipt, basis, receipts
-from advisor.session.meter import Meter
+from advisor.session.meter.meter import Meter
+from advisor.setup import settings_entries
 
 _RECEIPT_IS_NEWS_FOR = 8  # The overview shows a new receipt for this many requests.
 _RECEIPT_IS_NEWS_SECONDS = 600

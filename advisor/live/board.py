@@ -8,14 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import words
-from advisor.acting import keeping_warm
 from advisor.advice.advice import Advice
-from advisor.client import find_session, running_sessions
-from advisor.client.running_sessions import RunningSession
+from advisor.claude.sessions import claude_folders, find_session, running_sessions
+from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import describe
+from advisor.keep_warm import run_control
 from advisor.live.watched_session import WatchedSession
-from advisor.report import claude_folders
 
 
 class BoardEntry(Struct, frozen=True):
@@ -116,7 +115,7 @@ class Board:
                     if path:
                         self._clients[path] = client
                         folder_of[path] = folder
-        self._kept_warm = {path for path in self._clients if keeping_warm.is_running(path.stem, now)}
+        self._kept_warm = {path for path in self._clients if run_control.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
             with left_out_on_failure(path):

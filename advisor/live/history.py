@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.baseline.price_table import PriceTable
-from advisor.report import item_costs, prompt_costs
-from advisor.report.item_costs import ItemCost
-from advisor.report.prompt_costs import PromptCost
+from advisor.history.report import item_costs, prompt_costs
+from advisor.history.report.item_costs import ItemCost
+from advisor.history.report.prompt_costs import PromptCost
+from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
 from advisor.session.session import Session
 

@@ -12,20 +12,21 @@ from msgspec import Struct
 from advisor import locations, words
 from advisor.advice import calibrations
 from advisor.brief import delivery
-from advisor.client import client_figures, running_sessions
-from advisor.client.running_sessions import RunningSession
+from advisor.claude import client_figures
+from advisor.claude.sessions import running_sessions
+from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.hooks import settings_entries
+from advisor.history.report import item_costs
+from advisor.history.report.item_costs import ItemCost
 from advisor.live.alerts import Alert, Alerts
 from advisor.live.app_state import AppState, SessionPast, guard_note, past_of
 from advisor.live.board import Board
 from advisor.live.history import HistoryKeeper
-from advisor.live.plugin_link import PluginLink, PluginState
+from advisor.live.plugin_orders import PluginLink, PluginState
 from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
-from advisor.report import item_costs
-from advisor.report.item_costs import ItemCost
+from advisor.setup import settings_entries
 
 _SWEEP_SECONDS = 3
 _IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.

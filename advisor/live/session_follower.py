@@ -4,9 +4,9 @@ import math
 import time
 from pathlib import Path
 
-from advisor.client import after_clear, find_session, project_transcripts, transcript_ends
-from advisor.client.projects import Project
-from advisor.client.running_sessions import RunningSession
+from advisor.claude.sessions import after_clear, find_session, project_transcripts, transcript_ends
+from advisor.claude.sessions.projects import Project
+from advisor.claude.sessions.running_sessions import RunningSession
 
 _SEARCH_SECONDS = 5  # Searches are spaced out, because a transcript folder may hold thousands of files.
 _ABANDONED_SECONDS = 3600

@@ -9,14 +9,13 @@ from collections.abc import Callable, Collection
 from msgspec import Struct
 
 from advisor import words
-from advisor.client import project_transcripts
+from advisor.claude.sessions import claude_folders, project_transcripts
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.live import past_sessions
-from advisor.live.past_sessions import Candidate, PastSession
-from advisor.report import claude_folders, find_transcripts, read_sessions, session_shares
-from advisor.report.session_figures import Digest
-from advisor.report.session_shares import Share
+from advisor.history import find_transcripts, past_sessions, read_sessions, session_shares
+from advisor.history.past_sessions import Candidate, PastSession
+from advisor.history.session_figures import Digest
+from advisor.history.session_shares import Share
 from advisor.session.reader import read_for_advice
 
 _MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from advisor.advice import external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
-from advisor.client import plugin_heartbeat
+from advisor.claude import plugin_heartbeat
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts

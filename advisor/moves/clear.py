@@ -4,7 +4,7 @@ from advisor.moves.actions import Action, Clear
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
-from advisor.session.meter_reading import Prefix
+from advisor.session.meter.meter_reading import Prefix
 
 RESUME = "Undo or /resume brings this conversation back."
 

@@ -1,9 +1,9 @@
 """The keep-warm move: ping the cache before each expiry until the user is due back, or once if they gave no time."""
 
 from advisor import words
+from advisor.keep_warm import ping_costs
 from advisor.moves.actions import Ping
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, Unavailable
-from advisor.pricing import ping_costs
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
 

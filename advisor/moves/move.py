@@ -9,8 +9,8 @@ from advisor.brief.user_words import UserWords
 from advisor.moves.actions import Action
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
-from advisor.session.meter_reading import Prefix
-from advisor.session.trim_choice import TrimChoice
+from advisor.session.meter.meter_reading import Prefix
+from advisor.trim.trim_choice import TrimChoice
 from advisor.usage import Tokens
 
 NEXT_REQUEST = "next request"

@@ -9,15 +9,15 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.baseline import priors
-from advisor.baseline.price_table import Tariff
 from advisor.moves.actions import Action
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.move import LabelledRequest, Materials, Move, MoveEffect, Unavailable
+from advisor.pricing import priors
 from advisor.pricing.estimates import Sizes
 from advisor.pricing.future_cost import Horizon
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.price_table import Tariff
 from advisor.pricing.request_tokens import TokenCounter
 from advisor.usage import Tokens
 

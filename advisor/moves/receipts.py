@@ -9,8 +9,8 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.move_prices import MovePrices
 from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
 from advisor.session.history_records import BilledMove, Compaction, Request
-from advisor.session.meter import Meter
-from advisor.session.meter_reading import MeterReading
+from advisor.session.meter.meter import Meter
+from advisor.session.meter.meter_reading import MeterReading
 
 RECENT = 20
 

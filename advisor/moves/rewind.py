@@ -7,7 +7,7 @@ from advisor.moves.actions import Rewind
 from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, MoveEffect, RewindTarget, Unavailable
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
-from advisor.session.turn import Turn
+from advisor.session.work.turn import Turn
 
 _LEAST_SHED = 2_000  # A prompt is picked automatically only if rewinding to it removes this many tokens.
 

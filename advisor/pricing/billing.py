@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from advisor.baseline import priors
-from advisor.client.client_figures import ClientFigures
-from advisor.client.plan_limit_log import PlanReading
-from advisor.client.settings import ClientSettings
+from advisor.claude.client_figures import ClientFigures
+from advisor.claude.plan_limit_log import PlanReading
+from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Config, Setup
-from advisor.pricing import plan_usage
-from advisor.session.meter_reading import MeterReading
+from advisor.pricing import plan_usage, priors
+from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import ONE_HOUR
 
 _PLAN_LIMITS = ("five_hour", "seven_day")

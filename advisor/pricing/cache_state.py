@@ -5,9 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from advisor import words
-from advisor.baseline.price_table import display_name
 from advisor.config import AlertsConfig
-from advisor.session.meter_reading import MeterReading
+from advisor.pricing.price_table import display_name
+from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 State = Literal["warm", "expiring", "cold", "unknown"]

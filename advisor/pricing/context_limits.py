@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from advisor.baseline.price_table import ModelInfo, canonical
-from advisor.client.client_figures import ClientFigures
-from advisor.client.settings import ClientSettings
+from advisor.claude.client_figures import ClientFigures
+from advisor.claude.settings import ClientSettings
+from advisor.claude.transcript.fields import dig
 from advisor.config import Setup
-from advisor.session.meter_reading import MeterReading
-from advisor.transcript.fields import dig
+from advisor.pricing.price_table import ModelInfo, canonical
+from advisor.session.meter.meter_reading import MeterReading
 
 RESERVE = 33_000  # Claude Code compacts this many tokens short of the auto-compact window.
 SMALLEST = 100_000

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from advisor.baseline import priors
-from advisor.session.meter_reading import LearnedSizes, MeterReading
+from advisor.pricing import priors
+from advisor.session.meter.meter_reading import LearnedSizes, MeterReading
 from advisor.usage import ONE_HOUR
 
 _LEAST_GROWTH = 200

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from advisor.baseline import priors
-from advisor.baseline.price_table import Tariff
+from advisor.pricing import priors
 from advisor.pricing.inputs import PricingInputs
+from advisor.pricing.price_table import Tariff
 from advisor.pricing.request_tokens import summary_request, summary_size
 
 # The rest of a session is priced at several equally likely lengths, given as multiples of the median length.

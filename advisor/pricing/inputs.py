@@ -3,18 +3,17 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from advisor.baseline import priors
-from advisor.baseline.price_table import Tariff
-from advisor.client.client_figures import ClientFigures
-from advisor.client.plan_limit_log import PlanReading
-from advisor.client.settings import ClientSettings
+from advisor.claude.client_figures import ClientFigures
+from advisor.claude.plan_limit_log import PlanReading
+from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Setup
-from advisor.pricing import cache_state, context_limits
+from advisor.pricing import cache_state, context_limits, priors
 from advisor.pricing.billing import billing_of, read_weight_of
 from advisor.pricing.cache_state import Cache
 from advisor.pricing.context_limits import Limits
 from advisor.pricing.estimates import Calibration, Estimates, Sizes, estimate
-from advisor.session.meter_reading import SWITCHES, MeterReading
+from advisor.pricing.price_table import Tariff
+from advisor.session.meter.meter_reading import SWITCHES, MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 IDLE_COMPACTION_AFTER = 54 * 60

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable
-from advisor.client.client_figures import PlanLimit
-from advisor.client.plan_limit_log import PlanReading
+from advisor.claude.client_figures import PlanLimit
+from advisor.claude.plan_limit_log import PlanReading
+from advisor.pricing import priors
+from advisor.pricing.price_table import PriceTable
 
 _WINDOW_SECONDS = 5 * 3600
 _SAME_WINDOW_SECONDS = 600  # The reported reset time of one window varies by up to this many seconds.

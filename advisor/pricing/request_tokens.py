@@ -1,9 +1,9 @@
 """Counts the tokens that each kind of request would read from the cache, write to the cache, send and receive."""
 
-from advisor.baseline import priors
+from advisor.pricing import priors
 from advisor.pricing.estimates import Sizes
 from advisor.pricing.inputs import PricingInputs
-from advisor.session.meter_reading import SWITCHES, Prefix
+from advisor.session.meter.meter_reading import SWITCHES, Prefix
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
 
 _SHORTEST_PROMPT = 3  # Every request sends at least this many new tokens.

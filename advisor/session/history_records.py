@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.baseline.price_table import Tariff
-from advisor.session.meter_reading import MeterReading
+from advisor.pricing.price_table import Tariff
+from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import Usage
 
 BilledKind = Literal["clear", "handoff", "rewind", "cold restart"]

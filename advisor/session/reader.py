@@ -10,16 +10,16 @@ from typing import Literal
 from msgspec import Struct
 
 from advisor import words
-from advisor.baseline.price_table import PriceTable
+from advisor.claude.transcript import events
+from advisor.claude.transcript.events import Entry
+from advisor.claude.transcript.parse import belongs_to
+from advisor.claude.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 from advisor.errors import AdvisorError, describe
-from advisor.session import checkpoint, checkpoint_files
+from advisor.pricing.price_table import PriceTable
+from advisor.session.checkpoints import checkpoint, checkpoint_files
 from advisor.session.reading_state import CALL_LOG as CALL_LOG
 from advisor.session.reading_state import ReadingState
 from advisor.session.session import Session
-from advisor.transcript import events
-from advisor.transcript.events import Entry
-from advisor.transcript.parse import belongs_to
-from advisor.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 
 CHECKPOINT_BYTES = 2 << 20  # Fewer new bytes than this are about as quick to read again as to store.
 _LONG_READ_BYTES = 256 << 20

@@ -4,10 +4,10 @@ import math
 from collections import deque
 from pathlib import Path
 
+from advisor.claude.transcript.events import Entry
+from advisor.claude.transcript.parse import Depth
+from advisor.claude.transcript.tail import Tail
 from advisor.session.session import Session
-from advisor.transcript.events import Entry
-from advisor.transcript.parse import Depth
-from advisor.transcript.tail import Tail
 
 CALL_LOG = Path("subagents/model-calls/calls.jsonl.record")
 

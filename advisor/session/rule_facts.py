@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.session import dead_ends, shipped_work
-from advisor.session.background_jobs import Job
-from advisor.session.context_contents import Breakdown
-from advisor.session.dead_ends import DeadEnd
 from advisor.session.history_records import Rebuild
+from advisor.session.meter.context_contents import Breakdown
 from advisor.session.session import Session
-from advisor.session.turn import Ending, Turn
+from advisor.session.work import dead_ends, shipped_work
+from advisor.session.work.background_jobs import Job
+from advisor.session.work.dead_ends import DeadEnd
+from advisor.session.work.turn import Ending, Turn
 
 _RECENT_REBUILDS = 5
 

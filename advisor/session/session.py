@@ -5,21 +5,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable, region_of
-from advisor.session import cache_misses
-from advisor.session.branch import Branch
-from advisor.session.context_contents import NOTICE, Contents, EarlierContext, Item, input_item, result_item
+from advisor.claude.transcript import events
+from advisor.claude.transcript.events import Entry, Place
+from advisor.claude.transcript.user_rows import is_brief, title_in_brief
+from advisor.pricing import priors
+from advisor.pricing.price_table import PriceTable, region_of
 from advisor.session.history_records import Reset, UnloggedRequest
-from advisor.session.input_queue import InputQueue
-from advisor.session.kept_rows import KeptRows
-from advisor.session.ledger import Charge, ChargeSource, Ledger
-from advisor.session.meter import Meter
-from advisor.session.prompt_list import PromptList
-from advisor.session.turn_log import TurnLog
-from advisor.transcript import events
-from advisor.transcript.events import Entry, Place
-from advisor.transcript.user_rows import is_brief, title_in_brief
+from advisor.session.meter import cache_misses
+from advisor.session.meter.context_contents import NOTICE, Contents, EarlierContext, Item, input_item, result_item
+from advisor.session.meter.kept_rows import KeptRows
+from advisor.session.meter.ledger import Charge, ChargeSource, Ledger
+from advisor.session.meter.meter import Meter
+from advisor.session.meter.prompt_list import PromptList
+from advisor.session.work.branch import Branch
+from advisor.session.work.input_queue import InputQueue
+from advisor.session.work.turn_log import TurnLog
 from advisor.usage import Tokens, Usage
 
 # The arguments of these slash commands configure the client, and say nothing about the work.

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from advisor import words
+from advisor.claude.transcript import events
 from advisor.config import Setup
 from advisor.session.session import Session
-from advisor.transcript import events
 from scripts import corpus
 from scripts.reading.sheet import Sheet
 

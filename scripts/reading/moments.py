@@ -10,9 +10,9 @@ from msgspec import Struct, field
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.claude.transcript import events
 from advisor.config import Setup
-from advisor.session.turn import BY_THE_USER, Turn
-from advisor.transcript import events
+from advisor.session.work.turn import BY_THE_USER, Turn
 from scripts import corpus
 
 _PROMPTS_AFTER = 3

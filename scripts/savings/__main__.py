@@ -10,15 +10,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.baseline import priors
-from advisor.baseline.price_table import PriceTable
 from advisor.config import Billing, Config, Setup
 from advisor.errors import AdvisorError
+from advisor.history.replay import replay, trace
+from advisor.history.replay.trace import Trace
+from advisor.history.replay.world import Outcome, Policy, World
+from advisor.history.tune import setups
+from advisor.history.tune.setups import Changes, Option
+from advisor.pricing import priors
 from advisor.pricing.context_limits import NATIVE_DEFAULT, STANDARD
-from advisor.simulation import replay, setups, trace
-from advisor.simulation.setups import Changes, Option
-from advisor.simulation.trace import Trace
-from advisor.simulation.world import Outcome, Policy, World
+from advisor.pricing.price_table import PriceTable
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from scripts import corpus
 from scripts.savings import advised

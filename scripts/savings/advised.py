@@ -7,22 +7,22 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor.advice.engine import advise
-from advisor.baseline import priors
+from advisor.claude.transcript import events
+from advisor.claude.transcript.events import Entry, ToolCall
+from advisor.history.replay.conversation import Conversation
+from advisor.history.replay.replay import PingsByDay, Replay
+from advisor.history.replay.trace import Step, Trace
+from advisor.history.replay.world import BRIEF_TOKENS, Outcome, Policy, World
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.trim import TRIM
+from advisor.pricing import priors
 from advisor.pricing.inputs import ExternalFacts, UserChoices
-from advisor.session.context_contents import THINKING, Contents, Item
+from advisor.session.meter.context_contents import THINKING, Contents, Item
 from advisor.session.session import Session
-from advisor.session.trim_choice import NEWEST_TOKENS, STUB_TOKENS
-from advisor.simulation.conversation import Conversation
-from advisor.simulation.replay import PingsByDay, Replay
-from advisor.simulation.trace import Step, Trace
-from advisor.simulation.world import BRIEF_TOKENS, Outcome, Policy, World
-from advisor.transcript import events
-from advisor.transcript.events import Entry, ToolCall
+from advisor.trim.trim_choice import NEWEST_TOKENS, STUB_TOKENS
 from advisor.usage import ONE_HOUR, Tokens, Usage
 
 _RESETS = (TRIM, COMPACT, HANDOFF)

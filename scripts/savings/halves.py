@@ -4,11 +4,11 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
+from advisor.history.replay.trace import Trace
+from advisor.history.replay.world import Outcome
+from advisor.history.tune import setups
+from advisor.history.tune.setups import Changes
 from advisor.pricing.context_limits import STANDARD
-from advisor.simulation import setups
-from advisor.simulation.setups import Changes
-from advisor.simulation.trace import Trace
-from advisor.simulation.world import Outcome
 from scripts import corpus
 from scripts.savings.__main__ import FIRST_VERSION, PAYERS, Payer, load
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from advisor.transcript import fields
-from advisor.transcript.events import Place
+from advisor.claude.transcript import fields
+from advisor.claude.transcript.events import Place
 
 _LONGEST_PAUSE = 600
 ENDED_AGO = 2 * 3600  # The transcript ends this many seconds ago, so the cache is cold and the guard does all its work.

@@ -9,8 +9,8 @@ from statistics import median
 
 import msgspec
 
-from advisor.acting.protocol import PROTOCOL, ClientState, CompactionRequest, PluginRequest, PluginResponse
 from advisor.demo.writer import Writer
+from advisor.plugin_link.protocol import PROTOCOL, ClientState, CompactionRequest, PluginRequest, PluginResponse
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 

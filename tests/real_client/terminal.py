@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from advisor.acting import mailbox
+from advisor.plugin_link import mailbox
 from advisor.usage import Tokens, Usage
 from tests.support import load_setup, write_json
 

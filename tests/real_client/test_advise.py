@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from advisor.acting import keeping_warm, waiting_move
+from advisor.acting import waiting_move
 from advisor.advice.from_files import quick_advice
+from advisor.keep_warm import run_control
 from advisor.moves.trim import TRIM
 from tests.real_client.terminal import calling
 from tests.support import load_setup
@@ -57,10 +58,10 @@ def test_a_move_and_its_undo_are_made_from_the_client(plugged, verb, sign):
 
 def test_keeping_warm_starts_and_stops_from_the_client(plugged):
     agree(plugged, "/advise warm", "for how long")
-    plugged.until(lambda: keeping_warm.is_running(plugged.session_id, time.time()))
+    plugged.until(lambda: run_control.is_running(plugged.session_id, time.time()))
     time.sleep(3)
     agree(plugged, "/advise warm", "Stop that?")
-    plugged.until(lambda: not keeping_warm.is_running(plugged.session_id, time.time()))
+    plugged.until(lambda: not run_control.is_running(plugged.session_id, time.time()))
 
 
 @pytest.mark.parametrize("user_types", [False, True])

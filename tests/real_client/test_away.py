@@ -5,8 +5,9 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor.acting import keeping_warm, outcomes
 from advisor.advice.from_files import quick_advice
+from advisor.keep_warm import run_control
+from advisor.plugin_link import outcomes
 from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
 from tests.support import configure, load_setup
@@ -31,13 +32,13 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     command("install", "--yes", "--plugin")
     setup, abandoned, compacted = load_setup(), Client(machine, "abandoned"), Client(machine, "compacted")
     last = leave(client, "Work that is resumed")
-    keeping_warm.start(quick_advice(client.transcript, time.time(), setup), setup, last.at + 12.5 * 60)
+    run_control.start(quick_advice(client.transcript, time.time(), setup), setup, last.at + 12.5 * 60)
     client.see("Keeping warm until")
     last_compacted = leave(compacted, "Work that is compacted")
     configure("[away]\ncompact = true")
     setup = load_setup()
     advice = quick_advice(compacted.transcript, time.time(), setup)
-    keeping_warm.start(advice, setup, last_compacted.at + 12.5 * 60, cap_usd=1)
+    run_control.start(advice, setup, last_compacted.at + 12.5 * 60, cap_usd=1)
     configure(AUTOMATIC_TWO_PINGS)
     last_abandoned = leave(abandoned, "Work that is abandoned")
 
@@ -57,9 +58,9 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
         (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.price_table))
         bill = sum(setup.price_table.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
         assert receipt.billed_usd == pytest.approx(bill)
-    kept = keeping_warm.status(abandoned.session_id, setup, time.time())
+    kept = run_control.status(abandoned.session_id, setup, time.time())
     assert kept.spent_usd <= kept.run.cap_usd
     assert "would pass the cap" in kept.text
     (summary,) = (each for each in machine.requests if each.kind == "compaction")
-    assert asdict(keeping_warm.status(compacted.session_id, setup, time.time()).compaction.tokens) == summary.tokens
+    assert asdict(run_control.status(compacted.session_id, setup, time.time()).compaction.tokens) == summary.tokens
     assert summary.tokens["read"] > 0.95 * summary.context

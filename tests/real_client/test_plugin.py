@@ -7,9 +7,11 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from advisor.acting import keeping_warm, mailbox, outcomes, plugin_files
-from advisor.acting.plugin_files import Installation
 from advisor.advice.from_files import quick_advice
+from advisor.keep_warm import run_control
+from advisor.plugin_link import mailbox, outcomes
+from advisor.setup import plugin_files
+from advisor.setup.plugin_files import Installation
 from tests.real_client.terminal import Client, calling
 from tests.support import claude_root, configure, load_setup, write_json
 
@@ -103,12 +105,12 @@ def test_a_session_is_pinged_but_not_reset_while_a_background_agent_works(plugge
     assert command("do", "warm").err == ""
     assert plugged.requests[-1].tokens["read"] == last.context
     setup = load_setup()
-    keeping_warm.start(quick_advice(plugged.transcript, time.time(), setup), setup, time.time() + 900, cap_usd=1)
+    run_control.start(quick_advice(plugged.transcript, time.time(), setup), setup, time.time() + 900, cap_usd=1)
     time.sleep(3)  # for the plugin's own plan to replace ours
     plugged.see("Keeping warm until")
     plugged.until(lambda: "Reply 8 is here" in plugged.screen, seconds=90)
     plugged.wait_for_the_plugin()
-    assert keeping_warm.is_running(plugged.session_id, time.time())  # its result is not the user's return
+    assert run_control.is_running(plugged.session_id, time.time())  # its result is not the user's return
 
 
 def test_an_interrupted_turn_is_not_pinged(plugged, command):

@@ -4,10 +4,11 @@ import time
 
 import pytest
 
-from advisor.acting import keeping_warm, outcomes
 from advisor.advice import user_choices
 from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
+from advisor.keep_warm import run_control
+from advisor.plugin_link import outcomes
 from tests.real_client.terminal import Client, calling
 from tests.support import configure, load_setup, write_json
 
@@ -23,7 +24,7 @@ def booked(client):
 def keep_warm(client, minutes=10):
     setup = load_setup()
     now = time.time()
-    return keeping_warm.start(quick_advice(client.transcript, now, setup), setup, now + 60 * minutes, cap_usd=1)
+    return run_control.start(quick_advice(client.transcript, now, setup), setup, now + 60 * minutes, cap_usd=1)
 
 
 def assert_priced_as_billed(priced, request):
@@ -115,7 +116,7 @@ def test_a_ping_does_not_wait_out_a_429_past_the_expiry(plugged, machine):
     time.sleep(last.at + 320 - time.time())
     assert (machine.refusals, pings(plugged)) == ([429], [])
     assert booked(plugged) < reserved_usd  # the plugin cannot tell that it was free, so its reservation stands
-    assert not keeping_warm.is_running(plugged.session_id, time.time())
+    assert not run_control.is_running(plugged.session_id, time.time())
     plugged.see("Stopped keeping warm")
 
 
@@ -147,7 +148,7 @@ def test_a_long_command_is_kept_warm(client, command, status):
     before = client.requests[-1]
     client.wait_for_the_plugin()
     promised_usd = keep_warm(client).run.promised_usd
-    client.until(lambda: keeping_warm.is_running(client.session_id, time.time()))
+    client.until(lambda: run_control.is_running(client.session_id, time.time()))
     client.until(lambda: client.requests[-1].kind == "turn" and client.requests[-1].at > before.at, seconds=360)
     (ping,) = pings(client)
     assert client.requests[-1].at - before.at > 300

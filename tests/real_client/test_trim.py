@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from advisor.acting import plugin_files
-from advisor.acting.plugin_files import Installation
+from advisor.setup import plugin_files
+from advisor.setup.plugin_files import Installation
 from tests.real_client.terminal import calling
 from tests.support import claude_root, configure
 

@@ -15,10 +15,10 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
+from advisor.history.past_sessions import PastSession
 from advisor.live import history
 from advisor.live.board import BoardEntry
 from advisor.live.history import History
-from advisor.live.past_sessions import PastSession
 from advisor.live.session_survey import Survey, Surveyor
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.keep_warm import KEEP_WARM

@@ -10,10 +10,10 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from advisor import words
+from advisor.history.report.item_costs import ItemCost
 from advisor.live.app_state import AppState
 from advisor.live.history import History
 from advisor.moves.move import RewindTarget
-from advisor.report.item_costs import ItemCost
 from advisor.widgets import chart
 from advisor.widgets.messages import ItemCostsWanted
 from advisor.widgets.pages.base import SidePage, close

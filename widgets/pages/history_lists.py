@@ -8,10 +8,10 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice import phrases
+from advisor.history.report import cache_loss_causes
+from advisor.history.report.item_costs import ItemCost
+from advisor.history.report.prompt_costs import PromptCost
 from advisor.live.app_state import AppState
-from advisor.report import cache_loss_causes
-from advisor.report.item_costs import ItemCost
-from advisor.report.prompt_costs import PromptCost
 from advisor.widgets.chart import LOSS_STYLE
 from advisor.widgets.panels.base import MUTED, STRONG, ends
 from advisor.widgets.panels.insights import prompt_note, prompt_text

@@ -8,11 +8,11 @@ from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.widgets import Input
 
 from advisor import words
-from advisor.acting import keep_warm_policy
-from advisor.acting.keep_warm_policy import KeepWarmChoice, Quote
-from advisor.acting.keep_warm_run import KeepWarmStatus
 from advisor.advice.advice import Advice
-from advisor.pricing.ping_costs import Cover
+from advisor.keep_warm import ping_policy
+from advisor.keep_warm.ping_costs import Cover
+from advisor.keep_warm.ping_policy import KeepWarmChoice, Quote
+from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.widgets.pages.base import close
 from advisor.widgets.pages.dialogs import Dialog
 from advisor.widgets.panels.base import Words
@@ -32,7 +32,7 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         self._advice = advice
         self._offer = offer
         self._now = now
-        self._usual = keep_warm_policy.usual_minutes(advice)
+        self._usual = ping_policy.usual_minutes(advice)
 
     def compose(self) -> ComposeResult:
         back_at = self._advice.inputs.choices.away_until
@@ -87,7 +87,7 @@ class KeepWarmDialog(Dialog[KeepWarmChoice]):
         return self._now + 60 * int(self._minutes.value or 0)
 
     def _quote(self) -> Quote:
-        return keep_warm_policy.quote(self._offer, self._advice, self._wanted_until())
+        return ping_policy.quote(self._offer, self._advice, self._wanted_until())
 
     def _explanation(self, quote: Quote) -> str:
         asked = quote.asked

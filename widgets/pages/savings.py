@@ -11,8 +11,9 @@ from textual.message import Message
 from advisor import words
 from advisor.config import Setup
 from advisor.errors import describe
-from advisor.live import account, session_survey
-from advisor.report.account_entries import Account, Entry
+from advisor.history.account import account
+from advisor.history.account.account_entries import Account, Entry
+from advisor.live import session_survey
 from advisor.widgets.pages.base import Sheet, SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
 

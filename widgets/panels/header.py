@@ -10,9 +10,9 @@ from textual.message import Message
 
 from advisor import words
 from advisor.advice.advice import Advice
-from advisor.baseline.price_table import display_name
 from advisor.config import Setup
-from advisor.live import copied_history
+from advisor.history import copied_history
+from advisor.pricing.price_table import display_name
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
 
 

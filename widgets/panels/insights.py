@@ -4,8 +4,8 @@ from textual.content import Content
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.history.report.prompt_costs import PromptCost
 from advisor.live.history import History
-from advisor.report.prompt_costs import PromptCost
 from advisor.widgets import chart
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, ends
 

@@ -2,7 +2,7 @@
 
 import type { ToolCall } from "./client.ts";
 
-// The form that advisor/acting/trim_edits.py gives a stub.
+// The form that advisor/trim/trim_edits.py gives a stub.
 const STUB = /\[Trimmed: [\d,]+ lines? of [\w ]+, now in [^\n]{1,1000}?[0-9a-f]{12}\.txt\]/;
 
 /** The arguments that are written or run. An edit's old text may hold a stub, so that one can be removed. */

@@ -1,0 +1,111 @@
+"""Writes the output of `status` as text for people to read."""
+
+import textwrap
+
+from advisor import text_table, words
+from advisor.advice import phrases
+from advisor.advice.advice import Advice
+from advisor.moves.move import Move
+from advisor.moves.registry import MOVES
+from advisor.pricing.price_table import display_name
+
+_WIDTH = 80
+_HEADINGS = ("  move", "cost now", "range", "saves", "context", "repaid in")
+_ALIGNMENTS = "<>>>>>"
+
+
+def render(advice: Advice, original: str | None = None) -> str:
+    """`original` is the session whose history this one copied, if the total includes that history."""
+    rows = [_cells(advice, move) for move in MOVES]
+    blocks = [
+        _session(advice, original),
+        _recommendation(advice),
+        text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
+        [_wrapped(each.message, "* ") for each in phrases.shown_findings(advice)],
+        [f"! {problem}" for problem in advice.problems],
+        _footnotes(advice),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _session(advice: Advice, original: str | None) -> list[str]:
+    inputs = advice.inputs
+    heading = (advice.session.name, advice.session.branch, display_name(inputs.reading.model), phrases.spend(advice))
+    lines = [
+        " · ".join(part for part in heading if part),
+        _wrapped(_cache(advice), "Cache    "),
+        _wrapped(f"{phrases.context(inputs)}, {phrases.trigger(inputs)}", "Context  "),
+    ]
+    if original:
+        copied = f"The total includes history copied from {original[:8]}, which `report` counts under that session."
+        lines.append(_wrapped(copied, "Fork     "))
+    turn_cost = phrases.turn_cost(advice)
+    if turn_cost:
+        lines.append(_wrapped(turn_cost, "Spend    "))
+    running = words.some([job.label for job in advice.facts.running])
+    if running:
+        lines.append(_wrapped(running, "Running  "))
+    if advice.plan_limits:
+        plan = " ".join([f"{phrases.plan_limits(advice)}.", *phrases.plan_outlook(advice)])
+        lines.append(_wrapped(plan, "Plan     "))
+    return lines
+
+
+def _recommendation(advice: Advice) -> list[str]:
+    chosen = advice.recommendation
+    headline = ", ".join(part for part in phrases.headline(advice) if part)
+    lines = [f"> {headline}", _wrapped(chosen.reason, "  ")]
+    cost_of_waiting = phrases.cost_of_waiting(advice)
+    if cost_of_waiting and chosen.move.forgets:
+        lines.append(_wrapped(f"{cost_of_waiting}.", "  "))
+    if chosen.command:
+        lines.append(f"  {chosen.command}")
+    return lines
+
+
+def _footnotes(advice: Advice) -> list[str]:
+    estimates = f"Costs are estimates. {phrases.horizon(advice)}."
+    if advice.inputs.billing:
+        return [estimates, _wrapped(f"{phrases.currency(advice)}.", "")]
+    return [estimates, words.API_EQUIVALENT]
+
+
+def _cache(advice: Advice) -> str:
+    cache = advice.inputs.cache
+    if not cache.is_warm or cache.expires_at is None:
+        return f"{cache.state}: {cache.reason}"
+    text = f"{cache.state}, {words.countdown(cache.expires_at - advice.inputs.now)} left of {words.lifetime(cache.ttl)}"
+    if cache.doubt:
+        text += f", but {cache.doubt}"
+    if advice.prices.cold_extra is not None:
+        text += f"; going cold adds {words.usd(advice.prices.cold_extra)}"
+    return text
+
+
+def _cells(advice: Advice, move: Move) -> list[str]:
+    priced = advice.prices[move]
+    marker = ">" if move is advice.recommendation.move else " "
+    name = f"{marker} {move.name}"
+    if priced.unavailable:
+        return [name, priced.unavailable]
+    cost_range = ""
+    if priced.usd is not None:
+        cost_range = _range(priced.usd_low, priced.usd_high)
+    return [
+        name,
+        words.usd(priced.usd),
+        cost_range,
+        phrases.saving(advice, move),
+        words.tokens(priced.context_after),
+        phrases.break_even(advice, move),
+    ]
+
+
+def _range(low: float | None, high: float | None) -> str:
+    if words.usd(low) == words.usd(high):
+        return words.usd(low)
+    return f"{words.usd(low)}-{words.usd(high)}"
+
+
+def _wrapped(text: str, lead: str) -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)

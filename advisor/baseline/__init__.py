@@ -1,1 +1,0 @@
-"""What is known before any session is read: the price table and the priors."""

@@ -1,0 +1,1 @@
+"""Reads what Claude Code keeps on disk: transcripts, sessions, settings and its own figures."""

@@ -1,0 +1,97 @@
+"""Reads entries from a growing file, going on from the byte where the last read stopped."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from advisor.claude.transcript.events import Entry
+from advisor.claude.transcript.parse import Depth, is_claude_row, parse
+from advisor.claude.transcript.rows import CorruptRow
+
+MAX_LINE_BYTES = 32 << 20  # The limit is ten times the longest row that users have reported.
+_BUFFER = 1 << 18
+_SEAM_BYTES = 256
+
+
+class Replaced(Exception):
+    """The file is no longer the one that was read so far."""
+
+
+class _FileState(NamedTuple):
+    inode: int
+    size: int
+    written_ns: int
+
+
+class Tail:
+    def __init__(self, path: Path, depth: Depth = "all") -> None:
+        self.path = path
+        self.offset = 0
+        self.recognised = False  # True once a row has been recognised as Claude Code's.
+        self.corrupt = 0
+        self.too_long = 0
+        self.unfinished = False  # True when the last line has no newline yet and does not parse.
+        self._depth = depth
+        self._mid_line = False
+        # A checksum of the last bytes read reveals a rewrite that did not shrink the file.
+        self._seam: int | None = None
+        self._inode: int | None = None
+        self._drained: _FileState | None = None  # The file's state when it was last read to the end.
+
+    def jump(self, offset: int) -> None:
+        """Go on from the first line that starts at or after `offset`."""
+        self.offset = offset - 1
+        self._mid_line = True
+        self._seam = None
+        self._drained = None
+
+    def read(self, stop: int | None = None) -> Iterator[Entry]:
+        """New entries, from lines that start before `stop`. Raises OSError and Replaced."""
+        status = self.path.stat()
+        state = _FileState(status.st_ino, status.st_size, status.st_mtime_ns)
+        if state == self._drained:
+            return
+        with self.path.open("rb", buffering=_BUFFER) as file:
+            if self._inode not in (None, status.st_ino) or self._seam not in (None, self._seam_of(file)):
+                raise Replaced
+            self._inode = status.st_ino
+            file.seek(self.offset)
+            end = status.st_size if stop is None else min(stop, status.st_size)
+            try:
+                yield from self._entries(file, end)
+            finally:
+                self._seam = self._seam_of(file)
+        if end == status.st_size:
+            self._drained = state
+
+    def _seam_of(self, file: BinaryIO) -> int:
+        start = max(0, self.offset - _SEAM_BYTES)
+        file.seek(start, os.SEEK_SET)
+        return zlib.crc32(file.read(self.offset - start))
+
+    def _entries(self, file: BinaryIO, end: int) -> Iterator[Entry]:
+        self.unfinished = False
+        while self.offset < end and (line := file.readline(_BUFFER if self._mid_line else MAX_LINE_BYTES)):
+            size = len(line)
+            if self._mid_line or (size == MAX_LINE_BYTES and not line.endswith(b"\n")):
+                if not self._mid_line:
+                    self.too_long += 1
+                self._mid_line = not line.endswith(b"\n")
+                self.offset += size
+                continue
+            try:
+                entry = parse(line, self._depth)
+            except CorruptRow:
+                blank = not line.removeprefix(b"\xef\xbb\xbf").strip()
+                if not line.endswith(b"\n"):
+                    self.unfinished = not blank
+                    return
+                if not blank:
+                    self.corrupt += 1
+                self.offset += size
+                continue
+            self.offset += size
+            self.recognised = self.recognised or is_claude_row(entry, line)
+            yield entry

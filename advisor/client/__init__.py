@@ -1,1 +1,0 @@
-"""Reads what Claude Code keeps beside its transcripts: project folders, settings and running sessions."""

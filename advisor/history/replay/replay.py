@@ -1,0 +1,174 @@
+"""Runs traces under a policy. The automatic modes decide by the same functions as they do in a live session."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from advisor.history.replay.conversation import Conversation
+from advisor.history.replay.trace import Step, Trace
+from advisor.history.replay.world import Outcome, Policy, World
+from advisor.keep_warm import ping_costs
+from advisor.moves.move import Materials
+from advisor.moves.move_prices import MovePrices
+from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
+from advisor.session.meter.meter_reading import LearnedSizes, MeterReading, Prefix
+from advisor.trim import when_to_trim
+
+# These two repeat the plugin's own limits, which this layer cannot import. A test keeps them equal.
+TOKENS_BETWEEN_CHECKS = 15_000
+FEWEST_REQUESTS_BETWEEN = 4
+
+_DAY = 86_400
+_SHORTEST_PAUSE = 120  # No cache is near its expiry sooner than this many seconds after a request.
+
+PingsByDay = defaultdict[float, float]  # The dollars spent on pings each day, over all sessions.
+
+
+def run(world: World, policy: Policy, traces: Iterable[Trace]) -> Outcome:
+    """The bill for all the traces, which share one daily cap on pings."""
+    pings_by_day: PingsByDay = defaultdict(float)
+    total = Outcome()
+    for trace in traces:
+        total += Replay(Conversation(world, policy, trace), pings_by_day).play(trace.steps)
+    return total
+
+
+class Replay:
+    """Claude Code and the plugin, with a user who makes no moves. A subclass can give the user habits."""
+
+    def __init__(self, conversation: Conversation, pings_by_day: PingsByDay) -> None:
+        self.conversation = conversation
+        self._policy = conversation.policy
+        self._world = conversation.world
+        self._pings_by_day = pings_by_day
+        self._context_at_check = 0
+
+    def play(self, steps: Iterable[Step]) -> Outcome:
+        conversation = self.conversation
+        for step in steps:
+            if conversation.requests:
+                if step.can_ping and step.at - conversation.touched >= _SHORTEST_PAUSE:
+                    self.pause(step.at, is_mid_turn=not step.after_idle)
+                conversation.follow_the_user(step)
+                if step.prompted:
+                    self.before_prompt(step)
+                if self._policy.trims != "off":
+                    self._trim_if_it_pays(step)
+                if conversation.is_full:
+                    self.auto_compact(step)
+            self.request(step)
+        # Nobody knows that a session's last pause will never end, so what is spent in it is wasted.
+        self.pause(math.inf, is_mid_turn=False)
+        return conversation.outcome
+
+    def pause(self, until: float, is_mid_turn: bool) -> None:
+        if self._policy.keeps_warm:
+            self.keep_warm(until, is_mid_turn)
+
+    def before_prompt(self, step: Step) -> None:
+        pass
+
+    def request(self, step: Step) -> None:
+        self.conversation.request(step)
+
+    def ping(self, at: float, is_mid_turn: bool) -> None:
+        self.conversation.ping(at, is_mid_turn)
+
+    def auto_compact(self, step: Step) -> None:
+        conversation = self.conversation
+        may_trim = self._policy.trims == "always" and conversation.since_reset >= FEWEST_REQUESTS_BETWEEN
+        if may_trim and when_to_trim.makes_room(self._prices_before(step)):
+            conversation.trim(self._unsent(step))
+        else:
+            conversation.compact(step.at, adds_user_words=self._policy.trims != "off")
+
+    def keep_warm(self, until: float, is_mid_turn: bool) -> None:
+        """Pings as the automatic mode does, which is not told when the pause will end."""
+        conversation = self.conversation
+        away = self._world.setup.config.away
+        spent_usd = 0.0
+        while conversation.since_reset:
+            at = conversation.touched + ping_costs.period(conversation.ttl)
+            if at >= until:
+                return
+            inputs = self._inputs(at, is_mid_turn)
+            stakes = ping_costs.stakes(inputs)
+            if stakes is None or ping_costs.why_unavailable(inputs):
+                return
+            left_today_usd = away.daily_cap_usd - self._pings_by_day[at // _DAY]
+            left_usd = min(away.cap_share * stakes.cold_extra_usd - spent_usd, left_today_usd)
+            pings = ping_costs.cover(inputs, left_usd, until=None, is_first=spent_usd == 0).pings
+            if not pings:
+                return
+            # A plan reserves the most that each ping can cost, so afterwards there may be money left for more.
+            run_usd = self._ping_several_times(pings, until, is_mid_turn)
+            spent_usd += run_usd
+            self._pings_by_day[at // _DAY] += run_usd
+
+    def _ping_several_times(self, pings: int, until: float, is_mid_turn: bool) -> float:
+        """Returns what the pings cost at list prices, which the caps are in."""
+        conversation = self.conversation
+        usd_before = conversation.outcome.list_usd
+        for _ in range(pings):
+            at = conversation.touched + ping_costs.period(conversation.ttl)
+            if at >= until:
+                break
+            self.ping(at, is_mid_turn)
+        return conversation.outcome.list_usd - usd_before
+
+    def _trim_if_it_pays(self, step: Step) -> None:
+        conversation = self.conversation
+        if conversation.limits.is_switched_off or not conversation.since_reset:
+            return
+        if step.prompted:
+            is_cold = not conversation.is_warm(step.at) or not conversation.cached
+            pays = is_cold and when_to_trim.pays_when_cold(self._prices_before(step))
+        elif self._is_due_a_check(step):
+            self._context_at_check = conversation.context
+            prices = self._prices_before(step)
+            pays = when_to_trim.pays_when_cold(prices) or when_to_trim.pays_when_warm(prices)
+        else:
+            return
+        if pays:
+            conversation.trim(self._unsent(step))
+
+    def _is_due_a_check(self, step: Step) -> bool:
+        """The plugin asks in mid-turn only once the context has changed enough since it last asked."""
+        if self._policy.trims != "always" or step.after_idle:
+            return False
+        return abs(self.conversation.context - self._context_at_check) >= TOKENS_BETWEEN_CHECKS
+
+    def _unsent(self, step: Step) -> int:
+        """The tokens that have come in since the last request. A prompt is held back until a trim is done."""
+        if step.prompted:
+            return 0
+        return step.growth - step.thinking
+
+    def _prices_before(self, step: Step) -> MovePrices:
+        materials = Materials(trim=self.conversation.trim_choice(self._unsent(step)), has_plugin=True)
+        return MovePrices(self._inputs(step.at, is_mid_turn=not step.prompted), materials)
+
+    def _inputs(self, now: float, is_mid_turn: bool) -> PricingInputs:
+        """What the product would know of the simulated conversation. Its pace of growth is left to the priors."""
+        conversation = self.conversation
+        last = conversation.last or conversation.trace.steps[0]
+        reading = MeterReading(
+            model=conversation.model,
+            fast=conversation.fast,
+            region=conversation.region,
+            prefix=Prefix(conversation.context + last.output, conversation.cached, answered=conversation.newest_input),
+            ttl=conversation.ttl,
+            touched=conversation.touched,
+            last_request=last.at,
+            cache_break=None if conversation.cached else "model",
+            busy=is_mid_turn,
+            requests=conversation.requests,
+            since_reset=conversation.since_reset,
+            learned=LearnedSizes(startup=conversation.trace.startup, shared=conversation.shared),
+        )
+        world = self._world
+        outside = ExternalFacts(settings=world.settings, has_plugin=True)
+        inputs = pricing_inputs(reading, now, world.setup, outside, UserChoices())
+        return replace(inputs, limits=conversation.limits, billing=world.billing, read_weight=world.read_weight)

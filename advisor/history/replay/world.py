@@ -1,0 +1,60 @@
+"""The conditions that a replay runs under, and the set-up that it tries."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from advisor.claude.settings import ClientSettings
+from advisor.config import Billing, Setup
+
+# These are medians of real compactions. They are apart from the engine's priors, so that a change to the engine
+# cannot change the world that judges it.
+REREAD_TOKENS = 16_000
+SUMMARY_SECONDS = 139
+
+TRIM_SECONDS = 3
+BRIEF_TOKENS = 9_000
+
+
+class World(Struct, frozen=True):
+    """What is the same for every policy that is compared."""
+
+    setup: Setup = field(default_factory=Setup)
+    settings: ClientSettings = field(default_factory=ClientSettings)
+    billing: Billing | None = None
+    read_weight: float = 1  # What a cache read counts for, as a share of its list price.
+    model: str | None = None  # None keeps each request's own model.
+    release: tuple[int, ...] = ()  # The version of Claude Code, which decides the default window.
+    # What of the real session happens again, besides its work. "habits" are the user's own resets and the cache's
+    # real misses. "everything" adds the resets that Claude Code or the plugin made.
+    repeats: Literal["work", "habits", "everything"] = "habits"
+
+
+class Policy(Struct, frozen=True):
+    window: int | None = None  # The auto-compact window. None leaves it to the world's settings.
+    ttl: int | None = None  # None keeps the cache lifetime that each request really had.
+    keeps_warm: bool = False
+    trims: Literal["off", "cold", "always"] = "off"
+
+
+class Outcome(Struct):
+    cost: float = 0  # In dollars, with cache reads at the world's weight.
+    list_usd: float = 0
+    summaries: int = 0
+    trims: int = 0
+    handoffs: int = 0
+    pings: int = 0
+
+    @property
+    def wait_seconds(self) -> int:
+        return self.summaries * SUMMARY_SECONDS + self.trims * TRIM_SECONDS
+
+    def __add__(self, other: "Outcome") -> "Outcome":
+        return Outcome(
+            self.cost + other.cost,
+            self.list_usd + other.list_usd,
+            self.summaries + other.summaries,
+            self.trims + other.trims,
+            self.handoffs + other.handoffs,
+            self.pings + other.pings,
+        )

@@ -1,0 +1,184 @@
+"""Adds up the spend by day, project and model. A response that forks or resumes have copied counts once."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from advisor.history.session_figures import Digest
+from advisor.pricing.price_table import USD_PER_SEARCH, PriceTable, Rates, canonical
+from advisor.session.meter.ledger import Charge
+from advisor.usage import Tokens, Usage
+
+CLASSES = Tokens.__struct_fields__
+UNDATED = "undated"
+UNMEASURED = "no token counts"  # This label stands in for the model of a response that has no usage figures.
+_NO_BILL = (Usage(UNMEASURED, Tokens()),)
+_ZONE_STEP = 900  # In every time zone, a day begins on a multiple of this many seconds.
+
+
+class Spend(Struct):
+    """The responses of one model, in one project, on one day."""
+
+    day: str
+    project: str
+    model: str
+    responses: int = 0
+    tokens: Tokens = Tokens()
+    usd_by_class: tuple[float, ...] = (0.0,) * len(CLASSES)
+    uncached_usd: float = 0  # What the same tokens would have cost with no cache at all.
+    searches: int = 0
+    priced: bool = True
+
+    @property
+    def priced_usd(self) -> float:
+        return sum(self.usd_by_class) + self.searches * USD_PER_SEARCH
+
+    @property
+    def usd(self) -> float | None:
+        return self.priced_usd if self.priced else None
+
+    @property
+    def caching_saved_usd(self) -> float:
+        return self.uncached_usd - sum(self.usd_by_class)
+
+    def absorb(self, other: "Spend") -> None:
+        self.responses += other.responses
+        self.tokens += other.tokens
+        self.usd_by_class = tuple(sum(pair) for pair in zip(self.usd_by_class, other.usd_by_class, strict=True))
+        self.uncached_usd += other.uncached_usd
+        self.searches += other.searches
+        self.priced &= other.priced
+
+
+def age(digest: Digest) -> tuple[float, str, str]:
+    """A sort key that puts an original before its forks, since a fork usually ends later."""
+    return digest.ended, digest.session, digest.project
+
+
+def keep_once(digests: list[Digest], since: float | None) -> None:
+    """Leaves each charge only in the session that first paid it, and drops the charges from before `since`."""
+    digests.sort(key=age)
+    owners: dict[str, Digest] = {}
+    for digest in digests:
+        for key, charge in list(digest.charges.items()):
+            owner = owners.get(key)
+            is_too_early = since and (charge.at or 0) < since
+            if is_too_early or (owner and not charge.supersedes(owner.charges[key])):
+                del digest.charges[key]
+                continue
+            if owner:
+                del owner.charges[key]
+            owners[key] = digest
+
+
+def lines_by_source(digest: Digest, price_table: PriceTable) -> dict[str, list[Spend]]:
+    charges: dict[str, list[tuple[str, Charge]]] = defaultdict(list)
+    for charge in digest.charges.values():
+        charges[charge.source].append((digest.project, charge))
+    return {source: _lines(each, price_table) for source, each in charges.items()}
+
+
+def of_charges(charges: Iterable[Charge], price_table: PriceTable) -> Spend:
+    return total(_lines((("", charge) for charge in charges), price_table))
+
+
+def merged(lines: Iterable[Spend]) -> list[Spend]:
+    """One line for each day, project and model, in that order."""
+    groups = grouped(lines, lambda line: f"{line.day}\0{line.project}\0{line.model}")
+    return [groups[name] for name in sorted(groups)]
+
+
+def by_subagent_type(digests: Sequence[Digest], price_table: PriceTable) -> dict[str | None, Spend]:
+    """The spend of each type of subagent, most expensive first. The key None is for types that were not recorded."""
+    groups: dict[str | None, list[tuple[str, Charge]]] = defaultdict(list)
+    for digest in digests:
+        for key, charge in digest.charges.items():
+            if charge.source == "subagent":
+                groups[digest.subagent_types.get(key)].append((digest.project, charge))
+    totals = {kind: total(_lines(charges, price_table)) for kind, charges in groups.items()}
+    return dict(sorted(totals.items(), key=lambda each: -each[1].priced_usd))
+
+
+def days(digests: Sequence[Digest]) -> dict[float, str]:
+    """The local date of each quarter of an hour in which something was charged."""
+    steps = {charge.at // _ZONE_STEP for each in digests for charge in each.charges.values() if charge.at is not None}
+    return {step: local_day(step) for step in steps}
+
+
+def local_day(step: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP))
+
+
+class _RateGroup(NamedTuple):
+    """Requests with the same day, project, model and rates are added up together and priced once, for speed."""
+
+    day: str
+    project: str
+    model: str
+    rates: Rates | None
+
+
+def _lines(charges: Iterable[tuple[str, Charge]], price_table: PriceTable) -> list[Spend]:
+    # The keys have the fields of `_RateGroup`, but are plain tuples, which are quicker to make for every charge.
+    groups: dict[tuple[str, str, str, Rates | None], list[Usage]] = defaultdict(list)
+    later_passes: Counter[object] = Counter()  # A response counts once, however many passes it was billed for.
+    day_of = cache(local_day)
+    for project, charge in charges:
+        day = UNDATED
+        if charge.at is not None:
+            day = day_of(charge.at // _ZONE_STEP)
+        for index, usage in enumerate(charge.bill or _NO_BILL):
+            tariff = price_table.tariff_for(usage)
+            rates = tariff.at(usage.tokens.context) if tariff else None
+            key = (day, project, usage.model, rates)
+            groups[key].append(usage)
+            if index > 0:
+                later_passes[key] += 1
+
+    priced = []
+    for key, usages in groups.items():
+        priced.append(_line(_RateGroup(*key), usages, responses=len(usages) - later_passes[key]))
+    return merged(priced)
+
+
+def _line(group: _RateGroup, usages: list[Usage], responses: int) -> Spend:
+    rows = [astuple(usage.tokens) for usage in usages]
+    counts = [sum(column) for column in zip(*rows, strict=True)]
+    tokens = Tokens(*counts)
+    searches = sum(usage.searches for usage in usages)
+    line = Spend(group.day, group.project, canonical(group.model), responses, tokens, searches=searches)
+    rates = group.rates
+    if rates is None:
+        # A response that used no tokens costs nothing, even if its model has no known price.
+        line.priced = group.model != UNMEASURED and tokens == Tokens()
+        return line
+    line.usd_by_class = tuple(count * rate for count, rate in zip(counts, astuple(rates), strict=True))
+    line.uncached_usd = tokens.context * rates.input + tokens.output * rates.output
+    return line
+
+
+def grouped(lines: Iterable[Spend], by: Callable[[Spend], str]) -> dict[str, Spend]:
+    groups: dict[str, Spend] = {}
+    for line in lines:
+        group = groups.setdefault(by(line), Spend(line.day, line.project, line.model))
+        group.absorb(line)
+    return groups
+
+
+def total(lines: Iterable[Spend]) -> Spend:
+    whole = Spend(day="", project="", model="")
+    for line in lines:
+        whole.absorb(line)
+    return whole
+
+
+def sum_if_known(costs: Sequence[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    if len(known) < len(costs):
+        return None
+    return sum(known, 0.0)

@@ -1,0 +1,1 @@
+"""Which set-up would have made the user's own sessions cheapest."""

@@ -1,0 +1,1 @@
+"""What passes between this program and the plugin in advisor/plugin."""

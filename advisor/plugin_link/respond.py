@@ -1,0 +1,131 @@
+"""Internal. The plugin starts `session-advisor plugin` with its session's state, and obeys the response."""
+
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from advisor import config
+from advisor.acting import advise_command, cold_prompt, undo, waiting_move
+from advisor.advice import status_text
+from advisor.advice.advice import Advice
+from advisor.advice.from_files import advice_for
+from advisor.config import Setup
+from advisor.errors import describe
+from advisor.hooks import log, payload
+from advisor.keep_warm import run_control
+from advisor.plugin_link import bands, figures_from_plugin, mailbox
+from advisor.plugin_link.protocol import PROTOCOL, Band, ClientState, PluginRequest, PluginResponse, Schedule
+from advisor.session import reader
+from advisor.session.reader import Reader
+from advisor.trim import on_compaction, trimmed_files
+
+# In a turn the plugin does not report each request, so the automatic mode has it look again after this long.
+_TURN_CHECK_SECONDS = 120
+
+
+class _Version(msgspec.Struct):
+    protocol: int
+
+
+def main(root: Path) -> int:
+    """After a failure the plugin drops its schedule, and so sends no ping, until the session next changes."""
+    try:
+        response = respond(root, payload.receive(), time.time())
+        sys.stdout.buffer.write(msgspec.json.encode(response))
+    except Exception as error:
+        log.write("plugin", describe(error))
+        return 1
+    return 0
+
+
+def respond(root: Path, data: bytes, now: float) -> PluginResponse:
+    if msgspec.json.decode(data, type=_Version).protocol != PROTOCOL:
+        return _ask_for_install()
+    request = msgspec.json.decode(data, type=PluginRequest)
+    client = request.state
+    path = Path(client.transcript)
+    setup = config.load(root).for_transcript(path)
+    mailbox.prepare()
+    if client.cleared_from:
+        undo.note_clear(client.session, client.cleared_from)
+
+    if not path.is_file():
+        mailbox.delete_old_files()
+        trimmed_files.delete_unused(setup.root / "projects")
+        figures_from_plugin.save(client, None, now)
+        text = "No request yet." if request.trigger == "advise" else None
+        return PluginResponse(_basic_schedule(client, setup), text=text)
+
+    # Only a bare /advise shows the spend, which needs the subagents' files too.
+    shows_table = request.trigger == "advise" and not request.arguments.strip()
+    read_transcript = reader.read if shows_table else reader.read_for_advice
+    read = read_transcript(path, setup.price_table)
+    figures_from_plugin.save(client, read.session, now)
+    advice = advice_for(read, now, setup, has_plugin=True)
+
+    if shows_table:
+        # The client shows a command's text as Markdown, in which an indented block stays as it is.
+        table = "\n\n" + textwrap.indent(status_text.render(advice), "    ")
+        return PluginResponse(text=table, menu=advise_command.first_menu(advice))
+    if request.trigger == "advise":
+        return advise_command.respond(advice, client, request.arguments, setup)
+    if request.trigger == "prompt":
+        return cold_prompt.respond(advice, client, setup.config)
+    if request.trigger == "step":
+        return PluginResponse(trims_first=on_compaction.wants_trim_in_turn(advice, setup.config.trim))
+    if request.compaction:
+        return on_compaction.respond(advice, request.compaction, setup.config.trim)
+    return _new_schedule(read, advice, client, setup)
+
+
+def _ask_for_install() -> PluginResponse:
+    """For a plugin from another release. Its schedule names no session, so that it gets no order and sends no ping."""
+    mailbox.prepare()
+    text = "No move is made and no cache is kept warm until you run `session-advisor install` to update the plugin."
+    return PluginResponse(replace(mailbox.empty_schedule("other-release"), bands=[Band(0, text)]))
+
+
+def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
+    """The part of the schedule that does not depend on the transcript."""
+    automatic_trim = setup.config.trim.automatic
+    return replace(
+        mailbox.empty_schedule(client.session),
+        joins_compactions=automatic_trim != "off",
+        trims_in_turns=automatic_trim == "always",
+    )
+
+
+def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setup) -> PluginResponse:
+    summary = run_control.close_on_return(read.session, advice, client, setup)
+    step = run_control.advance(advice, client, setup)
+    run = step.status.run if step.status else None
+
+    wake_at = run.next_at if run and not step.order else None
+    if run is None and setup.config.away.automatic and client.status != "idle":
+        wake_at = advice.inputs.now + _TURN_CHECK_SECONDS
+
+    schedule = replace(
+        _basic_schedule(client, setup),
+        bands=bands.upcoming(
+            advice, lambda at: advice_for(read, at, setup, has_plugin=True), step.status, setup.config.plugin.band
+        ),
+        wake_at=wake_at,
+        ping_at=run.next_at if run else None,
+        prompts_from=cold_prompt.asks_from(advice, setup.config),
+        awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
+        no_idle_compaction_until=run.promised_until if run else None,
+    )
+    if step.order:
+        return PluginResponse(schedule, step.order, summary)
+    waiting = waiting_move.advance(advice, client)
+    text = " ".join(filter(None, (summary, waiting.text)))
+    return PluginResponse(schedule, waiting.order, text or None)
+
+
+def _is_waiting_for_a_bill(run_began: float, read: Reader) -> bool:
+    """The user is back, and the line about what the pings saved is still to be shown."""
+    return (read.session.work.turn.at or 0) > run_began

@@ -1,0 +1,1 @@
+"""Changes the user's Claude Code set-up, checks it, and takes the changes back."""

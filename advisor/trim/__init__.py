@@ -1,0 +1,1 @@
+"""Trimming: what goes, when it goes by itself, and the files that keep it."""

@@ -1,0 +1,70 @@
+"""Ended sessions with the price of going back, and sessions under several Claude folders."""
+
+import os
+import shlex
+import subprocess
+import time
+
+import pytest
+
+from advisor.demo.writer import Writer
+from advisor.setup import plugin_files
+from tests.support import configure, grow, work, write_json
+
+DAY = 86_400
+
+
+def listed(command, *arguments):
+    return {each["session"]["id"]: each for each in command("sessions", "--json", *arguments).json["sessions"]}
+
+
+def test_only_sessions_that_ended_since_then_are_added_to_the_live_ones(new_session, live, command):
+    live("running")
+    grow(new_session("yesterday", at=time.time() - DAY), 60_000)
+    grow(new_session("last-week", at=time.time() - 7 * DAY), 60_000)
+    new_session("empty")
+    assert list(listed(command)) == ["running"]
+    sessions = listed(command, "--since", "2d")
+    assert list(sessions) == ["running", "yesterday"]
+    assert sessions["running"]["ended_at"] is None
+    assert (
+        sessions["yesterday"]["resume_usd"] == command("status", "yesterday", "--json").json["moves"]["continue"]["usd"]
+    )
+
+
+def test_a_large_cold_session_has_a_cheaper_way_back_and_a_small_one_is_just_resumed(new_session, root, command):
+    work(new_session("large", at=time.time() - DAY), 400_000, step=20_000)
+    new_session("small", at=time.time() - DAY).turn("Hello.")
+    plugin_files.install(root, plugin_files.Installation(["session-advisor"]))
+    sessions = listed(command, "--since", "2d")
+    way_back = sessions["large"]["way_back"]
+    assert way_back["usd"] < sessions["large"]["resume_usd"] / 2
+    assert way_back["then_type"] == f"/advise {way_back['move']}"
+    assert (sessions["small"]["way_back"]["move"], sessions["small"]["way_back"]["then_type"]) == ("continue", None)
+    assert way_back["command"] in command("sessions", "--since", "2d").out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the command is for PowerShell there")
+def test_the_command_opens_the_session_in_its_folder_and_under_its_account(home, tmp_path, command):
+    folder = tmp_path / "it's $(a) shop"
+    folder.mkdir()
+    Writer(home / "work/projects/shop/cart.jsonl", time.time() - DAY, cwd=str(folder)).turn("Hello.")
+    configure('claude_folders = ["~/work"]')
+    copied = listed(command, "--since", "2d")["cart"]["way_back"]["command"]
+    stand_in = tmp_path / "bin/claude"
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\necho "$PWD|$CLAUDE_CONFIG_DIR|$*"\n')
+    stand_in.chmod(0o700)
+    script = f"PATH={shlex.quote(str(stand_in.parent))}; {copied}"
+    ran = subprocess.run(["/bin/sh", "-c", script], capture_output=True, text=True, check=True)
+    assert ran.stdout.strip() == f"{folder}|{home / 'work'}|--resume cart"
+
+
+def test_the_board_has_the_running_sessions_of_every_listed_folder_once(home, live, command):
+    live("personal")
+    other = grow(Writer(home / "work/projects/shop/job.jsonl", time.time() - 900), 60_000)
+    write_json(home / "work/sessions/1.json", {"pid": os.getpid(), "sessionId": "job", "cwd": other.cwd})
+    configure('claude_folders = ["~/work", "work", "~/.claude", "~/gone"]')
+    result = command("sessions", "--json").json
+    assert sorted(each["session"]["id"] for each in result["sessions"]) == ["job", "personal"]
+    assert len(result["problems"]) == 1
