@@ -77,6 +77,12 @@ class TrimConfig(_Section, frozen=True):
     automatic: Literal["off", "cold", "always"] = "off"
 
 
+class BrakeConfig(_Section, frozen=True):
+    loops: bool = False
+    turn_usd: Dollars | None = None  # 0 is no budget, as is no value.
+    limits: bool = False
+
+
 class PluginConfig(_Section, frozen=True):
     band: bool = True
 
@@ -94,6 +100,7 @@ class Config(_Section, frozen=True):
     brief: BriefConfig = field(default_factory=BriefConfig)
     away: AwayConfig = field(default_factory=AwayConfig)
     trim: TrimConfig = field(default_factory=TrimConfig)
+    brake: BrakeConfig = field(default_factory=BrakeConfig)
     plugin: PluginConfig = field(default_factory=PluginConfig)
     prices: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -124,6 +131,7 @@ _SECTIONS: dict[str, type[Struct]] = {
     "brief": BriefConfig,
     "away": AwayConfig,
     "trim": TrimConfig,
+    "brake": BrakeConfig,
     "plugin": PluginConfig,
 }
 # These config keys decide how much may be spent on pings. Prices are among them, because the caps are in dollars.

@@ -98,7 +98,7 @@ def test_the_config_page_gives_every_key_with_its_default():
     *blocks, prices = re.findall(r"```toml\n(.*?)```", page("config.md"), re.DOTALL)
     shown, defaults = tomllib.loads("".join(blocks)), json.loads(msgspec.json.encode(config.Config()))
     del defaults["prices"], defaults["autocompact"], defaults["theme"], defaults["brief"]["budget_tokens"]
-    del defaults["billing"], defaults["plan_read_weight"]
+    del defaults["billing"], defaults["plan_read_weight"], defaults["brake"]["turn_usd"]
     for unset in ("remaining_requests", "min_saving_usd", "handoff_min_tokens"):
         assert defaults["advice"].pop(unset) is None and f"# {unset} = " in page("config.md")
     assert shown == defaults

@@ -126,13 +126,14 @@ def ping_order(advice: Advice, prompt: str | None, send_by: float, is_first: boo
 
 def _record(advice: Advice, action: Action) -> OrderRecord:
     reading = advice.inputs.reading
+    ttl = advice.inputs.cache.ttl if isinstance(action, Ping) else advice.inputs.side_ttl
     return OrderRecord(
         session=advice.session.id,
         verb=actions.verb(type(action)),
         model=reading.model or "",
         fast=reading.fast,
         region=reading.region,
-        writes_for_an_hour=advice.inputs.side_ttl == ONE_HOUR,
+        writes_for_an_hour=ttl == ONE_HOUR,
     )
 
 

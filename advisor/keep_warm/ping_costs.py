@@ -53,6 +53,8 @@ def why_unavailable(inputs: PricingInputs) -> str | None:
     reading = inputs.reading
     if not inputs.cache.is_warm or inputs.cache.ttl is None:
         return "There is no warm cache to keep."
+    if reading.fast:
+        return "In fast mode a ping would go out at standard speed, which has another cache."
     if reading.interrupted:
         return "After an interrupted turn, a ping would refresh only part of the cache."
     if reading.readable is not None or reading.effort_changed:
@@ -93,12 +95,13 @@ def stakes(inputs: PricingInputs) -> PingStakes | None:
     read = expected_read(inputs)
     tail = max(0, inputs.context_by(inputs.estimates.dear) - read)
     rates = tariff.at(inputs.context)
-    spare_usd = _SPARE_INPUT_TOKENS * rates.write(inputs.side_ttl) + _SPARE_OUTPUT_TOKENS * rates.output
-    first_usd = read * rates.read + tail * rates.write(inputs.side_ttl) + spare_usd
+    # Unlike a compaction, a ping writes at the conversation's own tier.
+    write_rate = rates.write(inputs.cache.ttl or ONE_HOUR)
+    spare_usd = _SPARE_INPUT_TOKENS * write_rate + _SPARE_OUTPUT_TOKENS * rates.output
+    first_usd = read * rates.read + tail * write_rate + spare_usd
 
-    # Later pings read what the first ping wrote, unless that text is sent uncached or expires between pings.
-    tail_stays_cached = not inputs.reading.busy and inputs.side_ttl >= (inputs.cache.ttl or FIVE_MINUTES)
-    later_usd = tariff.cost(Tokens(read=read + tail)) + spare_usd if tail_stays_cached else first_usd
+    # Later pings read what the first ping wrote, except in mid-turn, where that text is sent uncached.
+    later_usd = first_usd if inputs.reading.busy else tariff.cost(Tokens(read=read + tail)) + spare_usd
 
     return PingStakes(
         ping_usd=tariff.cost(warm.ping()),

@@ -8,8 +8,14 @@ Each request adds a line to LEDGER: when it came, its kind, its usage and its bo
     say TOKENS                     a long reply
     wait SECONDS                   a reply that comes late
 
-While a file fault.json lies beside LEDGER, such as {"status": 429, "retry_after": 30, "times": 1}, that many pings
-are refused. While a file named thinking does, replies begin with a thinking block that is signed over the prompt.
+These files beside LEDGER change the answers while they exist:
+
+    fault.json       {"status": 429, "times": 1} refuses that many pings. It may give a "retry_after", another "kind"
+                     of request, or a text that the request "holds"
+    thinking         replies begin with a thinking block that is signed over the prompt
+    updates          each tool call follows a progress update: a signed thinking block with a note to the user
+    evict            the cache is emptied before the next request, once
+    plan.json        the limits of a subscription; see subscription.py
 """
 
 import hashlib
@@ -23,7 +29,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from tests.real_client.prompt_cache import PromptCache, blocks_of, tokens_in
+from tests.real_client.subscription import Subscription, is_used_up
 
+ERROR_TYPES = {400: "invalid_request_error", 429: "rate_limit_error"}
 SUMMARY = f"<summary>{'The orders table is being renamed. ' * 200}</summary>"
 
 
@@ -114,12 +122,15 @@ def block_events(index, block):
     if block["type"] == "text":
         empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
     elif block["type"] == "thinking":
-        empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
+        empty, delta = {"thinking": "", "signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
     else:
         empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    deltas = [delta]
+    if block.get("thinking"):
+        deltas.insert(0, {"type": "thinking_delta", "thinking": block["thinking"]})
     return [
         {"type": "content_block_start", "index": index, "content_block": block | empty},
-        {"type": "content_block_delta", "index": index, "delta": delta},
+        *({"type": "content_block_delta", "index": index, "delta": each} for each in deltas),
         {"type": "content_block_stop", "index": index},
     ]
 
@@ -138,13 +149,17 @@ class Api(ThreadingHTTPServer):
     def __init__(self, port, ledger):
         super().__init__(("127.0.0.1", port), Handler)
         self._ledger, self._cache, self._lock = ledger, PromptCache(), threading.Lock()
+        self.subscription = Subscription(ledger.with_name("plan.json"))
 
-    def fault_for(self, request):
+    def fault_for(self, request, limits):
         """The error to answer with, if any. Each one is also noted in refused.log."""
         path = self._ledger.with_name("fault.json")
         fault = json.loads(path.read_text()) if path.exists() else {"times": 0}
-        if fault["times"] and kind_of(request, newest_words(request)[0]) == "ping":
+        is_meant = kind_of(request, newest_words(request)[0]) == fault.get("kind", "ping")
+        if fault["times"] and is_meant and fault.get("holds", "") in json.dumps(request["messages"]):
             path.write_text(json.dumps(fault | {"times": fault["times"] - 1}))
+        elif is_used_up(limits):
+            fault = {"status": 429, "retry_after": limits["anthropic-ratelimit-unified-reset"] - int(time.time())}
         elif not is_well_formed(request["messages"]):
             fault = {"status": 400}
         else:
@@ -159,19 +174,26 @@ class Api(ThreadingHTTPServer):
         blocks = answer(request, kind, words, answered)
         with self._lock, self._ledger.open("a", encoding="utf-8") as ledger:
             now = time.time()
+            if self._ledger.with_name("evict").exists():
+                self._ledger.with_name("evict").unlink()
+                self._cache = PromptCache()
+            self.subscription.count(now)
             usage = self._cache.charge(request, now) | {"output_tokens": sum(map(tokens_in, blocks))}
             print(json.dumps({"at": now, "kind": kind, "words": words, "usage": usage, "body": request}), file=ledger)
         if late := re.fullmatch(r"wait (\d+)", words):
             time.sleep(int(late[1]))
         thinking = {"type": "thinking", "thinking": "", "signature": signature_for(request["messages"])}
         thinks = kind == "turn" and self._ledger.with_name("thinking").exists()
+        if self._ledger.with_name("updates").exists() and blocks[0]["type"] == "tool_use":
+            update = thinking | {"thinking": f"Update {len(request['messages'])}: now for the next step."}
+            blocks = [each for call in blocks for each in (update, call)]
         return {
             "id": f"msg_{uuid.uuid4().hex}",
             "type": "message",
             "role": "assistant",
             "model": request["model"],
             "content": [thinking, *blocks] if thinks else blocks,
-            "stop_reason": "tool_use" if blocks[0]["type"] == "tool_use" else "end_turn",
+            "stop_reason": "tool_use" if blocks[-1]["type"] == "tool_use" else "end_turn",
             "usage": usage,
         }
 
@@ -182,18 +204,22 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.partition("?")[0] != "/v1/messages":
             self.send_error(404)
             return
-        if fault := self.server.fault_for(request):
-            self.send_response(fault["status"])
-            if "retry_after" in fault:
-                self.send_header("Retry-After", str(fault["retry_after"]))
-            self.end_headers()
-            self.wfile.write(json.dumps({"type": "error", "error": {"type": "api_error", "message": "No."}}).encode())
-            return
-        message = self.server.respond(request)
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream" if request.get("stream") else "application/json")
+        limits = self.server.subscription.headers(time.time())
+        if fault := self.server.fault_for(request, limits):
+            retry = {"Retry-After": fault["retry_after"]} if "retry_after" in fault else {}
+            error = {"type": ERROR_TYPES.get(fault["status"], "api_error"), "message": "No."}
+            self.answer(fault["status"], limits | retry, json.dumps({"type": "error", "error": error}))
+        elif request.get("stream"):
+            self.answer(200, limits | {"Content-Type": "text/event-stream"}, stream_of(self.server.respond(request)))
+        else:
+            self.answer(200, limits, json.dumps(self.server.respond(request)))
+
+    def answer(self, status, headers, text):
+        self.send_response(status)
+        for name, value in ({"Content-Type": "application/json"} | headers).items():
+            self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write((stream_of(message) if request.get("stream") else json.dumps(message)).encode())
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         """The ledger is the log."""

@@ -18,6 +18,7 @@ from advisor.usage import Tokens, Usage
 from tests.support import load_setup, write_json
 
 KEY, PORT = "sk-ant-dummy-key-for-the-mock-000000000000", 8_100
+ON_A_PLAN = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "sk-ant-oat01-dummy-token-for-the-mock"}
 BARE = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG": "C.UTF-8"}
 
 
@@ -84,7 +85,15 @@ class Machine:
         log = self.scratch / "refused.log"
         return [int(status) for status in log.read_text().split()] if log.exists() else []
 
-    def refuse_pings(self, status, times, **more):
+    def switch_on(self, name):
+        """One of the files that change the mock's answers."""
+        (self.scratch / name).touch()
+
+    def subscribe(self, plan):
+        """A client acts on the plan's limits only if it is started with `**ON_A_PLAN`."""
+        write_json(self.scratch / "plan.json", plan)
+
+    def refuse(self, status, times, **more):
         write_json(self.scratch / "fault.json", {"status": status, "times": times, **more})
 
     def tmux(self, *arguments):

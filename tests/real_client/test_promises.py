@@ -101,7 +101,7 @@ def test_the_first_request_after_a_handoff_at_a_cold_prompt_is_whole(client, com
 
 
 def test_a_ping_is_retried_after_a_529_and_its_output_is_bounded(plugged, machine, command):
-    machine.refuse_pings(529, times=4)
+    machine.refuse(529, times=4)
     assert command("do", "warm").err == ""
     (ping,) = pings(plugged)
     assert (machine.refusals, ping.body["max_tokens"]) == ([529] * 4, 1)
@@ -111,7 +111,7 @@ def test_a_ping_is_retried_after_a_529_and_its_output_is_bounded(plugged, machin
 def test_a_ping_does_not_wait_out_a_429_past_the_expiry(plugged, machine):
     """This takes five and a half minutes."""
     last = plugged.requests[-1]
-    machine.refuse_pings(429, times=1, retry_after=30)
+    machine.refuse(429, times=1, retry_after=30)
     reserved_usd = keep_warm(plugged).run.promised_usd
     time.sleep(last.at + 320 - time.time())
     assert (machine.refusals, pings(plugged)) == ([429], [])
