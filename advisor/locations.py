@@ -22,7 +22,7 @@ def config_file() -> Path:
 def state_folder() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_STATE")
     if chosen:
-        return Path(chosen)
+        return Path(chosen).absolute()
     return platformdirs.user_state_path(APP, appauthor=False)
 
 

@@ -1,0 +1,106 @@
+"""The one writer of files. What it writes is whole or absent, and private to the user."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+Record = TypeVar("Record")
+
+_REPLACE_TRIES = 100
+_REPLACE_PAUSE_SECONDS = 0.01
+
+
+def make_folder(folder: Path) -> None:
+    """Creates a private folder. `mkdir(parents=True)` would leave the folders above it open to others."""
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except FileNotFoundError:
+        if folder.parent == folder:
+            raise
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+@contextlib.contextmanager
+def writing(path: Path, *, durable: bool = True, like: os.stat_result | None = None) -> Iterator[BinaryIO]:
+    """A stream that replaces the file in one step when it closes, so a crash or a full disk leaves the old content.
+
+    A `durable` write waits for the disk. That is slow, and needless for what can be made again.
+    The new file takes its owner and mode from `like`, if that is given.
+    """
+    make_folder(path.parent)
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "x+b", opener=_open_privately) as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if like:
+            if sys.platform != "win32":
+                os.chown(draft, like.st_uid, like.st_gid)
+            draft.chmod(like.st_mode & 0o7777)
+        replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(path: Path, data: bytes, *, durable: bool = True, like: os.stat_result | None = None) -> None:
+    with writing(path, durable=durable, like=like) as file:
+        file.write(data)
+
+
+def replace(source: Path, target: Path) -> None:
+    """Moves a file over another. Windows refuses while anyone has either open, so there it tries for a second."""
+    if sys.platform == "win32":
+        for _ in range(_REPLACE_TRIES):
+            try:
+                source.replace(target)
+            except PermissionError:
+                time.sleep(_REPLACE_PAUSE_SECONDS)
+            else:
+                return
+    source.replace(target)
+
+
+def append(path: Path, line: bytes, most_bytes: int) -> None:
+    """Adds a line in one write, so several processes can append at once. A full log loses its older half first."""
+    make_folder(path.parent)
+    if path.exists() and path.stat().st_size > most_bytes:
+        newer_half = path.read_bytes()[-most_bytes // 2 :]
+        _, _, whole_lines = newer_half.partition(b"\n")
+        write(path, whole_lines)
+    with open(path, "ab", opener=_open_privately) as log:
+        log.write(line + b"\n")
+
+
+def claim(path: Path) -> bool:
+    """Creates an empty file. Returns True only in the first of any number of processes that try."""
+    make_folder(path.parent)
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def save(path: Path, record: object) -> None:
+    write(path, msgspec.json.encode(record))
+
+
+def load(path: Path, record_type: type[Record]) -> Record | None:
+    """Reads a JSON file. Returns None if it is absent or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=record_type)
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _open_privately(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
