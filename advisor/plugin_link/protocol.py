@@ -161,6 +161,7 @@ class TrimEdits(_Message, frozen=True):
     results: dict[str, str]  # by call id, the stub that replaces its output
     inputs: dict[str, Any]  # by call id, its new arguments
     merged_replies: list[list[str]]  # the rows of each reply that is rebuilt as one row
+    updates: dict[str, str] = field(default_factory=dict)  # by row, Claude's progress updates, to go before it as text
 
 
 class PluginResponse(_Message, frozen=True):

@@ -161,6 +161,7 @@ export type TrimEdits = {
   results: Record<string, string>;
   inputs: Record<string, unknown>;
   mergedReplies: string[][];
+  updates: Record<string, string>;
 };
 
 export type PluginResponse = {
