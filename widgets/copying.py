@@ -5,7 +5,7 @@ from typing import assert_never
 
 from textual.app import App
 
-from advisor import locations, storage, words
+from advisor import words
 from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.brief import delivery
@@ -13,6 +13,7 @@ from advisor.errors import AdvisorError
 from advisor.live import desktop
 from advisor.live.monitor import Monitor
 from advisor.moves.actions import Action, Clear, Compact, Handoff, Ping, Rewind, Trim, Undo
+from advisor.store import records
 from advisor.widgets.messages import CopyRequested
 from advisor.widgets.pages.dialogs import TextDialog
 
@@ -85,9 +86,8 @@ def _withdraw(advice: Advice) -> str:
 def _text_or_its_file(request: CopyRequested) -> str:
     if len(request.text) <= _LONGEST_SHOWN:
         return request.text
-    path = locations.state_file("copies", "latest").with_suffix(".txt")
     try:
-        storage.write(path, request.text.encode())
+        path = records.COPIES.save("latest", request.text.encode())
     except OSError:
         return request.text
     return f"The text is in {path}"

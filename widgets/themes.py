@@ -3,7 +3,7 @@
 from msgspec import Struct
 from textual.theme import Theme
 
-from advisor import locations, storage
+from advisor.store import records
 
 DARK = Theme(
     "dark",
@@ -42,7 +42,7 @@ class _Chosen(Struct):
 
 def wanted(configured: str | None) -> str:
     """The name of the theme to use: the config's or the one chosen in the app, whichever was changed last."""
-    chosen = storage.load(locations.state_file("theme", "chosen"), _Chosen)
+    chosen = records.THEME.load("chosen", _Chosen)
     name = configured or DARK.name
     if chosen and chosen.configured == configured:
         name = chosen.name
@@ -51,4 +51,4 @@ def wanted(configured: str | None) -> str:
 
 def remember(name: str, configured: str | None) -> None:
     """Saves the theme that the user chose in the app. Raises OSError."""
-    storage.save(locations.state_file("theme", "chosen"), _Chosen(name, configured))
+    records.THEME.save("chosen", _Chosen(name, configured))

@@ -29,7 +29,7 @@ class Recommendation(Struct, frozen=True):
     undo: str | None = None  # The change to switch back, such as "model".
 
 
-class Spend(Struct, frozen=True):
+class SessionSpend(Struct, frozen=True):
     measured_usd: float | None = None
     unlogged_usd: float | None = None  # The further cost of requests that leave no row in the transcript.
     unlogged_is_estimate: bool = True  # False means that the unlogged cost comes from Claude Code's own total.
@@ -62,7 +62,7 @@ class Advice(Struct, frozen=True, eq=False):
     alarms: tuple[Finding, ...]  # Every alarm is listed, even one that the user has dismissed.
     details: tuple[Finding, ...]  # Each detail is shown only beside the move that it is about.
     targets: tuple[RewindTarget, ...]
-    spend: Spend
+    spend: SessionSpend
     plan_limits: dict[str, PlanLimit]  # Plan limits come only from Claude Code, and are never estimated.
     plan_use: PlanUse | None
     skipped_lines: int

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor import words
 from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
 from advisor.moves.carry_on import CONTINUE
@@ -48,7 +47,9 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
     proposal = best_proposal(context, found)
     undo = change_to_undo(found, proposal)
     if undo:
-        return Decision(_switch_back(context, undo, proposal), _without_savings(_safe(context, found)))
+        reason = reasons.for_switching_back(context, undo, proposal.move if proposal else None)
+        switch_back = Recommendation(CONTINUE, reason, "high", command=None, undo=undo.undo)
+        return Decision(switch_back, _without_savings(_safe(context, found)))
 
     why_quiet = None
     if proposal:
@@ -69,10 +70,7 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
     if proposal or alarm:
         return Decision(_call_to_act(context, proposal, alarm, is_held_back), findings)
 
-    if context.facts.running and is_held_back:
-        reason = _sentences(reasons.waiting(context), reasons.still_running(context), "Other moves can wait for that.")
-    else:
-        reason = reasons.waiting(context) or why_quiet or reasons.why_continue(context)
+    reason = reasons.for_continuing(context, is_held_back, why_quiet)
     return Decision(Recommendation(CONTINUE, reason, "none", command=None), findings)
 
 
@@ -247,23 +245,5 @@ def _call_to_act(
         if context.occasion is None:
             urgency = "low"
 
-    reason = _sentences(reasons.held_up(context), message)
-    if move is COMPACT:
-        reason = _sentences(reason, reasons.why_no_handoff(context.facts, context.prices))
-    # A trim does not disturb running work, so that work needs no mention beside one.
-    if move is not TRIM and (proposal or is_held_back):
-        reason = _sentences(reason, reasons.still_running(context))
+    reason = reasons.for_acting(context, move, message, is_held_back)
     return Recommendation(move, reason, urgency, command)
-
-
-def _switch_back(context: RuleContext, undo: Finding, proposal: Proposal | None) -> Recommendation:
-    reason = _sentences(reasons.held_up(context), undo.message)
-    if proposal:
-        price = context.prices[proposal.move].usd
-        cost = "" if price is None else f" ({words.usd(price)})"
-        reason = f"{reason} If you meant it, the best move is {proposal.move.name}{cost}."
-    return Recommendation(CONTINUE, reason, "high", command=None, undo=undo.undo)
-
-
-def _sentences(*sentences: str | None) -> str:
-    return " ".join(sentence for sentence in sentences if sentence)

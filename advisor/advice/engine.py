@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice import activity, choose, replayed_advice, turn_spend
-from advisor.advice.advice import Advice, SessionInfo, Spend
+from advisor.advice.advice import Advice, SessionInfo, SessionSpend
 from advisor.advice.client_corrections import reconcile
 from advisor.brief import audit, compact_instructions, compose, user_words
 from advisor.claude.client_figures import PlanLimit
@@ -186,21 +186,21 @@ def _session_info(session: Session, turns: Sequence[Turn], setup: Setup, outside
     )
 
 
-def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: PriceTable) -> Spend:
+def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: PriceTable) -> SessionSpend:
     measured = totals.spent_usd
     if measured is None:
-        return Spend()
+        return SessionSpend()
 
     # The client's total includes requests that leave no row.
     # That total is at list prices, so it is no use when the user has set other prices.
     client_total = _client_total_usd(session, outside)
     if client_total is not None and client_total >= measured - _ROUNDING_USD and not prices.is_customised:
-        return Spend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
+        return SessionSpend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
 
     if not session.meter.unlogged:
-        return Spend(measured)
+        return SessionSpend(measured)
     estimate = sum(prices.cost(request.usage) or 0 for request in session.meter.unlogged)
-    return Spend(measured, estimate)
+    return SessionSpend(measured, estimate)
 
 
 def _client_total_usd(session: Session, outside: ExternalFacts) -> float | None:

@@ -8,7 +8,6 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.moves.receipts import Receipt
 from advisor.pricing.inputs import PricingInputs
 from advisor.rules.contract import Finding, Occasion
 
@@ -234,20 +233,6 @@ def cost_of_waiting(advice: Advice) -> str:
     if advice.prices.cold_extra is None:
         return ""
     return f"{deadline} adds {words.usd(advice.prices.cold_extra)} to the next request"
-
-
-def receipt(paid: Receipt) -> str:
-    estimate = f"{receipt_title(paid)}: estimated {words.usd(paid.estimate_usd)}"
-    if paid.billed_usd is None:
-        return f"{estimate}, no bill yet."
-    return f"{estimate}, billed {words.usd(paid.billed_usd)}."
-
-
-def receipt_title(paid: Receipt) -> str:
-    title = paid.kind.capitalize()
-    if paid.part:
-        return f"{title} ({paid.part})"
-    return title
 
 
 def window_title(advice: Advice, now: float) -> str:

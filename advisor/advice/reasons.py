@@ -5,9 +5,10 @@ from advisor.advice import activity
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
+from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
-from advisor.rules.contract import RuleContext
+from advisor.rules.contract import Finding, RuleContext
 from advisor.session.rule_facts import SessionFacts
 
 SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
@@ -16,7 +17,36 @@ SAID_NO_TO_PINGS = "You passed on keeping the cache warm."
 STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
 
 
-def held_up(context: RuleContext) -> str | None:
+def for_acting(context: RuleContext, move: Move, message: str | None, is_held_back: bool) -> str:
+    sentences = [_held_up(context), message]
+    if move is COMPACT:
+        sentences.append(why_no_handoff(context.facts, context.prices))
+    # A trim does not disturb running work, so that work needs no mention beside one.
+    if move is not TRIM and (move is not CONTINUE or is_held_back):
+        sentences.append(_still_running(context))
+    return _joined(*sentences)
+
+
+def for_continuing(context: RuleContext, is_held_back: bool, why_quiet: str | None) -> str:
+    if context.facts.running and is_held_back:
+        return _joined(_waiting(context), _still_running(context), "Other moves can wait for that.")
+    return _waiting(context) or why_quiet or _why_continue(context)
+
+
+def for_switching_back(context: RuleContext, undo: Finding, best: Move | None) -> str:
+    reason = _joined(_held_up(context), undo.message)
+    if best is None:
+        return reason
+    price = context.prices[best].usd
+    cost = "" if price is None else f" ({words.usd(price)})"
+    return f"{reason} If you meant it, the best move is {best.name}{cost}."
+
+
+def _joined(*sentences: str | None) -> str:
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _held_up(context: RuleContext) -> str | None:
     """A sentence on what Claude needs from the user, if Claude cannot go on without an answer."""
     wait = activity.wait_of(context.outside)
     if wait and wait.needs_answer:
@@ -24,9 +54,9 @@ def held_up(context: RuleContext) -> str | None:
     return None
 
 
-def waiting(context: RuleContext) -> str | None:
+def _waiting(context: RuleContext) -> str | None:
     """Says what Claude needs from the user, and what the wait means for the cache."""
-    opening = held_up(context)
+    opening = _held_up(context)
     if opening is None:
         return None
     cache = context.inputs.cache
@@ -39,14 +69,14 @@ def waiting(context: RuleContext) -> str | None:
     return opening
 
 
-def still_running(context: RuleContext) -> str | None:
+def _still_running(context: RuleContext) -> str | None:
     if not context.facts.running:
         return None
     labels = [job.label for job in context.facts.running]
     return f"Still running: {words.some(labels, 2)}."
 
 
-def why_continue(context: RuleContext) -> str:
+def _why_continue(context: RuleContext) -> str:
     inputs = context.inputs
     prices = context.prices
     if activity.is_mid_turn(inputs, context.outside):

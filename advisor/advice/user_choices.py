@@ -1,14 +1,15 @@
 """What the user has told us, kept on disk so that every front end takes it into account."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor import locations, storage
 from advisor.pricing.inputs import NotNow, UserChoices
 from advisor.session.session import Session
+from advisor.store import records
+from advisor.store.files import Record
+from advisor.store.records import Kind
 
 
 class _Dismissed(Struct):
@@ -34,45 +35,32 @@ class _Away(Struct):
     format: int = 1
 
 
-class ChoiceFiles(NamedTuple):
-    said: Path
-    dismissed: Path
-    away: Path
-
-
+_ALL_SESSIONS = "all"  # An absence is stored under this name, unless it was stated for one session.
 # Records that could not be saved, as on a full disk, are kept in memory so that they still hold in this process.
 _unsaved: dict[Path, object] = {}
 
 
-def _load(path: Path, kind: type[storage.Record]) -> storage.Record | None:
-    unsaved = _unsaved.get(path)
-    if isinstance(unsaved, kind):
+def _load(kind: Kind, name: str, record_type: type[Record]) -> Record | None:
+    unsaved = _unsaved.get(kind.file(name))
+    if isinstance(unsaved, record_type):
         return unsaved
-    return storage.load(path, kind)
+    return kind.load(name, record_type)
 
 
-def _save(path: Path, record: object) -> None:
-    _unsaved[path] = record
-    storage.save(path, record)
-    del _unsaved[path]
+def _save(kind: Kind, name: str, record: object) -> None:
+    _unsaved[kind.file(name)] = record
+    kind.save(name, record)
+    del _unsaved[kind.file(name)]
 
 
-def files(session_id: str) -> ChoiceFiles:
-    return ChoiceFiles(
-        said=locations.state_file("hints", session_id),
-        dismissed=locations.state_file("dismissed", session_id),
-        away=_away_file(),
-    )
-
-
-def _away_file() -> Path:
-    """All sessions share one file for the user's absence."""
-    return locations.state_file("absence", "all")
+def files(session_id: str) -> list[Path]:
+    own = [kind.file(session_id) for kind in (records.HINTS, records.DISMISSED, records.ABSENCE)]
+    return [*own, records.ABSENCE.file(_ALL_SESSIONS)]
 
 
 def load(session: Session, now: float) -> UserChoices:
     """The user's stored choices that still hold."""
-    said = _load(files(session.id).said, _Said) or _Said()
+    said = _load(records.HINTS, session.id, _Said) or _Said()
     return UserChoices(
         done=said.done,
         wrong_path=said.wrong_path,
@@ -105,8 +93,9 @@ def _standing_refusal(said: _Said, session: Session) -> NotNow | None:
 
 
 def _away_until(session: Session, now: float) -> float | None:
-    """When the user is due back. Typing a prompt in the session ends the absence."""
-    away = _load(_away_file(), _Away)
+    """When the user is due back, by what they said last. Typing a prompt in the session ends the absence."""
+    stated = [_load(records.ABSENCE, name, _Away) for name in (session.id, _ALL_SESSIONS)]
+    away = max((each for each in stated if each), key=lambda each: each.at, default=None)
     if away is None or away.until is None:
         return None
     if _last_prompt_at(session) <= away.at <= now < away.until:
@@ -122,7 +111,7 @@ def _last_prompt_at(session: Session) -> float:
 
 
 def dismissed(session_id: str) -> frozenset[str]:
-    record = _load(files(session_id).dismissed, _Dismissed)
+    record = _load(records.DISMISSED, session_id, _Dismissed)
     if record is None:
         return frozenset()
     return record.rules
@@ -132,11 +121,12 @@ def dismissed(session_id: str) -> frozenset[str]:
 
 
 def dismiss(session_id: str, rules: frozenset[str]) -> None:
-    _save(files(session_id).dismissed, _Dismissed(rules))
+    _save(records.DISMISSED, session_id, _Dismissed(rules))
 
 
-def say_away(until: float | None, now: float) -> None:
-    _save(_away_file(), _Away(until, now))
+def say_away(until: float | None, now: float, session_id: str | None = None) -> None:
+    """With no id, the absence holds for every session. With no time, it is cancelled."""
+    _save(records.ABSENCE, session_id or _ALL_SESSIONS, _Away(until, now))
 
 
 def say_of_turn(session_id: str, turn: str, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
@@ -153,5 +143,5 @@ def say_not_now(session_id: str, refusal: NotNow, now: float) -> None:
 
 
 def _change(session_id: str, **changes: object) -> None:
-    path = files(session_id).said
-    _save(path, replace(_load(path, _Said) or _Said(), **changes))
+    said = _load(records.HINTS, session_id, _Said) or _Said()
+    _save(records.HINTS, session_id, replace(said, **changes))

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor import locations, storage, words
+from advisor import locations, words
 from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.claude import plugin_heartbeat
 from advisor.claude.sessions import project_transcripts
 from advisor.config import Setup
 from advisor.demo.writer import Writer
@@ -24,6 +23,7 @@ from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import Answer, OrderRecord
 from advisor.session import reader
 from advisor.setup import settings_entries
+from advisor.store import files, records
 
 NEXT_COMMAND = f"{locations.APP} install"
 
@@ -66,7 +66,7 @@ class Story:
 
     def beat(self, now: float) -> None:
         """Writes the plugin's heartbeat, as the story has the plugin installed."""
-        storage.write(plugin_heartbeat.file_for(self.main.path.stem), json.dumps({"at": now}).encode())
+        files.write(records.HEARTBEATS.file(self.main.path.stem), json.dumps({"at": now}).encode())
 
     def _morning(self) -> Iterator[Scene]:
         main = self.main
@@ -103,7 +103,7 @@ class Story:
         main.wait(720)
         self.beat(main.at)
         stopped = guard.compaction(main.path, "", main.at, self._setup) or ""
-        for marker in (locations.state_folder() / "stopped").glob("*"):
+        for marker in records.STOPPED.all_files():
             os.utime(marker, (main.at, main.at))  # The account dates the guard's stop by its file.
         prices = "".join(stopped.splitlines()[1:2])
         lines = (
@@ -134,7 +134,7 @@ class Story:
 
         untrimmed.at = self.main.at
         self.main = untrimmed
-        storage.write(self.main.path, rows)
+        files.write(self.main.path, rows)
         text = "Second thoughts? One key brings the whole conversation back, as it was."
         yield Scene("undone", _caption(7, "Undo", text), lasts=6, passes=6)
 
@@ -142,7 +142,7 @@ class Story:
         main = self.main
         self._trim()
         answer = Answer(OrderRecord(main.path.stem, "trim"), main.at)
-        storage.save(Path(mailbox.new_answer_file(main.path.stem)), answer)
+        files.save(Path(mailbox.new_answer_file(main.path.stem)), answer)
         for prompt in ("Go on with the clock skew test.", "Now update the auth docs."):
             main.wait(120)
             main.prompt(prompt)
@@ -205,4 +205,4 @@ class Story:
         entry = {"pid": os.getpid(), "sessionId": session_id, "cwd": writer.cwd, "status": status}
         if waiting_for:
             entry["waitingFor"] = waiting_for
-        storage.write(self._root / "sessions" / f"{session_id}.json", json.dumps(entry).encode())
+        files.write(self._root / "sessions" / f"{session_id}.json", json.dumps(entry).encode())

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct
 
-from advisor import locations, storage, words
+from advisor import words
 from advisor.advice.advice import Advice
+from advisor.store import records
 
 _REMEMBERED = 500
 
@@ -20,7 +21,7 @@ class Alert(Struct, frozen=True):
     def claim(self) -> bool:
         """Returns True in only one of several running apps, so that the user is notified once."""
         try:
-            return storage.claim(locations.state_file("notified", self.key).with_suffix(""))
+            return records.NOTIFIED.claim(self.key)
         except OSError:  # If the claim cannot be stored, a duplicate notification is better than none.
             return True
 

@@ -10,20 +10,12 @@ from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.board import BoardEntry
 from advisor.live.history import History
 from advisor.live.plugin_orders import PluginState
-from advisor.live.watched_session import WatchedSession
-from advisor.moves.receipts import Receipt, basis, receipts
-from advisor.session.meter.meter import Meter
+from advisor.session.session import Session
 from advisor.setup import settings_entries
-
-_RECEIPT_IS_NEWS_FOR = 8  # The overview shows a new receipt for this many requests.
-_RECEIPT_IS_NEWS_SECONDS = 600
 
 
 class SessionPast(Struct, frozen=True):
     latest_reset: str | None = None  # The kind of reset, such as "trim", that an undo would take back.
-    receipts: tuple[Receipt, ...] = ()
-    receipts_basis: object = None
-    new_receipt: Receipt | None = None
     audit: Audit | None = None
 
 
@@ -68,34 +60,9 @@ class AppState(Struct, frozen=True):
         return None
 
 
-def past_of(watched: WatchedSession, setup: Setup, earlier: SessionPast, now: float) -> SessionPast:
-    session = watched.session
-    meter = session.meter
+def past_of(session: Session) -> SessionPast:
     reset = session.latest_reset
-    receipts_basis = (setup, basis(meter, watched.outside))
-    paid = earlier.receipts
-    if receipts_basis != earlier.receipts_basis:
-        paid = tuple(receipts(meter, setup, watched.outside))
-    return SessionPast(
-        latest_reset=reset.kind if reset else None,
-        receipts=paid,
-        receipts_basis=receipts_basis,
-        new_receipt=_new_receipt(paid, meter, now),
-        audit=audit(session.work.turns, session.home),
-    )
-
-
-def _new_receipt(newest_first: tuple[Receipt, ...], meter: Meter, now: float) -> Receipt | None:
-    if not newest_first:
-        return None
-    newest = newest_first[0]
-    if now - newest.at > _RECEIPT_IS_NEWS_SECONDS:
-        return None
-    if len(meter.requests) > _RECEIPT_IS_NEWS_FOR:
-        cutoff = meter.requests[-_RECEIPT_IS_NEWS_FOR - 1].start or 0
-        if newest.at < cutoff:
-            return None
-    return newest
+    return SessionPast(latest_reset=reset.kind if reset else None, audit=audit(session.work.turns, session.home))
 
 
 def guard_note(setup: Setup, settings: ClientSettings) -> str:

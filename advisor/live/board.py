@@ -112,7 +112,8 @@ class Board:
             for client in folder.live:
                 with left_out_on_failure():
                     path = find_session.of_client(folder.root, client, folder.live)
-                    if path:
+                    # Two Claude folders can link to one history, and so give one session under two paths.
+                    if path and all(path == each or path.stem != each.stem for each in self._clients):
                         self._clients[path] = client
                         folder_of[path] = folder
         self._kept_warm = {path for path in self._clients if run_control.is_running(path.stem, now)}

@@ -292,24 +292,22 @@ class Monitor:
                 watched.poll()
         finally:
             # The cache goes on ageing even if the transcript has been deleted, so the advice is still renewed.
-            self._renew_advice(watched, running, now, is_first_frame)
+            self._renew_advice(watched, running, now)
 
-    def _renew_advice(
-        self, watched: WatchedSession, running: list[RunningSession], now: float, is_first_frame: bool
-    ) -> None:
+    def _renew_advice(self, watched: WatchedSession, running: list[RunningSession], now: float) -> None:
         brief = self._edited_brief.text if self._edited_brief else None
+        earlier = watched.advice
         is_new = watched.advise(now, changes=(self._tasks_done, running), brief=brief)
         if is_new:
             settings = watched.outside.settings
             self._guard_note = guard_note(self.setup, settings)
             self._can_deliver_brief = settings_entries.is_hooked(settings, "SessionStart")
-            earlier = self._past
-            self._past = past_of(watched, self.setup, earlier, now)
+            self._past = past_of(watched.session)
             self._history.note_change()
-            has_new_receipt = self._past.receipts[:1] != earlier.receipts[:1]
-            if has_new_receipt and not is_first_frame:
-                self._save_calibration()
         if watched.advice:
+            # Other sessions learn from a compaction's size, so it is stored as soon as it has been measured.
+            if earlier and earlier.inputs.reading.learned.rebuilds != watched.advice.inputs.reading.learned.rebuilds:
+                self._save_calibration()
             self._history.renew_if_due(watched.session, self.setup.price_table)
             self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,12 +22,6 @@ _SMALL_BYTES = 2 << 20  # A transcript up to this size can be read whole before 
 _CLOCK_SET_BACK_SECONDS = 2
 # Calibrations are reloaded this often, because a compaction in another session changes the size estimates.
 _RELEARN_SECONDS = 60
-
-
-class FileStamp(NamedTuple):
-    inode: int
-    size: int
-    modified_ns: int
 
 
 class WatchedSession:
@@ -123,13 +116,13 @@ def _is_still_valid(advice: Advice, now: float) -> bool:
     return now > advice.inputs.now - _CLOCK_SET_BACK_SECONDS and not is_outdated
 
 
-def stamps(paths: Iterable[Path]) -> list[FileStamp | None]:
+def stamps(paths: Iterable[Path]) -> list[object]:
     """A value that changes when any of the files does."""
-    found: list[FileStamp | None] = []
+    found: list[object] = []
     for path in paths:
         try:
             status = os.stat(path)
-            found.append(FileStamp(status.st_ino, status.st_size, status.st_mtime_ns))
+            found.append((status.st_ino, status.st_size, status.st_mtime_ns))
         except OSError:
             found.append(None)
     return found

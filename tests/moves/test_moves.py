@@ -3,15 +3,13 @@ from itertools import pairwise
 import pytest
 
 from advisor.advice import calibrations
-from advisor.moves import receipts
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.clear import CLEAR
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.rewind import REWIND
-from advisor.pricing.inputs import ExternalFacts
 from tests.payers import use_list_prices
-from tests.support import advice_of, grow, load_setup, respond, session_of, usage, work
+from tests.support import advice_of, grow, respond, session_of, usage, work
 
 COLD = 4_000
 
@@ -206,23 +204,6 @@ def test_after_clear_the_start_up_is_the_projects_last(new_session):
     cleared.command("clear")
     inputs = advice_of(cleared).inputs
     assert inputs.context == pytest.approx(52_000, rel=0.01) and inputs.context_is_estimated
-
-
-def test_receipts_hold_each_estimate_against_its_bill(writer):
-    grow(writer, 150_000).rewind()
-    rewound = billed_next(writer)
-    writer.wait(COLD)
-    restarted = billed_next(writer)
-    before = advice_of(writer).spend.measured_usd
-    writer.compact(output=13_000)
-    billed_next(writer)
-    found = receipts.receipts(session_of(writer).meter, load_setup(), ExternalFacts())
-    assert [each.kind for each in found] == ["compact", "cold restart", "rewind"]
-    assert [each.billed_usd for each in found] == pytest.approx(
-        [advice_of(writer).spend.measured_usd - before, restarted, rewound]
-    )
-    assert found[0].estimate_usd < found[0].billed_usd - 0.1  # it could not know of the long summary
-    assert found[1].estimate_usd == pytest.approx(restarted, rel=0.02)
 
 
 def test_the_price_once_cold_is_the_price_that_then_shows(new_session):

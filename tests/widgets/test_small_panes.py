@@ -11,7 +11,7 @@ from advisor.live.monitor import Monitor
 from advisor.moves.registry import MOVES
 from tests.fake_plugin import listening
 from tests.seat import MEDIUM, NARROW, SMALL, STRIP, opened, watching
-from tests.support import START, busy_day, load_setup, register, work
+from tests.support import START, load_setup, register, work
 
 pytestmark = pytest.mark.usefixtures("programs")
 
@@ -93,10 +93,3 @@ async def test_undo_is_in_the_row_of_keys_only_when_there_is_a_reset(live):
             assert "u Undo" not in seat.text
             writer.compact()
             await seat.see("u Undo")
-
-
-@pytest.mark.parametrize(("after", "is_news"), [(0, True), (900, False)])
-async def test_a_receipt_stops_being_news(writer, after, is_news):
-    async with watching(busy_day(writer), after) as seat:
-        await seat.see("? Help")
-        assert ("estimated $" in seat.text) == is_news

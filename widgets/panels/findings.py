@@ -21,10 +21,9 @@ def marked(finding: Finding) -> Content:
 
 def notices(state: AppState, advice: Advice) -> list[Content]:
     """The news, and then the findings that nothing else on the screen covers."""
-    news = [state.plugin.news]
-    if state.past.new_receipt:
-        news.append(phrases.receipt(state.past.new_receipt))
-    lines = [Content.assemble(("› ", "$text-primary"), each) for each in news if each]
+    lines = []
+    if state.plugin.news:
+        lines.append(Content.assemble(("› ", "$text-primary"), state.plugin.news))
     # The recommendation panel already shows the finding that is on offer.
     offer = phrases.offer(advice)
     for finding in phrases.shown_findings(advice):
