@@ -51,10 +51,9 @@ def find(roots: list[Path], name: str | None, problems: list[str]) -> Path | lis
     path = named(roots, name)
     if not path.is_dir():
         return path
-    own = []
-    for root in roots:
-        project = Project(root, path)
-        own += [files for files in under(project.transcript_folders(), problems) if project.owns(files.path)]
+    projects = [Project(root, path) for root in roots]
+    folders = [folder for project in projects for folder in project.transcript_folders()]
+    own = [files for files in under(folders, problems) if any(project.owns(files.path) for project in projects)]
     if own:
         return own
     if any(project_transcripts.project_folders(root, str(path.resolve())) for root in roots):

@@ -84,9 +84,13 @@ def ended_since(setup: Setup, since: float, now: float, problems: list[str]) -> 
 
 def candidates(setup: Setup, since: float) -> list[Candidate]:
     """Those written since then, the latest first."""
-    found = {}
-    for own_setup in claude_folders.setups(setup):
-        for written, path in _ended_transcripts(own_setup.root, since):
+    setups = claude_folders.setups(setup)
+    # Folders can share one history through a link, and a session that runs under any of them has not ended.
+    running_ids = {session_id for each in setups for session_id in _running_ids(each.root)}
+    found: dict[Path, Candidate] = {}
+    for own_setup in setups:
+        taken = running_ids | {path.stem for path in found}
+        for written, path in _ended_transcripts(own_setup.root, since, taken):
             found[path] = Candidate(written, path, own_setup)
     by_write = sorted(((each.written, each.path) for each in found.values()), reverse=True)
     return [found[path] for path in transcript_ends.latest_first(by_write)]
@@ -127,11 +131,14 @@ def of_transcript(path: Path, setup: Setup, now: float) -> PastSession | None:
     return PastSession(advice, advice.session.last_activity or 0, move, separator.join(steps), then_type)
 
 
-def _ended_transcripts(root: Path, since: float) -> list[tuple[float, Path]]:
-    """Each transcript that was written since then and has no running client, with the time of its last write."""
+def _running_ids(root: Path) -> set[str]:
     live = running_sessions.running(root)
-    running = {find_session.of_client(root, client, live) for client in live}
-    running_ids = {path.stem for path in running if path}
+    paths = [find_session.of_client(root, client, live) for client in live]
+    return {path.stem for path in paths if path}
+
+
+def _ended_transcripts(root: Path, since: float, running_ids: set[str]) -> list[tuple[float, Path]]:
+    """Each transcript that was written since then and has no running client, with the time of its last write."""
     latest_copies: dict[str, tuple[float, Path]] = {}
     for written, path in project_transcripts.transcripts(*project_transcripts.all_projects(root)):
         if written < since or path.stem in running_ids:

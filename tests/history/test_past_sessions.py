@@ -68,3 +68,20 @@ def test_the_board_has_the_running_sessions_of_every_listed_folder_once(home, li
     result = command("sessions", "--json").json
     assert sorted(each["session"]["id"] for each in result["sessions"]) == ["job", "personal"]
     assert len(result["problems"]) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a link needs a privilege there")
+def test_two_folders_that_link_to_one_history_count_each_session_once(home, root, project, new_session, command):
+    for name in ("ended", "running"):
+        writer = grow(new_session(name, at=time.time() - 3_000), 60_000)
+    scopes = ([], [project], ["ended"])
+    alone = [command("report", *scope, "--json").json for scope in scopes]
+    write_json(home / "work/sessions/1.json", {"pid": os.getpid(), "sessionId": "running", "cwd": writer.cwd})
+    (home / "work/projects").symlink_to(root / "projects")
+    configure('claude_folders = ["~/work"]')
+    sessions = command("sessions", "--since", "1d", "--json").json["sessions"]
+    assert [(each["session"]["id"], each["ended_at"] is None) for each in sessions] == [
+        ("running", True),
+        ("ended", False),
+    ]
+    assert [command("report", *scope, "--json").json for scope in scopes] == alone

@@ -17,7 +17,7 @@ from advisor.moves.move import RewindTarget
 from advisor.widgets import chart
 from advisor.widgets.messages import ItemCostsWanted
 from advisor.widgets.pages.base import SidePage, close
-from advisor.widgets.pages.history_lists import Items, Listing, MovesMade, Prompts
+from advisor.widgets.pages.history_lists import Items, Listing, Prompts
 from advisor.widgets.pages.rewind import request_rewind
 from advisor.widgets.panels.base import MUTED, STRONG, Words, ends
 from advisor.widgets.panels.line_list import LineList
@@ -57,8 +57,6 @@ class HistoryPage(SidePage):
         super().__init__(state, now)
         self._other = other
         self._kinds: list[type[Listing]] = [Prompts, Items]
-        if other is None:
-            self._kinds.append(MovesMade)
         self._kind: type[Listing] = Prompts
         self._is_resorted = False
         self._item_costs = other.items if other else None
@@ -81,7 +79,7 @@ class HistoryPage(SidePage):
         self._show_heading()
 
     def redraw(self) -> None:
-        if self._history is self._listed_history and self._kind is not MovesMade:
+        if self._history is self._listed_history:
             return
         self._listed_history = self._history
         self._chart.history = self._history
@@ -95,10 +93,8 @@ class HistoryPage(SidePage):
             self._listing = Prompts(history.prompts, by_cost=self._is_resorted)
             if keep_place and prompt_index in self._listing.indexes:
                 cursor = self._listing.indexes.index(prompt_index)
-        elif self._kind is Items:
-            self._listing = Items(self._item_costs, history.home, by_size=self._is_resorted)
         else:
-            self._listing = MovesMade(self.state)
+            self._listing = Items(self._item_costs, history.home, by_size=self._is_resorted)
         self._list.show_entries(len(self._listing), cursor)
         self._show_heading()
 
@@ -151,8 +147,6 @@ class HistoryPage(SidePage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "rewind":
             return self._rewind_target() is not None
-        if action == "sort":
-            return self._kind is not MovesMade
         return True
 
     def action_sort(self) -> None:

@@ -1,4 +1,4 @@
-"""The lists of the history page: a session's prompts, its largest items, and the moves that were made in it."""
+"""The lists of the history page: a session's prompts, and its largest items."""
 
 import time
 from collections.abc import Sequence
@@ -7,11 +7,9 @@ from typing import ClassVar
 from textual.content import Content
 
 from advisor import words
-from advisor.advice import phrases
 from advisor.history.report import cache_loss_causes
 from advisor.history.report.item_costs import ItemCost
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.live.app_state import AppState
 from advisor.widgets.chart import LOSS_STYLE
 from advisor.widgets.panels.base import MUTED, STRONG, ends
 from advisor.widgets.panels.insights import prompt_note, prompt_text
@@ -119,29 +117,6 @@ class Items(Listing):
             (f"{where}\n", MUTED),
             cost.item.name(self._home, 200),
         )
-
-
-class MovesMade(Listing):
-    title = "moves"
-    order = "newest first"
-    when_empty = "No move has been made yet."
-
-    def __init__(self, state: AppState) -> None:
-        entries = [(outcome.at, outcome.text) for outcome in state.plugin.outcomes]
-        for receipt in (*state.past.receipts, *state.plugin.ping_receipts):
-            entries.append((receipt.at, phrases.receipt(receipt)))
-        self._entries = sorted(entries, reverse=True)
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def line(self, position: int, width: int) -> Content:
-        at, text = self._entries[position]
-        return Content.assemble((f"{words.clock(at)} ", MUTED), text)
-
-    def detail(self, position: int) -> Content:
-        _, text = self._entries[position]
-        return Content.assemble(text, ("\nAn estimate uses only what was known before its move.", MUTED))
 
 
 def _signed(tokens: int | None) -> str:

@@ -24,6 +24,7 @@ from advisor.history.account.savings import Act, PricedSession
 from advisor.history.find_transcripts import SessionFiles
 from advisor.plugin_link import mailbox, outcomes
 from advisor.plugin_link.protocol import Answer
+from advisor.usage import Usage
 
 _STOP_PREFIX = "compact-"
 _ID_CHARS_IN_MARKER = 40
@@ -75,7 +76,11 @@ def _act(answer: Answer, setup: Setup) -> Act | None:
     session = answer.record.session
     match verb:
         case "warm":
-            return Act("ping", session, answer.at, billed_usd, assumed_usd)
+            record = answer.record
+            usage = None
+            if outcome.tokens:
+                usage = Usage(answer.model or record.model, outcome.tokens, record.fast, record.region)
+            return Act("ping", session, answer.at, billed_usd, assumed_usd, usage=usage)
         case "trim" | "compact" | "handoff" | "clear" | "rewind" | "undo":
             return Act(verb, session, answer.at, billed_usd, assumed_usd, answer.successor)
     return None

@@ -9,6 +9,15 @@ from advisor import words
 Kind = Literal["trim", "compact", "handoff", "clear", "rewind", "ping", "stopped compaction"]
 
 
+def saved_or_lost(net_usd: float) -> str:
+    """An estimate in words, such as "saved about $4.10" or "lost about $0.84". A loss is never called a saving."""
+    verb = "saved" if net_usd >= 0 else "lost"
+    amount = abs(net_usd)
+    if amount < 0.005:
+        return f"{verb} {words.usd(amount)}"
+    return f"{verb} about {words.usd(amount)}"
+
+
 class Entry(Struct, frozen=True):
     """One move, one stopped compaction, or all the pings of one pause."""
 
@@ -64,11 +73,7 @@ class Account(Struct, frozen=True):
             return "made no move"
         if self.unknown == len(self.entries) and not self.paid_usd:
             return "saved an unknown amount"
-        verb = "saved" if self.net_usd >= 0 else "lost"
-        amount = abs(self.net_usd)
-        if amount < 0.005:
-            return f"{verb} {words.usd(amount)}"
-        return f"{verb} about {words.usd(amount)}"
+        return saved_or_lost(self.net_usd)
 
     def starting(self, since: float) -> "Account":
         return Account(since, tuple(entry for entry in self.entries if entry.at >= since))

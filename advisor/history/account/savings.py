@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from advisor import words
 from advisor.claude import settings
 from advisor.config import Setup
-from advisor.history.account import other_course
+from advisor.history.account import other_course, ping_effect
 from advisor.history.account.account_entries import Account, Entry, Kind
 from advisor.history.account.other_course import OtherCourse
 from advisor.history.report import restarts_and_compactions
@@ -23,9 +23,8 @@ from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.price_table import canonical
 from advisor.session.history_records import EXPIRED, Compaction, Request
-from advisor.session.meter.cache_clock import WHOLE_READ
 from advisor.session.meter.meter_reading import MeterReading
-from advisor.usage import FIVE_MINUTES, ONE_HOUR
+from advisor.usage import FIVE_MINUTES, ONE_HOUR, Usage
 
 _RESETS = ("trim", "compact", "handoff", "clear", "rewind")
 _CLOCK_SLACK_SECONDS = 2
@@ -42,6 +41,7 @@ class Act(Struct, frozen=True):
     billed_usd: float = 0  # The measured cost of the request that the act itself made.
     assumed_usd: float = 0  # The estimate for that request, where no bill came back.
     successor: str | None = None  # The session that a handoff, a clear or an undo led to.
+    usage: Usage | None = None  # What a ping was billed for.
 
 
 class PricedSession(Struct, frozen=True):
@@ -142,6 +142,7 @@ class _SessionAccount:
 
     def _pings(self, pings: list[Act], pause: int) -> Entry:
         requests = self._digest.requests
+        pings = [self._at_own_tier(ping, pause) for ping in pings]
         move = self._move_in_pause(pings[-1])
         if move:
             return _entry(pings, 0, f"any gain is counted under the {move.kind}")
@@ -155,17 +156,21 @@ class _SessionAccount:
         else:
             return _entry(pings, 0, _NOTHING_YET)
 
-        if pause == 0 or self._would_be_warm(pause, returned_at):
-            return _entry(pings, 0, "you were back before the cache would have expired", requests=1)
-        if usage.tokens.read < WHOLE_READ * requests[pause - 1].usage.tokens.cached:
-            return _entry(pings, 0, "the next request did not use the cache", requests=1)
-        tariff = self._prices.tariff_for(usage)
-        if tariff is None:
-            return _entry(pings, None, "the model has no price", requests=1)
-        rates = tariff.at(usage.tokens.context)
-        write_rate = rates.write_5m if summary else rates.write(self._ttl(pause))
-        kept = max(0, usage.tokens.read - (self._digest.learned.cold_read or self._digest.shared))
-        return _entry(pings, kept * (write_rate - rates.read), f"kept {words.tokens(kept)} tokens cached", requests=1)
+        if pause == 0:
+            return _entry(pings, 0, "there was no conversation to keep yet", requests=1)
+        before = requests[pause - 1].usage
+        seconds = self._seconds_idle(pause, returned_at)
+        effect = ping_effect.of_pause(before, usage, seconds, self._ttl(pause), self._digest.learned, self._prices)
+        return _entry(pings, effect.spared_usd, effect.note, requests=1)
+
+    def _at_own_tier(self, ping: Act, pause: int) -> Act:
+        """The plugin's token counts give no tier, so a ping's write is priced at that of its conversation."""
+        if ping.usage is None or not ping.usage.tokens.written:
+            return ping
+        written = ping.usage.tokens.written
+        for_an_hour = written if self._ttl(pause) == ONE_HOUR else 0
+        tokens = replace(ping.usage.tokens, write_5m=written - for_an_hour, write_1h=for_an_hour)
+        return replace(ping, billed_usd=self._prices.cost(replace(ping.usage, tokens=tokens)) or ping.billed_usd)
 
     def _stop(self, stop: Act) -> Entry:
         move = self._move_in_pause(stop)
@@ -272,7 +277,7 @@ class _SessionAccount:
                 sent_at -= compaction.seconds or 0
         cached = first.usage.tokens.read
         is_same_model = canonical(previous.model) == canonical(first.usage.model)
-        if is_same_model and not compacts_first and self._would_be_warm(pause, sent_at):
+        if is_same_model and not compacts_first and self._seconds_idle(pause, sent_at) < self._ttl(pause):
             cached = previous.tokens.cached
         reading = MeterReading(
             model=first.usage.model,
@@ -283,14 +288,14 @@ class _SessionAccount:
         limits = context_limits.resolve(reading, self._setup, self._settings, figures=None)
         return OtherCourse(context, cached, self._ttl(pause), compacts_first, limits.compact_at, reread=0)
 
-    def _would_be_warm(self, pause: int, moment: float | None) -> bool:
-        """Whether the cache would have lasted with no pings. A doubt counts against the advisor."""
+    def _seconds_idle(self, pause: int, moment: float | None) -> float:
+        """How long the cache would have lain unused with no pings. A doubt counts against the advisor."""
         previous = self._digest.requests[pause - 1]
         charge = self._digest.charges.get(previous.id)
         touched = (charge.at if charge else None) or previous.start
         if moment is None or touched is None:
-            return True
-        return moment - touched < self._ttl(pause)
+            return 0
+        return moment - touched
 
     def _ttl(self, pause: int) -> int:
         for index in reversed(range(pause)):

@@ -15,7 +15,7 @@ from advisor.pricing.price_table import Tariff
 from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.trim.trim_choice import NEWEST_TOKENS, STUB_TOKENS, TrimChoice
-from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens
+from advisor.usage import ONE_HOUR, Tokens
 
 _ABOUT_AS_FULL = 0.9
 
@@ -87,10 +87,7 @@ class Conversation:
         if step.missed and self.world.repeats != "work":
             read = min(read, self._cold_read)
         self.ttl = self.policy.ttl or step.ttl
-        if self.ttl == ONE_HOUR:
-            tokens = Tokens(read, 0, self.context - read, 0, step.output)
-        else:
-            tokens = Tokens(read, self.context - read, 0, 0, step.output)
+        tokens = self._written(read, self.context, 0, step.output)
 
         self._untrimmed.append(step)
         self._typed_chars += step.typed_chars
@@ -109,10 +106,8 @@ class Conversation:
             self.cached = min(self.cached, self.context - self.newest_input)
             tokens = Tokens(self.cached, 0, 0, whole - self.cached + priors.PING_INPUT, priors.PING_OUTPUT)
         else:
-            tokens = Tokens(self.cached, whole - self.cached, 0, priors.PING_INPUT, priors.PING_OUTPUT)
-            # A ping writes the last reply for five minutes, which outlasts the pause only on that tier.
-            if self.ttl == FIVE_MINUTES:
-                self.cached = whole
+            tokens = self._written(self.cached, whole, priors.PING_INPUT, priors.PING_OUTPUT)
+            self.cached = whole
         self.touched = at
         self.outcome.pings += 1
         return self._pay(tokens)
@@ -173,6 +168,12 @@ class Conversation:
         self.since_reset = 0
         self._untrimmed = []
         self._left_to_reread = REREAD_TOKENS
+
+    def _written(self, read: int, whole: int, uncached: int, output: int) -> Tokens:
+        """A request that writes what it does not read, at the conversation's tier."""
+        if self.ttl == ONE_HOUR:
+            return Tokens(read, 0, whole - read, uncached, output)
+        return Tokens(read, whole - read, 0, uncached, output)
 
     def _readable(self, at: float) -> int:
         if self.is_warm(at):

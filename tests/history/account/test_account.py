@@ -9,6 +9,7 @@ import pytest
 from advisor import locations, storage
 from advisor.acting import guard
 from advisor.history.account import account, savings
+from advisor.history.account.account_entries import saved_or_lost
 from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import Answer, BilledTokens, OrderRecord
 from advisor.pricing import priors
@@ -222,3 +223,15 @@ def test_without_its_transcript_a_bill_still_counts_and_the_effect_is_unknown(tw
     twins[0].path.unlink()
     saved = command("report", "--json").json["saved"]
     assert saved["paid_usd"] > 0 and saved["estimated_net_usd"] is None
+
+
+def test_a_ping_is_priced_at_the_tier_of_its_conversation(twins):
+    record(twins[0], "warm", usage=BilledTokens(cache_read_input_tokens=150_000, cache_creation_input_tokens=10_000))
+    assert entries()[0].paid_usd == pytest.approx(0.15 * 0.2 + 0.01 * 8)
+
+
+@pytest.mark.parametrize(
+    "usd, text", [(-0.84, "lost about $0.84"), (4.1, "saved about $4.10"), (-0.001, "lost <$0.01")]
+)
+def test_a_loss_is_called_a_loss(usd, text):
+    assert saved_or_lost(usd) == text

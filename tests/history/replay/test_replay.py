@@ -135,3 +135,32 @@ def test_every_option_has_a_name_that_can_be_applied_and_changes_something():
     for changes in setups.candidates(present, 200_000, is_plan=False):
         assert setups.parse(changes.name) == changes
         assert changes.window != 200_000 and not changes.keeps_warm and changes.trims != "cold"
+
+
+def test_the_request_after_a_trim_writes_all_that_was_kept():
+    conversation = played(one_turn(50, movable=2_000))
+    conversation.trim()
+    tokens = conversation.request(Step(START + 500, 0, 0))
+    assert tokens.read == conversation.shared
+    assert tokens.written == conversation.context - conversation.shared > 60_000
+
+
+def test_a_trim_on_a_warm_cache_loses_money_if_little_follows():
+    def cost(trims):
+        conversation = played(one_turn(50, movable=2_000))
+        if trims:
+            conversation.trim()
+        for second in range(3):
+            conversation.request(Step(START + 500 + second, 0, 0))
+        return conversation.outcome.cost
+
+    assert cost(trims=True) > cost(trims=False) + 0.2
+
+
+@pytest.mark.parametrize("ttl, tier", [(300, "write_5m"), (3_600, "write_1h")])
+def test_a_ping_writes_the_last_reply_once_at_the_conversations_tier(ttl, tier):
+    conversation = played(Trace(100_000, [Step(START, 0, 4_000, ttl=ttl)]))
+    first = conversation.ping(START + ttl - 100, is_mid_turn=False)
+    second = conversation.ping(START + 2 * ttl - 200, is_mid_turn=False)
+    assert getattr(first, tier) == first.written == 4_000
+    assert (second.read, second.written) == (104_000, 0)
