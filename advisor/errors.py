@@ -11,6 +11,8 @@ def describe(error: Exception) -> str:
         if error.filename:
             return f"{error.filename}: {error.strerror}"
         return error.strerror
+    if isinstance(error, MemoryError):
+        return "Out of memory. Close other programs, or read less at once, as with --since."
     if isinstance(error, AdvisorError):
         return str(error)
     return f"{type(error).__name__}: {error}"

@@ -13,10 +13,24 @@ def lines(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
         for column, cell in enumerate(row):
             runs_on = column == len(row) - 1 and len(row) < len(alignments)
             if not runs_on:
-                widths[column] = max(widths[column], len(cell))
+                widths[column] = max(widths[column], _width(cell))
 
     formatted = []
     for row in rows:
-        cells = [f"{cell:{alignments[column]}{widths[column]}}" for column, cell in enumerate(row)]
+        cells = [_pad(cell, alignments[column], widths[column]) for column, cell in enumerate(row)]
         formatted.append("  ".join(cells).rstrip())
     return formatted
+
+
+def _pad(cell: str, alignment: str, width: int) -> str:
+    padding = " " * (width - _width(cell))
+    return cell + padding if alignment == "<" else padding + cell
+
+
+def _width(cell: str) -> int:
+    """How many columns a terminal gives the text: two for a Chinese character or an emoji, and none for an accent."""
+    if cell.isascii():
+        return len(cell)
+    from rich.cells import cell_len  # Most tables are plain ASCII, and are spared this import.
+
+    return cell_len(cell)

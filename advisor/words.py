@@ -39,6 +39,25 @@ def one_line(text: str, width: int = 200) -> str:
     return clip(" ".join(clean(text[: width * 4]).split()), width)
 
 
+def problem(text: str, width: int = 500) -> str:
+    """An error's message as one line. Its reason often follows a path, so paths give way first and the end stays."""
+    line = " ".join(clean(text).split())
+    if len(line) > width:
+        line = " ".join(_shorten_word(word, max(width // 4, 20)) for word in line.split())
+    if len(line) > width:
+        start = width // 3
+        line = f"{line[:start]}…{line[start - width + 1 :]}"
+    return line
+
+
+def _shorten_word(word: str, width: int) -> str:
+    """Cuts out the middle. A path's end is kept the most, since it names the file."""
+    if len(word) <= width:
+        return word
+    start = width // 4
+    return f"{word[:start]}…{word[start - width + 1 :]}"
+
+
 def usd(amount: float | None) -> str:
     if amount is None:
         return "$?"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor import locations, storage
 from advisor.claude.sessions import project_transcripts, running_sessions
 from advisor.claude.transcript.user_rows import PART_HEADING
 from advisor.errors import AdvisorError
+from advisor.store import files, records
 
 HOOK_CHARS = 10_000  # Claude Code gives the model only a preview of a hook output that is longer than this.
 LIFETIME_SECONDS = 24 * 3600
@@ -27,13 +27,17 @@ class _Armed(Struct):
     folder: str = ""  # This names the folder that holds the armed session's transcript. Format 1 lacks it.
 
 
-def _file(transcript: Path, project: str) -> Path:
-    """Where an armed brief is stored. Files are named by project, since projects can share a transcript folder."""
+def _name(transcript: Path, project: str) -> str:
+    """What an armed brief is stored under. Files are named by project, since projects can share a transcript folder."""
     if not project:
         # Briefs in format 1 have no project, and are named after the transcript's folder.
-        return locations.state_file("armed", transcript.parent.name)
+        return transcript.parent.name
     key = project_transcripts.project_key(project).encode(errors="replace")
-    return locations.state_file("armed", hashlib.sha256(key).hexdigest()[:32])
+    return hashlib.sha256(key).hexdigest()[:32]
+
+
+def _file(transcript: Path, project: str) -> Path:
+    return records.ARMED.file(_name(transcript, project))
 
 
 def _length(text: str) -> int:
@@ -48,8 +52,8 @@ def arm(transcript: Path, project: str, text: str, now: float) -> None:
             "Give a smaller --budget."
         )
     disarm(transcript, project, now)
-    storage.save(
-        _file(transcript, project),
+    records.ARMED.save(
+        _name(transcript, project),
         _Armed(text, now, session=transcript.stem, project=project, folder=transcript.parent.name),
     )
 
@@ -70,7 +74,7 @@ def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float
 
     A hook with no `part` stands in for all the parts.
     """
-    taken = locations.state_file("delivered", transcript.stem)
+    taken = records.DELIVERED.file(transcript.stem)
     _take_waiting_brief(root, transcript, cwd, taken, now)
     brief = _fresh(taken, now)
     if brief is None:
@@ -78,7 +82,7 @@ def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float
     parts = _split(brief.text)
 
     def claim(number: int) -> bool:
-        return storage.claim(taken.with_name(f"{taken.stem}-{brief.at:.3f}-{number}"))
+        return files.claim(taken.with_name(f"{taken.stem}-{brief.at:.3f}-{number}"))
 
     if part is None:
         # Every part is claimed, so that hooks with --part do not deliver the same brief again.
@@ -100,16 +104,17 @@ def is_cut(delivered: str) -> bool:
 
 def _take_waiting_brief(root: Path, transcript: Path, cwd: str, taken: Path, now: float) -> None:
     """Moves the brief that is armed for the new session, if there is one, to `taken`."""
-    for file in _file(transcript, "").parent.glob("*.json"):
+    for file in records.ARMED.all_files():
         waiting = _fresh(file, now)
         if waiting is None or not _is_for(file, waiting, transcript, cwd):
             continue
         if _is_for_another_terminal(root, transcript, waiting):
             continue
-        taken.parent.mkdir(mode=0o700, exist_ok=True)
+        files.make_folder(taken.parent)
+        records.DELIVERED.delete_expired()
         # Several hooks run at once, and only one of them can move the file.
         with contextlib.suppress(FileNotFoundError):
-            file.replace(taken)
+            files.replace(file, taken)
         return
 
 
@@ -156,7 +161,7 @@ def _for_one_hook(text: str, stored: Path) -> str:
         return text
     whole = stored.with_suffix(".md")
     try:
-        storage.write(whole, text.encode(errors="replace"))
+        files.write(whole, text.encode(errors="replace"))
     except OSError:
         # The stored JSON record is harder to read, but it also holds the whole brief.
         whole = stored
@@ -176,7 +181,7 @@ def _is_for_another_terminal(root: Path, transcript: Path, waiting: _Armed) -> b
 
 
 def _fresh(path: Path, now: float) -> _Armed | None:
-    armed = storage.load(path, _Armed)
+    armed = files.load(path, _Armed)
     if armed is None or now - armed.at >= LIFETIME_SECONDS:
         return None
     return armed

@@ -41,17 +41,17 @@ def main(root: Path, arguments: list[str]) -> int:
     else:
         name = "app"
         parser.epilog = _overview()
-    command = import_module(f"advisor.commands.{name}")
-    parser.description = command.__doc__
-    command.add_arguments(parser)
     parser.set_defaults(root=root)
     try:
+        command = import_module(f"advisor.commands.{name}")
+        parser.description = command.__doc__
+        command.add_arguments(parser)
         status: int = command.run(parser.parse_intermixed_args(arguments))
         sys.stdout.flush()
     except BrokenPipeError:  # A program such as `head` has stopped reading our output, which is no error.
         return 0
-    except (AdvisorError, OSError) as error:
-        print(f"session-advisor: {words.one_line(describe(error), 1_000)}", file=sys.stderr)
+    except (AdvisorError, OSError, MemoryError) as error:
+        print(f"session-advisor: {words.problem(describe(error), 1_000)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

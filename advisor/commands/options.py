@@ -39,7 +39,7 @@ def transcript(root: Path, name: str | None) -> Path:
     path = find_session.elsewhere(root, Path.cwd())
     if path is None:
         raise AdvisorError(f"No session to show under {root}. Send a prompt in Claude Code, or name a transcript.")
-    warn(words.one_line(f"This folder has no session, so this is the latest one: {path}", 500))
+    warn(words.problem(f"This folder has no session, so this is the latest one: {path}"))
     return path
 
 

@@ -5,27 +5,23 @@ import sys
 import time
 from pathlib import Path
 
-from advisor import locations, words
+from advisor import words
+from advisor.store import files, records
 
 _MAX_BYTES = 64 << 10
 
 
 def file() -> Path:
-    return locations.state_folder() / "hooks.log"
+    return records.HOOK_LOG.file("hooks")
 
 
 def write(command: str, cause: str) -> None:
-    line = f"{words.iso(time.time())} {command}: {words.one_line(cause, 500)}"
+    line = f"{words.iso(time.time())} {command}: {words.problem(cause)}"
     # Claude Code shows standard error only in its debug log when the exit status is 0.
     with contextlib.suppress(OSError, ValueError):
         print(line, file=sys.stderr)
     with contextlib.suppress(OSError):
-        path = file()
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        is_full = path.stat().st_size > _MAX_BYTES
-        with path.open("w" if is_full else "a", encoding="utf-8") as log:
-            log.write(line + "\n")
+        files.append(file(), line.encode(), _MAX_BYTES)
 
 
 def latest() -> str | None:

@@ -3,26 +3,26 @@
 They lie beside the transcripts, because Claude can read anything there without a permission prompt.
 """
 
+import contextlib
 import hashlib
 import mmap
-import os
 import re
-import shutil
 from pathlib import Path
 
 from advisor.errors import AdvisorError
+from advisor.store import files
 
 _FOLDER = "trimmed"
 _USED_BY = "used-by-"  # an empty file, named for another session whose stubs point into this folder
 _MENTION = re.compile(rb"trimmed[/\\]+([\w-]+)")  # a path into one session's folder, as a transcript spells it
+_OUR_FILE = re.compile(rf"\.?[0-9a-f]{{12}}\.(txt|.*tmp)|{_USED_BY}.+")  # moved text, a draft of it, or a marker
 
 
 def save(transcript: Path, text: str) -> Path:
     """Returns only once the text has been written and read back. Raises AdvisorError or OSError."""
     data = text.encode(errors="replace")
     path = _folder_of(transcript) / f"{hashlib.sha256(data).hexdigest()[:12]}.txt"
-    path.parent.parent.mkdir(mode=0o700, exist_ok=True)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
+    files.make_folder(path.parent)
     _write(path, data)
     if path.read_bytes() != data:
         raise AdvisorError(f"{path} does not hold what was written to it")
@@ -40,21 +40,29 @@ def delete_unused(projects: Path) -> None:
         return  # a transcript that cannot be read may need them
     for folder in orphans:
         if not _has_known_user(folder, projects):
-            shutil.rmtree(folder, ignore_errors=True)
+            _delete(folder)
+
+
+def kept(projects: Path) -> list[Path]:
+    """Every file of moved text."""
+    return [
+        path for folder in _all_folders(projects) for path in folder.glob("*.txt") if _OUR_FILE.fullmatch(path.name)
+    ]
+
+
+def _delete(folder: Path) -> None:
+    """Only our own files go, and then each folder that this leaves empty."""
+    with contextlib.suppress(OSError):
+        for path in folder.iterdir():
+            if _OUR_FILE.fullmatch(path.name):
+                path.unlink()
+        folder.rmdir()
+        folder.parent.rmdir()
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Unlike `storage.write`, this does not wait for the disk, which takes seconds for the files of one large trim.
-
-    A power cut loses nothing for good, because the transcript still holds the text.
-    """
-    draft = path.with_suffix(".tmp")
-    try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """Waiting for the disk would take seconds for one large trim, and the transcript still holds the text."""
+    files.write(path, data, durable=False)
 
 
 def _has_known_user(folder: Path, projects: Path) -> bool:
@@ -67,11 +75,17 @@ def _note_users(folders: list[Path], projects: Path) -> None:
 
     Searching every transcript is slow, so each one that is found is noted in the folder.
     """
-    for transcript in projects.glob("*/*.jsonl"):
+    for transcript in _all_transcripts(projects):
         mentioned = _folders_mentioned_in(transcript)
         for folder in folders:
             if folder.name in mentioned:
-                (folder / f"{_USED_BY}{transcript.stem}").touch(mode=0o600)
+                files.claim(folder / f"{_USED_BY}{transcript.stem}")
+
+
+def _all_transcripts(projects: Path) -> list[Path]:
+    """Raises OSError for a folder that cannot be listed, which `glob` would pass over in silence."""
+    folders = [folder for folder in projects.iterdir() if folder.is_dir()]
+    return [path for folder in folders for path in folder.iterdir() if path.suffix == ".jsonl"]
 
 
 def _folders_mentioned_in(transcript: Path) -> set[str]:
