@@ -13,7 +13,7 @@ from advisor.store import files, records
 
 HOOK_CHARS = 10_000  # Claude Code gives the model only a preview of a hook output that is longer than this.
 LIFETIME_SECONDS = 24 * 3600
-PARTS = 8  # `install` adds this many SessionStart hooks, and each carries one part of a brief.
+PARTS = 8  # Without the plugin, `install` adds this many SessionStart hooks, and each carries one part of a brief.
 _PART_CHARS = 9_800
 _CUT_HEADING = f"{PART_HEADING}with its start cut off."
 
@@ -69,28 +69,29 @@ def disarm(transcript: Path, project: str, now: float) -> bool:
     return was_armed
 
 
+def deliver_whole(root: Path, transcript: Path, cwd: str, now: float) -> str | None:
+    """The brief for the new session, for the plugin, which can carry any length. It is given out only once."""
+    brief = _brief_for(root, transcript, cwd, now)
+    if brief is None:
+        return None
+    # Every part is claimed, so that hooks with --part do not deliver the same brief again.
+    claimed = [_claim(transcript, brief, number) for number in range(1, len(_split(brief.text)) + 1)]
+    return brief.text if any(claimed) else None
+
+
 def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float) -> str | None:
     """The text that one hook adds to the new session. Each part of a brief is given out only once.
 
     A hook with no `part` stands in for all the parts.
     """
-    taken = records.DELIVERED.file(transcript.stem)
-    _take_waiting_brief(root, transcript, cwd, taken, now)
-    brief = _fresh(taken, now)
+    if part is None:
+        text = deliver_whole(root, transcript, cwd, now)
+        return text and _for_one_hook(text, records.DELIVERED.file(transcript.stem))
+    brief = _brief_for(root, transcript, cwd, now)
     if brief is None:
         return None
     parts = _split(brief.text)
-
-    def claim(number: int) -> bool:
-        return files.claim(taken.with_name(f"{taken.stem}-{brief.at:.3f}-{number}"))
-
-    if part is None:
-        # Every part is claimed, so that hooks with --part do not deliver the same brief again.
-        claimed = [claim(number) for number in range(1, len(parts) + 1)]
-        if not any(claimed):
-            return None
-        return _for_one_hook(brief.text, taken)
-    if part > len(parts) or not claim(part):
+    if part > len(parts) or not _claim(transcript, brief, part):
         return None
     if len(parts) == 1:
         return parts[0]
@@ -100,6 +101,17 @@ def deliver(root: Path, transcript: Path, cwd: str, part: int | None, now: float
 def is_cut(delivered: str) -> bool:
     """Whether a text from `deliver` holds only the end of its brief."""
     return delivered.startswith(_CUT_HEADING)
+
+
+def _brief_for(root: Path, transcript: Path, cwd: str, now: float) -> _Armed | None:
+    taken = records.DELIVERED.file(transcript.stem)
+    _take_waiting_brief(root, transcript, cwd, taken, now)
+    return _fresh(taken, now)
+
+
+def _claim(transcript: Path, brief: _Armed, part: int) -> bool:
+    taken = records.DELIVERED.file(transcript.stem)
+    return files.claim(taken.with_name(f"{taken.stem}-{brief.at:.3f}-{part}"))
 
 
 def _take_waiting_brief(root: Path, transcript: Path, cwd: str, taken: Path, now: float) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
-from advisor import locations, storage
+from advisor import locations
 from advisor.errors import AdvisorError
+from advisor.store import files
 
 _SHIPPED = Path(__file__).parent.with_name("plugin")
 _RECORD = "installation.json"
@@ -24,7 +25,7 @@ def folder(root: Path) -> Path:
 
 
 def installed(root: Path) -> Installation | None:
-    return storage.load(folder(root) / _RECORD, Installation)
+    return files.load(folder(root) / _RECORD, Installation)
 
 
 def is_present(root: Path) -> bool:
@@ -49,10 +50,10 @@ def is_current(root: Path) -> bool:
 def install(root: Path, installation: Installation) -> None:
     if not is_present(root) and any(folder(root).glob("*")):
         raise AdvisorError(f"{folder(root)} holds something that we did not put there, so it was left alone")
-    storage.write(folder(root) / _RECORD, json.encode(installation))
+    files.write(folder(root) / _RECORD, json.encode(installation))
     shipped = _shipped()
     for name, data in shipped.items():
-        storage.write(folder(root) / name, data)
+        files.write(folder(root) / name, data)
     for path in (folder(root) / "hooks").iterdir():
         if path.relative_to(folder(root)) not in shipped:
             path.unlink()
