@@ -12,9 +12,10 @@ from pathlib import Path
 from advisor import config
 from advisor.claude.sessions import claude_folders
 from advisor.commands import options
-from advisor.history import find_transcripts, read_sessions
+from advisor.history import workers
 from advisor.history.account import account
-from advisor.history.report import as_json_or_csv, as_text, session_detail
+from advisor.history.library import Library
+from advisor.history.report import as_json_or_csv, as_text, build, session_detail
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,17 +34,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     setup = config.load(arguments.root)
     since = arguments.since
-    roots = [each.root for each in claude_folders.setups(setup)]
-    search_problems: list[str] = []
-    found = find_transcripts.find(roots, arguments.folder, search_problems)
     detail = None
-    if isinstance(found, Path):
-        report, detail = session_detail.report(found, setup, since)
-        session_ids = {found.stem}
-    else:
-        report = read_sessions.report(found, search_problems, setup, since, show_progress=sys.stderr.isatty())
-        report.problems.extend(claude_folders.problems(setup))
-        session_ids = {files.path.stem for files in found}
+    with workers.progress_bar() as progress:
+        library = Library(setup, progress)
+        found = library.named(arguments.folder, since) if arguments.folder else library.all_sessions(since)
+        if isinstance(found, Path):
+            report, detail = session_detail.report(found, library, since)
+            session_ids = {found.stem}
+        else:
+            report = build.of_sessions(library, found, since)
+            report.problems.extend(claude_folders.problems(setup))
+            session_ids = {files.path.stem for files in found}
     if setup.problem:
         report.problems.insert(0, setup.problem)
 

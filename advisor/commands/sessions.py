@@ -9,11 +9,12 @@ import time
 
 from advisor import config, text_table, words
 from advisor.advice import phrases, status_json
-from advisor.claude.sessions import claude_folders, running_sessions
+from advisor.claude.sessions import running_sessions
 from advisor.commands import options
-from advisor.history import find_transcripts, past_sessions, read_sessions, session_shares
-from advisor.history.past_sessions import PastSession
-from advisor.history.session_shares import Share
+from advisor.history import forks, workers
+from advisor.history.ended import PastSession, ended_since
+from advisor.history.forks import Share
+from advisor.history.library import Library
 from advisor.live.board import Board, BoardEntry
 from advisor.moves.carry_on import CONTINUE
 
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     ended: list[PastSession] = []
     shares: dict[str, Share] = {}
     if arguments.since is not None:
-        ended = list(past_sessions.ended_since(setup, arguments.since, now, problems))
+        ended = list(ended_since(setup, arguments.since, now, problems))
         ended.sort(key=lambda each: -each.ended_at)
         shares = _shares(setup, arguments.since)
 
@@ -66,9 +67,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _shares(setup: config.Setup, since: float) -> dict[str, Share]:
     """A continuation is written after its original, so the older sessions need not be read to find it."""
-    tops = [each.root / "projects" for each in claude_folders.setups(setup)]
-    recent = [files for files in find_transcripts.under(tops, problems=[]) if files.written >= since]
-    return session_shares.of_digests(read_sessions.digests(recent, setup), setup)
+    with workers.progress_bar() as progress:
+        library = Library(setup, progress)
+        return forks.shares(library.read(library.all_sessions(since)), library)
 
 
 def _json(entry: BoardEntry) -> dict[str, object]:

@@ -14,8 +14,8 @@ from advisor.claude.settings import ClientSettings
 from advisor.commands import options, plugin_setup
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.history.tune import setups, tune_output, tune_replays
-from advisor.history.tune.tune_output import Verdict
+from advisor.history import workers
+from advisor.history.tune import output, setups, verdict
 from advisor.setup import plugin_files, settings_entries, tune_edits, tune_overrides
 from advisor.setup.tune_edits import Applied, Edit
 
@@ -37,25 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.apply is not None:
         return _apply(arguments.apply, setup, in_force, arguments.yes)
 
-    verdict = _verdict(setup, in_force, arguments.since)
+    with workers.progress_bar() as progress:
+        found = verdict.of_history(setup, arguments.since, time.time(), progress)
     if arguments.json:
-        options.print_json(tune_output.as_json(verdict))
+        options.print_json(output.as_json(found))
     else:
-        print(tune_output.as_text(verdict))
+        print(output.as_text(found))
     return 0
-
-
-def _verdict(setup: Setup, in_force: ClientSettings, since: float | None) -> Verdict:
-    history = tune_replays.read_history(setup, since)
-    has_plugin = plugin_files.installed(setup.root) is not None
-    problems = [each for each in (setup.problem, *in_force.problems, *history.problems) if each]
-    if not history.traces:
-        return Verdict(history, None, {}, has_plugin, problems)
-    comparison = tune_replays.compare(history, setup, in_force, has_plugin, time.time())
-    overrides = {
-        option.changes.name: tune_overrides.of(option.changes, in_force, setup.config) for option in comparison.options
-    }
-    return Verdict(history, comparison, overrides, has_plugin, problems)
 
 
 def _apply(name: str, setup: Setup, in_force: ClientSettings, agreed: bool) -> int:

@@ -17,11 +17,13 @@ def original_of(path: Path, setup: Setup) -> str | None:
     alike = {each for each in others[:_MOST_COMPARED] if transcript_ends.beginning(each).at == began}
     if not alike - {path}:
         return None
-    # The report is imported late, because few sessions are forks.
-    from advisor.history import find_transcripts, read_sessions, session_shares
+    # The library is imported late, because few sessions are forks.
+    from advisor.history import forks
+    from advisor.history.library import Library
 
-    sessions = [files for files in find_transcripts.under([path.parent], []) if files.path in {path, *alike}]
-    share = session_shares.of_digests(read_sessions.digests(sessions, setup), setup).get(path.stem)
+    library = Library(setup)
+    sessions = [files for files in library.under([path.parent]) if files.path in {path, *alike}]
+    share = forks.shares(library.read(sessions), library).get(path.stem)
     if share is None or not share.copied_usd:
         return None
     return share.copied_from

@@ -12,10 +12,11 @@ from advisor import words
 from advisor.claude.sessions import claude_folders, project_transcripts
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.history import find_transcripts, past_sessions, read_sessions, session_shares
-from advisor.history.past_sessions import Candidate, PastSession
-from advisor.history.session_figures import Digest
-from advisor.history.session_shares import Share
+from advisor.history import ended, forks
+from advisor.history.digest import Digest
+from advisor.history.ended import Candidate, PastSession
+from advisor.history.forks import Share
+from advisor.history.library import Library
 from advisor.session.reader import read_for_advice
 
 _MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.
@@ -66,18 +67,18 @@ class Surveyor:
 
     def _run(self) -> None:
         try:
-            candidates = past_sessions.candidates(self._setup, since=0)
+            candidates = ended.candidates(self._setup, since=0)
             self._read_latest(candidates)
             self._add_up_costs()
             self._read_dearest(candidates)
         except Exception as error:  # An uncaught error would leave the board reading for ever.
-            self._problems.append(words.one_line(f"Some sessions are left out. {describe(error)}", 400))
+            self._problems.append(words.problem(f"Some sessions are left out. {describe(error)}"))
         if not self._is_stopped:
             self._publish(self._survey(is_complete=True))
 
     def _read_latest(self, candidates: list[Candidate]) -> None:
         published_at = time.monotonic()
-        sessions = past_sessions.read(candidates, self._now, self._problems)
+        sessions = ended.read(candidates, self._now, self._problems)
         for past in itertools.islice(sessions, _MOST_ENDED):
             if self._is_stopped:
                 return
@@ -90,14 +91,15 @@ class Surveyor:
 
     def _add_up_costs(self) -> None:
         """Reads the whole history, as the report does, because any session may have paid for a part of another."""
-        tops = [each.root / "projects" for each in claude_folders.setups(self._setup)]
-        sessions = find_transcripts.under(tops, self._problems)
+        library = Library(self._setup)
+        sessions = library.all_sessions()
+        self._problems += library.problems
         digests: list[Digest] = []
         for start in range(0, len(sessions), _BATCH):
             if self._is_stopped:
                 return
-            digests += read_sessions.digests(sessions[start : start + _BATCH], self._setup)
-        self._shares = session_shares.of_digests(digests, self._setup)
+            digests += library.read(sessions[start : start + _BATCH])
+        self._shares = forks.shares(digests, library)
 
     def _read_dearest(self, candidates: list[Candidate]) -> None:
         if not self._has_more:
@@ -105,7 +107,7 @@ class Surveyor:
         by_cost = sorted(self._shares, key=lambda session: -(self._shares[session].usd or 0))
         missing = set(by_cost[:_DEAREST]) - {past.advice.session.id for past in self._ended}
         wanted = [each for each in candidates if each.path.stem in missing]
-        self._ended += past_sessions.read(wanted, self._now, self._problems)
+        self._ended += ended.read(wanted, self._now, self._problems)
 
     def _survey(self, is_complete: bool) -> Survey:
         latest_first = sorted(self._ended, key=lambda past: -past.ended_at)

@@ -14,7 +14,7 @@ from advisor.config import Billing, Config, Setup
 from advisor.errors import AdvisorError
 from advisor.history.replay import replay, trace
 from advisor.history.replay.trace import Trace
-from advisor.history.replay.world import Outcome, Policy, World
+from advisor.history.replay.world import Bill, Policy, World
 from advisor.history.tune import setups
 from advisor.history.tune.setups import Changes, Option
 from advisor.pricing import priors
@@ -43,13 +43,13 @@ class Payer(Struct, frozen=True):
 
     def recommended(self, traces: list[Trace]) -> Option | None:
         """What `tune` would recommend to this payer, who has changed no setting yet."""
-        if setups.is_too_short(traces):
+        if setups.is_too_short(len(traces), sum(len(each.steps) for each in traces)):
             return None
         candidates = setups.candidates(Policy(ttl=self.ttl), NATIVE_DEFAULT, is_plan=self.billing == "plan")
-        baseline = self.outcome(Changes(), traces)
-        return setups.recommend([Option(each, self.outcome(each, traces), baseline) for each in candidates])
+        baseline = self.bill(Changes(), traces)
+        return setups.recommend([Option(each, self.bill(each, traces), baseline) for each in candidates])
 
-    def outcome(self, changes: Changes, traces: list[Trace]) -> Outcome:
+    def bill(self, changes: Changes, traces: list[Trace]) -> Bill:
         return replay.run(self.world, changes.on_top_of(Policy(ttl=self.ttl)), traces)
 
 
@@ -99,11 +99,11 @@ def _print_payer(payer: Payer, traces: list[Trace]) -> None:
     outcomes = {name: replay.run(world, policy, traces) for name, policy in policies.items()}
     tuned = payer.recommended(traces)
     if tuned:
-        outcomes[f"`tune`: {tuned.changes.name}"] = tuned.outcome
+        outcomes[f"`tune`: {tuned.changes.name}"] = tuned.bill
     at_prompts = advised.follow(world, nothing, traces, heeds_warnings=False)
     at_warnings = advised.follow(world, nothing, traces, heeds_warnings=True)
-    outcomes["Advice by hand, at prompts"] = at_prompts.outcome
-    outcomes["Advice by hand, at prompts and warnings"] = at_warnings.outcome
+    outcomes["Advice by hand, at prompts"] = at_prompts.bill
+    outcomes["Advice by hand, at prompts and warnings"] = at_warnings.bill
 
     baseline = outcomes["Nothing"]
     print(f"{payer.name}: doing nothing costs ${baseline.cost:,.0f}, with reads at {payer.read_weight:.0%} of list.\n")
@@ -112,7 +112,7 @@ def _print_payer(payer: Payer, traces: list[Trace]) -> None:
     _print_predictions(at_warnings.predictions)
 
 
-def _row(name: str, outcome: Outcome, baseline: Outcome) -> tuple[object, ...]:
+def _row(name: str, outcome: Bill, baseline: Bill) -> tuple[object, ...]:
     saved = corpus.percent(baseline.cost - outcome.cost, baseline.cost, 1)
     return name, saved, outcome.summaries, outcome.trims, outcome.handoffs, outcome.pings
 

@@ -12,7 +12,7 @@ from advisor.claude.transcript.events import Entry, ToolCall
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.replay import PingsByDay, Replay
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import BRIEF_TOKENS, Outcome, Policy, World
+from advisor.history.replay.world import BRIEF_TOKENS, Bill, Policy, World
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
@@ -37,16 +37,16 @@ class Prediction(Struct, frozen=True):
 
 
 class Advised(Struct):
-    outcome: Outcome
+    bill: Bill
     predictions: list[Prediction]
 
 
 def follow(world: World, policy: Policy, traces: Sequence[Trace], heeds_warnings: bool) -> Advised:
     pings_by_day: PingsByDay = defaultdict(float)
-    total = Advised(Outcome(), [])
+    total = Advised(Bill(), [])
     for trace in traces:
         user = AdvisedUser(Conversation(world, policy, trace), pings_by_day, heeds_warnings)
-        total.outcome += user.play(trace.steps)
+        total.bill += user.play(trace.steps)
         total.predictions += user.predictions
     return total
 
@@ -74,9 +74,9 @@ class AdvisedUser(Replay):
         if self._act(warned_at, needs_alarm=True) is not KEEP_WARM:
             return
         # The user says yes once and leaves. The plugin then pings for as long as its caps and odds allow.
-        pings_before = self.conversation.outcome.pings
+        pings_before = self.conversation.bill.pings
         self.keep_warm(until, is_mid_turn)
-        if self.conversation.outcome.pings == pings_before:
+        if self.conversation.bill.pings == pings_before:
             self.ping(warned_at, is_mid_turn)
 
     def before_prompt(self, step: Step) -> None:
@@ -109,9 +109,9 @@ class AdvisedUser(Replay):
             return move
 
         without = self.conversation.fork()
-        cost_before = self.conversation.outcome.cost
+        cost_before = self.conversation.bill.cost
         self._reset(move, at)
-        upfront = self.conversation.outcome.cost - cost_before
+        upfront = self.conversation.bill.cost - cost_before
         simulated = _cost_of_the_rest(without) - upfront - _cost_of_the_rest(self.conversation.fork())
         self.predictions.append(Prediction(move.name, advice.prices.saving(move) or 0, simulated))
         return move

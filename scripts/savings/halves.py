@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from advisor.history.replay.trace import Trace
-from advisor.history.replay.world import Outcome
+from advisor.history.replay.world import Bill
 from advisor.history.tune import setups
 from advisor.history.tune.setups import Changes
 from advisor.pricing.context_limits import STANDARD
@@ -35,15 +35,19 @@ def _owners_by_project(sources: Path) -> dict[str, str]:
 
 def _print_scores(payer: Payer, histories: dict[str, list[Trace]]) -> None:
     rows = []
-    totals = [Outcome() for _ in range(2 + len(_RIVALS))]
+    totals = [Bill() for _ in range(2 + len(_RIVALS))]
     for owner, traces in sorted(histories.items()):
         first = traces[: len(traces) // 2]
         second = traces[len(traces) // 2 :]
         chosen = payer.recommended(first)
         changes = chosen.changes if chosen else Changes()
-        outcomes = [payer.outcome(each, second) for each in (Changes(), changes, *_RIVALS)]
+        outcomes = [payer.bill(each, second) for each in (Changes(), changes, *_RIVALS)]
         totals = [total + outcome for total, outcome in zip(totals, outcomes, strict=True)]
-        name = "too short" if setups.is_too_short(first) else changes.name or "no change"
+        name = (
+            "too short"
+            if setups.is_too_short(len(first), sum(len(each.steps) for each in first))
+            else changes.name or "no change"
+        )
         promised = f"{chosen.saving_share:.1%}" if chosen else ""
         rows.append((owner, name, promised, *_scores(outcomes)))
     rows.append(("All", "", "", *_scores(totals)))
@@ -52,7 +56,7 @@ def _print_scores(payer: Payer, histories: dict[str, list[Trace]]) -> None:
     corpus.print_table(head, rows)
 
 
-def _scores(outcomes: list[Outcome]) -> list[str]:
+def _scores(outcomes: list[Bill]) -> list[str]:
     baseline, *others = outcomes
     shares = [f"{corpus.percent(baseline.cost - each.cost, baseline.cost, 1)} ({each.summaries})" for each in others]
     return [f"${baseline.cost:,.0f} ({baseline.summaries})", *shares]

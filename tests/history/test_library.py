@@ -8,7 +8,8 @@ import pytest
 
 from advisor import locations
 from advisor.claude import settings
-from advisor.history import read_sessions
+from advisor.history import digest
+from advisor.history.report import build
 from advisor.session.checkpoints import checkpoint_version
 from advisor.usage import Tokens
 from tests.support import busy_day, configure, grow, iso, write_json
@@ -17,8 +18,8 @@ from tests.support import busy_day, configure, grow, iso, write_json
 @pytest.fixture
 def read(monkeypatch):
     """The names of the transcripts that were read."""
-    names, digest = [], read_sessions.digest
-    monkeypatch.setattr(read_sessions, "digest", lambda path, *more: names.append(path.stem) or digest(path, *more))
+    names, real = [], digest.of_transcript
+    monkeypatch.setattr(digest, "of_transcript", lambda path, *more: names.append(path.stem) or real(path, *more))
     return names
 
 
@@ -84,7 +85,7 @@ def test_an_unchanged_report_is_not_even_added_up_again(first, command, monkeypa
         shutil.rmtree(locations.state_folder())
         fresh = command("report", form).out
         with monkeypatch.context() as patch:
-            patch.setattr(read_sessions, "build", None)
+            patch.setattr(build, "of_digests", None)
             assert command("report", form).out == fresh
 
 

@@ -28,7 +28,7 @@ def invented(turns=8, requests=12):
 def test_following_the_engine_saves_on_a_long_session(payer):
     policy = Policy(ttl=payer.ttl)
     followed = advised.follow(payer.world, policy, [invented()], heeds_warnings=False)
-    assert followed.outcome.cost < run(payer.world, policy, [invented()]).cost
+    assert followed.bill.cost < run(payer.world, policy, [invented()]).cost
     assert followed.predictions and all(each.predicted > 0 for each in followed.predictions)
 
 
@@ -36,7 +36,7 @@ def test_a_move_at_the_last_warning_of_an_abandoned_session_is_charged():
     payer = PAYERS["key"]
     abandoned = [Trace(30_000, [Step(START, 250_000, 500, prompted=True)])]
     followed = advised.follow(payer.world, Policy(ttl=payer.ttl), abandoned, heeds_warnings=True)
-    assert followed.outcome.cost > run(payer.world, Policy(ttl=payer.ttl), abandoned).cost
+    assert followed.bill.cost > run(payer.world, Policy(ttl=payer.ttl), abandoned).cost
 
 
 def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from advisor import words
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.history.account import account
-from advisor.history.account.account_entries import Account, Entry
+from advisor.history.account.account_entries import Account, AccountEntry
 from advisor.live import session_survey
 from advisor.widgets.pages.base import Sheet, SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
@@ -56,7 +56,7 @@ class SavingsPage(SidePage):
             self.post_message(Counted(week, names))
 
     def on_count_failed(self, message: CountFailed) -> None:
-        self._summary.say((f"The last {_DAYS} days cannot be counted. {words.one_line(message.reason)}", "$text-error"))
+        self._summary.say((f"The last {_DAYS} days cannot be counted. {words.problem(message.reason)}", "$text-error"))
 
     def on_counted(self, message: Counted) -> None:
         week = message.week
@@ -77,7 +77,7 @@ def _style(net_usd: float | None) -> str:
     return "bold $text-success" if net_usd > 0 else "bold $text-error"
 
 
-def _entry(entry: Entry, session_name: str) -> Content:
+def _entry(entry: AccountEntry, session_name: str) -> Content:
     net_usd = entry.net_usd
     if net_usd is None:
         result = "effect unknown"

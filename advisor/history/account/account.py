@@ -3,7 +3,7 @@
     week = account.since(setup, now - 7 * 86_400, now)
     week.verdict                                  # "saved about $4.10"
     week.paid_usd, week.avoided_usd, week.net_usd  # The first is measured, and the other two are estimates.
-    week.entries                                  # Latest first; see `advisor.report.account_entries.Entry`.
+    week.entries                                  # Latest first; see `advisor.report.account_entries.AccountEntry`.
 
 Pass `only`, a set of session ids, for the account of those sessions. The result is immutable. This reads each
 transcript that has changed since the last call or `report`, so run it on a worker thread, and not after every request.
@@ -15,13 +15,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from advisor import locations, storage
-from advisor.claude.sessions import claude_folders
+from advisor.claude.sessions.session_files import SessionFiles
 from advisor.config import Setup
-from advisor.history import find_transcripts, read_sessions
 from advisor.history.account import savings
 from advisor.history.account.account_entries import Account
 from advisor.history.account.savings import Act, PricedSession
-from advisor.history.find_transcripts import SessionFiles
+from advisor.history.library import Library
 from advisor.plugin_link import mailbox, outcomes
 from advisor.plugin_link.protocol import Answer
 from advisor.usage import Usage
@@ -37,7 +36,8 @@ def since(setup: Setup, moment: float, now: float, only: Collection[str] | None 
     if not answers and not markers:
         return Account(moment)
 
-    transcripts = _transcripts(setup)
+    library = Library(setup)
+    transcripts = {files.path.stem: files for files in library.all_sessions()}
     acts = _stops(markers, transcripts)
     for answer in answers:
         files = transcripts.get(answer.record.session)
@@ -50,18 +50,11 @@ def since(setup: Setup, moment: float, now: float, only: Collection[str] | None 
     for _ in range(2):  # A handoff leads to a second session, and an undo of something there leads to a third.
         related |= {act.successor for act in acts if act.session in related and act.successor}
     sessions = {}
-    for digest in read_sessions.digests([transcripts[each] for each in related if each in transcripts], setup):
+    for digest in library.read(library.with_ids(related)):
         if not digest.is_unread:
-            sessions[digest.session] = PricedSession(digest, setup.for_transcript(digest.transcript))
+            sessions[digest.session] = PricedSession(digest, digest.requests(), setup.for_transcript(digest.transcript))
     whole = savings.account([act for act in acts if act.session in related], sessions, moment)
     return Account(moment, tuple(entry for entry in whole.entries if entry.session in wanted))
-
-
-def _transcripts(setup: Setup) -> dict[str, SessionFiles]:
-    """Each session's files by its id. Of a session that moved to another folder, the larger copy is taken."""
-    tops = [each.root / "projects" for each in claude_folders.setups(setup)]
-    smallest_first = sorted(find_transcripts.under(tops, problems=[]), key=lambda files: files.size)
-    return {files.path.stem: files for files in smallest_first}
 
 
 def _act(answer: Answer, setup: Setup) -> Act | None:

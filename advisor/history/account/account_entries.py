@@ -18,7 +18,7 @@ def saved_or_lost(net_usd: float) -> str:
     return f"{verb} about {words.usd(amount)}"
 
 
-class Entry(Struct, frozen=True):
+class AccountEntry(Struct, frozen=True):
     """One move, one stopped compaction, or all the pings of one pause."""
 
     kind: Kind
@@ -47,7 +47,7 @@ class Entry(Struct, frozen=True):
 
 class Account(Struct, frozen=True):
     since: float
-    entries: tuple[Entry, ...] = ()  # Latest first.
+    entries: tuple[AccountEntry, ...] = ()  # Latest first.
 
     @property
     def paid_usd(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.history.session_figures import Digest
+from advisor.history.digest import Digest
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable
 from advisor.pricing.request_tokens import summary_request, summary_size

@@ -15,10 +15,10 @@ from advisor import words
 from advisor.claude import settings
 from advisor.config import Setup
 from advisor.history.account import other_course, ping_effect
-from advisor.history.account.account_entries import Account, Entry, Kind
+from advisor.history.account.account_entries import Account, AccountEntry, Kind
 from advisor.history.account.other_course import OtherCourse
+from advisor.history.digest import Digest
 from advisor.history.report import restarts_and_compactions
-from advisor.history.session_figures import Digest
 from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.price_table import canonical
@@ -46,6 +46,7 @@ class Act(Struct, frozen=True):
 
 class PricedSession(Struct, frozen=True):
     digest: Digest
+    requests: list[Request]
     setup: Setup
 
 
@@ -68,13 +69,13 @@ def _needs_no_proof(act: Act) -> bool:
     return act.kind not in ("trim", "undo")
 
 
-def _entry(acts: Sequence[Act], avoided_usd: float | None, note: str, requests: int = 0) -> Entry:
+def _entry(acts: Sequence[Act], avoided_usd: float | None, note: str, requests: int = 0) -> AccountEntry:
     last = acts[-1]
     assert last.kind != "undo"
     if avoided_usd is not None:
         avoided_usd -= sum(act.assumed_usd for act in acts)
     paid_usd = sum((act.billed_usd for act in acts), 0.0)
-    return Entry(last.kind, last.session, last.at, len(acts), paid_usd, avoided_usd, requests, note)
+    return AccountEntry(last.kind, last.session, last.at, len(acts), paid_usd, avoided_usd, requests, note)
 
 
 class _SessionAccount:
@@ -82,6 +83,7 @@ class _SessionAccount:
         self, own: PricedSession, acts_by_session: Mapping[str, list[Act]], sessions: Mapping[str, PricedSession]
     ) -> None:
         self._digest = own.digest
+        self._requests = own.requests
         self._setup = own.setup
         self._prices = own.setup.price_table
         self._sessions = sessions
@@ -90,7 +92,7 @@ class _SessionAccount:
         self._settings = settings.load(own.setup.root, own.digest.project, settings.own_variables())
         self._moves = [act for act in self._acts if act.kind in _RESETS and self._took_place(act)]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[AccountEntry]:
         pings_by_pause: dict[int, list[Act]] = defaultdict(list)
         entries = [self._move(act) for act in self._moves]
         for act in self._acts:
@@ -116,7 +118,7 @@ class _SessionAccount:
         return None
 
     def _requests_before(self, moment: float) -> int:
-        return _count_before(self._digest, moment)
+        return _count_before(self._requests, moment)
 
     def _pause_of(self, act: Act) -> int:
         """The index of the session's first request after the act."""
@@ -140,8 +142,8 @@ class _SessionAccount:
                 return compaction
         return None
 
-    def _pings(self, pings: list[Act], pause: int) -> Entry:
-        requests = self._digest.requests
+    def _pings(self, pings: list[Act], pause: int) -> AccountEntry:
+        requests = self._requests
         pings = [self._at_own_tier(ping, pause) for ping in pings]
         move = self._move_in_pause(pings[-1])
         if move:
@@ -172,7 +174,7 @@ class _SessionAccount:
         tokens = replace(ping.usage.tokens, write_5m=written - for_an_hour, write_1h=for_an_hour)
         return replace(ping, billed_usd=self._prices.cost(replace(ping.usage, tokens=tokens)) or ping.billed_usd)
 
-    def _stop(self, stop: Act) -> Entry:
+    def _stop(self, stop: Act) -> AccountEntry:
         move = self._move_in_pause(stop)
         if self._summary_in_pause(stop):
             return _entry([stop], 0, "you compacted all the same")
@@ -186,7 +188,7 @@ class _SessionAccount:
         avoided_usd = other_course.extra_usd(course, following, self._digest, self._prices)
         return _entry([stop], avoided_usd, "you went on without it", len(following))
 
-    def _move(self, move: Act) -> Entry:
+    def _move(self, move: Act) -> AccountEntry:
         pause = self._pause_of(move)
         compaction = self._compaction_of(move) if move.kind in ("trim", "compact") else None
         if compaction and not move.billed_usd:
@@ -244,7 +246,8 @@ class _SessionAccount:
     def _following(self, digest: Digest, first: int, moment: float, own: Compaction | None = None) -> list[Request]:
         """The requests from `first` up to the next reset or undo, which ends what an act is credited with."""
         end, _ = self._next_change(digest, moment, own)
-        return digest.requests[first : _count_before(digest, end)]
+        requests = self._sessions[digest.session].requests
+        return requests[first : _count_before(requests, end)]
 
     def _undo_of(self, move: Act, digest: Digest, own: Compaction | None) -> Act | None:
         _, act = self._next_change(digest, move.at, own)
@@ -257,7 +260,7 @@ class _SessionAccount:
         if undo.successor is None or undo.successor not in self._sessions:
             return 0
         restored = self._sessions[undo.successor].digest
-        first = _count_before(restored, undo.at)
+        first = _count_before(self._sessions[undo.successor].requests, undo.at)
         for rebuild in restored.rebuilds:
             if rebuild.index != first or rebuild.cause != EXPIRED:
                 continue
@@ -268,7 +271,7 @@ class _SessionAccount:
     def _other_course(
         self, pause: int, first: Request, compacts_first: bool, compaction: Compaction | None = None
     ) -> OtherCourse:
-        previous = self._digest.requests[pause - 1].usage
+        previous = self._requests[pause - 1].usage
         context = previous.tokens.context + previous.tokens.output
         sent_at = first.start
         if compaction:
@@ -290,7 +293,7 @@ class _SessionAccount:
 
     def _seconds_idle(self, pause: int, moment: float | None) -> float:
         """How long the cache would have lain unused with no pings. A doubt counts against the advisor."""
-        previous = self._digest.requests[pause - 1]
+        previous = self._requests[pause - 1]
         charge = self._digest.charges.get(previous.id)
         touched = (charge.at if charge else None) or previous.start
         if moment is None or touched is None:
@@ -299,15 +302,15 @@ class _SessionAccount:
 
     def _ttl(self, pause: int) -> int:
         for index in reversed(range(pause)):
-            tokens = self._digest.requests[index].usage.tokens
+            tokens = self._requests[index].usage.tokens
             if tokens.written:
                 return ONE_HOUR if tokens.write_1h else FIVE_MINUTES
         return FIVE_MINUTES
 
 
-def _count_before(digest: Digest, moment: float) -> int:
+def _count_before(requests: Sequence[Request], moment: float) -> int:
     """How many of the session's requests had started before this time."""
-    count = len(digest.requests)
-    while count and (digest.requests[count - 1].start or 0) >= moment:
+    count = len(requests)
+    while count and (requests[count - 1].start or 0) >= moment:
         count -= 1
     return count

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from advisor.brief import user_words
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import BRIEF_TOKENS, REREAD_TOKENS, Outcome, Policy, World
+from advisor.history.replay.world import BRIEF_TOKENS, REREAD_TOKENS, Bill, Policy, World
 from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.context_limits import RESERVE, STANDARD, Limits
@@ -27,7 +27,7 @@ class Conversation:
         self.world = world
         self.policy = policy
         self.trace = trace
-        self.outcome = Outcome()
+        self.bill = Bill()
         self.context = trace.startup + trace.inherited  # The size of the latest request, or what a reset left.
         self.cached = 0
         self.touched = -math.inf
@@ -50,7 +50,7 @@ class Conversation:
     def fork(self) -> "Conversation":
         """A copy that goes its own way from here, with nothing billed yet."""
         other = copy(self)
-        other.outcome = Outcome()
+        other.bill = Bill()
         other._untrimmed = list(self._untrimmed)
         return other
 
@@ -109,7 +109,7 @@ class Conversation:
             tokens = self._written(self.cached, whole, priors.PING_INPUT, priors.PING_OUTPUT)
             self.cached = whole
         self.touched = at
-        self.outcome.pings += 1
+        self.bill.pings += 1
         return self._pay(tokens)
 
     def compact(self, at: float, adds_user_words: bool = False) -> Tokens:
@@ -119,12 +119,12 @@ class Conversation:
         if adds_user_words:
             kept += round(min(self._typed_chars, user_words.BUDGET_CHARS) / self.chars_per_token)
         self.touched = at
-        self.outcome.summaries += 1
+        self.bill.summaries += 1
         self._start_again(kept)
         return tokens
 
     def hand_off(self) -> None:
-        self.outcome.handoffs += 1
+        self.bill.handoffs += 1
         self._start_again(BRIEF_TOKENS)
 
     def trim_choice(self, unsent: int = 0) -> TrimChoice:
@@ -142,7 +142,7 @@ class Conversation:
         self.cached = min(self.cached, self.shared)
         self.since_reset = 0
         self._left_to_reread += round(FETCHED_AGAIN * choice.moved_tokens)
-        self.outcome.trims += 1
+        self.bill.trims += 1
 
     def _first_of_the_newest(self, unsent: int) -> int:
         """The index of the oldest step that a trim leaves whole."""
@@ -235,6 +235,6 @@ class Conversation:
 
     def _pay(self, tokens: Tokens) -> Tokens:
         usd = self.tariff.cost(tokens)
-        self.outcome.list_usd += usd
-        self.outcome.cost += usd if self._weighed_tariff is self.tariff else self._weighed_tariff.cost(tokens)
+        self.bill.list_usd += usd
+        self.bill.cost += usd if self._weighed_tariff is self.tariff else self._weighed_tariff.cost(tokens)
         return tokens

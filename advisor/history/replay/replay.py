@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import Outcome, Policy, World
+from advisor.history.replay.world import Bill, Policy, World
 from advisor.keep_warm import ping_costs
 from advisor.moves.move import Materials
 from advisor.moves.move_prices import MovePrices
@@ -20,19 +20,20 @@ from advisor.trim import when_to_trim
 TOKENS_BETWEEN_CHECKS = 15_000
 FEWEST_REQUESTS_BETWEEN = 4
 
-_DAY = 86_400
+DAY = 86_400
 _SHORTEST_PAUSE = 120  # No cache is near its expiry sooner than this many seconds after a request.
 
 PingsByDay = defaultdict[float, float]  # The dollars spent on pings each day, over all sessions.
 
 
-def run(world: World, policy: Policy, traces: Iterable[Trace]) -> Outcome:
+def run(world: World, policy: Policy, traces: Iterable[Trace]) -> Bill:
     """The bill for all the traces, which share one daily cap on pings."""
     pings_by_day: PingsByDay = defaultdict(float)
-    total = Outcome()
-    for trace in traces:
-        total += Replay(Conversation(world, policy, trace), pings_by_day).play(trace.steps)
-    return total
+    return sum((of_session(world, policy, trace, pings_by_day) for trace in traces), Bill())
+
+
+def of_session(world: World, policy: Policy, trace: Trace, pings_by_day: PingsByDay) -> Bill:
+    return Replay(Conversation(world, policy, trace), pings_by_day).play(trace.steps)
 
 
 class Replay:
@@ -45,7 +46,7 @@ class Replay:
         self._pings_by_day = pings_by_day
         self._context_at_check = 0
 
-    def play(self, steps: Iterable[Step]) -> Outcome:
+    def play(self, steps: Iterable[Step]) -> Bill:
         conversation = self.conversation
         for step in steps:
             if conversation.requests:
@@ -61,7 +62,7 @@ class Replay:
             self.request(step)
         # Nobody knows that a session's last pause will never end, so what is spent in it is wasted.
         self.pause(math.inf, is_mid_turn=False)
-        return conversation.outcome
+        return conversation.bill
 
     def pause(self, until: float, is_mid_turn: bool) -> None:
         if self._policy.keeps_warm:
@@ -97,7 +98,7 @@ class Replay:
             stakes = ping_costs.stakes(inputs)
             if stakes is None or ping_costs.why_unavailable(inputs):
                 return
-            left_today_usd = away.daily_cap_usd - self._pings_by_day[at // _DAY]
+            left_today_usd = away.daily_cap_usd - self._pings_by_day[at // DAY]
             left_usd = min(away.cap_share * stakes.cold_extra_usd - spent_usd, left_today_usd)
             pings = ping_costs.cover(inputs, left_usd, until=None, is_first=spent_usd == 0).pings
             if not pings:
@@ -105,18 +106,18 @@ class Replay:
             # A plan reserves the most that each ping can cost, so afterwards there may be money left for more.
             run_usd = self._ping_several_times(pings, until, is_mid_turn)
             spent_usd += run_usd
-            self._pings_by_day[at // _DAY] += run_usd
+            self._pings_by_day[at // DAY] += run_usd
 
     def _ping_several_times(self, pings: int, until: float, is_mid_turn: bool) -> float:
         """Returns what the pings cost at list prices, which the caps are in."""
         conversation = self.conversation
-        usd_before = conversation.outcome.list_usd
+        usd_before = conversation.bill.list_usd
         for _ in range(pings):
             at = conversation.touched + ping_costs.period(conversation.ttl)
             if at >= until:
                 break
             self.ping(at, is_mid_turn)
-        return conversation.outcome.list_usd - usd_before
+        return conversation.bill.list_usd - usd_before
 
     def _trim_if_it_pays(self, step: Step) -> None:
         conversation = self.conversation

@@ -22,7 +22,7 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 _RESET_SHARE = 0.8  # A context that shrinks below this share of its size was cut short, as by a rewind.
 
 
-class Step(Struct, gc=False):
+class Step(Struct, gc=False, array_like=True):
     """One request of the main conversation. Sizes are in tokens."""
 
     at: float

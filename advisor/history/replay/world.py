@@ -37,7 +37,7 @@ class Policy(Struct, frozen=True):
     trims: Literal["off", "cold", "always"] = "off"
 
 
-class Outcome(Struct):
+class Bill(Struct):
     cost: float = 0  # In dollars, with cache reads at the world's weight.
     list_usd: float = 0
     summaries: int = 0
@@ -49,8 +49,8 @@ class Outcome(Struct):
     def wait_seconds(self) -> int:
         return self.summaries * SUMMARY_SECONDS + self.trims * TRIM_SECONDS
 
-    def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(
+    def __add__(self, other: "Bill") -> "Bill":
+        return Bill(
             self.cost + other.cost,
             self.list_usd + other.list_usd,
             self.summaries + other.summaries,

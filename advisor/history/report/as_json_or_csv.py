@@ -14,7 +14,7 @@ from advisor.history.report.item_costs import ItemCost
 from advisor.history.report.prompt_costs import PromptCost
 from advisor.history.report.session_detail import SessionDetail
 from advisor.history.report.session_totals import SessionSpend
-from advisor.history.report.spend_totals import CLASSES, Spend
+from advisor.history.report.spend_totals import CLASSES, SpendLine
 
 
 def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dict[str, object]:
@@ -132,7 +132,7 @@ def _spend_by(report: Report, column: str) -> list[dict[str, object]]:
     return [{column: key, **_figures(line)} for key, line in report.by(column).items()]
 
 
-def _figures(line: Spend) -> dict[str, object]:
+def _figures(line: SpendLine) -> dict[str, object]:
     return {"responses": line.responses, "tokens": asdict(line.tokens), "usd": words.dollars(line.usd)}
 
 

@@ -14,7 +14,7 @@ from advisor.history.report.prompt_costs import PromptCost
 from advisor.history.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.history.report.session_detail import SessionDetail
 from advisor.history.report.session_totals import SessionSpend
-from advisor.history.report.spend_totals import Spend
+from advisor.history.report.spend_totals import SpendLine
 
 _ROWS = 10
 _ROWS_AT_THE_TOP = 5  # With this many sessions, the habits and the savings still fit on the first screen.
@@ -253,7 +253,7 @@ def _causes(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _token_classes(total: Spend) -> str:
+def _token_classes(total: SpendLine) -> str:
     rows = []
     for name, count, cost in zip(_CLASS_NAMES, astuple(total.tokens), total.usd_by_class, strict=True):
         if count:
@@ -261,7 +261,7 @@ def _token_classes(total: Spend) -> str:
     return _table("Spend by kind of token", rows)
 
 
-def _spend(groups: dict[str, Spend]) -> list[tuple[str, ...]]:
+def _spend(groups: dict[str, SpendLine]) -> list[tuple[str, ...]]:
     return [(_clip_start(name), words.count(line.responses, "response"), _cost(line)) for name, line in groups.items()]
 
 
@@ -365,7 +365,7 @@ def _at_least(cost: float, is_complete: bool) -> str:
     return words.usd(None)
 
 
-def _cost(line: Spend) -> str:
+def _cost(line: SpendLine) -> str:
     return _at_least(line.priced_usd, line.priced)
 
 

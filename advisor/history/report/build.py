@@ -1,12 +1,16 @@
 """Builds the report from the figures of each session."""
 
+import time
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from advisor import words
+from advisor import locations, words
 from advisor.claude.sessions import project_transcripts
+from advisor.claude.sessions.session_files import SessionFiles
+from advisor.history import digest, forks
+from advisor.history.digest import Digest
+from advisor.history.library import Library
 from advisor.history.report import (
     cache_loss_causes,
     cheaper_habits,
@@ -19,20 +23,18 @@ from advisor.history.report.cache_loss_causes import Cause
 from advisor.history.report.cheaper_habits import Habit, Tier
 from advisor.history.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.history.report.session_totals import PricedTranscript, SessionSpend
-from advisor.history.report.spend_totals import Spend
+from advisor.history.report.spend_totals import SpendLine
 from advisor.history.report.unlogged_requests import Unlogged
-from advisor.history.session_figures import Digest
-from advisor.pricing.price_table import PriceTable, how_to_price
+from advisor.pricing.price_table import how_to_price
 
 
 class Report(Struct, frozen=True):
     since: float | None
     sessions: int
-    lines: list[Spend]
-    total: Spend
-    days: dict[float, str]  # These dates show whether a cached report still holds after a change of time zone.
+    lines: list[SpendLine]
+    total: SpendLine
     by_session: list[SessionSpend]  # The dearest comes first.
-    subagents: dict[str | None, Spend]
+    subagents: dict[str | None, SpendLine]
     unlogged: list[Unlogged]
     causes: list[Cause]
     restarts: list[Restart]
@@ -46,7 +48,7 @@ class Report(Struct, frozen=True):
     def unlogged_usd(self) -> float | None:
         return spend_totals.sum_if_known([each.estimated_usd for each in self.unlogged])
 
-    def by(self, column: str) -> dict[str, Spend]:
+    def by(self, column: str) -> dict[str, SpendLine]:
         """The spend by "day", in order of date, or by "model" or "project", with the most expensive first."""
         groups = spend_totals.grouped(self.lines, lambda line: getattr(line, column))
         if column == "day":
@@ -54,93 +56,41 @@ class Report(Struct, frozen=True):
         return dict(sorted(groups.items(), key=lambda each: -each[1].priced_usd))
 
 
-class PricedAlike(Struct, frozen=True):
-    """Sessions that have the same prices. Claude folders can differ in theirs, through their settings."""
+def of_sessions(library: Library, sessions: Sequence[SessionFiles], since: float | None) -> Report:
+    def make() -> Report:
+        unsearched = [digest.left_out(problem) for problem in library.problems]
+        return of_digests([*library.read(sessions), *unsearched], library, since)
 
-    digests: list[Digest]
-    price_table: PriceTable
+    # The offsets show whether days still begin at the same moments as when the report was made.
+    zone = (time.tzname, [time.localtime(files.written).tm_gmtoff for files in sessions])
+    return library.remembered("report", Report, sessions, (since, zone, locations.config_file()), make)
 
 
-def build(groups: Sequence[PricedAlike], since: float | None, with_settings: bool = True) -> Report:
-    """Takes at least one group. Afterwards, each digest holds only the charges that were counted for it."""
-    digests = [digest for group in groups for digest in group.digests]
+def of_digests(digests: list[Digest], library: Library, since: float | None, with_settings: bool = True) -> Report:
+    """Afterwards, each digest holds only the charges that were counted for it."""
     _spell_projects_alike(digests)
-    spend_totals.keep_once(digests, since)
-    reports = []
-    for group in groups:
-        reports.append(_of_group(sorted(group.digests, key=spend_totals.age), group.price_table, since, with_settings))
-    if len(reports) == 1:
-        return reports[0]
-    return _joined(reports, digests)
-
-
-def _joined(reports: list[Report], digests: list[Digest]) -> Report:
-    lines = spend_totals.merged(line for report in reports for line in report.lines)
-    restarts = sorted((each for report in reports for each in report.restarts), key=lambda each: each.at or 0)
-    skipped_lines = sum(report.skipped_lines for report in reports)
-    subagents: dict[str | None, Spend] = {}
-    unlogged: dict[str, Unlogged] = {}
-    tiers: dict[str, Tier] = {}
-    habits: dict[str, Habit] = {}
-    for report in reports:
-        for kind, spend in report.subagents.items():
-            subagents.setdefault(kind, spend_totals.total([])).absorb(spend)
-        for each in report.unlogged:
-            earlier = unlogged.get(each.kind, Unlogged(each.kind, 0, 0.0))
-            usd = spend_totals.sum_if_known([earlier.estimated_usd, each.estimated_usd])
-            unlogged[each.kind] = Unlogged(each.kind, earlier.requests + each.requests, usd)
-        for tier in report.tiers:
-            whole = tiers.setdefault(tier.tier, Tier(tier.tier))
-            whole.requests += tier.requests
-            whole.other_tier_saves_usd += tier.other_tier_saves_usd
-        for habit in report.habits:
-            so_far = habits[habit.name].saving_usd if habit.name in habits else 0
-            habits[habit.name] = replace(habit, saving_usd=so_far + habit.saving_usd)
-    most_habits = max(len(report.habits) for report in reports)
-    return Report(
-        since=reports[0].since,
-        sessions=sum(report.sessions for report in reports),
-        lines=lines,
-        total=spend_totals.total(report.total for report in reports),
-        days=spend_totals.days(digests),
-        by_session=_dearest_first([each for report in reports for each in report.by_session]),
-        subagents=dict(sorted(subagents.items(), key=lambda each: -each[1].priced_usd)),
-        unlogged=list(unlogged.values()),
-        causes=cache_loss_causes.dearest_first(restarts),
-        restarts=restarts,
-        compactions=sorted((each for report in reports for each in report.compactions), key=lambda each: each.at or 0),
-        tiers=list(tiers.values()),
-        habits=sorted(habits.values(), key=lambda habit: -habit.saving_usd)[:most_habits],
-        skipped_lines=skipped_lines,
-        problems=_problems(digests, lines, skipped_lines),
-    )
-
-
-def _dearest_first(sessions: list[SessionSpend]) -> list[SessionSpend]:
-    return sorted(sessions, key=lambda each: -each.spend.priced_usd)
-
-
-def _of_group(digests: list[Digest], price_table: PriceTable, since: float | None, with_settings: bool) -> Report:
-    transcripts = [PricedTranscript(digest, spend_totals.lines_by_source(digest, price_table)) for digest in digests]
+    forks.settle(digests, since)
+    prices_of = library.prices_of
+    transcripts = [PricedTranscript(each, spend_totals.lines_by_source(each, prices_of(each))) for each in digests]
     lines = spend_totals.merged(
         line for transcript in transcripts for lines in transcript.lines_by_source.values() for line in lines
     )
     total = spend_totals.total(lines)
-    if not lines and any(digest.is_unread for digest in digests):
+    if not lines and any(each.is_unread for each in digests):
         total.priced = False  # When no transcript could be read, the spend is unknown and not zero.
-    restarts = restarts_and_compactions.restarts(digests, price_table)
-    compactions = restarts_and_compactions.compactions(digests, price_table, since)
+    restarts = restarts_and_compactions.restarts(digests, prices_of)
+    compactions = restarts_and_compactions.compactions(digests, prices_of, since)
+    price_table = library.setup.price_table
     tiers = cheaper_habits.tiers(digests, price_table)
-    skipped_lines = sum(digest.skipped_lines for digest in digests)
+    skipped_lines = sum(each.skipped_lines for each in digests)
     return Report(
         since=since,
-        sessions=sum(_has_main_conversation(digest) for digest in digests),
+        sessions=sum(_has_main_conversation(each) for each in digests),
         lines=lines,
         total=total,
-        days=spend_totals.days(digests),
-        by_session=_dearest_first(session_totals.by_session(transcripts, restarts)),
-        subagents=spend_totals.by_subagent_type(digests, price_table),
-        unlogged=unlogged_requests.by_kind(digests, price_table, since),
+        by_session=sorted(session_totals.by_session(transcripts, restarts), key=lambda each: -each.spend.priced_usd),
+        subagents=spend_totals.by_subagent_type(digests, prices_of),
+        unlogged=unlogged_requests.by_kind(digests, prices_of, since),
         causes=cache_loss_causes.dearest_first(restarts),
         restarts=restarts,
         compactions=compactions,
@@ -151,14 +101,14 @@ def _of_group(digests: list[Digest], price_table: PriceTable, since: float | Non
     )
 
 
-def _has_main_conversation(digest: Digest) -> bool:
-    return any(charge.source == "main" for charge in digest.charges.values())
+def _has_main_conversation(session: Digest) -> bool:
+    return any(charge.source == "main" for charge in session.charges.values())
 
 
-def _problems(digests: list[Digest], lines: list[Spend], skipped_lines: int) -> list[str]:
+def _problems(digests: list[Digest], lines: list[SpendLine], skipped_lines: int) -> list[str]:
     unpriced = {line.model for line in lines if not line.priced} - {spend_totals.UNMEASURED}
     problems = [how_to_price(model) for model in sorted(unpriced)]
-    problems += sorted(f"Left out: {digest.problem}" for digest in digests if digest.problem)
+    problems += sorted(f"Left out: {session.problem}" for session in digests if session.problem)
     unmeasured = sum(line.responses for line in lines if line.model == spend_totals.UNMEASURED)
     if unmeasured:
         problems.append(f"{words.count(unmeasured, 'response')} came with no token counts, so the total is unknown")
@@ -170,5 +120,5 @@ def _problems(digests: list[Digest], lines: list[Spend], skipped_lines: int) -> 
 def _spell_projects_alike(digests: list[Digest]) -> None:
     """Gives all sessions of a project the same spelling of the project's path, so that they are grouped together."""
     spellings: dict[str, str] = {}
-    for digest in sorted(digests, key=lambda each: each.project):
-        digest.project = spellings.setdefault(project_transcripts.project_key(digest.project), digest.project)
+    for session in sorted(digests, key=lambda each: each.project):
+        session.project = spellings.setdefault(project_transcripts.project_key(session.project), session.project)

@@ -8,13 +8,13 @@ from msgspec import Struct, field
 
 from advisor import words
 from advisor.config import Setup
+from advisor.history.digest import Digest
 from advisor.history.replay import replay, trace
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.replay import Replay
 from advisor.history.replay.trace import Trace
-from advisor.history.replay.world import Outcome, Policy, World
+from advisor.history.replay.world import Bill, Policy, World
 from advisor.history.report.restarts_and_compactions import PricedCompaction, Restart
-from advisor.history.session_figures import Digest
 from advisor.pricing import priors
 from advisor.pricing.context_limits import LARGEST, RESERVE, STANDARD
 from advisor.pricing.price_table import PriceTable
@@ -47,7 +47,7 @@ class _Saving(Struct):
     list_usd: float = 0
     weighed: float = 0  # With the cache reads of sessions on the one-hour tier counted as a plan counts them.
 
-    def add(self, before: Outcome, after: Outcome) -> None:
+    def add(self, before: Bill, after: Bill) -> None:
         self.list_usd += before.list_usd - after.list_usd
         self.weighed += before.cost - after.cost
 
@@ -167,7 +167,7 @@ def _savings_in_large_sessions(digests: Sequence[Digest], price_table: PriceTabl
 
 
 def _peak(digest: Digest) -> int:
-    return max([request.usage.tokens.context for request in digest.requests], default=0)
+    return max([request.usage.tokens.context for request in digest.requests()], default=0)
 
 
 def _expired_when_large(digest: Digest) -> bool:
@@ -181,7 +181,7 @@ def _world(price_table: PriceTable, read_weight: float = 1) -> World:
 
 def _trace(digest: Digest, price_table: PriceTable) -> Trace | None:
     """The session's requests that the report counts. None if there are none, or if they cannot be priced."""
-    whole = trace.from_requests(digest.requests, digest.compactions, digest.rebuilds, digest.learned)
+    whole = trace.from_requests(digest.requests(), digest.compactions, digest.rebuilds, digest.learned)
     whole.has_long_window = True
     counted = trace.only(whole, digest.charges)
     if counted.steps and trace.can_be_priced(counted, price_table):

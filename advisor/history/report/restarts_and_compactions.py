@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.history.session_figures import Digest
+from advisor.history.digest import Digest, PricesOf
 from advisor.pricing.price_table import PriceTable
 from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.session.history_records import Compaction
@@ -35,7 +35,7 @@ class PricedCompaction(Struct, frozen=True):
     is_logged: bool
 
 
-def restarts(digests: Sequence[Digest], price_table: PriceTable) -> list[Restart]:
+def restarts(digests: Sequence[Digest], prices_of: PricesOf) -> list[Restart]:
     found = []
     for digest in digests:
         for rebuild in digest.rebuilds:
@@ -48,20 +48,20 @@ def restarts(digests: Sequence[Digest], price_table: PriceTable) -> list[Restart
                 cause=rebuild.cause,
                 idle_seconds=rebuild.idle,
                 tokens=rebuild.tokens,
-                extra_usd=rebuild.extra_usd(price_table.tariff_for(request.usage)),
+                extra_usd=rebuild.extra_usd(prices_of(digest).tariff_for(request.usage)),
             )
             found.append(restart)
     return sorted(found, key=lambda each: each.at or 0)
 
 
-def compactions(digests: Sequence[Digest], price_table: PriceTable, since: float | None) -> list[PricedCompaction]:
+def compactions(digests: Sequence[Digest], prices_of: PricesOf, since: float | None) -> list[PricedCompaction]:
     """Lists each compaction once. A fork copies its parent's compactions without their cost, so a logged one wins."""
     found: dict[object, PricedCompaction] = {}
     for digest in digests:
         for each in digest.compactions:
             key = (each.at or digest.session, each.before)
             if (each.at or 0) >= (since or 0) and (key not in found or each.logged):
-                found[key] = priced(digest.session, each, price_table)
+                found[key] = priced(digest.session, each, prices_of(digest))
     return sorted(found.values(), key=lambda each: each.at or 0)
 
 

@@ -7,13 +7,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor.claude.sessions import project_transcripts
-from advisor.config import Setup
-from advisor.history import find_transcripts, read_sessions
+from advisor.history import digest, forks
+from advisor.history.digest import Digest
+from advisor.history.library import Library
 from advisor.history.report import build, item_costs, prompt_costs, spend_totals
-from advisor.history.report.build import PricedAlike, Report
+from advisor.history.report.build import Report
 from advisor.history.report.item_costs import ItemCost
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.history.session_figures import Digest, digest, without_inherited
 from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
 from advisor.session.meter.ledger import Charge, Ledger
@@ -28,17 +28,17 @@ class SessionDetail(Struct, frozen=True):
     copied_from: tuple[str, ...]
 
 
-def report(path: Path, setup: Setup, since: float | None) -> tuple[Report, SessionDetail]:
+def report(path: Path, library: Library, since: float | None) -> tuple[Report, SessionDetail]:
     """A fork pays only for its own work here, as it does among all sessions. Raises AdvisorError."""
-    price_table = setup.for_transcript(path).price_table
-    own = digest(path, price_table)
+    price_table = library.setup_of(path).price_table
+    own = digest.of_transcript(path, price_table)
     every_charge = dict(own.charges)
-    neighbours = _neighbours(own, setup)
-    spend_totals.keep_once([own, *neighbours], since=None)
-    own = without_inherited(own)
+    neighbours = _neighbours(own, library)
+    forks.settle([own, *neighbours])
+    forks.drop_inherited(own)
     copied = {key: charge for key, charge in every_charge.items() if key not in own.charges}
     payers = Counter({each.session: len(each.charges.keys() & copied.keys()) for each in neighbours})
-    made = build.build([PricedAlike([own], price_table)], since, with_settings=False)
+    made = build.of_digests([own], library, since, with_settings=False)
 
     session = reader.read_for_advice(path, price_table).session
     recent_copies = [charge for charge in copied.values() if (charge.at or 0) >= (since or 0)]
@@ -52,21 +52,14 @@ def report(path: Path, setup: Setup, since: float | None) -> tuple[Report, Sessi
     return made, detail
 
 
-def _neighbours(own: Digest, setup: Setup) -> list[Digest]:
+def _neighbours(own: Digest, library: Library) -> list[Digest]:
     """The project's other sessions that could share responses with this one. Most forks do not mark their copies."""
     path = own.transcript
     if path.parent.parent.name != "projects":
         return []
     began = min((charge.at or 0 for charge in own.charges.values()), default=0)
-    candidates = []
-    for files in find_transcripts.under([path.parent], problems=[]):
-        if (
-            files.written >= began
-            and files.path.stem != path.stem
-            and project_transcripts.is_session_file(files.path.name)
-        ):
-            candidates.append(files)
-    return read_sessions.digests(candidates, setup)
+    others = [files for files in library.under([path.parent], began) if files.path.stem != path.stem]
+    return library.read([files for files in others if project_transcripts.is_session_file(files.path.name)])
 
 
 def _prompts(

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor.history import session_titles
+from advisor.history import titles
+from advisor.history.digest import Digest
 from advisor.history.report import spend_totals
 from advisor.history.report.restarts_and_compactions import Restart
-from advisor.history.report.spend_totals import Spend
-from advisor.history.session_figures import Digest
+from advisor.history.report.spend_totals import SpendLine
 
 MEANINGS = {
     "context": "carrying context",
@@ -31,11 +31,11 @@ class SessionSpend(Struct, frozen=True):
     title_offsets: tuple[int, ...]
     first_at: float | None
     last_at: float | None
-    spend: Spend
+    spend: SpendLine
     usd_by_cause: dict[str, float]  # The keys are those of `MEANINGS`, and the parts add up to the priced spend.
 
     def read_title(self) -> str | None:
-        return session_titles.read(Path(os.fsdecode(self.path)), self.title_offsets)
+        return titles.read(Path(os.fsdecode(self.path)), self.title_offsets)
 
     @property
     def main_cause(self) -> str | None:
@@ -46,7 +46,7 @@ class SessionSpend(Struct, frozen=True):
 
 class PricedTranscript(Struct, frozen=True):
     digest: Digest
-    lines_by_source: dict[str, list[Spend]]
+    lines_by_source: dict[str, list[SpendLine]]
 
 
 def by_session(transcripts: Sequence[PricedTranscript], restarts: Sequence[Restart]) -> list[SessionSpend]:
@@ -62,7 +62,7 @@ def by_session(transcripts: Sequence[PricedTranscript], restarts: Sequence[Resta
 
 
 def _row(copies: list[PricedTranscript], lost_usd: float) -> SessionSpend:
-    lines_by_source: dict[str, list[Spend]] = defaultdict(list)
+    lines_by_source: dict[str, list[SpendLine]] = defaultdict(list)
     times = []
     for copy in copies:
         times += [charge.at for charge in copy.digest.charges.values() if charge.at is not None]

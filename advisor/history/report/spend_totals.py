@@ -1,4 +1,4 @@
-"""Adds up the spend by day, project and model. A response that forks or resumes have copied counts once."""
+"""Adds up the spend by day, project and model."""
 
 import time
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from advisor.history.session_figures import Digest
+from advisor.history.digest import Digest, PricesOf
 from advisor.pricing.price_table import USD_PER_SEARCH, PriceTable, Rates, canonical
 from advisor.session.meter.ledger import Charge
 from advisor.usage import Tokens, Usage
@@ -21,7 +21,7 @@ _NO_BILL = (Usage(UNMEASURED, Tokens()),)
 _ZONE_STEP = 900  # In every time zone, a day begins on a multiple of this many seconds.
 
 
-class Spend(Struct):
+class SpendLine(Struct):
     """The responses of one model, in one project, on one day."""
 
     day: str
@@ -46,7 +46,7 @@ class Spend(Struct):
     def caching_saved_usd(self) -> float:
         return self.uncached_usd - sum(self.usd_by_class)
 
-    def absorb(self, other: "Spend") -> None:
+    def absorb(self, other: "SpendLine") -> None:
         self.responses += other.responses
         self.tokens += other.tokens
         self.usd_by_class = tuple(sum(pair) for pair in zip(self.usd_by_class, other.usd_by_class, strict=True))
@@ -55,62 +55,38 @@ class Spend(Struct):
         self.priced &= other.priced
 
 
-def age(digest: Digest) -> tuple[float, str, str]:
-    """A sort key that puts an original before its forks, since a fork usually ends later."""
-    return digest.ended, digest.session, digest.project
-
-
-def keep_once(digests: list[Digest], since: float | None) -> None:
-    """Leaves each charge only in the session that first paid it, and drops the charges from before `since`."""
-    digests.sort(key=age)
-    owners: dict[str, Digest] = {}
-    for digest in digests:
-        for key, charge in list(digest.charges.items()):
-            owner = owners.get(key)
-            is_too_early = since and (charge.at or 0) < since
-            if is_too_early or (owner and not charge.supersedes(owner.charges[key])):
-                del digest.charges[key]
-                continue
-            if owner:
-                del owner.charges[key]
-            owners[key] = digest
-
-
-def lines_by_source(digest: Digest, price_table: PriceTable) -> dict[str, list[Spend]]:
-    charges: dict[str, list[tuple[str, Charge]]] = defaultdict(list)
+def lines_by_source(digest: Digest, price_table: PriceTable) -> dict[str, list[SpendLine]]:
+    charges: dict[str, list[Charge]] = defaultdict(list)
     for charge in digest.charges.values():
-        charges[charge.source].append((digest.project, charge))
-    return {source: _lines(each, price_table) for source, each in charges.items()}
+        charges[charge.source].append(charge)
+    return {source: _lines(each, digest.project, price_table) for source, each in charges.items()}
 
 
-def of_charges(charges: Iterable[Charge], price_table: PriceTable) -> Spend:
-    return total(_lines((("", charge) for charge in charges), price_table))
+def of_charges(charges: Iterable[Charge], price_table: PriceTable) -> SpendLine:
+    return total(_lines(charges, "", price_table))
 
 
-def merged(lines: Iterable[Spend]) -> list[Spend]:
+def merged(lines: Iterable[SpendLine]) -> list[SpendLine]:
     """One line for each day, project and model, in that order."""
     groups = grouped(lines, lambda line: f"{line.day}\0{line.project}\0{line.model}")
     return [groups[name] for name in sorted(groups)]
 
 
-def by_subagent_type(digests: Sequence[Digest], price_table: PriceTable) -> dict[str | None, Spend]:
+def by_subagent_type(digests: Sequence[Digest], prices_of: PricesOf) -> dict[str | None, SpendLine]:
     """The spend of each type of subagent, most expensive first. The key None is for types that were not recorded."""
-    groups: dict[str | None, list[tuple[str, Charge]]] = defaultdict(list)
+    lines: dict[str | None, list[SpendLine]] = defaultdict(list)
     for digest in digests:
+        charges: dict[str | None, list[Charge]] = defaultdict(list)
         for key, charge in digest.charges.items():
             if charge.source == "subagent":
-                groups[digest.subagent_types.get(key)].append((digest.project, charge))
-    totals = {kind: total(_lines(charges, price_table)) for kind, charges in groups.items()}
+                charges[digest.subagent_types.get(key)].append(charge)
+        for kind, own in charges.items():
+            lines[kind].append(of_charges(own, prices_of(digest)))
+    totals = {kind: total(own) for kind, own in lines.items()}
     return dict(sorted(totals.items(), key=lambda each: -each[1].priced_usd))
 
 
-def days(digests: Sequence[Digest]) -> dict[float, str]:
-    """The local date of each quarter of an hour in which something was charged."""
-    steps = {charge.at // _ZONE_STEP for each in digests for charge in each.charges.values() if charge.at is not None}
-    return {step: local_day(step) for step in steps}
-
-
-def local_day(step: float) -> str:
+def _local_day(step: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(step * _ZONE_STEP))
 
 
@@ -123,12 +99,12 @@ class _RateGroup(NamedTuple):
     rates: Rates | None
 
 
-def _lines(charges: Iterable[tuple[str, Charge]], price_table: PriceTable) -> list[Spend]:
+def _lines(charges: Iterable[Charge], project: str, price_table: PriceTable) -> list[SpendLine]:
     # The keys have the fields of `_RateGroup`, but are plain tuples, which are quicker to make for every charge.
     groups: dict[tuple[str, str, str, Rates | None], list[Usage]] = defaultdict(list)
     later_passes: Counter[object] = Counter()  # A response counts once, however many passes it was billed for.
-    day_of = cache(local_day)
-    for project, charge in charges:
+    day_of = cache(_local_day)
+    for charge in charges:
         day = UNDATED
         if charge.at is not None:
             day = day_of(charge.at // _ZONE_STEP)
@@ -146,12 +122,12 @@ def _lines(charges: Iterable[tuple[str, Charge]], price_table: PriceTable) -> li
     return merged(priced)
 
 
-def _line(group: _RateGroup, usages: list[Usage], responses: int) -> Spend:
+def _line(group: _RateGroup, usages: list[Usage], responses: int) -> SpendLine:
     rows = [astuple(usage.tokens) for usage in usages]
     counts = [sum(column) for column in zip(*rows, strict=True)]
     tokens = Tokens(*counts)
     searches = sum(usage.searches for usage in usages)
-    line = Spend(group.day, group.project, canonical(group.model), responses, tokens, searches=searches)
+    line = SpendLine(group.day, group.project, canonical(group.model), responses, tokens, searches=searches)
     rates = group.rates
     if rates is None:
         # A response that used no tokens costs nothing, even if its model has no known price.
@@ -162,16 +138,16 @@ def _line(group: _RateGroup, usages: list[Usage], responses: int) -> Spend:
     return line
 
 
-def grouped(lines: Iterable[Spend], by: Callable[[Spend], str]) -> dict[str, Spend]:
-    groups: dict[str, Spend] = {}
+def grouped(lines: Iterable[SpendLine], by: Callable[[SpendLine], str]) -> dict[str, SpendLine]:
+    groups: dict[str, SpendLine] = {}
     for line in lines:
-        group = groups.setdefault(by(line), Spend(line.day, line.project, line.model))
+        group = groups.setdefault(by(line), SpendLine(line.day, line.project, line.model))
         group.absorb(line)
     return groups
 
 
-def total(lines: Iterable[Spend]) -> Spend:
-    whole = Spend(day="", project="", model="")
+def total(lines: Iterable[SpendLine]) -> SpendLine:
+    whole = SpendLine(day="", project="", model="")
     for line in lines:
         whole.absorb(line)
     return whole

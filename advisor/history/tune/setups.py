@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from advisor import words
 from advisor.errors import AdvisorError
-from advisor.history.replay.trace import Trace
-from advisor.history.replay.world import Outcome, Policy
+from advisor.history.replay.world import Bill, Policy
 from advisor.pricing.context_limits import LARGEST, NATIVE_DEFAULT, SMALLEST
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
@@ -64,12 +63,12 @@ class Option(Struct, frozen=True):
     """A set-up, and how its replay compares with that of the present one."""
 
     changes: Changes
-    outcome: Outcome
-    baseline: Outcome
+    bill: Bill
+    baseline: Bill
 
     @property
     def saving_usd(self) -> float:
-        return self.baseline.cost - self.outcome.cost
+        return self.baseline.cost - self.bill.cost
 
     @property
     def saving_share(self) -> float:
@@ -79,11 +78,11 @@ class Option(Struct, frozen=True):
 
     @property
     def extra_summaries(self) -> int:
-        return self.outcome.summaries - self.baseline.summaries
+        return self.bill.summaries - self.baseline.summaries
 
     @property
     def extra_wait_seconds(self) -> int:
-        return self.outcome.wait_seconds - self.baseline.wait_seconds
+        return self.bill.wait_seconds - self.baseline.wait_seconds
 
 
 def parse(name: str) -> Changes:
@@ -127,8 +126,8 @@ def candidates(present: Policy, present_window: int | None, is_plan: bool) -> li
     return [each for each in dict.fromkeys(real) if each.parts]
 
 
-def is_too_short(traces: Sequence[Trace]) -> bool:
-    return len(traces) < FEWEST_SESSIONS or sum(len(each.steps) for each in traces) < FEWEST_REQUESTS
+def is_too_short(sessions: int, requests: int) -> bool:
+    return sessions < FEWEST_SESSIONS or requests < FEWEST_REQUESTS
 
 
 def recommend(options: Sequence[Option]) -> Option | None:
@@ -140,7 +139,7 @@ def recommend(options: Sequence[Option]) -> Option | None:
     close = [each for each in worthwhile if each.saving_share >= best_share - CLOSE_SHARE]
 
     def rank(option: Option) -> tuple[int, float]:
-        return option.outcome.summaries, _SHARE_PER_CHANGE * len(option.changes.parts) - option.saving_share
+        return option.bill.summaries, _SHARE_PER_CHANGE * len(option.changes.parts) - option.saving_share
 
     return min(close, key=rank)
 

@@ -9,7 +9,7 @@ import pytest
 from advisor.history.replay import replay, trace
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import REREAD_TOKENS, Outcome, Policy, World
+from advisor.history.replay.world import REREAD_TOKENS, Bill, Policy, World
 from advisor.history.tune import setups
 from advisor.history.tune.setups import Changes, Option
 from advisor.moves.trim import FETCHED_AGAIN
@@ -124,7 +124,7 @@ def test_the_limits_that_are_repeated_from_the_plugin_agree_with_it():
 
 def test_fewer_summaries_win_only_where_savings_are_close():
     def option(cost, summaries):
-        return Option(Changes(window=200_000), Outcome(cost, summaries=summaries), Outcome(100))
+        return Option(Changes(window=200_000), Bill(cost, summaries=summaries), Bill(100))
 
     assert setups.recommend([option(70, 60), option(72, 20), option(80, 0)]) == option(72, 20)
     assert setups.recommend([option(99, 0), option(120, 0)]) is None
@@ -152,7 +152,7 @@ def test_a_trim_on_a_warm_cache_loses_money_if_little_follows():
             conversation.trim()
         for second in range(3):
             conversation.request(Step(START + 500 + second, 0, 0))
-        return conversation.outcome.cost
+        return conversation.bill.cost
 
     assert cost(trims=True) > cost(trims=False) + 0.2
 

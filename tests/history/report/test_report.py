@@ -9,7 +9,7 @@ import pytest
 from advisor import locations, text_table
 from advisor.claude.transcript.tail import Tail
 from advisor.demo.writer import Writer
-from advisor.history import read_sessions
+from advisor.history import library
 from advisor.history.report import cache_loss_causes
 from advisor.history.report.restarts_and_compactions import Restart
 from advisor.pricing.price_table import PriceTable
@@ -119,8 +119,7 @@ def test_workers_give_the_same_report(new_session, command, monkeypatch):
     for name in "abc":
         busy_day(new_session(name))
     alone = command("report", "--json").json
-    monkeypatch.setattr(read_sessions, "_POOL_MIN_BYTES", 0)
-    monkeypatch.setattr(read_sessions, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(library, "_LONG_READ_BYTES", 0)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     shutil.rmtree(locations.state_folder(), ignore_errors=True)
     assert command("report", "--json").json == alone

@@ -2,11 +2,12 @@
 
 import errno
 import json
+import shutil
 
 import pytest
 
 from advisor import locations, storage
-from advisor.history.tune import tune_replays
+from advisor.history.tune import comparison
 from tests.support import claude_root, iso, load_setup, work
 
 EVERYTHING = "window-200k+cache-1h+keep-warm+trim-cold"
@@ -57,7 +58,8 @@ def test_the_baseline_is_the_present_setup(history, command):
 
 def test_workers_give_the_same_result(history, command, monkeypatch):
     alone = command("tune", "--json").json
-    monkeypatch.setattr(tune_replays, "_LONG_WORK_BYTES", 0)
+    shutil.rmtree(locations.state_folder())
+    monkeypatch.setattr(comparison, "_LONG_REPLAY_REQUESTS", 0)
     assert command("tune", "--json").json == alone
 
 

@@ -1,17 +1,20 @@
-"""Finds the transcripts that a report covers, and groups each with the files of its subagents."""
+"""Finds the transcripts below some folders, and groups each with the files of its subagents."""
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from advisor.claude.sessions import find_session, project_transcripts
-from advisor.claude.sessions.projects import Project
+from advisor.claude.sessions import project_transcripts
 from advisor.claude.transcript import subagents
-from advisor.errors import AdvisorError
-from advisor.session.reader import CALL_LOG
+
+_CALL_LOG = "calls.jsonl.record"
+# File systems record times in ticks: a few milliseconds on most, and up to two seconds on some.
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
 
 
 class FileStamp(NamedTuple):
@@ -40,41 +43,21 @@ class SessionFiles(Struct):
         return max(stamp.written_ns for stamp in self.stamps) / 1e9
 
     @property
+    def is_settled(self) -> bool:
+        """Whether the stamps will show any later change. A second write within one clock tick leaves them the same."""
+        for stamp in self.stamps:
+            has_whole_seconds = stamp.changed_ns % 1_000_000_000 == 0
+            tick = _COARSE_TICK_NS if has_whole_seconds else _FINE_TICK_NS
+            if min(abs(self.seen_ns - stamp.written_ns), abs(self.seen_ns - stamp.changed_ns)) <= tick:
+                return False
+        return True
+
+    @property
     def subagent_files(self) -> list[str]:
         return [stamp.path for stamp in self.stamps[1:] if stamp.path.endswith(".jsonl")]
 
 
-def find(roots: list[Path], name: str | None, problems: list[str]) -> Path | list[SessionFiles]:
-    """Finds what `name` means: one transcript, or the sessions of a project or folder. No name means all history."""
-    if not name:
-        return under([root / "projects" for root in roots], problems)
-    path = named(roots, name)
-    if not path.is_dir():
-        return path
-    projects = [Project(root, path) for root in roots]
-    folders = [folder for project in projects for folder in project.transcript_folders()]
-    own = [files for files in under(folders, problems) if any(project.owns(files.path) for project in projects)]
-    if own:
-        return own
-    if any(project_transcripts.project_folders(root, str(path.resolve())) for root in roots):
-        return []  # The transcript folder for this path holds only the sessions of another project.
-    if (path / "projects").is_dir():
-        return under([path / "projects"], problems)
-    return under([path], problems)
-
-
-def named(roots: list[Path], name: str) -> Path:
-    """Finds a path or a session id in the first Claude folder that has it. Raises the first folder's AdvisorError."""
-    errors = []
-    for root in roots:
-        try:
-            return find_session.named(root, name)
-        except AdvisorError as error:
-            errors.append(error)
-    raise errors[0]
-
-
-def under(tops: list[Path], problems: list[str]) -> list[SessionFiles]:
+def under(tops: Sequence[Path], problems: list[str]) -> list[SessionFiles]:
     """All sessions below the folders in `tops`. Whatever cannot be read is described in `problems`."""
     search = _FolderSearch(tops, problems)
     for top in tops:
@@ -85,7 +68,7 @@ def under(tops: list[Path], problems: list[str]) -> list[SessionFiles]:
 class _FolderSearch:
     """Walks folders and follows links, but takes each file once however many links lead to the file."""
 
-    def __init__(self, tops: list[Path], problems: list[str]) -> None:
+    def __init__(self, tops: Sequence[Path], problems: list[str]) -> None:
         self.sessions: dict[str, SessionFiles] = {}
         self._problems = problems
         self._began_ns = time.time_ns()
@@ -110,7 +93,7 @@ class _FolderSearch:
 
     def _add_file(self, folder: str, name: str, parent_transcript: str) -> None:
         owner = self.sessions.get(parent_transcript)
-        is_log = name.lower().endswith(".jsonl") or name == CALL_LOG.name
+        is_log = name.lower().endswith(".jsonl") or name == _CALL_LOG
         describes_subagent = owner is not None and name.endswith(".meta.json")
         if not (is_log or describes_subagent):
             return

@@ -2,12 +2,10 @@
 
 import textwrap
 
-from msgspec import Struct
-
 from advisor import text_table, words
 from advisor.history.tune import setups
 from advisor.history.tune.setups import Option
-from advisor.history.tune.tune_replays import Comparison, History
+from advisor.history.tune.verdict import Comparison, Verdict
 
 _WIDTH = 100
 _MEANINGS = {
@@ -19,37 +17,12 @@ _MEANINGS = {
 }
 
 
-class Verdict(Struct, frozen=True):
-    history: History
-    comparison: Comparison | None  # None if there is no session to replay.
-    overrides: dict[str, list[str]]  # For each option's name, what would keep it from taking effect.
-    has_plugin: bool
-    problems: list[str]
-
-    @property
-    def options(self) -> list[Option]:
-        return self.comparison.options if self.comparison else []
-
-    @property
-    def possible(self) -> list[Option]:
-        return [each for each in self.options if not self.overrides[each.changes.name]]
-
-    @property
-    def is_too_short(self) -> bool:
-        return setups.is_too_short(self.history.traces)
-
-    def best(self, may_need_plugin: bool = True) -> Option | None:
-        if self.is_too_short:
-            return None
-        return setups.recommend([each for each in self.possible if may_need_plugin or not each.changes.needs_plugin])
-
-
 def as_json(verdict: Verdict) -> dict[str, object]:
     best = verdict.best()
     comparison = verdict.comparison
     return {
-        "sessions": len(verdict.history.traces),
-        "requests": verdict.history.requests,
+        "sessions": verdict.sessions,
+        "requests": verdict.requests,
         "billing": comparison.billing if comparison else None,
         "read_weight": comparison.read_weight if comparison else None,
         "baseline": _baseline_json(comparison) if comparison else None,
@@ -69,7 +42,7 @@ def as_text(verdict: Verdict) -> str:
     if best and best.changes.needs_plugin and not verdict.has_plugin:
         blocks.append(_without_the_plugin(verdict))
     if verdict.comparison and not verdict.is_too_short:
-        blocks += [_wrapped(_basis(verdict.history, verdict.comparison)), _table(verdict), _legend()]
+        blocks += [_wrapped(_basis(verdict, verdict.comparison)), _table(verdict), _legend()]
     overrides = dict.fromkeys(sentence for each in verdict.overrides.values() for sentence in each)
     blocks.append("\n".join(_wrapped(line) for line in [*overrides, *verdict.problems]))
     return "\n\n".join(block for block in blocks if block)
@@ -93,7 +66,7 @@ def _option_json(option: Option, verdict: Verdict) -> dict[str, object]:
         "saving_usd": words.dollars(option.saving_usd),
         "extra_compactions": option.extra_summaries,
         "extra_wait_seconds": option.extra_wait_seconds,
-        "extra_trims": option.outcome.trims - option.baseline.trims,
+        "extra_trims": option.bill.trims - option.baseline.trims,
         "needs_plugin": option.changes.needs_plugin,
         "overridden_by": verdict.overrides[option.changes.name],
     }
@@ -102,7 +75,7 @@ def _option_json(option: Option, verdict: Verdict) -> dict[str, object]:
 def _conclusion(verdict: Verdict) -> str:
     if verdict.is_too_short:
         return (
-            f"The history is too short to tune on: {_size(verdict.history)}. "
+            f"The history is too short to tune on: {_size(verdict)}. "
             f"It takes {setups.FEWEST_SESSIONS} sessions and {setups.FEWEST_REQUESTS} requests."
         )
     best = verdict.best()
@@ -136,11 +109,11 @@ def _gain(option: Option) -> str:
     return f"about {option.saving_share:.0%} ({words.usd(option.saving_usd)}), with {summaries}"
 
 
-def _size(history: History) -> str:
-    return f"{words.count(len(history.traces), 'session')} and {words.count(history.requests, 'request')}"
+def _size(verdict: Verdict) -> str:
+    return f"{words.count(verdict.sessions, 'session')} and {words.count(verdict.requests, 'request')}"
 
 
-def _basis(history: History, comparison: Comparison) -> str:
+def _basis(verdict: Verdict, comparison: Comparison) -> str:
     present = comparison.present
     parts = ["no auto-compaction"]
     if comparison.present_window:
@@ -158,7 +131,7 @@ def _basis(history: History, comparison: Comparison) -> str:
     else:
         currency = "Nothing shows whether you are on a plan, so dollars are at API prices."
     return (
-        f"This is a simulation of {_size(history)}, without subagents. Under your present set-up "
+        f"This is a simulation of {_size(verdict)}, without subagents. Under your present set-up "
         f"({', '.join(parts)}) they cost {words.usd(comparison.baseline.cost)}. {currency} "
         "`billing` in the config overrules that."
     )

@@ -1,13 +1,13 @@
-"""What each session counts for when sessions repeat each other's history, and which session continues which."""
+"""Forks, resumes and moved sessions repeat each other's history. This settles whose each response is."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.config import Setup
+from advisor.history.digest import Digest
+from advisor.history.library import Library
 from advisor.history.report import spend_totals
-from advisor.history.session_figures import Digest
 from advisor.session.meter.ledger import Charge
 
 
@@ -33,30 +33,58 @@ class Share(Struct, frozen=True):
         return ""
 
 
-def of_digests(digests: Sequence[Digest], setup: Setup) -> dict[str, Share]:
+def _age(digest: Digest) -> tuple[float, str, str]:
+    """A sort key that puts an original before its forks, since a fork usually ends later."""
+    return digest.ended, digest.session, digest.project
+
+
+def settle(digests: list[Digest], since: float | None = None) -> None:
+    """Sorts the digests oldest first, and leaves each charge since then only in the session that first paid it."""
+    digests.sort(key=_age)
+    owners: dict[str, Digest] = {}
+    for digest in digests:
+        for key, charge in list(digest.charges.items()):
+            owner = owners.get(key)
+            is_too_early = since and (charge.at or 0) < since
+            if is_too_early or (owner and not charge.supersedes(owner.charges[key])):
+                del digest.charges[key]
+                continue
+            if owner:
+                del owner.charges[key]
+            owners[key] = digest
+
+
+def drop_inherited(branch: Digest) -> None:
+    """Removes the charges that a branched session copied from its parent session, as `status` does."""
+    branched_at = max((charge.at or 0 for charge in branch.charges.values() if charge.inherited), default=0)
+    branch.charges = {key: charge for key, charge in branch.charges.items() if not charge.inherited}
+    branch.unlogged = [each for each in branch.unlogged if each.at is None or each.at > branched_at]
+
+
+def shares(digests: Sequence[Digest], library: Library) -> dict[str, Share]:
     """The shares by session id. Afterwards, each digest holds only the charges that were counted for it."""
-    oldest_first = sorted((each for each in digests if not each.is_unread), key=spend_totals.age)
+    oldest_first = sorted((each for each in digests if not each.is_unread), key=_age)
     latest_copies = {digest.session: digest for digest in oldest_first}
     copied_from = _originals(oldest_first)
     continued_in = _continuations(oldest_first)
     transcript_usd = {}
     for session, digest in latest_copies.items():
         unmarked = [charge for charge in digest.charges.values() if not charge.inherited]
-        transcript_usd[session] = _usd(unmarked, digest, setup)
+        transcript_usd[session] = _usd(unmarked, digest, library)
 
-    spend_totals.keep_once(oldest_first, since=None)
+    settle(oldest_first)
     counted: dict[str, list[Charge]] = defaultdict(list)
     for digest in oldest_first:
         counted[digest.session] += digest.charges.values()
     shares = {}
     for session, digest in latest_copies.items():
-        usd = _usd(counted[session], digest, setup)
+        usd = _usd(counted[session], digest, library)
         shares[session] = Share(usd, transcript_usd[session], copied_from.get(session), continued_in.get(session))
     return shares
 
 
-def _usd(charges: list[Charge], digest: Digest, setup: Setup) -> float | None:
-    return spend_totals.of_charges(charges, setup.for_transcript(digest.transcript).price_table).usd
+def _usd(charges: list[Charge], digest: Digest, library: Library) -> float | None:
+    return spend_totals.of_charges(charges, library.prices_of(digest)).usd
 
 
 def _originals(oldest_first: list[Digest]) -> dict[str, str]:
@@ -77,9 +105,7 @@ def _continuations(oldest_first: list[Digest]) -> dict[str, str]:
     for digest in oldest_first:
         latest_holders.update(dict.fromkeys(digest.charges, digest))
     for digest in oldest_first:
-        if not digest.requests:
-            continue
-        holder = latest_holders.get(digest.requests[-1].id, digest)
+        holder = latest_holders.get(digest.last_request, digest)
         if holder.session != digest.session and holder.ended > digest.ended:
             continuations[digest.session] = holder.session
     return continuations

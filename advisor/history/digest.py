@@ -1,12 +1,16 @@
-"""Reads one session and reduces it to a `Digest`: the figures that the report needs, without the conversation."""
+"""Reads one session and reduces it to a `Digest`: its figures, without the conversation."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct, field
 
 from advisor import words
 from advisor.claude.transcript import subagents
+from advisor.history.replay import trace
+from advisor.history.replay.trace import Trace
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable
 from advisor.session.history_records import Compaction, Rebuild, Request, UnloggedRequest
@@ -23,7 +27,10 @@ class Digest(Struct):
     ended: float = 0
     charges: dict[str, Charge] = field(default_factory=dict)
     subagent_types: dict[str, str] = field(default_factory=dict)  # The keys are the same as in `charges`.
-    requests: list[Request] = field(default_factory=list)
+    last_request: str = ""
+    # These two stay in MessagePack until they are needed, to spare memory.
+    packed_requests: bytes = b""
+    packed_trace: bytes = b""
     rebuilds: list[Rebuild] = field(default_factory=list)
     compactions: list[Compaction] = field(default_factory=list)
     unlogged: list[UnloggedRequest] = field(default_factory=list)
@@ -37,6 +44,16 @@ class Digest(Struct):
     def transcript(self) -> Path:
         return Path(os.fsdecode(self.path))
 
+    def requests(self) -> list[Request]:
+        if not self.packed_requests:
+            return []
+        return msgspec.msgpack.decode(self.packed_requests, type=list[Request])
+
+    def trace(self) -> Trace:
+        if not self.packed_trace:
+            return Trace(0, [])
+        return msgspec.msgpack.decode(self.packed_trace, type=Trace)
+
     @property
     def shared(self) -> int:
         """The tokens of the system prompt and the tools, which stay cached through a reset."""
@@ -48,7 +65,10 @@ class Digest(Struct):
         return (self.learned.startup or priors.STARTUP) + priors.REBUILD
 
 
-def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None = None) -> Digest:
+PricesOf = Callable[[Digest], PriceTable]
+
+
+def of_transcript(path: Path, price_table: PriceTable, subagent_files: list[str] | None = None) -> Digest:
     """Reads a session's figures. Raises AdvisorError if the transcript cannot be read."""
     reader = Reader(path, price_table, purpose="figures", subagent_files=subagent_files)
     reader.load()
@@ -68,7 +88,9 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
         ended=session.last_activity or 0,
         charges=charges,
         subagent_types=types,
-        requests=meter.requests,
+        last_request=meter.requests[-1].id if meter.requests else "",
+        packed_requests=msgspec.msgpack.encode(meter.requests),
+        packed_trace=msgspec.msgpack.encode(trace.read(path, price_table)),
         rebuilds=meter.misses.rebuilds,
         compactions=meter.compactions.all,
         unlogged=unlogged,
@@ -80,17 +102,9 @@ def digest(path: Path, price_table: PriceTable, subagent_files: list[str] | None
     )
 
 
-def left_out(problem: str) -> Digest:
+def left_out(problem: str, path: Path | None = None) -> Digest:
     """An empty digest that stands for a transcript or folder that could not be read."""
-    return Digest(session="", project="", is_unread=True, problem=words.one_line(problem, 500))
-
-
-def without_inherited(branch: Digest) -> Digest:
-    """Removes the charges that a branched session copied from its parent session, as `status` does."""
-    branched_at = max((charge.at or 0 for charge in branch.charges.values() if charge.inherited), default=0)
-    branch.charges = {key: charge for key, charge in branch.charges.items() if not charge.inherited}
-    branch.unlogged = [each for each in branch.unlogged if each.at is None or each.at > branched_at]
-    return branch
+    return Digest(session="", project="", path=os.fsencode(path or ""), is_unread=True, problem=words.problem(problem))
 
 
 def _subagent_types(path: Path, charges: dict[str, Charge], file_of: dict[str, str]) -> dict[str, str]:

@@ -1,0 +1,176 @@
+"""The sessions that have ended, each with the price of going back to it.
+
+    problems: list[str] = []
+    for past in past_sessions.ended_since(setup, since, now, problems):
+        ...
+
+This yields immutable `PastSession` records from all of the user's Claude folders, the latest written first. It reads
+a transcript for each, so run it on a worker thread, show the records as they come, and stop whenever you like. It
+shares no state with the monitor. A session that cannot be read is left out, and named in `problems`.
+
+`past.advice.session` has the id, path, title and folder. To show a past session's prompts, read it with
+`reader.read(path, setup.for_transcript(path).price_table)`, and pass that to `prompt_costs.of_session`.
+"""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from advisor import locations, words
+from advisor.advice import reasons
+from advisor.advice.advice import Advice
+from advisor.advice.from_files import advice_for
+from advisor.claude.sessions import claude_folders, find_session, project_transcripts, running_sessions, transcript_ends
+from advisor.config import Setup
+from advisor.errors import AdvisorError, describe
+from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.handoff import HANDOFF
+from advisor.moves.move import Move
+from advisor.moves.trim import TRIM
+from advisor.session import reader
+from advisor.setup import plugin_files
+
+# A clear or a rewind would drop work that the user is coming back for.
+_SAFE_MOVES = (TRIM, COMPACT, HANDOFF)
+
+
+class PastSession(Struct, frozen=True, eq=False):
+    advice: Advice
+    ended_at: float
+    move: Move  # The cheapest safe way back: continue, trim, compact or handoff.
+    command: str  # The shell command that opens the session. Opening it costs nothing.
+    then_type: str | None  # What to type in Claude Code before the first prompt, to make the move.
+
+    @property
+    def resume_usd(self) -> float | None:
+        """The input side of the first prompt, if the session is resumed as it is."""
+        return self.advice.prices[CONTINUE].usd
+
+    @property
+    def way_back_usd(self) -> float | None:
+        return self.advice.prices[self.move].usd
+
+    @property
+    def way_back(self) -> str:
+        if self.move is CONTINUE:
+            return "just resume"
+        return f"{self.move.name}, {words.usd(self.way_back_usd)}"
+
+    @property
+    def why(self) -> str | None:
+        """Why the way back is a compaction, which is seldom the answer to a cold cache."""
+        if self.move is not COMPACT:
+            return None
+        return reasons.why_no_handoff(self.advice.facts, self.advice.prices)
+
+
+class Candidate(Struct, frozen=True):
+    """A transcript with no running client, which has not been read yet."""
+
+    written: float
+    path: Path
+    setup: Setup
+
+
+def ended_since(setup: Setup, since: float, now: float, problems: list[str]) -> Iterator[PastSession]:
+    for past in read(candidates(setup, since), now, problems):
+        if past.ended_at >= since:
+            yield past
+
+
+def candidates(setup: Setup, since: float) -> list[Candidate]:
+    """Those written since then, the latest first."""
+    setups = claude_folders.setups(setup)
+    # Folders can share one history through a link, and a session that runs under any of them has not ended.
+    running_ids = {session_id for each in setups for session_id in _running_ids(each.root)}
+    found: dict[Path, Candidate] = {}
+    for own_setup in setups:
+        taken = running_ids | {path.stem for path in found}
+        for written, path in _ended_transcripts(own_setup.root, since, taken):
+            found[path] = Candidate(written, path, own_setup)
+    by_write = sorted(((each.written, each.path) for each in found.values()), reverse=True)
+    return [found[path] for path in transcript_ends.latest_first(by_write)]
+
+
+def read(sessions: list[Candidate], now: float, problems: list[str]) -> Iterator[PastSession]:
+    for candidate in sessions:
+        try:
+            past = of_transcript(candidate.path, candidate.setup, now)
+        except (AdvisorError, OSError) as error:
+            problems.append(words.problem(f"An ended session is left out. {describe(error)}"))
+            continue
+        if past:
+            yield past
+
+
+def of_transcript(path: Path, setup: Setup, now: float) -> PastSession | None:
+    """None if the session has no conversation to go back to. Raises AdvisorError."""
+    transcript = reader.read_for_advice(path, setup.price_table)
+    if not transcript.session.meter.requests:
+        return None
+    has_plugin = plugin_files.is_present(setup.root)
+    advice = advice_for(transcript, now, setup, has_plugin=has_plugin)
+    move = advice.recommendation.move
+    if move not in _SAFE_MOVES:
+        move = CONTINUE
+
+    steps = [_as_command(advice, "claude", "--resume", advice.session.id)]
+    then_type = advice.prices[move].command
+    if move is not CONTINUE and has_plugin:
+        then_type = f"/advise {move.name}"
+    elif move is HANDOFF:
+        steps.insert(0, _as_command(advice, locations.APP, "handoff", advice.session.id, "--arm"))
+        then_type = "/clear"
+    if advice.session.home:  # Claude Code looks for a session only among those of the working folder.
+        steps.insert(0, f"cd {_quoted(advice.session.home)}")
+    separator = "; " if sys.platform == "win32" else " && "
+    return PastSession(advice, advice.session.last_activity or 0, move, separator.join(steps), then_type)
+
+
+def _running_ids(root: Path) -> set[str]:
+    live = running_sessions.running(root)
+    paths = [find_session.of_client(root, client, live) for client in live]
+    return {path.stem for path in paths if path}
+
+
+def _ended_transcripts(root: Path, since: float, running_ids: set[str]) -> list[tuple[float, Path]]:
+    """Each transcript that was written since then and has no running client, with the time of its last write."""
+    latest_copies: dict[str, tuple[float, Path]] = {}
+    for written, path in project_transcripts.transcripts(*project_transcripts.all_projects(root)):
+        if written < since or path.stem in running_ids:
+            continue
+        if path.stem in latest_copies:  # A session that moved to another folder leaves a file in both.
+            path = project_transcripts.transcript_of(root, path.stem, "") or path
+            written = latest_copies[path.stem][0]
+        latest_copies[path.stem] = (written, path)
+    return list(latest_copies.values())
+
+
+def _as_command(advice: Advice, *arguments: str) -> str:
+    """A command that runs under the session's own Claude folder, and so with its account."""
+    command = " ".join(map(_quoted, arguments))
+    root = advice.session.root
+    if root == locations.claude_root():
+        return command
+    # With the variable set, Claude Code looks for its login elsewhere, even if the variable names the default folder.
+    is_default = root == Path.home() / ".claude"
+    if sys.platform == "win32":
+        value = "$null" if is_default else _quoted(str(root))
+        return f"$env:CLAUDE_CONFIG_DIR = {value}; {command}"
+    if is_default:
+        return f"env -u CLAUDE_CONFIG_DIR {command}"
+    return f"CLAUDE_CONFIG_DIR={_quoted(str(root))} {command}"
+
+
+def _quoted(text: str) -> str:
+    """One word for a POSIX shell, or for PowerShell on Windows."""
+    text = words.clean(text).replace("\n", " ")
+    if sys.platform != "win32" or words.shell_word(text) == text:
+        return shlex.quote(text)
+    for quote in "'\u2018\u2019\u201a\u201b":  # PowerShell takes curly quotes for straight ones.
+        text = text.replace(quote, quote * 2)
+    return f"'{text}'"
