@@ -8,13 +8,13 @@ from pathlib import Path
 from statistics import median
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from advisor.claude.transcript import events
 from advisor.claude.transcript.tail import Tail
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move_prices import MovePrices, PricedMove
-from advisor.moves.receipts import input_side
 from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.session.session import Session
 from scripts import corpus
@@ -69,7 +69,7 @@ def forecasts(path: Path, setup: Setup, from_version: tuple[int, ...] = ()) -> I
 
         tokens = requests[-1].usage.tokens
         move = MovePrices(inputs)[CONTINUE]
-        billed = input_side(requests[-1], setup)
+        billed = setup.price_table.cost(replace(requests[-1].usage, tokens=replace(tokens, output=0), searches=0))
         if billed and move.usd and context_before >= _LEAST_CONTEXT and session.place.release >= from_version:
             hit = tokens.read >= _HIT_SHARE * context_before
             yield Forecast(inputs, move, hit=hit, context=tokens.context, billed=billed)

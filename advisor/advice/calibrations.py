@@ -9,7 +9,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor import locations, storage
 from advisor.claude.sessions import after_clear, project_transcripts
 from advisor.claude.transcript.events import CallBilled
 from advisor.claude.transcript.tail import Tail
@@ -18,8 +17,9 @@ from advisor.pricing import priors
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
-from advisor.session.meter.meter_reading import SWITCHES, LearnedSizes
+from advisor.session.meter.meter_reading import MAYBE_SWITCHES, SWITCHES, LearnedSizes
 from advisor.session.session import Session
+from advisor.store import records
 
 _MOST_STORED = 40
 _MOST_LOGS = 5
@@ -31,10 +31,6 @@ _MOST_SIBLING_BYTES = 8 << 20  # Reading this much of another transcript takes a
 class _Store(Struct):
     lessons: list[Calibration]
     format: int = 1
-
-
-def _file() -> Path:
-    return locations.state_file("lessons", "all")
 
 
 def calibration_of(session: Session) -> Calibration | None:
@@ -50,14 +46,14 @@ def calibration_of(session: Session) -> Calibration | None:
         ttl=reading.ttl,
         requests=reading.requests,
         restarts=reading.restarts,
-        switched=reading.cache_break in (*SWITCHES, "unclear"),
+        switched=reading.cache_break in (*SWITCHES, *MAYBE_SWITCHES),
     )
 
 
 def remember(new: Iterable[Calibration]) -> None:
     """Adds calibrations to the store, which keeps only the newest ones. Raises OSError if the save fails."""
     known = {each.session: each for each in (*_stored(), *new)}
-    storage.save(_file(), _Store(_newest_first(known.values())[:_MOST_STORED]))
+    records.LESSONS.save("all", _Store(_newest_first(known.values())[:_MOST_STORED]))
 
 
 def _newest_first(calibrations: Iterable[Calibration]) -> list[Calibration]:
@@ -65,7 +61,7 @@ def _newest_first(calibrations: Iterable[Calibration]) -> list[Calibration]:
 
 
 def _stored() -> list[Calibration]:
-    store = storage.load(_file(), _Store)
+    store = records.LESSONS.load("all", _Store)
     if store is None:
         return []
     return store.lessons
@@ -149,7 +145,7 @@ def _latest_sessions_with_logs(project: Path) -> list[str]:
 def _calibration_from_log(project: Path, session_id: str) -> Calibration | None:
     ratios = []
     last_compacted = 0.0
-    for entry in Tail(project / session_id / reader.CALL_LOG, "spend").read(_MOST_LOG_BYTES):
+    for entry in Tail(project / session_id / reader.CALL_LOG, "aside").read(_MOST_LOG_BYTES):
         call = entry.event
         if not entry.at or not isinstance(call, CallBilled) or call.source != "compact":
             continue

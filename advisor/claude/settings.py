@@ -77,7 +77,7 @@ class ClientSettings(Struct, frozen=True):
 
     @property
     def side_ttl(self) -> int:
-        """The subagent TTL in seconds. Compactions and pings write to this tier, whatever the conversation's is."""
+        """The subagent TTL in seconds. Compactions write to this tier, whatever the conversation's is."""
         return self._ttl("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "subagentPromptCacheTtl") or FIVE_MINUTES
 
     def _ttl(self, variable: str, setting: str) -> int | None:

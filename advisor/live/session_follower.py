@@ -68,7 +68,9 @@ class Follower:
             if entry.slot in self._siblings or not find_session.runs_in(self._root, entry, project):
                 continue
             path = find_session.of_client(self._root, entry, live)
-            if path and (entry.is_certain or path.stat().st_mtime > self._started_at):
+            if path is None or transcript_ends.is_teammate(path):
+                continue
+            if entry.is_certain or path.stat().st_mtime > self._started_at:
                 self._slot = entry.slot
                 self._siblings = {each.slot for each in live}
                 return path

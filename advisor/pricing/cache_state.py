@@ -104,6 +104,8 @@ def _unexpired_cache(
     ttl = reading.ttl
     if reading.cache_break == "unclear":
         return Cache("unknown", ttl, reason="/model was used, and may have switched the model", changes_at=expires_at)
+    if reading.cache_break == "login":
+        return Cache("unknown", ttl, reason="/login was used, and another account has no cache", changes_at=expires_at)
     if reading.misses_in_a_row >= _RUN_OF_MISSES:
         reason = f"it has missed {reading.misses_in_a_row} times in a row, so it will probably miss again"
         return Cache("cold", ttl, reason=reason, lost_history=True, changes_at=expires_at, keeps_missing=True)

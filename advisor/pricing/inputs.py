@@ -13,7 +13,7 @@ from advisor.pricing.cache_state import Cache
 from advisor.pricing.context_limits import Limits
 from advisor.pricing.estimates import Calibration, Estimates, Sizes, estimate
 from advisor.pricing.price_table import Tariff
-from advisor.session.meter.meter_reading import SWITCHES, MeterReading
+from advisor.session.meter.meter_reading import MAYBE_SWITCHES, SWITCHES, MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 IDLE_COMPACTION_AFTER = 54 * 60
@@ -68,7 +68,7 @@ class PricingInputs(Struct, frozen=True):
     remaining: int | None  # The number of requests still to come, if the user has stated one.
     chars_per_token: float
     idles: bool = False
-    side_ttl: int = FIVE_MINUTES  # The lifetime, in seconds, of what compactions and pings write to the cache.
+    side_ttl: int = FIVE_MINUTES  # The lifetime, in seconds, of what a compaction writes to the cache.
     billing: Billing | None = None
     read_weight: float = 1.0  # What a cache read counts for in savings and in the choice, as a share of its price.
 
@@ -129,7 +129,7 @@ class PricingInputs(Struct, frozen=True):
     @property
     def shared_is_warm(self) -> bool:
         """Whether the system prompt and tools are cached, which they can be when the conversation is not."""
-        return self.is_inside_ttl and self.reading.cache_break not in (*SWITCHES, "unclear")
+        return self.is_inside_ttl and self.reading.cache_break not in (*SWITCHES, *MAYBE_SWITCHES)
 
     @property
     def return_chance(self) -> float:

@@ -10,7 +10,7 @@ from advisor.usage import Usage
 
 BilledKind = Literal["clear", "handoff", "rewind", "cold restart"]
 
-UnloggedKind = Literal["suggestion", "recap", "web search"]
+UnloggedKind = Literal["suggestion", "recap", "web search", "unfinished reply"]
 
 EXPECTED_CAUSES = frozenset({"tool results cleared", "rewind"})
 EXPIRED = "expired"
@@ -72,7 +72,7 @@ class Compaction(Struct):
 
 
 class UnloggedRequest(Struct, frozen=True, gc=False):
-    """A request that leaves no transcript row, with our estimate of its usage."""
+    """A request, or a part of its bill, that the transcript does not count, with our estimate of its usage."""
 
     kind: UnloggedKind
     at: float | None
@@ -85,6 +85,14 @@ class BilledMove(Struct, frozen=True):
     kind: BilledKind
     reading: MeterReading
     request: Request
+
+
+class Refusal(Struct, frozen=True):
+    """The latest request, of the conversation or of a subagent, that a plan's limit refused."""
+
+    at: float
+    limit: str  # Such as "five_hour". It is empty if the client did not say.
+    resets_at: float | None
 
 
 class Reset(Struct, frozen=True):

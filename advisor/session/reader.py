@@ -3,23 +3,27 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from advisor import words
-from advisor.claude.transcript import events
+from advisor.claude.sessions import project_transcripts, transcript_ends
+from advisor.claude.transcript import events, subagents
 from advisor.claude.transcript.events import Entry
 from advisor.claude.transcript.parse import belongs_to
 from advisor.claude.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 from advisor.errors import AdvisorError, describe
 from advisor.pricing.price_table import PriceTable
 from advisor.session.checkpoints import checkpoint, checkpoint_files
+from advisor.session.meter.ledger import Ledger
 from advisor.session.reading_state import CALL_LOG as CALL_LOG
 from advisor.session.reading_state import ReadingState
 from advisor.session.session import Session
+from advisor.session.work.agents import Agent
+from advisor.session.work.background_jobs import Job
 
 CHECKPOINT_BYTES = 2 << 20  # Fewer new bytes than this are about as quick to read again as to store.
 _LONG_READ_BYTES = 256 << 20
@@ -27,7 +31,7 @@ _HEAD_LIMIT = 4 << 20
 _SUBAGENT_FOLDERS_SINCE = (2, 1, 14)  # This is the oldest client seen to keep subagents in a folder.
 _DATED = (
     *(events.Response, events.Prompt, events.ToolResults, events.Boundary, events.RequestSent),
-    *(events.SlashCommand, events.Notice, events.Queued, events.Remark, events.Signal),
+    *(events.SlashCommand, events.Notice, events.Queued, events.Remark, events.Signal, events.LimitReached),
 )
 _TITLE_EVENTS = frozenset({events.SessionLabel, events.HandedOver, events.Prompt})
 
@@ -47,6 +51,7 @@ class Reader:
     """Reads one session's files, and then whatever is appended to them.
 
     `until` gives the session as it stood at that time. `subagent_files` saves searching for those files.
+    `watch` is called after each row of the transcript has been applied.
     """
 
     def __init__(
@@ -56,12 +61,14 @@ class Reader:
         until: float | None = None,
         purpose: Purpose = "everything",
         subagent_files: list[str] | None = None,
+        watch: Callable[[Entry, Session], None] | None = None,
     ) -> None:
         self.path = path
         self._purpose = purpose
         self._price_table = price_table
         self._until = until
         self._subagent_files = subagent_files
+        self._watch = watch
         self._keeps_checkpoint = False
         self._start_over()
 
@@ -74,6 +81,7 @@ class Reader:
         self._state = ReadingState(session, "figures" if figures_only else "all")
         self._unreadable: dict[str, str] = {}
         self._owned: dict[Path, bool] = {}
+        self._teammate_files: dict[str, Job] = {}
         self._reached_until = False
         self._left_out_rows = False  # True when rows later than `until` were skipped.
         self._bytes_in_checkpoint = 0
@@ -237,6 +245,8 @@ class Reader:
                 self._reached_until = True
                 return
             state.add_row(entry)
+            if self._watch:
+                self._watch(entry, state.session)
 
     def _note_title_row(self, event: events.Event | None, offset: int) -> None:
         if isinstance(event, events.SessionLabel) and event.value and event.kind in ("title", "own-title"):
@@ -251,16 +261,16 @@ class Reader:
         state = self._state
         try:
             for entry in self._side_entries(state.call_log, sys.maxsize):
-                # A response in the call log only repeats the bill of a logged call.
-                if not isinstance(entry.event, events.Response):
+                # The log's other rows only repeat what a call sent and what it was billed.
+                if isinstance(entry.event, events.CallSent | events.CallBilled):
                     state.add_call(entry)
         except Replaced:
-            state.call_log = Tail(state.call_log.path, "spend")
+            state.call_log = Tail(state.call_log.path, "aside")
             state.is_exact = False
 
     def _read_subagents(self, most_bytes: int) -> bool:
         """Read up to `most_bytes` from the subagents' files, and return whether all were read to the end."""
-        for name in self._find_subagent_files():
+        for name in (*self._find_subagent_files(), *self._find_teammate_files()):
             most_bytes -= self._read_subagent(name, most_bytes)
             if most_bytes <= 0:
                 return False
@@ -270,7 +280,8 @@ class Reader:
         """Read up to `most_bytes` from one subagent's file, and return the number of bytes read."""
         state = self._state
         if name not in state.subagents:
-            state.subagents[name] = Tail(Path(name), "spend")
+            state.subagents[name] = Tail(Path(name), "aside")
+            state.session.agents[name] = self._new_agent(name)
         tail = state.subagents[name]
         start = tail.offset
         try:
@@ -282,7 +293,35 @@ class Reader:
             # The next poll reads the replaced file from its start. The ledger counts no response twice.
             del state.subagents[name]
             state.is_exact = False
+        agent = state.session.agents[name]
+        if self._purpose == "everything" and tail.offset > start and not agent.title:
+            agent.title, own_name = subagents.title_and_name(tail.path)
+            agent.name = agent.name or own_name
         return tail.offset - start
+
+    def _new_agent(self, file: str) -> Agent:
+        job = self._teammate_files.get(file)
+        if job is None:
+            return Agent(subagents.agent_id(Path(file)), self.session.ledger)
+        agent = Agent(f"{job.id}@{job.team}", Ledger(self._price_table))
+        agent.name = job.id
+        return agent
+
+    def _find_teammate_files(self) -> list[str]:
+        """A teammate in a terminal of its own writes an ordinary transcript, beside its lead's."""
+        if self._purpose != "everything":
+            return []
+        jobs = self.session.work.background.running(self.session.last_activity or 0)
+        teammates = {(job.team, job.id): job for job in jobs if job.kind == "teammate"}
+        if teammates:
+            for written, path in project_transcripts.transcripts(self.path.parent):
+                if written < (self.session.started or 0):
+                    break
+                start = transcript_ends.beginning(path)
+                job = teammates.get((start.team, start.teammate))
+                if job:
+                    self._teammate_files[str(path)] = job
+        return list(self._teammate_files)
 
     def _side_entries(self, tail: Tail, stop: int) -> Iterator[Entry]:
         """New entries from a file beside the transcript, which may be absent or unreadable. Raises Replaced."""

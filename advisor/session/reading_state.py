@@ -5,7 +5,7 @@ from collections import deque
 from pathlib import Path
 
 from advisor.claude.transcript.events import Entry
-from advisor.claude.transcript.parse import Depth
+from advisor.claude.transcript.rows import Depth
 from advisor.claude.transcript.tail import Tail
 from advisor.session.session import Session
 
@@ -17,12 +17,11 @@ class ReadingState:
         path = session.path
         self.session = session
         self.transcript = Tail(path, depth)
-        self.call_log = Tail(path.parent / path.stem / CALL_LOG, "spend")
+        self.call_log = Tail(path.parent / path.stem / CALL_LOG, "aside")
         self.subagents: dict[str, Tail] = {}
         self.latest_at = -math.inf  # The latest timestamp in any of the session's files.
         # The state stops being exact when a fresh read could differ, as when a logged call is read too late.
         self.is_exact = True
-        self._subagent_began: dict[str, float] = {}  # The first timestamp in each subagent's file.
         self._waiting_calls: deque[Entry] = deque()
         self._latest_row_at = -math.inf
         self._early_call_at = -math.inf
@@ -64,9 +63,7 @@ class ReadingState:
 
     def add_subagent_row(self, entry: Entry, file: str) -> None:
         self.latest_at = max(self.latest_at, entry.at or 0)
-        if entry.at is not None:
-            self._subagent_began.setdefault(file, entry.at)
-        self.session.apply_from_subagent(entry, self._subagent_began.get(file, 0))
+        self.session.apply_from_agent(entry, self.session.agents[file])
 
     def fold_waiting_calls(self) -> None:
         """Apply the logged calls that are still held back when the end of the transcript is reached."""

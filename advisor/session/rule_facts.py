@@ -29,6 +29,7 @@ class SessionFacts(Struct, frozen=True):
     written_5m: int = 0
     lost_to_short_pauses: int = 0
     research_calls: int = 0  # The number of reads and searches since the last prompt, edit or subagent.
+    research_tokens: int = 0  # What their results take of the context now.
     research_chars: int = 0
     memory_loaded: float | None = None
     # The edited files, rule files and skills cover only the time since the last compaction.
@@ -43,12 +44,15 @@ def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], 
     work = session.work
     shipped = None
     dead_end = None
-    research_calls = 0
+    research: set[str] = set()
     if turns[-1] is work.turn:
-        research_calls = work.research_streak
+        research = work.research
         shipped = shipped_work.shipped(turns)
         if not shipped:
             dead_end = dead_ends.find(turns, work.streaks.values())
+
+    results = [item for item in contents.items if item.kind == "tool results"]
+    research_tokens = sum(item.size for item in results if item.call and item.call.id in research)
 
     edited: list[str] = []
     rule_files: list[str] = []
@@ -70,8 +74,9 @@ def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], 
         ttl_dropped_at=meter.clock.ttl_dropped_at,
         written_5m=meter.misses.written_5m,
         lost_to_short_pauses=meter.misses.lost_to_short_pauses,
-        research_calls=research_calls,
-        research_chars=work.research_chars,
+        research_calls=len(research),
+        research_tokens=research_tokens,
+        research_chars=round(research_tokens * meter.chars_per_token),
         memory_loaded=session.memory_loaded,
         edited=tuple(dict.fromkeys(edited)),
         rule_files=tuple(dict.fromkeys(rule_files)),

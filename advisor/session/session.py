@@ -10,21 +10,25 @@ from advisor.claude.transcript.events import Entry, Place
 from advisor.claude.transcript.user_rows import is_brief, title_in_brief
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable, region_of
-from advisor.session.history_records import Reset, UnloggedRequest
+from advisor.session.history_records import Refusal, Reset, UnloggedRequest
 from advisor.session.meter import cache_misses
 from advisor.session.meter.context_contents import NOTICE, Contents, EarlierContext, Item, input_item, result_item
 from advisor.session.meter.kept_rows import KeptRows
 from advisor.session.meter.ledger import Charge, ChargeSource, Ledger
 from advisor.session.meter.meter import Meter
 from advisor.session.meter.prompt_list import PromptList
+from advisor.session.meter.uncounted_output import UncountedOutput
+from advisor.session.work.agents import Agent
 from advisor.session.work.branch import Branch
 from advisor.session.work.input_queue import InputQueue
+from advisor.session.work.loops import LoopWatch
+from advisor.session.work.turn import Ending
 from advisor.session.work.turn_log import TurnLog
 from advisor.usage import Tokens, Usage
 
 # The arguments of these slash commands configure the client, and say nothing about the work.
 _CLIENT_COMMANDS = frozenset(
-    {"model", "effort", "fast", "theme", "plugin", "mcp", "config", "resume", "copy", "advise"}
+    {"model", "effort", "fast", "theme", "plugin", "mcp", "config", "resume", "copy", "advise", "autocompact"}
 )
 
 
@@ -35,6 +39,8 @@ class Session:
         self.ledger = Ledger(price_table)
         self.meter = Meter(price_table)
         self.work = TurnLog()
+        self.loop_watch = LoopWatch()
+        self.agents: dict[str, Agent] = {}  # By the path of each one's file.
         self.prompts = PromptList()
         self.contents = Contents()
         self.earlier_contexts: list[EarlierContext] = []  # What each compaction or trim replaced.
@@ -46,6 +52,12 @@ class Session:
         self.memory_loaded: float | None = None  # When the client last read CLAUDE.md.
         self.exit: events.Exited | None = None  # The client's exit is remembered until the session is resumed.
         self.began_with_clear = False
+        self.refusal: Refusal | None = None
+        self.logged_in_at = 0.0  # The latest /login. What was known of the account before may be another's.
+        self.window_set_at = 0.0  # The latest /autocompact, which a running client obeys at once.
+        self._uncounted = UncountedOutput(price_table)
+        self._declined: events.Response | None = None  # The latest response, if it has declined attempts.
+        self._decline_is_billed = False
         self._reset: Reset | None = None  # The latest compaction or clear.
         self._branch = Branch(self.work, self.meter)
         self._queue = InputQueue()
@@ -75,6 +87,11 @@ class Session:
             if turn.prompt and not is_brief(turn.prompt):
                 return words.one_line(turn.prompt, 60) or None
         return None
+
+    @property
+    def unlogged(self) -> list[UnloggedRequest]:
+        """Our estimates of what was billed beyond the transcript's own counts."""
+        return [*self.meter.unlogged, *self._uncounted.estimates(self.ledger)]
 
     @property
     def latest_reset(self) -> Reset | None:
@@ -112,15 +129,31 @@ class Session:
         if type(event) is events.Response:
             self._apply_response(self._with_id_and_region(event), entry)
         elif type(event) is events.ToolResults:
-            self._apply_results(event)
+            if not self._figures_only:
+                self._apply_results(event)
         elif event is not None:
             self._apply_other_event(event, entry)
 
-    def apply_from_subagent(self, entry: Entry, subagent_began: float) -> None:
-        """Apply a row of a subagent's own file. Its cost belongs to the prompt during which the subagent began."""
-        if type(entry.event) is events.Response:
-            self._charge(self._with_id_and_region(entry.event), entry.at, subagent_began)
+    def apply_from_agent(self, entry: Entry, agent: Agent) -> None:
+        """Apply a row of an agent's own file. Its cost belongs to the prompt during which the agent began."""
+        event = entry.event
+        if type(event) is events.Response:
+            event = self._with_id_and_region(event)
+            if event is not entry.event:
+                entry = replace(entry, event=event)
+        if self._figures_only:
+            agent.began = agent.began or entry.at
         else:
+            agent.apply(entry)
+        if agent.ledger is not self.ledger:
+            # A teammate in a terminal of its own has its own session, whose spend is not this one's.
+            if type(event) is events.Response:
+                agent.ledger.record(event.id, Charge(entry.at, "subagent", event.bill, event.inherited))
+        elif type(event) is events.Response:
+            self._charge(event, entry.at, agent.began)
+        elif type(event) is events.LimitReached:
+            self._limit_reached(event, entry.at)
+        elif isinstance(event, events.CallSent | events.CallBilled):
             self.apply(entry)
 
     def _is_kept(self, entry: Entry) -> bool:
@@ -136,6 +169,8 @@ class Session:
 
     def _apply_kept_row(self, entry: Entry, kept: KeptRows) -> None:
         compactions = self.meter.compactions
+        if self._figures_only and isinstance(entry.event, events.Response | events.Synthetic | events.ToolResults):
+            entry = replace(entry, event=None)
         self._branch.adopt(entry.uuid)  # A kept row's parent can lie before the compaction, which is no rewind.
         if _must_stay_with_its_row(entry.event):
             self.contents.pin_newest()
@@ -166,6 +201,7 @@ class Session:
             case events.Response():
                 self._add_reply_to_turn(event)
             case events.Synthetic():
+                self.work.said("note" if event.calls else "reply", event.text)
                 for call in event.calls:
                     self.work.called(call, same_response=False)
             case events.ToolResults():
@@ -211,6 +247,18 @@ class Session:
         source: ChargeSource = "subagent" if response.aside else "main"
         caused_at = caused_at or self.prompts.latest_start
         self.ledger.record(response.id, Charge(at or self._now, source, response.bill, response.inherited, caused_at))
+        self._uncounted.note(response)
+
+    def _settle_declined(self, response: events.Response | None, at: float | None) -> None:
+        """Bill a response's declined attempts if a row of the client's says why. That row comes before or after."""
+        self._declined = response
+        if response and self._decline_is_billed:
+            self._charge(replace(response, bill=response.bill + response.declined), at)
+
+    def _limit_reached(self, limit: events.LimitReached, at: float | None) -> None:
+        at = at or self._now or 0
+        if self.refusal is None or at >= self.refusal.at:
+            self.refusal = Refusal(at, limit.name, limit.resets_at)
 
     def _apply_response(self, response: events.Response, entry: Entry) -> None:
         meter = self.meter
@@ -220,6 +268,11 @@ class Session:
             self._charge(response, at)
         if response.aside or is_old:
             return
+        if response.declined:
+            self._settle_declined(response, at)
+        elif self._declined:
+            self._declined = None
+            self._decline_is_billed = False
         if response.bill and response.id in self._answered:
             if response.id != self._latest_response:
                 return
@@ -228,7 +281,8 @@ class Session:
             self._new_request(response, entry)
         else:
             meter.clock.sent = None
-            meter.added(len(response.text) + sum(call.chars for call in response.calls))
+            if not self._figures_only:
+                meter.added(len(response.text) + sum(call.chars for call in response.calls))
         self._latest_response = response.id
         meter.busy = response.goes_on
         meter.turn_ended = not response.goes_on
@@ -241,6 +295,8 @@ class Session:
         if not self._figures_only:
             self._add_reply_to_turn(response)
             self._add_reply_to_contents(response)
+            for call in response.calls:
+                self.loop_watch.called(call, response.id, self._now or 0)
 
     def _add_reply_to_contents(self, response: events.Response) -> None:
         request = len(self.meter.requests)
@@ -295,6 +351,7 @@ class Session:
     def _apply_results(self, event: events.ToolResults) -> None:
         meter = self.meter
         for result in event.results:
+            self.loop_watch.returned(result, self._now or 0)
             call = self.work.returned(result, self._now)
             meter.added(len(result.output), result.images)
             if call and call.tool == "ToolSearch":
@@ -326,14 +383,15 @@ class Session:
                 self._apply_prompt(event, entry.uuid)
             case events.Remark():
                 work.said(event.kind, event.text)
+                self.loop_watch.start_afresh()
                 self._add_other_text(event.kind, len(event.text))
             case events.Queued():
-                for job in event.ended:
-                    work.background.reported(job)
+                work.background.reported(event.ended, event.idle)
                 work.said("message", self._queue.delivered(event, self.place.release))
             case events.Notice():
-                for job in event.ended:
-                    work.background.reported(job)
+                work.background.reported(event.ended, event.idle)
+                if meter.turn_ended:
+                    self.loop_watch.start_afresh()  # One check at each wake-up, as under /loop, is what was asked for.
                 work.background.scheduled(event.scheduled)
                 self._add_other_text(NOTICE, event.chars)
             case events.TaskList():
@@ -367,6 +425,10 @@ class Session:
                 self._apply_label(event)
             case events.Exited():
                 self._exited(event)
+            case events.LimitReached():
+                self._limit_reached(event, entry.at)
+                meter.clock.sent = None
+                self._turn_broke_off("hit-limit")
             case events.Signal():
                 self._apply_signal(event)
             case events.Synthetic():
@@ -402,6 +464,7 @@ class Session:
         follows = meter.move_made if is_first_since_move or meter.move_made == "rewind" else None
         self.prompts.add(turn, len(meter.compactions.all), meter.prefix.context, follows)
         meter.prompted(prompt.chars)
+        self.loop_watch.start_afresh()
         self.contents.heard(Item("prompts", prompt.text[:120], prompt.chars, request))
         self._note_activity()
 
@@ -426,6 +489,8 @@ class Session:
             self._reset = Reset("clear", self._now or 0)
             self.meter.move_made = self.meter.move_made or "clear"
             self._note_activity()
+        elif command.name == "autocompact":
+            self.window_set_at = self._now or 0
         elif command.name in ("exit", "quit"):
             self._exited(events.Exited())
         elif command.arguments and command.name not in _CLIENT_COMMANDS and command.name != "compact":
@@ -463,17 +528,29 @@ class Session:
 
     def _apply_signal(self, signal: events.Signal) -> None:
         meter = self.meter
-        kind = signal.kind
-        if kind == "results-cleared":
-            meter.misses.suspects.add(cache_misses.RESULTS_CLEARED)
-            return
-        if kind not in ("interrupted", "rewound"):
-            meter.clock.sent = None
-        if kind != "request-failed":  # The client retries a failed request, so the session stays busy.
-            meter.busy = False
-        if kind == "interrupted" or kind == "hit-limit" or kind == "gave-up":
-            self.work.turn.ending = kind
-            meter.interrupted = True
+        match signal.kind:
+            case "results-cleared":
+                meter.misses.suspects.add(cache_misses.RESULTS_CLEARED)
+            case "logged-in":
+                meter.misses.suspects.add(cache_misses.LOGIN)
+                self.logged_in_at = self._now or 0
+            case "decline-was-billed":
+                self._decline_is_billed = True
+                self._settle_declined(self._declined, self._now)
+            case "request-failed":  # The client tries again, so the session stays busy.
+                meter.clock.sent = None
+            case "gave-up":
+                meter.clock.sent = None
+                self._turn_broke_off("gave-up")
+            case "interrupted":
+                self._turn_broke_off("interrupted")
+            case "rewound":
+                meter.busy = False
+
+    def _turn_broke_off(self, ending: Ending) -> None:
+        self.work.turn.ending = ending
+        self.meter.busy = False
+        self.meter.interrupted = True
 
 
 def _without_counts(response_id: str) -> str:

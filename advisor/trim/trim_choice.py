@@ -13,6 +13,7 @@ from advisor.session.meter.context_contents import THINKING, Item
 
 NEWEST_TOKENS = 10_000  # the newest work stays whole, because the next step most likely needs it
 STUB_TOKENS = 55  # what a stub with its file's path takes in place of the text
+_FETCHED_AGAIN = 0.15  # the share of the moved text that Claude is assumed to read again
 _SMALLEST_RESULT = 200  # tokens
 _SMALLEST_INPUT = 300
 # A short document that Claude read is often a brief, a template or a checklist. Forgetting a rule causes no error, so
@@ -37,6 +38,11 @@ class TrimChoice(Struct, frozen=True):
         stubs = len(self.results) + len(self.inputs)
         return self.moved_tokens + self.thinking_tokens - stubs * STUB_TOKENS
 
+    @property
+    def reread_tokens(self) -> int:
+        """How much of the moved text Claude is assumed to read again."""
+        return round(_FETCHED_AGAIN * (self.removed_tokens - self.thinking_tokens))
+
     def scaled(self, share: float) -> "TrimChoice":
         """An estimate of the same session's trim when it was smaller. It can be priced, but not carried out."""
         stub_tokens = (len(self.results) + len(self.inputs)) * STUB_TOKENS
@@ -49,22 +55,28 @@ def choose(items: Sequence[Item], scale: float, unsent_tokens: int) -> TrimChoic
 
     `unsent_tokens` have come in since the last request, and count as the newest work.
     """
-    results = set()
-    inputs = set()
+    results: set[str] = set()
+    inputs: set[str] = set()
     moved_tokens = 0.0
     for item in _older_items(items, scale, unsent_tokens):
         size = item.size * scale
-        if item.call is None or item.is_pinned or item.images or _holds_instructions(item.call):
+        if item.call is None or item.is_pinned or item.images or not can_move(item.call, item.kind, size):
             continue
-        if item.kind == "tool results" and _is_plain_output(item.call, size):
-            results.add(item.call.id)
-            moved_tokens += size
-        elif item.kind == "tool inputs" and size >= _SMALLEST_INPUT and item.call.tool in _TOOLS_WITH_LONG_INPUTS:
-            inputs.add(item.call.id)
-            moved_tokens += size
+        moved_ids = results if item.kind == "tool results" else inputs
+        moved_ids.add(item.call.id)
+        moved_tokens += size
 
     thinking_tokens = scale * sum(item.size for item in items if item.label == THINKING)
     return TrimChoice(frozenset(results), frozenset(inputs), round(moved_tokens), round(thinking_tokens))
+
+
+def can_move(call: ToolCall, kind: str, size: float) -> bool:
+    """Whether a call's "tool results" or "tool inputs", of this many tokens, may move to a file once they are old."""
+    if kind == "tool results":
+        is_movable = _is_plain_output(call, size)
+    else:
+        is_movable = kind == "tool inputs" and size >= _SMALLEST_INPUT and call.tool in _TOOLS_WITH_LONG_INPUTS
+    return is_movable and not _holds_instructions(call)
 
 
 def _older_items(items: Sequence[Item], scale: float, unsent_tokens: int) -> Iterable[Item]:

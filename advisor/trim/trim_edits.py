@@ -6,6 +6,7 @@ nothing else, and nothing hangs on it.
 
 import json
 import re
+import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,14 @@ _LONG_ARGUMENTS = ("content", "old_string", "new_string", "edits", "command")
 # for lack of its real arguments, so the stub can be neither written to a file nor run.
 _STUB_ARGUMENT = "trimmed"
 _WAIT_FOR_ROWS_SECONDS = 3
+_SPARE_BYTES = 4 << 20  # for what the client and other programs write meanwhile
 
 
 def prepare(transcript: Path, choice: TrimChoice, request: CompactionRequest) -> TrimEdits:
     """Raises AdvisorError or OSError, and the conversation must then stay as it is."""
     known = _rows_on_disk(transcript, request)
     rows = [known[uuid] for uuid in request.rows if uuid in known]
+    _require_room(transcript, rows)
     thinking = {row.uuid for row in rows if _holds_only(row, _THINKING) and not row.has_attachment}
 
     results: dict[str, str] = {}
@@ -49,7 +52,35 @@ def prepare(transcript: Path, choice: TrimChoice, request: CompactionRequest) ->
 
     if not (thinking or results or inputs):
         raise AdvisorError("There is no old tool output or thinking that can be trimmed.")
-    return TrimEdits(sorted(thinking), results, inputs, merged_replies)
+    return TrimEdits(sorted(thinking), results, inputs, merged_replies, _updates(rows))
+
+
+def _require_room(transcript: Path, rows: list[ConversationRow]) -> None:
+    """After a trim the client writes every kept row again. If it cannot, a resume finds an almost empty conversation.
+
+    What our files take is missing from those rows, so the two together are about as large as the rows are now.
+    The client then logs its next request in full, which is as much again.
+    """
+    needed = 2 * sum(row.size for row in rows) + _SPARE_BYTES
+    free = shutil.disk_usage(transcript.parent).free
+    if free < needed:
+        raise AdvisorError(
+            f"The disk is nearly full: a trim needs {needed / 1e6:.0f} MB, and {free / 1e6:.1f} MB are free "
+            f"in {transcript.parent}."
+        )
+
+
+def _updates(rows: list[ConversationRow]) -> dict[str, str]:
+    """Progress updates are thinking blocks, which cannot stay. So each reply's go before its first row, as text.
+
+    Text between two calls of one reply would make the client take the second for a new reply.
+    """
+    updates = {}
+    for reply in _replies(rows):
+        text = "\n\n".join(row.update for row in reply if row.update)
+        if text:
+            updates[reply[0].uuid] = text
+    return updates
 
 
 def _rows_on_disk(transcript: Path, request: CompactionRequest) -> dict[str, ConversationRow]:

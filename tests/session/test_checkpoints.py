@@ -40,9 +40,9 @@ def parsed(monkeypatch):
     lines = []
     parse = tail.parse
 
-    def recording(line, depth):
+    def recording(line, *rest):
         lines.append(line)
-        return parse(line, depth)
+        return parse(line, *rest)
 
     monkeypatch.setattr(tail, "parse", recording)
     return lines

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from advisor.history import digest
 from advisor.history.report import restarts_and_compactions
-from advisor.history.session_figures import digest
 from advisor.pricing import priors
 from tests.support import advice_of, grow, load_setup, respond, session_of, usage
 
@@ -71,10 +71,10 @@ def test_it_has_no_bill_in_the_report(talked):
     talked.prune(4_000)
     talked.turn("Go on.")
     prices = load_setup().price_table
-    digests = [digest(talked.path, prices)]
-    (found,) = restarts_and_compactions.compactions(digests, prices, None)
+    digests = [digest.of_transcript(talked.path, prices)]
+    (found,) = restarts_and_compactions.compactions(digests, lambda _: prices, None)
     assert (found.usd, found.estimated_usd, found.cold_extra_usd) == (0, None, 0)
-    assert not restarts_and_compactions.restarts(digests, prices)
+    assert not restarts_and_compactions.restarts(digests, lambda _: prices)
 
 
 def test_it_teaches_nothing_about_compactions(talked):

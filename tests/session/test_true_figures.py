@@ -3,8 +3,8 @@
 import pytest
 
 from advisor.claude import client_figures, plan_limit_log
+from advisor.history import digest
 from advisor.history.report import restarts_and_compactions
-from advisor.history.session_figures import digest
 from advisor.session.meter import cache_misses
 from tests.support import advice_of, grow, load_setup
 
@@ -31,7 +31,7 @@ def test_a_rewrite_after_results_were_cleared_is_in_the_report(writer):
     writer.cached = 0
     writer.turn("Go on.")
     prices = load_setup().price_table
-    (restart,) = restarts_and_compactions.restarts([digest(writer.path, prices)], prices)
+    (restart,) = restarts_and_compactions.restarts([digest.of_transcript(writer.path, prices)], lambda _: prices)
     assert restart.cause == cache_misses.RESULTS_CLEARED
     assert restart.extra_usd > 1
 

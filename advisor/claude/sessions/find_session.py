@@ -55,8 +55,9 @@ def of_folder(root: Path, cwd: Path) -> Path | None:
     project = Project(root, cwd)
     live = running_sessions.running(root)
     own = [entry for entry in live if entry.is_certain and runs_in(root, entry, project)]
-    if own:
-        return _newest([of_client(root, entry, live) for entry in own])
+    running = _of_users_clients(root, own, live)
+    if running:
+        return _newest(running)
     by_write = project_transcripts.transcripts(*project.transcript_folders())
     nearby = (path for path in transcript_ends.latest_first(by_write) if project.owns(path))
     return _first_conversation(root, nearby) or _under_another_name(root, project)
@@ -72,13 +73,19 @@ def elsewhere(root: Path, cwd: Path) -> Path | None:
     project = Project(root, cwd)
     live = running_sessions.running(root)
     certain = [entry for entry in live if entry.is_certain]
-    if any(runs_in(root, entry, project) for entry in certain):
+    if _of_users_clients(root, [entry for entry in certain if runs_in(root, entry, project)], live):
         return None
-    running = _newest([of_client(root, entry, live) for entry in certain])
+    running = _newest(_of_users_clients(root, certain, live))
     if running:
         return running
     by_write = project_transcripts.transcripts(*project_transcripts.all_projects(root))
     return _first_conversation(root, transcript_ends.latest_first(by_write))
+
+
+def _of_users_clients(root: Path, clients: list[RunningSession], live: list[RunningSession]) -> list[Path | None]:
+    """The transcript of each client that is no teammate. A client has none before its first prompt."""
+    paths = [of_client(root, client, live) for client in clients]
+    return [path for path in paths if path is None or not transcript_ends.is_teammate(path)]
 
 
 def _all_newest_first(root: Path) -> list[Path]:
@@ -88,7 +95,8 @@ def _all_newest_first(root: Path) -> list[Path]:
 def _under_another_name(root: Path, project: Project) -> Path | None:
     """Searches other projects' folders, because a renamed project's session lies under only one of its two names."""
     for path in _all_newest_first(root)[:_MOST_SEARCHED]:
-        if project.began(path) or project.is_at(transcript_ends.ending(path).cwd):
+        is_here = project.began(path) or project.is_at(transcript_ends.ending(path).cwd)
+        if is_here and not transcript_ends.is_teammate(path):
             return path
     return None
 
@@ -97,6 +105,8 @@ def _first_conversation(root: Path, paths: Iterable[Path]) -> Path | None:
     """The first transcript that holds a conversation, or else the first stub, which is a transcript without one."""
     first_stub = None
     for path in paths:
+        if transcript_ends.is_teammate(path):
+            continue
         if not transcript_ends.is_stub(path):
             return path
         # A session that moves to another folder leaves a stub behind, so we look for the session's real transcript.

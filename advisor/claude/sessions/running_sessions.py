@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from advisor import storage
 from advisor.claude.sessions import project_transcripts
+from advisor.store import files
 
 _Life = Literal["alive", "dead", "unknown"]
 # A client whose process we cannot see is dropped after this much silence, when it has no cache left to lose.
@@ -32,6 +32,8 @@ class RunningSession(Struct, frozen=True):
     slot: str = ""  # The name of the client's file in `sessions/`, which stays the same when the session id changes.
     is_certain: bool = True  # False for a client in another container, whose process we cannot see.
     updated_at: float | None = None
+    entrypoint: str | None = None  # What runs the client, such as "cli" or "claude-desktop".
+    version: str | None = None
 
     @property
     def busy(self) -> bool | None:
@@ -53,6 +55,8 @@ class _Entry(Struct, frozen=True, rename="camel"):
     updated_at: Any = None
     proc_start: Any = None
     pid_domain: Any = None
+    entrypoint: Any = None
+    version: Any = None
 
 
 def running(root: Path) -> list[RunningSession]:
@@ -71,6 +75,8 @@ def running(root: Path) -> list[RunningSession]:
                 slot=path.stem,
                 is_certain=life == "alive",
                 updated_at=_seconds(entry.updated_at),
+                entrypoint=_text(entry.entrypoint),
+                version=_text(entry.version),
             )
             found.append(client)
     return found
@@ -100,7 +106,7 @@ def above_us(live: list[RunningSession]) -> RunningSession | None:
 def _entries(root: Path) -> list[tuple[Path, _Entry]]:
     found = []
     for path in sorted((root / "sessions").glob("*.json")):
-        entry = storage.load(path, _Entry)
+        entry = files.load(path, _Entry)
         if entry:
             found.append((path, entry))
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from advisor.claude.transcript.events import Prompt, Response, SlashCommand
+from advisor.claude.transcript.events import Place, Prompt, Response, SlashCommand
 from advisor.claude.transcript.tail import Replaced, Tail
 
 _HEAD_BYTES = 1 << 20
@@ -22,6 +22,8 @@ class TranscriptStart(Struct, frozen=True):
     at: float = 0
     by_clear: bool = False
     has_conversation: bool = False
+    team: str = ""
+    teammate: str = ""  # A teammate's transcript lies beside its lead's, and is no session of the user's.
 
 
 class TranscriptEnd(Struct, frozen=True):
@@ -40,16 +42,16 @@ def beginning(path: Path) -> TranscriptStart:
 
 @lru_cache(maxsize=512)
 def _beginning(path: Path, _state: object) -> TranscriptStart:
-    cwd = ""
-    tail = Tail(path)
+    place = Place()
+    tail = Tail(path, "figures")
     for entry in tail.read(_HEAD_BYTES):
-        if not cwd and entry.place:
-            cwd = entry.place.cwd
+        if not place.cwd and entry.place:
+            place = entry.place
         event = entry.event
         if isinstance(event, SlashCommand | Prompt | Response):
             by_clear = isinstance(event, SlashCommand) and event.name == "clear"
-            return TranscriptStart(cwd, at=entry.at or 0, by_clear=by_clear, has_conversation=True)
-    return TranscriptStart(cwd, has_conversation=tail.offset >= _HEAD_BYTES)
+            return TranscriptStart(place.cwd, entry.at or 0, by_clear, True, place.team, place.teammate)
+    return TranscriptStart(place.cwd, 0, False, tail.offset >= _HEAD_BYTES, place.team, place.teammate)
 
 
 def ending(path: Path) -> TranscriptEnd:
@@ -57,7 +59,7 @@ def ending(path: Path) -> TranscriptEnd:
     with contextlib.suppress(OSError, Replaced):
         size = path.stat().st_size
         for reach in _TAIL_REACHES:
-            tail = Tail(path)
+            tail = Tail(path, "figures")
             if size > reach:
                 tail.jump(size - reach)
             for entry in tail.read():
@@ -92,6 +94,10 @@ def _last_row_at(_written: float, path: Path) -> float:
 def is_stub(path: Path) -> bool:
     """Whether a transcript holds no conversation. Claude Code writes such a file at a moved session's old place."""
     return not beginning(path).has_conversation
+
+
+def is_teammate(path: Path) -> bool:
+    return bool(beginning(path).teammate)
 
 
 def fullest(copies: list[Path]) -> Path | None:

@@ -10,7 +10,6 @@ from advisor.claude.transcript.events import (
     Event,
     HandedOver,
     Injected,
-    Notice,
     Remark,
     SessionLabel,
     Task,
@@ -90,5 +89,4 @@ def _queued(attachment: Attachment) -> Event:
         typed = speakers.typed(texts, attachment.origin)
         if typed:
             return Remark("message", quoted(typed, LONGEST_MESSAGE))
-    whole = "\n".join(texts)
-    return Notice(len(whole), speakers.ended_jobs(whole))
+    return speakers.notice("\n".join(texts))

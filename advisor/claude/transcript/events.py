@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from advisor.claude.transcript.fields import quoted
 from advisor.usage import Usage
@@ -23,16 +23,19 @@ class Task(Struct, frozen=True):
     status: str
 
 
-class ToolCall(Struct, frozen=True):
+class ToolCall(Struct, frozen=True, gc=False):
     id: str
     kind: CallKind
     tool: str
     chars: int
+    fingerprint: int = 0  # Calls that ask for the same thing have the same fingerprint.
     target: str = ""  # What the call acts on: a path, command, pattern, plan, skill, description or job.
     part: str = ""  # The part of the file that was read, or empty for the whole file.
     change: tuple[int, int] | None = None  # The hashes of an edit's old and new text.
     tasks: tuple[Task, ...] = ()
     instructions: str = ""  # The prompt or command given to work that may go on in the background.
+    # A call that was not parsed in full brings its arguments along. They are unmasked, so never store them.
+    arguments: Raw | None = None
 
 
 class Launch(Struct, frozen=True):
@@ -41,9 +44,10 @@ class Launch(Struct, frozen=True):
     id: str
     lasts: float | None = None  # The job's time limit in seconds, if the job ends by itself.
     repeats: bool = False
+    team: str | None = None  # The team's name, if the job is a teammate.
 
 
-class ToolResult(Struct, frozen=True):
+class ToolResult(Struct, frozen=True, gc=False):
     call: str
     output: str  # Tool output is large, so it is not masked here. Pass any part that you keep through `fields.quoted`.
     outcome: ToolOutcome
@@ -71,7 +75,7 @@ class Quotation(Struct, frozen=True, gc=False):
         return len(self._unmasked.encode(errors="replace"))
 
 
-class Response(Struct, frozen=True):
+class Response(Struct, frozen=True, gc=False):
     """One row of a response. Rows of the same response share `id`."""
 
     id: str
@@ -88,6 +92,9 @@ class Response(Struct, frozen=True):
     goes_on: bool = False  # The turn goes on, because this row or a later one has a tool call.
     searches: int = 0  # The number of web searches asked for. Each is a side request with a fee.
     provider: str = ""  # The cloud provider, if the response's id shows one.
+    declined: tuple[Usage, ...] = ()  # Attempts that a model declined before any output. Most are not billed.
+    # The length of what this row holds, if the row was written before the response's final token count came.
+    uncounted_chars: int | None = None
 
 
 class Synthetic(Struct, frozen=True):
@@ -95,6 +102,7 @@ class Synthetic(Struct, frozen=True):
 
     chars: int
     calls: tuple[ToolCall, ...] = ()
+    text: Quotation | str = ""
 
 
 class Prompt(Struct, frozen=True):
@@ -118,6 +126,7 @@ class Queued(Struct, frozen=True):
     typed: str = ""  # The queued text, or empty if the user did not type it.
     # The ids of background jobs that ended. A withdrawn notice leaves no other row to say so.
     ended: tuple[str, ...] = ()
+    idle: tuple[str, ...] = ()
 
 
 class Notice(Struct, frozen=True):
@@ -125,10 +134,11 @@ class Notice(Struct, frozen=True):
 
     chars: int
     ended: tuple[str, ...] = ()  # The ids of the background jobs that the notice says have ended.
+    idle: tuple[str, ...] = ()  # The names of the teammates that now wait for a message.
     scheduled: str = ""  # The prompt that a scheduled task is about to send.
 
 
-class ToolResults(Struct, frozen=True):
+class ToolResults(Struct, frozen=True, gc=False):
     results: tuple[ToolResult, ...]
 
 
@@ -186,6 +196,7 @@ class RequestSent(Struct, frozen=True):
     model: str
     ttl: int | None
     thinks: bool | None = None
+    shows_updates: bool = False  # The thinking blocks of its reply are notes to the user, and not reasoning.
 
 
 class Boundary(Struct, frozen=True):
@@ -230,8 +241,17 @@ class Exited(Struct, frozen=True):
     total_usd: float | None = None  # The client's own total, which includes requests that leave no row.
 
 
+class LimitReached(Struct, frozen=True):
+    """A request was refused, and will be until a limit resets. Older clients say neither which limit nor when."""
+
+    name: str = ""  # Such as "five_hour" or "seven_day".
+    resets_at: float | None = None
+
+
 class Signal(Struct, frozen=True):
-    kind: Literal["request-failed", "gave-up", "hit-limit", "interrupted", "results-cleared", "rewound"]
+    kind: Literal[
+        "request-failed", "gave-up", "interrupted", "results-cleared", "rewound", "logged-in", "decline-was-billed"
+    ]
 
 
 Event = (
@@ -256,6 +276,7 @@ Event = (
     | CallBilled
     | SessionLabel
     | Exited
+    | LimitReached
     | Signal
 )
 
@@ -265,6 +286,8 @@ class Place(Struct, frozen=True):
     branch: str = ""
     version: str = ""
     entrypoint: str = ""
+    team: str = ""
+    teammate: str = ""  # The agent's name in its team, if the transcript is a teammate's and not the lead's.
 
     @property
     def release(self) -> tuple[int, ...]:

@@ -1,9 +1,8 @@
 """Parses one line of a transcript into one entry."""
 
 from functools import lru_cache
-from typing import Literal
 
-from advisor.claude.transcript import attachments, replies, rows, speakers, tools, user_rows
+from advisor.claude.transcript import attachments, progress_updates, replies, rows, speakers, tools, user_rows
 from advisor.claude.transcript.events import (
     LONGEST_MESSAGE,
     Boundary,
@@ -24,43 +23,44 @@ from advisor.claude.transcript.events import (
     ToolResults,
 )
 from advisor.claude.transcript.fields import caption, dig, items, moment, name, number, quoted, recurring
-from advisor.claude.transcript.rows import CompactMetadata, NestedRow, Row
+from advisor.claude.transcript.rows import CompactMetadata, Depth, NestedRow, Row
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
 _NOTHING = Entry(None)
 
-# The depth says how much of a row to parse: only its "spend", its "figures" without text, or "all".
-Depth = Literal["spend", "figures", "all"]
 
+def parse(line: bytes, depth: Depth = "all", asking_request: str | None = None) -> Entry:
+    """Parse a transcript line. Raises CorruptRow.
 
-def parse(line: bytes, depth: Depth = "all") -> Entry:
-    """Parse a transcript line. Raises CorruptRow."""
+    `asking_request` is the id of the latest request, if that asked for progress updates.
+    """
     row = rows.decode(line)
     if row is None:
         return _NOTHING
     at = moment(row.timestamp)
-    if depth == "spend" or row.is_sidechain:
+    if depth == "aside":
+        return Entry(_subagents_own(row), at)
+    if row.is_sidechain:
         return Entry(_side_spend(row), at)
 
     kind = row.type
-    with_text = depth == "all"
     event: Event | None
     place = None
     opens_request = False
     is_rebuilt = False
     if kind == "assistant":
-        event = replies.response(row, row.message, aside=False, with_text=with_text)
+        event = replies.response(row, row.message, depth, asking_request)
         if not (isinstance(event, Response) and event.goes_on):
             place = _place(row)
     elif kind == "user":
-        event = user_rows.event(row, with_text=with_text)
+        event = user_rows.event(row, depth)
         opens_request = True
         if not isinstance(event, ToolResults):
             place = _place(row)
         # A plugin's new prompts and its rebuilt rows are both marked as a hook's, but only prompts have an origin.
         is_rebuilt = row.row_source == "hook" and not row.origin
     elif kind == "attachment" and row.attachment:
-        event = attachments.event(row, row.attachment, len(line), with_text)
+        event = attachments.event(row, row.attachment, len(line), with_text=depth == "all")
         # A record of deferred tools is timestamped when the response arrives, not before the request.
         opens_request = row.attachment.type != "deferred_tools_record"
     elif kind == "system":
@@ -86,17 +86,29 @@ def belongs_to(line: bytes, session_id: str) -> bool:
 def _place(row: Row) -> Place | None:
     if not row.cwd:
         return None
-    fields = (row.cwd, row.git_branch, row.version, row.entrypoint)
+    fields = [row.cwd, row.git_branch, row.version, row.entrypoint]
+    if row.team_name:
+        fields += [row.team_name, row.agent_name]
     return Place(*[recurring(field[:500]) if isinstance(field, str) else "" for field in fields])
 
 
-def _side_spend(row: Row) -> Event | None:
+def _subagents_own(row: Row) -> Event | None:
+    """A row of a subagent's own file, or of the log of side calls."""
     if row.type == "assistant":
-        return replies.response(row, row.message, aside=True)
-    nested = row.data and row.data.message
+        return replies.response(row, row.message, "aside")
+    if row.type == "user" and row.message and row.message.content is not None:
+        return user_rows.event(row, "aside")
+    return _side_spend(row)
+
+
+def _side_spend(row: Row) -> Event | None:
+    """The bill in a row that is no part of the conversation whose file it is in."""
     # Before 2.1.100, the client nested a subagent's responses in progress rows.
-    if isinstance(nested, NestedRow) and nested.type == "assistant":
-        return replies.response(row, nested.message, aside=True)
+    nested = row.data and row.data.message
+    holder = nested if isinstance(nested, NestedRow) else row
+    if holder.type == "assistant":
+        response = replies.response(row, holder.message, "aside")
+        return response if isinstance(response, Response) else None
     call = row.attachment
     if call and call.type == "model_call":
         if call.came and call.came.usage:
@@ -125,6 +137,8 @@ def _system(row: Row) -> Event | None:
     if row.subtype == "scheduled_task_fire":
         job_id = name(row.task_id, 100) or tools.WAKEUP
         return Notice(chars=0, ended=(job_id,), scheduled=tools.instructions(row.prompt))
+    if row.subtype == "model_refusal_fallback" and row.api_refusal_category in replies.BILLED_REFUSALS:
+        return Signal("decline-was-billed")
     if row.subtype == "away_summary":
         return Recap(len(content))
     if row.subtype == "microcompact_boundary":
@@ -141,12 +155,13 @@ def _request_sent(row: Row) -> RequestSent:
         ttl = ONE_HOUR if dig(cache_marks[-1], "value", "ttl") == "1h" else FIVE_MINUTES
     model = name(dig(row.params, "model"), 200)
     thinks = dig(row.params, "thinking", "type") not in (None, "disabled")
-    return RequestSent(name(row.id), model, ttl, thinks)
+    return RequestSent(name(row.id), model, ttl, thinks, progress_updates.are_asked_for(row.params))
 
 
 def _queued(operation: str, content: str) -> Queued:
     if speakers.is_notice(content):
-        return Queued(operation, ended=speakers.ended_jobs(content))
+        notice = speakers.notice(content)
+        return Queued(operation, ended=notice.ended, idle=notice.idle)
     return Queued(operation, quoted(speakers.typed([content], None), LONGEST_MESSAGE))
 
 

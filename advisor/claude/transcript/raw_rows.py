@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from advisor.claude.transcript import attachments, rows
+from advisor.claude.transcript import attachments, progress_updates, rows
+from advisor.claude.transcript.fields import dig
 
 _ROWS_WITH_BILLS = ("assistant", "progress")  # old clients kept a subagent's replies in progress rows
 # Older clients wrote attachments without their rendered text, and their sessions can be resumed.
@@ -25,6 +26,8 @@ class ConversationRow(Struct):
     blocks: list[Any]
     # Something that must not be lost hangs on this row, such as a prompt typed in mid-turn or a rule file.
     has_attachment: bool = False
+    update: str = ""  # the progress updates among its thinking blocks
+    size: int = 0  # the bytes of its line, and of the hidden rows that hang on it
 
 
 class _Attachment(Struct):
@@ -38,6 +41,10 @@ class _Outline(Struct, rename="camel"):
     parent_uuid: str | None = None
     is_sidechain: Any = None
     forked_from: Any = None
+    id: Any = None
+    params: Any = None
+    request_ref: Any = None
+    thinking_display: Any = None
     attachment: _Attachment | None = None
     rendered: Raw = Raw(b"")
     message: Raw = Raw(b"null")
@@ -51,6 +58,7 @@ def conversation_rows(path: Path, uuids: Collection[str]) -> dict[str, Conversat
     found: dict[str, ConversationRow] = {}
     holder_of: dict[str, ConversationRow] = {}  # by any row's uuid, the nearest wanted row among its ancestors
     previous: ConversationRow | None = None
+    asking_request = None
     with path.open("rb") as file:
         for line in file:
             outline = _outline(line)
@@ -58,10 +66,15 @@ def conversation_rows(path: Path, uuids: Collection[str]) -> dict[str, Conversat
                 if previous and line.strip() and line.endswith(b"\n"):
                     previous.has_attachment = True  # an unreadable line may be one
                 continue
+            if outline.type == "api-request":
+                asking_request = outline.id if progress_updates.are_asked_for(outline.params) else None
             if outline.uuid is None or outline.is_sidechain or outline.uuid in found:
                 continue
             if outline.uuid in uuids:
                 previous = _conversation_row(outline.uuid, outline)
+                previous.size = len(line)
+                if progress_updates.are_in_reply(outline.thinking_display, outline.request_ref, asking_request):
+                    previous.update = _thinking_text(previous)
                 found[outline.uuid] = previous
                 holder_of[outline.uuid] = previous
                 continue
@@ -70,6 +83,7 @@ def conversation_rows(path: Path, uuids: Collection[str]) -> dict[str, Conversat
             holder = holder_of.get(outline.parent_uuid or "")
             if holder:
                 holder_of[outline.uuid] = holder
+                holder.size += len(line)
             if _must_stay(outline):
                 for row in filter(None, (holder, previous)):
                     row.has_attachment = True
@@ -142,6 +156,11 @@ def _conversation_row(uuid: str, outline: _Outline) -> ConversationRow:
     content = message.get("content")
     blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
     return ConversationRow(uuid, outline.type, str(message.get("id") or uuid), blocks)
+
+
+def _thinking_text(row: ConversationRow) -> str:
+    texts = [dig(block, "thinking") for block in row.blocks]
+    return "\n\n".join(text.strip() for text in texts if isinstance(text, str) and text.strip())
 
 
 def _must_stay(outline: _Outline) -> bool:

@@ -1,13 +1,18 @@
 """Parses assistant rows, and the token counts that they were billed for."""
 
-from advisor.claude.transcript import tools
-from advisor.claude.transcript.events import LONGEST_MESSAGE, Quotation, Response, Signal, Synthetic
-from advisor.claude.transcript.fields import dig, name, quoted, recurring
-from advisor.claude.transcript.rows import CorruptRow, RawMessage, RawUsage, Row
+from itertools import zip_longest
+from typing import NamedTuple
+
+from advisor.claude.transcript import progress_updates, tools
+from advisor.claude.transcript.events import LONGEST_MESSAGE, LimitReached, Quotation, Response, Signal, Synthetic
+from advisor.claude.transcript.fields import dig, name, number, quoted, recurring
+from advisor.claude.transcript.rows import CorruptRow, Depth, RawBlock, RawMessage, RawUsage, Row, value_of
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
 
 _PROVIDERS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}  # The start of a message's id shows which cloud served it.
 _LIMIT_ERRORS = ("rate_limit", "billing_error")
+# A request that a model declines before any output is billed only if the reason is one of these.
+BILLED_REFUSALS = ("bio", "frontier_llm", "reasoning_extraction")
 
 
 def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: str = "") -> Usage:
@@ -29,31 +34,65 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: st
     return Usage(recurring(model[:200]), tokens, whole.speed == "fast", region, searches)
 
 
-def _bill(raw: RawUsage, model: str, provider: str) -> tuple[tuple[Usage, ...], Usage]:
-    """Return the usage of every billed pass of a response, and of the last pass by the conversation's own model."""
+class _Bill(NamedTuple):
+    paid: tuple[Usage, ...]
+    final: Usage  # The last pass by the conversation's own model.
+    declined: tuple[Usage, ...] = ()
+
+
+def _bill(message: RawMessage, model: str, provider: str) -> _Bill:
+    raw = message.usage or RawUsage()
     if raw.output_tokens == raw.input_tokens == raw.cache_read_input_tokens == raw.cache_creation_input_tokens == 0:
         # In a copy of a row, the client zeroes the four top-level token counts but not the nested ones.
-        return (), usage(RawUsage(), model, raw, provider)
-    passes = raw.iterations
-    if not passes or len(passes) == 1:
-        only = usage(raw, model, raw, provider)
-        if not only.tokens.context:
-            return (), only
-        return (only,), only
-    # A response's top-level counts include only some of its passes, so each pass is counted separately.
-    bill = [usage(each, each.model or model, raw, provider) for each in passes]
-    own = [paid for paid, each in zip(bill, passes, strict=True) if each.type in ("message", "fallback_message")]
+        return _Bill((), usage(RawUsage(), model, raw, provider))
+    if (raw.iterations and len(raw.iterations) > 1) or message.stop_reason == "refusal":
+        return _bill_by_pass(message, raw, model, provider)
+    only = usage(raw, model, raw, provider)
+    return _Bill((only,) if only.tokens.context else (), only)
+
+
+def _bill_by_pass(message: RawMessage, raw: RawUsage, model: str, provider: str) -> _Bill:
+    """A response's top-level counts include only some of its passes, so each pass is counted separately."""
+    passes = raw.iterations or [raw]
+    paid = []
+    declined = []
+    final = None
+    for each, following in zip_longest(passes, passes[1:]):
+        counted = usage(each, each.model or model, raw, provider)
+        was_declined = following.type == "fallback_message" if following else message.stop_reason == "refusal"
+        if was_declined and not counted.tokens.output:
+            declined.append(counted)
+        else:
+            paid.append(counted)
+        if each.type in ("message", "fallback_message"):
+            final = counted
+    final = final or counted
+
+    if not paid:
+        paid.append(Usage(final.model, Tokens()))  # An empty bill would mean that the cost is unknown.
     searches = usage(raw, model).searches
-    if searches and not any(paid.searches for paid in bill):
-        bill.append(Usage(bill[-1].model, Tokens(), searches=searches))
-    return tuple(bill), (own or bill)[-1]
+    if searches and not any(each.searches for each in paid):
+        paid.append(Usage(paid[-1].model, Tokens(), searches=searches))
+    reasons = [dig(message.stop_details, "category"), *(dig(block.trigger, "category") for block in _blocks(message))]
+    if any(reason in BILLED_REFUSALS for reason in reasons):
+        return _Bill((*paid, *declined), final)
+    return _Bill(tuple(paid), final, tuple(declined))
 
 
-def _text_of(message: RawMessage) -> Quotation | str:
-    content = message.content or ""
-    if not isinstance(content, str):
-        content = "\n".join([block.text for block in content if block.text])
-    text = content.strip()
+def _blocks(message: RawMessage) -> list[RawBlock]:
+    if isinstance(message.content, list):
+        return message.content
+    return [RawBlock("text", message.content)]
+
+
+def _text_of(blocks: list[RawBlock], has_updates: bool) -> Quotation | str:
+    """What Claude said to the user."""
+    texts = []
+    for block in blocks:
+        said = value_of(block.thinking) if has_updates and block.type == "thinking" else block.text
+        if said and isinstance(said, str):
+            texts.append(said)
+    text = "\n".join(texts).strip()
     if not text:
         return ""
     if len(text) > LONGEST_MESSAGE:
@@ -61,45 +100,52 @@ def _text_of(message: RawMessage) -> Quotation | str:
     return Quotation(text)
 
 
-def _synthetic(message: RawMessage, with_text: bool) -> Synthetic:
-    content = message.content or ""
-    if isinstance(content, str):
-        return Synthetic(len(content))
-    chars = sum(len(block.text or "") for block in content)
-    calls = [tools.call(block) for block in content if with_text and block.type == "tool_use"]
-    return Synthetic(chars, tuple(calls))
+def _length(block: RawBlock) -> int:
+    if block.type == "tool_use":
+        return len(block.input)
+    if block.type == "thinking":
+        return len(block.thinking)
+    return len(block.text or "")
+
+
+def _synthetic(blocks: list[RawBlock], depth: Depth) -> Synthetic:
+    chars = sum(len(block.text or "") for block in blocks)
+    calls = [tools.call(block, depth) for block in blocks if block.type == "tool_use"]
+    return Synthetic(chars, tuple(calls), _text_of(blocks, has_updates=False))
+
+
+def _failure(row: Row) -> LimitReached | Signal:
+    if row.error not in _LIMIT_ERRORS:
+        return Signal("gave-up")
+    return LimitReached(name(dig(row.quota_limits, "rateLimitType"), 40), number(dig(row.quota_limits, "resetsAt")))
 
 
 def response(
-    row: Row, message: RawMessage | None, aside: bool, with_text: bool = False
-) -> Response | Synthetic | Signal | None:
+    row: Row, message: RawMessage | None, depth: Depth, asking_request: str | None = None
+) -> Response | Synthetic | LimitReached | Signal | None:
+    """`asking_request` is the id of the latest request, if that asked for progress updates."""
     if message is None:
         raise CorruptRow
-    if message.model == "<synthetic>" or row.is_api_error_message:
-        if aside:
-            return None
-        if not row.is_api_error_message:
-            return _synthetic(message, with_text)
-        return Signal("hit-limit" if row.error in _LIMIT_ERRORS else "gave-up")
+    blocks = _blocks(message)
+    if row.is_api_error_message:
+        return _failure(row)
+    if message.model == "<synthetic>":
+        return None if depth == "aside" else _synthetic(blocks, depth)
     key = message.id or name(row.request_id) or row.uuid
     if not (key and message.model):
         raise CorruptRow
     provider = _PROVIDERS.get(key[:9], "")
-    bill, final = _bill(message.usage or RawUsage(), message.model, provider)
+    bill, final, declined = _bill(message, message.model, provider)
     if not key.startswith("msg_"):
         # A gateway may give every response the same id, so token counts are added to tell responses apart.
         key = f"{key}:{final.tokens.context}:{final.tokens.read}"
-    if aside:
-        if row.copy_of and not bill:
-            return None
-        return Response(key, bill, final, aside=True, inherited=bool(row.forked_from))
-    blocks = message.content if isinstance(message.content, list) else ()
-    searches = sum([block.name == "WebSearch" for block in blocks])
+    if depth == "aside" and row.copy_of and not bill:
+        return None
+
+    calls = tuple([tools.call(block, depth) for block in blocks if block.type == "tool_use"])
     text: Quotation | str = ""
-    calls = []
-    if with_text:
-        text = _text_of(message)
-        calls = [tools.call(block) for block in blocks if block.type == "tool_use"]
+    if depth != "aside":
+        text = _text_of(blocks, progress_updates.are_in_reply(row.thinking_display, row.request_ref, asking_request))
     ttl_asked = None
     if row.prompt_cache_requested == "1h":
         ttl_asked = ONE_HOUR
@@ -112,14 +158,17 @@ def response(
         key,
         bill,
         final,
+        aside=depth == "aside",
         inherited=bool(row.forked_from),
         request=name(row.request_ref) if row.request_ref else "",
         ttl_asked=ttl_asked,
         effort=name(row.effort, 20) if row.effort else "",
         miss_reason=miss_reason,
         text=text,
-        calls=tuple(calls),
-        goes_on="tool_use" in [block.type for block in blocks] or message.stop_reason == "tool_use",
-        searches=searches,
+        calls=calls,
+        goes_on=bool(calls) or message.stop_reason == "tool_use",
+        searches=sum([call.tool == "WebSearch" for call in calls]),
         provider=provider,
+        declined=declined,
+        uncounted_chars=None if message.stop_reason else sum(map(_length, blocks)),
     )

@@ -1,12 +1,16 @@
 """The fields that we read from a transcript row. All others are skipped without being decoded."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 Count = Annotated[int, Meta(ge=0, le=10**10)] | None
+
+# How much of a row to parse: "all", its "figures" without text, or what is needed of a conversation "aside", such as a
+# subagent's: its bills, and enough of its calls to notice a loop.
+Depth = Literal["aside", "figures", "all"]
 
 READ_TYPES = frozenset(
     {"user", "assistant", "system", "attachment", "progress", "api-request", "api-request-route"}
@@ -51,6 +55,8 @@ class Part(Struct, gc=False):
 class RawBlock(Struct, gc=False):
     type: str | None = None
     text: str | None = None
+    thinking: Raw = Raw(b"null")  # Most thinking is reasoning, which is never decoded.
+    trigger: Any = None  # Only a fallback block has one. It says why the first model declined.
     id: str | None = None
     name: str | None = None
     input: Raw = Raw(b"{}")
@@ -64,6 +70,7 @@ class RawMessage(Struct, gc=False):
     model: str | None = None
     content: str | list[RawBlock] | None = None
     stop_reason: Any = None
+    stop_details: Any = None
     usage: RawUsage | None = None
     diagnostics: Any = None
 
@@ -128,6 +135,11 @@ class Row(Struct, rename="camel", gc=False):
     is_compact_summary: Any = None
     is_api_error_message: Any = None
     error: Any = None
+    quota_limits: Any = None
+    api_refusal_category: Any = None
+    thinking_display: Any = None
+    team_name: Any = None
+    agent_name: Any = None
     summarize_metadata: Any = None
     origin: Any = None
     prompt_source: Any = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from advisor import locations
+from advisor.claude.transcript.events import Notice
 from advisor.claude.transcript.fields import dig, name, tagged
 
 # These tags mark a whole message as coming from an agent, a teammate, a schedule or the client.
@@ -17,7 +18,8 @@ _OPENS_ANY = rf"(?m)^[ \t]*<({_CLIENT_TAGS}|{_HOST_TAGS})(?: [^<>\n]*)?>|<(syste
 _PASTE_OPENING = r'<pasted_content( id="[^"<>\n]{0,80}")>\n?'
 # The client may put a line of introduction before another agent's message.
 _INTRODUCED_NOTICE = r"[^\n<`]{1,120}:\n+<(?:teammate|agent|cross-session|peer)-message[ >]"
-_IDLE = ('"idle_notification"', '"shutdown_approved"', '"teammate_terminated"')
+_TEAMMATE_LEFT = ('"shutdown_approved"', '"teammate_terminated"')
+_TERMINATED = r'"teammate_terminated".{0,40}?"message": ?"([\w.-]{1,100}) '  # This notice comes from "system".
 
 
 def is_notice(text: str) -> bool:
@@ -79,11 +81,15 @@ def _unwrapped(text: str, opening: str) -> str:
     return "".join([*kept, text[start:]])
 
 
-def ended_jobs(notice: str) -> tuple[str, ...]:
-    """The ids of the tasks that a notice reports as finished, and of the teammates that it reports as idle."""
-    tasks = notice.split("<task-notification")[1:]
+def notice(text: str) -> Notice:
+    """Reads which tasks and teammates a notice reports as ended, and which teammates as idle."""
+    tasks = text.split("<task-notification")[1:]
     ended = [tagged(each, "task-id") for each in tasks if tagged(each, "status") not in ("", "running")]
-    for message in notice.split('teammate_id="')[1:]:
-        if any(sign in message for sign in _IDLE):
-            ended.append(message.partition('"')[0])
-    return tuple(name(each, 100) for each in ended)
+    idle = []
+    for message in text.split('teammate_id="')[1:]:
+        sender = message.partition('"')[0]
+        if any(sign in message for sign in _TEAMMATE_LEFT):
+            ended += [sender, *re.findall(_TERMINATED, message)]
+        elif '"idle_notification"' in message:
+            idle.append(sender)
+    return Notice(len(text), tuple(name(each, 100) for each in ended), tuple(name(each, 100) for each in idle))

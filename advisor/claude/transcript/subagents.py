@@ -1,4 +1,4 @@
-"""Finds each subagent's type, for the report. Different client releases record the type in different places."""
+"""Finds each subagent's type and title. Different client releases record them in different places."""
 
 import contextlib
 import re
@@ -36,12 +36,21 @@ def type_in_file(file: Path) -> str | None:
     for start, kind in _BUILT_IN.items():
         if agent_id(file).startswith(start):
             return kind
-    with contextlib.suppress(OSError, ValueError, RecursionError):
-        facts = msgspec.json.decode(file.with_suffix(".meta.json").read_text(encoding="utf-8-sig"))
-        kind = caption(dig(facts, "agentType"), 100)
-        if kind:
-            return kind
-    return caption(_first_value(file, "attributionAgent"), 100) or None
+    return caption(dig(_facts(file), "agentType"), 100) or caption(_first_value(file, "attributionAgent"), 100) or None
+
+
+def title_and_name(file: Path) -> tuple[str, str]:
+    """The description that a subagent was started with, and the name that messages reach it by. Either may be empty."""
+    facts = _facts(file)
+    return caption(dig(facts, "description"), 100), name(dig(facts, "name"), 100)
+
+
+def _facts(file: Path) -> object:
+    """What newer clients write about a subagent, beside its transcript."""
+    try:
+        return msgspec.json.decode(file.with_suffix(".meta.json").read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError):
+        return None
 
 
 def types_in_parent(transcript: Path) -> dict[str, str]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from advisor.claude.transcript.events import Entry
-from advisor.claude.transcript.parse import Depth, is_claude_row, parse
-from advisor.claude.transcript.rows import CorruptRow
+from advisor.claude.transcript.events import Entry, RequestSent
+from advisor.claude.transcript.parse import is_claude_row, parse
+from advisor.claude.transcript.rows import CorruptRow, Depth
 
 MAX_LINE_BYTES = 32 << 20  # The limit is ten times the longest row that users have reported.
 _BUFFER = 1 << 18
@@ -34,6 +34,7 @@ class Tail:
         self.too_long = 0
         self.unfinished = False  # True when the last line has no newline yet and does not parse.
         self._depth = depth
+        self._asking_request: str | None = None  # The id of the latest request, if it asked for progress updates.
         self._mid_line = False
         # A checksum of the last bytes read reveals a rewrite that did not shrink the file.
         self._seam: int | None = None
@@ -82,7 +83,7 @@ class Tail:
                 self.offset += size
                 continue
             try:
-                entry = parse(line, self._depth)
+                entry = parse(line, self._depth, self._asking_request)
             except CorruptRow:
                 blank = not line.removeprefix(b"\xef\xbb\xbf").strip()
                 if not line.endswith(b"\n"):
@@ -93,5 +94,7 @@ class Tail:
                 self.offset += size
                 continue
             self.offset += size
+            if type(entry.event) is RequestSent:
+                self._asking_request = entry.event.id if entry.event.shows_updates else None
             self.recognised = self.recognised or is_claude_row(entry, line)
             yield entry

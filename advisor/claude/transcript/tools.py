@@ -3,11 +3,12 @@
 import re
 import zlib
 
-from msgspec import Raw
+import msgspec
+from msgspec import Raw, Struct
 
 from advisor.claude.transcript.events import LONGEST_MESSAGE, CallKind, Launch, Task, ToolCall, ToolResult
-from advisor.claude.transcript.fields import caption, dig, items, name, number, quoted
-from advisor.claude.transcript.rows import Part, RawBlock, value_of
+from advisor.claude.transcript.fields import caption, dig, items, name, number, quoted, recurring
+from advisor.claude.transcript.rows import CorruptRow, Depth, Part, RawBlock, value_of
 
 # Each tool has a kind, and an argument that names the tool's target.
 _TOOLS: dict[str, tuple[CallKind, str]] = {
@@ -59,39 +60,99 @@ _LAUNCHED = (
 )
 _JOB_FIELDS = ("backgroundTaskId", "agentId", "taskId", "name", "id")
 _JOB_IN_TEXT = r"(?:\bID: |agentId: |agent_id: |\(task |^Scheduled [\w-]+ (?:task|job) )([\w-]+)"
+_SLEEP = re.compile(rb"sleep [0-9.]+")
+_TIME_UNIT = r"(?:[mµun]?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)"
+_CLOCK = "|".join(
+    (
+        r"\d{1,4}(?::\d\d){1,2}(?:[.,]\d{1,9})?",  # a time of day, or minutes and seconds
+        rf"(?<![\w.])(?:\d{{1,9}}(?:\.\d{{1,9}})? ?{_TIME_UNIT} ?){{1,4}}\b",  # a duration, such as 1m30s
+        r"\b1\d{9}(?:\.\d{1,9}|\d{3}|\d{6}|\d{9})?\b",  # seconds since 1970
+        r"(?i:elapsed|uptime|duration|waited|\bage)\w{0,10}\W{1,4}\d{1,12}(?:\.\d{1,9})?(?![\w:.])",
+    )
+)
 _COMMAND_CHARS = 3_000
 _INSTRUCTION_CHARS = 4_000
 WAKEUP = "wakeup"  # The client gives a wakeup no id. A session has at most one, so this constant serves as the id.
 
 
-def call(block: RawBlock) -> ToolCall:
-    tool = name(block.name, 80)
+class _Command(Struct, gc=False):
+    command: Raw
+
+
+class _FileCall(Struct, gc=False):
+    file_path: str = ""
+
+
+_decode_file_call = msgspec.json.Decoder(_FileCall).decode
+_decode_command = msgspec.json.Decoder(_Command).decode
+
+
+def call(block: RawBlock, depth: Depth) -> ToolCall:
+    tool = recurring((block.name or "")[:80])
     kind, key = _TOOLS.get(tool, ("other", ""))
-    call_id = block.id or ""
-    chars = len(block.input)
+    if depth == "figures":
+        path = _path_in(block.input) if kind in ("read", "edit") else ""
+        return ToolCall(block.id or "", kind, tool, len(block.input), target=path, arguments=block.input)
+    known = (block.id or "", kind, tool, len(block.input), _call_fingerprint(tool, kind, block.input))
+    if depth == "aside":
+        return ToolCall(*known, arguments=block.input)
     if kind == "other":
-        return ToolCall(call_id, kind, tool, chars, _outside_change(tool, block))
+        return ToolCall(*known, _outside_change(tool, block))
     decoded = value_of(block.input)
     arguments = decoded if isinstance(decoded, dict) else {}
     target = arguments.get(key)
     if kind == "run":
-        return ToolCall(call_id, kind, tool, chars, quoted(target, _COMMAND_CHARS))
+        return ToolCall(*known, quoted(target, _COMMAND_CHARS))
     if kind == "read":
         part = (arguments.get("offset"), arguments.get("limit"), arguments.get("pages"))
-        return ToolCall(call_id, kind, tool, chars, name(target), part=str(part)[:80] if any(part) else "")
+        return ToolCall(*known, name(target), part=str(part)[:80] if any(part) else "")
     if kind == "edit":
         old = arguments.get("old_string")
         new = arguments.get("new_string")
         change = None
         if isinstance(old, str) and isinstance(new, str):
             change = (_fingerprint(old), _fingerprint(new))
-        return ToolCall(call_id, kind, tool, chars, name(target), change=change)
+        return ToolCall(*known, name(target), change=change)
     if kind == "plan":
-        return ToolCall(call_id, kind, tool, chars, quoted(target, LONGEST_MESSAGE))
+        return ToolCall(*known, quoted(target, LONGEST_MESSAGE))
     told = ""
     if kind != "search":
         told = instructions(arguments.get("prompt") or arguments.get("command") or arguments.get("message"))
-    return ToolCall(call_id, kind, tool, chars, caption(target), tasks=_tasks(kind, arguments), instructions=told)
+    return ToolCall(*known, caption(target), tasks=_tasks(kind, arguments), instructions=told)
+
+
+def target_of(call: ToolCall) -> str:
+    """What a call acts on, also if the call was not parsed in full."""
+    if call.arguments is None:
+        return call.target
+    _, key = _TOOLS.get(call.tool, ("other", ""))
+    try:
+        return quoted(dig(value_of(call.arguments), key), _COMMAND_CHARS)
+    except CorruptRow:
+        return ""
+
+
+def _path_in(arguments: Raw) -> str:
+    try:
+        return name(_decode_file_call(arguments).file_path)
+    except (ValueError, RecursionError):
+        return ""
+
+
+def _call_fingerprint(tool: str, kind: CallKind, arguments: Raw) -> int:
+    """Claude words a repeated command's description anew each time, and varies its sleep, so neither counts."""
+    asked: Raw | bytes = arguments
+    if kind == "run":
+        try:
+            asked = _SLEEP.sub(b"sleep", _decode_command(arguments).command)
+        except (ValueError, RecursionError):
+            asked = arguments
+    return zlib.crc32(asked, zlib.crc32(tool.encode()))
+
+
+def output_fingerprint(output: str) -> int:
+    """Outputs that differ only in a clock or an elapsed time have the same fingerprint."""
+    return _fingerprint("".join(re.sub(_CLOCK, "", output).split()))
 
 
 def _outside_change(tool: str, block: RawBlock) -> str:
@@ -123,7 +184,7 @@ def _tasks(kind: CallKind, arguments: dict[str, object]) -> tuple[Task, ...]:
     return ()
 
 
-def result(block: RawBlock, details: Raw) -> ToolResult:
+def result(block: RawBlock, details: Raw, depth: Depth) -> ToolResult:
     content = block.content
     images = 0
     if isinstance(content, list):
@@ -132,6 +193,8 @@ def result(block: RawBlock, details: Raw) -> ToolResult:
     elif content is None or isinstance(content, Part):
         content = ""
     call_id = block.tool_use_id or ""
+    if depth != "all":
+        return ToolResult(call_id, content, "failed" if block.is_error else "ok", images)
     if block.is_error:
         if content.startswith(_REFUSALS) or "the user said:\n" in content[: content.find("\n") + 1]:
             return ToolResult(call_id, content, "refused", images, _reason_for_refusing(content))
@@ -201,7 +264,12 @@ def _launch(output: str, raw: Raw) -> Launch | None:
     milliseconds = number(dig(details, "timeoutMs"))
     if milliseconds is not None and not dig(details, "persistent"):
         lasts = milliseconds / 1000
-    return Launch(job_id, lasts, repeats=output.startswith("Scheduled recurring"))
+    team = None
+    if output.startswith("Spawned successfully"):
+        team = name(dig(details, "team_name"), 100)
+        # Messages and notices know a teammate by its name.
+        job_id = name(dig(details, "name"), 100) or job_id.partition("@")[0]
+    return Launch(job_id, lasts, repeats=output.startswith("Scheduled recurring"), team=team)
 
 
 def _job_id(output: str, details: object) -> str:

@@ -11,7 +11,6 @@ from advisor.claude.transcript.events import (
     Event,
     Injected,
     ModelChoice,
-    Notice,
     Prompt,
     Remark,
     Signal,
@@ -20,7 +19,7 @@ from advisor.claude.transcript.events import (
     ToolResults,
 )
 from advisor.claude.transcript.fields import caption, name, quoted, tagged
-from advisor.claude.transcript.rows import CorruptRow, RawBlock, Row
+from advisor.claude.transcript.rows import CorruptRow, Depth, RawBlock, Row
 from advisor.words import clip, file_name
 
 # A handoff brief begins with this heading.
@@ -40,17 +39,16 @@ _AFTER_SUMMARY = (
 )
 
 
-def event(row: Row, with_text: bool) -> Event | None:
+def event(row: Row, depth: Depth) -> Event | None:
+    with_text = depth == "all"
     if row.message is None or row.message.content is None:
         raise CorruptRow
     content = row.message.content
     if isinstance(content, str):
         return _text_event(row, [content], has_image=False, with_text=with_text)
     results = [block for block in content if block.type == "tool_result"]
-    if results and not with_text:
-        return ToolResults(())
-    if len(results) == len(content) > 0:
-        return ToolResults(tuple([tools.result(block, row.tool_use_result) for block in results]))
+    if results and (len(results) == len(content) or not with_text):
+        return ToolResults(tuple([tools.result(block, row.tool_use_result, depth) for block in results]))
     if results:
         return _results_with_notes(row, content)
     texts = [block.text for block in content if block.text]
@@ -60,7 +58,7 @@ def event(row: Row, with_text: bool) -> Event | None:
 
 def _results_with_notes(row: Row, blocks: list[RawBlock]) -> ToolResults:
     """What the user types while approving a call is a text block beside the call's result."""
-    results = [tools.result(block, row.tool_use_result) for block in blocks if block.type == "tool_result"]
+    results = [tools.result(block, row.tool_use_result, "all") for block in blocks if block.type == "tool_result"]
     if row.is_meta or speakers.is_machine(row.origin) or any(map(tools.loads_tools, blocks)):
         return ToolResults(tuple(results))
     texts = [block.text for block in blocks if block.text and not _is_interruption(block.text)]
@@ -84,7 +82,7 @@ def _text_event(row: Row, texts: list[str], has_image: bool, with_text: bool) ->
         return _not_typed(row, whole, with_text)
     text = speakers.typed(texts, row.origin, at_the_keyboard=row.prompt_source == "typed")
     if not text and any(map(speakers.is_notice, texts)):
-        return Notice(len(whole), speakers.ended_jobs(whole))
+        return speakers.notice(whole)
     if text.startswith("<command-message>"):
         # A command message invokes a skill, which reaches the model like any prompt.
         text = f"{tagged(text, 'command-name')} {tagged(text, 'command-args')}"
@@ -113,7 +111,7 @@ def _not_typed(row: Row, text: str, with_text: bool) -> Event:
     if row.is_meta and not (speakers.is_machine(row.origin) or row.prompt_source):
         opening = clip(caption(text[:2_000], 2_000), 60) if with_text else ""
         return Injected("other", len(text), source=f"added text: {opening}")
-    return Notice(len(text), speakers.ended_jobs(text))
+    return speakers.notice(text)
 
 
 def is_brief(text: str) -> bool:
@@ -143,6 +141,8 @@ def command_event(text: str) -> Event | None:
         command = name(tagged(text, "command-name"), 60).removeprefix("/")
         return SlashCommand(command, quoted(tagged(text, "command-args"), LONGEST_MESSAGE))
     output = name(tagged(text, "local-command-stdout")).lower()
+    if output.startswith("login successful"):
+        return Signal("logged-in")
     effort = re.search(rf"{_EFFORT}\W{{0,2}} effort|effort(?: level)?(?: set)? to \W?{_EFFORT}", output)
     level = None
     if effort:

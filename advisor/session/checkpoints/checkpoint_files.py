@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from advisor import locations, storage
+from advisor.store import files, records
 
 _MOST_FILES = 100
 _CHECKSUM_BYTES = 4
@@ -20,29 +20,23 @@ _END = b"\0"  # This byte ends the path and the key in a header, since neither c
 
 
 def folder() -> Path:
-    return locations.state_folder() / "checkpoints"
+    return records.CHECKPOINTS.folder()
 
 
 @contextlib.contextmanager
 def writing(name: str, transcript: Path, key: bytes) -> Iterator[BinaryIO]:
     """Open a stream for a checkpoint's content. The file appears whole or not at all. Raises OSError."""
-    folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder().mkdir(mode=0o700, exist_ok=True)
+    files.make_folder(folder())
     if not _folder_is_private():
         raise PermissionError(f"others can use {folder()}")
-    draft = folder() / f".{name}.{os.urandom(6).hex()}.tmp"
-    try:
-        with open(draft, "x+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(_header(transcript, key) + bytes(_CHECKSUM_BYTES))
-            content_start = file.tell()
-            yield file
-            checksum = _checksum(file, content_start)
-            file.seek(content_start - _CHECKSUM_BYTES)
-            file.write(checksum)
-        # The file is not synced to disk, because a file damaged by a power cut fails its checksum.
-        draft.replace(folder() / name)
-    finally:
-        draft.unlink(missing_ok=True)
+    # The file is not synced to disk, because a file damaged by a power cut fails its checksum.
+    with files.writing(folder() / name, durable=False) as file:
+        file.write(_header(transcript, key) + bytes(_CHECKSUM_BYTES))
+        content_start = file.tell()
+        yield file
+        checksum = _checksum(file, content_start)
+        file.seek(content_start - _CHECKSUM_BYTES)
+        file.write(checksum)
 
 
 @contextlib.contextmanager
@@ -77,9 +71,9 @@ def tidy() -> None:
         if not _folder_is_private():
             return
         with os.scandir(folder()) as listing:
-            files = [entry for entry in listing if entry.is_file(follow_symlinks=False)]
-        files.sort(key=lambda entry: entry.stat().st_mtime, reverse=True)
-        for position, entry in enumerate(files):
+            stored = [entry for entry in listing if entry.is_file(follow_symlinks=False)]
+        stored.sort(key=lambda entry: entry.stat().st_mtime, reverse=True)
+        for position, entry in enumerate(stored):
             if position >= _MOST_FILES or not _is_wanted(entry):
                 delete(entry.name)
 
@@ -88,7 +82,7 @@ def _is_wanted(entry: os.DirEntry[str]) -> bool:
     age = time.time() - entry.stat().st_mtime
     if entry.name.endswith(".tmp"):  # A draft is still being written, or its writer was killed.
         return age < _ABANDONED_DRAFT_SECONDS
-    if age > storage.KEEP_SECONDS:
+    if age > records.KEEP_SECONDS:
         return False
     try:
         with open(entry.path, "rb", buffering=0) as file:

@@ -26,8 +26,9 @@ RESUME = "exit and resume"
 TIER = "TTL change"
 MODEL = "model switch"
 THINKING = "thinking change"
-_LIKELIEST_FIRST = (REWIND, RESULTS_CLEARED, THINKING, EFFORT, FAST, UPGRADE, TIER, RESUME)
-CHOSEN_CAUSES = frozenset({MODEL, THINKING, EFFORT, FAST})
+LOGIN = "login"
+_LIKELIEST_FIRST = (LOGIN, REWIND, RESULTS_CLEARED, THINKING, EFFORT, FAST, UPGRADE, TIER, RESUME)
+CHOSEN_CAUSES = frozenset({MODEL, THINKING, EFFORT, FAST, LOGIN})
 # A miss with one of these causes does not come again by itself.
 _PASSING_CAUSES = frozenset({*CHOSEN_CAUSES, *EXPECTED_CAUSES, EXPIRED, UPGRADE, RESUME, TIER})
 
@@ -37,6 +38,7 @@ REMEDIES = {
     EFFORT: f"Set the effort level {_AT_A_RESET}",
     THINKING: f"Turn thinking on or off {_AT_A_RESET}",
     FAST: f"Turn on fast mode {_AT_A_RESET}",
+    LOGIN: "Each account has its own cache. Trim or compact a long session before you change accounts.",
     TIER: f"Change promptCacheTtl {_AT_A_RESET}",
     "tools changed": f"Add or remove MCP servers and plugins {_AT_A_RESET}",
     "system prompt changed": f"Change launch flags and system prompts {_AT_A_RESET}",

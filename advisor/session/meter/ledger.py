@@ -1,6 +1,7 @@
 """Adds up everything that a session was billed for, counting each response once."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -26,9 +27,9 @@ class Charge(Struct, frozen=True, gc=False):
             return earlier.inherited and not self.inherited
         return self._precedence() > earlier._precedence()
 
-    def _precedence(self) -> tuple[bool, bool, bool, int]:
+    def _precedence(self) -> tuple[bool, bool, bool, int, int]:
         output = sum([usage.tokens.output for usage in self.bill])
-        return bool(self.bill), not self.inherited, self.source == "main", output
+        return bool(self.bill), not self.inherited, self.source == "main", output, len(self.bill)
 
 
 class Subtotal(Struct, gc=False):
@@ -64,6 +65,22 @@ class Ledger:
         if charge and not charge.bill:
             del self.charges[key]
             self._tally(charge, -1)
+
+    def cost_of(self, keys: Iterable[str], since: float = 0) -> float | None:
+        """What the charges with these keys have cost since a time. None if one lacks a price or token counts."""
+        usd = 0.0
+        for key in keys:
+            charge = self.charges.get(key)
+            if charge is None or charge.inherited or (charge.at or 0) < since:
+                continue
+            if not charge.bill:
+                return None
+            for usage in charge.bill:
+                cost = self._price_table.cost(usage)
+                if cost is None:
+                    return None
+                usd += cost
+        return usd
 
     @property
     def priced_usd(self) -> float:

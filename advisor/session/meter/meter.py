@@ -155,6 +155,8 @@ class Meter:
             return "resumed"
         if self.prefix.epoch != self._epoch:
             return "rewound"
+        if cache_misses.LOGIN in self.misses.suspects:
+            return "login"
         return None
 
     def added(self, chars: int, images: int = 0) -> None:

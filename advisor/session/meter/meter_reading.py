@@ -4,10 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-CacheBreak = Literal["compacted", "model", "effort", "speed", "thinking", "resumed", "rewound", "unclear"]
+CacheBreak = Literal["compacted", "model", "effort", "speed", "thinking", "resumed", "rewound", "unclear", "login"]
 
 # After a change to one of these settings, even the system prompt is written to the cache again.
 SWITCHES = ("model", "effort", "speed", "thinking")
+# After these, the next request may go to another model or another account, and we cannot tell.
+MAYBE_SWITCHES = ("unclear", "login")
 
 
 class Prefix(Struct, frozen=True, gc=False):

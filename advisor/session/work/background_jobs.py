@@ -1,5 +1,6 @@
 """Tracks background jobs: work that goes on after its tool call has returned."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from advisor import words
 from advisor.claude.transcript.events import Launch, ToolCall
 
-JobKind = Literal["subagent", "command", "monitor", "scheduled task"]
+JobKind = Literal["subagent", "teammate", "command", "monitor", "scheduled task"]
 
 _KINDS: dict[str, JobKind] = {"agent": "subagent", "run": "command", "monitor": "monitor", "schedule": "scheduled task"}
 _KEPT = 200
@@ -23,6 +24,8 @@ class Job(Struct, frozen=True):
     lasts: float | None = None
     repeats: bool = False
     ended: bool = False
+    team: str = ""
+    is_idle: bool = False  # A teammate that waits for a message still holds its context, and a /clear would end it.
 
     @property
     def ends_at(self) -> float | None:
@@ -32,6 +35,9 @@ class Job(Struct, frozen=True):
 
     @property
     def label(self) -> str:
+        if self.kind == "teammate":
+            state = "idle teammate" if self.is_idle else "teammate"
+            return f'{state} "{words.one_line(self.id, 60)}"'
         return f'{self.kind} "{words.one_line(self.title, 60)}"'
 
 
@@ -50,12 +56,15 @@ class BackgroundJobs:
                 running.append(job)
         return tuple(running)
 
+    def get(self, job_id: str) -> Job | None:
+        return self._jobs.get(job_id)
+
     def was_scheduled(self, prompt: str) -> bool:
         """Whether this prompt was ever scheduled. Ended tasks count, since a task can end before its prompt comes."""
         return prompt in self._scheduled
 
     def launched(self, call: ToolCall, launch: Launch, at: float | None) -> None:
-        kind = _KINDS.get(call.kind)
+        kind = _KINDS.get(call.kind) if launch.team is None else "teammate"
         if kind is None:
             return
         title = call.target or call.instructions or call.tool
@@ -65,7 +74,14 @@ class BackgroundJobs:
             instructions = f"On the schedule {call.target}: {call.instructions}"
         self._jobs.pop(launch.id, None)
         self._jobs[launch.id] = Job(
-            launch.id, kind, title, instructions, started=at, lasts=launch.lasts, repeats=launch.repeats
+            launch.id,
+            kind,
+            title,
+            instructions,
+            started=at,
+            lasts=launch.lasts,
+            repeats=launch.repeats,
+            team=launch.team or "",
         )
         if len(self._jobs) > _KEPT:
             self._forget_one_job()
@@ -83,22 +99,30 @@ class BackgroundJobs:
         if len(self._scheduled) > _KEPT:
             del self._scheduled[next(iter(self._scheduled))]
 
-    def reported(self, job_id: str) -> None:
-        """End the job that a notice reports on, unless the job repeats."""
-        job = self._jobs.get(job_id)
-        if job and not job.repeats:
-            self.stopped(job_id)
+    def reported(self, ended: Iterable[str], idle: Iterable[str]) -> None:
+        """Take in a notice. A job that repeats goes on after its report."""
+        for job in filter(None, map(self._jobs.get, idle)):
+            self._jobs[job.id] = replace(job, is_idle=True, ended=job.ended or job.kind != "teammate")
+        for job in filter(None, map(self._jobs.get, ended)):
+            if not job.repeats:
+                self.stopped(job.id)
 
     def stopped(self, job_id: str) -> None:
-        job = self._jobs.get(job_id)
+        job = self._jobs.get(job_id) or self._jobs.get(job_id.partition("@")[0])  # A teammate's address is name@team.
         if job:
-            self._jobs[job_id] = replace(job, ended=True)
+            self._jobs[job.id] = replace(job, ended=True)
+
+    def team_deleted(self) -> None:
+        for job in list(self._jobs.values()):
+            if job.kind == "teammate":
+                self.stopped(job.id)
 
     def messaged(self, job_id: str, text: str, at: float | None) -> None:
         """Restart an idle agent that was sent a message. A message with no text, such as a shutdown, ends the job."""
         job = self._jobs.get(job_id)
         if job:
-            self._jobs[job_id] = replace(job, instructions=text or job.instructions, started=at, ended=not text)
+            instructions = text or job.instructions
+            self._jobs[job_id] = replace(job, instructions=instructions, started=at, ended=not text, is_idle=False)
 
     def client_left(self) -> None:
         for job in list(self._jobs.values()):

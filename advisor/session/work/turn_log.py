@@ -50,8 +50,7 @@ class TurnLog:
         self.forgotten = 0  # The number of old turns that were dropped to limit memory.
         self.rewound: set[int] = set()  # The numbers of the turns that rewinds have dropped.
         self.step = 0  # Each tool result is one step.
-        self.research_streak = 0  # The number of reads and searches since the last prompt, edit or subagent.
-        self.research_chars = 0
+        self.research: set[str] = set()  # The ids of the reads and searches since the last prompt, edit or subagent.
         self.streaks: dict[str, Streak] = {}
         self._edited_at = 0
         self._shell_folder = ""  # The shell's folder is empty while the shell is in the session's first folder.
@@ -72,7 +71,7 @@ class TurnLog:
         self.turns.append(Turn(self._next_number, prompt, at, request, prefix, self.turn.tasks))
         self._next_number += 1
         self._open_calls.clear()
-        self._end_research()
+        self.research.clear()
         self.said("prompt", prompt)
         if len(self.turns) > MAX_TURNS + 2:
             oldest = self.turns[2]
@@ -80,10 +79,6 @@ class TurnLog:
             is_needed = oldest.follows_compaction and not any(turn.follows_compaction for turn in self.turns[3:])
             self._forget(3 if is_needed else 2)
         return self.turn
-
-    def _end_research(self) -> None:
-        self.research_streak = 0
-        self.research_chars = 0
 
     def _forget(self, index: int) -> None:
         """Drop a turn, and add its files and commits to the previous turn so that the session's counts stay true."""
@@ -217,16 +212,18 @@ class TurnLog:
         if call.kind == "run":
             self._record_changes(call.target, result)
         if call.kind in ("read", "search"):
-            self.research_streak += 1
-            self.research_chars += len(result.output)
+            self.research.add(call.id)
         elif call.kind in ("edit", "agent"):
-            self._end_research()
+            self.research.clear()
         if result.launch:
             self.background.launched(call, result.launch, at)
         elif call.kind == "run":
             self._record_command(call.target, result)
         elif call.kind == "task" and "not found" in result.output[:100]:
             self._set_tasks(_updated(self.turn.tasks, replace(call.tasks[0], status="deleted")), at)
+        elif call.tool == "TeamDelete":
+            if result.outcome == "ok":
+                self.background.team_deleted()
         elif call.kind == "stop" or (call.kind == "poll" and tools.job_is_over(result)):
             self.background.stopped(call.target)  # If stopping a job fails, the job had already ended.
         elif result.outcome == "ok":
