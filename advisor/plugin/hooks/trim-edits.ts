@@ -11,7 +11,7 @@ export function applyEdits(messages: Message[], edits: TrimEdits): Message[] {
 
   const trimmed: Message[] = [];
   for (const message of messages) {
-    const update = message.handle === undefined ? undefined : edits.updates[message.handle];
+    const update = message.handle && edits.updates?.[message.handle];
     if (update) trimmed.push({ role: "assistant", text: update, toolUses: [] });
     const reply = replyByFirstRow.get(message.handle);
     if (reply) {
