@@ -7,12 +7,11 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from advisor import locations
+from advisor import locations, words
 from advisor.claude.sessions import project_transcripts
 from advisor.errors import AdvisorError, describe
 from advisor.pricing import contract_prices
 from advisor.pricing.price_table import ModelInfo, PriceTable
-from advisor.words import one_line
 
 MAX_REMAINING = 10_000
 MAX_AWAY_MINUTES = 100_000
@@ -149,7 +148,7 @@ def load(root: Path) -> Setup:
     try:
         table = _read(path)
     except AdvisorError as error:
-        problem = one_line(f"Config ignored: {error}.", 500)
+        problem = words.problem(f"Config ignored: {error}.")
         return Setup(
             price_table=contract_prices.price_table(root),
             problem=problem,
@@ -263,8 +262,8 @@ def _plain_key(spelling: str) -> str:
 def _describe(mistakes: list[_Mistake], path: Path) -> str | None:
     if not mistakes:
         return None
-    listed = "; ".join(one_line(mistake.text, 200) for mistake in mistakes)
-    text = f"Ignored in the config: {listed} ({one_line(str(path), 300)})."
+    listed = "; ".join(words.problem(mistake.text, 200) for mistake in mistakes)
+    text = f"Ignored in the config: {listed} ({words.one_line(str(path), 300)})."
     if any(mistake.affects_spending for mistake in mistakes):
         return f"{text} No cache is kept warm until that is mended."
     return text

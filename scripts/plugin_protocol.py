@@ -4,12 +4,13 @@ import json
 
 from msgspec import inspect
 
+from advisor.claude.plugin_heartbeat import Heartbeat
 from advisor.moves import actions
 from advisor.plugin_link import outcomes, protocol
 from scripts.environment import ROOT
 
 FILE = ROOT / "advisor/plugin/hooks/protocol.ts"
-_MESSAGES = (protocol.PluginRequest, protocol.PluginResponse, protocol.Answer, protocol.Heartbeat)
+_MESSAGES = (protocol.PluginRequest, protocol.PluginResponse, protocol.Answer, Heartbeat)
 _SIMPLE_TYPES = {
     inspect.StrType: "string",
     inspect.IntType: "number",

@@ -8,21 +8,21 @@ from pathlib import Path
 
 import msgspec
 
-from advisor import storage
 from advisor.advice.from_files import quick_advice
 from advisor.keep_warm import run_control
 from advisor.plugin_link import mailbox, respond
 from advisor.plugin_link.protocol import PROTOCOL
+from advisor.store import files
 from tests.support import claude_root, load_setup, register, usage
 
 
 def beat(session_id, at=None, prompt="p1", **more):
     path = Path(mailbox.empty_schedule(session_id).heartbeat_file)
-    storage.save(path, {"at": time.time() if at is None else at, "prompt": prompt, **more})
+    files.save(path, {"at": time.time() if at is None else at, "prompt": prompt, **more})
 
 
 def answer(order, at=None, **result):
-    storage.save(Path(order["answerFile"]), {"label": order["label"], "at": at or time.time(), **result})
+    files.save(Path(order["answerFile"]), {"label": order["label"], "at": at or time.time(), **result})
 
 
 @contextlib.contextmanager
@@ -80,7 +80,8 @@ class FakePlugin:
 
     def beat(self):
         ping_at = self.schedule["pingAt"] if self.schedule else None
-        beat(self.id, self.writer.at, pingAt=ping_at, pingObstacle=self.state.get("pingObstacle"))
+        warm_until = self.schedule["warmUntil"] if self.schedule else None
+        beat(self.id, self.writer.at, pingAt=ping_at, warmUntil=warm_until, pingObstacle=self.state.get("pingObstacle"))
 
     def consult(self, trigger="change", **changes):
         """Obeys any order, and reports again. Gives the last response."""

@@ -20,6 +20,7 @@ from tests.support import advice_of, iso, move_of, work
 LAYERS = [
     "errors locations usage words secrets",
     "storage store claude.transcript text_table",
+    "setup.plugin_files",
     "pricing.price_table pricing.priors",
     "claude",
     "pricing.contract_prices",

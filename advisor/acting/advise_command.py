@@ -2,8 +2,11 @@
 
 import re
 
+import msgspec
+
 from advisor import words
-from advisor.acting import confirmations, orders, undo, waiting_move
+from advisor.acting import offer, perform, waiting_move
+from advisor.acting.offer import UNDO, Basis, Offer
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError
@@ -15,11 +18,11 @@ from advisor.moves.registry import BY_VERB
 from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import ClientState, Menu, MenuOption, PluginResponse
 
+_VERBS = (*BY_VERB, UNDO)
 _OFFERED = ("trim", "compact", "handoff", "warm")
 _MOST_OPTIONS = 3  # besides "No"
 _MOST_MINUTES = 24 * 60
 _NO = MenuOption("No", None)
-_PRICED_AGAIN = "The session or its cache has changed, so here is the new price."
 USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, warm, warm 90, warm 2h, warm stop, undo."
 
 
@@ -37,29 +40,41 @@ def first_menu(advice: Advice) -> Menu | None:
 
 def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -> PluginResponse:
     """A menu's "yes" comes back as the same words followed by "yes" and what it was priced on. Raises OSError."""
+    verb, *rest = arguments.split() or [""]
     try:
-        match arguments.lower().split():
-            case ["undo"]:
-                return PluginResponse(menu=_undo_menu(advice, setup))
-            case ["undo", "yes", basis] if basis == _basis(advice):
-                offer = undo.offer(advice.session.path, setup, advice.inputs.now)
-                return PluginResponse(text=undo.carry_out(offer, setup))
-            case ["undo", "yes", _]:
-                return PluginResponse(text=_PRICED_AGAIN, menu=_undo_menu(advice, setup))
+        match [verb.lower(), *rest]:
             case ["warm", *rest]:
-                return _keep_warm(advice, rest, setup)
-            case [verb] if verb in BY_VERB:
-                return PluginResponse(menu=_move_menu(advice, verb, client))
-            case [verb, "later"] if verb in BY_VERB:
-                return PluginResponse(text=waiting_move.place(advice, BY_VERB[verb]).text)
-            case [verb, "yes", basis] if verb in BY_VERB and basis == _basis(advice):
-                deadline = advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
-                return PluginResponse(order=orders.order_for(advice, BY_VERB[verb], client.prompt, deadline))
-            case [verb, "yes", _] if verb in BY_VERB:
-                return PluginResponse(text=_PRICED_AGAIN, menu=_move_menu(advice, verb, client))
+                return _keep_warm(advice, [each.lower() for each in rest], setup)
+            case [verb] if verb in _VERBS:
+                return PluginResponse(menu=_question(offer.of(advice, verb, setup), client))
+            case [verb, "later"] if verb in _VERBS:
+                return PluginResponse(text=waiting_move.place(offer.of(advice, verb, setup)).text)
+            case [verb, "yes", basis] if verb in _VERBS:
+                accepted = msgspec.json.decode(basis, type=Basis)
+                return _accept(offer.again(verb, accepted, advice, setup), client, setup)
     except AdvisorError as error:
         return PluginResponse(text=str(error))
+    except msgspec.DecodeError:
+        pass  # the user typed something after "yes"
     return PluginResponse(text=USAGE)
+
+
+def yes_to(offered: Offer) -> str:
+    """The arguments with which an answer accepts the offer."""
+    return f"{offered.verb} yes {msgspec.json.encode(offered.basis).decode()}"
+
+
+def _accept(present: Offer, client: ClientState, setup: Setup) -> PluginResponse:
+    if present.change:
+        return PluginResponse(menu=_question(present, client))
+    if present.verb != UNDO:
+        deadline = present.advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
+        return PluginResponse(order=perform.order_for(present, client.prompt, deadline))
+    # An undo is waited for here, because its copy has to be deleted if the client refuses it.
+    result = perform.perform(present, setup)
+    if isinstance(result, Offer):
+        return PluginResponse(menu=_question(result, client))
+    return PluginResponse(text=result.text)
 
 
 def _label(advice: Advice, move: Move) -> str:
@@ -68,28 +83,13 @@ def _label(advice: Advice, move: Move) -> str:
     return f"{move.name.capitalize()}: {words.usd(advice.prices[move].usd)}"
 
 
-def _basis(advice: Advice) -> str:
-    """What a question was priced on, as one word. A question may stay open for so long that this changes."""
-    warmth = "cold" if advice.inputs.cache.lost_history else "warm"
-    return f"{warmth}:{advice.inputs.reading.touched or 0:.0f}"
-
-
-def _move_menu(advice: Advice, verb: str, client: ClientState) -> Menu:
-    move = BY_VERB[verb]
-    obstacle = advice.prices[move].unavailable or orders.open_twice(advice)
-    if obstacle:
-        raise AdvisorError(obstacle)
-    question = confirmations.about(advice, move)
-    text = " ".join([*question.paragraphs, f"{question.yes}?"])
-    if client.is_in_turn:
-        return Menu(f"Claude is working. {text}", [MenuOption("At the end of this turn", f"{verb} later"), _NO])
-    return Menu(text, [MenuOption(question.yes, f"{verb} yes {_basis(advice)}"), _NO])
-
-
-def _undo_menu(advice: Advice, setup: Setup) -> Menu:
-    offer = undo.offer(advice.session.path, setup, advice.inputs.now)
-    text = " ".join([*offer.paragraphs, "Undo?"])
-    return Menu(text, [MenuOption("Undo", f"undo yes {_basis(advice)}"), _NO])
+def _question(offered: Offer, client: ClientState) -> Menu:
+    text = f"{offered.text} {offered.yes}?"
+    if client.turn != "running":
+        return Menu(text, [MenuOption(offered.yes, yes_to(offered)), _NO])
+    if offered.verb not in waiting_move.VERBS:
+        raise AdvisorError("Claude is working. Wait for the turn to end.")
+    return Menu(f"Claude is working. {text}", [MenuOption("At the end of this turn", f"{offered.verb} later"), _NO])
 
 
 def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResponse:
@@ -103,12 +103,12 @@ def _keep_warm(advice: Advice, arguments: list[str], setup: Setup) -> PluginResp
             return PluginResponse(menu=menu)
         case []:
             usual = ping_policy.usual_minutes(advice)[:_MOST_OPTIONS]
-            return PluginResponse(menu=_how_long_menu(advice, run_control.offer(advice, setup, now), usual))
+            return PluginResponse(menu=_how_long_menu(advice, run_control.propose(advice, setup, now), usual))
         case ["yes", until, cap_cents] if until.isdecimal() and cap_cents.isdecimal():
             started = run_control.start(advice, setup, int(until), int(cap_cents) / 100)
             return PluginResponse(text=f"{started.text} /advise warm stop ends it.")
     minutes = _minutes("".join(arguments))
-    return PluginResponse(menu=_how_long_menu(advice, run_control.offer(advice, setup, now), (minutes,)))
+    return PluginResponse(menu=_how_long_menu(advice, run_control.propose(advice, setup, now), (minutes,)))
 
 
 def _minutes(typed: str) -> int:
@@ -122,17 +122,17 @@ def _minutes(typed: str) -> int:
     return round(minutes)
 
 
-def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ...]) -> Menu:
+def _how_long_menu(advice: Advice, offered: KeepWarmStatus, lengths: tuple[int, ...]) -> Menu:
     options: dict[str, MenuOption] = {}
     for minutes in lengths:
-        quote = ping_policy.quote(offer, advice, advice.inputs.now + 60 * minutes)
+        quote = ping_policy.quote(offered, advice, advice.inputs.now + 60 * minutes)
         for choice in quote.choices:
             label = f"Until {words.clock(choice.cover.until)}, up to {words.usd(choice.cover.most_usd)}"
             cap_cents = 0  # the usual cap
             if choice.cap_usd > quote.cap_usd:
                 label += ", with a higher cap"
                 cap_cents = round(choice.cap_usd * 100)
-            if choice.cover.most_usd > offer.run.cold_extra_usd:
+            if choice.cover.most_usd > offered.run.cold_extra_usd:
                 label += " (more than going cold)"
             options.setdefault(label, MenuOption(label, f"warm yes {int(choice.until)} {cap_cents}"))
     if not options and not quote.asked.pings:
@@ -140,7 +140,7 @@ def _how_long_menu(advice: Advice, offer: KeepWarmStatus, lengths: tuple[int, ..
     if not options:
         raise AdvisorError("Today's cap has no room for a ping.")
     text = (
-        f"Going cold would add {words.usd(offer.run.cold_extra_usd)}. The cap for this pause is "
-        f"{words.usd(offer.run.cap_usd)}. You can also type the minutes. Keep the cache warm for how long?"
+        f"Going cold would add {words.usd(offered.run.cold_extra_usd)}. The cap for this pause is "
+        f"{words.usd(offered.run.cap_usd)}. You can also type the minutes. Keep the cache warm for how long?"
     )
     return Menu(text, [*list(options.values())[:_MOST_OPTIONS], _NO], typed_prefix="warm ")

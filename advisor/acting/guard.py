@@ -1,10 +1,12 @@
 """Decides whether to stop a compaction or a prompt on a cold cache. A second try always goes through."""
 
+import contextlib
 import os
 import zlib
+from collections.abc import Collection
 from pathlib import Path
 
-from advisor import locations, storage, words
+from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
@@ -19,6 +21,9 @@ from advisor.moves.trim import TRIM
 from advisor.pricing.price_table import canonical
 from advisor.session import reader
 from advisor.session.reader import Reader
+from advisor.store import records
+
+_ID_CHARS = 40  # of a session's id, in a marker's name
 
 
 def compaction(path: Path, instructions: object, now: float, setup: Setup) -> str | None:
@@ -32,14 +37,14 @@ def compaction(path: Path, instructions: object, now: float, setup: Setup) -> st
     compact = advice.prices[COMPACT]
     if not _costs_extra(compact, setup.config.guard.min_extra_usd):
         return None
-    if _pass_marker(advice, str(instructions or "")).exists():
+    if records.STOPPED.file(_pass_marker(advice, str(instructions or ""))).exists():
         return None
-    is_first_try = storage.claim(_marker("compact", advice))
+    is_first_try = records.STOPPED.claim(_marker("compact", advice))
     if not is_first_try:
         return None
     lines = (
         _how_cold(advice),
-        f"Compacting costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}.",
+        _cold_price(compact),
         f"Continuing costs {words.usd(advice.prices[CONTINUE].usd)}. {_trim(advice)}{_handoff(advice)}",
         _recommendation(advice),
         "Do the same again to go ahead.",
@@ -47,14 +52,36 @@ def compaction(path: Path, instructions: object, now: float, setup: Setup) -> st
     return "\n".join(lines)
 
 
+def refuse_cold_order_once(advice: Advice) -> None:
+    """For `do compact`, which asks nothing. Raises AdvisorError with the price the first time, or OSError."""
+    compact = advice.prices[COMPACT]
+    if advice.inputs.cache.lost_history and records.STOPPED.claim(_marker("do", advice)):
+        raise AdvisorError(f"{_how_cold(advice)} {_cold_price(compact)} Run this again to go ahead.")
+
+
+def stopped_compactions(session_ids: Collection[str]) -> list[tuple[str, float]]:
+    """The session and the time of each cold compaction that the guard has stopped in these sessions."""
+    by_name = {records.STOPPED.file(f"compact-{each[:_ID_CHARS]}").name: each for each in session_ids}
+    stops = []
+    for marker in records.STOPPED.all_files():
+        # The model's name follows the session's id, and both can hold dashes.
+        name = marker.name
+        while name and name not in by_name:
+            name = name.rpartition("-")[0]
+        if name:
+            with contextlib.suppress(OSError):
+                stops.append((by_name[name], marker.stat().st_mtime))
+    return stops
+
+
 def let_through(advice: Advice, instructions: str) -> None:
     """Allows a compaction whose cold price the user has already seen, until the next request. Raises OSError."""
-    storage.claim(_pass_marker(advice, instructions))
+    records.STOPPED.claim(_pass_marker(advice, instructions))
 
 
 def let_prompt_through(advice: Advice) -> None:
     """Allows prompts until the next request, because the plugin asks the user about them itself. Raises OSError."""
-    storage.claim(_marker("prompt", advice))
+    records.STOPPED.claim(_marker("prompt", advice))
 
 
 def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
@@ -74,13 +101,11 @@ def prompt(path: Path, text: object, now: float, setup: Setup) -> str | None:
     if read.session.work.background.was_scheduled(tools.instructions(text)):
         # Stopping the prompt of a scheduled task would delete the task.
         return None
-    is_first_try = storage.claim(_marker("prompt", advice))
+    is_first_try = records.STOPPED.claim(_marker("prompt", advice))
     if not is_first_try:
         return None
 
-    saved = locations.state_file("prompts", path.stem).with_suffix(".txt")
-    storage.write(saved, text.encode("utf-8", "replace"))
-    storage.prune(saved.parent)
+    saved = records.PROMPTS.save(path.stem, text.encode("utf-8", "replace"))
 
     alternatives = _trim(advice) + _handoff(advice)
     compact = advice.prices[COMPACT]
@@ -111,21 +136,24 @@ def _costs_extra(move: PricedMove, floor: float) -> bool:
     return move.usd is not None and move.usd_warm is not None and move.usd - move.usd_warm > floor
 
 
-def _marker(action: str, advice: Advice) -> Path:
-    """The file that records that an action was stopped since the session's last request.
+def _marker(action: str, advice: Advice) -> str:
+    """The name of the file that records that an action was stopped since the session's last request.
 
     If the file cannot be written, the OSError lets the action through. Otherwise every retry would be stopped too.
     """
     reading = advice.inputs.reading
-    spell = f"{action}-{advice.session.id[:40]}-{canonical(reading.model or '')[:40]}-{reading.touched or 0:.0f}"
-    return locations.state_file("stopped", spell).with_suffix("")
+    return f"{action}-{advice.session.id[:_ID_CHARS]}-{canonical(reading.model or '')[:40]}-{reading.touched or 0:.0f}"
 
 
-def _pass_marker(advice: Advice, instructions: str) -> Path:
-    """The file that allows a compaction with these instructions."""
+def _pass_marker(advice: Advice, instructions: str) -> str:
+    """The name of the file that allows a compaction with these instructions."""
     normalised = " ".join(instructions.split())
     checksum = zlib.crc32(normalised.encode(errors="replace"))
     return _marker(f"pass{checksum:x}", advice)
+
+
+def _cold_price(compact: PricedMove) -> str:
+    return f"Compacting costs about {words.usd(compact.usd)} now; warm it would be {words.usd(compact.usd_warm)}."
 
 
 def _how_cold(advice: Advice) -> str:

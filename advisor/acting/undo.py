@@ -4,122 +4,166 @@ A transcript only grows, so every earlier state is still in it and no snapshot h
 transcript's beginning to a new session, and has the plugin resume that. After a clear it resumes the old session.
 """
 
-import os
+import contextlib
 import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from advisor import locations, storage, words
-from advisor.acting import confirmations, orders
-from advisor.advice import choose, user_choices
+from advisor import words
+from advisor.advice import choose, external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.claude.sessions import project_transcripts
-from advisor.claude.transcript import raw_rows
+from advisor.claude.sessions import continuations, project_transcripts
+from advisor.claude.transcript import job_notices, raw_rows
+from advisor.claude.transcript.events import ModelChoice
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.moves import actions
-from advisor.moves.actions import Undo
 from advisor.moves.carry_on import CONTINUE
-from advisor.moves.move_prices import MovePrices
-from advisor.plugin_link import mailbox, outcomes
-from advisor.plugin_link.protocol import Order, OrderRecord
-from advisor.pricing.inputs import ExternalFacts, UserChoices, pricing_inputs
+from advisor.moves.move_prices import MovePrices, PricedMove
+from advisor.plugin_link import mailbox
+from advisor.pricing.inputs import UserChoices, pricing_inputs
 from advisor.session import reader
 from advisor.session.history_records import Reset
+from advisor.session.meter import cache_misses
+from advisor.session.meter.meter_reading import MAYBE_SWITCHES, SWITCHES, CacheBreak, MeterReading
 from advisor.session.session import Session
+from advisor.session.work.background_jobs import Job
+from advisor.store import files
 
-_PATIENCE_SECONDS = 120
-
-
-class _ClearedFrom(Struct):
-    session: str
-    format: int = 1
+# A miss with one of these causes shows a change that the earlier conversation's cache does not survive either.
+_LASTING_BREAKS: dict[str, CacheBreak] = {cache_misses.THINKING: "thinking", cache_misses.LOGIN: "login"}
 
 
-class UndoOffer(Struct, frozen=True, eq=False):
-    advice: Advice  # of the session as it is now
+class UndoPlan(Struct, frozen=True, eq=False):
     reset: Reset
     source: Path  # the transcript that holds the earlier conversation
-    prompts_since: int
     earlier: MovePrices  # that conversation, priced as of now
+    prompts_since: int
+    replies_since: int
+    notices: list[str]  # one for each job that the earlier conversation still waits for
+    reported: list[Job]  # those of its jobs that have ended since
+    running: list[Job]  # their reports will not arrive
+
+    @property
+    def next_prompt(self) -> PricedMove:
+        return self.earlier[CONTINUE]
 
     @property
     def leaves_work_behind(self) -> bool:
-        return bool(self.prompts_since or self.reset.was_in_a_turn or self.advice.facts.running)
+        is_unfinished = self.reset.was_in_a_turn
+        return bool(self.prompts_since or self.replies_since or self.reported or self.running or is_unfinished)
 
     @property
     def paragraphs(self) -> list[str]:
-        inputs = self.earlier.inputs
-        size = words.tokens(inputs.context)
-        price = words.usd(self.earlier[CONTINUE].usd)
-        warmth = "Its cache has gone cold" if inputs.cache.lost_history else "Its cache is unknown"
-        if inputs.cache.is_warm and inputs.cache.expires_at:
-            warmth = f"Its cache is warm until {words.clock(inputs.cache.expires_at)}"
+        size = words.tokens(self.earlier.inputs.context)
         paragraphs = [
             f"This brings back the conversation as it was before the {self.reset.kind}, at {size} tokens.",
-            f"{warmth}, so your next prompt costs about {price}.",
+            f"{self._warmth}, so your next prompt costs about {words.usd(self.next_prompt.usd)}.",
         ]
-        if self.prompts_since:
-            paragraphs.append(f"It leaves behind the {words.count(self.prompts_since, 'prompt')} since then.")
-        elif self.reset.was_in_a_turn:
-            paragraphs.append("It leaves behind what Claude has done since then, so your last prompt is not finished.")
-        if self.advice.facts.running:
-            paragraphs.append(f"It also drops {words.some([job.label for job in self.advice.facts.running], 2)}.")
-        if warning := confirmations.about_keeping_warm(self.advice):
-            paragraphs.append(warning)
+        if self.prompts_since or self.replies_since:
+            paragraphs.append(f"It leaves behind the {self._said_since} since then.")
+        if self.reset.was_in_a_turn and not self.prompts_since:
+            paragraphs.append("Your last prompt is then not finished.")
+        if self.reported:
+            paragraphs.append(f"Claude is told again how {_labels(self.reported)} ended.")
+        if self.running:
+            paragraphs.append(f"It drops the report of {_labels(self.running)}.")
         return [*paragraphs, "Files stay as they are, and /resume still has the present conversation."]
 
+    @property
+    def _warmth(self) -> str:
+        cache = self.earlier.inputs.cache
+        if cache.is_warm and cache.expires_at:
+            return f"Its cache is warm until {words.clock(cache.expires_at)}"
+        if cache.lost_history:
+            return f"Its cache is cold ({cache.reason})"
+        return "Its cache is unknown"
 
-def note_clear(session_id: str, cleared_from: str) -> None:
-    """Only the plugin knows for certain which session a /clear came from. Raises OSError."""
-    path = locations.state_file("cleared-from", session_id)
-    if not path.exists():
-        storage.save(path, _ClearedFrom(cleared_from))
+    @property
+    def _said_since(self) -> str:
+        counts = []
+        if self.prompts_since:
+            counts.append(words.count(self.prompts_since, "prompt"))
+        if self.replies_since:
+            counts.append(words.count(self.replies_since, "response"))
+        return " and ".join(counts)
 
 
-def offer(path: Path, setup: Setup, now: float) -> UndoOffer:
+def plan(advice: Advice, setup: Setup) -> UndoPlan:
     """Changes nothing. Raises AdvisorError if there is nothing to undo."""
-    read = reader.read_for_advice(path, setup.price_table)
-    advice = advice_for(read, now, setup)
-    reset = _latest_reset(read.session, advice, now)
-
+    now = advice.inputs.now
+    path = advice.session.path
+    present = reader.read_for_advice(path, setup.price_table).session
+    reset = _latest_reset(present, advice, now)
     if reset.kind in ("clear", "handoff"):
         source = _session_before_clear(advice)
         earlier = reader.read_for_advice(source, setup.price_table).session
     else:
         source = path
         earlier = reader.read_for_advice(path, setup.price_table, until=reset.at - 0.001).session
-    inputs = pricing_inputs(earlier.meter.reading(), now, setup, ExternalFacts(), UserChoices())
-    prompts_since = sum(1 for turn in read.session.work.turns if turn.prompt and turn.number > reset.last_turn)
-    return UndoOffer(advice, reset, source, prompts_since, MovePrices(inputs))
+
+    outside = external_facts.gather(present, now, setup)
+    reading = _reading_if_resumed(earlier, present, advice, reset)
+    # A scheduled task comes back with its conversation, so nothing has to be said of it.
+    awaited = [job for job in earlier.work.background.running(reset.at) if job.kind != "scheduled task"]
+    received = job_notices.received(path, {job.id for job in awaited}) if awaited else {}
+    still_running = {job.id: job for job in advice.facts.running}
+    unreported = [job for job in awaited if job.id in still_running or job.id not in received]
+    reported = [job for job in awaited if job not in unreported]
+    return UndoPlan(
+        reset=reset,
+        source=source,
+        earlier=MovePrices(pricing_inputs(reading, now, setup, outside, UserChoices())),
+        prompts_since=sum(1 for turn in present.work.turns if turn.prompt and turn.number > reset.last_turn),
+        replies_since=_replies_since(present, earlier if source == path else None),
+        notices=[received[job.id] if job in reported else job_notices.unreported(job.id, job.label) for job in awaited],
+        reported=reported,
+        running=list((still_running | {job.id: job for job in unreported}).values()),
+    )
 
 
-def carry_out(offered: UndoOffer, setup: Setup) -> str:
-    """Waits until it is done, and says so. Raises AdvisorError with the reason, or OSError."""
-    session = offered.advice.session
-    beat = orders.require_plugin(offered.advice, time.time())
-    latest = offer(session.path, setup, time.time())
-    if latest.prompts_since != offered.prompts_since or latest.reset.row != offered.reset.row:
-        raise AdvisorError(outcomes.MOVED_ON)
-
-    is_a_copy = offered.source == session.path
-    restored = _copy_before(session.path, offered.reset) if is_a_copy else offered.source
-    deadline = time.time() + mailbox.TAKE_SECONDS
-    record = OrderRecord(session.id, actions.verb(Undo))
-    order = Order(session.id, beat.prompt, deadline, Undo(restored.stem), mailbox.new_answer_file(session.id), record)
+@contextlib.contextmanager
+def restoring(advice: Advice, undo: UndoPlan, setup: Setup) -> Iterator[str]:
+    """Gives the id of the session to resume. If the plugin then refuses, no copy is left. Raises OSError."""
+    is_a_copy = undo.source == advice.session.path or bool(undo.notices)
+    restored = _copy(undo) if is_a_copy else undo.source
     try:
         _step_back(restored, setup)
-        outcome = outcomes.of_answer(mailbox.send(order, _PATIENCE_SECONDS), setup.price_table)
-        if outcome and outcome.refusal:
-            raise mailbox.NotDone(outcome.refusal)
+        yield restored.stem
     except (mailbox.NotDone, OSError):
         if is_a_copy:
             restored.unlink(missing_ok=True)
         raise
-    return f"The conversation is back as it was before the {offered.reset.kind}."
+    for set_aside in {advice.session.id, undo.source.stem} - {restored.stem}:
+        continuations.note_undo(set_aside, restored.stem, time.time())
+
+
+def _labels(jobs: list[Job]) -> str:
+    return words.some([job.label for job in jobs], 2)
+
+
+def _reading_if_resumed(earlier: Session, present: Session, advice: Advice, reset: Reset) -> MeterReading:
+    """The earlier conversation runs under the model, settings and account of now, which its cache may not be for."""
+    latest = advice.inputs.reading
+    clock = present.meter.clock
+    reading = earlier.meter.reading(ModelChoice(latest.model, clock.choice.effort or clock.effort or None, latest.fast))
+    if reading.cache_break:
+        return reading
+    if latest.cache_break in (*SWITCHES, *MAYBE_SWITCHES):
+        return replace(reading, cache_break=latest.cache_break)
+    for rebuild in present.meter.misses.rebuilds:
+        if (rebuild.request.start or 0) > reset.at and rebuild.cause in _LASTING_BREAKS:
+            return replace(reading, cache_break=_LASTING_BREAKS[rebuild.cause])
+    return reading
+
+
+def _replies_since(present: Session, its_earlier_state: Session | None) -> int:
+    before = len(its_earlier_state.meter.requests) if its_earlier_state else 0
+    return len(present.meter.requests) - before
 
 
 def _latest_reset(session: Session, advice: Advice, now: float) -> Reset:
@@ -133,38 +177,39 @@ def _latest_reset(session: Session, advice: Advice, now: float) -> Reset:
 
 def _session_before_clear(advice: Advice) -> Path:
     session = advice.session
-    record = storage.load(locations.state_file("cleared-from", session.id), _ClearedFrom)
-    path = project_transcripts.transcript_of(session.root, record.session, session.home) if record else None
+    earlier_id = continuations.cleared_from(session.id)
+    path = project_transcripts.transcript_of(session.root, earlier_id, session.home) if earlier_id else None
     if path is None:
         raise AdvisorError("The conversation before this one is not known. Find it with /resume in Claude Code.")
     return path
 
 
-def _copy_before(transcript: Path, reset: Reset) -> Path:
+def _copy(undo: UndoPlan) -> Path:
     """Its replies are marked as inherited, so that nobody counts their cost a second time."""
-    copy = transcript.with_stem(str(uuid.uuid4()))
-    draft = copy.with_suffix(".tmp")
+    source = undo.source
+    copy = source.with_stem(str(uuid.uuid4()))
     try:
-        row = reset.row
-        if row and reset.kind == "rewind":
-            row = raw_rows.start_of_branch(transcript, row)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            for line in raw_rows.lines_before(transcript, row):
-                file.write(raw_rows.as_inherited(line, transcript.stem))
-        _pass_on_clear(transcript.stem, copy.stem)
-        draft.replace(copy)
+        with files.writing(copy) as file:
+            last_message = b""
+            for line in raw_rows.lines_before(source, _first_row_left_out(undo)):
+                file.write(raw_rows.as_inherited(line, source.stem))
+                if undo.notices and job_notices.is_in_conversation(line):
+                    last_message = line
+            if undo.notices:
+                file.write(job_notices.row_after(last_message, undo.notices, time.time()))
+            # A further undo in the copy may go back past the /clear that began the original.
+            if before_clear := continuations.cleared_from(source.stem):
+                continuations.note_clear(copy.stem, before_clear)
     except LookupError as error:
         raise AdvisorError("The transcript no longer holds the earlier conversation.") from error
-    finally:
-        draft.unlink(missing_ok=True)
     return copy
 
 
-def _pass_on_clear(session_id: str, copy_id: str) -> None:
-    """A further undo in the copy may go back past the /clear that began the original."""
-    record = storage.load(locations.state_file("cleared-from", session_id), _ClearedFrom)
-    if record:
-        note_clear(copy_id, record.session)
+def _first_row_left_out(undo: UndoPlan) -> str | None:
+    row = undo.reset.row
+    if row and undo.reset.kind == "rewind":
+        return raw_rows.start_of_branch(undo.source, row)
+    return row
 
 
 def _step_back(restored: Path, setup: Setup) -> None:

@@ -9,26 +9,22 @@ import argparse
 import time
 from pathlib import Path
 
-from advisor import locations, storage, words
-from advisor.acting import orders, undo
-from advisor.advice.advice import Advice
+from advisor import words
+from advisor.acting import guard, offer, perform
+from advisor.acting.offer import UNDO, Offer
 from advisor.advice.from_files import quick_advice
 from advisor.claude.sessions import find_session, running_sessions
 from advisor.claude.sessions.projects import Project
 from advisor.commands import options
-from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.moves.compact import COMPACT
-from advisor.moves.move import Move
+from advisor.keep_warm import pings
 from advisor.moves.registry import BY_VERB
-from advisor.moves.rewind import REWIND
+from advisor.plugin_link import orders
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("move", choices=[*BY_VERB, "undo"])
-    parser.add_argument(
-        "--yes", "-y", action="store_true", help="undo without asking, even if that leaves prompts behind"
-    )
+    parser.add_argument("move", choices=[*BY_VERB, UNDO])
+    parser.add_argument("--yes", "-y", action="store_true", help="undo without asking, even if that leaves work behind")
     parser.add_argument(
         "transcript", nargs="?", help="a transcript's path or a session's id (default: this folder's one live session)"
     )
@@ -41,36 +37,32 @@ def run(arguments: argparse.Namespace) -> int:
         path = _only_live_session(arguments.root)
     setup = options.setup(arguments.root).for_transcript(path)
     options.warn(setup.problem)
-    if arguments.move == "undo":
-        _undo(path, setup, arguments.yes)
-    else:
-        _make_move(path, setup, BY_VERB[arguments.move])
+    advice = quick_advice(path, time.time(), setup)
+    orders.require_plugin(advice, time.time())
+    if arguments.move == "warm":
+        print(pings.send_one(advice, setup).text)
+        return 0
+
+    offered = offer.of(advice, arguments.move, setup)
+    _require_consent(offered, arguments.yes)
+    result = perform.perform(offered, setup)
+    if isinstance(result, Offer):
+        raise AdvisorError(result.change)
+    print(result.text)
+    if arguments.move == "rewind" and advice.target:
+        dropped = words.count(advice.target.prompts_dropped, "prompt")
+        print(f'It dropped {dropped}, and is back before "{words.clip(advice.target.prompt, 60)}".')
     return 0
 
 
-def _undo(path: Path, setup: Setup, agreed: bool) -> None:
-    offer = undo.offer(path, setup, time.time())
-    orders.require_plugin(offer.advice, time.time())
-    print(" ".join(offer.paragraphs), flush=True)
-    if offer.leaves_work_behind and not (agreed or options.confirm("Undo?")):
-        raise AdvisorError("Nothing was undone. --yes skips the question.")
-    print(undo.carry_out(offer, setup))
-
-
-def _make_move(path: Path, setup: Setup, move: Move) -> None:
-    advice = quick_advice(path, time.time(), setup)
-    orders.require_plugin(advice, time.time())
-    if move is COMPACT:
-        _refuse_once_if_cold(advice)
-    outcome = orders.carry_out(advice, move, setup)
-    if outcome.fell_short:
-        raise AdvisorError(outcome.text)
-
-    if move is REWIND and advice.target:
-        dropped = words.count(advice.target.prompts_dropped, "prompt")
-        print(f'{outcome.text} It dropped {dropped}, and is back before "{words.clip(advice.target.prompt, 60)}".')
-    else:
-        print(outcome.text)
+def _require_consent(offered: Offer, has_agreed: bool) -> None:
+    """Naming the move is consent enough, unless it costs or drops more than the user may think."""
+    if offered.verb == "compact":
+        guard.refuse_cold_order_once(offered.advice)
+    if offered.undo_plan:
+        print(offered.text, flush=True)
+        if offered.undo_plan.leaves_work_behind and not (has_agreed or options.confirm("Undo?")):
+            raise AdvisorError("Nothing was undone. --yes skips the question.")
 
 
 def _only_live_session(root: Path) -> Path:
@@ -87,15 +79,3 @@ def _only_live_session(root: Path) -> Path:
     if path is None:
         raise AdvisorError("The session in this folder has had no prompt yet.")
     return path
-
-
-def _refuse_once_if_cold(advice: Advice) -> None:
-    inputs, compact = advice.inputs, advice.prices[COMPACT]
-    if not inputs.cache.lost_history or compact.unavailable:
-        return
-    spell = f"do-{advice.session.id[:40]}-{inputs.reading.touched or 0:.0f}"
-    if storage.claim(locations.state_file("stopped", spell).with_suffix("")):
-        raise AdvisorError(
-            f"The cache is cold ({inputs.cache.reason}). Compacting costs about {words.usd(compact.usd)} now; "
-            f"warm it would be {words.usd(compact.usd_warm)}. Run this again to go ahead."
-        )

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from pathlib import Path
 
-from advisor import locations, storage, words
+from advisor import words
+from advisor.claude import plugin_heartbeat
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.keep_warm import stored_run
 from advisor.keep_warm.stored_run import KeepWarmRun, KeepWarmStatus
 from advisor.plugin_link import mailbox, outcomes
 from advisor.plugin_link.protocol import Answer, Order
+from advisor.store import files, records
 
 _LOCK_SECONDS = 10
 
@@ -22,7 +24,7 @@ def locked() -> Iterator[None]:
     from filelock import FileLock  # slow to import, and most runs of the program spend nothing
 
     mailbox.prepare()
-    with FileLock(locations.state_folder() / "budget.lock", timeout=_LOCK_SECONDS):
+    with FileLock(records.BUDGET_LOCK.file("budget"), timeout=_LOCK_SECONDS):
         yield
 
 
@@ -47,11 +49,11 @@ def reserve(order: Order, setup: Setup, now: float) -> None:
     taken_usd = _spent_today(setup, now) + _promised_elsewhere(order.session, setup, now)
     if taken_usd + (order.record.reserved_usd or 0) > daily_cap_usd:
         raise AdvisorError(over_daily_cap(daily_cap_usd))
-    storage.save(Path(order.answer_file), Answer(order.record, now, refusal=mailbox.PENDING))
+    files.save(Path(order.answer_file), Answer(order.record, now, refusal=mailbox.PENDING))
 
 
 def release(order: Order) -> None:
-    """Only for an order that is known not to have reached the plugin."""
+    """Only for an order that is known not to have been sent."""
     Path(order.answer_file).unlink(missing_ok=True)
 
 
@@ -72,8 +74,9 @@ def _spent_today(setup: Setup, now: float) -> float:
 def _promised_elsewhere(own_session_id: str, setup: Setup, now: float) -> float:
     """What the confirmed runs of other live sessions have yet to spend."""
     total = 0.0
-    for session_id in stored_run.session_ids():
-        if session_id == own_session_id or mailbox.heartbeat(session_id, now) is None:
+    for path in records.KEEPING_WARM.all_files():
+        session_id = path.stem
+        if session_id == own_session_id or not plugin_heartbeat.is_listening(session_id, now):
             continue
         run = stored_run.load(session_id)
         if run and run.is_active and run.promised_usd:

@@ -1,24 +1,19 @@
 """The line shown when the user returns: what keeping warm spent, and what it saved."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
-from msgspec import Struct
-
 from advisor import words
+from advisor.history.account import ping_effect
+from advisor.history.account.account_entries import saved_or_lost
+from advisor.history.account.ping_effect import PingEffect
 from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.plugin_link import outcomes
-from advisor.session.history_records import Request
-from advisor.session.meter.cache_clock import WHOLE_READ
+from advisor.pricing.price_table import PriceTable
+from advisor.session.session import Session
 
 
-class _Pause(Struct, frozen=True):
-    seconds: float
-    ended_in_a_hit: bool
-
-
-def summary(status: KeepWarmStatus, requests: Sequence[Request], ttl: int) -> str | None:
-    """`requests` end with the first one after the return. A saving is claimed only where its bill shows a hit."""
+def summary(status: KeepWarmStatus, session: Session, ttl: int, price_table: PriceTable) -> str | None:
+    """A saving is claimed only where the first bill after the return shows a hit."""
     pings_usd = outcomes.spent(status.pings)
     spent = f"{words.count(len(status.pings), 'ping')} cost {words.usd(pings_usd)}"
     if status.compaction:
@@ -30,24 +25,20 @@ def summary(status: KeepWarmStatus, requests: Sequence[Request], ttl: int) -> st
     if not status.pings:
         return None
 
-    pauses = _pinged_pauses(status, requests)
-    if not pauses:
+    effects = _effects(status, session, ttl, price_table)
+    if not effects:
         return f"While you were away, {spent}. No reply has shown what that saved."
-    long_pauses = [pause for pause in pauses if pause.seconds >= ttl]
-    if not long_pauses:
-        return f"While you were away, {spent} and saved nothing: you were back before it would have expired."
-    hits = sum(pause.ended_in_a_hit for pause in long_pauses)
-    if not hits:
-        return f"While you were away, {spent} and saved nothing: the cache was lost all the same."
-    spared_usd = hits * status.run.cold_extra_usd
-    net = words.usd(spared_usd - pings_usd)
-    return f"While you were away, {spent} and spared a rewrite of about {words.usd(spared_usd)}: {net} saved."
+    spared_usd = sum(effect.spared_usd or 0 for effect in effects)
+    note = max(effects, key=lambda effect: effect.spared_usd or 0).note
+    return f"While you were away, {spent}, and {saved_or_lost(spared_usd - pings_usd)}: {note}."
 
 
-def _pinged_pauses(status: KeepWarmStatus, requests: Sequence[Request]) -> list[_Pause]:
-    pauses = []
-    for before, after in pairwise(requests):
+def _effects(status: KeepWarmStatus, session: Session, ttl: int, price_table: PriceTable) -> list[PingEffect]:
+    """One for each pause between two requests that held a ping."""
+    learned = session.meter.learner.learned
+    effects = []
+    for before, after in pairwise(session.meter.requests):
         if before.start and after.start and any(before.start < ping.at < after.start for ping in status.pings):
-            is_hit = after.usage.tokens.read >= WHOLE_READ * before.usage.tokens.cached
-            pauses.append(_Pause(after.start - before.start, is_hit))
-    return pauses
+            seconds = after.start - before.start
+            effects.append(ping_effect.of_pause(before.usage, after.usage, seconds, ttl, learned, price_table))
+    return effects

@@ -7,20 +7,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.acting import orders
+from advisor.acting import offer, perform
 from advisor.advice.advice import Advice
+from advisor.claude import plugin_heartbeat
 from advisor.config import Setup
 from advisor.errors import AdvisorError
-from advisor.keep_warm import budget, ping_costs, ping_policy, return_summary, stored_run
+from advisor.keep_warm import budget, ping_costs, ping_policy, pings, return_summary, stored_run
 from advisor.keep_warm.stored_run import KeepWarmRun, KeepWarmStatus
-from advisor.moves.compact import COMPACT
-from advisor.plugin_link import mailbox, outcomes
+from advisor.plugin_link import orders, outcomes
 from advisor.plugin_link.protocol import ClientState, Order
 from advisor.session.session import Session
 from advisor.usage import FIVE_MINUTES
 
 _EARLY_SECONDS = 2  # a wake that comes this much early still counts, or it would only set another
-_PING_SECONDS = 20  # how long after its time a ping may still be under way
 NO_PLUGIN = "The plugin is not connected."
 
 
@@ -36,7 +35,7 @@ def status(session_id: str, setup: Setup, now: float) -> KeepWarmStatus | None:
     run = stored_run.load(session_id)
     if run is None:
         return None
-    if run.is_active and not orders.is_connected(session_id, now):
+    if run.is_active and not plugin_heartbeat.is_listening(session_id, now):
         run = replace(run, stopped=NO_PLUGIN)
     return budget.status_of(session_id, run, setup, now)
 
@@ -44,19 +43,17 @@ def status(session_id: str, setup: Setup, now: float) -> KeepWarmStatus | None:
 def is_running(session_id: str, now: float) -> bool:
     """True only while the plugin itself says that it has a ping scheduled. Only then may the expiry alert be silent."""
     run = stored_run.load(session_id)
-    beat = mailbox.heartbeat(session_id, now)
-    if run is None or beat is None or beat.ping_at is None or beat.ping_obstacle:
-        return False
-    return run.is_active and now < beat.ping_at + _PING_SECONDS
+    beat = plugin_heartbeat.load(session_id, now)
+    return run is not None and run.is_active and beat is not None and beat.expects_to_ping(now)
 
 
-def offer(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
+def propose(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
     """The run that `start` would begin, under the usual cap. Raises AdvisorError where no ping could be made."""
     config = setup.config.away
-    orders.require_pingable(advice, setup, now)
+    pings.require_pingable(advice, setup, now)
     stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
-        raise AdvisorError("This model has no price, so no cap could be kept.")
+        raise AdvisorError(pings.NO_PRICE)
 
     # Starting again before the user's next prompt continues the same run, and so gets no second cap.
     earlier = stored_run.load(advice.session.id)
@@ -76,7 +73,7 @@ def start(advice: Advice, setup: Setup, until: float, cap_usd: float | None = No
     """Keeps the cache warm until then. The advice must be fresh. Raises AdvisorError with the reason, or OSError."""
     session_id = advice.session.id
     with budget.locked():
-        started = _promise(offer(advice, setup, advice.inputs.now), advice, setup, until, cap_usd)
+        started = _promise(propose(advice, setup, advice.inputs.now), advice, setup, until, cap_usd)
         stored_run.save(session_id, started.run)
     try:
         orders.ask_for_new_schedule(session_id)
@@ -93,7 +90,7 @@ def stop(session_id: str) -> None:
         if run is None or not run.is_active:
             return
         stored_run.save(session_id, ping_policy.stopped(run, stored_run.STOPPED_BY_USER))
-    if orders.is_connected(session_id, time.time()):
+    if plugin_heartbeat.is_listening(session_id, time.time()):
         with contextlib.suppress(AdvisorError):  # the worst that can happen is an outdated line above the prompt
             orders.ask_for_new_schedule(session_id)
 
@@ -111,7 +108,7 @@ def close_on_return(session: Session, advice: Advice, client: ClientState, setup
         # The summary waits for the first bill, which shows what the pings saved. They end now.
         stored_run.save(session.id, ping_policy.stopped(run, stored_run.STOPPED_BY_USER))
         return None
-    summary = return_summary.summary(ended, session.meter.requests, advice.inputs.cache.ttl or FIVE_MINUTES)
+    summary = return_summary.summary(ended, session, advice.inputs.cache.ttl or FIVE_MINUTES, setup.price_table)
     stored_run.save(session.id, replace(run, next_at=None, returned=prompted_at, summary=summary))
     return summary
 
@@ -133,7 +130,7 @@ def advance(advice: Advice, client: ClientState, setup: Setup) -> KeepWarmStep:
             return KeepWarmStep()
         if planned.run != stored:
             stored_run.save(session_id, planned.run)
-        order = _order_due(planned, advice, client)
+        order = _order_due(planned, advice, client, setup)
         if order:
             budget.reserve(order, setup, advice.inputs.now)
     return KeepWarmStep(planned, order)
@@ -183,21 +180,23 @@ def _obstacle(run: KeepWarmRun, advice: Advice, client: ClientState, setup: Setu
         return f"The caps are in doubt. {setup.away_problem}"
     if run.is_automatic and not setup.config.away.automatic:
         return "The automatic mode was turned off."
+    if client.outage and not advice.inputs.cache.is_warm:
+        return f"session-advisor could not be started for a ping ({words.problem(client.outage, 200)})."
     if client.ping_obstacle:
         return outcomes.REFUSALS[client.ping_obstacle]
     return orders.open_twice(advice)
 
 
-def _order_due(planned: KeepWarmStatus, advice: Advice, client: ClientState) -> Order | None:
+def _order_due(planned: KeepWarmStatus, advice: Advice, client: ClientState, setup: Setup) -> Order | None:
     run = planned.run
     expires_at = advice.inputs.cache.expires_at
     if run.next_at is None or expires_at is None or advice.inputs.now < run.next_at - _EARLY_SECONDS:
         return None
     deadline = expires_at - ping_policy.LAST_CALL_SECONDS
     if run.compacts_next:
-        order = orders.order_for(advice, COMPACT, client.prompt, deadline)
+        order = perform.order_for(offer.of(advice, "compact", setup), client.prompt, deadline)
         record = replace(order.record, reserved_usd=ping_policy.compaction_usd(planned, advice))
     else:
-        order = orders.ping_order(advice, client.prompt, deadline, ping_policy.is_first_ping(planned, advice))
+        order = pings.order_for(advice, client.prompt, deadline, ping_policy.is_first_ping(planned, advice))
         record = order.record
-    return replace(order, record=replace(record, run=run.began))
+    return replace(order, record=replace(record, run=run.began, is_automatic=run.is_automatic))

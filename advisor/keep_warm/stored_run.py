@@ -1,16 +1,14 @@
 """One spell of keeping a session warm: its stored record, and what is said about it."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
-from advisor import locations, storage, words
+from advisor import words
 from advisor.moves.actions import Compact
 from advisor.plugin_link import outcomes
 from advisor.plugin_link.outcomes import Outcome
+from advisor.store import records
 
 STOPPED_BY_USER = "You asked for that."
-_FOLDER = "keeping-warm"
 
 
 class KeepWarmRun(Struct, frozen=True):
@@ -98,18 +96,9 @@ class KeepWarmStatus(Struct, frozen=True):
         return bool(self.orders) or not self.run.is_automatic
 
 
-def file_for(session_id: str) -> Path:
-    return locations.state_file(_FOLDER, session_id)
-
-
 def load(session_id: str) -> KeepWarmRun | None:
-    return storage.load(file_for(session_id), KeepWarmRun)
+    return records.KEEPING_WARM.load(session_id, KeepWarmRun)
 
 
 def save(session_id: str, run: KeepWarmRun) -> None:
-    storage.save(file_for(session_id), run)
-
-
-def session_ids() -> list[str]:
-    """Every session that has a stored run."""
-    return [path.stem for path in (locations.state_folder() / _FOLDER).glob("*.json")]
+    records.KEEPING_WARM.save(session_id, run)

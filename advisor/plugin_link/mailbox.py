@@ -7,18 +7,19 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from advisor import locations, storage
+from advisor import locations
 from advisor.claude import plugin_heartbeat
 from advisor.claude.plugin_heartbeat import SILENCE_SECONDS
 from advisor.errors import AdvisorError
-from advisor.plugin_link.protocol import Answer, Heartbeat, Order, Schedule
+from advisor.plugin_link.protocol import Answer, Order, Schedule
+from advisor.store import files, records
 
 TAKE_SECONDS = 3  # the plugin looks for an order four times a second
 REPLY_ORDER_SECONDS = TAKE_SECONDS + 10  # for an order in our reply to the plugin's own call, which may be slow
 # An order that costs money has an answer with this refusal before it is given. The plugin's answer replaces it.
 PENDING = "pending"
 _POLL_SECONDS = 0.02
-_FOLDERS = ("heartbeats", "orders", "answers")
+_KINDS = (records.HEARTBEATS, records.ORDERS, records.ANSWERS)
 
 
 class NotDone(AdvisorError):
@@ -27,9 +28,8 @@ class NotDone(AdvisorError):
 
 def prepare() -> None:
     """Makes the folders. Whoever can write an order can clear a session or put words in it, so nobody else may."""
-    state = locations.state_folder()
-    for folder in (state, *(state / name for name in _FOLDERS)):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (locations.state_folder(), *(kind.folder() for kind in _KINDS)):
+        files.make_folder(folder)
         if sys.platform != "win32":
             status = folder.stat()
             if status.st_uid != os.getuid() or status.st_mode & stat.S_IWOTH:
@@ -39,19 +39,11 @@ def prepare() -> None:
 
 
 def empty_schedule(session_id: str) -> Schedule:
-    return Schedule(str(plugin_heartbeat.file_for(session_id)), str(_file("orders", session_id)))
-
-
-def heartbeat(session_id: str, now: float) -> Heartbeat | None:
-    """None unless the session's plugin is listening."""
-    beat = storage.load(plugin_heartbeat.file_for(session_id), Heartbeat)
-    if beat is None or abs(now - beat.at) >= SILENCE_SECONDS:
-        return None
-    return beat
+    return Schedule(session_id, str(plugin_heartbeat.file_for(session_id)), str(records.ORDERS.file(session_id)))
 
 
 def new_answer_file(session_id: str) -> str:
-    return str(_file("answers", f"{session_id}-{os.urandom(6).hex()}"))
+    return str(records.ANSWERS.file(f"{session_id}-{os.urandom(6).hex()}"))
 
 
 def send(order: Order, patience: float) -> Answer:
@@ -75,34 +67,29 @@ def send(order: Order, patience: float) -> Answer:
 
 def answers_of(session_id: str) -> list[Answer]:
     """Oldest first."""
-    start = _file("answers", session_id)
+    start = records.ANSWERS.file(session_id)
     return _load_all(start.parent.glob(f"{start.stem}-????????????.json"))
 
 
 def answers_since(moment: float) -> list[Answer]:
     """The answers of every session, oldest first."""
-    paths = (locations.state_folder() / "answers").glob("*.json")
-    recent = [path for path in paths if _time_written(path) >= moment]
+    recent = [path for path in records.ANSWERS.all_files() if _time_written(path) >= moment]
     return [answer for answer in _load_all(recent) if answer.at >= moment]
 
 
 def delete_old_files() -> None:
     """Our other folders are cleaned up whenever we save to them, but the plugin writes these."""
-    for name in _FOLDERS:
-        storage.prune(locations.state_folder() / name)
-
-
-def _file(kind: str, name: str) -> Path:
-    return locations.state_file(kind, name).absolute()
+    for kind in _KINDS:
+        kind.delete_expired()
 
 
 def _deliver(order: Order) -> None:
     """Returns once the plugin has taken the order."""
-    path = _file("orders", order.session)
-    earlier = storage.load(path, Order)
+    path = records.ORDERS.file(order.session)
+    earlier = files.load(path, Order)
     if earlier and earlier.deadline > time.time():
         raise NotDone("Another order is on its way to this session.")
-    storage.save(path, order)
+    files.save(path, order)
     try:
         while path.exists() and _answer_to(order) is None and time.time() < order.deadline:
             time.sleep(_POLL_SECONDS)
@@ -114,7 +101,7 @@ def _deliver(order: Order) -> None:
 
 def _withdraw(order: Order, path: Path) -> bool:
     """The plugin takes an order by renaming its file, so either that or this deletion succeeds, and never both."""
-    if storage.load(path, Order) != order:
+    if files.load(path, Order) != order:
         return False
     try:
         path.unlink()
@@ -124,7 +111,7 @@ def _withdraw(order: Order, path: Path) -> bool:
 
 
 def _answer_to(order: Order) -> Answer | None:
-    answer = storage.load(Path(order.answer_file), Answer)
+    answer = files.load(Path(order.answer_file), Answer)
     if answer is None or answer.refusal == PENDING:
         return None
     return answer
@@ -135,7 +122,7 @@ def _may_still_answer(order: Order) -> bool:
     if now < order.deadline + SILENCE_SECONDS:
         return True
     # A plugin that the client has reloaded, as it does after an upgrade, is listening but has forgotten the order.
-    beat = heartbeat(order.session, now)
+    beat = plugin_heartbeat.load(order.session, now)
     return beat is not None and beat.is_acting
 
 
@@ -147,5 +134,5 @@ def _time_written(path: Path) -> float:
 
 
 def _load_all(paths: Iterable[Path]) -> list[Answer]:
-    answers = filter(None, (storage.load(path, Answer) for path in paths))
+    answers = filter(None, (files.load(path, Answer) for path in paths))
     return sorted(answers, key=lambda answer: answer.at)

@@ -1,13 +1,11 @@
 """What came of each order, and what it really cost."""
 
-from itertools import groupby
-
 from msgspec import Struct
 
 from advisor import words
+from advisor.claude.plugin_heartbeat import STOPPED_BY_ESCAPE
 from advisor.moves import actions
 from advisor.moves.actions import Action, Compact, Ping
-from advisor.moves.receipts import Receipt
 from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import Answer
 from advisor.pricing.price_table import PriceTable
@@ -21,7 +19,7 @@ REFUSALS = {
     "dialog": "The session is showing a dialog. Answer that first.",
     "moved-on": MOVED_ON,
     "behind": "This terminal has not seen the session's latest turns, which another one added. /resume it first.",
-    "stopped": "After an interruption, Claude Code waits for you. Empty its input box, and type /advise there.",
+    "stopped": STOPPED_BY_ESCAPE,
     "late": "The order came too late.",
     "menu": "Claude Code's rewind menu is open.",
     "nothing-to-fork": "A session that was resumed, cleared or compacted cannot be pinged until its next reply.",
@@ -50,6 +48,7 @@ class Outcome(Struct, frozen=True):
     counted_usd: float  # against the caps: the bill, or where that is unknown, what was reserved
     fell_short: bool  # it was a ping, and it read less than was cached
     run: float | None  # when the keep-warm run that it belongs to began
+    is_automatic: bool
     successor: str | None
     report: str  # the plugin's own line about what it did, if it gave one
 
@@ -86,6 +85,7 @@ def of_answer(answer: Answer, price_table: PriceTable) -> Outcome | None:
         counted_usd=_counted_usd(answer, action_type, billed_usd),
         fell_short=action_type is Ping and not answer.refusal and tokens_read < WHOLE_READ * record.cached,
         run=record.run,
+        is_automatic=record.is_automatic,
         successor=answer.successor,
         report=words.one_line(answer.detail, 300),
     )
@@ -108,20 +108,6 @@ def pings(among: list[Outcome]) -> list[Outcome]:
 def spent(among: list[Outcome]) -> float:
     """What they count for against the caps."""
     return sum(each.counted_usd for each in among)
-
-
-def ping_receipts(among: list[Outcome]) -> list[Receipt]:
-    """Newest first, one for each keep-warm run or single ping. The other moves have receipts from the transcript."""
-    receipts = []
-    for _, same_run in groupby(pings(among), key=lambda each: each.run or each.at):
-        group = list(same_run)
-        estimate = _total([each.estimate_usd for each in group])
-        billed = _total([each.billed_usd for each in group])
-        covers = words.count(len(group), "ping")
-        if group[-1].fell_short:
-            covers += ", one missed"
-        receipts.append(Receipt("keep warm", group[-1].at, estimate, billed, covers, None, None, covers))
-    return receipts[::-1]
 
 
 def _tokens(answer: Answer) -> Tokens | None:
@@ -159,10 +145,3 @@ def _counted_usd(answer: Answer, action_type: type[Action], billed_usd: float | 
     if answer.refusal in REFUSALS:
         return 0
     return record.reserved_usd or record.estimate_usd or 0
-
-
-def _total(amounts: list[float | None]) -> float | None:
-    """Unknown if any part is."""
-    if None in amounts:
-        return None
-    return sum(filter(None, amounts))

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from advisor.claude.plugin_heartbeat import PingObstacle
 from advisor.moves.actions import Action
 
-PROTOCOL = 2
+PROTOCOL = 3
 
 TokenCount = Annotated[int, Meta(ge=0, le=10**10)]
 # Why the plugin starts us: the session changed, a planned time came, a prompt or /advise was typed, a turn has grown
-# by some steps, or a compaction is starting.
-Trigger = Literal["change", "wake", "prompt", "advise", "step", "compaction"]
-PingObstacle = Literal["nothing-to-fork", "other-model", "interrupted"]
+# by some steps, a compaction is starting, a reset has been made, or a session is starting after a /clear.
+Trigger = Literal["change", "wake", "prompt", "advise", "step", "compaction", "reset", "cleared"]
 
 
 class _Message(Struct, frozen=True, rename="camel"):
@@ -35,6 +35,7 @@ class OrderRecord(_Message, frozen=True):
     cached: int = 0  # what a ping should read
     estimate_usd: float | None = None  # for the request that the order itself makes
     reserved_usd: float | None = None  # held against the caps for this order's request; None if it does not count
+    is_automatic: bool = False  # nobody asked for this one
     run: float | None = field(default=None, name="absence")  # when the keep-warm run that it belongs to began
 
 
@@ -67,16 +68,6 @@ class Answer(_Message, frozen=True):
     successor: str | None = None  # the session that a clear or a handoff began
 
 
-class Heartbeat(_Message, frozen=True):
-    """The plugin writes this every few seconds, which shows that it is listening."""
-
-    at: float
-    prompt: str | None
-    ping_at: float | None = None  # when it is really going to ping
-    ping_obstacle: PingObstacle | None = None
-    is_acting: bool = False  # it is carrying out an order
-
-
 class ClientState(_Message, frozen=True):
     session: str
     transcript: str
@@ -86,7 +77,10 @@ class ClientState(_Message, frozen=True):
     ping_obstacle: PingObstacle | None = None
     expires_at: float | None = None
     cost_usd: float | None = None
-    is_in_turn: bool = False  # the status is also "busy" while a command runs, /advise included
+    # How the latest turn stands. The status is also "busy" while a command runs, /advise included.
+    turn: Literal["running", "finished", "interrupted", "failed"] = "finished"
+    compact_window: int | None = None  # the window that this client compacts within
+    outage: str | None = None  # why we could not be started for a ping, if that has just happened
     cleared_from: str | None = None  # the session before this one, if this one began with /clear
     # These two are passed on as the client has them, so their shape may change.
     context: Any = None
@@ -107,6 +101,7 @@ class PluginRequest(_Message, frozen=True):
     state: ClientState
     compaction: CompactionRequest | None = None
     arguments: str = ""  # of /advise, as typed or as a menu's option gives them
+    cwd: str = ""
 
 
 class Band(_Message, frozen=True):
@@ -117,11 +112,13 @@ class Band(_Message, frozen=True):
 
 
 class Schedule(_Message, frozen=True):
+    session: str
     heartbeat_file: str
     order_file: str
     bands: list[Band] = field(default_factory=list)
     wake_at: float | None = None
     ping_at: float | None = None
+    warm_until: float | None = None
     prompts_from: float | None = None  # from then on, the plugin asks us about each typed prompt
     awaits_return: bool = False  # the plugin then reports changes during a turn too
     no_idle_compaction_until: float | None = None
@@ -131,7 +128,7 @@ class Schedule(_Message, frozen=True):
 
 class MoveOption(_Message, frozen=True):
     label: str
-    order: Order | None  # with None, the prompt is sent, and a trim comes just before its request
+    arguments: str | None  # for /advise; with None, the prompt is sent, and a trim comes just before its request
 
 
 class PromptQuestion(_Message, frozen=True):
@@ -173,3 +170,4 @@ class PluginResponse(_Message, frozen=True):
     trims_first: bool = False  # before the request that is about to be sent
     trim: TrimEdits | None = None
     appendix: str | None = None  # to follow a compaction's summary
+    brief: str | None = None  # one that was waiting for this /clear

@@ -9,10 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from advisor import config
-from advisor.acting import advise_command, cold_prompt, undo, waiting_move
+from advisor.acting import advise_command, cold_prompt, waiting_move
 from advisor.advice import status_text
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
+from advisor.brief import delivery
+from advisor.claude.sessions import continuations
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.hooks import log, payload
@@ -32,12 +34,13 @@ class _Version(msgspec.Struct):
 
 
 def main(root: Path) -> int:
-    """After a failure the plugin drops its schedule, and so sends no ping, until the session next changes."""
+    """After a failure the plugin tries again, and tells the user if that ends keeping warm."""
     try:
         response = respond(root, payload.receive(), time.time())
         sys.stdout.buffer.write(msgspec.json.encode(response))
     except Exception as error:
         log.write("plugin", describe(error))
+        print(describe(error), file=sys.stderr)
         return 1
     return 0
 
@@ -51,7 +54,12 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     setup = config.load(root).for_transcript(path)
     mailbox.prepare()
     if client.cleared_from:
-        undo.note_clear(client.session, client.cleared_from)
+        continuations.note_clear(client.session, client.cleared_from)
+    if request.trigger == "reset":
+        return PluginResponse(_basic_schedule(client, setup))
+    if request.trigger == "cleared":
+        return PluginResponse(brief=delivery.deliver_whole(root, path, request.cwd, now))
+    continuations.note_use(client.session, now)
 
     if not path.is_file():
         mailbox.delete_old_files()
@@ -74,7 +82,7 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if request.trigger == "advise":
         return advise_command.respond(advice, client, request.arguments, setup)
     if request.trigger == "prompt":
-        return cold_prompt.respond(advice, client, setup.config)
+        return cold_prompt.respond(advice, setup)
     if request.trigger == "step":
         return PluginResponse(trims_first=on_compaction.wants_trim_in_turn(advice, setup.config.trim))
     if request.compaction:
@@ -115,13 +123,14 @@ def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setu
         ),
         wake_at=wake_at,
         ping_at=run.next_at if run else None,
+        warm_until=run.warm_until if run else None,
         prompts_from=cold_prompt.asks_from(advice, setup.config),
         awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
         no_idle_compaction_until=run.promised_until if run else None,
     )
     if step.order:
         return PluginResponse(schedule, step.order, summary)
-    waiting = waiting_move.advance(advice, client)
+    waiting = waiting_move.advance(advice, client, setup)
     text = " ".join(filter(None, (summary, waiting.text)))
     return PluginResponse(schedule, waiting.order, text or None)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from advisor import storage, words
+from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.config import TrimConfig
@@ -12,9 +12,8 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import Answer, CompactionRequest, OrderRecord, PluginResponse
+from advisor.store import files
 from advisor.trim import trim_edits, when_to_trim
-
-_FEWEST_REQUESTS_BETWEEN = 4  # a context that fills up sooner than this after a trim needs a summary
 
 
 def wants_trim_before_prompt(advice: Advice, config: TrimConfig) -> bool:
@@ -55,7 +54,7 @@ def _trims_in_place_of_summary(advice: Advice, request: CompactionRequest, confi
     if request.cause != "client" or not request.is_automatic or config.automatic != "always":
         return False
     reading = advice.inputs.reading
-    refilled_at_once = reading.compactions > 0 and reading.since_reset < _FEWEST_REQUESTS_BETWEEN
+    refilled_at_once = reading.compactions > 0 and reading.since_reset < when_to_trim.FEWEST_REQUESTS_BETWEEN
     return when_to_trim.makes_room(advice.prices) and not refilled_at_once
 
 
@@ -71,8 +70,8 @@ def _trim(advice: Advice, request: CompactionRequest) -> PluginResponse:
 
 def _record_unordered_trim(advice: Advice) -> None:
     """A trim that we ordered has the plugin's answer as its record. This gives the others one too."""
-    record = OrderRecord(advice.session.id, actions.verb(actions.Trim))
-    storage.save(Path(mailbox.new_answer_file(advice.session.id)), Answer(record, advice.inputs.now))
+    record = OrderRecord(advice.session.id, actions.verb(actions.Trim), is_automatic=True)
+    files.save(Path(mailbox.new_answer_file(advice.session.id)), Answer(record, advice.inputs.now))
 
 
 def _what_happened(advice: Advice, request: CompactionRequest) -> str:

@@ -3,8 +3,9 @@
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
 
-_LEAST_REMOVED_WHEN_COLD = 20_000  # tokens
-_LEAST_REMOVED_WHEN_WARM = 60_000
+LEAST_REMOVED_WHEN_COLD = 20_000  # tokens
+LEAST_REMOVED_WHEN_WARM = 60_000
+FEWEST_REQUESTS_BETWEEN = 4  # a context that fills up sooner than this after a trim needs a summary
 _MOST_REQUESTS_TO_REPAY = 30
 # Claude Code aborts a turn if the context fills up within three requests of a compaction, three times running.
 _FULLEST_AFTER = 0.75  # of the auto-compact trigger
@@ -26,7 +27,7 @@ def makes_room(prices: MovePrices) -> bool:
 def pays_when_cold(prices: MovePrices) -> bool:
     """A cold cache is written again anyway, so a trim only has to remove enough to be worth its lost thinking."""
     cache = prices.inputs.cache
-    if not cache.lost_history or cache.keeps_missing or prices.shed(TRIM) < _LEAST_REMOVED_WHEN_COLD:
+    if not cache.lost_history or cache.keeps_missing or prices.shed(TRIM) < LEAST_REMOVED_WHEN_COLD:
         return False
     saving = prices.saving(TRIM)
     return saving is None or saving > 0
@@ -37,4 +38,4 @@ def pays_when_warm(prices: MovePrices) -> bool:
     requests_to_repay = prices.break_even(TRIM)
     if requests_to_repay is None or requests_to_repay > _MOST_REQUESTS_TO_REPAY:
         return False
-    return prices.shed(TRIM) >= _LEAST_REMOVED_WHEN_WARM and makes_room(prices)
+    return prices.shed(TRIM) >= LEAST_REMOVED_WHEN_WARM and makes_room(prices)

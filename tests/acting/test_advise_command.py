@@ -4,13 +4,10 @@ import time
 
 import pytest
 
-from advisor.acting import waiting_move
+from advisor.acting import offer, waiting_move
 from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
 from advisor.keep_warm import run_control
-from advisor.moves.compact import COMPACT
-from advisor.moves.rewind import REWIND
-from advisor.moves.trim import TRIM
 from tests.fake_plugin import FakePlugin, listening
 from tests.support import load_setup
 
@@ -26,10 +23,10 @@ def first_answer(response):
     return response["menu"]["options"][0]["arguments"]
 
 
-def order_at_the_end(plugin, move):
+def order_at_the_end(plugin, verb):
     plugin.ask(status="busy")
     with listening(plugin.id):
-        waiting_move.place(quick_advice(plugin.writer.path, time.time(), load_setup()), move)
+        waiting_move.place(offer.of(quick_advice(plugin.writer.path, time.time(), load_setup()), verb, load_setup()))
 
 
 @pytest.mark.parametrize("verb", ["trim", "compact", "handoff", "clear"])
@@ -55,7 +52,9 @@ def test_a_question_that_outlived_the_cache_is_priced_again(plugin):
     assert plugin.advise(first_answer(cold))["order"]["action"]["type"] == "compact"
 
 
-@pytest.mark.parametrize("arguments", ["shrink", "trim now", "warm -5", "warm 1e9", "warm yes x 1", "undo"])
+@pytest.mark.parametrize(
+    "arguments", ["shrink", "trim now", "trim yes please", "warm -5", "warm 1e9", "warm yes x 1", "undo"]
+)
 def test_what_cannot_be_done_gets_a_sentence_and_no_order(plugin, arguments):
     response = plugin.advise(arguments)
     assert response["text"]
@@ -75,29 +74,31 @@ def test_keeping_warm_is_started_and_stopped(plugin):
 
 
 def test_a_waiting_move_is_ordered_once_when_the_turn_ends(plugin):
-    order_at_the_end(plugin, TRIM)
+    order_at_the_end(plugin, "trim")
     assert plugin.ask()["order"] is None
     assert plugin.ask(status="idle")["order"]["action"]["type"] == "trim"
     assert plugin.ask()["order"] is None
 
 
 def test_a_cancelled_move_is_not_made(plugin):
-    order_at_the_end(plugin, TRIM)
+    order_at_the_end(plugin, "trim")
     assert waiting_move.cancel(plugin.id)
     assert plugin.ask(status="idle")["order"] is None
 
 
-@pytest.mark.parametrize("change", [{"prompt": "p2"}, {"pingObstacle": "interrupted"}, {"status": "background"}])
+@pytest.mark.parametrize(
+    "change", [{"prompt": "p2"}, {"turn": "interrupted"}, {"turn": "failed"}, {"status": "background"}]
+)
 def test_a_waiting_move_lapses_when_the_session_changes(plugin, change):
-    order_at_the_end(plugin, TRIM)
+    order_at_the_end(plugin, "trim")
     response = plugin.ask(**{"status": "idle"} | change)
     assert response["order"] is None
     assert "was not made" in response["text"]
-    assert plugin.ask(status="idle", prompt="p1", pingObstacle=None)["order"] is None
+    assert plugin.ask(status="idle", prompt="p1", turn="finished")["order"] is None
 
 
 def test_a_waiting_compaction_lapses_if_the_cache_goes_cold(plugin):
-    order_at_the_end(plugin, COMPACT)
+    order_at_the_end(plugin, "compact")
     plugin.writer.at += 2 * plugin.writer.ttl
     response = plugin.ask(status="idle")
     assert response["order"] is None
@@ -106,7 +107,7 @@ def test_a_waiting_compaction_lapses_if_the_cache_goes_cold(plugin):
 
 def test_a_rewind_cannot_wait(plugin):
     with pytest.raises(AdvisorError):
-        order_at_the_end(plugin, REWIND)
+        order_at_the_end(plugin, "rewind")
 
 
 @pytest.mark.parametrize("typed", ["2h", "2 hours", "120 min", "120m"])
@@ -115,7 +116,7 @@ def test_a_time_can_be_spelt_in_several_ways(plugin, typed):
 
 
 def test_in_mid_turn_a_move_is_offered_for_the_turns_end(plugin):
-    plugin.ask(status="busy", isInTurn=True)
+    plugin.ask(status="busy", turn="running")
     with listening(plugin.id):
         assert plugin.advise(first_answer(plugin.advise("trim")))["order"] is None
     assert plugin.ask(status="idle")["order"]["action"]["type"] == "trim"

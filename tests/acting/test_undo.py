@@ -5,25 +5,31 @@ import time
 
 import pytest
 
-from advisor.acting import undo
+from advisor.acting import offer as offers
+from advisor.acting import perform
 from advisor.advice.from_files import quick_advice
+from advisor.claude.sessions import continuations
 from advisor.demo.writer import Writer
 from advisor.errors import AdvisorError
 from advisor.session import reader
 from advisor.trim import trimmed_files
 from tests.fake_plugin import FakePlugin, beat, listening
-from tests.support import configure, grow, launch, load_setup, register, report_figures, respond, usage, work
+from tests.support import configure, grow, launch, load_setup, notify, register, report_figures, respond, usage, work
 from tests.trimming import STYLES, rewrite, rows_of
 
 
 def offer(path):
-    return undo.offer(path, load_setup(), time.time())
+    return offers.of(quick_advice(path, time.time(), load_setup()), "undo", load_setup())
+
+
+def plan(path):
+    return offer(path).undo_plan
 
 
 def undone(path):
     """Undoes, and gives the transcript that the plugin was told to resume."""
     with listening(path.stem) as taken:
-        undo.carry_out(offer(path), load_setup())
+        perform.perform(offer(path), load_setup())
     (order,) = taken
     return path.with_stem(order["action"]["session"])
 
@@ -40,14 +46,14 @@ def resume(path, original):
     """Goes on writing in a copy, as the client does once it has loaded it."""
     writer = Writer(path, original.at + 1, cwd=original.cwd)
     writer.parent = rows_of(path)[-1]["uuid"]
-    writer.context = offer(original.path).earlier.inputs.context
+    writer.context = plan(original.path).earlier.inputs.context
     return writer
 
 
 def cleared(new_session, earlier):
     later = new_session("after-clear", at=earlier.at + 1)
     later.command("clear")
-    undo.note_clear("after-clear", earlier.path.stem)
+    continuations.note_clear("after-clear", earlier.path.stem)
     return later
 
 
@@ -75,7 +81,7 @@ def test_the_copy_is_the_conversation_before_the_reset_and_costs_nothing(live, k
     original = writer.path.read_bytes()
 
     offered = offer(writer.path)
-    assert (offered.reset.kind, offered.earlier.inputs.context) == (kind, context)
+    assert (offered.undo_plan.reset.kind, offered.undo_plan.earlier.inputs.context) == (kind, context)
     copy = undone(writer.path)
     assert history(copy) == before
     assert reader.read(copy, load_setup().price_table).totals.spent_usd == 0
@@ -145,7 +151,7 @@ def test_a_rewind_that_is_not_yet_in_the_transcript_is_undone(live):
     writer.wait(30)
     writer.rewind()
     report_figures(writer)
-    assert offer(writer.path).reset.kind == "rewind"
+    assert plan(writer.path).reset.kind == "rewind"
     assert history(undone(writer.path)) == before
 
 
@@ -170,7 +176,7 @@ def test_prompts_since_are_counted_and_need_a_yes(live, command, kind):
     writer = live()
     RESETS[kind](writer)
     writer.turn("One more thing.")
-    assert offer(writer.path).prompts_since == (2 if kind == "rewind" else 1)
+    assert plan(writer.path).prompts_since == (2 if kind == "rewind" else 1)
     with listening("cart") as taken:
         assert (command("do", "undo").status, taken) == (1, [])
         assert (command("do", "undo", "--yes").status, len(taken)) == (0, 1)
@@ -191,14 +197,14 @@ def test_a_trim_in_mid_turn_is_undone_to_that_step_after_asking(live):
     writer.read("b.py")
     writer.reply()
     offered = offer(writer.path)
-    assert (offered.prompts_since, offered.leaves_work_behind) == (0, True)
+    assert (offered.undo_plan.prompts_since, offered.undo_plan.leaves_work_behind) == (0, True)
     assert history(undone(writer.path)) == before
 
 
 def test_running_work_counts_as_left_behind(live):
     writer = launch(live(), "command")
     writer.prune(5_000)
-    assert offer(writer.path).leaves_work_behind
+    assert plan(writer.path).leaves_work_behind
 
 
 @pytest.mark.parametrize(("idle", "warmth"), [(0, "is warm until"), (4_000, "cold")])
@@ -215,8 +221,8 @@ def test_a_prompt_after_the_offer_stops_it(live):
     writer.prune(5_000)
     offered = offer(writer.path)
     writer.turn("One more thing.")
-    with listening("cart") as taken, pytest.raises(AdvisorError):
-        undo.carry_out(offered, load_setup())
+    with listening("cart") as taken:
+        assert "1 prompt" in perform.perform(offered, load_setup()).text
     assert (taken, files_beside(writer)) == ([], ["cart.jsonl"])
 
 
@@ -226,7 +232,7 @@ def test_a_refused_undo_leaves_no_copy_and_deletes_no_session(live, new_session)
     later = cleared(new_session, writer)
     for path in (writer.path, later.path):
         with listening(path.stem, refusal="busy"), pytest.raises(AdvisorError):
-            undo.carry_out(offer(path), load_setup())
+            perform.perform(offer(path), load_setup())
     assert files_beside(writer) == ["after-clear.jsonl", "cart.jsonl"]
 
 
@@ -286,4 +292,67 @@ def test_a_rewind_that_the_plugin_made_is_priced_at_the_size_before_it(live):
     writer.rewind()
     writer.row("system", subtype="informational", content="session-advisor: rewound the conversation")
     offered = offer(writer.path)
-    assert offered.advice.inputs.context < offered.earlier.inputs.context == before
+    assert offered.advice.inputs.context < offered.undo_plan.earlier.inputs.context == before
+
+
+@pytest.mark.parametrize("kind", ["subagent", "command"])
+def test_work_that_ended_since_is_asked_about_and_reported_again(live, command, kind):
+    writer = launch(live(), kind)
+    writer.wait(1)
+    writer.prune(5_000)
+    notify(writer, status="<status>completed</status><result>Three gaps.</result>")
+    with listening("cart") as taken:
+        declined = command("do", "undo")
+    assert (declined.status, "the 1 response" in declined.out, "told again" in declined.out) == (1, True, True)
+    assert taken == []
+
+    copy = undone(writer.path)
+    assert "Three gaps." in rows_of(copy)[-1]["message"]["content"]
+    assert rows_of(copy)[-1]["parentUuid"] == rows_of(copy)[-2]["uuid"]
+    assert command("status", copy, "--json").json["running"] == []
+
+
+@pytest.mark.parametrize("reset", ["trim", "clear"])
+def test_claude_is_not_left_waiting_for_a_report_that_will_not_come(live, new_session, command, reset):
+    earlier = launch(live(), "command")
+    earlier.wait(1)
+    present = cleared(new_session, earlier) if reset == "clear" else earlier
+    if reset == "trim":
+        earlier.prune(5_000)
+    original = earlier.path.read_bytes()
+    copy = undone(present.path)
+    assert "No report" in rows_of(copy)[-1]["message"]["content"]
+    assert (command("status", copy, "--json").json["running"], earlier.path.read_bytes()) == ([], original)
+
+
+def test_a_notice_that_a_tool_only_printed_is_not_taken_for_the_jobs_own(live):
+    writer = launch(live(), "command")
+    writer.wait(1)
+    writer.prune(5_000)
+    writer.prompt("Show the log.")
+    writer.run("cat log", "<task-notification><task-id>a1</task-id><status>completed</status></task-notification>")
+    writer.reply()
+    assert plan(writer.path).reported == []
+
+
+@pytest.mark.parametrize("replies_since", [False, True])
+def test_after_a_change_of_model_it_is_priced_cold(live, replies_since):
+    writer = live()
+    writer.wait(1)
+    writer.prune(5_000)
+    warm_usd = plan(writer.path).next_prompt.usd
+    writer.command("model", "Set model to Sonnet 5.6")
+    if replies_since:
+        writer.model = "claude-sonnet-5-6"
+        writer.turn("Go on.")
+    assert "cold (model switched" in offer(writer.path).text
+    assert plan(writer.path).next_prompt.usd > 5 * warm_usd
+
+
+def test_the_session_that_was_set_aside_is_known_until_it_is_used_again(live):
+    writer = live()
+    writer.prune(5_000)
+    copy = undone(writer.path)
+    assert continuations.replaced() == {"cart": copy.stem}
+    continuations.note_use("cart", time.time() + 60)
+    assert continuations.replaced() == {}

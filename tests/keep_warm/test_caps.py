@@ -8,9 +8,9 @@ from datetime import date
 
 import pytest
 
-from advisor import storage
 from advisor.errors import AdvisorError
 from advisor.keep_warm import stored_run
+from advisor.store import files
 from advisor.usage import Tokens, Usage
 from tests.fake_plugin import FakePlugin, answer
 from tests.support import configure, grow, load_setup, usage
@@ -35,14 +35,14 @@ class World:
         self.by_run = Counter()
         self.in_flight = []
         self.write_failure_chance = 0
-        real_write = storage.write
+        real_write = files.write
 
-        def unreliable_write(path, data):
+        def unreliable_write(path, data, **options):
             if self.random.random() < self.write_failure_chance:
                 raise OSError(errno.ENOSPC, "No space left on device")
-            real_write(path, data)
+            real_write(path, data, **options)
 
-        monkeypatch.setattr(storage, "write", unreliable_write)
+        monkeypatch.setattr(files, "write", unreliable_write)
 
     @property
     def now(self):

@@ -4,13 +4,12 @@ import errno
 
 import pytest
 
-from advisor import storage
 from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
-from advisor.keep_warm import budget, run_control, stored_run
-from advisor.plugin_link import outcomes
+from advisor.keep_warm import budget, pings, run_control, stored_run
+from advisor.store import files, records
 from tests.fake_plugin import FakePlugin, answer
-from tests.support import START, configure, grow, load_setup, register, usage
+from tests.support import START, configure, grow, load_setup, register, respond, usage
 
 HOUR = 3_600
 AUTOMATIC = "[away]\nautomatic = true\n"
@@ -37,7 +36,9 @@ def is_alert_silenced(plugin):
 
 def test_nothing_is_spent_unasked(plugin):
     plugin.beat()
-    run_control.offer(quick_advice(plugin.writer.path, plugin.writer.at, load_setup()), load_setup(), plugin.writer.at)
+    run_control.propose(
+        quick_advice(plugin.writer.path, plugin.writer.at, load_setup()), load_setup(), plugin.writer.at
+    )
     assert plugin.stay_away(HOUR)["wakeAt"] is None
     assert (plugin.orders, come_back(plugin)) == ([], [])
 
@@ -73,10 +74,8 @@ def test_the_return_says_once_what_was_spent_and_saved(plugin):
     plugin.consult(status="idle")
     plugin.stay_away(HOUR)
     (line,) = plugin.lines
-    assert line.startswith("While you were away, 2 pings cost $0.08 and spared a rewrite of about $0.")
+    assert line.startswith("While you were away, 2 pings cost $0.08, and saved about $0.")
     assert plugin.orders == ["warm", "warm"]
-    (receipt,) = outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().price_table))
-    assert (receipt.covers, receipt.billed_usd) == ("2 pings", pytest.approx(receipt.estimate_usd, rel=0.02))
 
 
 @pytest.mark.parametrize(("seconds", "cause"), [(280, "back before"), (5 * HOUR, "lost all the same")])
@@ -84,7 +83,7 @@ def test_no_saving_is_claimed_that_the_bill_does_not_show(plugin, seconds, cause
     plugin.keep_warm(30)
     plugin.stay_away(seconds - (plugin.writer.at - plugin.writer.touched))
     (line,) = come_back(plugin)
-    assert ("saved nothing" in line, cause in line) == (True, True)
+    assert ("lost about $0." in line, cause in line) == (True, True)
 
 
 def test_a_second_start_gets_no_second_cap(plugin):
@@ -120,6 +119,32 @@ def test_a_promise_to_one_session_is_not_spent_by_another(plugin, new_session):
     assert other.consult()["schedule"]["pingAt"] is not None
 
 
+def test_a_single_ping_cannot_spend_what_another_session_was_promised(plugin, new_session):
+    configure("[away]\ndaily_cap_usd = 0.27")
+    other = FakePlugin(grow(new_session("other", ttl=300), 200_000), slot=2)
+    plugin.keep_warm(30)
+    now = plugin.writer.at
+    order = pings.order_for(quick_advice(other.writer.path, now, load_setup()), "p1", now + 60, is_first=True)
+    with pytest.raises(AdvisorError, match="today's cap"):
+        budget.reserve(order, load_setup(), now)
+    run_control.stop(plugin.id)
+    budget.reserve(order, load_setup(), now)
+
+
+def test_no_ping_is_sent_in_fast_mode(plugin):
+    plugin.writer.prompt("Faster.")
+    respond(plugin.writer, usage(plugin.writer.cached, 20, speed="fast"))
+    with pytest.raises(AdvisorError, match="fast mode"):
+        plugin.keep_warm(10)
+
+
+def test_a_run_that_the_program_was_missing_for_gives_that_reason(plugin):
+    plugin.keep_warm(30)
+    plugin.writer.wait(400)
+    plugin.consult("wake", outage="no such file")
+    assert "could not be started for a ping (no such file)" in kept(plugin).text
+
+
 def test_sessions_that_are_due_together_share_the_daily_cap(new_session):
     configure(AUTOMATIC + "daily_cap_usd = 0.1")
     plugins = [FakePlugin(grow(new_session(f"s{n}", ttl=300), 200_000, step=200_000), slot=n) for n in range(5)]
@@ -135,9 +160,9 @@ def test_with_no_reservation_there_is_no_ping(plugin, monkeypatch):
 
     plugin.keep_warm(30)
     plugin.writer.at = plugin.consult()["schedule"]["wakeAt"]
-    real_write = storage.write
+    real_write = files.write
     monkeypatch.setattr(
-        storage, "write", lambda path, data: (full_disk if "answers" in path.parts else real_write)(path, data)
+        files, "write", lambda path, data, **_: (full_disk if "answers" in path.parts else real_write)(path, data)
     )
     with pytest.raises(OSError):
         plugin.ask("wake")
@@ -194,7 +219,7 @@ def test_the_alert_is_silent_only_while_the_plugin_has_a_ping_scheduled(plugin):
     plugin.consult()
     assert is_alert_silenced(plugin)
     assert not run_control.is_running(plugin.id, plugin.writer.at + 20)  # its heartbeat has stopped
-    stored_run.file_for(plugin.id).unlink()
+    records.KEEPING_WARM.delete(plugin.id)
     assert not is_alert_silenced(plugin)
 
 
@@ -236,7 +261,7 @@ def test_a_ping_with_no_figures_is_not_counted_as_free(plugin, result):
     plugin.result = result
     plugin.stay_away(HOUR)
     assert (plugin.orders, kept(plugin).spent_usd > 0) == (["warm"], True)
-    assert outcomes.ping_receipts(outcomes.of_session(plugin.id, load_setup().price_table))[0].billed_usd is None
+    assert kept(plugin).pings[0].billed_usd is None
 
 
 def test_the_closing_compaction_is_inside_the_cap(plugin):

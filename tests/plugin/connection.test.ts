@@ -16,7 +16,8 @@ function started(program) {
 function cold() {
   return started(({ trigger }, client) => {
     const order = client.newOrder({ type: "handoff", brief: "# Handoff" });
-    const question = { text: "Cold?", send: "Send", keep: "Keep", moves: [{ label: "Hand off", order }] };
+    if (trigger === "advise") return { order };
+    const question = { text: "Cold?", send: "Send", keep: "Keep", moves: [{ label: "Hand off", arguments: "yes" }] };
     return { schedule: { ...SCHEDULE, promptsFrom: 1_010 }, question: trigger === "prompt" ? question : null };
   });
 }
@@ -41,8 +42,8 @@ test("a turn is reported at its start and its end, with whether it was interrupt
   await client.pass(2);
   await client.pass(60);
   assert.equal(client.consultations.length, 2);
-  await client.raise("turn.complete", { isAborted: true });
-  await client.raise("turn.complete", { isAborted: false, agentId: "a subagent" });
+  await client.raise("turn.complete", { reason: "aborted" });
+  await client.raise("turn.complete", { reason: "answer", agentId: "a subagent" });
   client.info.state.status = "idle";
   await client.pass(2);
   assert.equal(client.consultations[2].state.pingObstacle, "interrupted");
@@ -104,7 +105,9 @@ for (const [name, stop] of [
 }
 
 test("after a clear it beats for the new session only", async () => {
-  const client = await started(({ state }) => ({ schedule: { ...SCHEDULE, heartbeatFile: `/${state.session}` } }));
+  const client = await started(({ state }) => ({
+    schedule: { ...SCHEDULE, session: state.session, heartbeatFile: `/${state.session}` },
+  }));
   await client.raise("session.end", { reason: "clear" });
   client.id = "next";
   await client.pass(4);
@@ -116,13 +119,45 @@ test("it stays out of a run with no person", async () => {
   assert.deepEqual([client.consultations, client.files.has("/beat")], [[], false]);
 });
 
-test("when the program fails, prompts go through, and it is not tried on a timer", async () => {
+test("when the program fails, prompts go through, and it is tried only a few times more", async () => {
   const client = await cold();
   client.program = () => assert.fail("broken");
   await client.pass(10);
   assert.equal(await client.raise("prompt.submit", TYPED), PASSED_ON);
   await client.pass(600);
-  assert.deepEqual([triggers(client), client.files.has("/beat")], [["change", "prompt"], false]);
+  assert.deepEqual([client.consultations.length, client.files.has("/beat")], [7, false]);
+});
+
+function keptWarm(isBroken) {
+  return started(({ trigger }, client) => {
+    assert.ok(!isBroken(client.now / 1000), "no such file");
+    if (client.acts.length) return {};
+    const isDue = trigger === "wake" && client.now >= 1_275_000;
+    const order = isDue ? client.newOrder({ type: "warm", prompt: ".", sendBy: 1_297 }) : null;
+    return { schedule: { ...SCHEDULE, wakeAt: isDue ? null : 1_275, pingAt: 1_275 }, order };
+  });
+}
+
+test("a failed start of the program does not end keeping warm", async () => {
+  const client = await keptWarm((now) => now > 1_100 && now < 1_285);
+  await client.pass(300);
+  assert.deepEqual([client.acts.map(([name]) => name), client.shown], [["ping"], []]);
+});
+
+test("if the program stays away past the time for a ping, the screen says that keeping warm has stopped", async () => {
+  const client = await keptWarm((now) => now > 1_100);
+  await client.pass(300);
+  assert.match(await client.raise("ui.render", BAND), /Stopped keeping warm/);
+  assert.match(client.shown.join(), /no such file/);
+  assert.deepEqual([client.shown.length, client.files.has("/beat")], [1, false]);
+});
+
+test("a turn that dies on an error is reported as failed", async () => {
+  const client = await new FakeClient().start();
+  await client.raise("turn.start", {});
+  await client.raise("turn.complete", { reason: "error" });
+  await client.pass(3);
+  assert.equal(client.consultations.at(-1).state.turn, "failed");
 });
 
 test("only a typed prompt into an idle, cold session is asked about", async () => {
@@ -170,7 +205,7 @@ test("only the idle compaction is held off, and only for the time that was promi
   assert.equal(await compaction({ agentId: "a subagent" }), client.summary);
   await client.raise("turn.start", {});
   assert.equal(await compaction(), client.summary);
-  await client.raise("turn.complete", {});
+  await client.raise("turn.complete", { reason: "answer" });
   await client.pass(100);
   assert.equal(await compaction(), client.summary);
 });

@@ -5,6 +5,7 @@ import { register } from "../../advisor/plugin/hooks/register.ts";
 
 export const INSTALLATION = "/plugin/installation.json";
 export const SCHEDULE = {
+  session: "cart",
   heartbeatFile: "/beat",
   orderFile: "/order",
   bands: [],
@@ -33,6 +34,8 @@ export class FakeClient {
   variables = new Map();
   agents = [];
   cost = 0;
+  draft = "";
+  transcriptBytes = 0;
   acts = [];
   consultations = [];
   shown = [];
@@ -62,6 +65,7 @@ export class FakeClient {
     },
     fs: {
       exists: async (path) => this.files.has(path),
+      stat: async () => ({ size: this.transcriptBytes }),
       read: async (path) => this.#read(path),
       write: async (path, text) => void this.files.set(path, text),
       remove: async (path) => void this.files.delete(path),
@@ -76,7 +80,15 @@ export class FakeClient {
     process: {
       run: async (_command, { stdin }) => {
         this.consultations.push(JSON.parse(stdin));
-        return { exitCode: 0, stdout: JSON.stringify({ schedule: SCHEDULE, ...this.program(JSON.parse(stdin)) }) };
+        const response = { schedule: { ...SCHEDULE, session: this.id }, ...this.program(JSON.parse(stdin)) };
+        return { exitCode: 0, stdout: JSON.stringify(response) };
+      },
+    },
+    prompt: {
+      read: async () => ({ text: this.draft }),
+      fill: async ({ text }) => {
+        this.draft = text;
+        return { isFilled: true };
       },
     },
     session: {
@@ -159,6 +171,7 @@ export class FakeClient {
   }
 
   async #run({ command, args }) {
+    this.transcriptBytes += 100;
     if (command === "compact") return this.compact({ trigger: "manual", instructions: args });
     if (command !== "clear") return this.#act(command, args, {});
     this.id = "successor";
@@ -178,6 +191,7 @@ export class FakeClient {
   }
 
   #act(name, argument, result) {
+    this.transcriptBytes += 100;
     this.acts.push([name, argument]);
     return result;
   }

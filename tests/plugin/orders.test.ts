@@ -85,7 +85,7 @@ test("no ping is sent that would miss", async () => {
   client.mode = "plan";
   assert.equal((await client.order(PING)).refusal, "other-model");
   client.mode = "default";
-  await client.raise("turn.complete", { isAborted: true });
+  await client.raise("turn.complete", { reason: "aborted" });
   assert.equal((await client.order(PING)).refusal, "interrupted");
   client.recacheTokens = undefined;
   assert.equal((await client.order(PING)).refusal, "nothing-to-fork");
@@ -129,7 +129,7 @@ test("while only a background agent works, only a ping is made, and its spending
   client.info.state.status = "busy";
   client.agents = [{ status: "running" }];
   await client.raise("turn.start", {});
-  await client.raise("turn.complete", { isAborted: false });
+  await client.raise("turn.complete", { reason: "answer" });
   await client.raise("turn.start", { agentId: "a subagent" });
   for (const action of RESETS) assert.equal((await client.order(action)).refusal, "busy");
   await client.order(PING);

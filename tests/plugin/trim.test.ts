@@ -121,7 +121,7 @@ for (const [name, failure] of Object.entries(FAILURES)) {
 const ENDINGS = {
   "the trim": (client) => client.compact({ trigger: "auto" }),
   "a request with no compaction": (client) => client.request("opus"),
-  "the end of the turn": (client) => client.raise("turn.complete", { isAborted: true }),
+  "the end of the turn": (client) => client.raise("turn.complete", { reason: "aborted" }),
 };
 
 for (const [name, ending] of Object.entries(ENDINGS)) {
@@ -166,4 +166,21 @@ test("a subagent's compaction does not let a failing trim become a summary", asy
   });
   const result = await client.compact({ trigger: "manual", instructions: TRIM_INSTRUCTIONS });
   assert.match(result.skip, /Nothing was trimmed/);
+});
+
+test("an Escape during a trim leaves the box as it was", async () => {
+  const client = await started(() => ({}));
+  client.$.command.run = async ({ args }) => {
+    await client.raise("session.stop", {});
+    client.draft = `/compact ${args}`;
+  };
+  assert.ok((await client.order({ type: "trim" })).refusal);
+  assert.equal(client.draft, "");
+});
+
+test("a prompt that ran into the trim's command pays for no summary, and goes back in the box", async () => {
+  const client = await started(() => ({}));
+  assert.ok((await client.compact({ trigger: "manual", instructions: `${TRIM_INSTRUCTIONS}Fix the test` })).skip);
+  await client.pass(1);
+  assert.deepEqual([client.acts, client.draft], [[], "Fix the test"]);
 });

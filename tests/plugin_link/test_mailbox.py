@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from advisor import locations, storage
-from advisor.acting import orders
 from advisor.errors import AdvisorError
 from advisor.moves.actions import Clear
-from advisor.plugin_link import mailbox
+from advisor.plugin_link import mailbox, orders
 from advisor.plugin_link.protocol import Order, OrderRecord
 from tests.fake_plugin import listening
 

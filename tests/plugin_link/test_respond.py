@@ -58,9 +58,9 @@ def test_a_large_session_is_asked_about_from_its_expiry(plugin):
     question = plugin.consult("prompt")["question"]
     assert question["send"].startswith("Send: about $1.")
     trim, handoff = question["moves"]
-    assert (trim["label"].startswith("Trim and send: about $0."), trim["order"]) == (True, None)
+    assert (trim["label"].startswith("Trim and send: about $0."), trim["arguments"]) == (True, None)
     assert "about $0." in handoff["label"]
-    assert handoff["order"]["action"]["brief"].startswith("# Handoff")
+    assert plugin.advise(handoff["arguments"])["order"]["action"]["brief"].startswith("# Handoff")
     configure("[guard]\nprompt_min_extra_usd = 5")
     assert plugin.consult("prompt")["question"] is None
 

@@ -13,7 +13,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from advisor.plugin_link import mailbox
+import msgspec
+
+from advisor.claude import plugin_heartbeat
+from advisor.setup import plugin_files
 from advisor.usage import Tokens, Usage
 from tests.support import load_setup, write_json
 
@@ -201,11 +204,22 @@ class Client:
             path.write_text("".join(f"{path.stem}, row {n}: {'filler ' * 12}\n" for n in range(750)), "utf-8")
             self.talk(calling("Read", file_path=path.name))
 
+    def launch_the_program_through(self, script, first=":"):
+        """Has the plugin start a shell script, which runs the command `first` with the request in $request."""
+        root = self._machine.home / ".claude"
+        installation = plugin_files.installed(root)
+        program = shlex.join(installation.program)
+        script.write_text(f'#!/bin/sh\nrequest=$(cat)\n{first}\nprintf %s "$request" | {program} "$@"\n')
+        script.chmod(0o700)
+        record = msgspec.structs.replace(installation, program=[str(script)])
+        (plugin_files.folder(root) / "installation.json").write_bytes(msgspec.json.encode(record))
+        return script
+
     def see(self, text):
         self.until(lambda: text in self.screen)
 
     def wait_for_the_plugin(self):
-        self.until(lambda: mailbox.heartbeat(self.session_id, time.time()))
+        self.until(lambda: plugin_heartbeat.load(self.session_id, time.time()))
         time.sleep(1)  # it reports a turn a little after its end
 
     def until(self, holds, seconds=40):

@@ -4,10 +4,9 @@ import time
 
 import pytest
 
-from advisor.acting import waiting_move
+from advisor.acting import offer, waiting_move
 from advisor.advice.from_files import quick_advice
 from advisor.keep_warm import run_control
-from advisor.moves.trim import TRIM
 from tests.real_client.terminal import calling
 from tests.support import load_setup
 
@@ -19,6 +18,10 @@ def agree(client, command, question):
     client.see(question)
     assert ("Claude is working" in client.screen) == ("this turn" in question)
     client.press("Enter")
+
+
+def order_for_the_end(client, verb):
+    waiting_move.place(offer.of(quick_advice(client.transcript, time.time(), load_setup()), verb, load_setup()))
 
 
 def test_a_bare_advise_prices_the_moves_and_offers_them(plugged):
@@ -72,7 +75,7 @@ def test_a_move_waits_for_the_end_of_the_turn_unless_the_user_types(client, comm
     client.say(SLOW_COMMAND)
     client.until(lambda: client.requests[-1].words == SLOW_COMMAND)
     time.sleep(2)
-    waiting_move.place(quick_advice(client.transcript, time.time(), load_setup()), TRIM)
+    order_for_the_end(client, "trim")
     if user_types:
         client.say("One more thing")
     client.see("Trim was not made" if user_types else "Trimmed")
@@ -119,3 +122,17 @@ def test_a_handoff_can_be_undone_after_a_sudden_exit(plugged):
     plugged.wait_for_the_plugin()
     agree(plugged, "/advise undo", "before the handoff")
     plugged.see("back as it was")
+
+
+def test_a_clear_that_waits_is_not_made_if_the_turn_dies(client, command, machine):
+    command("install", "--yes", "--plugin")
+    client.start("--allowedTools", "Bash")
+    client.grow(2)
+    session = client.session_id
+    client.say(SLOW_COMMAND)
+    client.until(lambda: client.requests[-1].words == SLOW_COMMAND)
+    client.wait_for_the_plugin()
+    machine.refuse(400, times=9, kind="turn")
+    order_for_the_end(client, "clear")
+    client.see("Clear was not made")
+    assert ("in an error" in client.screen, client.session_id) == (True, session)

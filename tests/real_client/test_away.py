@@ -47,7 +47,7 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     client.talk("I am back")
     assert client.requests[-1].tokens["read"] >= last.context
     client.see("While you were away, 2 pings cost")
-    assert "spared a rewrite" in client.screen
+    assert "saved about" in client.screen
 
     sleep_until(last_abandoned.at + 14.5 * 60)  # past the time for a third ping
     for each, work in ((client, "is resumed"), (abandoned, "is abandoned"), (compacted, "is compacted")):
@@ -55,9 +55,8 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
         assert len(billed) == 2
         pings = outcomes.pings(outcomes.of_session(each.session_id, setup.price_table))
         assert [asdict(ping.tokens) for ping in pings] == billed
-        (receipt,) = outcomes.ping_receipts(outcomes.of_session(each.session_id, setup.price_table))
         bill = sum(setup.price_table.cost(Usage(last.body["model"], Tokens(**tokens))) for tokens in billed)
-        assert receipt.billed_usd == pytest.approx(bill)
+        assert outcomes.spent(pings) == pytest.approx(bill)
     kept = run_control.status(abandoned.session_id, setup, time.time())
     assert kept.spent_usd <= kept.run.cap_usd
     assert "would pass the cap" in kept.text

@@ -8,8 +8,9 @@ import pytest
 from msgspec.structs import asdict
 
 from advisor.advice.from_files import quick_advice
+from advisor.claude import plugin_heartbeat
 from advisor.keep_warm import run_control
-from advisor.plugin_link import mailbox, outcomes
+from advisor.plugin_link import outcomes
 from advisor.setup import plugin_files
 from advisor.setup.plugin_files import Installation
 from tests.real_client.terminal import Client, calling
@@ -134,7 +135,7 @@ def test_the_idle_plugin_starts_no_process(client, command, tmp_path):
     before = starts.read_text()
     time.sleep(30)
     assert starts.read_text() == before != ""
-    assert mailbox.heartbeat(client.session_id, time.time())
+    assert plugin_heartbeat.load(client.session_id, time.time())
 
 
 def test_the_band_comes_only_with_something_to_do(client, command):
@@ -217,7 +218,7 @@ def test_a_cold_prompt_can_be_kept_sent_or_handed_off(machine, client, command):
 
 def test_uninstalling_switches_off_a_running_copy(plugged, command):
     command("uninstall", "--yes")
-    plugged.until(lambda: not mailbox.heartbeat(plugged.session_id, time.time()))
+    plugged.until(lambda: not plugin_heartbeat.load(plugged.session_id, time.time()))
     assert command("do", "clear").status == 1
     plugged.talk("Still here")
     assert "orders table" in plugged.requests[-1].text

@@ -1,5 +1,7 @@
 """Actions keep their word in the real client: through an exit, an API error, a change of model and a long command."""
 
+import os
+import shutil
 import time
 
 import pytest
@@ -8,7 +10,7 @@ from advisor.advice import user_choices
 from advisor.advice.from_files import quick_advice
 from advisor.errors import AdvisorError
 from advisor.keep_warm import run_control
-from advisor.plugin_link import outcomes
+from advisor.plugin_link import mailbox, outcomes
 from tests.real_client.terminal import Client, calling
 from tests.support import configure, load_setup, write_json
 
@@ -185,3 +187,54 @@ def test_a_session_in_two_terminals_is_not_handed_off_from_the_one_behind(plugge
     other.exit()
     time.sleep(6)  # for the next heartbeat of the terminal that is left
     assert "latest turns" in command("do", "handoff").err
+
+
+def test_a_ping_on_the_one_hour_tier_stays_within_its_reservation(client, command, root):
+    write_json(root / "settings.json", {"promptCacheTtl": "1h"})
+    command("install", "--yes", "--plugin")
+    client.start()
+    client.grow(1)
+    client.talk("say 9000")  # the ping has to write this reply
+    client.wait_for_the_plugin()
+    assert command("do", "warm").err == ""
+    (ping,) = pings(client)
+    (answer,) = mailbox.answers_of(client.session_id)
+    assert ping.tokens["write_1h"] > 8_000
+    assert booked(client) == pytest.approx(ping.usd)
+    assert ping.usd <= answer.record.reserved_usd
+
+
+@pytest.mark.parametrize("missing", ["program for a while", "program", "folder"])
+def test_keeping_warm_outlasts_what_goes_missing_or_says_that_it_stopped(client, command, project, home, missing):
+    """This takes five and a half minutes."""
+    command("install", "--yes", "--plugin")
+    launcher = client.launch_the_program_through(home / "launcher")
+    client.start()
+    client.grow(2)
+    client.wait_for_the_plugin()
+    last = client.requests[-1]
+    keep_warm(client, minutes=7)
+    client.see("Keeping warm until")
+
+    if missing == "folder":
+        os.chdir(home)
+        shutil.rmtree(project)
+    else:
+        launcher.rename(home / "elsewhere")
+    time.sleep(last.at + 279 - time.time())  # the first try has failed by now
+    if missing == "program for a while":
+        (home / "elsewhere").rename(launcher)
+    time.sleep(last.at + 310 - time.time())
+
+    is_kept = missing != "program"
+    assert [ping.tokens["read"] >= last.context for ping in pings(client)] == [True] * is_kept
+    assert ("cannot be started" in client.screen) != is_kept
+    assert is_kept or not run_control.is_running(client.session_id, time.time())
+
+
+def test_the_plugin_delivers_an_armed_brief_once(plugged, command):
+    command("handoff", "--arm")
+    plugged.say("/clear")
+    plugged.see("starts from your handoff brief")
+    plugged.talk("Go on")
+    assert plugged.requests[-1].text.count("# Handoff") == 1

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from advisor.setup import plugin_files
-from advisor.setup.plugin_files import Installation
 from tests.real_client.terminal import calling
-from tests.support import claude_root, configure
+from tests.support import configure
 
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -41,6 +39,13 @@ def reported(command):
 
 def compactions(client):
     return [each for each in client.requests if each.kind == "compaction"]
+
+
+def before_each_trim(client, home, shell_command):
+    first = f"""case "$request" in *'"trigger":"compaction"'*) {shell_command};; esac"""
+    client.launch_the_program_through(home / "launcher", first)
+    time.sleep(8)  # the client reloads a plugin whose files have changed
+    client.wait_for_the_plugin()
 
 
 def history(request):
@@ -223,19 +228,66 @@ def test_a_trim_comes_in_mid_turn_when_it_pays(client, machine, command, project
 
 
 @pytest.mark.parametrize("fault", ["full disk", "kill", "timeout"])
-def test_a_trim_that_fails_changes_nothing_and_pays_for_no_summary(plugged, command, fault):
+def test_a_trim_that_fails_changes_nothing_and_pays_for_no_summary(plugged, command, home, fault):
     before = plugged.requests[-1]
-    program = plugin_files.installed(claude_root()).program
     trouble = {"full disk": "ulimit -f 8", "kill": "kill -9 $$", "timeout": "sleep 45"}[fault]
-    script = f"""
-        request=$(cat)
-        case "$request" in *'"trigger":"compaction"'*) {trouble};; esac
-        printf %s "$request" | "$@"
-    """
-    plugin_files.install(claude_root(), Installation(["sh", "-c", script, "sh", *program]))
-    time.sleep(8)  # the client reloads a plugin whose files have changed
-    plugged.wait_for_the_plugin()
+    before_each_trim(plugged, home, trouble)
     ran = command("do", "trim")
     assert (ran.status, "Nothing was trimmed" in ran.err) == (1, True), ran.err
     plugged.talk("Go on")
     assert (plugged.requests[-1].tokens["read"] >= before.context, compactions(plugged)) == (True, [])
+
+
+def test_an_escape_during_a_trim_leaves_the_box_empty(plugged, home):
+    before_each_trim(plugged, home, f"touch {home}/began; sleep 10")
+    plugged.say("/advise trim")
+    plugged.see("Loses:")
+    plugged.press("Enter")
+    plugged.until((home / "began").exists)
+    plugged.press("Escape")
+    time.sleep(2)
+    plugged.talk("Go on")
+    assert (plugged.requests[-1].words, compactions(plugged)) == ("Go on", [])
+
+
+@pytest.mark.parametrize("verb", ["trim", "compact", "handoff", "clear", "rewind"])
+def test_the_next_command_sees_what_do_did(plugged, command, verb):
+    for _ in range(2):
+        assert command("do", verb).err == ""
+        assert command("do", "undo", "--yes").err == ""
+
+
+@pytest.mark.parametrize("job", ["command", "subagent"])
+def test_undo_asks_about_work_that_ended_since_and_tells_claude_of_it(client, command, machine, status, job):
+    command("install", "--yes", "--plugin")
+    client.start("--allowedTools", "Bash")
+    client.grow(2)
+    if job == "command":
+        client.talk(calling("Bash", command="sleep 25", run_in_background=True))
+        client.wait_for_the_plugin()
+        assert command("do", "trim").err == ""
+    else:
+        # No order is taken while a subagent works, but the user can compact.
+        client.say(calling("Agent", prompt="wait 25", description="Side job", subagent_type="general-purpose"))
+        client.until(lambda: any(each.words == "wait 25" for each in client.requests))
+        time.sleep(2)
+        client.say("/compact")
+    client.until(lambda: "<status>completed" in client.requests[-1].text, seconds=60)
+    time.sleep(3)
+
+    declined = command("do", "undo")
+    assert (declined.status, "told again" in declined.out) == (1, True)
+    assert command("do", "undo", "--yes").err == ""
+    assert status()["running"] == []
+    client.talk("Go on")
+    assert client.requests[-1].text.count("<status>completed") == 1
+    assert machine.refusals == []
+
+
+def test_undo_after_a_change_of_model_costs_what_it_said(plugged, command):
+    assert command("do", "trim").err == ""
+    plugged.go_cold()
+    said = command("do", "undo", "--yes").out
+    plugged.talk("Go on")
+    quoted = float(re.search(r"is cold .* costs about \$([\d.]+\d)", said)[1])
+    assert quoted == pytest.approx(plugged.requests[-1].usd, abs=0.02)

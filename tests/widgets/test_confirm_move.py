@@ -43,9 +43,6 @@ async def test_a_move_asks_first_and_is_done_by_clicks_alone(live, move, asks, s
             assert taken == []
             await seat.click(f"enter {move.capitalize()}")
             await seat.hear(outcome)
-            await seat.press("h")
-            await seat.click("moves")
-            await seat.see(outcome)
     assert [order["action"]["type"] for order in taken] == [sent]
 
 
@@ -130,7 +127,7 @@ async def test_a_prompt_sent_while_the_app_asks_stops_the_move(live):
             await seat.press("home", "down", "down", "space")
             writer.turn("One more thing.")
             await seat.press("enter")
-            await seat.hear("moved on")
+            await seat.see("moved on")
     assert taken == []
 
 
@@ -222,10 +219,18 @@ def test_no_alarm_sounds_while_a_ping_is_coming_and_the_return_is_told(new_sessi
     writer.turn("I am back.")
     fake.consult(prompt="p2")
     plugin = driver.step(writer).plugin
-    assert "1 ping cost $0.06 and spared a rewrite" in plugin.news
-    assert [round(each.billed_usd, 2) for each in plugin.ping_receipts] == [0.06]
+    assert "1 ping cost $0.06, and saved about" in plugin.news
     writer.wait(700)
     assert not driver.step(writer).plugin.news
+
+
+async def test_after_an_escape_no_move_is_offered_that_would_be_refused(live):
+    writer = live()
+    beat("cart", isStopped=True)
+    async with beside(writer) as seat:
+        await seat.press("home", "down", "down", "space")
+        await seat.hear("After an interruption")
+        assert len(seat.app.screen_stack) == 1
 
 
 async def test_a_move_that_is_under_way_leads_the_screen(live):

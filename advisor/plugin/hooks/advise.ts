@@ -2,31 +2,33 @@
 
 import { optionMeant } from "./answers.ts";
 import type { Client } from "./client.ts";
-import { consult, quietly } from "./connection.ts";
+import { consult } from "./connection.ts";
 import type { Memory } from "./memory.ts";
 import type { Menu } from "./protocol.ts";
+import { quietly } from "./quietly.ts";
 
 const SETTLE_MS = 300; // a move cannot be made until the command has ended
 
 /** Gives the text to show as the command's output. */
 export async function advise($: Client, memory: Memory, typed: string): Promise<string> {
-  const response = await quietly($, consult($, memory, "advise", typed));
+  const response = await quietly($, consult($, memory, { trigger: "advise", arguments: typed }));
   if (!response) return "No advice. Run `session-advisor doctor`.";
   const menu = response.menu;
   if (menu) $.clock.after(SETTLE_MS, () => quietly($, followMenus($, memory, menu)));
   return response.text ?? "Answer the question below.";
 }
 
-async function followMenus($: Client, memory: Memory, first: Menu): Promise<void> {
-  let menu: Menu | null = first;
-  while (menu) {
-    const answer = await ask($, menu);
-    if (answer === null) return;
-    await $.clock.sleep(SETTLE_MS);
-    const response = await consult($, memory, "advise", answer);
-    if (response.text) $.ui.log(response.text);
-    menu = response.menu;
-  }
+async function followMenus($: Client, memory: Memory, menu: Menu): Promise<void> {
+  const answer = await ask($, menu);
+  if (answer !== null) await followAnswer($, memory, answer);
+}
+
+/** Gives the program an answer. It makes the move, or asks again if the price has changed. */
+export async function followAnswer($: Client, memory: Memory, answer: string): Promise<void> {
+  await $.clock.sleep(SETTLE_MS);
+  const response = await consult($, memory, { trigger: "advise", arguments: answer });
+  if (response.text) $.ui.log(response.text);
+  if (response.menu) await followMenus($, memory, response.menu);
 }
 
 /** Gives the arguments for the next call, or null if the user declined. */

@@ -13,6 +13,6 @@ export async function trimIfItPays($: Client, memory: Memory): Promise<void> {
   const tokens = (await $.session.usage()).context.tokens ?? 0;
   if (Math.abs(tokens - (memory.tokensAtTrimCheck ?? 0)) < TOKENS_BETWEEN_CHECKS) return;
   memory.tokensAtTrimCheck = tokens;
-  const response = await consult($, memory, "step");
+  const response = await consult($, memory, { trigger: "step" });
   if (response.trimsFirst) await trimBeforeNextRequest($, memory);
 }

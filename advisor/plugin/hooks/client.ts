@@ -21,7 +21,7 @@ export type Completion = {
 };
 
 export type Usage = {
-  context: { tokens?: number; breakdown?: { model: string } };
+  context: { tokens?: number; breakdown?: { model: string; rawMaxTokens?: number } };
   rateLimits: object[];
   cost?: { usd: number };
   promptCache?: { expiresAt?: number; recacheTokens?: number };
@@ -51,6 +51,7 @@ export type Client = {
   };
   fs: {
     exists(path: string): Promise<boolean>;
+    stat(path: string): Promise<{ size: number }>;
     read(path: string): Promise<string>;
     write(path: string, text: string): Promise<void>;
     rename(from: string, to: string): Promise<void>;
@@ -62,8 +63,12 @@ export type Client = {
   process: {
     run(
       command: string[],
-      options: { stdin: string; timeoutMs: number },
+      options: { cwd: string; stdin: string; timeoutMs: number },
     ): Promise<{ exitCode: number; stdout: string; stderr: string }>;
+  };
+  prompt: {
+    read(): Promise<{ text: string }>;
+    fill(draft: { text: string }): Promise<{ isFilled: boolean }>;
   };
   session: {
     id(): Promise<string>;
@@ -101,12 +106,14 @@ type Events = {
   "session.start": { isInteractive: boolean };
   "session.end": { reason: string; sessionId: string };
   "session.state": object;
+  "session.stop": object;
+  "prompt.change": { origin: { kind: string } };
   "session.compact": Compaction;
-  "classic.SessionStart": { source: string };
+  "classic.SessionStart": { source: string; cwd: string };
   "classic.PostToolBatch": { agent_id?: string };
   "tool.call": ToolCall;
   "turn.start": { agentId?: string };
-  "turn.complete": { isAborted: boolean; agentId?: string };
+  "turn.complete": { reason: "answer" | "aborted" | "refusal" | "error"; agentId?: string };
   "prompt.submit": Prompt;
   "command.run": { args: string };
   "ui.render": BandSite;

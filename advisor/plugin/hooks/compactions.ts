@@ -5,12 +5,14 @@ import type { Result } from "./mailbox.ts";
 import type { Memory, OwnCompaction } from "./memory.ts";
 import { callProgram } from "./program.ts";
 import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "./protocol.ts";
-import { readState } from "./session-state.ts";
+import { quietly } from "./quietly.ts";
 import { applyEdits } from "./trim-edits.ts";
 
 type Summarise = (event: Compaction) => Promise<CompactionResult>;
 
 const NOT_TRIMMED = "Nothing was trimmed, and the conversation is as it was.";
+const BOX_POLL_MS = 50;
+const MOST_BOX_POLLS = 20;
 
 /** Starts a compaction between turns. It uses the command, because `$.session.compact` would skip our own hook. */
 export async function compactNow($: Client, memory: Memory, cause: "trim" | "compact", args: string): Promise<Result> {
@@ -20,6 +22,7 @@ export async function compactNow($: Client, memory: Memory, cause: "trim" | "com
     await $.command.run({ command: "compact", args });
   } finally {
     memory.ownCompaction = undefined;
+    if (memory.isStopped) await quietly($, takeOutOfTheBox($, `/compact ${args}`.trim()));
   }
   return (
     own.result ?? {
@@ -27,6 +30,24 @@ export async function compactNow($: Client, memory: Memory, cause: "trim" | "com
       detail: "the compaction failed or was stopped, and the conversation is as it was",
     }
   );
+}
+
+/** After an Escape the client puts our command in the box, where the user's next prompt would be added to it. */
+async function takeOutOfTheBox($: Client, command: string): Promise<void> {
+  for (let polls = 0; polls < MOST_BOX_POLLS; polls++) {
+    const { text } = await $.prompt.read();
+    if (text.includes(command)) {
+      await $.prompt.fill({ text: text.replace(command, "").trimStart() });
+      return;
+    }
+    await $.clock.sleep(BOX_POLL_MS);
+  }
+}
+
+/** The user may still have typed after our command, such as on a line recalled from the history. */
+function promptAfterOurCommand(event: Compaction): string {
+  if (!event.instructions?.startsWith(TRIM_INSTRUCTIONS)) return "";
+  return event.instructions.slice(TRIM_INSTRUCTIONS.length).trim();
 }
 
 /** Makes the client compact before its next request, by lowering its threshold until then. Our hook answers with a trim. */
@@ -47,6 +68,12 @@ export async function onCompaction($: Client, memory: Memory, event: Compaction,
   if (!replacesMainConversation(event)) {
     // The lowered threshold is meant for the main conversation, but a background agent sees it too.
     return memory.loweredThreshold ? { skip: "Not needed yet." } : summarise(event);
+  }
+
+  const prompt = promptAfterOurCommand(event);
+  if (prompt) {
+    $.clock.after(300, () => quietly($, $.prompt.fill({ text: prompt })));
+    return { skip: "Your prompt had run into the command for a trim. Nothing was compacted; send the prompt again." };
   }
 
   const cause = causeOf(memory, event);
@@ -101,13 +128,7 @@ async function askProgram($: Client, memory: Memory, event: Compaction, cause: C
     rows: event.messages.flatMap((row) => row.handle ?? []),
     blankRows: event.messages.filter(isBlank).flatMap((row) => row.handle ?? []),
   };
-  try {
-    const state = await readState($, memory);
-    return await callProgram($, { trigger: "compaction", state, arguments: "", compaction: request });
-  } catch (error) {
-    $.ui.log(String(error), { to: "debug" });
-    return undefined;
-  }
+  return quietly($, callProgram($, memory, { trigger: "compaction", compaction: request }));
 }
 
 /** An idle compaction and one at the size limit both arrive as "auto". Only the first comes between turns. */

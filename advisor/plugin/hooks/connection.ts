@@ -2,24 +2,19 @@
 // The timers only read. A process is started only when the session has changed or a wake is due.
 
 import { type Client, nowInSeconds } from "./client.ts";
-import { type Result, takeOrder, writeAnswer, writeWhole } from "./mailbox.ts";
+import { setSchedule, writeHeartbeat } from "./heartbeat.ts";
+import { takeOrder } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
-import { obey } from "./orders.ts";
-import { callProgram, isInstalled, type Trigger } from "./program.ts";
-import {
-  type ClientState,
-  type Heartbeat,
-  type Order,
-  type PluginResponse,
-  REFUSALS,
-  type Schedule,
-} from "./protocol.ts";
+import { obey, sayIfRefused } from "./orders.ts";
+import { noteFailure } from "./outage.ts";
+import { type Call, callProgram, isInstalled } from "./program.ts";
+import type { ClientState, Order, PluginResponse } from "./protocol.ts";
+import { quietly } from "./quietly.ts";
 import { readState } from "./session-state.ts";
 
 const LISTEN_MS = 250;
 const WATCH_MS = 1_000;
 const SETTLE_MS = 300; // the client writes its transcript rows a little after a change
-const HEARTBEAT_SECONDS = 5;
 
 export async function connect($: Client, memory: Memory): Promise<void> {
   if (!(await isInstalled($))) return;
@@ -48,57 +43,32 @@ export function lookSoon($: Client, memory: Memory): void {
   for (const ms of [1, 100 + SETTLE_MS]) $.clock.after(ms, () => quietly($, watch($, memory)));
 }
 
-/** Logs an error in place of throwing it, so that a failure of ours never disturbs the user's session. */
-export async function quietly<Value>($: Client, work: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    $.ui.log(String(error), { to: "debug" });
-    return undefined;
-  }
-}
-
 /** Asks the program what to do. Calls are made one at a time, so that two never order the same ping. */
-export function consult($: Client, memory: Memory, trigger: Trigger, typed = ""): Promise<PluginResponse> {
-  const response = memory.lastCall.then(() => consultNow($, memory, trigger, typed));
+export function consult($: Client, memory: Memory, call: Call): Promise<PluginResponse> {
+  const response = memory.lastCall.then(() => consultNow($, memory, call));
   memory.lastCall = response.catch(() => undefined);
   return response;
 }
 
-export async function act($: Client, memory: Memory, order: Order): Promise<Result> {
-  if (memory.isActing) {
-    await writeAnswer($, order, await nowInSeconds($), { refusal: "busy" });
-    return { refusal: "busy" };
-  }
-  memory.isActing = true;
-  try {
-    return await obey($, memory, order);
-  } finally {
-    memory.isActing = false;
-    // The program must hear of the result, even if the session looks the same.
-    memory.lastReported = undefined;
-    memory.lastSeen = undefined;
-    lookSoon($, memory);
-  }
-}
-
-async function consultNow($: Client, memory: Memory, trigger: Trigger, typed: string): Promise<PluginResponse> {
+async function consultNow($: Client, memory: Memory, call: Call): Promise<PluginResponse> {
   const state = await readState($, memory);
-  if (trigger === "change" || trigger === "wake") memory.lastReported = state;
+  if (call.trigger === "change" || call.trigger === "wake") memory.lastReported = state;
 
   let response: PluginResponse;
   try {
-    response = await callProgram($, { trigger, state, arguments: typed, compaction: null });
+    response = await callProgram($, memory, { ...call, state });
   } catch (error) {
-    // Without a schedule there is no heartbeat, so the app knows that no ping is coming.
-    await setSchedule($, memory, undefined);
+    await noteFailure($, memory, error);
     throw error;
   }
   const isSwitchedOff = memory.timers.length === 0;
   if (isSwitchedOff) return response;
 
-  if (response.schedule) await setSchedule($, memory, response.schedule);
-  if (response.text && trigger !== "advise") $.ui.log(response.text);
+  if (response.schedule) {
+    memory.outage = undefined;
+    await setSchedule($, memory, response.schedule);
+  }
+  if (response.text && call.trigger !== "advise") $.ui.log(response.text);
   if (response.order) {
     const result = await act($, memory, response.order);
     // The line above the prompt already says why keeping warm has stopped.
@@ -107,18 +77,19 @@ async function consultNow($: Client, memory: Memory, trigger: Trigger, typed: st
   return response;
 }
 
-export function sayIfRefused($: Client, result: Result): void {
-  if (!result.refusal) return;
-  const reason = REFUSALS[result.refusal] ?? "Claude Code could not do it.";
-  $.ui.log(result.detail ? `${reason} (${result.detail})` : reason);
+async function act($: Client, memory: Memory, order: Order) {
+  try {
+    return await obey($, memory, order);
+  } finally {
+    reportAgain($, memory);
+  }
 }
 
-async function setSchedule($: Client, memory: Memory, schedule: Schedule | undefined): Promise<void> {
-  const oldHeartbeatFile = memory.schedule?.heartbeatFile;
-  memory.schedule = schedule;
-  if (oldHeartbeatFile === schedule?.heartbeatFile) return;
-  memory.lastHeartbeat = undefined;
-  if (oldHeartbeatFile) await quietly($, $.fs.remove(oldHeartbeatFile));
+/** The program must hear from us, even if the session looks the same. */
+export function reportAgain($: Client, memory: Memory): void {
+  memory.lastReported = undefined;
+  memory.lastSeen = undefined;
+  lookSoon($, memory);
 }
 
 async function listen($: Client, memory: Memory): Promise<void> {
@@ -131,18 +102,21 @@ async function watch($: Client, memory: Memory): Promise<void> {
   if (!(await isInstalled($))) return disconnect($, memory);
   const state = await readState($, memory);
   const now = await nowInSeconds($);
-  const schedule = memory.schedule;
+  const { schedule, outage } = memory;
 
-  showBand($, memory, schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
-  if (schedule) await quietly($, writeHeartbeat($, memory, schedule, state, now));
+  showBand($, memory, outage?.band ?? schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
+  await quietly($, writeHeartbeat($, memory, state, now));
   if (memory.isActing) return;
 
   if (hasSettled(memory, state, now) && isWorthReporting(memory, state)) {
     memory.lastReported = state;
-    await consult($, memory, "change");
+    await consult($, memory, { trigger: "change" });
   } else if (schedule?.wakeAt != null && schedule.wakeAt <= now) {
     schedule.wakeAt = null;
-    await consult($, memory, "wake");
+    await consult($, memory, { trigger: "wake" });
+  } else if (outage?.retryAt !== undefined && outage.retryAt <= now) {
+    outage.retryAt = undefined;
+    await consult($, memory, { trigger: "wake" });
   }
 }
 
@@ -161,24 +135,9 @@ function isWorthReporting(memory: Memory, state: ClientState): boolean {
   return !isSameTurn || state.pingObstacle !== last.pingObstacle || Boolean(memory.schedule?.awaitsReturn);
 }
 
-/** Leaves out the cost, which moves with each request of a background agent. */
+/** Leaves out our own failures, and the cost, which moves with each request of a background agent. */
 function comparable(state: ClientState): string {
-  return JSON.stringify({ ...state, costUsd: null });
-}
-
-async function writeHeartbeat($: Client, memory: Memory, schedule: Schedule, state: ClientState, now: number) {
-  const beat: Heartbeat = {
-    at: now,
-    prompt: state.prompt,
-    pingAt: schedule.pingAt,
-    pingObstacle: state.pingObstacle,
-    isActing: memory.isActing,
-  };
-  const last = memory.lastHeartbeat;
-  const saysTheSame = last && JSON.stringify({ ...last, at: now }) === JSON.stringify(beat);
-  if (saysTheSame && Math.abs(now - last.at) < HEARTBEAT_SECONDS) return;
-  memory.lastHeartbeat = beat;
-  await writeWhole($, schedule.heartbeatFile, beat);
+  return JSON.stringify({ ...state, costUsd: null, outage: null });
 }
 
 function showBand($: Client, memory: Memory, band: string | null): void {

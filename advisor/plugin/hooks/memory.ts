@@ -11,9 +11,10 @@ export type Memory = {
   timers: Timer[]; // empty while the plugin is switched off
   adviseCommand?: { dispose(): Promise<void> };
 
-  turn: "running" | "finished" | "interrupted"; // of the main conversation
+  turn: ClientState["turn"]; // of the main conversation
+  isStopped: boolean; // the user pressed Escape, and has sent nothing since
   cachedModel?: string; // the model of its latest request
-  nextModel?: { model: string; dependsOn: string };
+  nextModel?: { model: string; compactWindow?: number; dependsOn: string };
 
   schedule?: Schedule;
   band: string | null;
@@ -21,6 +22,7 @@ export type Memory = {
   lastSeen?: { state: string; since: number };
   lastReported?: ClientState;
   lastCall: Promise<unknown>; // calls to the program queue up behind this
+  outage?: { reason: string; tries: number; retryAt?: number; band?: string }; // while the program fails
 
   isActing: boolean;
   clearing?: { handoff?: Handoff }; // our /clear, until the new session has started
@@ -33,5 +35,5 @@ export type Memory = {
 };
 
 export function newMemory(): Memory {
-  return { timers: [], turn: "finished", band: null, lastCall: Promise.resolve(), isActing: false };
+  return { timers: [], turn: "finished", isStopped: false, band: null, lastCall: Promise.resolve(), isActing: false };
 }

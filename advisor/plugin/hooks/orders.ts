@@ -5,20 +5,41 @@ import { compactNow } from "./compactions.ts";
 import { type Result, writeAnswer } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { ping } from "./ping.ts";
-import { type Action, type Order, TRIM_INSTRUCTIONS } from "./protocol.ts";
+import { type Action, type Order, REFUSALS, TRIM_INSTRUCTIONS } from "./protocol.ts";
+import { quietly } from "./quietly.ts";
 import { clear, rewind, undo } from "./resets.ts";
 import { readState } from "./session-state.ts";
+import { transcriptMark, untilVisible } from "./settling.ts";
 
 export async function obey($: Client, memory: Memory, order: Order): Promise<Result> {
   const at = await nowInSeconds($);
-  let result: Result;
-  try {
-    const refusal = await reasonToRefuse($, memory, order, at);
-    result = refusal ? { refusal } : await perform($, memory, order);
-  } catch (error) {
-    result = resultOfError(error);
+  if (memory.isActing) {
+    await writeAnswer($, order, at, { refusal: "busy" });
+    return { refusal: "busy" };
   }
-  await writeAnswer($, order, at, result);
+  memory.isActing = true;
+  try {
+    const result = await checkAndPerform($, memory, order, at).catch(resultOfError);
+    await writeAnswer($, order, at, result);
+    return result;
+  } finally {
+    memory.isActing = false;
+  }
+}
+
+export function sayIfRefused($: Client, result: Result): void {
+  if (!result.refusal) return;
+  const reason = REFUSALS[result.refusal] ?? "Claude Code could not do it.";
+  $.ui.log(result.detail ? `${reason} (${result.detail})` : reason);
+}
+
+async function checkAndPerform($: Client, memory: Memory, order: Order, now: number): Promise<Result> {
+  const refusal = await reasonToRefuse($, memory, order, now);
+  if (refusal) return { refusal };
+  const mark = await transcriptMark($);
+  const result = await perform($, memory, order);
+  const isReset = order.action !== null && order.action.type !== "warm";
+  if (isReset && !result.refusal) await quietly($, untilVisible($, memory, mark));
   return result;
 }
 

@@ -1,12 +1,14 @@
 // Starts session-advisor with the session's state, and reads its response.
 
 import type { Client } from "./client.ts";
+import type { Memory } from "./memory.ts";
 import { type PluginRequest, type PluginResponse, PROTOCOL } from "./protocol.ts";
+import { readState } from "./session-state.ts";
 
-export type Trigger = PluginRequest["trigger"];
+export type Call = Pick<PluginRequest, "trigger"> & Partial<Omit<PluginRequest, "protocol">>;
 
 // The user is waiting for a typed prompt to be sent, so that call gets the least time.
-const PROMPT_TIMEOUT_MS = 5_000;
+const PROMPT_TIMEOUT_MS = 10_000;
 const TIMEOUT_MS = 30_000;
 
 function installationFile($: Client): string {
@@ -18,14 +20,15 @@ export function isInstalled($: Client): Promise<boolean> {
   return $.fs.exists(installationFile($));
 }
 
-export async function callProgram($: Client, call: Omit<PluginRequest, "protocol">): Promise<PluginResponse> {
+export async function callProgram($: Client, memory: Memory, call: Call): Promise<PluginResponse> {
   const installation = JSON.parse(await $.fs.read(installationFile($)));
-  const request: PluginRequest = { protocol: PROTOCOL, ...call };
+  const state = call.state ?? (await readState($, memory));
   const options = {
-    stdin: JSON.stringify(request),
+    cwd: $.plugin.root, // the session's own folder may have been deleted
+    stdin: JSON.stringify({ protocol: PROTOCOL, ...call, state }),
     timeoutMs: call.trigger === "prompt" ? PROMPT_TIMEOUT_MS : TIMEOUT_MS,
   };
   const ran = await $.process.run([...installation.program, "plugin"], options);
-  if (ran.exitCode !== 0) throw new Error(ran.stderr.trim());
+  if (ran.exitCode !== 0) throw new Error(ran.stderr.trim().split("\n").at(-1));
   return JSON.parse(ran.stdout);
 }

@@ -4,11 +4,14 @@ import { advise } from "./advise.ts";
 import { trimIfItPays } from "./automatic-trim.ts";
 import type { On } from "./client.ts";
 import { afterFailure, onCompaction, restoreThreshold } from "./compactions.ts";
-import { connect, disconnect, lookSoon, quietly } from "./connection.ts";
+import { connect, disconnect, lookSoon } from "./connection.ts";
 import { newMemory } from "./memory.ts";
+import { quietly } from "./quietly.ts";
 import { withBrief } from "./resets.ts";
 import { reasonToDeny } from "./stub-guard.ts";
 import { reasonToHold } from "./typed-prompt.ts";
+
+const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;
 
 export function register(on: On): void {
   const memory = newMemory();
@@ -27,9 +30,10 @@ export function register(on: On): void {
     return next(event);
   });
 
-  on("classic.SessionStart", async (_, event, next) => {
+  on("classic.SessionStart", async ($, event, next) => {
     const result = await next(event);
-    return event.source === "clear" ? withBrief(memory, result) : result;
+    const isConnected = memory.timers.length > 0;
+    return isConnected && event.source === "clear" ? withBrief($, memory, event.cwd, result) : result;
   });
 
   on("session.state", ($, event, next) => {
@@ -37,8 +41,21 @@ export function register(on: On): void {
     return next(event);
   });
 
+  on("session.stop", (_, event, next) => {
+    memory.isStopped = true;
+    return next(event);
+  });
+
+  on("prompt.change", (_, event, next) => {
+    if (event.origin.kind === "clear") memory.isStopped = false; // the user has sent something
+    return next(event);
+  });
+
   on("turn.start", (_, event, next) => {
-    if (event.agentId === undefined) memory.turn = "running";
+    if (event.agentId === undefined) {
+      memory.turn = "running";
+      memory.isStopped = false;
+    }
     return next(event);
   });
 
@@ -52,7 +69,7 @@ export function register(on: On): void {
 
   on("turn.complete", async ($, event, next) => {
     if (event.agentId === undefined) {
-      memory.turn = event.isAborted ? "interrupted" : "finished";
+      memory.turn = ENDINGS[event.reason] ?? "failed";
       await quietly($, restoreThreshold($, memory));
     }
     return next(event);

@@ -5,7 +5,7 @@ import type { Result } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { callProgram } from "./program.ts";
 import type { Handoff, Rewind, Undo } from "./protocol.ts";
-import { readState } from "./session-state.ts";
+import { quietly } from "./quietly.ts";
 
 const START_MS = 120_000; // the user's own SessionStart hooks may be slow
 const POLL_MS = 50;
@@ -24,8 +24,6 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
     const successor = await $.session.id();
     if (successor === before) return { refusal: "vetoed" };
 
-    await reportClear($, memory);
-
     // The client runs its SessionStart hooks a little after the command has ended.
     for (let waited = 0; memory.clearing && waited < START_MS; waited += POLL_MS) await $.clock.sleep(POLL_MS);
     if (!handoff) return { successor };
@@ -39,19 +37,16 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
   }
 }
 
-/** The program stores where the new session came from at any call. Undo needs that even if the user exits at once. */
-async function reportClear($: Client, memory: Memory): Promise<void> {
-  const state = await readState($, memory);
-  await callProgram($, { trigger: "step", state, arguments: "", compaction: null }).catch(() => undefined);
-}
-
-/** Gives the waiting brief, if any, to the session that is starting. The client saves it in the transcript at once. */
-export function withBrief(memory: Memory, result: SessionStartResult): SessionStartResult {
-  const handoff = memory.clearing?.handoff;
+/** Gives a brief, if one is waiting, to the session that is starting. The client saves it in the transcript at once. */
+export async function withBrief($: Client, memory: Memory, cwd: string, result: SessionStartResult) {
+  // A brief that the user armed is taken in any case, because our own clear or handoff withdraws it.
+  const response = await quietly($, callProgram($, memory, { trigger: "cleared", cwd }));
+  const ownClear = memory.clearing;
   memory.clearing = undefined;
-  if (!handoff) return result;
-  const additionalContext = [...(result.additionalContext ?? []), handoff.brief];
-  return { ...result, additionalContext };
+  const brief = ownClear ? ownClear.handoff?.brief : response?.brief;
+  if (!brief) return result;
+  if (!ownClear) $.ui.log("This session starts from your handoff brief.");
+  return { ...result, additionalContext: [...(result.additionalContext ?? []), brief] };
 }
 
 export async function rewind($: Client, id: string, action: Rewind): Promise<Result> {

@@ -14,7 +14,9 @@ export async function readState($: Client, memory: Memory): Promise<ClientState>
     transcript: info.transcriptPath,
     prompt: info.promptId ?? null,
     status: await status($, memory, info.state?.status ?? "unknown"),
-    isInTurn: memory.turn === "running",
+    turn: memory.turn,
+    compactWindow: memory.nextModel?.compactWindow ?? null,
+    outage: memory.outage?.reason ?? null,
     model,
     pingObstacle: pingObstacle(memory, usage, model),
     expiresAt: expiresAt === undefined ? null : expiresAt / 1000,
@@ -42,8 +44,8 @@ async function nextModel($: Client, memory: Memory, promptId: string | undefined
   const permissionMode = await $.state.get({ plugin: "engine", key: "mode" });
   const dependsOn = JSON.stringify([chosen, permissionMode.value, promptId]);
   if (memory.nextModel?.dependsOn !== dependsOn) {
-    const usage = await $.session.usage({ breakdown: "summary" });
-    memory.nextModel = { model: usage.context.breakdown?.model ?? chosen, dependsOn };
+    const { breakdown } = (await $.session.usage({ breakdown: "summary" })).context;
+    memory.nextModel = { model: breakdown?.model ?? chosen, compactWindow: breakdown?.rawMaxTokens, dependsOn };
   }
   return memory.nextModel.model;
 }

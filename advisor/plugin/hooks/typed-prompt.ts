@@ -1,11 +1,12 @@
 // Asks before a typed prompt pays for a cold cache.
 
+import { followAnswer } from "./advise.ts";
 import { optionMeant } from "./answers.ts";
 import { type Client, nowInSeconds, type Prompt } from "./client.ts";
 import { trimBeforeNextRequest } from "./compactions.ts";
-import { act, consult, quietly, sayIfRefused } from "./connection.ts";
+import { consult } from "./connection.ts";
 import type { Memory } from "./memory.ts";
-import type { Order } from "./protocol.ts";
+import { quietly } from "./quietly.ts";
 
 const SETTLE_MS = 300; // the client is busy with a dropped prompt until it is back in the box
 
@@ -15,7 +16,7 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
   const asksFrom = memory.schedule?.promptsFrom;
   if (!startsATurn || asksFrom == null || (await nowInSeconds($)) < asksFrom) return undefined;
 
-  const { question, trimsFirst } = await consult($, memory, "prompt");
+  const { question, trimsFirst } = await consult($, memory, { trigger: "prompt" });
   if (trimsFirst) await trimBeforeNextRequest($, memory);
   if (!question) return undefined;
   const options = [question.send, ...question.moves.map((move) => move.label), question.keep];
@@ -25,12 +26,12 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
 
   const move = question.moves.find((each) => each.label === chosen);
   if (!move) return "Not sent. Your prompt is back in the box.";
-  const order = move.order;
-  if (!order) {
+  const answerToOffer = move.arguments;
+  if (!answerToOffer) {
     await trimBeforeNextRequest($, memory);
     return undefined;
   }
-  $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, order)));
+  $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, answerToOffer)));
   return "Not sent yet.";
 }
 
@@ -38,8 +39,7 @@ export async function reasonToHold($: Client, memory: Memory, prompt: Prompt): P
  * The prompt stays in the box for the user to send. If a plugin sent it, the request would lack the working directory,
  * the skills and plan mode's reminder, and also any image or @file.
  */
-async function moveFirst($: Client, memory: Memory, order: Order): Promise<void> {
-  const result = await act($, memory, order);
-  sayIfRefused($, result);
+async function moveFirst($: Client, memory: Memory, answer: string): Promise<void> {
+  await followAnswer($, memory, answer);
   $.ui.log("Press Enter to send your prompt.");
 }

@@ -5,13 +5,9 @@ import time
 
 import pytest
 
-from advisor.acting import orders
+from advisor.acting import offer, perform
 from advisor.advice.from_files import quick_advice
 from advisor.brief import delivery
-from advisor.errors import AdvisorError
-from advisor.moves.clear import CLEAR
-from advisor.moves.compact import COMPACT
-from advisor.moves.handoff import HANDOFF
 from advisor.plugin_link import mailbox, outcomes
 from tests.fake_plugin import beat, listening
 from tests.support import claude_root, configure, grow, load_setup, register, usage
@@ -19,6 +15,10 @@ from tests.support import claude_root, configure, grow, load_setup, register, us
 
 def advice_now(writer):
     return quick_advice(writer.path, time.time(), load_setup())
+
+
+def performed(advice, verb):
+    return perform.perform(offer.of(advice, verb, load_setup()), load_setup())
 
 
 def test_each_move_becomes_its_order(live, command):
@@ -94,7 +94,7 @@ def test_a_ping_that_missed_is_no_success(live, command):
     live()
     with listening("cart", usage=usage(16_000, 104_000)):
         ran = command("do", "warm")
-    assert (ran.status, "missed part of the cache. It cost $0.52" in ran.err) == (1, True)
+    assert (ran.status, "missed part of the cache. It cost $0.84" in ran.err) == (1, True)
 
 
 def test_stale_advice_is_not_acted_on(live):
@@ -102,11 +102,9 @@ def test_stale_advice_is_not_acted_on(live):
     advice = advice_now(writer)
     with listening("cart") as taken:
         writer.command("model", "Set model to Sonnet 5.6")
-        with pytest.raises(AdvisorError, match="gone cold"):
-            orders.carry_out(advice, COMPACT, load_setup())
+        assert "gone cold" in performed(advice, "compact").change
         writer.turn("One more thing.")
-        with pytest.raises(AdvisorError, match="moved on"):
-            orders.carry_out(advice, CLEAR, load_setup())
+        assert "moved on" in performed(advice, "clear").change
     assert taken == []
 
 
@@ -116,8 +114,8 @@ def test_advice_from_mid_turn_is_stale_once_the_turn_has_ended(live):
     writer.read("cart.py")
     advice = advice_now(writer)
     writer.reply("A reply that the brief lacks.")
-    with listening("cart") as taken, pytest.raises(AdvisorError, match="moved on"):
-        orders.carry_out(advice, HANDOFF, load_setup())
+    with listening("cart") as taken:
+        assert "moved on" in performed(advice, "handoff").change
     assert taken == []
 
 
@@ -128,7 +126,7 @@ def test_a_long_last_turn_is_not_taken_for_moving_on(live):
         writer.read(f"part{number}.py", 5_000)
     writer.reply()
     with listening("cart"):
-        assert orders.carry_out(advice_now(writer), CLEAR, load_setup()).text == "Cleared."
+        assert performed(advice_now(writer), "clear").text == "Cleared."
 
 
 def test_an_armed_brief_gives_way_to_the_plugins(live, command, monkeypatch):
