@@ -69,7 +69,7 @@ def _shares(setup: config.Setup, since: float) -> dict[str, Share]:
     """A continuation is written after its original, so the older sessions need not be read to find it."""
     with workers.progress_bar() as progress:
         library = Library(setup, progress)
-        return forks.shares(library.read(library.all_sessions(since)), library)
+        return forks.shares(library.read(library.all_sessions(since)), library.prices_of)
 
 
 def _json(entry: BoardEntry) -> dict[str, object]:

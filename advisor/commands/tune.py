@@ -15,6 +15,7 @@ from advisor.commands import options, plugin_setup
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.history import workers
+from advisor.history.library import Library
 from advisor.history.tune import output, setups, verdict
 from advisor.setup import plugin_files, settings_entries, tune_edits, tune_overrides
 from advisor.setup.tune_edits import Applied, Edit
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         return _apply(arguments.apply, setup, in_force, arguments.yes)
 
     with workers.progress_bar() as progress:
-        found = verdict.of_history(setup, arguments.since, time.time(), progress)
+        found = verdict.of_history(Library(setup, progress), arguments.since, time.time(), "everything")
     if arguments.json:
         options.print_json(output.as_json(found))
     else:

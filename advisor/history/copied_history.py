@@ -23,7 +23,7 @@ def original_of(path: Path, setup: Setup) -> str | None:
 
     library = Library(setup)
     sessions = [files for files in library.under([path.parent]) if files.path in {path, *alike}]
-    share = forks.shares(library.read(sessions), library).get(path.stem)
+    share = forks.shares(library.read(sessions), library.prices_of).get(path.stem)
     if share is None or not share.copied_usd:
         return None
     return share.copied_from

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from advisor.history.digest import Digest
-from advisor.history.library import Library
+from advisor.history.digest import Digest, PricesOf
 from advisor.history.report import spend_totals
 from advisor.session.meter.ledger import Charge
 
@@ -61,7 +60,7 @@ def drop_inherited(branch: Digest) -> None:
     branch.unlogged = [each for each in branch.unlogged if each.at is None or each.at > branched_at]
 
 
-def shares(digests: Sequence[Digest], library: Library) -> dict[str, Share]:
+def shares(digests: Sequence[Digest], prices_of: PricesOf) -> dict[str, Share]:
     """The shares by session id. Afterwards, each digest holds only the charges that were counted for it."""
     oldest_first = sorted((each for each in digests if not each.is_unread), key=_age)
     latest_copies = {digest.session: digest for digest in oldest_first}
@@ -70,7 +69,7 @@ def shares(digests: Sequence[Digest], library: Library) -> dict[str, Share]:
     transcript_usd = {}
     for session, digest in latest_copies.items():
         unmarked = [charge for charge in digest.charges.values() if not charge.inherited]
-        transcript_usd[session] = _usd(unmarked, digest, library)
+        transcript_usd[session] = _usd(unmarked, digest, prices_of)
 
     settle(oldest_first)
     counted: dict[str, list[Charge]] = defaultdict(list)
@@ -78,13 +77,13 @@ def shares(digests: Sequence[Digest], library: Library) -> dict[str, Share]:
         counted[digest.session] += digest.charges.values()
     shares = {}
     for session, digest in latest_copies.items():
-        usd = _usd(counted[session], digest, library)
+        usd = _usd(counted[session], digest, prices_of)
         shares[session] = Share(usd, transcript_usd[session], copied_from.get(session), continued_in.get(session))
     return shares
 
 
-def _usd(charges: list[Charge], digest: Digest, library: Library) -> float | None:
-    return spend_totals.of_charges(charges, library.prices_of(digest)).usd
+def _usd(charges: list[Charge], digest: Digest, prices_of: PricesOf) -> float | None:
+    return spend_totals.of_charges(charges, prices_of(digest)).usd
 
 
 def _originals(oldest_first: list[Digest]) -> dict[str, str]:

@@ -1,8 +1,7 @@
 """The user's past sessions: finds them, reads each into a `Digest`, and caches what it has read.
 
     library = Library(setup)
-    digests = library.read(library.all_sessions())
-    forks.settle(digests)
+    digests = library.settled(library.all_sessions())
 
 The report, `tune`, the account, the board's costs and `sessions --since` are views of these digests.
 """
@@ -18,7 +17,7 @@ from advisor.claude.sessions.projects import Project
 from advisor.claude.sessions.session_files import SessionFiles
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.history import cache, digest, workers
+from advisor.history import cache, digest, forks, workers
 from advisor.history.digest import Digest
 from advisor.history.workers import Progress
 from advisor.pricing.price_table import PriceTable
@@ -38,6 +37,7 @@ class Library:
         self.progress = progress
         self.problems: list[str] = []  # What could not be searched.
         self._setups: dict[Path, Setup] = {}
+        self._settled: tuple[object, list[Digest]] = (None, [])  # The latest result of `settled`, and its inputs.
         self._has_failed = False  # A session could not be read, and the next try may succeed.
 
     def setup_of(self, transcript: Path) -> Setup:
@@ -51,7 +51,9 @@ class Library:
         return self.setup_of(session.transcript).price_table
 
     def under(self, folders: Sequence[Path], since: float | None = None) -> list[SessionFiles]:
-        found = session_files.under(folders, self.problems)
+        problems: list[str] = []
+        found = session_files.under(folders, problems)
+        self.problems += [each for each in problems if each not in self.problems]
         return [files for files in found if files.written >= (since or 0)]
 
     def all_sessions(self, since: float | None = None) -> list[SessionFiles]:
@@ -111,6 +113,16 @@ class Library:
             if progress:
                 progress("Reading transcripts", done, total)
         return digests
+
+    def settled(self, sessions: Sequence[SessionFiles], since: float | None = None) -> list[Digest]:
+        """The digests, oldest first. Each holds only the charges since then that it was the first to pay."""
+        inputs = (since, [files.path for files in sessions])
+        if self._settled[0] != inputs:
+            self._settled = (None, [])  # The earlier digests are let go first, to spare memory.
+            digests = self.read(sessions)
+            forks.settle(digests, since)
+            self._settled = (inputs, digests)
+        return self._settled[1]
 
     def remembered(
         self, name: str, kind: type[_View], sessions: Sequence[SessionFiles], basis: object, make: Callable[[], _View]

@@ -99,7 +99,7 @@ class Surveyor:
             if self._is_stopped:
                 return
             digests += library.read(sessions[start : start + _BATCH])
-        self._shares = forks.shares(digests, library)
+        self._shares = forks.shares(digests, library.prices_of)
 
     def _read_dearest(self, candidates: list[Candidate]) -> None:
         if not self._has_more:

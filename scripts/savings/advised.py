@@ -95,13 +95,15 @@ class AdvisedUser(Replay):
         usage = self._usage(self.conversation.ping(at, is_mid_turn))
         self._session.apply(Entry(events.CallBilled(f"ping {at}", "fork", usage), at))
 
-    def auto_compact(self, step: Step) -> None:
-        self._compact(step.at, manual=False)
+    def summarise(self, at: float) -> None:
+        self._compact(at, manual=False)
 
     def _act(self, at: float, needs_alarm: bool) -> Move | None:
         """Makes the reset that the engine recommends, if it recommends one, and returns the recommended move."""
         self._session.contents = self._contents()
-        advice = advise(self._session, at, self._setup, ExternalFacts(has_plugin=True), self._choices)
+        world = self.conversation.world
+        outside = ExternalFacts(settings=world.settings, has_plugin=True, idles=world.idle_compaction_chance > 0)
+        advice = advise(self._session, at, self._setup, outside, self._choices)
         move = advice.recommendation.move
         if needs_alarm and not advice.alarms:
             return None

@@ -4,15 +4,14 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
-from advisor.history.replay.trace import Trace
+from advisor.history.digest import Digest
 from advisor.history.replay.world import Bill
-from advisor.history.tune import setups
-from advisor.history.tune.setups import Changes
-from advisor.pricing.context_limits import STANDARD
+from advisor.history.tune import choice, setups, workload
+from advisor.history.tune.workload import Workload
+from advisor.pricing.price_table import PriceTable
 from scripts import corpus
-from scripts.savings.__main__ import FIRST_VERSION, PAYERS, Payer, load
-
-_RIVALS = (Changes(STANDARD), Changes(STANDARD, keeps_warm=True))
+from scripts.savings import sample
+from scripts.savings.sample import Payer
 
 
 def main() -> None:
@@ -20,10 +19,11 @@ def main() -> None:
     parser.add_argument("sources", type=Path, help="a SOURCES.tsv, with the columns repo and local_path")
     arguments = parser.parse_args()
     owners = _owners_by_project(arguments.sources)
-    histories: dict[str, list[Trace]] = defaultdict(list)
-    for trace in load(arguments.folder, FIRST_VERSION):
-        histories[owners[trace.project]].append(trace)
-    for payer in PAYERS.values():
+    digests: dict[str, list[Digest]] = defaultdict(list)
+    for digest in sample.load(arguments.folder):
+        digests[owners[digest.transcript.parent.name]].append(digest)
+    histories = {owner: workload.of_digests(own, PriceTable()) for owner, own in sorted(digests.items())}
+    for payer in sample.PAYERS.values():
         _print_scores(payer, histories)
 
 
@@ -33,33 +33,26 @@ def _owners_by_project(sources: Path) -> dict[str, str]:
     return {Path(row["local_path"]).parent.name: row["repo"].partition("/")[0] for row in rows}
 
 
-def _print_scores(payer: Payer, histories: dict[str, list[Trace]]) -> None:
+def _print_scores(payer: Payer, histories: dict[str, Workload]) -> None:
     rows = []
-    totals = [Bill() for _ in range(2 + len(_RIVALS))]
-    for owner, traces in sorted(histories.items()):
-        first = traces[: len(traces) // 2]
-        second = traces[len(traces) // 2 :]
-        chosen = payer.recommended(first)
-        changes = chosen.changes if chosen else Changes()
-        outcomes = [payer.bill(each, second) for each in (Changes(), changes, *_RIVALS)]
-        totals = [total + outcome for total, outcome in zip(totals, outcomes, strict=True)]
-        name = (
-            "too short"
-            if setups.is_too_short(len(first), sum(len(each.steps) for each in first))
-            else changes.name or "no change"
-        )
-        promised = f"{chosen.saving_share:.1%}" if chosen else ""
-        rows.append((owner, name, promised, *_scores(outcomes)))
-    rows.append(("All", "", "", *_scores(totals)))
+    totals = [Bill(), Bill(), Bill()]
+    for owner, history in histories.items():
+        half = len(history.traces) // 2
+        chosen, _ = choice.choose(payer.trials(Workload(history.traces[:half])))
+        second_half = payer.trials(Workload(history.traces[half:]))
+        (tuned,) = second_half.options([chosen.changes])
+        (standard,) = second_half.options([setups.standard(payer.billing)])
+        bills = [tuned.baseline, tuned.bill, standard.bill]
+        totals = [total + bill for total, bill in zip(totals, bills, strict=True)]
+        rows.append((owner, chosen.changes.name or "no change", *_scores(*bills)))
+    rows.append(("All", "", *_scores(*totals)))
     print(f"{payer.name}: the share saved on the second half, and the summaries.\n")
-    head = ("Owner", "Choice", "On the first half", "Bill", "Choice saves", *(each.name for each in _RIVALS))
-    corpus.print_table(head, rows)
+    corpus.print_table(("Owner", "Choice", "Bill", "The choice", "The standard set-up"), rows)
 
 
-def _scores(outcomes: list[Bill]) -> list[str]:
-    baseline, *others = outcomes
-    shares = [f"{corpus.percent(baseline.cost - each.cost, baseline.cost, 1)} ({each.summaries})" for each in others]
-    return [f"${baseline.cost:,.0f} ({baseline.summaries})", *shares]
+def _scores(baseline: Bill, tuned: Bill, standard: Bill) -> list[str]:
+    bill = f"${baseline.cost:,.0f} ({baseline.summaries})"
+    return [bill, sample.score(tuned, baseline), sample.score(standard, baseline)]
 
 
 if __name__ == "__main__":

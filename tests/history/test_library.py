@@ -149,11 +149,12 @@ def test_a_state_folder_that_cannot_be_written_changes_nothing(first, command):
     assert command("report", "--json").json == first
 
 
-def test_a_file_written_this_instant_is_not_stored(writer, command, monkeypatch):
+def test_a_file_written_this_instant_is_not_stored(writer, command, monkeypatch, read):
     writer.turn("Go.")
     monkeypatch.setattr(time, "time_ns", lambda: writer.path.stat().st_mtime_ns)
     command("report")
-    assert not list(locations.state_folder().glob("reports/*"))
+    command("report")
+    assert read == ["first-session"] * 2
 
 
 def test_what_is_stored_is_private_and_holds_no_conversation(first):

@@ -135,7 +135,7 @@ def test_no_move_both_saves_and_is_never_repaid(writer):
 def test_a_compaction_with_no_bill_and_no_estimate_is_called_not_logged(writer, command):
     writer.compact(log=False)
     writer.turn("Go on.")
-    out = command("report").out
+    out = command("report", "--all").out
     assert "not logged" in out
     assert "$?" not in out
 

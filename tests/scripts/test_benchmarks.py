@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from advisor.config import Setup
-from advisor.history.replay.replay import run
 from advisor.history.replay.trace import Step, Trace
 from advisor.history.replay.world import Policy
 from scripts import backtest, replay
 from scripts.reading import __main__ as reading
 from scripts.savings import advised
-from scripts.savings.__main__ import PAYERS
+from scripts.savings.sample import PAYERS
+from tests.history.replaying import bill_of
 from tests.support import START
 
 
@@ -27,16 +27,16 @@ def invented(turns=8, requests=12):
 @pytest.mark.parametrize("payer", PAYERS.values(), ids=PAYERS)
 def test_following_the_engine_saves_on_a_long_session(payer):
     policy = Policy(ttl=payer.ttl)
-    followed = advised.follow(payer.world, policy, [invented()], heeds_warnings=False)
-    assert followed.bill.cost < run(payer.world, policy, [invented()]).cost
+    followed = advised.follow(payer.world(), policy, [invented()], heeds_warnings=False)
+    assert followed.bill.cost < bill_of(payer.world(), policy, [invented()]).cost
     assert followed.predictions and all(each.predicted > 0 for each in followed.predictions)
 
 
 def test_a_move_at_the_last_warning_of_an_abandoned_session_is_charged():
     payer = PAYERS["key"]
     abandoned = [Trace(30_000, [Step(START, 250_000, 500, prompted=True)])]
-    followed = advised.follow(payer.world, Policy(ttl=payer.ttl), abandoned, heeds_warnings=True)
-    assert followed.bill.cost > run(payer.world, Policy(ttl=payer.ttl), abandoned).cost
+    followed = advised.follow(payer.world(), Policy(ttl=payer.ttl), abandoned, heeds_warnings=True)
+    assert followed.bill.cost > bill_of(payer.world(), Policy(ttl=payer.ttl), abandoned).cost
 
 
 def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path, monkeypatch):

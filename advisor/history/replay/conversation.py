@@ -7,7 +7,15 @@ from msgspec.structs import replace
 
 from advisor.brief import user_words
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import BRIEF_TOKENS, REREAD_TOKENS, Bill, Policy, World
+from advisor.history.replay.world import (
+    BRIEF_TOKENS,
+    OUTPUT_PER_READ,
+    REREAD_TOKENS,
+    TOKENS_PER_READ,
+    Bill,
+    Policy,
+    World,
+)
 from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.context_limits import RESERVE, STANDARD, Limits
@@ -16,8 +24,6 @@ from advisor.pricing.request_tokens import summary_request, summary_size
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.trim.trim_choice import NEWEST_TOKENS, STUB_TOKENS, TrimChoice
 from advisor.usage import ONE_HOUR, Tokens
-
-_ABOUT_AS_FULL = 0.9
 
 
 class Conversation:
@@ -39,7 +45,6 @@ class Conversation:
         self.since_reset = 0
         self.shared = round(priors.SHARED_SHARE * trace.startup)
         self.ttl = policy.ttl or trace.steps[0].ttl
-        self._cold_read = 0 if world.repeats == "work" else trace.cold_read
         self._untrimmed: list[Step] = []
         self._before_last: Step | None = None
         self._typed_chars = 0
@@ -70,8 +75,8 @@ class Conversation:
         return max(0, self.last.growth - self._before_last.output)
 
     def follow_the_user(self, step: Step) -> None:
-        """Repeats what the user really did before this request: a switch of model, a compaction or a rewind."""
-        if step.reset and self.world.repeats != "work":
+        """Repeats what the user really did before this request: a switch of model, or a reset."""
+        if step.reset and not step.reset_was_automatic:
             self._repeat_reset(step)
         if self.world.model is None and (step.model, step.fast, step.region) != self._kind:
             self._use_model_of(step)
@@ -84,8 +89,8 @@ class Conversation:
         read = self._readable(step.at)
         if read > self.context:  # A ping cached a reply that the real client then dropped.
             read = self.context
-        if step.missed and self.world.repeats != "work":
-            read = min(read, self._cold_read)
+        if step.missed:
+            read = min(read, self.trace.cold_read)
         self.ttl = self.policy.ttl or step.ttl
         tokens = self._written(read, self.context, 0, step.output)
 
@@ -158,6 +163,8 @@ class Conversation:
         requests_left = max(1, priors.REREAD_REQUESTS - self.since_reset)
         tokens = self._left_to_reread // requests_left
         self._left_to_reread -= tokens
+        # It also takes requests of its own, each of which reads the whole context. A share of one is paid here.
+        self._pay(Tokens(read=self.context, output=OUTPUT_PER_READ), times=tokens / TOKENS_PER_READ)
         if tokens < STUB_TOKENS:
             return replace(step, growth=step.growth + tokens)
         return replace(step, growth=step.growth + tokens, movable=step.movable + tokens, stubs=step.stubs + 1)
@@ -178,18 +185,16 @@ class Conversation:
     def _readable(self, at: float) -> int:
         if self.is_warm(at):
             return self.cached
-        return min(self._cold_read, self.context)
+        return min(self.trace.cold_read, self.context)
 
     def _repeat_reset(self, step: Step) -> None:
         size_after = max(0, step.size - step.growth)
-        if step.reset_was_automatic:
-            is_as_full = self.last is not None and self.context >= _ABOUT_AS_FULL * self.last.size
-            if self.world.repeats != "everything" or not is_as_full:
-                return
         if size_after >= self.context:
             return
-        if step.reset == "cut":
+        if step.reset != "summary":
             self._cut(size_after)
+            if step.reset == "trim":
+                self.cached = min(self.cached, self.shared)
             return
         self.compact(step.at)
         # The trace already holds what the real summary left, and what Claude really read again.
@@ -233,8 +238,9 @@ class Conversation:
         window = min(self.policy.window, limits.window or self.policy.window)
         return replace(limits, compact_at=window - RESERVE)
 
-    def _pay(self, tokens: Tokens) -> Tokens:
+    def _pay(self, tokens: Tokens, times: float = 1) -> Tokens:
         usd = self.tariff.cost(tokens)
-        self.bill.list_usd += usd
-        self.bill.cost += usd if self._weighed_tariff is self.tariff else self._weighed_tariff.cost(tokens)
+        weighed_usd = usd if self._weighed_tariff is self.tariff else self._weighed_tariff.cost(tokens)
+        self.bill.list_usd += times * usd
+        self.bill.cost += times * weighed_usd
         return tokens

@@ -1,6 +1,7 @@
 """Runs traces under a policy. The automatic modes decide by the same functions as they do in a live session."""
 
 import math
+import random
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -12,24 +13,18 @@ from advisor.history.replay.world import Bill, Policy, World
 from advisor.keep_warm import ping_costs
 from advisor.moves.move import Materials
 from advisor.moves.move_prices import MovePrices
-from advisor.pricing.inputs import ExternalFacts, PricingInputs, UserChoices, pricing_inputs
+from advisor.pricing.inputs import IDLE_COMPACTION_AFTER, ExternalFacts, PricingInputs, UserChoices, pricing_inputs
 from advisor.session.meter.meter_reading import LearnedSizes, MeterReading, Prefix
 from advisor.trim import when_to_trim
+from advisor.usage import ONE_HOUR
 
-# These two repeat the plugin's own limits, which this layer cannot import. A test keeps them equal.
+# This repeats the plugin's own limit. A test keeps them equal.
 TOKENS_BETWEEN_CHECKS = 15_000
-FEWEST_REQUESTS_BETWEEN = 4
 
 DAY = 86_400
 _SHORTEST_PAUSE = 120  # No cache is near its expiry sooner than this many seconds after a request.
 
 PingsByDay = defaultdict[float, float]  # The dollars spent on pings each day, over all sessions.
-
-
-def run(world: World, policy: Policy, traces: Iterable[Trace]) -> Bill:
-    """The bill for all the traces, which share one daily cap on pings."""
-    pings_by_day: PingsByDay = defaultdict(float)
-    return sum((of_session(world, policy, trace, pings_by_day) for trace in traces), Bill())
 
 
 def of_session(world: World, policy: Policy, trace: Trace, pings_by_day: PingsByDay) -> Bill:
@@ -51,18 +46,38 @@ class Replay:
         for step in steps:
             if conversation.requests:
                 if step.can_ping and step.at - conversation.touched >= _SHORTEST_PAUSE:
-                    self.pause(step.at, is_mid_turn=not step.after_idle)
+                    self._wait_for(step)
                 conversation.follow_the_user(step)
                 if step.prompted:
                     self.before_prompt(step)
                 if self._policy.trims != "off":
                     self._trim_if_it_pays(step)
                 if conversation.is_full:
-                    self.auto_compact(step)
+                    self._auto_compact(step)
             self.request(step)
         # Nobody knows that a session's last pause will never end, so what is spent in it is wasted.
         self.pause(math.inf, is_mid_turn=False)
         return conversation.bill
+
+    def _wait_for(self, step: Step) -> None:
+        compacts_at = self._idle_compaction_before(step)
+        self.pause(compacts_at or step.at, is_mid_turn=not step.after_idle)
+        if compacts_at and self.conversation.since_reset:
+            self.summarise(compacts_at)
+
+    def _idle_compaction_before(self, step: Step) -> float | None:
+        """When Claude Code compacts the idle session by itself, if it does so in the pause before this step."""
+        conversation = self.conversation
+        threshold = conversation.limits.idle_compact_from
+        if not (step.after_idle and conversation.last and conversation.ttl == ONE_HOUR):
+            return None
+        due = conversation.last.at + IDLE_COMPACTION_AFTER
+        if threshold is None or conversation.context < threshold or due >= step.at:
+            return None
+        # The draw depends only on the pause, so that it falls the same way under every policy.
+        if random.Random(step.at).random() >= self._world.idle_compaction_chance:
+            return None
+        return due
 
     def pause(self, until: float, is_mid_turn: bool) -> None:
         if self._policy.keeps_warm:
@@ -77,13 +92,16 @@ class Replay:
     def ping(self, at: float, is_mid_turn: bool) -> None:
         self.conversation.ping(at, is_mid_turn)
 
-    def auto_compact(self, step: Step) -> None:
+    def _auto_compact(self, step: Step) -> None:
         conversation = self.conversation
-        may_trim = self._policy.trims == "always" and conversation.since_reset >= FEWEST_REQUESTS_BETWEEN
+        may_trim = self._policy.trims == "always" and conversation.since_reset >= when_to_trim.FEWEST_REQUESTS_BETWEEN
         if may_trim and when_to_trim.makes_room(self._prices_before(step)):
             conversation.trim(self._unsent(step))
         else:
-            conversation.compact(step.at, adds_user_words=self._policy.trims != "off")
+            self.summarise(step.at)
+
+    def summarise(self, at: float) -> None:
+        self.conversation.compact(at, adds_user_words=self._policy.trims != "off")
 
     def keep_warm(self, until: float, is_mid_turn: bool) -> None:
         """Pings as the automatic mode does, which is not told when the pause will end."""
@@ -123,21 +141,25 @@ class Replay:
         conversation = self.conversation
         if conversation.limits.is_switched_off or not conversation.since_reset:
             return
-        if step.prompted:
-            is_cold = not conversation.is_warm(step.at) or not conversation.cached
-            pays = is_cold and when_to_trim.pays_when_cold(self._prices_before(step))
+        if not conversation.is_warm(step.at) or not conversation.cached:
+            least_removed = when_to_trim.LEAST_REMOVED_WHEN_COLD
+            pays = when_to_trim.pays_when_cold
         elif self._is_due_a_check(step):
             self._context_at_check = conversation.context
-            prices = self._prices_before(step)
-            pays = when_to_trim.pays_when_cold(prices) or when_to_trim.pays_when_warm(prices)
+            least_removed = when_to_trim.LEAST_REMOVED_WHEN_WARM
+            pays = when_to_trim.pays_when_warm
         else:
             return
-        if pays:
-            conversation.trim(self._unsent(step))
+        # Pricing is slow, so a trim that is plainly too small is not priced.
+        if conversation.context - conversation.trace.startup < least_removed:
+            return
+        unsent = self._unsent(step)
+        if conversation.trim_choice(unsent).removed_tokens >= least_removed and pays(self._prices_before(step)):
+            conversation.trim(unsent)
 
     def _is_due_a_check(self, step: Step) -> bool:
         """The plugin asks in mid-turn only once the context has changed enough since it last asked."""
-        if self._policy.trims != "always" or step.after_idle:
+        if self._policy.trims != "always" or step.prompted or step.after_idle:
             return False
         return abs(self.conversation.context - self._context_at_check) >= TOKENS_BETWEEN_CHECKS
 

@@ -39,7 +39,7 @@ class Step(Struct, gc=False, array_like=True):
     fast: bool = False
     region: str = ""
     ttl: int = FIVE_MINUTES
-    reset: Literal["summary", "cut"] | None = None  # What had really shrunk the context. A rewind or a trim is a cut.
+    reset: Literal["summary", "trim", "rewind"] | None = None  # What had really shrunk the context.
     reset_was_automatic: bool = False
     missed: bool = False  # The real request lost the cache before its expiry.
     id: str = ""
@@ -102,8 +102,10 @@ def from_requests(
             step.reset_was_automatic = compaction is not None and not compaction.manual
             if compaction and compaction.has_summary:
                 step.reset = "summary"
+            elif compaction:
+                step.reset = "trim"
             elif size < _RESET_SHARE * previous_size:
-                step.reset = "cut"
+                step.reset = "rewind"
         steps.append(step)
         previous_size = size
     return Trace(startup, steps, cold_read=learned.cold_read or 0)
@@ -147,19 +149,6 @@ def can_be_priced(trace: Trace, price_table: PriceTable) -> bool:
     return all(is_claude(model) and price_table.tariff(model) for model in models)
 
 
-def counted_once(traces: Sequence[Trace], since: float | None = None) -> list[Trace]:
-    """The traces in order of time, without the requests that a fork copied or that came before `since`."""
-    seen: set[str] = set()
-    kept = []
-    # A fork usually ends later than the session that it copies, so this order puts the original first.
-    for trace in sorted((each for each in traces if each.steps), key=lambda each: each.steps[-1].at):
-        wanted = {step.id for step in trace.steps if step.id not in seen and step.at >= (since or 0)}
-        seen |= wanted
-        if wanted:
-            kept.append(only(trace, wanted))
-    return sorted(kept, key=lambda each: each.steps[0].at)
-
-
 def only(trace: Trace, ids: Container[str]) -> Trace:
     """The trace with just these requests. The first of them inherits the earlier ones' context and cache."""
     steps = [step for step in trace.steps if step.id in ids]
@@ -169,29 +158,6 @@ def only(trace: Trace, ids: Container[str]) -> Trace:
     before = trace.steps[trace.steps.index(first) - 1]
     inherited = max(0, first.size - first.growth - trace.startup)
     return replace(trace, steps=steps, inherited=inherited, inherited_at=before.at)
-
-
-def with_bursts_merged(trace: Trace) -> Trace:
-    """A shorter trace that writes the same tokens to the cache at either lifetime, but reads fewer.
-
-    It is only good for comparing the two lifetimes, between which the reads in a burst of requests cancel out.
-    """
-    steps = trace.steps[:1]
-    burst = None
-    for step in trace.steps[1:]:
-        last = steps[-1]
-        is_plain = not (step.reset or step.missed) and step.ttl == last.ttl and step.model == last.model
-        if not is_plain or step.at - last.at >= FIVE_MINUTES:
-            steps.append(step)
-            burst = None
-        elif burst and step.at - steps[-2].at < FIVE_MINUTES:
-            burst.at = step.at
-            burst.growth += step.growth
-            burst.size = step.size
-        else:
-            burst = replace(step)
-            steps.append(burst)
-    return replace(trace, steps=steps)
 
 
 def _usual_growth(sizes: list[int]) -> int:

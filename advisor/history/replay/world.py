@@ -1,4 +1,4 @@
-"""The conditions that a replay runs under, and the set-up that it tries."""
+"""The conditions that a replay runs under, the set-up that it tries, and the bill that comes of it."""
 
 from typing import Literal
 
@@ -7,9 +7,11 @@ from msgspec import Struct, field
 from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Setup
 
-# These are medians of real compactions. They are apart from the engine's priors, so that a change to the engine
+# These were measured on public sessions. They are apart from the engine's priors, so that a change to the engine
 # cannot change the world that judges it.
-REREAD_TOKENS = 16_000
+REREAD_TOKENS = 16_000  # What Claude reads again after a summary.
+TOKENS_PER_READ = 1_800  # What a request that reads files brings in, on average.
+OUTPUT_PER_READ = 140
 SUMMARY_SECONDS = 139
 
 TRIM_SECONDS = 3
@@ -17,7 +19,7 @@ BRIEF_TOKENS = 9_000
 
 
 class World(Struct, frozen=True):
-    """What is the same for every policy that is compared."""
+    """What is the same for every policy that is compared. The real misses and the user's own resets happen in each."""
 
     setup: Setup = field(default_factory=Setup)
     settings: ClientSettings = field(default_factory=ClientSettings)
@@ -25,9 +27,7 @@ class World(Struct, frozen=True):
     read_weight: float = 1  # What a cache read counts for, as a share of its list price.
     model: str | None = None  # None keeps each request's own model.
     release: tuple[int, ...] = ()  # The version of Claude Code, which decides the default window.
-    # What of the real session happens again, besides its work. "habits" are the user's own resets and the cache's
-    # real misses. "everything" adds the resets that Claude Code or the plugin made.
-    repeats: Literal["work", "habits", "everything"] = "habits"
+    idle_compaction_chance: float = 0  # The chance that Claude Code compacts a large session that is left idle.
 
 
 class Policy(Struct, frozen=True):
@@ -37,7 +37,7 @@ class Policy(Struct, frozen=True):
     trims: Literal["off", "cold", "always"] = "off"
 
 
-class Bill(Struct):
+class Bill(Struct, gc=False, array_like=True):
     cost: float = 0  # In dollars, with cache reads at the world's weight.
     list_usd: float = 0
     summaries: int = 0

@@ -9,15 +9,19 @@ from msgspec.structs import asdict, astuple
 
 from advisor import words
 from advisor.history.account.account_entries import Account
+from advisor.history.report import remedies
 from advisor.history.report.build import Report
+from advisor.history.report.findings import Findings
 from advisor.history.report.item_costs import ItemCost
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.history.report.session_detail import SessionDetail
 from advisor.history.report.session_totals import SessionSpend
 from advisor.history.report.spend_totals import CLASSES, SpendLine
 
 
-def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dict[str, object]:
+def as_json(findings: Findings) -> dict[str, object]:
+    report = findings.report
+    detail = findings.detail
+    habits = [*remedies.set_up(findings.verdict), *remedies.habits(report, detail)]
     return {
         "since": words.iso(report.since),
         "totals": _totals(report),
@@ -25,7 +29,7 @@ def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dic
         "by_prompt": [_prompt(number, each) for number, each in detail.prompts.items()] if detail else None,
         "by_item": [_item(each, detail.home) for each in detail.items] if detail else None,
         "copied_usd": words.dollars(detail.copied_usd) if detail else None,
-        "saved": _saved(saved),
+        "saved": _saved(findings.saved),
         "by_model": _spend_by(report, "model"),
         "by_project": _spend_by(report, "project"),
         "by_day": _spend_by(report, "day"),
@@ -37,8 +41,9 @@ def as_json(report: Report, detail: SessionDetail | None, saved: Account) -> dic
         "causes": [_json_object(each) for each in report.causes],
         "restarts": [_json_object(each) for each in report.restarts],
         "compactions": [_json_object(each) for each in report.compactions],
-        "tiers": [_json_object(each) for each in report.tiers],
-        "habits": [_json_object(each) for each in report.habits],
+        "tiers": [_json_object(each) for each in findings.verdict.tiers],
+        "habits": [_json_object(each) for each in habits],
+        "read_weight": findings.verdict.read_weight,
         "skipped_lines": report.skipped_lines,
         "problems": report.problems,
     }

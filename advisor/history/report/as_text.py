@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from msgspec.structs import astuple
 
 from advisor import text_table, words
-from advisor.history.account.account_entries import Account
-from advisor.history.report import cache_loss_causes, session_totals
+from advisor.history.account.account_entries import Account, saved_or_lost
+from advisor.history.report import cache_loss_causes, remedies, session_totals
 from advisor.history.report.build import Report
+from advisor.history.report.findings import Findings
 from advisor.history.report.prompt_costs import PromptCost
 from advisor.history.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.history.report.session_detail import SessionDetail
 from advisor.history.report.session_totals import SessionSpend
 from advisor.history.report.spend_totals import SpendLine
+from advisor.history.tune import output
+from advisor.history.tune.verdict import Verdict
 
-_ROWS = 10
-_ROWS_AT_THE_TOP = 5  # With this many sessions, the habits and the savings still fit on the first screen.
+_ROWS = 5
+_FEW_ROWS = 3
 _WEEK_SECONDS = 7 * 86_400
 _WIDTH = 100
 _NAME_WIDTH = 44
@@ -29,63 +32,100 @@ _CLASS_NAMES = (
     "sent with no cache",
     "Claude's output",
 )
-_UNLOGGED_NAMES = {"suggestion": "suggested prompts", "recap": "recaps after a break", "web search": "web search fees"}
+_UNLOGGED_NAMES = {
+    "suggestion": "suggested prompts",
+    "recap": "recaps after a break",
+    "web search": "web search fees",
+    "unfinished reply": "replies with no final count",
+}
 _LIFETIMES = {"5m": ("5-minute", "1-hour"), "1h": ("1-hour", "5-minute")}
 
 
-def render(report: Report, detail: SessionDetail | None, saved: Account, now: float, everything: bool) -> str:
-    most = None if everything else _ROWS
-    most_at_the_top = None if everything else _ROWS_AT_THE_TOP
+def render(findings: Findings, now: float, everything: bool) -> str:
+    """About one screen, or with `everything` each table with all its rows."""
+    report = findings.report
+    detail = findings.detail
     since = ""
     if report.since is not None:
         since = f" since {_when(report.since)}"
     problems = "\n".join(f"! {problem}" for problem in report.problems)
-    savings = [_saved(saved, report.since, now), _actions(saved, most)]
+    savings = [_saved(findings.saved, report.since, now), _actions(findings.saved, None if everything else _FEW_ROWS)]
     if not report.total.responses:
         if report.total.priced:
             return _paragraphs([f"No billed responses were found{since}.", _copied(detail, report), *savings, problems])
         return _paragraphs(["Spend is unknown: nothing could be read.", problems])
 
-    subagents = {kind or "type not recorded": line for kind, line in report.subagents.items()}
-    opening = [_total(report, since), _sessions(report.by_session, most_at_the_top)]
+    most = None if everything else _ROWS
+    total = _total(report, since)
     if detail:
-        total = f"{_total(report, since)}\n{_one_session(report.by_session)}"
-        opening = [total, _copied(detail, report), _prompts(detail, most), _items(detail, most_at_the_top)]
-    blocks = [
-        *opening,
-        _changes(report),
-        *savings,
+        blocks = [f"{total}\n{_one_session(report.by_session)}", _copied(detail, report)]
+        blocks += [_prompts(detail, most), _items(detail, None if everything else _FEW_ROWS)]
+    elif everything:
+        blocks = [total, _sessions(report.by_session, most)]
+    else:
+        blocks = [f"{total}\n{_largest_parts(report)}", _sessions(report.by_session, most)]
+    blocks += [_changes(findings), *savings, _causes(report, None if everything else _FEW_ROWS)]
+    if everything:
+        return _paragraphs([*blocks, *_breakdowns(findings), problems, words.API_EQUIVALENT])
+    return _paragraphs([*blocks, problems, _footer(report)])
+
+
+def _breakdowns(findings: Findings) -> list[str]:
+    report = findings.report
+    subagents = {kind or "type not recorded": line for kind, line in report.subagents.items()}
+    return [
         _unlogged(report),
-        _causes(report),
         _token_classes(report.total),
-        _table("Spend by model", _spend(report.by("model")), most),
-        _table("Spend by subagent type (part of the total)", _spend(subagents), most),
-        _table("Spend by project", _spend(report.by("project")), most),
-        _table("Spend by day, latest first", _spend(report.by("day"))[::-1], most),
-        _restarts(report.restarts, most),
-        _compactions(report.compactions, most),
-        _tiers(report, is_one_session=detail is not None),
-        problems,
-        words.API_EQUIVALENT,
+        _table("Spend by model", _spend(report.by("model"))),
+        _table("Spend by subagent type (part of the total)", _spend(subagents)),
+        _table("Spend by project", _spend(report.by("project"))),
+        _table("Spend by day, latest first", _spend(report.by("day"))[::-1]),
+        _restarts(report.restarts),
+        _compactions(report.compactions),
+        _tiers(findings.verdict),
     ]
-    return _paragraphs(blocks)
+
+
+def _largest_parts(report: Report) -> str:
+    lines = []
+    for column, short_name in (("model", _without_vendor), ("project", words.file_name)):
+        groups = list(report.by(column).items())
+        parts = [f"{words.clip(short_name(name), 18)} {_cost(line)}" for name, line in groups[:_FEW_ROWS]]
+        if len(groups) > _FEW_ROWS:
+            parts.append(f"{len(groups) - _FEW_ROWS:,} more")
+        lines.append(f"  by {column}: {', '.join(parts)}")
+    return "\n".join(lines)
+
+
+def _without_vendor(model: str) -> str:
+    return model.removeprefix("claude-")
+
+
+def _footer(report: Report) -> str:
+    lines = [words.API_EQUIVALENT, "--all lists every row, and adds the spend by day, subagent and kind of token."]
+    if report.unlogged:
+        lines.insert(0, f"Not in that total: requests that Claude Code does not record, {_about(report.unlogged_usd)}.")
+    return "\n".join(lines)
 
 
 def _paragraphs(blocks: list[str]) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _changes(report: Report) -> str:
-    if not report.habits:
-        if report.total.priced:
-            return "What to change\n  No change of habit would have saved much."
-        return "What to change\n  Unknown, for want of prices."
-    savings = [f"  about {words.usd(habit.saving_usd)}" for habit in report.habits]
-    width = max(map(len, savings)) + 2
-    lines = [_wrapped(each.advice, saving.ljust(width)) for each, saving in zip(report.habits, savings, strict=True)]
-    if len(lines) > 1:
-        lines.append("  These estimates overlap, so do not add them up.")
-    return "\n".join(["What to change, and what it would have saved", *lines])
+def _changes(findings: Findings) -> str:
+    verdict = findings.verdict
+    lines = []
+    if verdict.chosen:
+        best = verdict.recommended
+        note = f" {output.currency(verdict)}" if best and verdict.billing == "plan" else ""
+        lines.append(_wrapped(output.conclusion(verdict) + note, "  "))
+        if best:
+            lines.append(f"    session-advisor tune --apply {best.changes.name}")
+    for habit in remedies.habits(findings.report, findings.detail):
+        lines.append(_wrapped(f"{habit.advice} That would have {saved_or_lost(habit.saving_usd)}.", "  "))
+    if not verdict.chosen:
+        lines.append("  Settings govern all your sessions, so `session-advisor tune` weighs them on all.")
+    return "\n".join(["What to change", *lines])
 
 
 def _total(report: Report, since: str) -> str:
@@ -197,7 +237,7 @@ def _saved(account: Account, since: float | None, now: float) -> str:
     if since is not None and since >= account.since:
         period = f"since {_when(since)}"
     if not account.entries:
-        return f"What session-advisor saved\n  Nothing {period}: it made no move or ping, and stopped no compaction."
+        return f"What session-advisor saved: nothing {period}, as it made no move, ping or stop."
     headline = f"It {account.verdict} {period}."
     if since is None:
         headline += f" In the last 7 days it {account.starting(now - _WEEK_SECONDS).verdict}."
@@ -220,14 +260,14 @@ def _actions(account: Account, most: int | None) -> str:
             words.one_line(each.session[:8]),
             each.name,
             words.usd(each.paid_usd),
-            words.usd(each.net_usd),
+            "unknown" if each.net_usd is None else saved_or_lost(each.net_usd),
             str(each.requests),
             each.note,
         )
         for each in account.entries
     ]
     head = ("when", "session", "what", "paid", "net", "requests", "")
-    title = "What session-advisor did, latest first (paid is measured; net is estimated, and negative for a loss)"
+    title = "What session-advisor did, latest first (paid is measured; net is estimated)"
     return _table(title, rows, most, alignments="<<<>>><", head=head)
 
 
@@ -239,17 +279,20 @@ def _unlogged(report: Report) -> str:
     return _table("Not in that total: requests whose cost Claude Code does not record (estimated)", rows)
 
 
-def _causes(report: Report) -> str:
-    if not report.causes:
+def _causes(report: Report, most: int | None) -> str:
+    causes = report.causes[:most]
+    if not causes:
         return ""
     rows = [
         (cache_loss_causes.meaning(each.cause), words.count(each.count, "time"), words.usd(each.extra_usd))
-        for each in report.causes
+        for each in causes
     ]
     lines = ["Why the cache was lost, what that added, and what to do"]
-    for cause, row in zip(report.causes, text_table.lines(rows, "<>>"), strict=True):
+    for cause, row in zip(causes, text_table.lines(rows, "<>>"), strict=True):
         lines.append(f"  {row}")
         lines.append(_wrapped(cause.remedy, "      "))
+    if len(causes) < len(report.causes):
+        lines.append(f"  and {len(report.causes) - len(causes)} more")
     return "\n".join(lines)
 
 
@@ -272,7 +315,7 @@ def _clip_start(name: str) -> str:
     return "…" + name[-(_NAME_WIDTH - 1) :]
 
 
-def _restarts(restarts: Sequence[Restart], most: int | None) -> str:
+def _restarts(restarts: Sequence[Restart]) -> str:
     rows = [
         (
             _when(each.at),
@@ -285,10 +328,10 @@ def _restarts(restarts: Sequence[Restart], most: int | None) -> str:
         for each in sorted(restarts, key=lambda each: -(each.extra_usd or 0))
     ]
     head = ("when", "session", "cause", "pause", "tokens", "added")
-    return _table("Each time the cache was lost, dearest first", rows, most, alignments="<<<>>>", head=head)
+    return _table("Each time the cache was lost, dearest first", rows, alignments="<<<>>>", head=head)
 
 
-def _compactions(compactions: Sequence[PricedCompaction], most: int | None) -> str:
+def _compactions(compactions: Sequence[PricedCompaction]) -> str:
     rows = [
         (
             _when(each.at),
@@ -302,7 +345,7 @@ def _compactions(compactions: Sequence[PricedCompaction], most: int | None) -> s
         for each in reversed(compactions)
     ]
     head = ("when", "session", "kind", "cached", "tokens", "took", "cost")
-    table = _table("Compactions, latest first", rows, most, alignments="<<<<>>>", head=head)
+    table = _table("Compactions, latest first", rows, alignments="<<<<>>>", head=head)
     if any(each.estimated_usd is not None for each in compactions):
         return f"{table}\n  ~ Not logged by that version of Claude Code: estimated, and not in the total."
     return table
@@ -316,18 +359,17 @@ def _compaction_cost(compaction: PricedCompaction) -> str:
     return f"~{words.usd(compaction.estimated_usd)}"
 
 
-def _tiers(report: Report, is_one_session: bool) -> str:
-    if not report.tiers:
+def _tiers(verdict: Verdict) -> str:
+    if not verdict.tiers:
         return ""
     lines = ["Cache lifetime"]
-    for tier in report.tiers:
+    for tier in verdict.tiers:
         used, other = _LIFETIMES[tier.tier]
         requests = words.count(tier.requests, "request")
         verb = "saved" if tier.other_tier_saves_usd > 0 else "added"
         amount = _about(abs(tier.other_tier_saves_usd))
         lines.append(_wrapped(f"{requests} used the {used} cache; the {other} one would have {verb} {amount}.", "  "))
-    if is_one_session:
-        lines.append("  One setting governs all your sessions, so choose it by `session-advisor report` or `tune`.")
+    lines.append(f"  {output.currency(verdict)}")
     return "\n".join(lines)
 
 
@@ -352,7 +394,7 @@ def _table(
         shown.insert(0, head)
     lines = text_table.lines(shown, alignments)
     if hidden:
-        lines.append(f"and {hidden:,} more; --all lists them")
+        lines.append(f"and {hidden:,} more")
     return "\n  ".join([title, *lines])
 
 

@@ -8,19 +8,17 @@ from msgspec import Struct
 from advisor import locations, words
 from advisor.claude.sessions import project_transcripts
 from advisor.claude.sessions.session_files import SessionFiles
-from advisor.history import digest, forks
+from advisor.history import digest
 from advisor.history.digest import Digest
 from advisor.history.library import Library
 from advisor.history.report import (
     cache_loss_causes,
-    cheaper_habits,
     restarts_and_compactions,
     session_totals,
     spend_totals,
     unlogged_requests,
 )
 from advisor.history.report.cache_loss_causes import Cause
-from advisor.history.report.cheaper_habits import Habit, Tier
 from advisor.history.report.restarts_and_compactions import PricedCompaction, Restart
 from advisor.history.report.session_totals import PricedTranscript, SessionSpend
 from advisor.history.report.spend_totals import SpendLine
@@ -39,8 +37,6 @@ class Report(Struct, frozen=True):
     causes: list[Cause]
     restarts: list[Restart]
     compactions: list[PricedCompaction]
-    tiers: list[Tier]
-    habits: list[Habit]
     skipped_lines: int
     problems: list[str]
 
@@ -59,17 +55,16 @@ class Report(Struct, frozen=True):
 def of_sessions(library: Library, sessions: Sequence[SessionFiles], since: float | None) -> Report:
     def make() -> Report:
         unsearched = [digest.left_out(problem) for problem in library.problems]
-        return of_digests([*library.read(sessions), *unsearched], library, since)
+        return of_digests([*library.settled(sessions, since), *unsearched], library, since)
 
     # The offsets show whether days still begin at the same moments as when the report was made.
     zone = (time.tzname, [time.localtime(files.written).tm_gmtoff for files in sessions])
     return library.remembered("report", Report, sessions, (since, zone, locations.config_file()), make)
 
 
-def of_digests(digests: list[Digest], library: Library, since: float | None, with_settings: bool = True) -> Report:
-    """Afterwards, each digest holds only the charges that were counted for it."""
+def of_digests(digests: list[Digest], library: Library, since: float | None) -> Report:
+    """The digests' forks must have been settled."""
     _spell_projects_alike(digests)
-    forks.settle(digests, since)
     prices_of = library.prices_of
     transcripts = [PricedTranscript(each, spend_totals.lines_by_source(each, prices_of(each))) for each in digests]
     lines = spend_totals.merged(
@@ -80,8 +75,6 @@ def of_digests(digests: list[Digest], library: Library, since: float | None, wit
         total.priced = False  # When no transcript could be read, the spend is unknown and not zero.
     restarts = restarts_and_compactions.restarts(digests, prices_of)
     compactions = restarts_and_compactions.compactions(digests, prices_of, since)
-    price_table = library.setup.price_table
-    tiers = cheaper_habits.tiers(digests, price_table)
     skipped_lines = sum(each.skipped_lines for each in digests)
     return Report(
         since=since,
@@ -94,8 +87,6 @@ def of_digests(digests: list[Digest], library: Library, since: float | None, wit
         causes=cache_loss_causes.dearest_first(restarts),
         restarts=restarts,
         compactions=compactions,
-        tiers=tiers,
-        habits=cheaper_habits.habits(digests, price_table, restarts, compactions, tiers, with_settings),
         skipped_lines=skipped_lines,
         problems=_problems(digests, lines, skipped_lines),
     )

@@ -28,7 +28,7 @@ _MEANINGS = {
 }
 # The report adds remedies that are useful over many sessions, but not as a finding in one live session.
 _REMEDIES = cache_misses.REMEDIES | {
-    EXPIRED: "Run /compact before a long break, or start afresh after one.",
+    EXPIRED: "Keep the cache warm through a break, or trim when you return. With no plugin, /compact first.",
     cache_misses.RESULTS_CLEARED: "Claude Code does this by itself. A smaller context makes each one cheaper.",
     "earlier messages changed": "Check any proxy or plugin that rewrites requests, and keep Claude Code up to date.",
     _UNEXPLAINED: "These may be out of your hands. A smaller context makes each one cheaper.",

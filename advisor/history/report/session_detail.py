@@ -21,6 +21,7 @@ from advisor.session.session import Session
 
 
 class SessionDetail(Struct, frozen=True):
+    digest: Digest
     home: str
     prompts: dict[int, PromptCost]  # Each prompt is under its number, which counts from 1.
     items: tuple[ItemCost, ...]
@@ -38,11 +39,13 @@ def report(path: Path, library: Library, since: float | None) -> tuple[Report, S
     forks.drop_inherited(own)
     copied = {key: charge for key, charge in every_charge.items() if key not in own.charges}
     payers = Counter({each.session: len(each.charges.keys() & copied.keys()) for each in neighbours})
-    made = build.of_digests([own], library, since, with_settings=False)
+    forks.settle([own], since)
+    made = build.of_digests([own], library, since)
 
     session = reader.read_for_advice(path, price_table).session
     recent_copies = [charge for charge in copied.values() if (charge.at or 0) >= (since or 0)]
     detail = SessionDetail(
+        digest=own,
         home=session.home,
         prompts=_prompts(session, own.charges, copied, price_table, since),
         items=item_costs.in_whole_session(session, price_table),

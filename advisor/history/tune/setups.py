@@ -1,24 +1,18 @@
-"""The set-ups that `tune` compares, their names, and which of them it recommends."""
+"""The set-ups that `tune` compares, and their names."""
 
 import re
-from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from advisor import words
+from advisor.config import Billing
 from advisor.errors import AdvisorError
-from advisor.history.replay.world import Bill, Policy
-from advisor.pricing.context_limits import LARGEST, NATIVE_DEFAULT, SMALLEST
+from advisor.history.replay.world import Policy
+from advisor.pricing.context_limits import LARGEST, NATIVE_DEFAULT, SMALLEST, STANDARD
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
-FEWEST_SESSIONS = 5
-FEWEST_REQUESTS = 300
-LEAST_SAVING_SHARE = 0.03  # A smaller saving is within what the simulation's assumptions could explain.
-CLOSE_SHARE = 0.03  # Two savings are close if they differ by no more than this share of the bill.
-_SHARE_PER_CHANGE = 0.005  # Of two set-ups with as many summaries, the longer must save this much more per change.
-
-_WINDOWS = (NATIVE_DEFAULT, 300_000, 250_000, 200_000, 150_000)
+_WINDOWS = (NATIVE_DEFAULT, 300_000, 250_000, STANDARD, 150_000)
 
 
 class Changes(Struct, frozen=True):
@@ -28,6 +22,7 @@ class Changes(Struct, frozen=True):
     ttl: int | None = None
     keeps_warm: bool = False
     trims: Literal["cold", "always"] | None = None
+    turn_usd: int | None = None  # A budget for each turn. No replay can say what it saves.
 
     @property
     def parts(self) -> list[str]:
@@ -40,6 +35,8 @@ class Changes(Struct, frozen=True):
             parts.append("keep-warm")
         if self.trims:
             parts.append(f"trim-{self.trims}")
+        if self.turn_usd:
+            parts.append(f"budget-{self.turn_usd}")
         return parts
 
     @property
@@ -48,7 +45,7 @@ class Changes(Struct, frozen=True):
 
     @property
     def needs_plugin(self) -> bool:
-        return self.keeps_warm or self.trims is not None
+        return self.keeps_warm or self.trims is not None or self.turn_usd is not None
 
     def on_top_of(self, present: Policy) -> Policy:
         return Policy(
@@ -59,30 +56,38 @@ class Changes(Struct, frozen=True):
         )
 
 
-class Option(Struct, frozen=True):
-    """A set-up, and how its replay compares with that of the present one."""
+_FOR_A_KEY = Changes(STANDARD, keeps_warm=True, trims="always")
+# On a plan, reads count for little, so a smaller context seldom repays a summary or a trim of a warm cache.
+_FOR_A_PLAN = Changes(keeps_warm=True, trims="cold")
 
-    changes: Changes
-    bill: Bill
-    baseline: Bill
 
-    @property
-    def saving_usd(self) -> float:
-        return self.baseline.cost - self.bill.cost
+def standard(billing: Billing | None) -> Changes:
+    """The set-up that did best on public sessions. Unknown billing gets the plan's, which is a gain under either."""
+    return _FOR_A_KEY if billing == "api" else _FOR_A_PLAN
 
-    @property
-    def saving_share(self) -> float:
-        if not self.baseline.cost:
-            return 0
-        return self.saving_usd / self.baseline.cost
 
-    @property
-    def extra_summaries(self) -> int:
-        return self.bill.summaries - self.baseline.summaries
+def rivals(billing: Billing | None, present: Policy) -> list[Changes]:
+    """The set-ups that suit some people better than the standard one."""
+    if billing == "plan":
+        # Nobody has measured how a plan counts the two kinds of cache write, so no rival changes the lifetime.
+        return [Changes(300_000, keeps_warm=True, trims="cold")]
+    if billing is None:
+        return [_FOR_A_KEY]
+    with_the_same_window = Changes(keeps_warm=True, trims="always")
+    return [with_the_same_window, Changes(STANDARD, other_ttl(present), keeps_warm=True, trims="always")]
 
-    @property
-    def extra_wait_seconds(self) -> int:
-        return self.bill.wait_seconds - self.baseline.wait_seconds
+
+def others(billing: Billing | None, present: Policy) -> list[Changes]:
+    """Each single change, and the combinations that need no plugin."""
+    found = [Changes(window) for window in _WINDOWS]
+    found += [Changes(ttl=other_ttl(present)), Changes(keeps_warm=True), Changes(trims="cold"), Changes(trims="always")]
+    if billing != "plan" or other_ttl(present) == ONE_HOUR:
+        found += [Changes(window, other_ttl(present)) for window in (300_000, STANDARD)]
+    return found
+
+
+def other_ttl(present: Policy) -> int:
+    return FIVE_MINUTES if present.ttl == ONE_HOUR else ONE_HOUR
 
 
 def parse(name: str) -> Changes:
@@ -91,8 +96,10 @@ def parse(name: str) -> Changes:
     ttl = None
     keeps_warm = False
     trims: Literal["cold", "always"] | None = None
+    turn_usd = None
     for part in name.strip().lower().split("+"):
         size = re.fullmatch(r"window-([0-9]{3,4})k", part)
+        budget = re.fullmatch(r"budget-([1-9][0-9]{0,2})", part)
         if size and window is None and SMALLEST <= int(size[1]) * 1_000 <= LARGEST:
             window = int(size[1]) * 1_000
         elif part in ("cache-5m", "cache-1h") and ttl is None:
@@ -101,53 +108,11 @@ def parse(name: str) -> Changes:
             keeps_warm = True
         elif part in ("trim-cold", "trim-always") and trims is None:
             trims = "cold" if part == "trim-cold" else "always"
+        elif budget and turn_usd is None:
+            turn_usd = int(budget[1])
         else:
             raise AdvisorError(
                 f"No option is called `{words.one_line(name, 80)}`. Join any of these with +: one of window-100k to "
-                "window-1000k, cache-5m or cache-1h, keep-warm, and trim-cold or trim-always."
+                "window-1000k, cache-5m or cache-1h, keep-warm, trim-cold or trim-always, and budget-1 to budget-999."
             )
-    return Changes(window, ttl, keeps_warm, trims)
-
-
-def candidates(present: Policy, present_window: int | None, is_plan: bool) -> list[Changes]:
-    """Each single change, and the combinations that came out well on public sessions."""
-    other_ttl = FIVE_MINUTES if present.ttl == ONE_HOUR else ONE_HOUR
-    wanted = [Changes(window=window) for window in _WINDOWS]
-    wanted += [Changes(ttl=other_ttl), Changes(keeps_warm=True), Changes(trims="cold"), Changes(trims="always")]
-    wanted.append(Changes(200_000, keeps_warm=True))
-    wanted += [Changes(window, keeps_warm=True, trims="cold") for window in (None, 300_000, 250_000, 200_000)]
-    wanted += [Changes(window, keeps_warm=True, trims="always") for window in (None, 200_000)]
-    # Nobody has measured how a plan counts the two kinds of cache write, so no combination rests on giving one up.
-    if not (is_plan and other_ttl == FIVE_MINUTES):
-        wanted += [Changes(window, other_ttl) for window in (300_000, 200_000)]
-        wanted += [Changes(window, other_ttl, keeps_warm=True, trims="cold") for window in (None, 250_000)]
-
-    real = [_without_what_is_in_force(each, present, present_window) for each in wanted]
-    return [each for each in dict.fromkeys(real) if each.parts]
-
-
-def is_too_short(sessions: int, requests: int) -> bool:
-    return sessions < FEWEST_SESSIONS or requests < FEWEST_REQUESTS
-
-
-def recommend(options: Sequence[Option]) -> Option | None:
-    """Of the options that save about as much as the best, the one with the fewest summaries."""
-    worthwhile = [each for each in options if each.saving_share >= LEAST_SAVING_SHARE]
-    if not worthwhile:
-        return None
-    best_share = max(each.saving_share for each in worthwhile)
-    close = [each for each in worthwhile if each.saving_share >= best_share - CLOSE_SHARE]
-
-    def rank(option: Option) -> tuple[int, float]:
-        return option.bill.summaries, _SHARE_PER_CHANGE * len(option.changes.parts) - option.saving_share
-
-    return min(close, key=rank)
-
-
-def _without_what_is_in_force(changes: Changes, present: Policy, present_window: int | None) -> Changes:
-    return Changes(
-        window=None if changes.window == present_window else changes.window,
-        ttl=changes.ttl,
-        keeps_warm=changes.keeps_warm and not present.keeps_warm,
-        trims=None if changes.trims == present.trims else changes.trims,
-    )
+    return Changes(window, ttl, keeps_warm, trims, turn_usd)

@@ -13,7 +13,6 @@ from advisor.history.replay import trace
 from advisor.history.replay.replay import DAY
 from advisor.history.replay.trace import Step, Trace
 from advisor.pricing.price_table import PriceTable
-from advisor.usage import FIVE_MINUTES
 
 _RECENT_REQUESTS = 200  # The present cache lifetime is the one that most of this many latest requests had.
 
@@ -25,12 +24,13 @@ class PackedTrace(Struct, frozen=True):
     session: str
     first_at: float
     last_at: float
-    requests_by_ttl: dict[int, int]
+    requests: int
+    usual_ttl: int
 
     @classmethod
     def of(cls, session: str, whole: Trace) -> "PackedTrace":
-        requests_by_ttl = Counter([step.ttl for step in whole.steps])
-        return cls(msgspec.msgpack.encode(whole), session, whole.steps[0].at, whole.steps[-1].at, requests_by_ttl)
+        steps = whole.steps
+        return cls(msgspec.msgpack.encode(whole), session, steps[0].at, steps[-1].at, len(steps), _usual_ttl(steps))
 
     def unpacked(self) -> Trace:
         return msgspec.msgpack.decode(self.data, type=Trace)
@@ -42,7 +42,14 @@ class Workload(Struct, frozen=True):
 
     @property
     def requests(self) -> int:
-        return sum(sum(each.requests_by_ttl.values()) for each in self.traces)
+        return sum(each.requests for each in self.traces)
+
+    @property
+    def seconds(self) -> float:
+        """The time from the first request to the last."""
+        if not self.traces:
+            return 0
+        return self.latest.last_at - self.traces[0].first_at
 
     @property
     def latest(self) -> PackedTrace:
@@ -55,8 +62,7 @@ class Workload(Struct, frozen=True):
             recent = each.unpacked().steps + recent
             if len(recent) >= _RECENT_REQUESTS:
                 break
-        counts = Counter(step.ttl for step in recent[-_RECENT_REQUESTS:])
-        return max(counts, key=counts.__getitem__, default=FIVE_MINUTES)
+        return _usual_ttl(recent[-_RECENT_REQUESTS:])
 
     def spells(self) -> list[list[PackedTrace]]:
         """Groups of sessions that share no day. Only the daily cap on pings ties sessions, so each replays alone."""
@@ -90,3 +96,8 @@ def of_digests(digests: Sequence[Digest], price_table: PriceTable) -> Workload:
     if unpriced:
         problems.append(f"Left out: {words.count(unpriced, 'session')} with a model that has no price or is not Claude")
     return Workload(sorted(traces, key=lambda each: each.first_at), problems)
+
+
+def _usual_ttl(steps: Sequence[Step]) -> int:
+    ((ttl, _),) = Counter([step.ttl for step in steps]).most_common(1)
+    return ttl

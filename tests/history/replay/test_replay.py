@@ -1,29 +1,20 @@
 """The simulator bills as the API does, and its automatic trim follows the plugin's rules."""
 
-import random
 import re
-from itertools import accumulate
 
 import pytest
 
 from advisor.history.replay import replay, trace
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.trace import Step, Trace
-from advisor.history.replay.world import REREAD_TOKENS, Bill, Policy, World
-from advisor.history.tune import setups
-from advisor.history.tune.setups import Changes, Option
+from advisor.history.replay.world import REREAD_TOKENS, Policy, World
 from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import priors
-from advisor.pricing.price_table import PriceTable
-from advisor.trim import on_compaction
 from scripts.environment import ROOT
+from tests.history.replaying import bill_of, trace_of
 from tests.support import START, advice_of, grow, work
 
 OPUS = World(model="claude-opus-5-6")
-
-
-def trace_of(writer):
-    return trace.read(writer.path, PriceTable())
 
 
 def played(work_done, world=OPUS):
@@ -40,7 +31,7 @@ def one_turn(requests, movable):
 def test_the_present_setup_costs_what_was_billed(writer):
     grow(writer, 150_000).wait(4_000)
     writer.turn("After lunch.", 9_000)
-    simulated = replay.run(World(), Policy(), [trace_of(writer)])
+    simulated = bill_of(World(), Policy(), [trace_of(writer)])
     assert simulated.list_usd == pytest.approx(advice_of(writer).spend.measured_usd, rel=0.01)
 
 
@@ -68,73 +59,83 @@ def test_a_summary_and_a_trim_pay_for_their_rereading():
 
 def test_a_trim_replaces_a_summary_only_if_it_makes_room():
     policy = Policy(window=200_000, trims="always")
-    assert replay.run(OPUS, policy, [one_turn(100, movable=2_800)]).summaries == 0
-    of_mere_talk = replay.run(OPUS, policy, [one_turn(100, movable=0)])
+    assert bill_of(OPUS, policy, [one_turn(100, movable=2_800)]).summaries == 0
+    of_mere_talk = bill_of(OPUS, policy, [one_turn(100, movable=0)])
     assert of_mere_talk.summaries == 2 and of_mere_talk.trims == 0
 
 
+@pytest.mark.parametrize("woken_by", [{"prompted": True, "after_idle": True}, {"after_idle": True}, {}])
 @pytest.mark.parametrize(("pause", "trims"), [(100, 0), (4_000, 1)])
-def test_the_cold_mode_trims_only_before_a_prompt_into_a_cold_cache(pause, trims):
+def test_the_cold_mode_trims_before_a_cold_request_after_a_prompt_a_notice_or_a_long_command(woken_by, pause, trims):
     session = one_turn(50, movable=2_800)
-    session.steps.append(Step(session.steps[-1].at + pause, 400, 300, prompted=True, after_idle=True))
-    assert replay.run(OPUS, Policy(trims="cold"), [session]).trims == trims
+    session.steps.append(Step(session.steps[-1].at + pause, 400, 300, **woken_by))
+    assert bill_of(OPUS, Policy(trims="cold"), [session]).trims == trims
 
 
-def test_the_users_own_compaction_is_repeated_unless_only_the_work_is(writer):
-    grow(writer, 150_000).compact()
+@pytest.mark.parametrize("manual, summaries", [(True, 1), (False, 0)])
+def test_only_the_users_own_compaction_is_repeated(writer, manual, summaries):
+    grow(writer, 150_000).compact(manual=manual)
     writer.turn("Go on.", 5_000)
-    traces = [trace_of(writer)]
-    assert replay.run(World(), Policy(), traces).summaries == 1
-    assert replay.run(World(repeats="work"), Policy(), traces).summaries == 0
+    assert bill_of(World(), Policy(), [trace_of(writer)]).summaries == summaries
 
 
-def test_a_copy_counts_once_and_a_late_start_keeps_its_context(writer):
-    grow(writer, 150_000).wait(600)
-    since = writer.at
+def test_the_users_own_trim_loses_the_cache_in_the_replay_too(writer):
+    work(writer, 200_000).prune(90_000)
     writer.turn("Go on.")
+    simulated = bill_of(World(), Policy(), [trace_of(writer)])
+    assert simulated.list_usd == pytest.approx(advice_of(writer).spend.measured_usd, rel=0.02)
+
+
+def test_a_real_miss_happens_again(writer):
+    grow(writer, 150_000).cached = 0
+    writer.turn("Go on.")
+    simulated = bill_of(World(), Policy(), [trace_of(writer)])
+    assert simulated.list_usd == pytest.approx(advice_of(writer).spend.measured_usd, rel=0.01)
+
+
+def test_reading_again_takes_requests_of_its_own():
+    conversation = played(one_turn(50, movable=3_000))
+    conversation.compact(START + 500)
+    before = conversation.bill.cost
+    steps = [Step(START + 600 + second, 0, 0) for second in range(40)]
+    of_the_steps = sum(conversation.tariff.cost(conversation.request(step)) for step in steps)
+    # 16k at 1.8k a request is nine requests, and each reads about 50k and writes a short call.
+    assert conversation.bill.cost - before - of_the_steps == pytest.approx(9 * (0.01 + 0.0028), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "size, ttl, pause, after_idle, summaries",
+    [
+        (250_000, 3_600, 3_300, True, 1),
+        (150_000, 3_600, 3_300, True, 0),
+        (250_000, 300, 3_300, True, 0),
+        (250_000, 3_600, 3_200, True, 0),
+        (250_000, 3_600, 3_300, False, 0),
+    ],
+)
+def test_claude_code_compacts_a_large_session_that_is_idle_for_54_minutes(size, ttl, pause, after_idle, summaries):
+    session = Trace(30_000, [Step(START, size, 0), Step(START + pause, 0, 0, after_idle=after_idle)])
+    world = World(model="claude-opus-5-6", idle_compaction_chance=1)
+    assert bill_of(world, Policy(ttl=ttl), [session]).summaries == summaries
+    assert bill_of(OPUS, Policy(ttl=ttl), [session]).summaries == 0
+
+
+def test_a_late_start_keeps_its_context(writer):
+    grow(writer, 150_000).turn("Go on.")
     whole = trace_of(writer)
-    assert trace.counted_once([whole, trace_of(writer)]) == [whole]
-    (late,) = trace.counted_once([whole], since)
+    late = trace.only(whole, {whole.steps[-1].id})
     assert len(late.steps) == 1 and played(late).context == whole.steps[-1].size
 
 
 def test_a_plan_counts_only_cache_reads_for_less():
     session = Trace(100_000, [Step(START, 0, 0), Step(START + 10, 0, 0)])
-    outcome = replay.run(World(model="claude-opus-5-6", read_weight=0.2), Policy(), [session])
+    outcome = bill_of(World(model="claude-opus-5-6", read_weight=0.2), Policy(), [session])
     assert (outcome.list_usd, outcome.cost) == pytest.approx((0.52, 0.504))
-
-
-def test_merging_bursts_keeps_the_difference_between_the_lifetimes():
-    gaps = random.Random(1).choices([5, 40, 200, 400, 5_000], [20, 10, 3, 2, 1], k=200)
-    whole = Trace(30_000, [Step(START + at, 1_000, 300, missed=at % 70 == 0) for at in accumulate(gaps)])
-    merged = trace.with_bursts_merged(whole)
-
-    def difference(session):
-        return replay.run(OPUS, Policy(ttl=300), [session]).cost - replay.run(OPUS, Policy(ttl=3600), [session]).cost
-
-    assert len(merged.steps) < 0.7 * len(whole.steps)
-    assert difference(merged) == pytest.approx(difference(whole))
 
 
 def test_the_limits_that_are_repeated_from_the_plugin_agree_with_it():
     source = (ROOT / "advisor/plugin/hooks/automatic-trim.ts").read_text(encoding="utf-8")
     assert int(re.search(r"TOKENS_BETWEEN_CHECKS = ([\d_]+)", source)[1]) == replay.TOKENS_BETWEEN_CHECKS
-    assert on_compaction._FEWEST_REQUESTS_BETWEEN == replay.FEWEST_REQUESTS_BETWEEN
-
-
-def test_fewer_summaries_win_only_where_savings_are_close():
-    def option(cost, summaries):
-        return Option(Changes(window=200_000), Bill(cost, summaries=summaries), Bill(100))
-
-    assert setups.recommend([option(70, 60), option(72, 20), option(80, 0)]) == option(72, 20)
-    assert setups.recommend([option(99, 0), option(120, 0)]) is None
-
-
-def test_every_option_has_a_name_that_can_be_applied_and_changes_something():
-    present = Policy(ttl=300, keeps_warm=True, trims="cold")
-    for changes in setups.candidates(present, 200_000, is_plan=False):
-        assert setups.parse(changes.name) == changes
-        assert changes.window != 200_000 and not changes.keeps_warm and changes.trims != "cold"
 
 
 def test_the_request_after_a_trim_writes_all_that_was_kept():

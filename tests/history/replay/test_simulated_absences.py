@@ -3,17 +3,16 @@
 import pytest
 
 from advisor.config import AwayConfig
-from advisor.history.replay import replay, trace
 from advisor.history.replay.trace import Step, Trace
 from advisor.history.replay.world import Policy, World
-from advisor.pricing.price_table import PriceTable
+from tests.history.replaying import bill_of, trace_of
 from tests.support import START
 
 WORLD = World(model="claude-opus-5-6")
 
 
 def saving(*traces):
-    return replay.run(WORLD, Policy(), traces).cost - replay.run(WORLD, Policy(keeps_warm=True), traces).cost
+    return bill_of(WORLD, Policy(), traces).cost - bill_of(WORLD, Policy(keeps_warm=True), traces).cost
 
 
 def returning(**second_step):
@@ -28,7 +27,7 @@ def test_a_pause_with_an_exit_or_an_interruption_cannot_be_pinged(writer):
     writer.append({"type": "cost-state", "sessionId": writer.path.stem})
     writer.turn("After an exit.")
     writer.turn("After a finished turn again.")
-    steps = trace.read(writer.path, PriceTable()).steps
+    steps = trace_of(writer).steps
     assert [step.can_ping for step in steps[1:]] == [True, True, False, False, True]
     assert [step.after_idle for step in steps[1:3]] == [True, False]
 

@@ -63,10 +63,11 @@ def test_a_logged_compaction_has_its_bill_and_an_unlogged_one_only_an_estimate(w
     assert (cold["warm"], cold["trigger"], cold["seconds"], cold["tokens_before"]) == (False, "manual", 70, before)
     assert cold["tokens_after"] == pytest.approx(42_000, abs=100)
     assert (warm["warm"], warm["usd"], warm["tokens_after"]) == (True, None, None) and warm["estimated_usd"] > 0
-    assert "estimated, and not in the total" in command("report").out
+    assert "estimated, and not in the total" in command("report", "--all").out
 
 
 def test_the_other_ttl_is_priced_as_it_would_have_been_billed(new_session, command):
+    configure('billing = "api"')
     short, long = (new_session(f"tier-{ttl}", ttl=ttl) for ttl in (300, 3600))
     for writer in (short, long):
         grow(writer, 150_000)
@@ -78,9 +79,7 @@ def test_the_other_ttl_is_priced_as_it_would_have_been_billed(new_session, comma
     assert [each["tiers"][0]["other_tier_saves_usd"] for each in reports] == pytest.approx(
         [difference, -difference], rel=0.02
     )
-    assert "promptCacheTtl" not in command("report", short.path).out
-    long.path.unlink()
-    assert "use-1h-ttl" in [each["name"] for each in command("report", "--json").json["habits"]]
+    assert "--apply" not in command("report", short.path).out
 
 
 def test_since(writer, command):
@@ -137,18 +136,17 @@ def test_a_report_that_could_read_nothing_has_no_total(writer, command):
     assert command("report", "--json").json["totals"]["usd"] is None
 
 
-def test_the_first_screen_has_the_total_the_dearest_session_what_to_change_and_what_was_saved(new_session, command):
+def test_the_report_fits_about_a_screen_and_all_adds_the_rest(new_session, command):
     for number in range(12):
-        writer = grow(new_session(f"s{number}-session"), 40_000 + 10_000 * number)
-    writer.title("Cart totals")
-    writer.wait(4_000)
-    writer.turn("After lunch.")
+        writer = busy_day(grow(new_session(f"s{number}-session", ttl=300), 100_000 + 20_000 * number))
     report = command("report", "--json").json
-    screen = "\n".join(command("report").out.splitlines()[:24])
-    habit = report["habits"][0]
-    assert f"${report['totals']['usd']:.2f}" in screen.splitlines()[0]
-    assert "Cart totals" in screen and "session-advisor saved" in screen
-    assert f"about ${habit['saving_usd']:.2f}" in screen and habit["advice"][:30] in screen
+    lines = command("report").out.splitlines()
+    assert len(lines) <= 32 and len(command("report", writer.path).out.splitlines()) <= 36
+    assert f"${report['totals']['usd']:.2f}" in lines[0]
+    first_screen = "\n".join(lines[:24])
+    assert "Cart totals" in first_screen and "session-advisor saved" in first_screen
+    assert f"about ${report['habits'][0]['saving_usd']:.2f}" in first_screen
+    assert "Spend by day" in command("report", "--all").out
 
 
 def test_a_fork_that_returns_after_six_minutes_would_have_gained_from_the_hour(new_session, command):
@@ -275,7 +273,7 @@ def test_spend_by_subagent_type(writer, command):
     expected = {"Explore": 3_000, "reviewer": 400, "general-purpose": 50, "compaction": 7, None: 6}
     assert list(by_type(command).items()) == list(expected.items())
     assert by_type(command, writer.path) == expected
-    assert "type not recorded" in command("report").out
+    assert "type not recorded" in command("report", "--all").out
 
 
 def test_a_subagent_nested_in_its_parents_rows_has_a_type_too(writer, command):

@@ -1,14 +1,17 @@
 """`session-advisor tune`: what it recommends, and how it changes the user's files and takes that back."""
 
-import errno
 import json
 import shutil
 
 import pytest
 
-from advisor import locations, storage
-from advisor.history.tune import comparison
-from tests.support import claude_root, iso, load_setup, work
+from advisor import locations
+from advisor.history.replay import replay
+from advisor.history.tune import cached_replays, verdict
+from advisor.setup import plugin_files
+from advisor.store.files import write
+from advisor.usage import Tokens
+from tests.support import START, claude_root, configure, iso, load_setup, set_written, work
 
 EVERYTHING = "window-200k+cache-1h+keep-warm+trim-cold"
 SETTINGS = b'{\n\t"model": "opus",\n\t"autoCompactWindow": 500000\n}'
@@ -19,7 +22,7 @@ CONFIG = b"# My notes.\r\ntheme = 'nord'\r\n\r\n[Away]\r\nAutomatic = false # no
 def files():
     paths = (claude_root() / "settings.json", locations.config_file())
     for path, data in zip(paths, (SETTINGS, CONFIG), strict=True):
-        storage.write(path, data)
+        write(path, data)
     return paths
 
 
@@ -59,15 +62,89 @@ def test_the_baseline_is_the_present_setup(history, command):
 def test_workers_give_the_same_result(history, command, monkeypatch):
     alone = command("tune", "--json").json
     shutil.rmtree(locations.state_folder())
-    monkeypatch.setattr(comparison, "_LONG_REPLAY_REQUESTS", 0)
+    monkeypatch.setattr(cached_replays, "_LONG_REPLAY_REQUESTS", 0)
     assert command("tune", "--json").json == alone
 
 
-def test_a_short_history_gets_no_recommendation(history, command):
-    for since in (history[0].at - 1_000, history[0].at + 1_000):
-        found = command("tune", "--json", "--since", iso(since)).json
-        assert found["too_short"] and found["recommended"] is None
-    assert found["options"] == [] and found["baseline"] is None
+@pytest.mark.parametrize(
+    "ttl, config, name",
+    [
+        (300, "", "window-200k+keep-warm+trim-always"),
+        (3_600, "", "keep-warm+trim-cold"),
+        (None, "", "keep-warm+trim-cold"),
+        (None, 'billing = "api"', "window-200k+keep-warm+trim-always"),
+    ],
+)
+def test_a_short_history_or_none_gets_the_standard_setup_for_its_billing(new_session, command, ttl, config, name):
+    configure(config)
+    if ttl:
+        new_session(ttl=ttl).turn("Hello.")
+    found = command("tune", "--json").json
+    assert (found["too_short"], found["recommended"], found["baseline"] is None) == (True, name, ttl is None)
+    assert f"--apply {name}" in command("tune").out
+    proposal = verdict.propose(load_setup(), START)
+    assert (proposal.changes.name, proposal.is_from_history, proposal.result is None) == (name, False, ttl is None)
+
+
+def test_since_limits_what_is_replayed(history, command):
+    set_written(*history)
+    recent = command("tune", "--json", "--since", iso(history[0].at - 1_000)).json["requests"]
+    assert 0 < recent < command("tune", "--json").json["requests"] / 3
+
+
+def test_the_report_and_install_give_tunes_answer_and_drop_it_once_it_is_applied(history, root, command):
+    tuned = command("tune", "--json").json
+    name = tuned["recommended"]
+    savings = {each["name"]: each["saving_usd"] for each in tuned["options"]}
+    report = command("report", "--json").json
+    assert [(each["name"], each["saving_usd"]) for each in report["habits"]] == [(name, savings[name])]
+    assert report["tiers"][0]["other_tier_saves_usd"] == pytest.approx(savings["cache-1h"], abs=1e-5)
+    proposal = verdict.propose(load_setup(), START)
+    assert proposal.changes.name == name
+    assert proposal.usd_before - proposal.usd_after == pytest.approx(savings[name], abs=1e-5)
+
+    plugin_files.install(root, plugin_files.Installation(["session-advisor"]))
+    command("tune", "--apply", name, "--yes")
+    assert command("tune", "--json").json["recommended"] is None
+    assert command("report", "--json").json["habits"] == []
+    assert "Keep your present set-up" in command("report").out
+
+
+def test_a_smaller_window_of_the_users_own_is_left_alone(history, root, command):
+    write(root / "settings.json", b'{"autoCompactWindow": 150000}')
+    assert "window" not in command("tune", "--json").json["recommended"]
+
+
+def test_a_loss_is_not_shown_as_a_saving(history, command):
+    configure('billing = "plan"')
+    text = command("tune").out
+    assert " lost " in text and "-$" not in text
+
+
+def test_only_the_days_that_changed_are_replayed_again(new_session, command, monkeypatch):
+    writers = [work(new_session(f"day-{day}", at=START + day * 86_400), 100_000) for day in range(3)]
+    command("tune")
+    writers[-1].turn("More.")
+    replayed, real = set(), replay.of_session
+    monkeypatch.setattr(replay, "of_session", lambda *each: replayed.add(each[2].steps[0].at) or real(*each))
+    again = command("tune", "--json").json
+    assert len(replayed) == 1
+    shutil.rmtree(locations.state_folder())
+    assert command("tune", "--json").json == again
+
+
+def test_the_turn_budget_counts_subagents_and_says_how_often_it_would_have_asked(writer, command):
+    for _ in range(49):
+        writer.turn("A small thing.")
+    assert command("tune", "--json").json["turn_budget"] is None
+    writer.prompt("A large thing.")
+    writer.read("src/cart.py", 100)
+    writer.subagent(Tokens(output=250_000))
+    writer.reply()
+    budget = command("tune", "--json").json["turn_budget"]
+    assert (budget["usd"], budget["turns"], budget["turns_asked"], budget["times_asked"]) == (2, 50, 1, 2)
+    assert budget["usd_past_budget"] == pytest.approx(3, abs=0.05)
+    assert "--apply budget-2" in command("tune").out
 
 
 def test_what_cannot_be_read_or_priced_is_left_out_and_named(writer, new_session, command):
@@ -94,7 +171,7 @@ def test_an_overriding_variable_is_named_and_its_options_are_not_recommended(
 
 
 def test_a_managed_setting_is_named(command):
-    storage.write(claude_root() / "remote-settings.json", b'{"autoCompactWindow": 300000}')
+    write(claude_root() / "remote-settings.json", b'{"autoCompactWindow": 300000}')
     assert "managed" in command("tune", "--apply", "window-200k").out
 
 
@@ -139,33 +216,24 @@ def test_undo_keeps_what_the_user_changed_since(files, command):
     "text", ["away.daily_cap_usd = 2", "away = { daily_cap_usd = 2 }", "\ufeff[away]\ndaily_cap_usd=2"]
 )
 def test_any_layout_of_the_config_can_be_edited(command, text):
-    storage.write(locations.config_file(), text.encode())
+    write(locations.config_file(), text.encode())
     assert command("tune", "--apply", "keep-warm+trim-cold", "--yes").status == 0
     config = load_setup().config
     assert config.away.automatic and config.away.daily_cap_usd == 2 and config.trim.automatic == "cold"
 
 
 def test_a_new_key_does_not_part_a_comment_from_its_table(command):
-    storage.write(locations.config_file(), b"[away]\ncompact = true\n\n# Quiet.\n[alerts]\nmute = true\n")
+    write(locations.config_file(), b"[away]\ncompact = true\n\n# Quiet.\n[alerts]\nmute = true\n")
     command("tune", "--apply", "keep-warm", "--yes")
     assert "compact = true\nautomatic = true\n\n# Quiet.\n[alerts]" in locations.config_file().read_text()
 
 
-@pytest.mark.parametrize("fault", ["read-only", "broken", "full disk"])
-def test_if_one_file_cannot_be_changed_neither_is(files, command, monkeypatch, fault):
-    rewrite = storage.rewrite
-
-    def fail_for_the_config(path, data):
-        if path == files[1]:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        rewrite(path, data)
-
+@pytest.mark.parametrize("fault", ["read-only", "broken"])
+def test_if_one_file_cannot_be_changed_neither_is(files, command, fault):
     if fault == "read-only":
         files[1].chmod(0o400)
-    elif fault == "broken":
-        files[1].write_text("[away")
     else:
-        monkeypatch.setattr(storage, "rewrite", fail_for_the_config)
+        files[1].write_text("[away")
     before = contents(files)
     failed = command("tune", "--apply", EVERYTHING, "--yes")
     assert failed.status == 1 and files[1].name in failed.err

@@ -1,0 +1,43 @@
+"""What the report says to change: the set-up that `tune` recommends, and the habits whose cost the bills show."""
+
+from msgspec import Struct
+
+from advisor.history.report.build import Report
+from advisor.history.report.session_detail import SessionDetail
+from advisor.history.tune import output
+from advisor.history.tune.verdict import Verdict
+from advisor.session.meter.cache_misses import CHOSEN_CAUSES
+
+_LEAST_SAVING_USD = 0.05
+
+
+class Habit(Struct, frozen=True):
+    name: str
+    advice: str
+    saving_usd: float
+
+
+def set_up(verdict: Verdict) -> list[Habit]:
+    """The recommended set-up, if there is one and it would have saved anything."""
+    best = verdict.recommended
+    if best is None or best.saving_usd <= 0:
+        return []
+    name = best.changes.name
+    return [Habit(name, f"{output.conclusion(verdict)} Run `session-advisor tune --apply {name}`.", best.saving_usd)]
+
+
+def habits(report: Report, detail: SessionDetail | None) -> list[Habit]:
+    """Each saving is a sum of real bills, and the largest comes first."""
+    found = [
+        Habit(
+            "compact-warm",
+            "When you mean to /compact, do it before a break. After one, trim or hand off instead.",
+            sum(each.cold_extra_usd or 0 for each in report.compactions),
+        ),
+        Habit(
+            "switch-at-resets",
+            "Change the model, effort or fast mode only at the start, or right after a trim, /clear or /compact.",
+            sum(each.extra_usd or 0 for each in report.restarts if each.cause in CHOSEN_CAUSES),
+        ),
+    ]
+    return sorted((each for each in found if each.saving_usd >= _LEAST_SAVING_USD), key=lambda each: -each.saving_usd)
