@@ -1,10 +1,10 @@
 """The context is past the auto-compact trigger, and no compaction came.
 
-Evidence: a request was sent above a trigger that a setting, a variable or the model's own window fixes.
+Evidence: the running client sent a request above a trigger that a setting, a variable or the model's own window fixes.
 
 What to do: run `/compact` by hand before the window fills.
 
-When it is wrong: the setting changed after Claude Code started, or a launch flag overrides it.
+When it is wrong: a launch flag overrides the setting.
 """
 
 from advisor import words

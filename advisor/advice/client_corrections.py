@@ -26,6 +26,7 @@ def reconcile(session: Session, outside: ExternalFacts, price_table: PriceTable)
 
     reported = None
     if figures and figures.at >= last_request:
+        figures = figures.since_time(max(last_request, meter.clock.chosen_at), "model", "effort", "fast")
         reported = _reported(meter, figures, last_request, price_table)
     has_restarted = 0 < last_request < outside.client_started
     reading = meter.reading(reported, outside.client_has_exited or has_restarted, outside.settings.betas_are_off)
@@ -34,6 +35,7 @@ def reconcile(session: Session, outside: ExternalFacts, price_table: PriceTable)
 
     if figures is None or figures.at < (session.last_activity or 0) or reading.prefix.context is None:
         return reading, turns
+    figures = figures.since_time(session.last_activity or 0, "context")
     if not reading.cache_break and not reading.in_flight and _thinking_was_switched(meter, figures):
         reading = replace(reading, cache_break="thinking")
     reading = _with_unlogged_refresh(reading, meter, figures)
@@ -96,7 +98,7 @@ def _reported(meter: Meter, figures: ClientFigures, last_request: float, price_t
     model = None
     if is_same or is_comparable or has_changed:
         model = figures.model
-    effort = figures.effort if clock.effort else None
+    effort = figures.effort if clock.effort and figures.effort else None
     return ModelChoice(model, effort, figures.fast)
 
 

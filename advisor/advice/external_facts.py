@@ -1,53 +1,79 @@
 """Reads what the advice needs from outside the transcript: settings, running clients and earlier sessions."""
 
 import contextlib
+import math
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice import activity, calibrations
-from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat, settings
+from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat, settings, started_window
+from advisor.claude.client_figures import ClientFigures
 from advisor.claude.sessions import find_session, project_transcripts, running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
-from advisor.pricing.inputs import ExternalFacts
+from advisor.pricing.inputs import ExternalFacts, Host
 from advisor.session.session import Session
 
 _IDLE_COMPACTION_SINCE = (2, 1, 290)
 _REGISTERS_SINCE = (2, 1, 200)
 # `now` is taken before the transcript is read, so the registry may be this many seconds newer.
 _READING_SECONDS = 30
+_HOSTS: dict[str, Host] = {"claude-desktop": "desktop", "claude-vscode": "vscode"}
 
 
 def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration, ...] | None = None) -> ExternalFacts:
     """Reads the external facts. Passing `known` calibrations skips the search for them, which is the slow part."""
     root = setup.root
-    figures = client_figures.load(session.id)
-    if figures and figures.at > now + 1:
-        figures = None
-    variables = figures.variables if figures else settings.own_variables()
     if known is None:
         known = calibrations.gather(session, now, setup.price_table)
 
     live = running_sessions.running(root)
     client = _client_to_report(root, session, now, live)
+    has_exited = _has_exited(root, session, live)
+    client_started = _client_started(session, now, live)
+    figures = _figures(session, now, math.inf if has_exited else client_started)
+
+    in_force = settings.load(root, session.home, figures.variables if figures else settings.own_variables())
+    if client:
+        in_force = started_window.in_force(in_force, root, session.home, client, session.window_set_at)
+    plan_readings: tuple[plan_limit_log.PlanReading, ...] = ()
+    if (figures and figures.limits) or (session.refusal and session.refusal.limit):
+        plan_readings = tuple(each for each in plan_limit_log.load(now, root) if each.at >= session.logged_in_at)
+    plugin = plugin_heartbeat.facts(root, session.id, now)
     waiting_for = None
     if client and client.status == "waiting" and client.waiting_for:
         waiting_for = words.one_line(client.waiting_for, 60)
     return ExternalFacts(
-        settings=settings.load(root, session.home, variables),
+        settings=in_force,
         figures=figures,
         calibrations=known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
         idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
-        client_has_exited=_has_exited(root, session, live),
-        client_started=_client_started(session, now, live),
+        client_has_exited=has_exited,
+        client_started=client_started,
         client_status=client.status if client else None,
         waiting_for=waiting_for,
-        has_plugin=plugin_heartbeat.is_listening(session.id, now),
-        plan_readings=plan_limit_log.load(now, root) if figures and figures.limits else (),
+        plugin=plugin,
+        has_plugin=plugin.is_listening or (has_exited and plugin.is_installed),
+        plan_readings=plan_readings,
+        host=_HOSTS.get((client and client.entrypoint) or session.place.entrypoint, "terminal"),
     )
+
+
+def _figures(session: Session, now: float, client_started: float) -> ClientFigures | None:
+    """The client's figures, without those that describe an earlier process or another account."""
+    figures = client_figures.load(session.id)
+    if figures is None or figures.at > now + 1:
+        return None
+    figures = figures.since_time(session.logged_in_at, *client_figures.LIMITS)
+    figures = figures.since_time(max(client_started, session.window_set_at), "compact_window", "used_percent")
+    if figures.at < client_started:
+        return replace(figures, variables=settings.own_variables())
+    return figures
 
 
 def _client_to_report(root: Path, session: Session, now: float, live: list[RunningSession]) -> RunningSession | None:

@@ -1,13 +1,33 @@
-"""Parses and stores the figures that Claude Code passes to status lines and to our plugin."""
+"""Parses and stores the figures that Claude Code passes to status lines and to our plugin.
+
+Both report into one record for each session. Neither gives every figure, and either may fall silent, so the record
+keeps the freshest reading of each figure, with who gave it and when.
+"""
 
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from advisor import locations, storage
-from advisor.claude import plan_limit_log
+from advisor import locations
+from advisor.claude import plan_limit_log, settings
 from advisor.claude.transcript.fields import dig, items, name, number
+from advisor.store import records
+
+Source = Literal["status line", "plugin"]
+
+LIMITS = ("five_hour", "seven_day", "spend_limit")
+# The fields that a report can give. Each limit is a figure too, under its own name.
+_FIGURES = (
+    *("model", "effort", "fast", "thinking", "context", "window", "compact_window", "used_percent", "used_of"),
+    *("expires_at", "miss_at", "miss_causes", "cost_usd", "requests", "logged_requests", "read_tokens"),
+)
+
+
+class Origin(Struct, frozen=True):
+    source: Source
+    at: float
 
 
 class PlanLimit(Struct, frozen=True):
@@ -16,12 +36,14 @@ class PlanLimit(Struct, frozen=True):
 
 
 class ClientFigures(Struct, frozen=True):
-    at: float
+    at: float  # The time of the latest report. `origin_of` gives the time of each figure.
     format: int = 1
     model: str = ""
     context: int | None = None  # The input tokens of the latest response, or 0 just after a compaction.
     window: int | None = None
-    used_percent: float | None = None  # How much of the auto-compact window the context fills.
+    compact_window: int | None = None  # The window that auto-compact keeps the context within.
+    used_percent: float | None = None  # How much of that window the context fills.
+    used_of: int | None = None  # The context that the percentage was given for.
     expires_at: float | None = None
     miss_at: float | None = None
     miss_causes: tuple[str, ...] = ()
@@ -30,17 +52,32 @@ class ClientFigures(Struct, frozen=True):
     effort: str = ""
     fast: bool | None = None
     cost_usd: float | None = None  # Claude Code's own total for the session.
-    requests: int | None = None
+    requests: int | None = None  # The status line's count of requests.
+    logged_requests: int | None = None  # The transcript's count, when the plugin last reported.
     read_tokens: int | None = None  # The tokens that the latest response read from the cache.
     since: float | None = None  # When the current model, effort and speed were first seen together.
     earlier_model: str = ""  # The model in use before the last change of model, effort or speed.
     thinking: bool | None = None
     thinking_switched_at: tuple[float, ...] = ()  # When thinking was turned on or off since the latest request.
+    origins: dict[str, Origin] = field(default_factory=dict)
+
+    def origin_of(self, figure: str) -> Origin:
+        # A record without origins came from one report, and only a status line reports the speed.
+        return self.origins.get(figure) or Origin("plugin" if self.fast is None else "status line", self.at)
+
+    def since_time(self, moment: float, *figures: str) -> "ClientFigures":
+        """Leaves out each of these figures, or each of all, that was last reported before a time."""
+        stale = [each for each in figures or (*_FIGURES, *LIMITS) if self.origin_of(each).at < moment]
+        limits = {key: limit for key, limit in self.limits.items() if key not in stale}
+        return replace(self, limits=limits, **{each: getattr(_BLANK, each) for each in stale if each in _FIGURES})
+
+
+_BLANK = ClientFigures(0)
 
 
 def from_input(payload: object, at: float, variables: dict[str, str]) -> ClientFigures:
     limits = {}
-    for key in ("five_hour", "seven_day", "spend_limit"):
+    for key in LIMITS:
         used = _number(payload, "rate_limits", key, "used_percentage")
         if used is not None:
             limits[key] = PlanLimit(used, _number(payload, "rate_limits", key, "resets_at"))
@@ -55,7 +92,7 @@ def from_input(payload: object, at: float, variables: dict[str, str]) -> ClientF
         expires_at=_number(payload, "prompt_cache", "expires_at"),
         miss_at=_number(payload, "prompt_cache", "last_miss_at"),
         miss_causes=tuple(cause for cause in causes if cause),
-        limits=_believable(limits),
+        limits=limits,
         variables=variables,
         effort=name(dig(payload, "effort", "level"), 20),
         fast=_flag(payload, "fast_mode"),
@@ -89,71 +126,102 @@ def _flag(payload: object, *keys: str) -> bool | None:
 
 
 def file_for(session_id: str) -> Path:
-    return locations.state_file("bridge", session_id)
+    return records.CLIENT_FIGURES.file(session_id)
 
 
-def save(session_id: str, figures: ClientFigures) -> None:
-    """Stores a session's figures, with what has changed since the figures stored before. Raises OSError."""
-    earlier = load(session_id)
-    if earlier is None:
-        figures = replace(figures, since=figures.at, earlier_model="")
-    elif (earlier.model, earlier.effort, earlier.fast) == (figures.model, figures.effort, figures.fast):
-        figures = replace(figures, since=earlier.since or earlier.at, earlier_model=earlier.earlier_model)
+def load(session_id: str) -> ClientFigures | None:
+    figures = records.CLIENT_FIGURES.load(session_id, ClientFigures)
+    if figures is None:
+        return None
+    used_of = figures.used_of if figures.origins else figures.context
+    variables = settings.users_own(figures.variables)
+    return replace(figures, limits=_believable(figures.limits), used_of=used_of, variables=variables)
+
+
+def save(session_id: str, report: ClientFigures, source: Source = "status line") -> None:
+    """Adds a report to the session's record, and notes what has changed since the report before. Raises OSError."""
+    report = replace(report, limits=_believable(report.limits))
+    earlier = load(session_id) or ClientFigures(report.at)
+    figures = _merged(earlier, report, source)
+    if _choice_in(earlier) == _choice_in(figures):
+        figures = replace(figures, since=earlier.since or earlier.at)
     else:
-        figures = replace(figures, since=figures.at, earlier_model=earlier.model)
+        figures = replace(figures, since=report.at, earlier_model=earlier.model)
     figures = replace(figures, thinking_switched_at=_thinking_switches(earlier, figures))
-    storage.save(file_for(session_id), figures)
-    _log_plan_limit(session_id, earlier, figures)
+    records.CLIENT_FIGURES.save(session_id, figures)
+    _log_plan_limits(session_id, earlier, figures, source)
 
 
-def _log_plan_limit(session_id: str, earlier: ClientFigures | None, figures: ClientFigures) -> None:
-    """Logs the five-hour limit, unless the limit is unchanged and the session has spent nothing."""
-    limit = figures.limits.get("five_hour")
-    if limit is None or not limit.resets_at:
-        return
-    usd, read_tokens = _spent_between(earlier, figures)
-    if not usd and earlier and earlier.limits.get("five_hour") == limit:
-        return
-    reading = plan_limit_log.PlanReading(
-        at=figures.at,
-        used_percent=limit.used_percent,
-        resets_at=limit.resets_at,
-        session=session_id,
-        model=figures.model,
-        usd=usd,
-        read_tokens=read_tokens,
-        account=plan_limit_log.account_of(locations.claude_root()),  # The client that started us passed its folder on.
-    )
-    plan_limit_log.append(reading)
+def _merged(earlier: ClientFigures, report: ClientFigures, source: Source) -> ClientFigures:
+    given = {each: getattr(report, each) for each in _FIGURES if getattr(report, each) != getattr(_BLANK, each)}
+    if source == "status line" and report.model:
+        given["effort"] = report.effort  # A model with no effort levels reports none.
+    if report.used_percent is not None:
+        given["used_of"] = report.context
+    if report.miss_at is not None:
+        given["miss_causes"] = report.miss_causes
+
+    limits = earlier.limits | report.limits
+    if not report.limits and _spent_between(earlier, report):
+        limits = {}  # A request was answered with no limits, so the session is no longer on a plan.
+
+    kept = [each for each in _FIGURES if getattr(earlier, each) != getattr(_BLANK, each)]
+    origins = {each: earlier.origin_of(each) for each in (*kept, *limits)}
+    origins |= dict.fromkeys((*given, *report.limits), Origin(source, report.at))
+    variables = settings.users_own(report.variables, earlier.variables)
+    return replace(earlier, at=report.at, limits=limits, variables=variables, origins=origins, **given)
 
 
-def _thinking_switches(earlier: ClientFigures | None, figures: ClientFigures) -> tuple[float, ...]:
+def _choice_in(figures: ClientFigures) -> tuple[str, str, bool | None]:
+    return figures.model.removesuffix("[1m]"), figures.effort, figures.fast
+
+
+def _thinking_switches(earlier: ClientFigures, figures: ClientFigures) -> tuple[float, ...]:
     """When thinking was turned on or off since the latest request.
 
     A switch that first shows together with a new request may have come before that request, so is not counted.
     """
-    if earlier is None or (earlier.context, earlier.requests) != (figures.context, figures.requests):
+    if (earlier.context, earlier.requests) != (figures.context, figures.requests):
         return ()
     if None in (earlier.thinking, figures.thinking) or earlier.thinking == figures.thinking:
         return earlier.thinking_switched_at
     return (*earlier.thinking_switched_at, figures.at)
 
 
-def _spent_between(earlier: ClientFigures | None, figures: ClientFigures) -> tuple[float, int]:
-    """The dollars spent, and the tokens read from the cache, between two sets of figures.
+def _log_plan_limits(session_id: str, earlier: ClientFigures, figures: ClientFigures, source: Source) -> None:
+    """Logs the plan's limits, unless they are unchanged and the session has spent nothing."""
+    usd = _spent_between(earlier, figures)
+    if not usd and earlier.limits == figures.limits:
+        return
+    five_hour = figures.limits.get("five_hour", PlanLimit(0))
+    week = figures.limits.get("seven_day", PlanLimit(0))
+    if not (five_hour.resets_at or week.resets_at):
+        return
+    reading = plan_limit_log.PlanReading(
+        at=figures.at,
+        used_percent=five_hour.used_percent,
+        resets_at=five_hour.resets_at or 0,
+        session=session_id,
+        model=figures.model,
+        usd=usd,
+        read_tokens=_read_between(earlier, figures, source) if usd else 0,
+        account=plan_limit_log.account_of(locations.claude_root()),  # The client that started us passed its folder on.
+        week_percent=week.used_percent,
+        week_resets_at=week.resets_at or 0,
+    )
+    plan_limit_log.append(reading)
 
-    The status line can miss requests. Each missed request is taken to have read as much as the latest one.
-    """
-    if not earlier or earlier.cost_usd is None or figures.cost_usd is None or figures.cost_usd <= earlier.cost_usd:
-        return 0, 0
-    requests = 1
-    if figures.requests is not None and earlier.requests is not None:
-        requests = max(0, figures.requests - earlier.requests)
-    return figures.cost_usd - earlier.cost_usd, requests * (figures.read_tokens or 0)
+
+def _spent_between(earlier: ClientFigures, later: ClientFigures) -> float:
+    if earlier.cost_usd is None or later.cost_usd is None:
+        return 0
+    return max(0, later.cost_usd - earlier.cost_usd)
 
 
-def load(session_id: str) -> ClientFigures | None:
-    figures = storage.load(file_for(session_id), ClientFigures)
-    if figures is None:
-        return None
-    return replace(figures, limits=_believable(figures.limits))
+def _read_between(earlier: ClientFigures, later: ClientFigures, source: Source) -> int:
+    """The tokens read from the cache. Each request between two reports is taken to have read as much as the latest."""
+    before, after = earlier.requests, later.requests
+    if source == "plugin":
+        before, after = earlier.logged_requests, later.logged_requests
+    requests = 1 if before is None or after is None else max(0, after - before)
+    return requests * (later.read_tokens or 0)

@@ -39,6 +39,8 @@ VARIABLES = (
     "ENABLE_PROMPT_CACHING_1H_BEDROCK",
     "FORCE_PROMPT_CACHING_5M",
 )
+_THRESHOLD = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
+_LOWERED_THRESHOLD = "1"
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 MANAGED_FILE = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
 
@@ -47,6 +49,7 @@ class ClientSettings(Struct, frozen=True):
     scopes: tuple[tuple[str, dict[str, Any]], ...] = ()  # The scope with the highest precedence comes first.
     variables: dict[str, str] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
+    window_is_in_doubt: bool = False  # The running client may have started before the files named this window.
 
     def get(self, key: str) -> object:
         for _, values in self.scopes:
@@ -147,6 +150,19 @@ def own_variables() -> dict[str, str]:
     return {name: os.environ[name] for name in VARIABLES if name in os.environ}
 
 
+def users_own(variables: Mapping[str, str], earlier: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The variables without the threshold that our plugin lowers for one request, which its child processes inherit.
+
+    Nobody could work with that value. `earlier` are the same client's variables, which hold the user's own.
+    """
+    own = dict(variables)
+    if own.get(_THRESHOLD) == _LOWERED_THRESHOLD:
+        del own[_THRESHOLD]
+        if earlier and _THRESHOLD in earlier:
+            own[_THRESHOLD] = earlier[_THRESHOLD]
+    return own
+
+
 def load(root: Path, project: str | Path | None, environment: Mapping[str, str]) -> ClientSettings:
     scopes = []
     problems = []
@@ -154,12 +170,12 @@ def load(root: Path, project: str | Path | None, environment: Mapping[str, str])
         values: dict[str, Any] = {}
         for path in reversed(paths):
             try:
-                values = _merged(values, read_file(path))
+                values = merged(values, read_file(path))
             except AdvisorError as error:
                 problems.append(one_line(f"Settings ignored. {error}", 500))
         scopes.append((scope, values))
 
-    variables = dict(environment)
+    variables = users_own(environment)
     for _, values in reversed(scopes):
         block = values.get("env")
         if isinstance(block, dict):
@@ -167,9 +183,9 @@ def load(root: Path, project: str | Path | None, environment: Mapping[str, str])
     return ClientSettings(tuple(scopes), variables, tuple(dict.fromkeys(problems)))
 
 
-def _merged(lower: Any, higher: Any) -> Any:
+def merged(lower: Any, higher: Any) -> Any:
     if isinstance(lower, dict) and isinstance(higher, dict):
-        return lower | {key: _merged(lower.get(key), value) for key, value in higher.items()}
+        return lower | {key: merged(lower.get(key), value) for key, value in higher.items()}
     if isinstance(lower, list) and isinstance(higher, list):
         return lower + higher
     return higher

@@ -1,6 +1,6 @@
 """Stores what the plugin reports of a session, in the same record as a status line's figures."""
 
-from advisor.claude import client_figures, plan_limit_log, settings
+from advisor.claude import client_figures, settings
 from advisor.claude.client_figures import ClientFigures, PlanLimit
 from advisor.claude.transcript.fields import dig, items, moment, name, number
 from advisor.plugin_link.protocol import ClientState
@@ -8,25 +8,21 @@ from advisor.session.session import Session
 
 
 def save(client: ClientState, session: Session | None, now: float) -> None:
-    earlier = client_figures.load(client.session)
-    has_status_line = earlier is not None and earlier.fast is not None  # only a status line reports the speed
-    if has_status_line:
-        return  # it reports all that the plugin does, and more
-
     requests = session.meter.requests if session else []
     figures = ClientFigures(
         at=now,
         model=name(client.model, 200),
         context=_count(dig(client.context, "tokens")),
         window=_count(dig(client.context, "window")) or None,
+        compact_window=_count(client.compact_window) or None,
         expires_at=client.expires_at,
         limits=_plan_limits(client),
         variables=settings.own_variables(),
         cost_usd=client.cost_usd,
-        requests=len(requests) if session else None,
+        logged_requests=len(requests) if session else None,
         read_tokens=requests[-1].usage.tokens.read if requests else None,
     )
-    client_figures.save(client.session, figures)
+    client_figures.save(client.session, figures, "plugin")
 
 
 def _plan_limits(client: ClientState) -> dict[str, PlanLimit]:
@@ -34,11 +30,7 @@ def _plan_limits(client: ClientState) -> dict[str, PlanLimit]:
     for limit in items(client.limits):
         kind = name(dig(limit, "kind"))
         used = number(dig(limit, "percentUsed"))
-        if (
-            kind in ("five_hour", "seven_day", "spend_limit")
-            and used is not None
-            and plan_limit_log.is_in_range(used, kind)
-        ):
+        if kind in client_figures.LIMITS and used is not None:
             limits[kind] = PlanLimit(used, moment(name(dig(limit, "resetsAt"))))
     return limits
 

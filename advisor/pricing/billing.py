@@ -6,7 +6,7 @@ from advisor.claude.client_figures import ClientFigures
 from advisor.claude.plan_limit_log import PlanReading
 from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Config, Setup
-from advisor.pricing import plan_usage, priors
+from advisor.pricing import plan_rate, plan_windows, priors
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import ONE_HOUR
 
@@ -14,17 +14,22 @@ _PLAN_LIMITS = ("five_hour", "seven_day")
 
 
 def billing_of(
-    reading: MeterReading, config: Config, settings: ClientSettings, figures: ClientFigures | None = None
+    reading: MeterReading,
+    config: Config,
+    settings: ClientSettings,
+    figures: ClientFigures | None = None,
+    now: float = 0,
 ) -> Billing | None:
     """How the session is paid for. None means that nothing shows it, and list prices are then used."""
     if config.billing:
         return config.billing
 
     reported = figures.limits if figures else {}
-    used_percents = [reported[name].used_percent for name in _PLAN_LIMITS if name in reported]
-    if used_percents:
+    limits = [reported[name] for name in _PLAN_LIMITS if name in reported]
+    if limits:
         # Past its limit a plan bills extra usage by the token, and the cache drops to the five-minute tier.
-        is_on_extra_usage = max(used_percents) >= 100 and reading.ttl != ONE_HOUR
+        is_full = any(each.used_percent >= 100 and (each.resets_at or now) >= now for each in limits)
+        is_on_extra_usage = is_full and reading.ttl != ONE_HOUR
         return "api" if is_on_extra_usage else "plan"
 
     if "spend_limit" in reported or reading.region or reading.foreign or settings.uses_cloud_provider:
@@ -42,7 +47,7 @@ def read_weight_of(billing: Billing | None, setup: Setup, readings: Sequence[Pla
         return 1.0
     if setup.config.plan_read_weight is not None:
         return setup.config.plan_read_weight
-    rate = plan_usage.learned_rate(readings, setup.price_table)
+    rate = plan_rate.proven(plan_windows.of_limit("five_hour", readings, setup.price_table))
     if rate:
         return rate.read_weight
     return priors.PLAN_READ_WEIGHT

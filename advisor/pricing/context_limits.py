@@ -50,17 +50,18 @@ class _CompactWindow(NamedTuple):
 
 
 class _ImpliedWindow(NamedTuple):
-    """The window sizes that agree with the rounded percentage which Claude Code reports as used."""
+    """The window sizes that agree with what Claude Code reports: the window itself, or a rounded percentage of it."""
 
     low: float
     middle: float
     high: float
+    source: str
 
     def allows(self, size: int | None) -> bool:
         return size is not None and self.low <= size <= self.high
 
     def roundest_size(self) -> int | None:
-        for step in (100_000, 50_000, 10_000, 1_000):
+        for step in (100_000, 50_000, 10_000, 1_000, 1):
             size = round(self.middle / step) * step
             if self.allows(size):
                 return size
@@ -100,15 +101,20 @@ def resolve(reading: MeterReading, setup: Setup, settings: ClientSettings, figur
     chosen = _chosen(reading.model, setup, settings)
     size, source = chosen or _default(reading, model, window)
     implied = _implied(figures)
-    is_confirmed = implied is not None and implied.allows(size)
-    is_guess = not chosen and not is_confirmed and _is_guess(reading, model, window, figures)
+    is_confirmed = implied is not None and implied.allows(min(size or 0, window or LARGEST))
+    if chosen:
+        is_guess = not is_confirmed and settings.window_is_in_doubt and source.endswith("settings")
+        why_guess = f"{source}, unless Claude Code started before that was set"
+    else:
+        is_guess = not is_confirmed and _is_guess(reading, model, window, figures)
+        why_guess = "a guess for this version of Claude Code"
     if size and window:
         size = min(size, window)
 
     shown = _shown_by_client(implied, size)
-    if shown:
+    if implied and shown:
         size = shown
-        source = "roughly, from Claude Code's status line"
+        source = implied.source
         is_guess = False
 
     trigger = size - RESERVE if size else None
@@ -124,7 +130,7 @@ def resolve(reading: MeterReading, setup: Setup, settings: ClientSettings, figur
             source = "where it last happened in this session"
 
     if is_guess:
-        source = "a guess for this version of Claude Code"
+        source = why_guess
     return Limits(window, trigger, source, idle_compact_from=_idle_threshold(settings), is_guess=is_guess)
 
 
@@ -232,20 +238,25 @@ def _default(reading: MeterReading, model: ModelInfo | None, window: int | None)
 
 
 def _implied(figures: ClientFigures | None) -> _ImpliedWindow | None:
-    if figures is None or not figures.context:
+    if figures is None:
         return None
+    stated = figures.compact_window
     percent = figures.used_percent
-    if percent is None or not 5 <= percent < 100:
-        return None
-    return _ImpliedWindow(
-        low=100 * figures.context / (percent + 1),
-        middle=100 * figures.context / percent,
-        high=100 * figures.context / (percent - 1),
-    )
+    used = figures.used_of
+    rough = None
+    if used and percent is not None and 5 <= percent < 100:
+        low, middle, high = (100 * used / (percent + offset) for offset in (1, 0, -1))
+        rough = _ImpliedWindow(low, middle, high, "roughly, from Claude Code's status line")
+    if not stated:
+        return rough
+    is_outdated = figures.origin_of("used_percent").at > figures.origin_of("compact_window").at
+    if rough and is_outdated and not rough.allows(stated):
+        return rough
+    return _ImpliedWindow(stated, stated, stated, "as Claude Code reports it")
 
 
 def _shown_by_client(implied: _ImpliedWindow | None, assumed: int | None) -> int | None:
-    """The window that Claude Code's percentage implies, if the percentage rules out the window that we assumed."""
+    """The window that Claude Code's figures imply, if they rule out the window that we assumed."""
     if implied is None or implied.allows(assumed):
         return None
     size = implied.roundest_size()

@@ -1,10 +1,13 @@
 """Everything that the price of a move depends on, at one moment."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from advisor.claude.client_figures import ClientFigures
 from advisor.claude.plan_limit_log import PlanReading
+from advisor.claude.plugin_heartbeat import PluginFacts
 from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Setup
 from advisor.pricing import cache_state, context_limits, priors
@@ -16,7 +19,10 @@ from advisor.pricing.price_table import Tariff
 from advisor.session.meter.meter_reading import MAYBE_SWITCHES, SWITCHES, MeterReading
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
+Host = Literal["terminal", "desktop", "vscode"]
+
 IDLE_COMPACTION_AFTER = 54 * 60
+_ENDED_AFTER = 2 * 3600  # A session that no client is known to run counts as ended after this long with no request.
 
 
 class NotNow(Struct, frozen=True):
@@ -51,10 +57,12 @@ class ExternalFacts(Struct, frozen=True):
     idles: bool = False  # This release of Claude Code may compact an idle session by itself.
     client_has_exited: bool = False
     client_started: float = 0
-    has_plugin: bool = False  # Our plugin is listening in this session.
+    plugin: PluginFacts = PluginFacts()
+    has_plugin: bool = False  # Our plugin is listening in this session, or will be when the session is resumed.
     client_status: str | None = None  # Claude Code's list of running sessions says "idle", "busy" or "waiting".
     waiting_for: str | None = None  # What Claude Code waits for, such as "permission prompt".
     plan_readings: tuple[PlanReading, ...] = ()
+    host: Host = "terminal"
 
 
 class PricingInputs(Struct, frozen=True):
@@ -71,6 +79,7 @@ class PricingInputs(Struct, frozen=True):
     side_ttl: int = FIVE_MINUTES  # The lifetime, in seconds, of what a compaction writes to the cache.
     billing: Billing | None = None
     read_weight: float = 1.0  # What a cache read counts for in savings and in the choice, as a share of its price.
+    has_new_client: bool = False  # Another process than the one that sent the last request will send the next.
 
     @property
     def weighed_tariff(self) -> Tariff | None:
@@ -116,9 +125,12 @@ class PricingInputs(Struct, frozen=True):
 
     @property
     def is_past_trigger(self) -> bool:
+        """Whether the client has sent a request above its own trigger. An earlier client may have had another."""
         trigger = self.limits.compact_at
         reading = self.reading
-        return trigger is not None and min(reading.prefix.cached, reading.peak) > trigger + context_limits.OVERSHOOT
+        if trigger is None or self.has_new_client:
+            return False
+        return min(reading.prefix.cached, reading.peak) > trigger + context_limits.OVERSHOOT
 
     @property
     def is_inside_ttl(self) -> bool:
@@ -188,7 +200,7 @@ def pricing_inputs(
     if state.keeps_missing:
         # A run of cache misses may end, so the cheap end of the price range assumes a hit.
         estimates = replace(estimates, cheap=replace(estimates.cheap, cold_read=reading.prefix.cached))
-    billing = billing_of(reading, setup.config, outside.settings, outside.figures)
+    billing = billing_of(reading, setup.config, outside.settings, outside.figures, now)
     return PricingInputs(
         now=now,
         reading=reading,
@@ -203,7 +215,16 @@ def pricing_inputs(
         side_ttl=outside.settings.side_ttl,
         billing=billing,
         read_weight=read_weight_of(billing, setup, outside.plan_readings),
+        has_new_client=_has_new_client(reading, now, outside),
     )
+
+
+def _has_new_client(reading: MeterReading, now: float, outside: ExternalFacts) -> bool:
+    last_request = reading.last_request or now
+    if outside.client_has_exited or last_request < outside.client_started:
+        return True
+    is_running = outside.client_status or outside.client_started or outside.plugin.is_listening
+    return not is_running and now - last_request > _ENDED_AFTER
 
 
 def _like_the_last_session(reading: MeterReading, outside: ExternalFacts) -> MeterReading:

@@ -1,181 +1,229 @@
-"""A subscription's five-hour limit: its pace, who is using it, and how much of it a dollar takes."""
+"""A subscription's limits: how much of each is used, by whom, when it runs out, and whether work has stopped."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
-from advisor.claude.client_figures import PlanLimit
+from advisor.claude.client_figures import ClientFigures, PlanLimit
 from advisor.claude.plan_limit_log import PlanReading
-from advisor.pricing import priors
+from advisor.pricing import plan_rate, plan_windows, priors
+from advisor.pricing.inputs import ExternalFacts, PricingInputs
+from advisor.pricing.plan_rate import PlanRate
+from advisor.pricing.plan_windows import Point
 from advisor.pricing.price_table import PriceTable
+from advisor.session.history_records import Refusal
+from advisor.session.session import Session
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
 
-_WINDOW_SECONDS = 5 * 3600
-_SAME_WINDOW_SECONDS = 600  # The reported reset time of one window varies by up to this many seconds.
-_PACE_SECONDS = 3600
-_LEAST_PACE_SECONDS = 600
-_STRETCH_POINTS = 3  # Readings are whole percentages, so a rise of fewer points than this is mostly rounding.
-_LEARNED_FROM = 8  # The rate is learned from up to this many stretches of usage.
-_TESTED_ON = 2  # The rate must predict this many of the latest stretches of usage.
-_TOLERANCE = 1 / 3
-# How much a dollar of cache reads may count towards the plan's limit, compared with any other dollar.
-# Measurements by others give a fifth, or nothing.
-_READ_WEIGHTS = (priors.PLAN_READ_WEIGHT, 0.0, 1.0)
+_DAY = 24 * ONE_HOUR
+# A clear rise within the last minutes is the present pace, however quiet the time before was.
+_BURST_SECONDS = 600
+_LEAST_BURST_SECONDS = 20
+_BURST_POINTS = 3
+_BURST_TIMES = 1.5
+_IN_FLIGHT_SECONDS = 120  # A request that began before a limit was reached may be billed this much later.
 
 
-class PlanRate(Struct, frozen=True):
-    percent_per_usd: float
-    read_weight: float
+class _Period(NamedTuple):
+    seconds: float
+    pace_seconds: float  # The pace is measured over about this long.
+    least_pace_seconds: float
 
-    def percent(self, usd: float, read_usd: float) -> float:
-        """The share of the five-hour limit that `usd` uses. `read_usd` is the part of `usd` spent on cache reads."""
-        return self.percent_per_usd * _weighted_usd(usd, read_usd, self.read_weight)
+
+_PERIODS = {"five_hour": _Period(5 * ONE_HOUR, ONE_HOUR, 600), "seven_day": _Period(7 * _DAY, _DAY, 12 * ONE_HOUR)}
+_LABELS = {"five_hour": "5-hour limit", "seven_day": "weekly limit", "spend_limit": "spend limit"}
+
+
+def label_of(name: str) -> str:
+    if name.startswith("seven_day_"):
+        return f"weekly {name.removeprefix('seven_day_').replace('_', ' ').title()} limit"
+    return _LABELS.get(name, "usage limit")
 
 
 class PlanUse(Struct, frozen=True):
+    name: str  # Such as "five_hour" or "seven_day".
     used_percent: float
     resets_at: float | None
+    source: str  # Who gave the freshest reading: "status line", "plugin", "transcript" or "another session".
+    seen_at: float
     percent_per_hour: float | None = None
     runs_out_at: float | None = None  # When the limit runs out at the current pace, if that is before the reset.
-    top_session: str | None = None  # The session on this machine that has used most of the current window.
-    top_share: float = 0
+    # The id of each session on this machine that used the window, with its share of what was seen. Largest first.
+    shares: tuple[tuple[str, float], ...] = ()
     rate: PlanRate | None = None  # The rate is given only while it predicts the account's own readings.
+    percent_per_usd: float | None = None  # A rougher rate, for list prices and the account's recent mix of tokens.
+    was_passed: bool = False  # Some session went on spending well after the limit was used up.
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+    @property
+    def usd_left(self) -> float | None:
+        """Roughly what can still be spent, at list prices, before the limit is reached."""
+        if not self.percent_per_usd:
+            return None
+        return max(0, 100 - self.used_percent) / self.percent_per_usd
+
+    @property
+    def top_session(self) -> str | None:
+        return self.shares[0][0] if self.shares else None
+
+    @property
+    def top_share(self) -> float:
+        return self.shares[0][1] if self.shares else 0
 
 
-class _Stretch(Struct):
-    """A rise of a few percentage points in the plan's usage, and the money that was spent during the rise."""
+class FullLimit(Struct, frozen=True):
+    name: str  # It is empty if the client did not say which limit it is.
+    resets_at: float | None
 
-    points: float = 0
-    usd: float = 0
-    read_usd: float = 0
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+
+class Plan(Struct, frozen=True):
+    """Limits come only from Claude Code, and are never estimated. One that has been reset since is left out."""
+
+    limits: dict[str, PlanUse] = field(default_factory=dict)
+    reached: FullLimit | None = None  # Requests are refused until this limit resets.
+    extra_usage: FullLimit | None = None  # Requests go on past this limit, and cost real money until it resets.
 
 
 def assess(limit: PlanLimit, readings: Sequence[PlanReading], now: float, price_table: PriceTable) -> PlanUse:
-    resets_at = limit.resets_at
-    if resets_at is None:
-        return PlanUse(limit.used_percent, None)
-    window = [each for each in readings if abs(each.resets_at - resets_at) < _SAME_WINDOW_SECONDS]
-    # An idle session repeats an old percentage. Usage only rises within a window, so the highest figure is right.
-    used = max([limit.used_percent, *(each.used_percent for each in window)])
-    pace = _pace(window, used, now, resets_at)
-    top_session, top_share = _top_session(window, price_table)
-    return PlanUse(
-        used_percent=used,
-        resets_at=resets_at,
+    own = PlanUse("five_hour", limit.used_percent, limit.resets_at, "status line", now)
+    return _with_accounts_readings(own, plan_windows.of_limit(own.name, readings, price_table), now)
+
+
+def plan_of(session: Session, inputs: PricingInputs, outside: ExternalFacts, price_table: PriceTable) -> Plan:
+    now = inputs.now
+    readings = outside.plan_readings
+    limits = {}
+    for own in _reported(outside.figures):
+        use = _with_accounts_readings(own, plan_windows.of_limit(own.name, readings, price_table), now)
+        if (use.resets_at or now) >= now:
+            limits[use.name] = use
+
+    refusal = _standing_refusal(session, inputs, readings)
+    if refusal and refusal.limit in _PERIODS:
+        refused = PlanUse(refusal.limit, 100, refusal.resets_at, "transcript", refusal.at)
+        known = limits.get(refusal.limit)
+        limits[refusal.limit] = replace(refused, shares=known.shares) if known else refused
+
+    # Of two full limits, the one that resets later decides when work can go on.
+    full = [use for use in limits.values() if use.used_percent >= 100]
+    binding = max(full, key=lambda use: use.resets_at or 0, default=None)
+    if refusal and (binding is None or (refusal.resets_at or 0) > (binding.resets_at or 0)):
+        return Plan(limits, reached=FullLimit(refusal.limit, refusal.resets_at))
+    if binding is None:
+        return Plan(limits)
+    limit = FullLimit(binding.name, binding.resets_at)
+    # On extra usage Claude Code drops to the five-minute tier, unless a setting chooses the tier.
+    has_dropped = inputs.reading.ttl == FIVE_MINUTES and outside.settings.chosen_ttl is None
+    if not refusal and binding.name in _PERIODS and (has_dropped or binding.was_passed):
+        return Plan(limits, extra_usage=limit)
+    return Plan(limits, reached=limit)
+
+
+def _reported(figures: ClientFigures | None) -> list[PlanUse]:
+    if figures is None:
+        return []
+    reported = []
+    for name, limit in figures.limits.items():
+        origin = figures.origin_of(name)
+        reported.append(PlanUse(name, limit.used_percent, limit.resets_at, origin.source, origin.at))
+    return reported
+
+
+def _standing_refusal(session: Session, inputs: PricingInputs, readings: Sequence[PlanReading]) -> Refusal | None:
+    """The latest refusal, unless its limit has been reset or some request has been answered since."""
+    refusal = session.refusal
+    if refusal is None or max(inputs.reading.last_request or 0, session.logged_in_at) > refusal.at:
+        return None
+    if not refusal.limit and inputs.billing != "plan":
+        return None  # On an API key, the same error means too many requests in a minute.
+    if inputs.now >= (refusal.resets_at or refusal.at + _PERIODS["five_hour"].seconds):
+        return None
+    if refusal.limit in _PERIODS and any(each.usd and each.at > refusal.at + _IN_FLIGHT_SECONDS for each in readings):
+        return None
+    return refusal
+
+
+def _with_accounts_readings(own: PlanUse, windows: list[list[Point]], now: float) -> PlanUse:
+    """An idle session's own reading grows stale while other sessions use the same limit."""
+    period = _PERIODS.get(own.name)
+    if period is None or own.resets_at is None:
+        return own
+    window = windows[-1] if windows else []
+    if window and not plan_windows.is_same(window[0].resets_at, own.resets_at):
+        is_outdated = own.resets_at < now or window[-1].at > own.seen_at
+        if window[0].resets_at < now or not is_outdated:
+            window = []
+
+    use = own
+    if window:
+        latest = window[-1]
+        # What the session reports is logged too, so the log's level is never behind it.
+        if latest.at > own.seen_at or latest.used_percent != own.used_percent:
+            use = PlanUse(own.name, latest.used_percent, latest.resets_at, "another session", latest.at)
+    resets_at = use.resets_at or now
+    pace = _pace(window, use.used_percent, now, resets_at - period.seconds, period)
+    runs_out_at = None
+    if pace and use.used_percent < 100:
+        runs_out_at = now + (100 - use.used_percent) / pace * ONE_HOUR
+    return replace(
+        use,
         percent_per_hour=pace,
-        runs_out_at=_runs_out_at(used, pace, now, resets_at),
-        top_session=top_session,
-        top_share=top_share,
-        rate=learned_rate(readings, price_table),
+        runs_out_at=runs_out_at if runs_out_at and runs_out_at < resets_at else None,
+        shares=_shares(window),
+        rate=plan_rate.proven(windows),
+        percent_per_usd=plan_rate.average_percent_per_usd(windows),
+        was_passed=_was_passed(window),
     )
 
 
-def _runs_out_at(used: float, pace: float | None, now: float, resets_at: float) -> float | None:
-    if not pace:
-        return None
-    runs_out_at = now + max(0, 100 - used) / pace * 3600
-    if runs_out_at >= resets_at:
-        return None
-    return runs_out_at
+def _pace(window: Sequence[Point], used: float, now: float, opened_at: float, period: _Period) -> float | None:
+    """The percent used in an hour: over the latest readings, or else since the window opened. A burst overrules it."""
+
+    def pace_since(at: float, used_then: float) -> float:
+        return max(0, used - used_then) / (now - at) * ONE_HOUR
+
+    recent = [each for each in window if period.least_pace_seconds <= now - each.at <= period.pace_seconds]
+    older = [each for each in window if now - each.at > period.pace_seconds]
+    steady = None
+    if recent or older:
+        start = recent[0] if recent else older[-1]
+        steady = pace_since(start.at, start.used_percent)
+    elif now - opened_at >= period.least_pace_seconds:
+        steady = pace_since(opened_at, 0)
+
+    burst = [each for each in window if _LEAST_BURST_SECONDS <= now - each.at <= _BURST_SECONDS]
+    if burst and used - burst[0].used_percent >= _BURST_POINTS:
+        in_burst = pace_since(burst[0].at, burst[0].used_percent)
+        if in_burst > _BURST_TIMES * (steady or 0):
+            return in_burst
+    return steady
 
 
-def _top_session(window: Sequence[PlanReading], price_table: PriceTable) -> tuple[str | None, float]:
-    """The session that has used most of the window, and that session's share of all the usage seen."""
-    microdollars: Counter[str] = Counter()
-    for reading in window:
-        usd = _weighted_usd(reading.usd, _read_usd(reading, price_table), _READ_WEIGHTS[0])
-        microdollars[reading.session] += round(1e6 * usd)
-    if not any(microdollars.values()):
-        return None, 0
-    session, most = microdollars.most_common(1)[0]
-    return session, most / microdollars.total()
+def _shares(window: Sequence[Point]) -> tuple[tuple[str, float], ...]:
+    usd_by_session: dict[str, float] = defaultdict(float)
+    for point in window:
+        usd_by_session[point.session] += plan_rate.weighted_usd(point.usd, point.read_usd, priors.PLAN_READ_WEIGHT)
+    total = sum(usd_by_session.values())
+    shares = [(session, usd / total) for session, usd in usd_by_session.items() if usd > 0]
+    return tuple(sorted(shares, key=lambda each: -each[1]))
 
 
-def _weighted_usd(usd: float, read_usd: float, read_weight: float) -> float:
-    return usd - read_usd * (1 - read_weight)
-
-
-def _pace(window: Sequence[PlanReading], used: float, now: float, resets_at: float) -> float | None:
-    """The percent used per hour: over about the last hour if there are readings, or else since the window opened."""
-    in_last_hour = [each for each in window if _LEAST_PACE_SECONDS <= now - each.at <= _PACE_SECONDS]
-    older = [each for each in window if now - each.at > _PACE_SECONDS]
-    if in_last_hour:
-        since = in_last_hour[0].at
-    elif older:
-        since = older[-1].at
-    else:
-        since = resets_at - _WINDOW_SECONDS
-    if now - since < _LEAST_PACE_SECONDS:
-        return None
-    used_before = max((each.used_percent for each in window if each.at <= since), default=0)
-    return (used - used_before) / (now - since) * 3600
-
-
-def _read_usd(reading: PlanReading, price_table: PriceTable) -> float:
-    tariff = price_table.tariff(reading.model)
-    if tariff is None:
-        return 0
-    return min(reading.usd, reading.read_tokens * tariff.base.read)
-
-
-def _stretches(readings: Sequence[PlanReading], price_table: PriceTable) -> Iterator[_Stretch]:
-    """Splits the readings into stretches that each lie within one window. The last stretch is unfinished."""
-    stretch = _Stretch()
-    level = 0.0
-    resets_at = 0.0
-    for each in readings:
-        if each.resets_at > resets_at + _SAME_WINDOW_SECONDS:
-            stretch = _Stretch()
-            level = each.used_percent
-            resets_at = each.resets_at
-        elif each.resets_at > resets_at - _SAME_WINDOW_SECONDS and level < 100:
-            stretch.usd += each.usd
-            stretch.read_usd += _read_usd(each, price_table)
-            stretch.points += max(0, each.used_percent - level)
-            level = max(level, each.used_percent)
-            if stretch.points >= _STRETCH_POINTS:
-                yield stretch
-                stretch = _Stretch()
-    yield stretch
-
-
-def learned_rate(readings: Sequence[PlanReading], price_table: PriceTable) -> PlanRate | None:
-    """How much of the limit a dollar uses, learned from earlier usage.
-
-    The rate is dropped unless it predicts the latest usage, which it will not if another device shares the plan.
-    """
-    *finished, unfinished = _stretches(readings, price_table)
-    rate = _best_fit(finished[-_LEARNED_FROM - _TESTED_ON : -_TESTED_ON])
-    if rate is None:
-        return None
-    if any(_error(rate, each) > _TOLERANCE for each in finished[-_TESTED_ON:]):
-        return None
-    predicted_points = rate.percent(unfinished.usd, unfinished.read_usd)
-    if predicted_points > (_STRETCH_POINTS + 1) * (1 + _TOLERANCE):
-        return None
-    return rate
-
-
-def _best_fit(stretches: list[_Stretch]) -> PlanRate | None:
-    def mean_error(rate: PlanRate) -> float:
-        # The error is rounded, so that the first read weight wins unless another fits clearly better.
-        return round(sum(_error(rate, each) for each in stretches) / len(stretches), 1)
-
-    rates = [_median_rate(stretches, weight) for weight in _READ_WEIGHTS]
-    return min((rate for rate in rates if rate), key=mean_error, default=None)
-
-
-def _median_rate(stretches: list[_Stretch], read_weight: float) -> PlanRate | None:
-    rates = []
-    for stretch in stretches:
-        usd = _weighted_usd(stretch.usd, stretch.read_usd, read_weight)
-        if usd > 0:
-            rates.append(stretch.points / usd)
-    if not rates:
-        return None
-    rates.sort()
-    return PlanRate(rates[(len(rates) - 1) // 2], read_weight)
-
-
-def _error(rate: PlanRate, stretch: _Stretch) -> float:
-    return abs(rate.percent(stretch.usd, stretch.read_usd) / stretch.points - 1)
+def _was_passed(window: Sequence[Point]) -> bool:
+    """Whether a session spent money between two readings that both came well after the limit was used up."""
+    full = [point for point in window if point.used_percent >= 100]
+    seen_full = set()
+    for point in full:
+        if point.usd and point.session in seen_full and point.at > full[0].at + _IN_FLIGHT_SECONDS:
+            return True
+        seen_full.add(point.session)
+    return False

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from advisor.session import loop_costs
 from advisor.session.history_records import Rebuild
+from advisor.session.loop_costs import LoopCost
 from advisor.session.meter.context_contents import Breakdown
 from advisor.session.session import Session
 from advisor.session.work import dead_ends, shipped_work
@@ -23,6 +25,8 @@ class SessionFacts(Struct, frozen=True):
     dead_end: DeadEnd | None = None
     running: tuple[Job, ...] = ()
     awaits_subagent: bool = False
+    loops: tuple[LoopCost, ...] = ()  # The loops that are going on, dearest first.
+    prompt_id: str = ""
     contents: Breakdown = Breakdown()
     rebuilds: tuple[Rebuild, ...] = ()  # Only the latest few cache rebuilds are included.
     ttl_dropped_at: int | None = None
@@ -69,6 +73,8 @@ def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], 
         dead_end=dead_end,
         running=running,
         awaits_subagent=work.awaits_subagent,
+        loops=loop_costs.going_on(session),
+        prompt_id=session.prompts.all[-1].turn_id,
         contents=contents,
         rebuilds=tuple(meter.misses.rebuilds[-_RECENT_REBUILDS:]),
         ttl_dropped_at=meter.clock.ttl_dropped_at,

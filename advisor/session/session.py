@@ -19,6 +19,7 @@ from advisor.session.meter.meter import Meter
 from advisor.session.meter.prompt_list import PromptList
 from advisor.session.meter.uncounted_output import UncountedOutput
 from advisor.session.work.agents import Agent
+from advisor.session.work.background_jobs import Job
 from advisor.session.work.branch import Branch
 from advisor.session.work.input_queue import InputQueue
 from advisor.session.work.loops import LoopWatch
@@ -105,6 +106,16 @@ class Session:
         if reset and reset.kind == "clear" and self.work.turns[0].latest("brief"):
             return replace(reset, kind="handoff")
         return reset
+
+    def job_of(self, agent: Agent) -> Job | None:
+        """The background job that an agent is. One that the conversation waits for, or another agent's, has none."""
+        return self.work.background.get(agent.id) or self.work.background.get(agent.name)
+
+    def title_of(self, agent: Agent) -> str:
+        job = self.job_of(agent)
+        if job and job.kind == "teammate":
+            return job.id
+        return agent.title or (job and job.title) or agent.name or f"agent {agent.id[:8]}"
 
     def apply(self, entry: Entry) -> None:
         event = entry.event

@@ -25,7 +25,7 @@ _TARGET_CHARS = 60
 
 class Loop(Struct):
     tool: str  # The tool and the target are those of the call that was made most often.
-    target: str  # It is empty when the session was read without text.
+    target: str
     started: float
     latest: float
     calls: int = 0  # How many calls the loop has made, without the few others among them.
