@@ -1,6 +1,7 @@
 """Where Claude Code's files and ours live. Nothing here creates a folder."""
 
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -16,14 +17,21 @@ def config_file() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_CONFIG")
     if chosen:
         return Path(chosen)
-    return platformdirs.user_config_path(APP, appauthor=False) / "config.toml"
+    return _true_place(platformdirs.user_config_path(APP, appauthor=False) / "config.toml")
 
 
 def state_folder() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_STATE")
     if chosen:
         return Path(chosen).absolute()
-    return platformdirs.user_state_path(APP, appauthor=False)
+    return _true_place(platformdirs.user_state_path(APP, appauthor=False))
+
+
+def _true_place(path: Path) -> Path:
+    """The Microsoft Store's Python keeps its AppData files elsewhere. The plugin and the user need the real path."""
+    if sys.platform == "win32":
+        return Path(os.path.realpath(path))
+    return path
 
 
 def state_file(kind: str, name: str) -> Path:

@@ -10,6 +10,7 @@ from scripts import environment
 from scripts.environment import ROOT
 
 _LINKED = ("rules", "widgets")
+_PLATFORMS = ("linux", "darwin", "win32")
 
 
 def folder_for_mypy(checkout: Path, scratch: Path) -> Path:
@@ -31,7 +32,7 @@ def _succeeds(command: list[str], folder: Path = ROOT) -> bool:
 
 def _python_tool_passes(tool: list[str]) -> bool:
     command = [environment.program("python"), "-m", *tool]
-    if tool != ["mypy"]:
+    if tool[0] != "mypy":
         return _succeeds(command)
     with tempfile.TemporaryDirectory() as scratch:
         return _succeeds(command, folder_for_mypy(ROOT, Path(scratch)))
@@ -57,9 +58,11 @@ def main() -> None:
     if not _plugin_passes():
         failed.append("npm test")
     tests = ["pytest", "-q", "--numprocesses", "auto", *sys.argv[1:]]
-    for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], tests):
+    # Each platform has a cache of its own, or every run would discard the one before.
+    types = [["mypy", "--platform", name, "--cache-dir", str(ROOT / ".mypy_cache" / name)] for name in _PLATFORMS]
+    for tool in (["ruff", "check"], ["ruff", "format", "--check"], *types, tests):
         if not _python_tool_passes(tool):
-            failed.append(" ".join(tool))
+            failed.append(" ".join(tool[:3]))
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 

@@ -15,12 +15,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from advisor import config, locations, storage
+from advisor import config, locations
 from advisor.acting import guard, undo, waiting_move
 from advisor.advice import calibrations, user_choices
 from advisor.advice.from_files import quick_advice
 from advisor.brief import delivery
-from advisor.claude import client_figures, plan_limit_log
+from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat
 from advisor.history.account import account
 from advisor.hooks import log
 from advisor.keep_warm import run_control
@@ -31,6 +31,7 @@ from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import ClientState, Order
 from advisor.session import reader
 from advisor.setup import backups, plugin_files, settings_entries
+from advisor.store import files
 from advisor.trim import trimmed_files
 from advisor.widgets import themes
 from scripts.environment import ROOT
@@ -151,7 +152,7 @@ def test_what_was_stopped_or_announced_is_not_again(state, cart):
 def test_an_order_opens_whole_and_its_compaction_passes_the_guard(state, cart):
     setup = load_setup()
     path = Path(mailbox.empty_schedule("cart").order_file)
-    order = storage.load(path, Order)
+    order = files.load(path, Order)
     assert holds(plain(order), read(path))
     next(state.glob(f"stopped/{COMPACT.name}-*")).unlink()
     assert guard.compaction(cart, order.action.instructions, COLD, setup) is None
@@ -164,7 +165,7 @@ def test_an_absence_opens_whole_with_its_answers(state):
     assert [actions.verb(each.action_type) for each in keeping.orders] == ["warm", "warm", "compact"]
     for path in state.glob("answers/*"):
         assert any(holds(plain(answer), read(path)) for answer in mailbox.answers_of("cart"))
-    assert holds(plain(mailbox.heartbeat("cart", START)), read(state / "heartbeats/cart.json"))
+    assert holds(plain(plugin_heartbeat.load("cart", START)), read(state / "heartbeats/cart.json"))
 
 
 def test_the_plans_readings_open_whole(state):
@@ -228,7 +229,7 @@ def test_a_backup_gives_the_settings_their_old_bytes(state, root, command):
 
 
 def test_the_order_of_an_undo_opens_whole(shop):
-    order = storage.load(Path(mailbox.empty_schedule("cart").order_file), Order)
+    order = files.load(Path(mailbox.empty_schedule("cart").order_file), Order)
     assert holds(plain(order), stored_in_3("orders/cart.json"))
 
 
@@ -245,7 +246,7 @@ def test_a_promise_to_keep_warm_opens_whole_and_still_runs(shop):
     keeping = run_control.status("refunds", load_setup(), AFTER_THE_PING)
     assert holds(plain(keeping.run), stored_in_3("keeping-warm/refunds.json"))
     assert len(keeping.pings) == 1
-    assert holds(plain(mailbox.heartbeat("refunds", AFTER_THE_PING)), stored_in_3("heartbeats/refunds.json"))
+    assert holds(plain(plugin_heartbeat.load("refunds", AFTER_THE_PING)), stored_in_3("heartbeats/refunds.json"))
     assert run_control.is_running("refunds", AFTER_THE_PING)
 
 
@@ -253,19 +254,20 @@ def test_a_waiting_move_opens_whole_and_is_made(shop):
     assert holds(plain(waiting_move.load("refunds")), stored_in_3("waiting-moves/refunds.json"))
     transcript = shop / "refunds.jsonl"
     advice = quick_advice(transcript, AFTER_THE_PING, load_setup())
-    step = waiting_move.advance(advice, ClientState("refunds", str(transcript), prompt="p1"))
+    step = waiting_move.advance(advice, ClientState("refunds", str(transcript), prompt="p1"), load_setup())
     assert "Now the refunds." in step.order.action.brief
 
 
 def test_an_undo_finds_the_session_before_a_clear(shop):
-    offer = undo.offer(shop / "refunds.jsonl", load_setup(), AFTER_THE_PING)
-    assert offer.source == shop / "tax.jsonl"
+    plan = undo.plan(quick_advice(shop / "refunds.jsonl", AFTER_THE_PING, load_setup()), load_setup())
+    assert plan.source == shop / "tax.jsonl"
 
 
 def test_an_undo_finds_the_conversation_before_a_trim(shop):
-    offer = undo.offer(shop / "cart.jsonl", load_setup(), AFTER_THE_PING)
-    assert offer.reset.kind == "trim"
-    assert offer.earlier.inputs.context > offer.advice.inputs.context
+    advice = quick_advice(shop / "cart.jsonl", AFTER_THE_PING, load_setup())
+    plan = undo.plan(advice, load_setup())
+    assert plan.reset.kind == "trim"
+    assert plan.earlier.inputs.context > advice.inputs.context
 
 
 def test_the_copy_that_an_undo_made_is_not_billed_again(shop, command):

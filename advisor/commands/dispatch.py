@@ -21,8 +21,8 @@ COMMANDS = {
     "report": "where the money went",
     "tune": "the best set-up for you, from your own history",
     "rules": "what each rule looks for",
-    "install": "add the cold-compact guard and the plugin to Claude Code",
-    "uninstall": "take them out again",
+    "install": "set up Claude Code: automatic savings, or advice only",
+    "uninstall": "take all of that back",
     "doctor": "check the set-up",
 }
 _STARTED_BY_THE_CLIENT = {"hook": "the guard", "statusline": "the status line"}

@@ -1,113 +1,109 @@
-"""Add the cold-compact guard to Claude Code's settings, after showing the change.
+"""Set up Claude Code: replay your history, say what automatic savings would do, and ask once.
 
-The same hook gives a waiting brief to the new session after /clear, and can guard typed prompts (see docs/config.md).
-It then offers the plugin, which carries out moves and keeps the cache warm (see docs/plugin.md).
+You choose automatic, advice only, or nothing. `session-advisor uninstall` takes all of it back.
 """
 
 import argparse
-import textwrap
-from pathlib import Path
+import time
 
-from advisor import storage, words
-from advisor.claude import settings
-from advisor.commands import options, plugin_setup
-from advisor.hooks import shell
-from advisor.secrets import mask
-from advisor.setup import backups, command_line, settings_change, settings_entries
-from advisor.setup.settings_change import Change
+from advisor import config
+from advisor.commands import editing, options
+from advisor.history import workers
+from advisor.history.tune import verdict
+from advisor.setup import installing, plugin_files, question
+from advisor.setup.installing import Install, Target
 
-SCOPES = ("user", "project", "local")
-_WIDTH = 78
-_ABOUT_HOOKS = """\
-This adds hooks to Claude Code's settings. They stop a /compact once when the cache has gone cold, and tell you what it
-would cost. They also give a handoff's brief to the new session after /clear. They call no model, and send nothing
-anywhere. Your settings are backed up first, and `session-advisor uninstall` takes all of it out again."""
-_ABOUT_STATUS_LINE = "It also adds a status line, which passes on Claude Code's own figures. Yours goes on showing."
-_NEXT_STEP = (
-    "Next, run `session-advisor tune`. It replays your own sessions, and shows which settings would have cost less."
-)
+_TRIES = 5  # Input that never answers the question, as from `yes`, must not be asked for ever.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
+    parser.add_argument("--auto", action="store_true", help="choose automatic without being asked")
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask: add the hooks, and update what is there")
+    parser.add_argument("--plugin", action="store_true", help="add the hooks and the plugin, and turn no mode on")
     parser.add_argument("--statusline", action="store_true", help="also record the client's own figures")
-    parser.add_argument("--plugin", action="store_true", help="also add the plugin, which --yes alone does not")
     parser.add_argument(
         "--scope",
-        choices=SCOPES,
+        choices=installing.SCOPES,
         default="user",
-        help="user (default); this folder's shared .claude/settings.json; or the repository's settings.local.json",
+        help="where the hooks go: user (default); this folder's shared .claude/settings.json; or settings.local.json",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root = arguments.root
-    scope = arguments.scope
-    path = _settings_file(root, scope)
-    in_force = settings.load(root, Path.cwd(), {})
+    target = installing.target(arguments.root, arguments.scope, arguments.statusline)
+    wants_only_hooks = arguments.yes and not (arguments.auto or arguments.plugin)
+    if target.obstacle and (not wants_only_hooks or plugin_files.is_present(target.root)):
+        editing.say(question.about_obstacle(target.obstacle), "")
+    if target.hooks_switch:
+        editing.say(f"Claude Code will not run the hooks while {target.hooks_switch} is set.", "")
 
-    # The user's own status line must go on working if session-advisor is removed.
-    inherited = settings_entries.inherited_status_line(in_force)
-    fallback = inherited
-    if scope == "project" and inherited:
-        # The project's file is shared through git, so the file only points to a private copy of the command.
-        fallback = command_line.run_saved_command(backups.status_line_file(path), shell.is_powershell())
+    has_chosen_plainly = (arguments.yes or arguments.plugin) and not arguments.auto
+    if target.obstacle or has_chosen_plainly:
+        return _install_plainly(target, arguments.plugin, agreed=arguments.yes or arguments.auto)
+    return _ask_once(target, arguments.auto)
 
-    change = settings_change.prepare_install(path, arguments.statusline, inherit=scope != "user", fallback=fallback)
-    if change.after == change.before:
-        print(f"Already installed in {path}")
-    else:
-        _explain(arguments.statusline)
-        if not carry_out(change, arguments.yes):
-            return 1
 
-    status_line = settings_entries.parse(change.after.get("statusLine"), "statusline")
-    if scope == "project" and inherited and status_line and status_line.arguments == ["--inherit"]:
-        storage.write(backups.status_line_file(path), inherited.encode("utf-8", "replace"))
+def _ask_once(target: Target, chose_automatic: bool) -> int:
+    installing.plain(target, adds_plugin=True)  # A broken file is refused now, and not after the replay.
+    setup = config.load(target.root)
+    options.warn(setup.problem)
+    with workers.progress_bar() as progress:
+        proposal = verdict.propose(setup, time.time(), progress)
+    automatic = installing.automatic(target, proposal.changes)
+    editing.say(*question.about_automatic(proposal, setup), "")
 
-    report_edited_lines(change, "Keep it up to date by hand.")
-    if scope == "project":
-        print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")
-    switch = settings_entries.switched_off(in_force)
-    if switch:
-        print(f"Claude Code will not run it while {switch} is set.")
-    if not plugin_setup.offer(root, scope, asked_for=arguments.plugin, agreed=arguments.yes):
+    chosen = automatic if chose_automatic else _choose(automatic, installing.advice_only(target, setup.config))
+    if chosen is None:
+        print("Nothing was changed. `session-advisor install --auto` skips the question.")
         return 1
-    print()
-    print(textwrap.fill(_NEXT_STEP, _WIDTH))
+    _carry_out(chosen, target)
+    editing.say("", question.AUTOMATIC_IS_ON if chosen is automatic else question.ADVICE_IS_ON)
     return 0
 
 
-def _explain(adds_status_line: bool) -> None:
-    print(textwrap.fill(_ABOUT_HOOKS, _WIDTH))
-    if adds_status_line:
-        print(textwrap.fill(_ABOUT_STATUS_LINE, _WIDTH))
-    print("\nHere is the change:\n")
+def _choose(automatic: Install, advice_only: Install) -> Install | None:
+    editing.say(*question.CHOICES, "")
+    for _ in range(_TRIES):
+        match options.ask("Type 1, 2, 3 or d:"):
+            case "1" | "a" | "auto" | "automatic":
+                return automatic
+            case "2" | "advice" | "advice only":
+                return advice_only
+            case "3" | "n" | "no" | "nothing" | "q" | None:
+                return None
+            case "d" | "diff":
+                for title, install in (("1  Automatic", automatic), ("2  Advice only", advice_only)):
+                    print(f"\n{title}\n{install.plan.diff or 'No file of yours changes.'}")
+                print(f"\nBoth copy the plugin to {plugin_files.folder(automatic.root)}\n")
+    return None
 
 
-def _settings_file(root: Path, scope: str) -> Path:
-    """A scope can have several files. We use the one that already has our entries, or else the first."""
-    paths = settings.files_by_scope(root, Path.cwd())[scope]
-    for path in paths:
-        if settings_entries.installed_commands(settings.read_file(path)):
-            return path
-    return paths[0]
+def _install_plainly(target: Target, adds_plugin: bool, agreed: bool) -> int:
+    install = installing.plain(target, adds_plugin)
+    notes = []
+    if install.plugin and not plugin_files.is_present(target.root):
+        notes.append(question.about_plugin(plugin_files.folder(target.root)))
+    if install.plan.changed:
+        editing.say(question.about_hooks(target.adds_status_line), "")
+    else:
+        print(f"Already installed in {target.settings_file}")
+    if (install.plan.changed or notes) and not editing.is_accepted(install.plan, notes, agreed):
+        return 1
+    if adds_plugin and not agreed and not target.obstacle:
+        install.plan.require_ready()
+        install = installing.plain(target, adds_plugin, asks_when_cold=options.confirm(question.ASK_WHEN_COLD))
+
+    _carry_out(install, target)
+    editing.say("", question.NEXT_WITHOUT_PLUGIN if target.obstacle else question.NEXT)
+    return 0
 
 
-def report_edited_lines(change: Change, what_to_do: str) -> None:
-    for command in settings_entries.installed_commands(change.after):
-        if command.is_edited:
-            line = words.one_line(mask(command.line), 200)
-            print(f"You edited a line in {change.path}, so it was left as it is. {what_to_do}\n  {line}")
-
-
-def carry_out(change: Change, agreed: bool) -> bool:
-    print(change.diff, flush=True)
-    if not (agreed or options.confirm("Make this change?")):
-        print("Nothing was changed. --yes skips the question.")
-        return False
-    backup = change.apply()
-    print(f"Changed {change.path}")
-    if backup:
-        print(f"Backup: {backup}")
-    return True
+def _carry_out(install: Install, target: Target) -> None:
+    has_new_plugin, backups = install.apply()
+    editing.report(install.plan, backups)
+    if has_new_plugin:
+        print(f"Put the plugin in {plugin_files.folder(target.root)}")
+        print("In a session that is running, type /reload-plugins.")
+    editing.report_edited_lines(target.settings_file, "Keep it up to date by hand.")
+    if target.scope == "project":
+        print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")

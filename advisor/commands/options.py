@@ -156,10 +156,17 @@ def warn(*messages: str | None) -> None:
             print(message, file=sys.stderr)
 
 
-def confirm(question: str) -> bool:
-    """Asks a yes-or-no question on standard error, so that standard output holds only the result. The default is no."""
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+def ask(question: str) -> str | None:
+    """The answer in lower case, or None once input has ended. Standard output is kept for results."""
+    sys.stdout.flush()
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not answer:
         print(file=sys.stderr)
-    return answer.strip().lower() in ("y", "yes")
+        return None
+    return answer.strip().lower()
+
+
+def confirm(question: str) -> bool:
+    """Asks a yes-or-no question. The default is no."""
+    return ask(f"{question} [y/N]") in ("y", "yes")

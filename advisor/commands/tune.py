@@ -11,14 +11,14 @@ from pathlib import Path
 from advisor import config, words
 from advisor.claude import settings
 from advisor.claude.settings import ClientSettings
-from advisor.commands import options, plugin_setup
+from advisor.commands import editing, options
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.history import workers
 from advisor.history.library import Library
 from advisor.history.tune import output, setups, verdict
-from advisor.setup import plugin_files, settings_entries, tune_edits, tune_overrides
-from advisor.setup.tune_edits import Applied, Edit
+from advisor.setup import obstacles, plugin_files, tune_overrides, tuning
+from advisor.setup.edit import Plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,60 +49,47 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _apply(name: str, setup: Setup, in_force: ClientSettings, agreed: bool) -> int:
     changes = setups.parse(name)
-    edits = tune_edits.plan(setup.root, changes)
+    plan = Plan()
+    tuning.put_in_force(plan, setup.root, changes.name, tuning.keys_for(changes))
     notes = tune_overrides.of(changes, in_force, setup.config)
     if changes.keeps_warm:
         cap = words.usd(setup.config.away.daily_cap_usd)
         notes.append(setup.away_problem or f"Keeping warm sends pings without asking, for at most {cap} a day.")
 
-    if not edits:
+    if not plan.changed:
         print("\n".join([f"{changes.name} is already set.", *notes]))
-    elif _is_accepted(edits, notes, agreed):
-        _say_changed(edits, tune_edits.apply(setup.root, Applied(changes.name, edits)))
-        print("It holds for new sessions. `session-advisor tune --undo` takes it back.")
+    elif editing.is_accepted(plan, notes, agreed):
+        editing.report(plan, plan.apply())
+        if changes.window:
+            print("A session that is running keeps its window until you start it again.")
+        print("`session-advisor tune --undo` takes it back.")
     else:
         return 1
     if changes.needs_plugin:
-        _offer_plugin(setup.root, in_force, agreed)
+        _say_what_the_plugin_needs(setup.root, in_force)
     return 0
 
 
-def _offer_plugin(root: Path, in_force: ClientSettings, agreed: bool) -> None:
-    if plugin_files.installed(root) is None:
-        plugin_setup.offer(root, "user", asked_for=False, agreed=agreed)
-    if plugin_files.installed(root) is None:
-        print("Nothing is trimmed or kept warm until you add the plugin: session-advisor install --plugin")
-    switch = settings_entries.switched_off(in_force)
-    if switch:
-        print(f"Claude Code may not run the plugin while {switch} is set.")
+def _say_what_the_plugin_needs(root: Path, in_force: ClientSettings) -> None:
+    obstacle = obstacles.to_plugin(root, in_force)
+    if obstacle:
+        print(f"That needs the plugin, which Claude Code will not run because {obstacle.cause}. {obstacle.remedy}")
+    elif not plugin_files.is_current(root):
+        print("Nothing is automatic until you add the plugin: session-advisor install --plugin")
 
 
 def _undo(root: Path, agreed: bool) -> int:
-    history = tune_edits.history(root)
+    plan = Plan()
+    history = tuning.history(plan, root)
     if not history:
         raise AdvisorError("There is nothing to undo: `tune` has no change on record.")
     latest = history[-1]
-    edits = tune_edits.plan_undo(latest)
-    if edits and not _is_accepted(edits, [], agreed):
+    tuning.take_back(plan, root, [latest])
+    if plan.changed and not editing.is_accepted(plan, [], agreed):
         return 1
-    _say_changed(edits, tune_edits.undo(root, edits))
-    if edits:
+    editing.report(plan, plan.apply())
+    if plan.changed:
         print(f"Took back {latest.name}.")
     else:
         print(f"The settings of {latest.name} have been changed since, so they were left as they are.")
     return 0
-
-
-def _is_accepted(edits: list[Edit], notes: list[str], agreed: bool) -> bool:
-    print("\n".join([*(edit.diff for edit in edits), *notes]), flush=True)
-    if agreed or options.confirm("Make this change?"):
-        return True
-    print("Nothing was changed. --yes skips the question.")
-    return False
-
-
-def _say_changed(edits: list[Edit], backups: list[Path]) -> None:
-    for edit in edits:
-        print(f"Changed {edit.path}")
-    for backup in backups:
-        print(f"Backup: {backup}")

@@ -1,36 +1,50 @@
-"""Take our hooks and status line out of Claude Code's settings, restore what was there, and remove the plugin."""
+"""Take back all that `install` did, offer to take back what `tune` set, and name what stays on disk."""
 
 import argparse
-import shutil
 from pathlib import Path
 
+from advisor import words
 from advisor.claude import settings
-from advisor.commands import plugin_setup
-from advisor.commands.install import SCOPES, carry_out, report_edited_lines
-from advisor.session.checkpoints import checkpoint_files
-from advisor.setup import backups, settings_change, settings_entries
+from advisor.commands import editing, options
+from advisor.setup import installing, plugin_files, uninstalling
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
-    parser.add_argument("--scope", choices=SCOPES, default="user", help="as given to install (default: user)")
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask; this takes back what tune set too")
+    parser.add_argument(
+        "--scope", choices=installing.SCOPES, default="user", help="as given to install (default: user)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths = settings.files_by_scope(arguments.root, Path.cwd())[arguments.scope]
-    planned = [settings_change.prepare_uninstall(path) for path in paths]
-    changes = [change for change in planned if settings_entries.installed_commands(change.before)]
-    has_plugin = plugin_setup.belongs_to(arguments.root, arguments.scope)
-    if not (changes or has_plugin):
+    root = arguments.root
+    paths = settings.files_by_scope(root, Path.cwd())[arguments.scope]
+    # Both plans are made before any question, so that a file which changes meanwhile is noticed.
+    plan = uninstalling.plan(root, arguments.scope, with_tuning=arguments.yes)
+    plan_with_tuning = uninstalling.plan(root, arguments.scope, with_tuning=True)
+    tuned = uninstalling.tuned(root, arguments.scope)
+    removes_plugin = uninstalling.removes_plugin(root, arguments.scope)
+
+    notes = [f"The plugin is removed from {plugin_files.folder(root)}."] if removes_plugin else []
+    if not (plan.changed or notes):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
-    for change in changes:
-        if change.after != change.before and not carry_out(change, arguments.yes):
-            return 1
-        if not settings_entries.parse(change.after.get("statusLine"), "statusline"):
-            backups.status_line_file(change.path).unlink(missing_ok=True)
-        report_edited_lines(change, "Take session-advisor out of it by hand.")
-    # Checkpoints are deleted too, because they hold transcript text and serve only to speed up reading.
-    shutil.rmtree(checkpoint_files.folder(), ignore_errors=True)
-    if has_plugin and not plugin_setup.remove(arguments.root, arguments.yes):
+    elif not editing.is_accepted(plan, notes, arguments.yes):
         return 1
+    if tuned and (arguments.yes or options.confirm(f"Also take back what `tune` set ({words.some(tuned)})?")):
+        plan = plan_with_tuning
+    elif tuned:
+        print("What `tune` set stays. `session-advisor tune --undo` takes it back.")
+
+    editing.report(plan, plan.apply())
+    for path in paths:
+        editing.report_edited_lines(path, "Take session-advisor out of it by hand.")
+    if removes_plugin:
+        plugin_files.uninstall(root)
+        print("Removed the plugin. Running copies stop by themselves.")
+    uninstalling.delete_what_is_unused(root)
+
+    is_last_scope = arguments.scope == "user" or removes_plugin
+    staying = uninstalling.what_stays(root) if is_last_scope else []
+    if staying:
+        print("\nThese stay until you delete them:", *staying, sep="\n  ")
     return 0

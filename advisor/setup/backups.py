@@ -5,12 +5,12 @@ import os
 import time
 from pathlib import Path
 
-from advisor import locations, storage
+from advisor.store import files, records
 
 
 def save(settings_file: Path) -> Path:
     backup = _folder(settings_file) / f"{settings_file.name}.{time.time_ns()}.bak"
-    storage.write(backup, settings_file.read_bytes())
+    files.write(backup, settings_file.read_bytes())
     return backup
 
 
@@ -20,14 +20,14 @@ def newest_first(settings_file: Path) -> list[Path]:
 
 def status_line_file(settings_file: Path) -> Path:
     """Holds the user's own status line command, for a settings file that is shared and so must not contain it."""
-    return _folder(settings_file).absolute() / "status-line.txt"
+    return _folder(settings_file) / "status-line.txt"
 
 
 def tuning_file(settings_file: Path) -> Path:
-    """Holds what `tune` changed, with the files' text before and after, for `tune --undo`."""
+    """Holds the keys that `tune` and `install` set, with the files' text before and after."""
     return _folder(settings_file) / "tuning.json"
 
 
 def _folder(settings_file: Path) -> Path:
     digest = hashlib.sha256(os.fsencode(settings_file.resolve())).hexdigest()
-    return locations.state_folder() / "backups" / digest[:12]
+    return records.BACKUPS.folder() / digest[:12]

@@ -1,7 +1,9 @@
 """Writes our command lines for Claude Code's settings, for sh or PowerShell, and finds them again."""
 
+import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -63,6 +65,22 @@ class InstalledCommand(Struct, frozen=True):
 
     def _match_powershell(self) -> re.Match[str] | None:
         return _OUR_POWERSHELL.fullmatch(self._outline)
+
+
+def program() -> list[str]:
+    """The command that starts session-advisor. Links are not resolved, because pipx and uv replace a link's target."""
+    # These are imported late, because the status line reads command lines and must start quickly.
+    import shutil
+    import sysconfig
+
+    script = None
+    if Path(sys.argv[0]).stem == locations.APP:
+        script = shutil.which(sys.argv[0])
+    if script is None:
+        script = shutil.which(locations.APP, path=sysconfig.get_path("scripts"))
+    if script is None:
+        return [Path(sys.executable).as_posix(), *AS_MODULE]
+    return [Path(os.path.abspath(script)).as_posix()]
 
 
 def find(line: object, verb: str) -> InstalledCommand | None:

@@ -6,7 +6,7 @@ The settings list groups under each event. A group has a matcher and handlers, a
 import copy
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from advisor.brief import delivery
@@ -22,8 +22,7 @@ Values = dict[str, Any]
 # Each event that we hook, with the matcher that spares us the calls we would ignore.
 EVENTS = {"PreCompact": "manual", "SessionStart": "clear", "UserPromptSubmit": None}
 # One hook can add only so much text, so a long brief is delivered by several.
-BRIEF_PARTS = delivery.PARTS
-_PART_ARGUMENTS = [["--part", str(number)] for number in range(1, BRIEF_PARTS + 1)]
+_PART_ARGUMENTS = [["--part", str(number)] for number in range(1, delivery.PARTS + 1)]
 _TIMEOUT_SECONDS = 10
 # With one of these options, the client may skip the hook or not wait for its answer.
 _DISABLING_OPTIONS = ("async", "asyncRewake", "if")
@@ -110,13 +109,19 @@ def inherited_status_line(settings: ClientSettings) -> str | None:
     return None
 
 
-def with_hooks(values: Values, program: list[str]) -> Values:
-    """Raises AdvisorError if the settings have a shape that Claude Code would not accept either."""
+def with_hooks(values: Values, program: list[str], events: Collection[str] = EVENTS) -> Values:
+    """The settings with our hooks for these events, and for no other.
+
+    Raises AdvisorError if the settings have a shape that Claude Code would not accept either.
+    """
     values = copy.deepcopy(values)
     hooks = values.setdefault("hooks", {})
     if not isinstance(hooks, dict):
         raise AdvisorError('"hooks" is not an object')
     for event in EVENTS:
+        if event not in events:
+            _remove_event(hooks, event)
+            continue
         groups = hooks.setdefault(event, [])
         if not isinstance(groups, list):
             raise AdvisorError(f'"hooks.{event}" is not a list')
@@ -164,19 +169,25 @@ def without_ours(values: Values) -> Values:
     hooks = values.get("hooks")
     if not isinstance(hooks, dict) or not hooks:
         return values
-    for event, groups in list(hooks.items()):
-        if not items(groups):
-            continue
-        for group in list(groups):
-            for handler in _handlers(group):
-                command = parse(handler, "hook")
-                if command and not command.is_edited:
-                    _remove_handler(groups, group, handler)
-        if not groups:
-            del hooks[event]
+    for event in list(hooks):
+        _remove_event(hooks, event)
     if not hooks:
         del values["hooks"]
     return values
+
+
+def _remove_event(hooks: Values, event: str) -> None:
+    """Removes our handlers for the event, and the event if that leaves it empty."""
+    groups: list[Any] = items(hooks.get(event))
+    if not groups:
+        return
+    for group in list(groups):
+        for handler in _handlers(group):
+            command = parse(handler, "hook")
+            if command and not command.is_edited:
+                _remove_handler(groups, group, handler)
+    if not groups:
+        del hooks[event]
 
 
 def _hooks_in_force(settings: ClientSettings, event: str) -> list[InstalledCommand]:

@@ -92,7 +92,7 @@ AUTOMATIC = Kind("automatic", None, "Paused sessions, and automatic modes that s
 STOPPED = Kind("stopped", None, "Markers, so that the guard stops you only once", suffix="")
 
 # What was read
-CHECKPOINTS = Kind("checkpoints", None, "[Progress in large transcripts](#checkpoints)", "masked", suffix="")
+CHECKPOINTS = Kind("checkpoints", None, "Progress in large transcripts, with their latest turns", "masked", suffix="")
 REPORTS = Kind("reports", None, "Past sessions' figures, with the paths of projects and transcripts", suffix="")
 CLIENT_FIGURES = Kind("bridge", "ClientFigures", "Figures that Claude Code reported")
 PLAN_READINGS = Kind("plan", "PlanReading", "The latest readings of plan limits", expires=False, suffix=".jsonl")

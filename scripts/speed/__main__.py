@@ -1,4 +1,4 @@
-"""Times a wheel install, in turn with ccusage. It needs Linux or macOS. docs/benchmarks.md gives the method."""
+"""Times a wheel install, in turn with ccusage, in about five minutes. It needs Linux or macOS."""
 
 import tempfile
 from collections.abc import Callable, Iterable
@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 
 from scripts import corpus
-from scripts.speed import app, commands, splice, trim
+from scripts.speed import app, commands, splice, trim, waits
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_PARTS = ("commands", "results", "report", "gigabyte", "trim", "frame", "following", "board", "history", "day")
+_PARTS = ("waits", "trim", "history", "first-read", "frame", "board", "gigabyte")
 
 
 def main() -> None:
@@ -36,20 +36,24 @@ def main() -> None:
             path = bench.folder / "results/projects/long/0a1b2c3d-0000-4000-8000-000000000001.jsonl"
             return splice.write(path, splice.with_large_results(sessions), 100_000_000)
 
-        def both() -> dict[str, Path]:
-            return {"100 MB": spliced(100), "1 GB": spliced(1_000)}
+        def small() -> Path:
+            """The median session, alone in its Claude folder."""
+            middle = sorted(sessions, key=lambda path: path.stat().st_size)[len(sessions) // 2]
+            return splice.write(bench.folder / "small/projects/short/0a1b2c3d.jsonl", [middle], 1_000_000)
 
         parts: dict[str, Callable[[], Iterable[Result]]] = {
-            "commands": lambda: commands.against_status_line(bench, peer, spliced(100)),
-            "results": lambda: commands.large_results(bench, peer, with_large_results()),
-            "report": lambda: commands.report(bench, peer, root),
-            "gigabyte": lambda: commands.gigabyte(bench, spliced(100), spliced(1_000)),
-            "trim": lambda: trim.trim(bench),
-            "frame": lambda: app.first_frame(bench, both()),
-            "following": lambda: chain.from_iterable(app.following(bench, *each) for each in both().items()),
+            "waits": lambda: waits.in_a_session(bench, small(), spliced(100)),
+            "trim": lambda: chain(trim.trim(bench, 100_000), trim.trim(bench, 500_000)),
+            "history": lambda: commands.history(bench, peer, small().parents[2], root),
+            "first-read": lambda: chain(
+                commands.against_status_line(bench, peer, spliced(100)),
+                commands.large_results(bench, peer, with_large_results()),
+            ),
+            "frame": lambda: app.first_frame(bench, spliced(100)),
             "board": lambda: app.board(bench, sessions),
-            "history": lambda: app.history(bench),
-            "day": lambda: app.day(bench),
+            "gigabyte": lambda: chain(
+                commands.gigabyte(bench, spliced(1_000)), app.following(bench, "1 GB", spliced(1_000))
+            ),
         }
         results = chain.from_iterable(parts[name]() for name in arguments.only or _PARTS)
         corpus.print_table(("Work", "Measured", "Compared with"), results)

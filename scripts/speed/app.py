@@ -6,7 +6,6 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -25,45 +24,26 @@ class Empty(App):
         yield Static("Reading")
 Empty().run()
 """
-_ON_A_FAST_CLOCK = """
-import sys, time
-from pathlib import Path
-from advisor import config, locations
-from advisor.commands import app
-from advisor.live.monitor import Monitor
-began, speed = map(float, sys.argv[2:])
-setup = config.load(locations.claude_root())
-clock = lambda: began + speed * (time.time() - began)
-app.show(Monitor(Path.cwd(), Path(sys.argv[1]), lambda: setup, clock, 1 / speed))
-"""
 _FIRST_FRAME = "(?i)reading"
 _LOADED = r"\$[\d,.]+ spent"
-_APPENDS = 60
-_IDLE_SECONDS = 60
-_DAY_SPEED = 720
-_PROMPTS = 1_000
+_ROUNDS = 5
+_APPENDS = 20
+_IDLE_SECONDS = 10
 _LIVE = 20
 _OLD = 5_000
 
 
-def first_frame(bench: Bench, transcripts: dict[str, Path]) -> Iterator[Result]:
-    def seconds_until(text: str, command: list[str], environment: dict[str, str]) -> float:
+def first_frame(bench: Bench, transcript: Path) -> Iterator[Result]:
+    def seconds_until_drawn(command: list[str]) -> float:
+        environment = bench.fresh_environment(transcript.parents[2])
         began = time.perf_counter()
         with terminal.opened(command, environment, bench.folder) as screen:
-            screen.await_text(text)
+            screen.await_text(_FIRST_FRAME)
             return time.perf_counter() - began
 
-    for name, path in transcripts.items():
-        root = path.parents[2]
-        ours = []
-        empty = []
-        for _ in range(9):
-            ours.append(seconds_until(_FIRST_FRAME, [bench.advisor], bench.fresh_environment(root)))
-            empty.append(seconds_until(_FIRST_FRAME, [bench.python, "-c", _EMPTY_APP], bench.fresh_environment(root)))
-        yield Result.ratio(f"First frame, {name}", median(ours), median(empty), "an empty Textual app")
-        bench.run([bench.advisor, "status", str(path)], root)  # This run stores the checkpoint.
-        resumed = [seconds_until(_LOADED, [bench.advisor], bench.environment(root)) for _ in range(9)]
-        yield Result.time(f"Advice on screen, {name}, from a checkpoint", median(resumed))
+    ours = median(seconds_until_drawn([bench.advisor, str(transcript)]) for _ in range(_ROUNDS))
+    empty = median(seconds_until_drawn([bench.python, "-c", _EMPTY_APP]) for _ in range(_ROUNDS))
+    yield Result.ratio(f"First frame, {splice.size_of(transcript)}", ours, empty, "an empty Textual app")
 
 
 def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
@@ -72,32 +52,12 @@ def following(bench: Bench, name: str, path: Path) -> Iterator[Result]:
         writer = Writer(path, time.time(), startup=100_000)
         writer.parent = "the latest row"
         yield Result.time(f"Append to screen, {name}, p95", _append_p95(screen, writer))
-        screen.pass_time(5)
+        screen.pass_time(2)
         used = sum(screen.process.cpu_times()[:2])
         screen.pass_time(_IDLE_SECONDS)
         share = (sum(screen.process.cpu_times()[:2]) - used) / _IDLE_SECONDS
         yield Result(f"Idle with the countdown and the chart, {name}", f"{share:.1%} of a core")
         yield Result.memory(f"The app's memory, {name}", screen.megabytes)
-
-
-def day(bench: Bench) -> Iterator[Result]:
-    """Measures memory over a sped-up day. Each hour has a turn, a countdown, a warning and an expiry."""
-    root = bench.folder / "day"
-    began = time.time()
-    writer = Writer(root / "projects/shop/day.jsonl", began, startup=150_000)
-    writer.turn("Begin.")
-    command = [bench.python, "-c", _ON_A_FAST_CLOCK, str(writer.path), str(began), str(_DAY_SPEED)]
-    with terminal.opened(command, bench.fresh_environment(root), bench.folder) as screen:
-        sizes = []
-        for _ in range(24):
-            screen.pass_time(3_700 / _DAY_SPEED)
-            writer.at = began + _DAY_SPEED * (time.time() - began)
-            writer.turn("Go on.")
-            sizes.append(screen.megabytes)
-    # A leak shows in every hour. Python's own tables grow in a few large steps, which the total includes.
-    hourly = median(after - before for before, after in pairwise(sizes))
-    measured = f"{hourly:.1f} MB ({sizes[0]:.0f} MB at first, {sizes[-1]:.0f} MB at the end)"
-    yield Result("Memory over a simulated day, growth in the median hour", measured)
 
 
 def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
@@ -121,7 +81,7 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
         work = f"{live} among {_OLD:,}"
         yield Result.time(f"Append to screen, {work}, p95", _append_p95(screen, writer))
         delays = []
-        for _ in range(9):
+        for _ in range(_ROUNDS):
             screen.pass_time(0.5)
             began = time.perf_counter()
             screen.press(b"b")
@@ -129,27 +89,6 @@ def board(bench: Bench, sessions: list[Path]) -> Iterator[Result]:
             delays.append(time.perf_counter() - began)
             screen.press(b"q")
         yield Result.time(f"Opening the board, {work}", median(delays))
-
-
-def history(bench: Bench) -> Iterator[Result]:
-    root = bench.folder / "history"
-    writer = Writer(root / "projects/shop/long.jsonl", time.time() - 8 * _PROMPTS)
-    for number in range(1, _PROMPTS + 1):
-        writer.turn(f"Step {number} of the work.", 300)
-    with _app(bench, root, str(writer.path)) as screen:
-        screen.await_text("dearest prompts")
-        delays = []
-        for _ in range(9):
-            screen.pass_time(1)
-            began = time.perf_counter()
-            screen.press(b"h")
-            screen.await_text(f"newest first.*Step {_PROMPTS} ")
-            delays.append(time.perf_counter() - began)
-            screen.pass_time(0.5)
-            screen.press(b"q")
-    work = f"Opening the history page, {_PROMPTS:,} prompts"
-    yield Result.time(f"{work}, the first time", delays[0])
-    yield Result.time(f"{work}, later", median(delays[1:]))
 
 
 def _app(bench: Bench, root: Path, *arguments: str) -> contextlib.AbstractContextManager[Terminal]:
@@ -165,4 +104,4 @@ def _append_p95(screen: Terminal, writer: Writer) -> float:
         writer.turn("Look at the next file, please.", 2_000)
         screen.await_text(f"context {words.tokens(writer.context)}")
         delays.append(time.perf_counter() - began)
-    return quantiles(delays, n=20)[-1]
+    return quantiles(delays, n=20, method="inclusive")[-1]

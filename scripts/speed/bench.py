@@ -52,8 +52,13 @@ class Bench:
         scratch = {"HOME": str(home), "TMPDIR": str(home), "CLAUDE_CONFIG_DIR": str(root)}
         return scratch | {"PATH": os.defpath, "TERM": "xterm-256color", "LANG": "C.UTF-8"}
 
-    def run(self, command: list[str], root: Path, stdin: str = "", again: bool = False) -> Ran:
-        """Runs and times a command. With `again`, the command finds what the previous run stored."""
+    def run(self, command: list[str], root: Path, stdin: str = "", again: bool = False, proof: str = "") -> Ran:
+        """Runs and times a command. With `again`, the command finds what the previous run stored.
+
+        The command must print `proof`, because a hook that fails is silent and would look fast.
+        """
+        if sys.platform == "win32":
+            raise SystemExit("The benchmark needs Linux or macOS.")
         if again:
             environment = self.environment(root)
         else:
@@ -69,8 +74,8 @@ class Bench:
         seconds = time.perf_counter() - began
         if self._cpu_time:
             seconds = usage.ru_utime + usage.ru_stime
-        if status:
-            raise SystemExit(f"{' '.join(command)} failed")
+        if proof not in output or (status and not proof):
+            raise SystemExit(f"{' '.join(command)} did not do its job. It printed: {output[:300]}")
         peak_bytes = usage.ru_maxrss
         if sys.platform != "darwin":
             peak_bytes *= 1024  # Linux reports kilobytes, and macOS reports bytes.

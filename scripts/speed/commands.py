@@ -12,15 +12,14 @@ from scripts.speed import splice
 from scripts.speed.bench import Bench, Ran
 from scripts.speed.result import Result
 
-_ROUNDS = 9
-_GIGABYTE_ROUNDS = 3
+_ROUNDS = 3
 _STATUS_LINE = "ccusage's status line"
 _SESSION_REPORT = "ccusage's session report"
 
 
 class Command(NamedTuple):
     arguments: list[str]
-    proof: str  # The command must print this text, because a hook that fails is silent and would look fast.
+    proof: str
 
 
 class Visits(NamedTuple):
@@ -59,33 +58,31 @@ def large_results(bench: Bench, peer: str, transcript: Path) -> Iterator[Result]
     yield Result.ratio(work, _median(ours), _median(theirs), _STATUS_LINE)
 
 
-def report(bench: Bench, peer: str, root: Path) -> Iterator[Result]:
-    ours = Command([bench.advisor, "report"], "Spent: ")
-    peer_runs = []
-    first = []
-    repeated = []
-    for _ in range(_ROUNDS):
-        peer_runs.append(_run(bench, Command([peer, "session", "--offline"], "Total"), root))
-        first.append(_run(bench, ours, root))
-        repeated.append(_run(bench, ours, root, again=True))
-    size = sum(path.stat().st_size for path in root.rglob("*.jsonl")) / 1e6
-    yield Result.ratio(f"`report`, {size:.0f} MB", _median(first), _median(peer_runs), _SESSION_REPORT)
-    yield Result.ratio("`report` again, unchanged", _median(repeated), _median(peer_runs), _SESSION_REPORT)
+def history(bench: Bench, peer: str, small: Path, large: Path) -> Iterator[Result]:
+    """The commands that read every session. `install` is timed until its question, which is declined."""
+    commands = {
+        "report": Command([bench.advisor, "report"], "Spent"),
+        "sessions --since": Command([bench.advisor, "sessions", "--since", "2020-01-01"], "$"),
+        "tune": Command([bench.advisor, "tune"], "$"),
+        "install": Command([bench.advisor, "install"], "Replayed"),
+    }
+    theirs = _median([_run(bench, Command([peer, "session", "--offline"], "Total"), large) for _ in range(_ROUNDS)])
+    for name, command in commands.items():
+        on_small = _run(bench, command, small)
+        first = [_run(bench, command, large) for _ in range(_ROUNDS if name == "report" else 1)]
+        again = _run(bench, command, large, again=True)
+        size = splice.size_of(large)
+        yield Result.time(f"`{name}`, {splice.size_of(small)}", on_small.seconds)
+        yield Result.ratio(f"`{name}`, {size}", _median(first), theirs, _SESSION_REPORT)
+        yield Result.ratio(f"`{name}`, {size}, again", again.seconds, _median(first), "the first run")
 
 
-def gigabyte(bench: Bench, large: Path, huge: Path) -> Iterator[Result]:
-    smaller = Visits([], [])
-    larger = Visits([], [])
-    for _ in range(_GIGABYTE_ROUNDS):
-        _visit_twice(bench, _status(bench, large), large, smaller)
-        _visit_twice(bench, _status(bench, huge), huge, larger)
-    rival = "the same on 100 MB"
-    yield Result.ratio("`status`, 1 GB, first read", _median(larger.first), _median(smaller.first), rival)
-    yield Result.ratio(
-        "`status`, 1 GB, grown by a turn", _median(larger.after_a_turn), _median(smaller.after_a_turn), rival
-    )
-    peak = max(run.megabytes for run in (*larger.first, *larger.after_a_turn))
-    yield Result.memory("`status`, 1 GB, peak memory", peak)
+def gigabyte(bench: Bench, huge: Path) -> Iterator[Result]:
+    visits = Visits([], [])
+    _visit_twice(bench, _status(bench, huge), huge, visits)
+    yield Result.time("`status`, 1 GB, first read", _median(visits.first))
+    yield Result.time("`status`, 1 GB, grown by a turn", _median(visits.after_a_turn))
+    yield Result.memory("`status`, 1 GB, peak memory", visits.first[0].megabytes)
 
 
 def _status(bench: Bench, transcript: Path) -> Command:
@@ -112,10 +109,7 @@ def _run_on(bench: Bench, command: Command, transcript: Path, again: bool = Fals
 
 
 def _run(bench: Bench, command: Command, root: Path, stdin: str = "", again: bool = False) -> Ran:
-    ran = bench.run(command.arguments, root, stdin, again)
-    if command.proof not in ran.output:
-        raise SystemExit(f"{' '.join(command.arguments)} did not do its job. It printed: {ran.output[:300]}")
-    return ran
+    return bench.run(command.arguments, root, stdin, again, command.proof)
 
 
 def _median(runs: list[Ran]) -> float:

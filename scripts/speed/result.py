@@ -13,6 +13,10 @@ class Result(NamedTuple):
         return cls(work, _time(seconds), f"{seconds / theirs:.2f}x {rival} ({_time(theirs)})")
 
     @classmethod
+    def sizes(cls, work: str, seconds: float, size: str, on_large: float, large_size: str) -> "Result":
+        return cls(f"{work}, {size}", _time(seconds), f"{_time(on_large)} on {large_size}")
+
+    @classmethod
     def time(cls, work: str, seconds: float) -> "Result":
         return cls(work, _time(seconds))
 

@@ -62,6 +62,12 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
     return path
 
 
+def size_of(path: Path) -> str:
+    """The size of a transcript, or of all those in a folder."""
+    paths = path.rglob("*.jsonl") if path.is_dir() else [path]
+    return f"{sum(each.stat().st_size for each in paths) / 1e6:,.0f} MB"
+
+
 @contextlib.contextmanager
 def restored(path: Path) -> Iterator[None]:
     """Cuts the file back to its present size when the block ends."""

@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import pty
 import re
 import select
 import subprocess
-import termios
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,7 +54,11 @@ class Terminal:
 
 @contextlib.contextmanager
 def opened(command: list[str], environment: dict[str, str], cwd: Path) -> Iterator[Terminal]:
-    screen, device = pty.openpty()
+    if sys.platform == "win32":
+        raise SystemExit("The benchmark needs Linux or macOS.")
+    import termios  # Windows has no such module.
+
+    screen, device = os.openpty()
     termios.tcsetwinsize(device, _ROWS_AND_COLUMNS)
     with subprocess.Popen(command, stdin=device, stdout=device, stderr=device, env=environment, cwd=cwd) as process:
         os.close(device)

@@ -14,15 +14,14 @@ from advisor.plugin_link.protocol import PROTOCOL, ClientState, CompactionReques
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_ROUNDS = 5
-_CONTEXT_TOKENS = 500_000
+_ROUNDS = 3
 _RESULT_TOKENS = 400  # Small results are the slow case, because each one gets a file of its own.
 
 
-def trim(bench: Bench) -> Iterator[Result]:
-    root = bench.folder / "trim"
+def trim(bench: Bench, context_tokens: int) -> Iterator[Result]:
+    root = bench.folder / f"trim-{context_tokens}"
     transcript = root / "projects/long/0a1b2c3d-0000-4000-8000-000000000002.jsonl"
-    _write_conversation(transcript)
+    _write_conversation(transcript, context_tokens)
     request = _request(transcript)
     seconds = []
     for _ in range(_ROUNDS):
@@ -33,12 +32,12 @@ def trim(bench: Bench) -> Iterator[Result]:
             raise SystemExit(f"Nothing was trimmed. The program printed: {ran.output[:300]}")
         files = len(edits.results)
         seconds.append(ran.seconds)
-    yield Result.time(f"A trim of 500k tokens, into {files:,} files, first read", median(seconds))
+    yield Result.time(f"A trim of {context_tokens // 1_000}k tokens, into {files:,} files, first read", median(seconds))
 
 
-def _write_conversation(transcript: Path) -> None:
+def _write_conversation(transcript: Path, context_tokens: int) -> None:
     writer = Writer(transcript, time.time() - 6_000)
-    while writer.context < _CONTEXT_TOKENS:
+    while writer.context < context_tokens:
         writer.prompt("Run the next checks, please.")
         for _ in range(10):
             writer.run("make check", f"Checked {writer.context} items.", _RESULT_TOKENS)

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from advisor import locations
+from advisor.brief import delivery
 from advisor.commands import options
 from advisor.live import desktop
-from advisor.setup import settings_entries
 from tests.links import link
 from tests.support import configure, grow, write_json
 
@@ -30,13 +30,6 @@ def settings(root, project):
 
 def values(path):
     return json.loads(path.read_text(encoding="utf-8-sig"))
-
-
-@pytest.mark.parametrize(("answer", "changes"), [("y\n", True), ("n\n", False), ("", False)])
-def test_it_shows_the_change_and_asks(settings, command, answer, changes):
-    ran = command("install", stdin=answer)
-    assert '+        "matcher": "manual"' in ran.out
-    assert (values(settings) != THEIRS, ran.status) == (changes, 0 if changes else 1)
 
 
 def test_other_settings_are_kept_with_a_backup_and_a_second_run_changes_nothing(settings, command):
@@ -144,12 +137,9 @@ def parts(path):
 
 def test_a_brief_gets_a_handler_for_each_part_and_each_is_one_line_of_the_diff(settings, command):
     shown = command("install", "--yes").out
-    assert parts(settings) == list(range(1, settings_entries.BRIEF_PARTS + 1))
+    assert parts(settings) == list(range(1, delivery.PARTS + 1))
     assert [group["matcher"] for group in values(settings)["hooks"]["SessionStart"]] == ["clear"]
-    assert (
-        len(re.findall(r'\n\+ +\{ "type": "command", "command": .*--part \d.* \}', shown))
-        == settings_entries.BRIEF_PARTS
-    )
+    assert len(re.findall(r'\n\+ +\{ "type": "command", "command": .*--part \d.* \}', shown)) == delivery.PARTS
 
 
 def test_the_first_releases_hooks_are_brought_up_to_date(settings, home, command):
@@ -182,7 +172,7 @@ def test_a_file_that_changes_while_we_ask_is_left_alone(settings, command, monke
     if name == "uninstall":
         command("install", "--yes")
     edited = values(settings) | {"theme": "light"}
-    monkeypatch.setattr(options, "confirm", lambda _: write_json(settings, edited))
+    monkeypatch.setattr(options, "ask", lambda _: write_json(settings, edited) and {"install": "1"}.get(name, "y"))
     ran = command(name)
     assert (ran.status, values(settings)) == (1, edited) and "changed meanwhile" in ran.err
 
@@ -217,7 +207,7 @@ def test_an_edited_hook_whose_program_is_gone_gets_a_working_one_beside_it(setti
 def test_doctor_warns_of_an_edited_hook_that_would_cut_a_long_brief(settings, command):
     write_json(settings, hooked("SessionStart", "session-advisor hook && notify"))
     command("install", "--yes")
-    assert parts(settings) == list(range(1, settings_entries.BRIEF_PARTS + 1))
+    assert parts(settings) == list(range(1, delivery.PARTS + 1))
     assert "note Handoff" in command("doctor").out
 
 
@@ -338,4 +328,4 @@ def test_the_users_empty_group_is_kept(settings, command):
 
 def test_it_explains_before_the_change_and_ends_with_the_next_step(command):
     out = command("install", "--yes").out
-    assert out.index("/compact") < out.index("PreCompact") < out.index("session-advisor tune")
+    assert out.index("/compact") < out.index("PreCompact") < out.index("automatic savings")

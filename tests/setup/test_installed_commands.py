@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from advisor.hooks import shell
-from advisor.setup import settings_change
+from advisor.setup import command_line
 from tests.support import write_json
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for the program is a sh script")
@@ -52,7 +52,7 @@ def installed(request, root, home, project, command, monkeypatch):
     code = f"from advisor import cli; from advisor.hooks import shell; shell.is_powershell = lambda: {powershell}"
     program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", f"{code}; exit(cli.start())"])} "$@"\n')
     program.chmod(0o755)
-    monkeypatch.setattr(settings_change, "program", lambda: [str(program)])
+    monkeypatch.setattr(command_line, "program", lambda: [str(program)])
     monkeypatch.setattr(shell, "is_powershell", lambda: powershell)
     made = Installation(name, program, root / "settings.json")
     write_json(made.settings, {"statusLine": {"type": "command", "command": made.theirs}})

@@ -23,41 +23,60 @@ def plugin_line(command):
     return next(line for line in command("doctor").out.splitlines() if line[5:].startswith("Plugin"))
 
 
-def test_it_is_copied_whole_and_changes_no_more_settings(command, root, folder):
+def test_it_is_copied_whole_but_not_by_yes_alone(command, root, folder):
     command("install", "--yes")
     assert not folder.exists()
-    settings = (root / "settings.json").read_bytes()
     assert command("install", "--yes", "--plugin").status == 0
-    assert (root / "settings.json").read_bytes() == settings
-    assert json.loads((folder / "hooks/hooks.json").read_bytes()) == {"modules": ["./register.ts"]}
-    for source in folder.glob("hooks/*.ts"):
-        for imported in re.findall(r'from "(.*)"', source.read_text("utf-8")):
+    assert "./register.ts" in json.loads((folder / "hooks/hooks.json").read_bytes())["modules"]
+    for source in folder.rglob("*.ts"):
+        for imported in re.findall(r'from "(\..*)"', source.read_text("utf-8")):
             assert (source.parent / imported).is_file()
     assert not plugin_files.installed(claude_root()).asks_when_cold
 
 
-@pytest.mark.parametrize(("answers", "asks"), [("y\ny\ny\n", True), ("y\ny\nn\n", False)])
-def test_a_plain_install_explains_and_offers_it(command, folder, answers, asks):
-    ran = command("install", stdin=answers)
+def test_it_takes_the_place_of_the_hooks_that_deliver_a_brief(command, root, folder):
+    theirs = {"hooks": [{"type": "command", "command": "greet.sh"}]}
+    settings = write_json(root / "settings.json", {"hooks": {"SessionStart": [theirs]}})
+    command("install", "--yes")
+    assert "--part 8" in settings.read_text()
+    command("install", "--yes", "--plugin")
+    command("install", "--yes")
+    assert json.loads(settings.read_bytes())["hooks"]["SessionStart"] == [theirs]
+    assert "Handoff" not in command("doctor").out
+
+
+@pytest.mark.parametrize(("answers", "asks"), [("y\ny\n", True), ("y\nn\n", False)])
+def test_the_plugin_flag_explains_it_and_asks(command, folder, answers, asks):
+    ran = command("install", "--plugin", stdin=answers)
     assert (ran.status, plugin_files.installed(claude_root()).asks_when_cold) == (0, asks)
     assert "spends nothing unless" in ran.out
 
 
-@pytest.mark.parametrize(("flags", "status"), [((), 0), (("--plugin",), 1)])
-def test_a_no_adds_nothing(command, folder, flags, status):
-    assert command("install", *flags, stdin="y\nn\n").status == status
-    assert not folder.exists()
+def test_a_no_adds_nothing(command, root, folder):
+    assert command("install", "--plugin", stdin="n\n").status == 1
+    assert not root.exists()
+
+
+def test_an_unchanged_copy_is_not_written_again(command, folder):
+    command("install", "--yes", "--plugin")
+    os.utime(folder / "hooks/register.ts", (0, 0))
+    assert "/reload-plugins" not in command("install", "--yes").out
+    assert (folder / "hooks/register.ts").stat().st_mtime == 0
 
 
 def test_install_renews_an_old_copy_and_keeps_the_answer(command, folder):
-    command("install", "--plugin", stdin="y\ny\ny\n")
+    command("install", "--plugin", stdin="y\ny\n")
     (folder / "hooks/register.ts").write_text("old")
     (folder / "hooks/retired.ts").write_text("old")
+    (folder / "hooks/mine.ts").write_text("mine")
+    record = json.loads((folder / "installation.json").read_bytes())
+    write_json(folder / "installation.json", record | {"files": [*record["files"], "hooks/retired.ts"]})
     assert plugin_line(command).startswith("FIX")
     command("install", "--yes")
     assert plugin_line(command).startswith("ok")
     assert plugin_files.installed(claude_root()).asks_when_cold
     assert not (folder / "hooks/retired.ts").exists()
+    assert (folder / "hooks/mine.ts").exists()
 
 
 def test_someone_elses_folder_is_left_alone(command, folder):
@@ -69,7 +88,7 @@ def test_someone_elses_folder_is_left_alone(command, folder):
 
 def test_uninstall_removes_it_after_asking(command, folder):
     command("install", "--yes", "--plugin")
-    assert command("uninstall", stdin="y\nn\n").status == 1
+    assert command("uninstall", stdin="n\n").status == 1
     assert folder.exists()
     assert command("uninstall", "--yes").status == 0
     assert not folder.exists()
@@ -96,9 +115,10 @@ def test_doctor_says_whether_it_is_connected(command, root, writer):
     writer.turn("Hello.", 1_000)
     register(writer)
     beat(writer.path.stem, at=time.time() - 60)
-    assert "Not connected. Type /reload-plugins" in plugin_line(command)
+    assert re.search("Not connected in .*Type /reload-plugins", plugin_line(command))
     write_json(root / "settings.json", {"disableAllHooks": True})
     assert "disableAllHooks" in plugin_line(command)
+    write_json(root / "settings.json", {})
     beat(writer.path.stem)
     assert "Connected in 1 of 1 live session" in plugin_line(command)
     plugin_files.install(claude_root(), Installation([str(root / "no-such-program")]))
@@ -110,9 +130,9 @@ def test_doctor_notes_a_session_that_is_left_unconnected(command, live):
     live("cart", slot=1)
     live("tax", slot=2)
     beat("cart")
-    assert re.match("note.*1 of 2.*/reload-plugins", plugin_line(command))
+    assert re.search("1 of 2.*\nnote Plugin +Not connected in tax.*/reload-plugins", command("doctor").out)
     beat("tax")
-    assert plugin_line(command).startswith("ok")
+    assert "Not connected" not in command("doctor").out
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
@@ -15,16 +13,8 @@ from advisor.config import GuardConfig
 from advisor.hooks import log, shell
 from advisor.setup import settings_entries
 from advisor.setup.command_line import InstalledCommand
+from advisor.setup.diagnosis import Diagnosis
 from advisor.setup.settings_entries import Values
-
-
-class Diagnosis(Struct, frozen=True):
-    """One line of `doctor`'s output."""
-
-    verdict: Literal["ok", "note", "FIX"]
-    topic: str
-    text: str
-    stops_guard: str | None = None  # Why this finding keeps the guard from working, worded to follow "but".
 
 
 def guard(
@@ -44,9 +34,17 @@ def guard(
             prompts = "on" if plugin_asks or _hook_guards_prompts(values, config) else "off"
             diagnosis = replace(diagnosis, text=f"{diagnosis.text}; prompt guard {prompts}")
         yield diagnosis
-    if settings_entries.is_hooked(in_force, "SessionStart") and not settings_entries.delivers_parts(in_force):
-        remedy = "Run `session-advisor install` again for each scope, and remove any SessionStart line without --part."
-        yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
+
+
+def handoff(in_force: ClientSettings, plugin_delivers: bool) -> Iterator[Diagnosis]:
+    """Whether a brief that waits for /clear will arrive whole."""
+    if settings_entries.is_hooked(in_force, "SessionStart"):
+        if not settings_entries.delivers_parts(in_force):
+            remedy = "Run `session-advisor install --yes` for each scope, and remove each SessionStart with no --part."
+            yield Diagnosis("note", "Handoff", f"These hooks may cut a long brief. {remedy}")
+    elif settings_entries.is_hooked(in_force, "PreCompact") and not plugin_delivers:
+        remedy = "Mend the plugin, or run `session-advisor install --yes` to add the hooks for it."
+        yield Diagnosis("note", "Handoff", f"Nothing delivers a brief after /clear. {remedy}")
 
 
 def latest_failure(plugin_copied_at: float | None) -> Iterator[Diagnosis]:
@@ -115,7 +113,7 @@ def _hook_guards_prompts(values: Values, config: GuardConfig) -> bool:
 def _remedy(scope: str) -> str:
     if scope == "managed":
         return "Ask its administrator."
-    return f"Run `session-advisor install --scope {scope}` again."
+    return f"Run `session-advisor install --yes --scope {scope}`."
 
 
 def _fault(command: InstalledCommand) -> str | None:

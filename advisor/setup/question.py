@@ -1,0 +1,110 @@
+"""What `install` tells the user before they agree."""
+
+from pathlib import Path
+
+from advisor import words
+from advisor.config import Setup
+from advisor.history.tune.verdict import Proposal
+from advisor.setup.obstacles import Obstacle
+
+CHOICES = (
+    "1  Automatic: all of the above, in every project.",
+    "2  Advice only: prices and one-key moves in Claude Code, and a question before you pay for a cold cache. "
+    "It spends nothing and changes no conversation until you say so.",
+    "3  Nothing.",
+    "d  Show the changes to your files first.",
+)
+AUTOMATIC_IS_ON = "Automatic savings are on for new sessions. Run `session-advisor` beside Claude Code to watch them."
+ADVICE_IS_ON = "Advice is on. Type /advise in Claude Code, or run `session-advisor` beside it."
+ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache adds much (by default, over $1)?"
+NEXT = "`session-advisor install`, with no flag, shows what automatic savings would do for you."
+NEXT_WITHOUT_PLUGIN = "`session-advisor tune` shows which of Claude Code's own settings would have cost you less."
+
+
+def about_automatic(proposal: Proposal, setup: Setup) -> list[str]:
+    """The paragraphs before the question. An empty one is a blank line."""
+    return [
+        _saving(proposal),
+        "",
+        "By itself, it will:",
+        *(f"-  {action}" for action in _actions(proposal, setup)),
+        "",
+        _spending(proposal, setup),
+        "It has been tried with the real Claude Code against a mock, but never against the live API. So it checks its "
+        "own results, and a mode that does not help stops itself and tells you why.",
+        "`/advise off` pauses it in a session, and `session-advisor uninstall` takes all of it back.",
+    ]
+
+
+def about_hooks(adds_status_line: bool) -> str:
+    text = (
+        "This adds hooks to Claude Code's settings. They stop a /compact once when the cache has gone cold, and tell "
+        "you what it would cost. They call no model, and send nothing anywhere. Your settings are backed up first, and "
+        "`session-advisor uninstall` takes all of it out again."
+    )
+    if adds_status_line:
+        text += " It also adds a status line, which passes on Claude Code's own figures. Yours goes on showing."
+    return text
+
+
+def about_plugin(folder: Path) -> str:
+    return (
+        f"The plugin is copied to {folder}.\n"
+        "It adds /advise, and lets one key trim, compact, hand off, clear or rewind.\n"
+        "It spends nothing unless you tell it to."
+    )
+
+
+def about_obstacle(obstacle: Obstacle) -> str:
+    return (
+        f"Claude Code will not run the plugin, because {obstacle.cause}. {obstacle.remedy} "
+        "Until then nothing can be automatic, so this sets up the hooks instead."
+    )
+
+
+def _saving(proposal: Proposal) -> str:
+    billing = {"plan": " for a subscription", "api": " for an API key", None: ""}[proposal.billing]
+    usual = f"so this is the usual automatic set-up{billing}."
+    if not proposal.sessions:
+        return f"There is no history to replay yet, {usual}"
+    history = f"your history ({words.count(proposal.sessions, 'session')} over {words.count(proposal.days, 'day')})"
+    if not proposal.is_from_history:
+        return f"Nothing can be told yet from {history}, {usual}"
+    if not proposal.changes.parts:
+        return f"Replayed on {history}, no further change to your set-up is worth making."
+    text = f"Replayed on {history}, the automatic set-up would have {proposal.result}."
+    if proposal.billing == "plan":
+        text += " On a subscription that is usage, and not money."
+    return text
+
+
+def _actions(proposal: Proposal, setup: Setup) -> list[str]:
+    policy = proposal.policy
+    actions = []
+    if policy.trims != "off":
+        when = "when the prompt cache has expired"
+        if policy.trims == "always":
+            when += ", or in place of a summary when it is full"
+        actions.append(
+            f"trim the conversation {when}. Old tool output moves to files that Claude can read again, and its old "
+            "reasoning is dropped. All that you and Claude said stays."
+        )
+    if policy.keeps_warm:
+        actions.append("keep the cache from expiring while you are away, with small paid requests (pings).")
+    if policy.keeps_warm and setup.config.away.compact:
+        actions.append("compact before it lets a large cache expire, as your config asks.")
+    if proposal.changes.window:
+        size = words.tokens(proposal.changes.window)
+        actions.append(f"set Claude Code's auto-compact window to {size} tokens, so a conversation is full sooner.")
+    if proposal.changes.ttl:
+        actions.append(f"set Claude Code's cache to last {words.lifetime(proposal.changes.ttl)}.")
+    actions.append("pause Claude and ask you when it keeps repeating a call with no progress.")
+    actions.append("on a subscription, carry subagents on after a limit resets, and ask before starting too many.")
+    return actions
+
+
+def _spending(proposal: Proposal, setup: Setup) -> str:
+    if not proposal.policy.keeps_warm:
+        return "It sends no request of its own."
+    cap = words.usd(setup.config.away.daily_cap_usd)
+    return f"The most that it spends on pings is {cap} a day, over all sessions."
