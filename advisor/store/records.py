@@ -96,6 +96,7 @@ CHECKPOINTS = Kind("checkpoints", None, "Progress in large transcripts, with the
 REPORTS = Kind("reports", None, "Past sessions' figures, with the paths of projects and transcripts", suffix="")
 CLIENT_FIGURES = Kind("bridge", "ClientFigures", "Figures that Claude Code reported")
 PLAN_READINGS = Kind("plan", "PlanReading", "The latest readings of plan limits", expires=False, suffix=".jsonl")
+STARTED_WINDOWS = Kind("started", "StartedWindow", "The auto-compact window that a running client started with")
 LESSONS = Kind("lessons", "_Store", "Sizes and pace of your latest sessions", expires=False)
 
 # What the user told the app
