@@ -8,11 +8,10 @@ from advisor.history.tune.verdict import Proposal
 from advisor.setup.obstacles import Obstacle
 
 CHOICES = (
-    "1  Automatic: all of the above, in every project.",
-    "2  Advice only: prices and one-key moves in Claude Code, and a question before you pay for a cold cache. "
-    "It spends nothing and changes no conversation until you say so.",
-    "3  Nothing.",
-    "d  Show the changes to your files first.",
+    "1  Automatic, in every project",
+    "2  Advice only: it shows prices and asks, and does nothing by itself",
+    "3  Nothing",
+    "d  First show the changes to your settings",
 )
 AUTOMATIC_IS_ON = "Automatic savings are on for new sessions. Run `session-advisor` beside Claude Code to watch them."
 ADVICE_IS_ON = "Advice is on. Type /advise in Claude Code, or run `session-advisor` beside it."
@@ -29,10 +28,8 @@ def about_automatic(proposal: Proposal, setup: Setup) -> list[str]:
         "By itself, it will:",
         *(f"-  {action}" for action in _actions(proposal, setup)),
         "",
-        _spending(proposal, setup),
-        "It has been tried with the real Claude Code against a mock, but never against the live API. So it checks its "
-        "own results, and a mode that does not help stops itself and tells you why.",
-        "`/advise off` pauses it in a session, and `session-advisor uninstall` takes all of it back.",
+        f"{_spending(proposal, setup)} It is untried against the live API, so a mode that does not help stops itself "
+        "and says why. `/advise off` pauses it in a session; `session-advisor uninstall` takes it all back.",
     ]
 
 
@@ -63,7 +60,7 @@ def about_obstacle(obstacle: Obstacle) -> str:
 
 
 def _saving(proposal: Proposal) -> str:
-    billing = {"plan": " for a subscription", "api": " for an API key", None: ""}[proposal.billing]
+    billing = {"plan": " for a plan", "api": " for an API key", None: ""}[proposal.billing]
     usual = f"so this is the usual automatic set-up{billing}."
     if not proposal.sessions:
         return f"There is no history to replay yet, {usual}"
@@ -74,7 +71,7 @@ def _saving(proposal: Proposal) -> str:
         return f"Replayed on {history}, no further change to your set-up is worth making."
     text = f"Replayed on {history}, the automatic set-up would have {proposal.result}."
     if proposal.billing == "plan":
-        text += " On a subscription that is usage, and not money."
+        text += " On a plan, that is usage and not money."
     return text
 
 
@@ -82,24 +79,23 @@ def _actions(proposal: Proposal, setup: Setup) -> list[str]:
     policy = proposal.policy
     actions = []
     if policy.trims != "off":
-        when = "when the prompt cache has expired"
+        when = "once its cache has expired"
         if policy.trims == "always":
-            when += ", or in place of a summary when it is full"
+            when += ", and in place of a summary"
         actions.append(
-            f"trim the conversation {when}. Old tool output moves to files that Claude can read again, and its old "
-            "reasoning is dropped. All that you and Claude said stays."
+            f"trim a conversation {when}. All that was said stays, old reasoning goes, and old tool output moves to "
+            "files that Claude can read."
         )
     if policy.keeps_warm:
-        actions.append("keep the cache from expiring while you are away, with small paid requests (pings).")
+        actions.append("keep the cache warm while you are away, with small paid requests (pings).")
     if policy.keeps_warm and setup.config.away.compact:
         actions.append("compact before it lets a large cache expire, as your config asks.")
     if proposal.changes.window:
-        size = words.tokens(proposal.changes.window)
-        actions.append(f"set Claude Code's auto-compact window to {size} tokens, so a conversation is full sooner.")
+        actions.append(f"set Claude Code's auto-compact window to {words.tokens(proposal.changes.window)} tokens.")
     if proposal.changes.ttl:
         actions.append(f"set Claude Code's cache to last {words.lifetime(proposal.changes.ttl)}.")
     actions.append("pause Claude and ask you when it keeps repeating a call with no progress.")
-    actions.append("on a subscription, carry subagents on after a limit resets, and ask before starting too many.")
+    actions.append("have subagents that meet a plan's limit carry on after it resets.")
     return actions
 
 
@@ -107,4 +103,6 @@ def _spending(proposal: Proposal, setup: Setup) -> str:
     if not proposal.policy.keeps_warm:
         return "It sends no request of its own."
     cap = words.usd(setup.config.away.daily_cap_usd)
-    return f"The most that it spends on pings is {cap} a day, over all sessions."
+    if setup.config.away.compact:
+        return f"Pings and those compactions cost at most {cap} a day in all."
+    return f"Pings are its only requests, and cost at most {cap} a day in all."
