@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from advisor import words
 from advisor.claude.transcript import subagents
+from advisor.history.additions import Additions, AdditionsWatch
 from advisor.history.replay import trace
 from advisor.history.replay.trace import Trace
 from advisor.pricing import priors
@@ -28,8 +29,9 @@ class Digest(Struct):
     charges: dict[str, Charge] = field(default_factory=dict)
     subagent_types: dict[str, str] = field(default_factory=dict)  # The keys are the same as in `charges`.
     last_request: str = ""
-    # These two stay in MessagePack until they are needed, to spare memory.
+    # These three stay in MessagePack until they are needed, to spare memory.
     packed_requests: bytes = b""
+    packed_additions: bytes = b""
     packed_trace: bytes = b""
     rebuilds: list[Rebuild] = field(default_factory=list)
     compactions: list[Compaction] = field(default_factory=list)
@@ -48,6 +50,12 @@ class Digest(Struct):
         if not self.packed_requests:
             return []
         return msgspec.msgpack.decode(self.packed_requests, type=list[Request])
+
+    def additions(self) -> list[Additions]:
+        """One for each request."""
+        if not self.packed_additions:
+            return []
+        return msgspec.msgpack.decode(self.packed_additions, type=list[Additions])
 
     def trace(self) -> Trace:
         if not self.packed_trace:
@@ -70,13 +78,14 @@ PricesOf = Callable[[Digest], PriceTable]
 
 def of_transcript(path: Path, price_table: PriceTable, subagent_files: list[str] | None = None) -> Digest:
     """Reads a session's figures. Raises AdvisorError if the transcript cannot be read."""
-    reader = Reader(path, price_table, purpose="figures", subagent_files=subagent_files)
+    watch = AdditionsWatch()
+    reader = Reader(path, price_table, purpose="figures", subagent_files=subagent_files, watch=watch.note)
     reader.load()
     session = reader.session
     meter = session.meter
     charges = session.ledger.charges
     types = _subagent_types(path, charges, reader.file_of)
-    unlogged = list(meter.unlogged)
+    unlogged = list(session.unlogged)
     if subagents.SUGGESTIONS in types.values():
         # This client logs suggested prompts as subagents, so an estimate would count each suggestion twice.
         unlogged = [each for each in unlogged if each.kind != "suggestion"]
@@ -90,7 +99,8 @@ def of_transcript(path: Path, price_table: PriceTable, subagent_files: list[str]
         subagent_types=types,
         last_request=meter.requests[-1].id if meter.requests else "",
         packed_requests=msgspec.msgpack.encode(meter.requests),
-        packed_trace=msgspec.msgpack.encode(trace.read(path, price_table)),
+        packed_trace=msgspec.msgpack.encode(trace.of_session(session, watch.by_request)),
+        packed_additions=msgspec.msgpack.encode(watch.by_request),
         rebuilds=meter.misses.rebuilds,
         compactions=meter.compactions.all,
         unlogged=unlogged,

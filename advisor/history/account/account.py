@@ -1,60 +1,97 @@
 """What the advisor has saved or lost, across sessions and Claude folders.
 
-    week = account.since(setup, now - 7 * 86_400, now)
-    week.verdict                                  # "saved about $4.10"
-    week.paid_usd, week.avoided_usd, week.net_usd  # The first is measured, and the other two are estimates.
-    week.entries                                  # Latest first; see `advisor.report.account_entries.AccountEntry`.
-
-Pass `only`, a set of session ids, for the account of those sessions. The result is immutable. This reads each
-transcript that has changed since the last call or `report`, so run it on a worker thread, and not after every request.
-It shares no state with the monitor. The records behind it are kept for 30 days, so it reaches no further back.
+Each function reads the transcripts of the sessions concerned, if they have changed since the last look. So call them
+on a worker thread, and not after every request. The records behind them are kept for 30 days.
 """
 
-import contextlib
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from typing import Literal
 
-from advisor import locations, storage
-from advisor.claude.sessions.session_files import SessionFiles
+from advisor.acting import guard
 from advisor.config import Setup
 from advisor.history.account import savings
-from advisor.history.account.account_entries import Account
+from advisor.history.account.account_entries import Account, AccountEntry
 from advisor.history.account.savings import Act, PricedSession
 from advisor.history.library import Library
 from advisor.plugin_link import mailbox, outcomes
 from advisor.plugin_link.protocol import Answer
+from advisor.store import records
 from advisor.usage import Usage
 
-_STOP_PREFIX = "compact-"
-_ID_CHARS_IN_MARKER = 40
+_WEEK_SECONDS = 7 * 86_400
 
 
 def since(setup: Setup, moment: float, now: float, only: Collection[str] | None = None) -> Account:
-    moment = max(moment, now - storage.KEEP_SECONDS)
-    answers = mailbox.answers_since(0)
-    markers = list((locations.state_folder() / "stopped").glob(f"{_STOP_PREFIX}*"))
-    if not answers and not markers:
-        return Account(moment)
-
+    """Pass `only`, some session ids, for the account of those sessions."""
+    moment = max(moment, now - records.KEEP_SECONDS)
     library = Library(setup)
-    transcripts = {files.path.stem: files for files in library.all_sessions()}
-    acts = _stops(markers, transcripts)
-    for answer in answers:
-        files = transcripts.get(answer.record.session)
-        act = _act(answer, setup.for_transcript(files.path) if files else setup)
-        if act:
-            acts.append(act)
+    answers = mailbox.answers_since(0)
+    stops = _stops(library)
+    recent = {each.record.session for each in answers if each.at >= moment}
+    recent |= {each.session for each in stops if each.at >= moment}
+    if only is not None:
+        recent &= set(only)
+    return _of_sessions(recent, answers, stops, library, now).starting(moment)
 
-    wanted = {act.session for act in acts if act.at >= moment and (only is None or act.session in only)}
+
+def week_usd(setup: Setup, now: float) -> float | None:
+    """The estimated net saving of the last seven days. None if nothing was done, or if its effect is unknown."""
+    week = since(setup, now - _WEEK_SECONDS, now)
+    if week.unknown == len(week.entries):
+        return None
+    return week.net_usd
+
+
+def latest_automatic(
+    setup: Setup, kind: Literal["trim", "ping"], count: int, now: float, after: float = 0
+) -> list[AccountEntry]:
+    """The latest automatic trims or keep-warm runs since `after`, latest first, each with a known `net_usd`.
+
+    It reads only as many sessions as it takes to find `count` of them.
+    """
+    answers = mailbox.answers_since(0)
+    verb = "warm" if kind == "ping" else "trim"
+    own = [each for each in answers if each.record.is_automatic and each.record.verb == verb and each.at > after]
+    latest_in = {each.record.session: each.at for each in own}
+    library = Library(setup)
+    found: list[AccountEntry] = []
+    for session in sorted(latest_in, key=latest_in.__getitem__, reverse=True):
+        if len(found) >= count and latest_in[session] < found[count - 1].at:
+            break
+        for entry in _of_sessions({session}, answers, [], library, now).entries:
+            is_wanted = entry.kind == kind and entry.is_automatic and entry.at > after
+            if is_wanted and entry.net_usd is not None and not entry.is_shared:
+                found.append(entry)
+        found.sort(key=lambda entry: -entry.at)
+    return found[:count]
+
+
+def _stops(library: Library) -> list[Act]:
+    if not records.STOPPED.all_files():
+        return []
+    session_ids = [files.path.stem for files in library.all_sessions()]
+    return [Act("stopped compaction", session, at) for session, at in guard.stopped_compactions(session_ids)]
+
+
+def _of_sessions(
+    wanted: set[str], answers: Sequence[Answer], stops: Sequence[Act], library: Library, now: float
+) -> Account:
     related = set(wanted)
     for _ in range(2):  # A handoff leads to a second session, and an undo of something there leads to a third.
-        related |= {act.successor for act in acts if act.session in related and act.successor}
+        related |= {each.successor for each in answers if each.record.session in related and each.successor}
     sessions = {}
     for digest in library.read(library.with_ids(related)):
         if not digest.is_unread:
-            sessions[digest.session] = PricedSession(digest, digest.requests(), setup.for_transcript(digest.transcript))
-    whole = savings.account([act for act in acts if act.session in related], sessions, moment)
-    return Account(moment, tuple(entry for entry in whole.entries if entry.session in wanted))
+            sessions[digest.session] = PricedSession(digest, digest.requests(), library.setup_of(digest.transcript))
+
+    acts = [stop for stop in stops if stop.session in related]
+    for answer in answers:
+        session = answer.record.session
+        if session in related:
+            act = _act(answer, sessions[session].setup if session in sessions else library.setup)
+            if act:
+                acts.append(act)
+    return Account(0, tuple(entry for entry in savings.entries(acts, sessions, now) if entry.session in wanted))
 
 
 def _act(answer: Answer, setup: Setup) -> Act | None:
@@ -65,29 +102,14 @@ def _act(answer: Answer, setup: Setup) -> Act | None:
     assumed_usd = outcome.counted_usd if outcome.billed_usd is None else 0
     if outcome.refusal and not (billed_usd or assumed_usd):
         return None
-    verb = answer.record.verb
-    session = answer.record.session
-    match verb:
+    record = answer.record
+    bill = (record.session, answer.at, billed_usd, assumed_usd)
+    match record.verb:
         case "warm":
-            record = answer.record
             usage = None
             if outcome.tokens:
                 usage = Usage(answer.model or record.model, outcome.tokens, record.fast, record.region)
-            return Act("ping", session, answer.at, billed_usd, assumed_usd, usage=usage)
+            return Act("ping", *bill, usage=usage, missed=outcome.fell_short, is_automatic=record.is_automatic)
         case "trim" | "compact" | "handoff" | "clear" | "rewind" | "undo":
-            return Act(verb, session, answer.at, billed_usd, assumed_usd, answer.successor)
+            return Act(record.verb, *bill, answer.successor, is_automatic=record.is_automatic)
     return None
-
-
-def _stops(markers: list[Path], transcripts: Mapping[str, SessionFiles]) -> list[Act]:
-    """A marker's name has the session's id and then the model's, and both can hold dashes."""
-    ids = {locations.state_file("stopped", each[:_ID_CHARS_IN_MARKER]).stem: each for each in transcripts}
-    stops = []
-    for marker in markers:
-        name = marker.name.removeprefix(_STOP_PREFIX)
-        while name and name not in ids:
-            name = name.rpartition("-")[0]
-        if name:
-            with contextlib.suppress(OSError):
-                stops.append(Act("stopped compaction", ids[name], marker.stat().st_mtime))
-    return stops

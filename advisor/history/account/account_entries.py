@@ -30,6 +30,9 @@ class AccountEntry(Struct, frozen=True):
     avoided_usd: float | None
     requests: int  # How many requests followed, up to the next reset.
     note: str  # What came of it, in a few words.
+    is_automatic: bool = False
+    is_settled: bool = True  # False while later requests can still change the result much.
+    is_shared: bool = False  # It led straight to a move, and any gain is counted under that.
 
     @property
     def name(self) -> str:

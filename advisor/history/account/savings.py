@@ -1,6 +1,6 @@
 """The account of what the advisor saved or lost: each thing that it did, set against the requests that followed.
 
-`advisor.live.account` gathers the records for it, and shows how to call it.
+`account.py` gathers the records for it, and shows how to call it.
 """
 
 import math
@@ -15,11 +15,10 @@ from advisor import words
 from advisor.claude import settings
 from advisor.config import Setup
 from advisor.history.account import other_course, ping_effect
-from advisor.history.account.account_entries import Account, AccountEntry, Kind
-from advisor.history.account.other_course import OtherCourse
+from advisor.history.account.account_entries import AccountEntry, Kind
+from advisor.history.account.other_course import OtherCourse, Rereading
 from advisor.history.digest import Digest
 from advisor.history.report import restarts_and_compactions
-from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.price_table import canonical
 from advisor.session.history_records import EXPIRED, Compaction, Request
@@ -29,6 +28,9 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR, Usage
 _RESETS = ("trim", "compact", "handoff", "clear", "rewind")
 _CLOCK_SLACK_SECONDS = 2
 _LONGEST_START_SECONDS = 120  # A compaction that we asked for starts within this time.
+# A warm reset starts as a loss, and is repaid request by request. It is judged once it has had its chance.
+_REQUESTS_TO_SETTLE = 60
+_ABANDONED_SECONDS = 86_400
 _NOTHING_YET = "no request has followed"
 
 
@@ -42,6 +44,8 @@ class Act(Struct, frozen=True):
     assumed_usd: float = 0  # The estimate for that request, where no bill came back.
     successor: str | None = None  # The session that a handoff, a clear or an undo led to.
     usage: Usage | None = None  # What a ping was billed for.
+    missed: bool = False  # A ping read less than was cached.
+    is_automatic: bool = False
 
 
 class PricedSession(Struct, frozen=True):
@@ -50,38 +54,54 @@ class PricedSession(Struct, frozen=True):
     setup: Setup
 
 
-def account(acts: Sequence[Act], sessions: Mapping[str, PricedSession], since: float) -> Account:
-    """Pass the acts from before `since` too, because they can bear on later ones."""
+def entries(acts: Sequence[Act], sessions: Mapping[str, PricedSession], now: float) -> list[AccountEntry]:
+    """Latest first."""
     acts_by_session: dict[str, list[Act]] = defaultdict(list)
     for act in sorted(acts, key=lambda each: each.at):
         acts_by_session[act.session].append(act)
-    entries = []
+    found = []
     for session_id, own_acts in acts_by_session.items():
         if session_id in sessions:
-            entries += _SessionAccount(sessions[session_id], acts_by_session, sessions).entries()
+            found += _SessionAccount(sessions[session_id], acts_by_session, sessions, now).entries()
         else:
-            entries += [_entry([act], None, "the transcript is gone") for act in own_acts if _needs_no_proof(act)]
-    recent = [entry for entry in entries if entry.at >= since]
-    return Account(since, tuple(sorted(recent, key=lambda entry: -entry.at)))
+            found += [_entry([act], None, "the transcript is gone") for act in own_acts if _needs_no_proof(act)]
+    return sorted(found, key=lambda entry: -entry.at)
 
 
 def _needs_no_proof(act: Act) -> bool:
     return act.kind not in ("trim", "undo")
 
 
-def _entry(acts: Sequence[Act], avoided_usd: float | None, note: str, requests: int = 0) -> AccountEntry:
+def _entry(
+    acts: Sequence[Act], avoided_usd: float | None, note: str, requests: int = 0, is_settled: bool = True
+) -> AccountEntry:
     last = acts[-1]
     assert last.kind != "undo"
     if avoided_usd is not None:
         avoided_usd -= sum(act.assumed_usd for act in acts)
     paid_usd = sum((act.billed_usd for act in acts), 0.0)
-    return AccountEntry(last.kind, last.session, last.at, len(acts), paid_usd, avoided_usd, requests, note)
+    misses = sum(act.missed for act in acts)
+    if misses:
+        note = f"{misses} missed the cache; {note}"
+    is_automatic = all(act.is_automatic for act in acts)
+    return AccountEntry(
+        last.kind, last.session, last.at, len(acts), paid_usd, avoided_usd, requests, note, is_automatic, is_settled
+    )
+
+
+def _counted_under(move: Act, acts: Sequence[Act]) -> AccountEntry:
+    return replace(_entry(acts, 0, f"any gain is counted under the {move.kind}"), is_shared=True)
 
 
 class _SessionAccount:
     def __init__(
-        self, own: PricedSession, acts_by_session: Mapping[str, list[Act]], sessions: Mapping[str, PricedSession]
+        self,
+        own: PricedSession,
+        acts_by_session: Mapping[str, list[Act]],
+        sessions: Mapping[str, PricedSession],
+        now: float,
     ) -> None:
+        self._now = now
         self._digest = own.digest
         self._requests = own.requests
         self._setup = own.setup
@@ -147,7 +167,7 @@ class _SessionAccount:
         pings = [self._at_own_tier(ping, pause) for ping in pings]
         move = self._move_in_pause(pings[-1])
         if move:
-            return _entry(pings, 0, f"any gain is counted under the {move.kind}")
+            return _counted_under(move, pings)
         summary = self._summary_in_pause(pings[-1])
         if summary and summary.logged:
             usage = summary.logged
@@ -156,7 +176,7 @@ class _SessionAccount:
             usage = requests[pause].usage
             returned_at = requests[pause].start
         else:
-            return _entry(pings, 0, _NOTHING_YET)
+            return _entry(pings, 0, _NOTHING_YET, is_settled=self._now - pings[-1].at >= self._ttl(pause))
 
         if pause == 0:
             return _entry(pings, 0, "there was no conversation to keep yet", requests=1)
@@ -179,13 +199,15 @@ class _SessionAccount:
         if self._summary_in_pause(stop):
             return _entry([stop], 0, "you compacted all the same")
         if move:
-            return _entry([stop], 0, f"any gain is counted under the {move.kind}")
+            return _counted_under(move, [stop])
         pause = self._pause_of(stop)
         following = self._following(self._digest, pause, stop.at)
         if not following or pause == 0:
             return _entry([stop], 0, _NOTHING_YET)
         course = self._other_course(pause, following[0], compacts_first=True)
-        avoided_usd = other_course.extra_usd(course, following, self._digest, self._prices)
+        avoided_usd = other_course.extra_usd(
+            course, following, [Rereading()] * len(following), self._digest, self._prices
+        )
         return _entry([stop], avoided_usd, "you went on without it", len(following))
 
     def _move(self, move: Act) -> AccountEntry:
@@ -201,28 +223,42 @@ class _SessionAccount:
         first = pause
         if move.kind in ("handoff", "clear"):
             if move.successor is None or move.successor not in self._sessions:
-                return _entry([move], 0, _NOTHING_YET)
+                return _entry([move], 0, _NOTHING_YET, is_settled=False)
             after = self._sessions[move.successor].digest
             first = 0
         following = self._following(after, first, move.at, compaction)
         undo = self._undo_of(move, after, compaction)
         if not following or pause == 0:
-            return _entry([move], 0, "undone" if undo else _NOTHING_YET)
+            is_settled = self._is_over(after, move, compaction)
+            return _entry([move], 0, "undone" if undo else _NOTHING_YET, is_settled=is_settled)
 
         course = self._other_course(pause, following[0], self._replaced_a_compaction(move), compaction)
-        removed = course.context - following[0].usage.tokens.context
-        reread = min(priors.REREAD, max(0, removed))
-        if move.kind == "trim":
-            reread = round(FETCHED_AGAIN * max(0, removed))
-        avoided_usd = other_course.extra_usd(replace(course, reread=reread), following, self._digest, self._prices)
-        note = f"{words.tokens(course.context)} to {words.tokens(following[0].usage.tokens.context)}"
+        size_after = following[0].usage.tokens.context
+        if move.kind != "trim":
+            # What was forgotten is also sought with searches and commands, which look like new work.
+            course = replace(course, assumed_reread=min(priors.REREAD, max(0, course.context - size_after)))
+        later = after.additions()[first : first + len(following)]
+        seen = other_course.rereading(self._digest.additions()[:pause], later)
+        avoided_usd = other_course.extra_usd(course, following, seen, self._digest, self._prices)
+        note = f"{words.tokens(course.context)} to {words.tokens(size_after)}"
+        read_again = sum(each.tokens for each in seen)
+        if read_again:
+            note += f", {words.tokens(read_again)} read again"
         if course.compacts_first:
             note += ", in place of a cold compaction"
         if undo:
             note += ", then undone"
             if avoided_usd is not None:
                 avoided_usd -= self._lost_by_undo(undo, following[-1], course.ttl)
-        return _entry([move], avoided_usd, note, len(following))
+        has_paid = (avoided_usd or 0) > move.billed_usd + move.assumed_usd
+        enough = priors.REREAD_REQUESTS if has_paid else _REQUESTS_TO_SETTLE
+        is_settled = len(following) >= enough or self._is_over(after, move, compaction)
+        return _entry([move], avoided_usd, note, len(following), is_settled)
+
+    def _is_over(self, after: Digest, move: Act, own: Compaction | None) -> bool:
+        """Whether no more requests will count for the move."""
+        end, _ = self._next_change(after, move.at, own)
+        return end < math.inf or self._now - max(move.at, after.ended) >= _ABANDONED_SECONDS
 
     def _replaced_a_compaction(self, move: Act) -> bool:
         for stop in self._acts:
@@ -289,7 +325,7 @@ class _SessionAccount:
             learned=self._digest.learned,
         )
         limits = context_limits.resolve(reading, self._setup, self._settings, figures=None)
-        return OtherCourse(context, cached, self._ttl(pause), compacts_first, limits.compact_at, reread=0)
+        return OtherCourse(context, cached, self._ttl(pause), compacts_first, limits.compact_at)
 
     def _seconds_idle(self, pause: int, moment: float | None) -> float:
         """How long the cache would have lain unused with no pings. A doubt counts against the advisor."""

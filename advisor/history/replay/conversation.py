@@ -16,7 +16,6 @@ from advisor.history.replay.world import (
     Policy,
     World,
 )
-from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import context_limits, priors
 from advisor.pricing.context_limits import RESERVE, STANDARD, Limits
 from advisor.pricing.price_table import Tariff
@@ -146,7 +145,7 @@ class Conversation:
         self.context -= choice.removed_tokens
         self.cached = min(self.cached, self.shared)
         self.since_reset = 0
-        self._left_to_reread += round(FETCHED_AGAIN * choice.moved_tokens)
+        self._left_to_reread += choice.reread_tokens
         self.bill.trims += 1
 
     def _first_of_the_newest(self, unsent: int) -> int:

@@ -2,19 +2,14 @@
 
 from collections.abc import Container, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from advisor.claude.transcript import events
-from advisor.claude.transcript.tail import Replaced, Tail
-from advisor.errors import AdvisorError, describe
+from advisor.history.additions import Additions
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable, is_claude
-from advisor.session.history_records import Compaction, Rebuild, Request
-from advisor.session.meter.meter_reading import LearnedSizes
 from advisor.session.session import Session
 from advisor.trim import trim_choice
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
@@ -49,7 +44,6 @@ class Step(Struct, gc=False, array_like=True):
 class Trace(Struct):
     startup: int
     steps: list[Step]
-    project: str = ""
     release: tuple[int, ...] = ()
     has_long_window: bool = False  # The session ran with a model's 1M-token variant.
     cold_read: int = 0  # The tokens that really stayed cached through an expiry.
@@ -57,21 +51,22 @@ class Trace(Struct):
     inherited_at: float | None = None  # When that earlier work was last cached.
 
 
-def from_requests(
-    requests: Sequence[Request], compactions: Sequence[Compaction], rebuilds: Sequence[Rebuild], learned: LearnedSizes
-) -> Trace:
-    """A trace with one step for each dated request. Bills alone do not show what a trim could remove.
+def of_session(session: Session, additions: Sequence[Additions]) -> Trace:
+    """A trace with one step for each dated request. `additions` has an entry for each request.
 
     A session that never used the cache gets no steps, because the simulated cache says nothing about it.
     """
+    meter = session.meter
+    requests = meter.requests
+    learned = meter.learner.learned
     dated = [(index, each) for index, each in enumerate(requests) if each.start is not None]
     if not any(request.usage.tokens.cached for _, request in dated):
         return Trace(0, [])
     sizes = [request.usage.tokens.context for _, request in dated]
     startup = learned.startup or min(priors.STARTUP, sizes[0])
     usual_growth = _usual_growth(sizes)
-    compaction_before = {each.index: each for each in compactions}
-    misses = {each.index for each in rebuilds if each.is_miss}
+    compaction_before = {each.index: each for each in meter.compactions.all}
+    misses = {each.index for each in meter.misses.rebuilds if each.is_miss}
 
     steps = []
     previous_size = min(startup, sizes[0])
@@ -106,41 +101,10 @@ def from_requests(
                 step.reset = "trim"
             elif size < _RESET_SHARE * previous_size:
                 step.reset = "rewind"
+        _add_contents(step, additions[index])
         steps.append(step)
         previous_size = size
-    return Trace(startup, steps, cold_read=learned.cold_read or 0)
-
-
-def read(path: Path, price_table: PriceTable) -> Trace:
-    """Reads a transcript, with what a trim could remove at each request. Raises AdvisorError."""
-    session = Session(path, price_table)
-    meter = session.meter
-    added: dict[str, Step] = {}
-    coming = Step(0, 0, 0)
-    try:
-        for entry in Tail(path).read():
-            requests_before = len(meter.requests)
-            session.apply(entry)
-            if len(meter.requests) > requests_before:
-                _note_contents(coming, session)
-                added[meter.requests[-1].id] = coming
-                coming = Step(0, 0, 0)
-            elif session.exit or meter.interrupted:
-                coming.can_ping = False
-            if isinstance(entry.event, events.Prompt):
-                coming.typed_chars += len(entry.event.text)
-    except OSError as error:
-        raise AdvisorError(f"Cannot read {describe(error)}") from error
-    except Replaced as error:
-        raise AdvisorError(f"{path} was replaced while it was read") from error
-
-    trace = from_requests(meter.requests, meter.compactions.all, meter.misses.rebuilds, meter.learner.learned)
-    for step in trace.steps:
-        _copy_contents(added[step.id], step)
-    trace.project = path.parent.name
-    trace.release = session.place.release
-    trace.has_long_window = meter.extended
-    return trace
+    return Trace(startup, steps, session.place.release, meter.extended, learned.cold_read or 0)
 
 
 def can_be_priced(trace: Trace, price_table: PriceTable) -> bool:
@@ -167,21 +131,7 @@ def _usual_growth(sizes: list[int]) -> int:
     return changes[len(changes) // 2]
 
 
-def _note_contents(step: Step, session: Session) -> None:
-    """Asks the real trim what it would take from the newest request's items, once those have grown old."""
-    request = len(session.meter.requests) - 1
-    items = []
-    for item in reversed(session.contents.items):
-        if item.request != request:
-            break
-        items.append(item)
-    choice = trim_choice.choose(items, scale=1, unsent_tokens=trim_choice.NEWEST_TOKENS)
-    step.movable = choice.moved_tokens
-    step.stubs = len(choice.results) + len(choice.inputs)
-    step.thinking = choice.thinking_tokens
-
-
-def _copy_contents(source: Step, step: Step) -> None:
+def _add_contents(step: Step, source: Additions) -> None:
     step.can_ping = source.can_ping
     step.typed_chars = source.typed_chars
     step.thinking = min(source.thinking, step.growth)

@@ -122,6 +122,8 @@ def _saved(account: Account) -> dict[str, object]:
             "estimated_avoided_usd": words.dollars(entry.avoided_usd),
             "estimated_net_usd": words.dollars(entry.net_usd),
             "note": entry.note,
+            "automatic": entry.is_automatic,
+            "settled": entry.is_settled,
         }
         for entry in account.entries
     ]

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from advisor import locations, storage
+from advisor import locations
 from advisor.acting import guard
-from advisor.history.account import account, savings
+from advisor.history.account import account
 from advisor.history.account.account_entries import saved_or_lost
+from advisor.history.library import Library
 from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import Answer, BilledTokens, OrderRecord
 from advisor.pricing import priors
+from advisor.store import files
 from tests.support import configure, load_setup, session_of, work
 
 COLD = 4_000
@@ -22,7 +24,6 @@ COLD = 4_000
 def twins(new_session, monkeypatch):
     """Two equal sessions. Invented sessions read nothing again after a move, so the account must assume none."""
     monkeypatch.setattr(priors, "REREAD", 0)
-    monkeypatch.setattr(savings, "FETCHED_AGAIN", 0)
     start = time.time() - 86_400
     pair = [new_session(name, at=start) for name in ("advised", "twin")]
     for each in pair:
@@ -33,18 +34,19 @@ def twins(new_session, monkeypatch):
 
 
 def record(writer, verb, **fields):
-    label = OrderRecord(writer.path.stem, verb, model=writer.model, estimate_usd=fields.pop("estimate", None))
-    storage.save(Path(mailbox.new_answer_file(writer.path.stem)), Answer(label, writer.at, **fields))
+    known = {name: fields.pop(name) for name in ("is_automatic", "cached") if name in fields}
+    label = OrderRecord(writer.path.stem, verb, model=writer.model, estimate_usd=fields.pop("estimate", None), **known)
+    files.save(Path(mailbox.new_answer_file(writer.path.stem)), Answer(label, writer.at, **fields))
     writer.wait(1)
 
 
-def ping(writer):
+def ping(writer, **fields):
     writer.touched = writer.at
-    record(writer, "warm", usage=BilledTokens(cache_read_input_tokens=writer.cached, output_tokens=20))
+    record(writer, "warm", usage=BilledTokens(cache_read_input_tokens=writer.cached, output_tokens=20), **fields)
 
 
-def trim(writer):
-    record(writer, "trim")
+def trim(writer, **fields):
+    record(writer, "trim", **fields)
     writer.prune(20_000)
     writer.wait(1)
 
@@ -84,12 +86,91 @@ def test_a_later_expiry_counts_for_the_move_too(twins):
     assert entries()[0].net_usd == pytest.approx(spent(twin) - spent(advised), abs=0.01)
 
 
-def test_what_claude_is_assumed_to_read_again_lowers_the_saving(twins, monkeypatch):
-    trim(twins[0])
+@pytest.mark.parametrize("tool, key", [("Read", "file_path"), ("Bash", "command"), ("Read", "the same file")])
+def test_what_claude_really_read_again_is_taken_off_with_its_request(twins, tool, key):
+    advised, twin = twins
+    for each in twins:
+        each.prompt("Look at the cart.")
+        each.read("src/cart.py", 9_000)
+        each.reply()
+        each.wait(10)
+    trim(advised)
+    for each in twins:
+        each.prompt("Go on.")
+    if key == "the same file":
+        advised.read("src/cart.py", 9_000)
+    else:
+        advised.result(advised.call(tool, {key: f"{advised.path.parent}/trimmed/advised/a1.txt"}), "old", 9_000)
+    for each in twins:
+        each.reply()
+    go_on(*twins)
+    (entry,) = entries()
+    assert "9.0k read again" in entry.note
+    assert entry.net_usd == pytest.approx(spent(twin) - spent(advised), abs=0.003)
+
+
+def test_after_a_summary_some_rereading_is_assumed(twins, monkeypatch):
+    record(twins[0], "compact")
+    twins[0].compact()
     go_on(twins[0])
     without = entries()[0].net_usd
-    monkeypatch.setattr(savings, "FETCHED_AGAIN", 0.15)
+    monkeypatch.setattr(priors, "REREAD", 16_000)
     assert entries()[0].net_usd < without
+
+
+def automatic(kind, now, count=5, **more):
+    return account.latest_automatic(load_setup(), kind, count, now, **more)
+
+
+def test_a_warm_trim_is_not_judged_before_it_has_had_time_to_repay(twins):
+    advised, _ = twins
+    trim(advised, is_automatic=True)
+    go_on(advised, turns=1)
+    (early,) = automatic("trim", advised.at)
+    (abandoned,) = automatic("trim", advised.at + 86_400)
+    go_on(advised, turns=15)
+    (repaid,) = automatic("trim", advised.at)
+    results = [(each.net_usd > 0, each.is_settled) for each in (early, abandoned, repaid)]
+    assert results == [(False, False), (False, True), (True, True)]
+
+
+def test_pings_are_settled_by_a_return_or_by_the_expiry(twins):
+    advised, _ = twins
+    ping(advised, is_automatic=True)
+    assert [automatic("ping", advised.at + later)[0].is_settled for later in (60, COLD)] == [False, True]
+    go_on(advised, after=60)
+    assert automatic("ping", advised.at)[0].is_settled
+
+
+def test_only_the_latest_automatic_actions_are_given_and_older_sessions_are_not_read(twins, monkeypatch):
+    older, newer = twins
+    ping(older, is_automatic=True)
+    newer.wait(100)
+    for is_automatic in (True, True, False):
+        ping(newer, is_automatic=is_automatic)
+        go_on(newer, turns=1, after=10)
+    assert [each.session for each in automatic("ping", newer.at)] == ["twin", "twin", "advised"]
+    assert len(automatic("ping", newer.at, after=older.at)) == 2 and automatic("trim", newer.at) == []
+    asked, real = [], Library.with_ids
+    monkeypatch.setattr(Library, "with_ids", lambda library, ids: asked.extend(ids) or real(library, ids))
+    assert len(automatic("ping", newer.at, count=2)) == 2 and asked == ["twin"]
+
+
+def test_a_ping_that_missed_is_named_and_its_rewrite_is_no_saving(twins):
+    advised, _ = twins
+    advised.wait(3_000)
+    advised.touched = advised.at
+    record(advised, "warm", cached=advised.cached, usage=BilledTokens(cache_creation_input_tokens=advised.cached))
+    go_on(advised, after=3_000)
+    (entry,) = entries()
+    assert entry.note.startswith("1 missed the cache") and entry.net_usd < 0
+
+
+def test_the_weeks_saving_is_unknown_until_something_was_done(twins):
+    assert account.week_usd(load_setup(), time.time()) is None
+    ping(twins[0])
+    assert account.week_usd(load_setup(), time.time()) == entries()[0].net_usd
+    assert account.week_usd(load_setup(), time.time() + 7 * 86_400) is None
 
 
 def test_a_compaction_has_its_measured_bill_apart(twins):

@@ -8,7 +8,6 @@ from advisor.history.replay import replay, trace
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.trace import Step, Trace
 from advisor.history.replay.world import REREAD_TOKENS, Policy, World
-from advisor.moves.trim import FETCHED_AGAIN
 from advisor.pricing import priors
 from scripts.environment import ROOT
 from tests.history.replaying import bill_of, trace_of
@@ -54,7 +53,7 @@ def test_a_summary_and_a_trim_pay_for_their_rereading():
     trimmed.trim()
     assert moved == 138_000
     assert context_later(compacted) == 30_000 + priors.REBUILD + REREAD_TOKENS
-    assert context_later(trimmed) == 180_000 - moved + FETCHED_AGAIN * moved
+    assert context_later(trimmed) == 180_000 - moved + 0.15 * moved
 
 
 def test_a_trim_replaces_a_summary_only_if_it_makes_room():
