@@ -1,7 +1,7 @@
 """A cache worth saving is about to expire.
 
 Evidence: the last minute of the 5m tier or the last ten of the 1h tier, or an absence that outlasts the cache, with
-at least `alerts.min_usd` at stake.
+at least `alerts.min_usd` at stake. It is silent while the plugin keeps the cache warm.
 
 What to do: reply, keep the cache warm, or start a compaction. A compaction only has to start in time. Keeping warm
 is recommended where a ping is likely to pay, and no compaction saves clearly more.
@@ -18,6 +18,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.rules.contract import Finding, RuleContext
 
+NAME = "cache-expiring"
 _TOKENS_AT_STAKE = 100_000  # For a model with no price, a cache is worth saving from this size.
 
 
@@ -25,7 +26,7 @@ def check(context: RuleContext) -> Finding | None:
     inputs = context.inputs
     cache = inputs.cache
     extra = context.prices.cold_extra
-    if cache.expires_at is None or context.occasion not in ("expiry", "absence"):
+    if cache.expires_at is None or not context.is_about_to_expire or context.outside.plugin.kept_warm_until:
         return None
     if extra is None:
         is_worth_saving = inputs.context >= _TOKENS_AT_STAKE
@@ -36,8 +37,10 @@ def check(context: RuleContext) -> Finding | None:
     if not is_worth_saving:
         return None
 
+    jobs = context.facts.running
+    has_agents = any(job.kind in ("subagent", "teammate") and not job.is_idle for job in jobs)
     sentences = [f"At {words.clock(cache.expires_at)} the cache goes cold, which {loss}."]
-    if context.facts.awaits_subagent or any(job.kind == "subagent" for job in context.facts.running):
+    if context.facts.awaits_subagent or has_agents:
         sentences.append("Subagents do not refresh this cache.")
     sentences.append(_remedy(context))
     due = inputs.idle_compaction_at

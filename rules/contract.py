@@ -9,9 +9,11 @@ from advisor.config import AdviceConfig, Config
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
+from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import ExternalFacts, PricingInputs
-from advisor.pricing.plan_usage import PlanUse
+from advisor.pricing.plan_usage import Plan, PlanUse
 from advisor.session.rule_facts import SessionFacts
+from advisor.trim import when_to_trim
 
 # A "detail" is shown only beside the move that it is about. An "alarm" interrupts the user, even once dismissed.
 Severity = Literal["detail", "note", "warning", "alarm"]
@@ -27,6 +29,7 @@ _LEAST_SAVING_USD = 1.00  # With no occasion, a reset must save this much, becau
 LEAST_STAKE_TOKENS = 30_000
 _LEAST_SAVING_TOKENS = 120_000
 _NEAR_TRIGGER_REQUESTS = 15
+_LEAST_TRIMMED_TOKENS = 20_000  # A smaller trim is not worth the thinking that it drops.
 
 
 class Finding(Struct, frozen=True):
@@ -40,6 +43,7 @@ class Finding(Struct, frozen=True):
     once_for: str = ""  # An alarm sounds only once for each value of this key.
     undo: str | None = None  # A change, such as "model", that can still be switched back for free.
     restates_prices: bool = False  # The table of moves already shows what the finding says.
+    ends_with_a_reset: bool = False  # Any reset removes what was found, so the finding is not shown beside one.
     rule: str = ""  # The registry fills in the name of the rule that made the finding.
 
 
@@ -51,7 +55,11 @@ class RuleContext(Struct, frozen=True):
     facts: SessionFacts = SessionFacts()
     gone: Gone = Gone()  # What a recent compaction dropped from the context.
     outside: ExternalFacts = ExternalFacts()
-    plan_use: PlanUse | None = None
+    plan: Plan = Plan()
+
+    @property
+    def plan_use(self) -> PlanUse | None:
+        return self.plan.limits.get("five_hour")
 
     @property
     def inputs(self) -> PricingInputs:
@@ -88,6 +96,15 @@ class RuleContext(Struct, frozen=True):
         if self.requests_to_trigger is not None:
             return "auto-compact"
         return None
+
+    @property
+    def is_about_to_expire(self) -> bool:
+        """The cache is warm, and will probably be cold by the next prompt unless something is done."""
+        return self.occasion in ("expiry", "absence")
+
+    @property
+    def can_lead_with_a_trim(self) -> bool:
+        return self.prices.shed(TRIM) >= _LEAST_TRIMMED_TOKENS and when_to_trim.makes_room(self.prices)
 
     def is_worth_a_reset(self, move: Move) -> bool:
         """Whether the move saves enough to recommend, and waiting would not save more."""

@@ -22,15 +22,11 @@ def check(context: RuleContext) -> Finding | None:
     dead_end = context.facts.dead_end
     target = prices.materials.target
     said = context.inputs.choices.wrong_path
-    if target is None or not (said or dead_end):
+    if target is None or not (said or dead_end) or prices[REWIND].unavailable:
         return None
     saving = prices.saving(REWIND)
-    stake = None
-    gain = f"removes {words.tokens(target.shed)}"
-    if saving is not None and saving >= LEAST_STAKE_USD:
-        stake = saving
-        gain += f" and saves {words.usd(saving)}"
-    offer = f'Rewinding to before "{words.clip(target.prompt, 40)}" {gain}.'
+    stake = saving if saving is not None and saving >= LEAST_STAKE_USD else None
+    offer = f'Rewinding to before "{words.clip(target.prompt, 40)}" removes {words.tokens(target.shed)}.'
     if said:
         return Finding(f"You said this is a wrong path. {offer}", stake, about=REWIND, grounds="the user's word")
     if not dead_end or target.turn < dead_end.turn or target.crosses_commit or target.shed < _WORTH_SHEDDING:

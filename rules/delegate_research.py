@@ -16,7 +16,7 @@ _LEAST_TOKENS = 25_000
 
 def check(context: RuleContext) -> Finding | None:
     calls = context.facts.research_calls
-    added = context.facts.research_chars / context.inputs.chars_per_token
+    added = context.facts.research_tokens
     if calls < _LEAST_CALLS or added < _LEAST_TOKENS:
         return None
     message = (

@@ -1,9 +1,7 @@
-"""A fresh session with a brief beats both continuing and compacting.
+"""On a cold cache, a fresh session with a brief beats both continuing and compacting.
 
-Evidence: a turn that finished, a saving of `advice.handoff_margin_usd` over compacting, and 150k of context or
-`advice.handoff_min_tokens`. Unless you set that, it also takes the place of a cold compaction at any size. While the
-cache is warm, the brief must hold the conversation uncut.
-As the cache expires it yields to compacting, since only that has a deadline.
+Evidence: a cold cache, a turn that finished, a saving of `advice.handoff_margin_usd` over compacting, and 150k of
+context or `advice.handoff_min_tokens`. Unless you set that, it also takes the place of a cold compaction at any size.
 
 What to do: hand off. The brief is quoted from the transcript, so writing it costs no tokens.
 
@@ -21,10 +19,8 @@ _LEAST_CONTEXT = 150_000
 
 def check(context: RuleContext) -> Finding | None:
     prices = context.prices
-    if not _is_large_enough(context) or not _is_safe(context):
-        return None
-    # Before an expiry, compacting comes first: a handoff costs the same later, but a compaction costs more.
-    if context.occasion in ("expiry", "absence"):
+    # In the middle of a turn the work lies in tool output, which a summary keeps and a brief does not.
+    if not context.inputs.cache.lost_history or context.facts.ending != "finished" or not _is_large_enough(context):
         return None
     if not context.is_worth_a_reset(HANDOFF):
         return None
@@ -32,15 +28,12 @@ def check(context: RuleContext) -> Finding | None:
     if margin is not None and margin < context.advice.handoff_margin_usd:
         return None
 
-    rival = prices[COMPACT]
-    if context.inputs.cache.lost_history or margin is None:
-        rival = prices[CONTINUE]
-    if rival.usd is None:
+    if prices[CONTINUE].usd is None:
         message = f"A new session that quotes this one is {words.tokens(prices.shed(HANDOFF))} smaller."
     else:
         message = (
             f"A new session that quotes this one costs {words.usd(prices[HANDOFF].usd)}, "
-            f"against {words.usd(rival.usd)} to {rival.move.name}."
+            f"against {words.usd(prices[CONTINUE].usd)} to continue."
         )
     return Finding(message, prices.saving(HANDOFF), about=HANDOFF, grounds="saving")
 
@@ -50,12 +43,4 @@ def _is_large_enough(context: RuleContext) -> bool:
     least = context.advice.handoff_min_tokens
     if least is not None:
         return inputs.context >= least
-    return inputs.context >= _LEAST_CONTEXT or (inputs.cache.lost_history and context.is_worth_a_reset(COMPACT))
-
-
-def _is_safe(context: RuleContext) -> bool:
-    """In the middle of a turn the work lies in tool output, which a summary keeps and a brief does not."""
-    if context.facts.ending != "finished":
-        return False
-    # A brief that cuts part of the conversation is accepted only when the cache is already cold.
-    return context.inputs.cache.lost_history or context.prices.materials.brief.is_whole
+    return inputs.context >= _LEAST_CONTEXT or context.is_worth_a_reset(COMPACT)

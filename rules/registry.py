@@ -24,16 +24,17 @@ from advisor.rules import (
     lost_on_compact,
     memory_edited,
     plan_limit,
+    repeated_call,
     stale_context,
     task_finished,
     trim_pays,
     ttl_dropped,
 )
 from advisor.rules.contract import Finding, RuleContext
-from advisor.words import one_line
+from advisor.words import problem
 
 RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
-    "cache-expiring": cache_expiring.check,
+    cache_expiring.NAME: cache_expiring.check,
     "cold-compact": cold_compact.check,
     "trim-pays": trim_pays.check,
     "compact-pays": compact_pays.check,
@@ -44,6 +45,7 @@ RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
     "task-finished": task_finished.check,
     "handoff-pays": handoff_pays.check,
     "plan-limit": plan_limit.check,
+    "repeated-call": repeated_call.check,
     "ttl-dropped": ttl_dropped.check,
     "longer-ttl-pays": longer_ttl_pays.check,
     "cache-miss": cache_miss.check,
@@ -61,7 +63,7 @@ def check_all(context: RuleContext) -> tuple[list[Finding], list[str]]:
     """The findings, and a line for each rule that failed or is misnamed in the config."""
     disabled = context.advice.disabled
     findings = []
-    problems = [one_line(f"disabled_rules names no rule: {name}") for name in sorted(disabled - RULES.keys())]
+    problems = [problem(f"disabled_rules names no rule: {name}") for name in sorted(disabled - RULES.keys())]
     for name, check in RULES.items():
         if name in disabled:
             continue
@@ -70,7 +72,7 @@ def check_all(context: RuleContext) -> tuple[list[Finding], list[str]]:
             if finding:
                 findings.append(replace(finding, rule=name))
         except Exception as error:  # One broken rule must not silence the other rules.
-            problems.append(one_line(f"Rule {name} failed: {describe(error)}"))
+            problems.append(problem(f"Rule {name} failed: {describe(error)}"))
     return findings, problems
 
 

@@ -27,4 +27,4 @@ def check(context: RuleContext) -> Finding | None:
         f"{words.tokens(stale)} of the context is old output, led by {'; '.join(largest)}. "
         "Ask Claude to shorten long output and to read only parts of large files."
     )
-    return Finding(message, context.prices.cost_of_keeping(stale))
+    return Finding(message, context.prices.cost_of_keeping(stale), ends_with_a_reset=True)

@@ -23,8 +23,6 @@ def check(context: RuleContext) -> Finding | None:
     saving = prices.saving(CLEAR)
     shed = max(0, prices.shed(CLEAR))
     gain = f"removes {words.tokens(shed)}"
-    if saving is not None and saving > 0:
-        gain = f"saves {words.usd(saving)}"
     if said:
         return Finding(f"You said the task is done. /clear {gain}.", saving, about=CLEAR, grounds="the user's word")
     if saving is None and shed < LEAST_STAKE_TOKENS:

@@ -1,8 +1,8 @@
 """A trim repays itself within the rest of the session.
 
 Evidence: the plugin is connected, and after its new cache and what Claude reads again, a trim saves
-`advice.min_saving_usd` and `advice.min_saving_share` of the costs that differ between the moves. It must also leave
-room below the auto-compact trigger. On a cold cache it costs less than continuing.
+`advice.min_saving_usd` and `advice.min_saving_share` of the costs that differ between the moves. It must also remove
+20k, and leave room below the auto-compact trigger. On a cold cache it costs less than continuing.
 
 What to do: trim. It takes seconds, keeps everything that was said, and can be undone.
 
@@ -13,14 +13,13 @@ from advisor import words
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.rules.contract import Finding, RuleContext
-from advisor.trim import when_to_trim
 
 
 def check(context: RuleContext) -> Finding | None:
     prices = context.prices
-    if not when_to_trim.makes_room(prices) or not context.is_worth_a_reset(TRIM):
+    if not context.can_lead_with_a_trim or not context.is_worth_a_reset(TRIM):
         return None
-    if context.occasion in ("expiry", "absence"):
+    if context.is_about_to_expire:
         return None  # a trim has no deadline, and is best made once the cache is cold
 
     cost = words.usd(prices[TRIM].usd)

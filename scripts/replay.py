@@ -1,6 +1,6 @@
 """Replays the engine over transcripts, to see how often it speaks: python -m scripts.replay FOLDER
 
-docs/benchmarks.md gives the method.
+The advice is worked out after each request, at each change in the cache's state, and before each typed prompt.
 """
 
 from collections import Counter
@@ -29,10 +29,7 @@ class Lead(NamedTuple):
 
     move: str
     occasion: str
-
-    @property
-    def is_reset(self) -> bool:
-        return self.move not in ("continue", "keep warm")
+    interrupts: bool
 
 
 class Replay(Struct):
@@ -61,7 +58,8 @@ def replay(path: Path, billing: Billing | None = None, has_plugin: bool = False)
                 seen.findings[-1] |= {finding.rule for finding in advice.findings}
                 cache_changes_at = advice.inputs.cache.changes_at
             advice = _advice_at(session, entry.at, setup, outside)
-            seen.leads.append(Lead(advice.recommendation.move.name, advice.occasion or "no occasion"))
+            chosen = advice.recommendation
+            seen.leads.append(Lead(chosen.move.name, advice.occasion or "no occasion", chosen.calls_for_a_move))
     return seen
 
 
@@ -98,12 +96,12 @@ def _print_resets(sessions: list[Replay], prompt_count: int) -> None:
     resets: Counter[Lead] = Counter()
     runs = []
     for session in sessions:
-        resets.update(lead for lead in session.leads if lead.is_reset)
-        runs += _run_lengths([lead.is_reset for lead in session.leads])
+        resets.update(lead for lead in session.leads if lead.interrupts)
+        runs += _run_lengths([lead.interrupts for lead in session.leads])
     rows = [(lead.move, lead.occasion, count) for lead, count in resets.most_common()]
-    corpus.print_table(("Leads", "On", "Prompts"), rows)
+    corpus.print_table(("Interrupts", "On", "Prompts"), rows)
     share = percent(resets.total(), prompt_count, 1)
-    print(f"A reset leads at {share} of typed prompts, at most {max(runs, default=0)} in a row.")
+    print(f"A move interrupts at {share} of typed prompts, at most {max(runs, default=0)} in a row.")
 
 
 def main() -> None:

@@ -1,7 +1,5 @@
 """Writes docs/rules.md from the rules' docstrings: python -m scripts.rules_page"""
 
-import textwrap
-
 from advisor.rules import registry
 from scripts.environment import ROOT
 
@@ -11,22 +9,20 @@ _HEAD = """\
 
 <!-- Written by `python -m scripts.rules_page` from the docstrings in rules/. Edit those. -->
 
-A rule reports a finding, and some also propose a move. [Costs](costs.md#choosing) explains how one proposal becomes the
-recommendation, and [Benchmarks](benchmarks.md#rules) gives how often each rule fires.
+A rule reports a finding, and some also propose a move. [Costs](costs.md#choosing) says how one becomes the
+recommendation. `session-advisor rules NAME` gives a rule's evidence, what to do, and when it is wrong.
 
-In the app, `f` lists the findings, and `d` there hides one for the session. That changes neither the recommendation nor
-an alarm. To turn a rule off, name it in [`disabled_rules`](config.md#advice). `session-advisor rules NAME` prints the
-text below.
+In the app's Findings page, `d` hides a finding for the session, which changes neither the recommendation nor an alarm.
+To turn a rule off, name it in [`disabled_rules`](config.md#advice).
+
+| Rule | Finds that |
+| --- | --- |
 """
 
 
 def text() -> str:
-    blocks = [_HEAD.rstrip()]
-    for name in registry.RULES:
-        blocks.append(f"## {name}")
-        for paragraph in registry.documentation(name):
-            blocks.append(textwrap.fill(paragraph, 120, break_on_hyphens=False))
-    return "\n\n".join(blocks) + "\n"
+    rows = [f"| `{name}` | {registry.documentation(name)[0]} |\n" for name in registry.RULES]
+    return _HEAD + "".join(rows)
 
 
 if __name__ == "__main__":

@@ -264,7 +264,7 @@ class AdvisorApp(App[None]):
     def on_reported(self, message: Reported) -> None:
         self.clear_notifications()
         severity: SeverityLevel = "error" if message.failed else "information"
-        self.notify(words.one_line(message.text, 300), severity=severity, timeout=_LONG_TOAST_SECONDS, markup=False)
+        self.notify(words.problem(message.text, 300), severity=severity, timeout=_LONG_TOAST_SECONDS, markup=False)
 
     @contextlib.contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -275,12 +275,6 @@ class AdvisorApp(App[None]):
 
     async def action_quit(self) -> None:
         self._leave()
-
-    def action_switch_theme(self) -> None:
-        if self.current_theme.dark:
-            self.theme = themes.LIGHT.name
-        else:
-            self.theme = themes.DARK.name
 
     def action_mute(self) -> None:
         self.overview.muted = not self.overview.muted

@@ -36,7 +36,5 @@ COMMANDS = (
     Command("away", "Away", "say how long you will be away"),
     Command("toggle_done", "Task done", "say that the task is done"),
     Command("toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
-    Command("remaining", "Work left", "say how much work remains"),
-    Command("app.switch_theme", "Dark or light", "switch the theme"),
     Command("app.mute", "Mute", "the bell and notifications"),
 )

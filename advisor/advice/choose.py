@@ -1,4 +1,4 @@
-"""Picks one recommendation from the moves that the rules propose, and decides when to keep quiet."""
+"""Picks one recommendation from the moves that the rules propose, and decides whether it interrupts the user."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -10,14 +10,16 @@ from advisor.advice import activity, reasons
 from advisor.advice.advice import Recommendation, Urgency
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.registry import MOVES
 from advisor.moves.trim import TRIM
 from advisor.pricing import priors
 from advisor.pricing.inputs import NotNow, PricingInputs
+from advisor.pricing.plan_usage import FullLimit
+from advisor.rules import cache_expiring
 from advisor.rules.contract import Finding, Occasion, RuleContext
-from advisor.trim import when_to_trim
 
 # Advice steps back once it has stood at this many prompts without being followed.
 PASSES = 2
@@ -25,6 +27,7 @@ PASSES = 2
 _LEADS_AGAIN_AT = 2
 # A floor, so that doubling a zero saving still raises the threshold.
 _LEAST_STAKE = 0.05
+_LOOP_RULE = "repeated-call"
 
 
 class Decision(Struct, frozen=True):
@@ -39,11 +42,20 @@ class Proposal(Struct, frozen=True):
     finding: Finding
 
 
-def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[], float]) -> Decision:
+class EarlierAdvice(Struct, frozen=True):
+    """A reset that led at an earlier prompt, and that the user typed past."""
+
+    stake: float
+    occasion: Occasion | None
+
+
+def decide(context: RuleContext, found: list[Finding], earlier: Callable[[], list[EarlierAdvice]]) -> Decision:
     """Chooses the recommendation from what the rules found.
 
-    `passed_over` gives the stake of the earlier advice that was not followed. That call is slow, so it is made last.
+    `earlier` gives the advice that was not followed, oldest first. That call is slow, so it is made last.
     """
+    if context.plan.reached:
+        return _at_a_limit(context, context.plan.reached, found)
     proposal = best_proposal(context, found)
     undo = change_to_undo(found, proposal)
     if undo:
@@ -51,31 +63,50 @@ def decide(context: RuleContext, found: list[Finding], passed_over: Callable[[],
         switch_back = Recommendation(CONTINUE, reason, "high", command=None, undo=undo.undo)
         return Decision(switch_back, _without_savings(_safe(context, found)))
 
-    why_quiet = None
-    if proposal:
-        why_quiet = _why_step_back(context, proposal, passed_over)
-    if why_quiet:
-        # The cheapest move has stepped back, but a dearer one may rest on new evidence.
-        proposal = best_proposal(context, filter(_is_new_evidence, found))
-        if proposal and _why_step_back(context, proposal, passed_over):
-            proposal = None
-
     findings = _safe(context, found)
-    if why_quiet or activity.is_mid_turn(context.inputs, context.outside):
+    is_mid_turn = activity.is_mid_turn(context.inputs, context.outside)
+    if is_mid_turn:
         findings = _without_savings(findings)
-
     choices = context.inputs.choices
     is_held_back = len(findings) < len(found) or choices.done or choices.wrong_path
-    alarm = _alarm_with_a_remedy(findings)
-    if proposal or alarm:
-        return Decision(_call_to_act(context, proposal, alarm, is_held_back), findings)
 
-    reason = reasons.for_continuing(context, is_held_back, why_quiet)
-    return Decision(Recommendation(CONTINUE, reason, "none", command=None), findings)
+    loop = next((each for each in findings if each.rule == _LOOP_RULE), None)
+    if loop and (is_mid_turn or context.facts.running):
+        reason = reasons.for_a_loop(context, loop)
+        return Decision(Recommendation(CONTINUE, reason, "high", command=None, cause="loop"), findings)
+
+    is_asked_for = proposal is not None and proposal.finding.grounds == "the user's word"
+    if context.outside.plugin.kept_warm_until and context.is_about_to_expire and not is_asked_for:
+        being_done = Recommendation(KEEP_WARM, reasons.for_pings_under_way(context), "none", command=None)
+        return Decision(being_done, _without_savings(findings))
+
+    alarm = _expiry_alarm(findings)
+    if proposal is None and alarm is None:
+        reason = reasons.for_continuing(context, is_held_back)
+        return Decision(Recommendation(CONTINUE, reason, "none", command=None), findings)
+
+    chosen = _call_to_act(context, proposal, alarm, is_held_back)
+    why_quiet = _why_step_back(context, proposal, earlier) if proposal else None
+    if why_quiet:
+        # Passing advice over ends the interruptions, and never changes the answer.
+        chosen = replace(chosen, reason=f"{chosen.reason} {why_quiet}", urgency="none", is_quiet=True)
+        findings = [replace(each, severity="warning") if each is alarm else each for each in findings]
+    return Decision(chosen, findings)
+
+
+def _at_a_limit(context: RuleContext, limit: FullLimit, found: list[Finding]) -> Decision:
+    """The API refuses every request, so neither a summary nor a ping can be had, and nothing is urgent."""
+    findings = [
+        each for each in _safe(context, found) if each.about is not COMPACT and each.rule != cache_expiring.NAME
+    ]
+    proposal = best_proposal(context, findings)
+    move = proposal.move if proposal else CONTINUE
+    reason = reasons.for_a_limit(context, limit, proposal.finding.message if proposal else None)
+    return Decision(Recommendation(move, reason, "none", context.prices[move].command, cause="limit"), findings)
 
 
 def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal | None:
-    """The proposal to follow, before any stepping back. None means continue."""
+    """The proposal to follow. None means continue."""
     is_mid_turn = activity.is_mid_turn(context.inputs, context.outside)
     proposals = []
     for finding in _safe(context, findings):
@@ -86,14 +117,17 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
             continue
         if is_mid_turn and finding.grounds != "deadline":
             continue
+        if move is COMPACT and finding.grounds == "deadline" and _may_never_return(context):
+            continue
         proposals.append(Proposal(move, finding))
 
-    def rank(proposal: Proposal) -> tuple[bool, float, bool]:
-        """What the user asked for comes first, then the cheapest move, then any reason other than a saving."""
+    def rank(proposal: Proposal) -> tuple[bool, bool, float, bool]:
+        """The user's word comes first, then a dead end, then the cheapest move, then any reason but a saving."""
         grounds = proposal.finding.grounds
-        return grounds != "the user's word", _cost(context.prices, proposal.move), grounds == "saving"
+        cost = _cost(context.prices, proposal.move)
+        return grounds != "the user's word", not _is_dead_end(proposal.finding), cost, grounds == "saving"
 
-    if context.inputs.cache.lost_history and when_to_trim.makes_room(context.prices):
+    if _trim_can_replace_compaction(context):
         proposals = [_trim_in_place_of_compaction(context, each) for each in proposals]
     best = min(proposals, key=rank, default=None)
     if best is None or best.finding.grounds in ("the user's word", "evidence"):
@@ -109,12 +143,27 @@ def best_proposal(context: RuleContext, findings: Iterable[Finding]) -> Proposal
     return best
 
 
+def _may_never_return(context: RuleContext) -> bool:
+    """At an expiry, a summary may be wasted. With the plugin, pings or a later trim keep the choice open."""
+    return context.occasion == "expiry" and context.prices.materials.has_plugin
+
+
+def _trim_can_replace_compaction(context: RuleContext) -> bool:
+    """A cold compaction pays to write the whole context, only to throw it away, and a trim avoids that.
+
+    Before an auto-compaction, a trim that saves money puts the summary off, perhaps until the work is done.
+    """
+    if not context.can_lead_with_a_trim:
+        return False
+    if context.occasion == "auto-compact":
+        return (context.prices.saving(TRIM) or 0) > 0
+    return context.occasion == "cold return"
+
+
 def _trim_in_place_of_compaction(context: RuleContext, proposal: Proposal) -> Proposal:
-    """A cold compaction pays to write the whole context, only to throw it away. A trim avoids that."""
     if proposal.move is not COMPACT:
         return proposal
-    message = reasons.cold_trim(context)
-    return Proposal(TRIM, replace(proposal.finding, message=message, about=TRIM))
+    return Proposal(TRIM, replace(proposal.finding, message=reasons.for_trim_over_compaction(context), about=TRIM))
 
 
 def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Finding | None:
@@ -127,9 +176,9 @@ def change_to_undo(findings: Iterable[Finding], proposal: Proposal | None) -> Fi
     return None
 
 
-def _alarm_with_a_remedy(findings: Iterable[Finding]) -> Finding | None:
+def _expiry_alarm(findings: Iterable[Finding]) -> Finding | None:
     for finding in findings:
-        if finding.severity == "alarm" and finding.command:
+        if finding.severity == "alarm" and finding.rule == cache_expiring.NAME:
             return finding
     return None
 
@@ -158,7 +207,7 @@ def refusal_of_every_reset(prices: MovePrices, occasion: Occasion | None) -> Not
     return NotNow(largest_stake, _occasion_id(prices.inputs, occasion))
 
 
-def stake_passed_over(stakes: Iterable[float]) -> float:
+def _stake_passed_over(stakes: Iterable[float]) -> float:
     """The stake at which the advice last stepped back, given the stake of each earlier advice, oldest first."""
     passed_over = 0.0
     passes = 0
@@ -200,7 +249,7 @@ def _occasion_id(inputs: PricingInputs, occasion: Occasion | None) -> str:
     return f"{occasion} {inputs.reading.last_request}"
 
 
-def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callable[[], float]) -> str | None:
+def _why_step_back(context: RuleContext, proposal: Proposal, earlier: Callable[[], list[EarlierAdvice]]) -> str | None:
     """The reason to keep quiet about this proposal, if there is one."""
     if proposal.finding.grounds == "the user's word":
         return None
@@ -208,22 +257,24 @@ def _why_step_back(context: RuleContext, proposal: Proposal, passed_over: Callab
     not_now = context.inputs.choices.not_now
     if context.occasion:
         if not_now and not_now.occasion == _occasion_id(context.inputs, context.occasion):
-            return reasons.SAID_NOT_NOW if proposal.move.forgets else reasons.SAID_NO_TO_PINGS
+            return reasons.SAID_NOT_THIS_TIME
+        # A prompt ends every other occasion, but the approach of an auto-compaction can last for many.
+        if context.occasion == "auto-compact" and any(each.occasion == "auto-compact" for each in earlier()[-1:]):
+            return reasons.WARNED_EARLIER
         return None
 
     at_stake = stake(context.prices, proposal.move)
     if not_now and at_stake < _LEADS_AGAIN_AT * not_now.stake:
         return reasons.SAID_NOT_NOW
 
-    if _is_new_evidence(proposal.finding):
-        return None
-    if at_stake < _LEADS_AGAIN_AT * passed_over():
+    if _is_dead_end(proposal.finding):
+        return None  # Earlier advice was about the context's size, and says nothing about this.
+    if at_stake < _LEADS_AGAIN_AT * _stake_passed_over(each.stake for each in earlier()):
         return reasons.STOOD_EARLIER
     return None
 
 
-def _is_new_evidence(finding: Finding) -> bool:
-    """Earlier advice was about shrinking the context, so it says nothing about evidence such as a dead end."""
+def _is_dead_end(finding: Finding) -> bool:
     return finding.grounds == "evidence" and finding.about not in (COMPACT, TRIM)
 
 

@@ -9,7 +9,6 @@ from advisor.advice import activity, choose, replayed_advice, turn_spend
 from advisor.advice.advice import Advice, SessionInfo, SessionSpend
 from advisor.advice.client_corrections import reconcile
 from advisor.brief import audit, compact_instructions, compose, user_words
-from advisor.claude.client_figures import PlanLimit
 from advisor.config import Setup
 from advisor.moves import rewind
 from advisor.moves.move import Materials, RewindTarget
@@ -37,6 +36,7 @@ _RECENT_COMPACTION_REQUESTS = 15
 # If we cannot tell whether the client still runs, its background work counts as over after this long a silence.
 _ABANDONED_AFTER_SECONDS = 7 * 86_400
 _ROUNDING_USD = 0.005
+_HOST_NAMES = {"desktop": "the desktop app", "vscode": "VS Code"}
 
 
 def advise(
@@ -60,25 +60,20 @@ def advise(
     targets = rewind.targets(turns, session.home, inputs)
     materials = _materials(session, turns, inputs, facts, targets, setup, outside)
 
-    plan_limits = _current_plan_limits(outside, now)
-    plan_use = None
-    if "five_hour" in plan_limits:
-        plan_use = plan_usage.assess(plan_limits["five_hour"], outside.plan_readings, now, setup.price_table)
-
+    plan = plan_usage.plan_of(session, inputs, outside, setup.price_table)
     prices = MovePrices(inputs, materials)
     gone = _gone_in_recent_compaction(session, turns, reading)
-    context = RuleContext(prices, setup.config, facts, gone, outside, plan_use)
+    context = RuleContext(prices, setup.config, facts, gone, outside, plan)
     found, rule_problems = registry.check_all(context)
 
-    def passed_over() -> float:
-        return choose.stake_passed_over(replayed_advice.stakes(turns, setup, outside, prices))
+    def earlier() -> list[choose.EarlierAdvice]:
+        return list(replayed_advice.passed_over(turns, setup, outside, prices))
 
-    decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], passed_over)
+    decision = choose.decide(context, [each for each in found if _is_worth_saying(each)], earlier)
     is_working = activity.is_mid_turn(inputs, outside)
-    reported_limits = outside.figures.limits if outside.figures else {}
     spent_in_turn = None
-    if is_working and totals.spent_usd is not None:
-        spent_in_turn = turn_spend.measure(session, now, setup.price_table)
+    if totals.spent_usd is not None:
+        spent_in_turn = turn_spend.measure(session, now, setup.price_table, running, is_working)
     return Advice(
         session=_session_info(session, turns, setup, outside),
         prices=prices,
@@ -91,16 +86,17 @@ def advise(
         details=tuple(each for each in decision.findings if each.severity == "detail"),
         targets=targets,
         spend=_spend(session, totals, outside, setup.price_table),
-        plan_limits=plan_limits,
-        plan_use=plan_use,
+        plan=plan,
         skipped_lines=totals.skipped_lines,
         problems=(*_problems(session, inputs, setup), *totals.problems, *outside.settings.problems, *rule_problems),
-        valid_until=_valid_until(inputs, running, has_plan=bool(plan_limits)),
+        valid_until=_valid_until(inputs, running, has_plan=bool(plan.limits or plan.reached)),
         activity=activity.activity_of(outside),
         waiting_for=outside.waiting_for,
         wait=activity.wait_of(outside),
         turn_spend=spent_in_turn,
-        plan_is_a_guess=inputs.billing == "plan" and not setup.config.billing and not reported_limits,
+        kept_warm_until=outside.plugin.kept_warm_until if inputs.cache.is_warm else None,
+        obstacle=outside.plugin.obstacle,
+        plan_is_a_guess=inputs.billing == "plan" and not (setup.config.billing or plan.limits or plan.reached),
     )
 
 
@@ -134,6 +130,7 @@ def _materials(
         trim=_trim_choice(session, inputs),
         user_words=user_words.of(turns, rule_files, [name for name, _ in facts.skills]),
         has_plugin=outside.has_plugin,
+        host=_HOST_NAMES.get(outside.host),
     )
 
 
@@ -141,13 +138,6 @@ def _trim_choice(session: Session, inputs: PricingInputs) -> TrimChoice:
     contents = session.contents
     scale = contents.scale(inputs.context, inputs.estimates.likely.startup)
     return trim_choice.choose(contents.items, scale, round(contents.unmeasured_chars / inputs.chars_per_token))
-
-
-def _current_plan_limits(outside: ExternalFacts, now: float) -> dict[str, PlanLimit]:
-    """Leaves out a limit that has been reset since the client reported it."""
-    if outside.figures is None:
-        return {}
-    return {name: limit for name, limit in outside.figures.limits.items() if (limit.resets_at or now) >= now}
 
 
 def _gone_in_recent_compaction(session: Session, turns: Sequence[Turn], reading: MeterReading) -> audit.Gone:
@@ -183,7 +173,12 @@ def _session_info(session: Session, turns: Sequence[Turn], setup: Setup, outside
         prompt_id=turns[-1].id,
         last_activity=session.last_activity,
         has_exited=outside.client_has_exited,
+        began_with_brief=began_with_brief(session),
     )
+
+
+def began_with_brief(session: Session) -> bool:
+    return any(message.kind == "brief" for message in session.work.turns[0].messages)
 
 
 def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: PriceTable) -> SessionSpend:
@@ -197,9 +192,9 @@ def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: Pri
     if client_total is not None and client_total >= measured - _ROUNDING_USD and not prices.is_customised:
         return SessionSpend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
 
-    if not session.meter.unlogged:
+    if not session.unlogged:
         return SessionSpend(measured)
-    estimate = sum(prices.cost(request.usage) or 0 for request in session.meter.unlogged)
+    estimate = sum(prices.cost(request.usage) or 0 for request in session.unlogged)
     return SessionSpend(measured, estimate)
 
 
@@ -207,7 +202,7 @@ def _client_total_usd(session: Session, outside: ExternalFacts) -> float | None:
     """Claude Code's own total for the session, if it is up to date."""
     if session.exit and session.exit.total_usd:
         return session.exit.total_usd
-    if outside.figures and outside.figures.at >= (session.last_activity or 0):
+    if outside.figures and outside.figures.origin_of("cost_usd").at >= (session.last_activity or 0):
         return outside.figures.cost_usd
     return None
 

@@ -1,21 +1,19 @@
 """The advice in words, the same in the app, in `status`, in the guard and on a status line."""
 
-from collections.abc import Mapping
-
 from advisor import words
-from advisor.advice.advice import Advice
+from advisor.advice import plan_phrases
+from advisor.advice.advice import Advice, Recommendation
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.pricing.inputs import PricingInputs
+from advisor.rules import cache_expiring
 from advisor.rules.contract import Finding, Occasion
 
-SHOWN_FINDINGS = 3
+_SHOWN_FINDINGS = 3
 _HALF_A_CENT = 0.005
-# In simulation, a reset with a smaller predicted saving lost money about as often as not.
-_LEAST_SUPPORTED_USD = 0.50
-_LIMIT_NAMES = {"five_hour": "5h limit", "seven_day": "7d limit", "spend_limit": "spend limit"}
+_MOST_REQUESTS_SHOWN = 999
 _WHY_NOW: dict[Occasion, str] = {
     "expiry": "while the cache is warm",
     "absence": "before you leave",
@@ -27,9 +25,18 @@ _WHY_NOW: dict[Occasion, str] = {
 def headline(advice: Advice) -> tuple[str, str]:
     """The two parts of the headline: what to do, such as "COMPACT NOW", and when or why to do it."""
     chosen = advice.recommendation
-    if chosen.move is CONTINUE:
+    reached = advice.plan.reached
+    if reached:
+        return f"{reached.label.upper()} REACHED", plan_phrases.until(reached, advice.inputs.now)
+    if chosen.cause == "loop":
+        return "GOING IN CIRCLES", "the same calls again and again"
+    if chosen.move is CONTINUE or (chosen.urgency == "none" and advice.needs_answer):
         return _headline_without_a_move(advice)
     order = chosen.move.name.upper()
+    if chosen.move is KEEP_WARM and advice.kept_warm_until:
+        return "KEEPING WARM", f"until {words.clock(advice.kept_warm_until)}"
+    if chosen.is_quiet:
+        return order, "if you like"
     if chosen.move is KEEP_WARM:
         return order, _when_to_keep_warm(advice)
     if advice.needs_answer:
@@ -78,8 +85,6 @@ def short_advice(advice: Advice) -> str:
     if chosen.undo:
         return "switch back"
     usd = advice.prices[chosen.move].usd
-    if chosen.move is KEEP_WARM:
-        usd = advice.prices.upfront(KEEP_WARM)
     if usd is None:
         return chosen.move.name
     return f"{chosen.move.name} {words.usd(usd)}"
@@ -92,21 +97,33 @@ def needs(advice: Advice) -> str | None:
     return None
 
 
+def trouble(advice: Advice) -> str | None:
+    """What holds Claude up or wastes its requests, in a few words."""
+    if advice.plan.reached:
+        return f"{advice.plan.reached.label} reached"
+    if advice.recommendation.cause == "loop":
+        return "repeating itself"
+    return needs(advice)
+
+
+def further_findings(advice: Advice) -> list[Finding]:
+    """The findings that say something which the recommendation and the table of moves do not."""
+    return [finding for finding in advice.findings if not _restates(finding, advice.recommendation)]
+
+
+def _restates(finding: Finding, chosen: Recommendation) -> bool:
+    if finding.message in chosen.reason or finding.grounds == "saving" or finding.restates_prices:
+        return True
+    if finding.rule == "plan-limit":
+        return chosen.cause == "limit"
+    if finding.rule == cache_expiring.NAME:
+        return chosen.move is not CONTINUE or chosen.urgency == "high"
+    # Beside a recommended reset, a call for another one would only contradict it.
+    return bool(chosen.move.forgets) and (finding.grounds is not None or finding.ends_with_a_reset)
+
+
 def shown_findings(advice: Advice) -> list[Finding]:
-    """The few findings with most at stake, without those that the recommendation or the table of moves covers."""
-    chosen = advice.recommendation
-    shown = []
-    for finding in advice.findings:
-        if finding.message in chosen.reason or finding.grounds == "saving" or finding.restates_prices:
-            continue
-        # The recommended reset already meets the deadline, so a call for a different one would contradict it.
-        if finding.grounds == "deadline" and chosen.move.forgets:
-            continue
-        # An alarm's own remedy would compete with an urgent recommendation for the same deadline.
-        if chosen.urgency == "high" and finding.severity == "alarm" and finding.command:
-            continue
-        shown.append(finding)
-    return shown[:SHOWN_FINDINGS]
+    return further_findings(advice)[:_SHOWN_FINDINGS]
 
 
 def offer(advice: Advice) -> Finding | None:
@@ -141,6 +158,12 @@ def cache(inputs: PricingInputs, now: float, ticking: bool = True) -> str:
     return state.state
 
 
+def cache_of(advice: Advice, now: float, ticking: bool = True) -> str:
+    if advice.kept_warm_until:
+        return f"kept warm until {words.clock(advice.kept_warm_until)}"
+    return cache(advice.inputs, now, ticking)
+
+
 def trigger(inputs: PricingInputs) -> str:
     limits = inputs.limits
     if limits.compact_at is None:
@@ -148,14 +171,69 @@ def trigger(inputs: PricingInputs) -> str:
     return f"auto-compact at {words.tokens(limits.compact_at)} ({limits.source})"
 
 
-def horizon(advice: Advice) -> str:
-    """Says how many requests the savings are counted over. Savings are averages, so the number is the mean length."""
-    inputs = advice.inputs
+def payback(advice: Advice, move: Move) -> str:
+    """What is certain about the move, for a table: its saving on the next prompt, or the requests that repay it."""
+    priced = advice.prices[move]
+    if move is CONTINUE:
+        return "-"
+    if move is KEEP_WARM:
+        return f"until {words.clock(_warm_until(advice))}"
+    if priced.usd is None:
+        return "?"
+    requests = advice.prices.break_even(move)
+    if requests is None:
+        return "never"
+    if requests > _MOST_REQUESTS_SHOWN:
+        return f"over {_MOST_REQUESTS_SHOWN}"
+    saved_usd = _saved_on_next_prompt(advice, move)
+    if saved_usd:
+        return f"saves {words.usd(saved_usd)}"
+    return words.count(max(1, requests), "request")
+
+
+def payoff(advice: Advice, move: Move) -> str:
+    """The same as `payback`, to follow "it" in a sentence."""
+    if move is KEEP_WARM:
+        return f"keeps the cache until {words.clock(_warm_until(advice))}"
+    if advice.prices[move].usd is None:
+        return f"takes {words.tokens(max(0, advice.prices.shed(move)))} off every request"
+    requests = advice.prices.break_even(move)
+    if requests is None:
+        return "is not repaid by later requests"
+    saved_usd = _saved_on_next_prompt(advice, move)
+    if saved_usd:
+        return f"saves {words.usd(saved_usd)} on your next prompt"
+    return f"is repaid in {words.count(max(1, requests), 'request')}"
+
+
+def _warm_until(advice: Advice) -> float:
+    expires_at = advice.inputs.cache.expires_at or advice.inputs.now
+    return advice.kept_warm_until or expires_at + advice.prices[KEEP_WARM].extends_cache
+
+
+def _saved_on_next_prompt(advice: Advice, move: Move) -> float | None:
+    """None unless the saving also covers what Claude is expected to read again."""
+    usd = advice.prices[move].usd
+    continuing_usd = advice.prices[CONTINUE].usd
+    if usd is None or continuing_usd is None or advice.prices.break_even(move) != 0:
+        return None
+    # The prices are rounded first, so that the saving is the difference between the two that are shown.
+    saved_usd = round(continuing_usd, 2) - round(usd, 2)
+    return saved_usd if saved_usd >= _HALF_A_CENT else None
+
+
+def long_run(advice: Advice, move: Move) -> str:
+    """Our guess at what the move saves over the rest of the session. It belongs only in the move's detail."""
+    amount = advice.prices.saving(move)
     ahead = advice.prices.horizon
-    if inputs.remaining is not None:
-        return f"Net savings over {words.count(inputs.remaining, 'more request')}"
-    mean = inputs.median_remaining if ahead is None else ahead.mean_requests + 1
-    return f"Net savings over about {round(mean, -1):,.0f} more requests"
+    if move is CONTINUE or amount is None or ahead is None:
+        return ""
+    outcome = f"save about {words.usd(amount)}" if amount >= 0 else f"lose about {words.usd(-amount)}"
+    if advice.inputs.remaining is not None:
+        return f"Over {words.count(advice.inputs.remaining, 'more request')}, it would {outcome}."
+    # The saving is an average over sessions of many lengths, so the number that goes with it is the mean length.
+    requests = round(ahead.mean_requests + 1, -1)
+    return f"If about {requests:,.0f} more requests follow, as they do on average, it would {outcome}."
 
 
 def saving(advice: Advice, move: Move) -> str:
@@ -166,20 +244,11 @@ def saving(advice: Advice, move: Move) -> str:
         return "?"
     if amount < _HALF_A_CENT:
         return "nothing"
-    if amount < _LEAST_SUPPORTED_USD and _is_a_bet(advice, move):
-        return "little"
     return f"~{words.usd(amount)}"
 
 
-def _is_a_bet(advice: Advice, move: Move) -> bool:
-    """Whether the move is a reset that nothing calls for, and that only later requests can repay."""
-    if not move.forgets or move is advice.recommendation.move:
-        return False
-    return (advice.prices[move].usd or 0) > (advice.prices[CONTINUE].usd or 0)
-
-
 def spend(advice: Advice) -> str:
-    measured = advice.spend.measured_usd
+    measured = advice.spend.conversation_usd
     unlogged = advice.spend.unlogged_usd
     if measured is None:
         return "spend unknown"
@@ -189,42 +258,26 @@ def spend(advice: Advice) -> str:
     return f"{words.usd(measured)} spent, plus {about}{words.usd(unlogged)} that the transcript does not list"
 
 
-def turn_cost(advice: Advice) -> str:
-    """What the turn in progress has cost, and its rate. It is empty outside a turn."""
-    spent = advice.turn_spend
-    if spent is None or not spent.usd:
-        return ""
-    so_far = f"This turn: {words.usd(spent.usd)} in {words.span(spent.seconds)}"
-    if not spent.usd_per_minute or advice.needs_answer:
-        return so_far
-    return f"{so_far}, lately {words.usd(spent.usd_per_minute)} a minute"
-
-
 def currency(advice: Advice) -> str:
     """Says which figures are list prices, and which are weighed."""
     weight = advice.inputs.read_weight
     if weight == 1:
         return "All at list prices"
-    text = f"Costs at list prices; savings count cache reads at {weight:.0%}, for your plan"
+    text = f'Costs are at list prices; "repaid in" counts cache reads at {weight:.0%}, for your plan'
     if advice.plan_is_a_guess:
         return f'{text} (the 1-hour cache suggests that you have one; if not, set billing = "api" in the config)'
     return text
 
 
-def read_weight(advice: Advice) -> str:
-    """One short line on why savings are not at list prices. It is empty if they are."""
-    weight = advice.inputs.read_weight
-    if weight == 1:
-        return ""
-    if advice.plan_is_a_guess:
-        return f"1h cache suggests a plan: reads count {weight:.0%}"
-    return f"For your plan, cache reads count {weight:.0%}"
-
-
 def cost_of_waiting(advice: Advice) -> str:
     """What the user pays for letting a warm cache expire. It is empty unless the expiry is near or certain."""
     expires_at = advice.inputs.cache.expires_at
-    if expires_at is None or advice.occasion not in ("expiry", "absence"):
+    if (
+        expires_at is None
+        or advice.occasion not in ("expiry", "absence")
+        or advice.kept_warm_until
+        or advice.plan.reached
+    ):
         return ""
     deadline = f"Waiting past {words.clock(expires_at)}"
     compact = advice.prices[COMPACT]
@@ -236,78 +289,13 @@ def cost_of_waiting(advice: Advice) -> str:
 
 
 def window_title(advice: Advice, now: float) -> str:
-    parts = (needs(advice), cache(advice.inputs, now), context(advice.inputs), words.clip(advice.session.name, 30))
+    parts = (trouble(advice), cache_of(advice, now), context(advice.inputs), words.clip(advice.session.name, 30))
     return " · ".join(part for part in parts if part)
 
 
-def break_even(advice: Advice, move: Move) -> str:
-    if move in (CONTINUE, KEEP_WARM) or advice.prices[move].usd is None:
-        return ""
-    requests = advice.prices.break_even(move)
-    if requests is None:
-        return late_payback(advice, move)
-    if requests == 0:
-        return "next request"
-    return words.count(requests, "request")
-
-
-def late_payback(advice: Advice, move: Move) -> str:
-    """For a move that makes later requests no cheaper. It can still save, as by sparing a cold rewrite."""
-    if saving(advice, move) in ("nothing", "?"):
-        return "never"
-    if (advice.prices[move].usd or 0) < (advice.prices[CONTINUE].usd or 0):
-        return "next request"
-    return "the long run"
-
-
-def plan_limits(advice: Advice) -> str:
-    used = {name: limit.used_percent for name, limit in advice.plan_limits.items()}
-    if advice.plan_use:
-        used["five_hour"] = advice.plan_use.used_percent
-    return ", ".join(f"{_LIMIT_NAMES.get(name, name)} {percent:.0f}%" for name, percent in used.items())
-
-
-def plan_outlook(advice: Advice, names: Mapping[str, str] | None = None) -> list[str]:
-    """Sentences on the five-hour limit. `names` maps the ids of other sessions to their names."""
-    plan = advice.plan_use
-    if plan is None:
-        return []
-    lines = []
-    if plan.resets_at:
-        lines.append(f"Your 5-hour limit resets at {words.clock(plan.resets_at)}.")
-    if plan.percent_per_hour is not None:
-        end = "it lasts until then"
-        if plan.runs_out_at:
-            end = f"it runs out at {words.clock(plan.runs_out_at)}"
-        lines.append(f"At {plan.percent_per_hour:.0f}% an hour, {end}.")
-    if plan.top_session:
-        name = _session_name(plan.top_session, advice, names or {})
-        lines.append(f"{name} is using most ({plan.top_share:.0%} of what was seen here).")
-    share = plan_share(advice, CONTINUE)
-    if share:
-        request = "resume" if advice.inputs.cache.lost_history else "next request"
-        lines.append(f"This {request}: {share}.")
-    return lines
-
-
-def _session_name(session_id: str, advice: Advice, names: Mapping[str, str]) -> str:
-    if session_id == advice.session.id:
-        return "This session"
-    name = names.get(session_id)
-    if name:
-        return f'"{words.clip(name, 30)}"'
-    return f"Session {words.one_line(session_id[:8])}"
-
-
-def plan_share(advice: Advice, move: Move) -> str:
-    percent = advice.plan_percent(move)
-    if percent is None:
-        return ""
-    if percent < 0.95:
-        return "under 1% of your 5-hour limit"
-    return f"about {percent:.0f}% of your 5-hour limit"
-
-
 def line(advice: Advice, now: float, ticking: bool = True) -> str:
-    parts = (context(advice.inputs), cache(advice.inputs, now, ticking), short_advice(advice), needs(advice))
+    """A status line names no move that the user has passed over, or that is already being made."""
+    chosen = advice.recommendation
+    move = short_advice(advice) if chosen.move is CONTINUE or chosen.calls_for_a_move else None
+    parts = (context(advice.inputs), cache_of(advice, now, ticking), move, trouble(advice))
     return " | ".join(part for part in parts if part)

@@ -8,13 +8,15 @@ from advisor.moves.handoff import HANDOFF
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
+from advisor.pricing.plan_usage import FullLimit
 from advisor.rules.contract import Finding, RuleContext
 from advisor.session.rule_facts import SessionFacts
 
-SAID_NOT_NOW = "You passed on shrinking the context. It comes up again when more is at stake."
-SAID_NO_TO_PINGS = "You passed on keeping the cache warm."
+SAID_NOT_NOW = 'You said "not now", so it keeps quiet until more is at stake.'
+SAID_NOT_THIS_TIME = 'You said "not now", so it keeps quiet this time.'
 # We cannot know whether the user saw the earlier advice, so the text does not say that they turned it down.
-STOOD_EARLIER = "Shrinking the context already paid at earlier prompts. It comes up again when more is at stake."
+STOOD_EARLIER = "It has come up before, so it keeps quiet until more is at stake."
+WARNED_EARLIER = "It has come up before, so it keeps quiet now."
 
 
 def for_acting(context: RuleContext, move: Move, message: str | None, is_held_back: bool) -> str:
@@ -27,10 +29,30 @@ def for_acting(context: RuleContext, move: Move, message: str | None, is_held_ba
     return _joined(*sentences)
 
 
-def for_continuing(context: RuleContext, is_held_back: bool, why_quiet: str | None) -> str:
+def for_continuing(context: RuleContext, is_held_back: bool) -> str:
     if context.facts.running and is_held_back:
         return _joined(_waiting(context), _still_running(context), "Other moves can wait for that.")
-    return _waiting(context) or why_quiet or _why_continue(context)
+    return _waiting(context) or _why_continue(context)
+
+
+def for_a_loop(context: RuleContext, loop: Finding) -> str:
+    return _joined(_held_up(context), loop.message, "Interrupt it, and say what to do instead.")
+
+
+def for_a_limit(context: RuleContext, limit: FullLimit, best_move: str | None) -> str:
+    sentences = ["Until then, every request is refused."]
+    if context.facts.awaits_subagent or any(job.kind == "subagent" for job in context.facts.running):
+        sentences = ["Until then, every request is refused, and a subagent fails at its next one."]
+    expires_at = context.inputs.cache.expires_at
+    if context.inputs.cache.is_warm and expires_at and limit.resets_at and limit.resets_at > expires_at:
+        extra = context.prices.cold_extra
+        adds = "" if extra is None else f", which adds {words.usd(extra)}"
+        sentences.append(f"The cache will have expired by the reset{adds}.")
+    return _joined(*sentences, best_move)
+
+
+def for_pings_under_way(context: RuleContext) -> str:
+    return _joined(_held_up(context), _kept_warm(context))
 
 
 def for_switching_back(context: RuleContext, undo: Finding, best: Move | None) -> str:
@@ -54,6 +76,13 @@ def _held_up(context: RuleContext) -> str | None:
     return None
 
 
+def _kept_warm(context: RuleContext) -> str | None:
+    until = context.outside.plugin.kept_warm_until
+    if until is None:
+        return None
+    return f"Pings keep the cache warm until {words.clock(until)}."
+
+
 def _waiting(context: RuleContext) -> str | None:
     """Says what Claude needs from the user, and what the wait means for the cache."""
     opening = _held_up(context)
@@ -62,6 +91,8 @@ def _waiting(context: RuleContext) -> str | None:
     cache = context.inputs.cache
     extra = context.prices.cold_extra
     adds = "" if extra is None else f", which adds {words.usd(extra)}"
+    if context.outside.plugin.kept_warm_until:
+        return _joined(opening, _kept_warm(context))
     if cache.is_warm and cache.expires_at:
         return f"{opening} Waiting does not refresh the cache: it goes cold at {words.clock(cache.expires_at)}{adds}."
     if cache.lost_history:
@@ -70,10 +101,12 @@ def _waiting(context: RuleContext) -> str | None:
 
 
 def _still_running(context: RuleContext) -> str | None:
-    if not context.facts.running:
+    jobs = context.facts.running
+    if not jobs:
         return None
-    labels = [job.label for job in context.facts.running]
-    return f"Still running: {words.some(labels, 2)}."
+    labels = [job.label for job in jobs]
+    state = "Still open" if all(job.is_idle for job in jobs) else "Still running"
+    return f"{state}: {words.some(labels, 2)}."
 
 
 def _why_continue(context: RuleContext) -> str:
@@ -92,7 +125,7 @@ def _why_continue(context: RuleContext) -> str:
     if not savings:
         return "Nothing calls for another move."
     if max(savings) > 0:
-        return "Shrinking the context would not save enough yet to be worth the detail lost."
+        return "No saving is yet sure enough to be worth the detail lost."
     break_even = prices.break_even(COMPACT)
     if break_even:
         return f"Compacting would take {words.count(break_even, 'request')} to repay itself."
@@ -118,15 +151,17 @@ def why_no_handoff(facts: SessionFacts, prices: MovePrices) -> str | None:
     if prices[HANDOFF].unavailable:
         return f"No handoff is possible. {prices[HANDOFF].unavailable}"
     if facts.running:
-        return "A handoff would lose the work that is still running."
+        return "A handoff would end the agents or commands that are still open."
     if facts.ending != "finished":
         return "The last turn did not finish, and a handoff would lose the tool output that it was working from."
     extra_saving = prices.saving(HANDOFF, over=COMPACT)
     if extra_saving is None or extra_saving < 0.005:
         return "A handoff keeps less, and is not known to save more."
-    return f"A handoff would save about {words.usd(extra_saving)} more, but a summary keeps more of the work."
+    return f"A handoff costs {words.usd(prices[HANDOFF].usd)}, but a summary keeps more of the work."
 
 
-def cold_trim(context: RuleContext) -> str:
+def for_trim_over_compaction(context: RuleContext) -> str:
     trim = words.usd(context.prices[TRIM].usd)
+    if context.occasion == "auto-compact":
+        return f"Auto-compact is near. A trim makes enough room for {trim}, with no summary."
     return f"A trim makes enough room for {trim}, against {words.usd(context.prices[COMPACT].usd)} to compact cold."

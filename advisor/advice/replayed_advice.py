@@ -7,6 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from advisor.advice import choose
+from advisor.advice.choose import EarlierAdvice
 from advisor.config import Setup
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
@@ -21,8 +22,10 @@ from advisor.trim.trim_choice import NEWEST_TOKENS
 _PROMPTS_REPLAYED = 50
 
 
-def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: MovePrices) -> Iterator[float]:
-    """What the recommended reset would have saved, for each earlier prompt at which there was one. Oldest first."""
+def passed_over(
+    turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: MovePrices
+) -> Iterator[EarlierAdvice]:
+    """The resets that led at earlier prompts, oldest first."""
     outside = replace(outside, memory_files=(), plan_readings=())
     materials = replace(today.materials, target=None)
     for previous, turn in list(pairwise(turns))[-_PROMPTS_REPLAYED:]:
@@ -40,7 +43,7 @@ def stakes(turns: Sequence[Turn], setup: Setup, outside: ExternalFacts, today: M
         findings, _ = registry.check_all(context)
         proposal = choose.best_proposal(context, findings)
         if proposal and proposal.move.forgets and not choose.change_to_undo(findings, proposal):
-            yield choose.stake(prices, proposal.move)
+            yield EarlierAdvice(choose.stake(prices, proposal.move), context.occasion)
 
 
 @lru_cache(maxsize=8 * _PROMPTS_REPLAYED)

@@ -4,9 +4,11 @@ from msgspec.structs import asdict
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.advice.turn_spend import TurnSpend, Worker
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move, RewindTarget
 from advisor.moves.registry import MOVES
+from advisor.pricing.plan_usage import FullLimit, PlanUse
 from advisor.words import dollars
 
 
@@ -16,18 +18,22 @@ def status(advice: Advice) -> dict[str, object]:
         "billing": advice.inputs.billing,
         "read_weight": advice.inputs.read_weight,
         "spent_usd": dollars(advice.spend.measured_usd),
+        "conversation_usd": dollars(advice.spend.conversation_usd),
         "unlogged_usd": dollars(advice.spend.unlogged_usd),
         "unlogged_is_estimate": None if advice.spend.unlogged_usd is None else advice.spend.unlogged_is_estimate,
         "remaining_requests": advice.inputs.median_remaining,
         "moves": {move.key: _move(advice, move) for move in MOVES},
         "keep_warm": _move(advice, KEEP_WARM),
         "rewind_targets": [_target(target) for target in advice.targets],
-        "running": [{"kind": job.kind, "title": words.one_line(job.title)} for job in advice.facts.running],
+        "running": [{"kind": job.kind, "title": words.one_line(job.title)} for job in advice.jobs_at_work],
         "findings": [
             {"rule": each.rule, "message": each.message, "stake_usd": dollars(each.stake_usd)}
             for each in advice.findings
         ],
-        "plan_limits": _plan_limits(advice) or None,
+        "turn": _turn(advice.turn_spend),
+        "plan_limits": {name: _plan_limit(use) for name, use in advice.plan.limits.items()} or None,
+        "limit_reached": _full_limit(advice.plan.reached),
+        "extra_usage": _full_limit(advice.plan.extra_usage),
         "skipped_lines": advice.skipped_lines,
         "problems": advice.problems,
     }
@@ -63,6 +69,7 @@ def essentials(advice: Advice) -> dict[str, object]:
             "expires_at": words.iso(cache.expires_at),
             "reason": cache.reason,
             "doubt": cache.doubt,
+            "kept_warm_until": words.iso(advice.kept_warm_until),
         },
         "recommendation": {
             "move": chosen.move.key,
@@ -111,17 +118,49 @@ def _target(target: RewindTarget) -> dict[str, object]:
     }
 
 
-def _plan_limits(advice: Advice) -> dict[str, dict[str, object]]:
-    limits: dict[str, dict[str, object]] = {
-        name: {"used_percent": limit.used_percent, "resets_at": words.iso(limit.resets_at)}
-        for name, limit in advice.plan_limits.items()
+def _plan_limit(use: PlanUse) -> dict[str, object]:
+    return {
+        "used_percent": use.used_percent,
+        "resets_at": words.iso(use.resets_at),
+        "percent_per_hour": _rounded(use.percent_per_hour, 1),
+        "runs_out_at": words.iso(use.runs_out_at),
+        "top_session": use.top_session,
+        "shares": [{"session": session_id, "share": round(share, 3)} for session_id, share in use.shares],
+        "source": use.source,
+        "seen_at": words.iso(use.seen_at),
     }
-    plan = advice.plan_use
-    if plan:
-        limits["five_hour"] |= {
-            "used_percent": plan.used_percent,
-            "percent_per_hour": _rounded(plan.percent_per_hour, 1),
-            "runs_out_at": words.iso(plan.runs_out_at),
-            "top_session": plan.top_session,
-        }
-    return limits
+
+
+def _full_limit(limit: FullLimit | None) -> dict[str, object] | None:
+    if limit is None:
+        return None
+    return {"limit": limit.name or None, "resets_at": words.iso(limit.resets_at)}
+
+
+def _turn(spent: TurnSpend | None) -> dict[str, object] | None:
+    if spent is None:
+        return None
+    return {
+        "started_at": words.iso(spent.started),
+        "usd": dollars(spent.usd),
+        "usd_per_minute": dollars(spent.usd_per_minute),
+        "workers": [_worker(worker) for worker in spent.workers],
+        "finished_agents": spent.finished_agents,
+        "finished_usd": dollars(spent.finished_usd),
+    }
+
+
+def _worker(worker: Worker) -> dict[str, object]:
+    kind = "teammate" if worker.is_teammate else "subagent"
+    loop = None
+    if worker.loop:
+        loop = {"call": worker.loop.label, "calls": worker.loop.calls, "usd": dollars(worker.loop.usd)}
+    return {
+        "kind": kind if worker.agent_id else "main",
+        "id": worker.agent_id,
+        "title": words.one_line(worker.title),
+        "usd": dollars(worker.usd),
+        "usd_per_minute": dollars(worker.usd_per_minute),
+        "context": worker.context,
+        "loop": loop,
+    }

@@ -1,24 +1,28 @@
 """Writes the output of `status` as text for people to read."""
 
 import textwrap
+from collections.abc import Mapping
 
 from advisor import text_table, words
-from advisor.advice import phrases
+from advisor.advice import phrases, plan_phrases, turn_phrases
 from advisor.advice.advice import Advice
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
 from advisor.pricing.price_table import display_name
 
 _WIDTH = 80
-_HEADINGS = ("  move", "cost now", "range", "saves", "context", "repaid in")
-_ALIGNMENTS = "<>>>>>"
+_HEADINGS = ("  move", "cost now", "range", "repaid in", "context")
+_ALIGNMENTS = "<>>>>"
 
 
-def render(advice: Advice, original: str | None = None) -> str:
-    """`original` is the session whose history this one copied, if the total includes that history."""
+def render(advice: Advice, original: str | None = None, names: Mapping[str, str] | None = None) -> str:
+    """`original` is the session whose history this one copied, if the total includes that history.
+
+    `names` maps the ids of the other sessions that used a plan's limits to their names.
+    """
     rows = [_cells(advice, move) for move in MOVES]
     blocks = [
-        _session(advice, original),
+        _session(advice, original, names or {}),
         _recommendation(advice),
         text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
         [_wrapped(each.message, "* ") for each in phrases.shown_findings(advice)],
@@ -28,7 +32,7 @@ def render(advice: Advice, original: str | None = None) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _session(advice: Advice, original: str | None) -> list[str]:
+def _session(advice: Advice, original: str | None, names: Mapping[str, str]) -> list[str]:
     inputs = advice.inputs
     heading = (advice.session.name, advice.session.branch, display_name(inputs.reading.model), phrases.spend(advice))
     lines = [
@@ -39,16 +43,19 @@ def _session(advice: Advice, original: str | None) -> list[str]:
     if original:
         copied = f"The total includes history copied from {original[:8]}, which `report` counts under that session."
         lines.append(_wrapped(copied, "Fork     "))
-    turn_cost = phrases.turn_cost(advice)
-    if turn_cost:
-        lines.append(_wrapped(turn_cost, "Spend    "))
-    running = words.some([job.label for job in advice.facts.running])
+    lines += _turn(advice)
+    running = words.some([job.label for job in advice.jobs_at_work])
     if running:
         lines.append(_wrapped(running, "Running  "))
-    if advice.plan_limits:
-        plan = " ".join([f"{phrases.plan_limits(advice)}.", *phrases.plan_outlook(advice)])
-        lines.append(_wrapped(plan, "Plan     "))
+    for index, use in enumerate(advice.plan.limits.values()):
+        lines.append(_wrapped(plan_phrases.summary(advice, use, names), "         " if index else "Plan     "))
     return lines
+
+
+def _turn(advice: Advice) -> list[str]:
+    rows = [(words.clip(row.name, 44), row.cost, row.rate) for row in turn_phrases.rows(advice)]
+    lines = text_table.lines(rows, "<>>")
+    return [f"{'' if index else 'Spend':<9}{line}" for index, line in enumerate(lines)]
 
 
 def _recommendation(advice: Advice) -> list[str]:
@@ -64,7 +71,7 @@ def _recommendation(advice: Advice) -> list[str]:
 
 
 def _footnotes(advice: Advice) -> list[str]:
-    estimates = f"Costs are estimates. {phrases.horizon(advice)}."
+    estimates = "Costs are estimates, and run through your next prompt."
     if advice.inputs.billing:
         return [estimates, _wrapped(f"{phrases.currency(advice)}.", "")]
     return [estimates, words.API_EQUIVALENT]
@@ -74,6 +81,8 @@ def _cache(advice: Advice) -> str:
     cache = advice.inputs.cache
     if not cache.is_warm or cache.expires_at is None:
         return f"{cache.state}: {cache.reason}"
+    if advice.kept_warm_until:
+        return phrases.cache_of(advice, advice.inputs.now)
     text = f"{cache.state}, {words.countdown(cache.expires_at - advice.inputs.now)} left of {words.lifetime(cache.ttl)}"
     if cache.doubt:
         text += f", but {cache.doubt}"
@@ -95,9 +104,8 @@ def _cells(advice: Advice, move: Move) -> list[str]:
         name,
         words.usd(priced.usd),
         cost_range,
-        phrases.saving(advice, move),
+        phrases.payback(advice, move),
         words.tokens(priced.context_after),
-        phrases.break_even(advice, move),
     ]
 
 

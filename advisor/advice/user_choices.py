@@ -22,7 +22,7 @@ class _Said(Struct):
     done: bool = False
     wrong_path: bool = False
     rewind_to: str | None = None
-    remaining: int | None = None
+    remaining: int | None = None  # Only earlier releases stored a number of requests.
     remaining_at: float = 0
     not_now: NotNow | None = None
     not_now_at: float = 0
@@ -131,10 +131,6 @@ def say_away(until: float | None, now: float, session_id: str | None = None) -> 
 
 def say_of_turn(session_id: str, turn: str, done: bool, wrong_path: bool, rewind_to: str | None) -> None:
     _change(session_id, turn=turn, done=done, wrong_path=wrong_path, rewind_to=rewind_to)
-
-
-def say_remaining(session_id: str, requests: int | None, now: float) -> None:
-    _change(session_id, remaining=requests, remaining_at=now)
 
 
 def say_not_now(session_id: str, refusal: NotNow, now: float) -> None:

@@ -3,9 +3,11 @@
 import argparse
 import time
 
-from advisor.advice import phrases, status_json, status_text
+from advisor.advice import conversation, phrases, plan_phrases, status_json, status_text
+from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
 from advisor.commands import options
+from advisor.config import Setup
 from advisor.history import copied_history
 from advisor.session import reader
 
@@ -27,11 +29,22 @@ def run(arguments: argparse.Namespace) -> int:
     now = arguments.now or time.time()
     away_until = options.away_until(arguments.away, now)
     advice = advice_for(read, now, setup, remaining=arguments.remaining, away_until=away_until)
+    if not arguments.line:
+        advice = conversation.with_earlier_spend(advice, setup.price_table)
     if arguments.json:
         options.print_json(status_json.status(advice))
     elif arguments.line:
         print(phrases.line(advice, now))
         options.warn(*advice.problems)
     else:
-        print(status_text.render(advice, copied_history.original_of(path, setup)))
+        print(status_text.render(advice, copied_history.original_of(path, setup), _names(advice, setup)))
     return 0
+
+
+def _names(advice: Advice, setup: Setup) -> dict[str, str]:
+    session_ids = plan_phrases.ids_to_name(advice)
+    if not session_ids:
+        return {}
+    from advisor.live import session_survey  # It loads the library of past sessions, which is slow.
+
+    return session_survey.names_of(session_ids, setup)

@@ -9,18 +9,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor.acting import undo
-from advisor.acting.undo import UndoOffer
+from advisor.acting.offer import UNDO, Offer
 from advisor.advice.advice import Advice
 from advisor.config import AlertsConfig, Config, Setup
 from advisor.demo.story import Scene, Story
 from advisor.errors import AdvisorError
-from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
 from advisor.live.plugin_orders import PluginLink
-from advisor.moves.move import Move
-from advisor.moves.trim import TRIM
 
 _TICK_SECONDS = 0.1
 _NOT_IN_THE_STORY = "A real session would do that now. The demo keeps to its story."
@@ -103,27 +99,17 @@ class _StandIn(PluginLink):
     def is_connected(self, advice: Advice) -> bool:
         return True
 
-    def carry_out(self, advice: Advice, move: Move, setup: Setup) -> str:
-        if move is not TRIM or advice.session.path != self._playback.path:
+    def perform(self, accepted: Offer, setup: Setup) -> str:
+        if accepted.verb not in ("trim", UNDO) or accepted.advice.session.path != self._playback.path:
             raise AdvisorError(_NOT_IN_THE_STORY)
+        if accepted.verb == UNDO:
+            self._playback.skip_to("undone", only_from=("trimmed",))
+            return "The conversation is back as it was before the trim."
         if self._playback.scene.name == "undone":
             self._playback.skip_to("saved", only_from=("undone",))
         else:
             self._playback.skip_to("trimmed", only_from=("cold", "choosing"))
         return "Trimmed."
-
-    def order_for_end_of_turn(self, advice: Advice, move: Move, setup: Setup) -> str:
-        raise AdvisorError(_NOT_IN_THE_STORY)
-
-    def offer_undo(self, advice: Advice, setup: Setup) -> UndoOffer:
-        return undo.offer(advice.session.path, setup, self._playback.now)
-
-    def undo(self, offer: UndoOffer, setup: Setup) -> str:
-        self._playback.skip_to("undone", only_from=("trimmed",))
-        return "The conversation is back as it was before the trim."
-
-    def offer_keep_warm(self, advice: Advice, setup: Setup) -> KeepWarmStatus:
-        raise AdvisorError(_NOT_IN_THE_STORY)
 
 
 @contextlib.contextmanager

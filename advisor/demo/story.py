@@ -66,7 +66,7 @@ class Story:
 
     def beat(self, now: float) -> None:
         """Writes the plugin's heartbeat, as the story has the plugin installed."""
-        files.write(records.HEARTBEATS.file(self.main.path.stem), json.dumps({"at": now}).encode())
+        files.write(records.HEARTBEATS.file(self.main.path.stem), json.dumps({"at": now, "prompt": None}).encode())
 
     def _morning(self) -> Iterator[Scene]:
         main = self.main

@@ -1,12 +1,13 @@
 """When to interrupt the user: once for each alarm, and once more, quietly, if the cache then went cold."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.rules import cache_expiring
 from advisor.store import records
 
 _REMEMBERED = 500
@@ -32,8 +33,7 @@ class Alerts:
         # This maps a session's id to the cache expiry that the user was warned about.
         self._expiring: dict[str, float | None] = {}
 
-    def due(self, sessions: Iterable[Advice], kept_warm: Container[str] = ()) -> Iterator[Alert]:
-        """Yields the new alerts. A session that is being kept warm gets no alert that asks for a ping."""
+    def due(self, sessions: Iterable[Advice]) -> Iterator[Alert]:
         for advice in sessions:
             session = advice.session
             cache = advice.inputs.cache
@@ -41,11 +41,12 @@ class Alerts:
             if session.has_exited:
                 continue
             for alarm in advice.alarms:
-                ping_will_fix_it = alarm.command and session.id in kept_warm
-                if alarm.once_for not in self._sounded and not ping_will_fix_it:
+                if alarm.once_for not in self._sounded:
                     self._sounded.append(alarm.once_for)
                     yield Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for)
-            if cache.state == "expiring" and advice.alarms:
+            if any(alarm.rule == cache_expiring.NAME for alarm in advice.alarms):
                 self._expiring[session.id] = cache.expires_at
+            elif advice.recommendation.is_quiet:
+                self._expiring.pop(session.id, None)
             elif cache.lost_history and self._expiring.pop(session.id, 0) == cache.expires_at:
                 yield Alert(f"Cache went cold: {name}", advice.recommendation.reason)

@@ -39,6 +39,7 @@ class AppState(Struct, frozen=True):
     history: History = History()
     loading: float | None = None
     board: tuple[BoardEntry, ...] = ()
+    session_names: dict[str, str] = {}  # By id, for the other sessions that used most of a plan's limits.
     config: Config = Config()
     setup: Setup | None = None  # Pages that read other sessions price them with this.
     guard_note: str = ""  # The note says why the guard is off, and is empty while the guard is on.
@@ -54,6 +55,8 @@ class AppState(Struct, frozen=True):
         """The keep-warm run, where it takes the recommendation's place as the headline."""
         keep_warm = self.plugin.keep_warm
         if keep_warm is None or self.advice is None or self.advice.needs_answer:
+            return None
+        if self.advice.recommendation.calls_for_a_move or self.advice.recommendation.cause:
             return None
         if keep_warm.is_noteworthy or self.advice.occasion in ("expiry", "absence"):
             return keep_warm

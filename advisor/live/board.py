@@ -8,23 +8,25 @@ from pathlib import Path
 from msgspec import Struct
 
 from advisor import words
+from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.claude.sessions import claude_folders, find_session, running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.errors import describe
-from advisor.keep_warm import run_control
 from advisor.live.watched_session import WatchedSession
 
 
 class BoardEntry(Struct, frozen=True):
     advice: Advice
     busy: bool
-    is_kept_warm: bool = False
 
     @property
     def state(self) -> str:
         """What the session's client is doing, in a few words."""
+        trouble = phrases.trouble(self.advice)
+        if trouble:
+            return trouble
         if self.advice.wait:
             return self.advice.wait.label
         return "busy" if self.busy else "idle"
@@ -42,7 +44,7 @@ class BoardEntry(Struct, frozen=True):
     @property
     def is_warned(self) -> bool:
         is_urgent = self.advice.recommendation.urgency == "high"
-        return self.advice.inputs.cache.is_warm and is_urgent and not self.is_kept_warm
+        return self.advice.inputs.cache.is_warm and is_urgent
 
     @property
     def urgency(self) -> tuple[bool, bool, float, float]:
@@ -68,7 +70,6 @@ class Board:
         self._other_setups = [each for each in claude_folders.setups(setup) if each.root != root]
         self._watches: dict[Path, WatchedSession] = {}
         self._clients: dict[Path, RunningSession] = {}
-        self._kept_warm: set[Path] = set()
 
     def rows(self, followed: Advice | None = None) -> tuple[BoardEntry, ...]:
         advice_by_path = {path: watched.advice for path, watched in self._watches.items()}
@@ -82,7 +83,7 @@ class Board:
             busy = client.busy
             if busy is None:
                 busy = advice.inputs.reading.busy
-            entries.append(BoardEntry(advice, busy, is_kept_warm=path in self._kept_warm))
+            entries.append(BoardEntry(advice, busy))
         return tuple(sorted(entries, key=lambda entry: entry.urgency))
 
     def sweep(
@@ -98,7 +99,7 @@ class Board:
             except Exception as error:  # One broken session must not stop the others or the monitor's thread.
                 if path:
                     self._watches.pop(path, None)  # A session that cannot be read would show stale figures.
-                problems.append(words.one_line(f"A live session is left out. {describe(error)}", 400))
+                problems.append(words.problem(f"A live session is left out. {describe(error)}"))
 
         folders = [_Folder(self._root, self._setup, live)]
         for setup in self._other_setups:
@@ -116,7 +117,6 @@ class Board:
                     if path and all(path == each or path.stem != each.stem for each in self._clients):
                         self._clients[path] = client
                         folder_of[path] = folder
-        self._kept_warm = {path for path in self._clients if run_control.is_running(path.stem, now)}
         self._watches = {path: each for path, each in self._watches.items() if path in self._clients and path != skip}
         for path in self._clients.keys() - {skip}:
             with left_out_on_failure(path):

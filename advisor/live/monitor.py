@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from msgspec import Struct
 
 from advisor import locations, words
-from advisor.advice import calibrations
+from advisor.advice import calibrations, plan_phrases
 from advisor.brief import delivery
 from advisor.claude import client_figures
 from advisor.claude.sessions import running_sessions
@@ -26,7 +26,7 @@ from advisor.live.history import HistoryKeeper
 from advisor.live.plugin_orders import PluginLink, PluginState
 from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
-from advisor.setup import settings_entries
+from advisor.setup import obstacles, settings_entries
 
 _SWEEP_SECONDS = 3
 _IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.
@@ -70,6 +70,7 @@ class Monitor:
         self._past = SessionPast()
         self._history = HistoryKeeper()
         self._plugin_state = PluginState()
+        self._session_names: dict[str, str] = {}
         self._guard_note = ""
         self._can_deliver_brief = False
         self._storage_problem: str | None = None
@@ -163,12 +164,10 @@ class Monitor:
         return succeeded and self._watched is not None and self._watched.is_behind
 
     def alerts(self) -> list[Alert]:
-        board = self.state.board
-        sessions = [entry.advice for entry in board]
+        sessions = [entry.advice for entry in self.state.board]
         if self.state.advice:
             sessions.insert(0, self.state.advice)
-        kept_warm = {entry.advice.session.id for entry in board if entry.is_kept_warm}
-        return list(self._alerts.due(sessions, kept_warm))
+        return list(self._alerts.due(sessions))
 
     def _queue(self, task: Callable[[], None]) -> None:
         self._tasks.put(task)
@@ -213,6 +212,7 @@ class Monitor:
             failure = f"Internal error, so the figures may be old: {describe(error)}"
         if not is_first_frame:
             self._advance_board(running, now)
+            self._name_plan_users()
 
         state = self._build_state(failure, file_events_problem)
         if state != self.state:
@@ -240,6 +240,7 @@ class Monitor:
             history=self._history.history,
             loading=self._loading_progress(),
             board=self._board.rows(advice),
+            session_names=self._session_names,
             config=self.setup.config,
             setup=self._own_setup,
             guard_note=self._guard_note,
@@ -247,7 +248,7 @@ class Monitor:
             armed=is_armed,
             brief_is_behind=brief_is_behind,
             plugin=self._plugin_state,
-            problems=tuple(words.one_line(problem, 600) for problem in problems if problem),
+            problems=tuple(words.problem(problem) for problem in problems if problem),
         )
 
     def _loading_progress(self) -> float | None:
@@ -301,7 +302,8 @@ class Monitor:
         if is_new:
             settings = watched.outside.settings
             self._guard_note = guard_note(self.setup, settings)
-            self._can_deliver_brief = settings_entries.is_hooked(settings, "SessionStart")
+            has_hook = settings_entries.is_hooked(settings, "SessionStart")
+            self._can_deliver_brief = has_hook or obstacles.plugin_can_run(self.setup.root, settings)
             self._past = past_of(watched.session)
             self._history.note_change()
         if watched.advice:
@@ -345,6 +347,15 @@ class Monitor:
             next(self._sweep)
         except StopIteration:
             self._sweep = None
+
+    def _name_plan_users(self) -> None:
+        advice = self._watched.advice if self._watched else None
+        unnamed = plan_phrases.ids_to_name(advice) - self._session_names.keys() if advice else None
+        if unnamed:
+            from advisor.live import session_survey  # It loads the library of past sessions, which is slow.
+
+            with contextlib.suppress(OSError):
+                self._session_names = self._session_names | session_survey.names_of(unnamed, self._own_setup)
 
     def _is_sweep_due(self, now: float) -> bool:
         if self._sweep_started_at is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor.advice import external_facts, user_choices
+from advisor.advice import conversation, external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
 from advisor.claude import plugin_heartbeat
@@ -32,6 +32,7 @@ class WatchedSession:
         self.advice: Advice | None = None
         self.outside = ExternalFacts()
         self._setup = setup
+        self._is_followed = followed
         self._reader = Reader(path, setup.price_table, purpose="everything" if followed else "advice")
         self._calibrations: tuple[Calibration, ...] | None = None
         self._learned_at = time.monotonic()
@@ -90,7 +91,8 @@ class WatchedSession:
             return False
         session = self.session
         files = [*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]
-        depends_on = (assumed, changes, stamps(files), plugin_heartbeat.is_listening(session.id, now))
+        plugin = plugin_heartbeat.facts(self._setup.root, session.id, now)
+        depends_on = (assumed, changes, stamps(files), plugin)
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
             self._calibrations = None
             self._advised_for = None
@@ -106,6 +108,8 @@ class WatchedSession:
         overrides = {name: value for name, value in assumed.items() if value is not None}
         choices = replace(user_choices.load(session, now), **overrides)
         self.advice = advise(session, now, self._setup, self.outside, choices, self._reader.totals)
+        if self._is_followed:
+            self.advice = conversation.with_earlier_spend(self.advice, self._setup.price_table)
         self._calibrations = self.outside.calibrations
         self._advised_for = depends_on
         return True

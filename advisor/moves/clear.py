@@ -6,13 +6,16 @@ from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
 from advisor.session.meter.meter_reading import Prefix
 
-RESUME = "Undo or /resume brings this conversation back."
+RESUME = "/resume brings this conversation back."
+UNDO_OR_RESUME = f"Undo or {RESUME}"
 
 
-def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> MoveEffect | Unavailable:
+def fresh_start(inputs: PricingInputs, materials: Materials, carried: int, action: Action) -> MoveEffect | Unavailable:
     """The effect of starting a new conversation that opens with `carried` tokens from the old one."""
     if not (inputs.reading.requests or inputs.reading.compactions):
         return Unavailable("The conversation is empty.")
+    if materials.host and materials.has_plugin:
+        return Unavailable(f"The plugin could not bring this conversation back in {materials.host}.")
 
     def requests(counter: TokenCounter) -> tuple[LabelledRequest, ...]:
         context = counter.size_of(Prefix()) + carried
@@ -23,7 +26,7 @@ def fresh_start(inputs: PricingInputs, carried: int, action: Action) -> MoveEffe
 
 
 def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
-    return fresh_start(inputs, carried=0, action=Clear())
+    return fresh_start(inputs, materials, carried=0, action=Clear())
 
 
 CLEAR = Move(
@@ -32,6 +35,7 @@ CLEAR = Move(
     effect=_effect,
     action_type=Clear,
     recovery=RESUME,
+    recovery_by_undo=UNDO_OR_RESUME,
     forgets=4,
     drops_running_work=True,
     short_note="if done",

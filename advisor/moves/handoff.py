@@ -1,7 +1,7 @@
 """The handoff move: start a new conversation from a brief that quotes the current one."""
 
 from advisor.moves.actions import Handoff
-from advisor.moves.clear import RESUME, fresh_start
+from advisor.moves.clear import RESUME, UNDO_OR_RESUME, fresh_start
 from advisor.moves.move import Materials, Move, MoveEffect, Unavailable
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
@@ -9,7 +9,7 @@ from advisor.pricing.request_tokens import TokenCounter
 
 def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
     brief_tokens = round(materials.brief.size / inputs.chars_per_token)
-    return fresh_start(inputs, carried=brief_tokens, action=Handoff(materials.session_id))
+    return fresh_start(inputs, materials, carried=brief_tokens, action=Handoff(materials.session_id))
 
 
 HANDOFF = Move(
@@ -18,7 +18,8 @@ HANDOFF = Move(
     effect=_effect,
     action_type=Handoff,
     recovery=RESUME,
+    recovery_by_undo=UNDO_OR_RESUME,
     forgets=3,
     drops_running_work=True,
-    short_note="keeps less",
+    short_note="forgets",
 )

@@ -44,6 +44,7 @@ class Materials(Struct, frozen=True):
     trim: TrimChoice = TrimChoice()
     user_words: UserWords = UserWords()  # The plugin adds these to a compaction's summary.
     has_plugin: bool = False
+    host: str | None = None  # "the desktop app" or "VS Code", if the session runs there and not in a terminal.
 
 
 class LabelledRequest(Struct, frozen=True):
@@ -61,6 +62,7 @@ class MoveEffect(Struct, frozen=True):
     reread: float  # The tokens that Claude is expected to read again after the move.
     action: Action | None
     extends_cache: float = 0  # The move keeps the cache for this many more seconds.
+    share_sent: float = 1  # The share of its own requests that is likely to be sent. Pings stop on the user's return.
     caveat: str = ""  # The caveat is appended to the move's "Loses" text.
 
 
@@ -74,9 +76,10 @@ class Move(Struct, frozen=True, eq=False):
     effect: Callable[[PricingInputs, TokenCounter, Materials], MoveEffect | Unavailable]
     action_type: type[Action] | None = None  # Only the continue move has no action.
     recovery: str = ""  # How to get back what the move loses. It is empty if the move forgets nothing.
+    recovery_by_undo: str = ""  # The same where the plugin can undo the move, if that is a better way.
     forgets: int = 0  # Ranks the moves by how much of the conversation they give up.
     drops_running_work: bool = False
-    short_note: str = ""  # Two words, such as "if done", that explain why a cheaper move may not be recommended.
+    short_note: str = ""  # A word or two, such as "if done", that explain why a cheaper move may not be recommended.
 
     @property
     def key(self) -> str:

@@ -192,8 +192,9 @@ class MovePrices:
 
         # A summary or a ping is paid for even if the user never comes back.
         upfront_usd = _bill(weighed, in_tokens.requests[:-1])
-        horizon_usd = upfront_usd + inputs.return_chance * (usd_expected - upfront_usd + rest_usd)
-        horizon_if_late_usd = upfront_usd + inputs.return_chance * (usd_if_late - upfront_usd + rest_usd)
+        sent_usd = effect.share_sent * upfront_usd
+        horizon_usd = sent_usd + inputs.return_chance * (usd_expected - upfront_usd + rest_usd)
+        horizon_if_late_usd = sent_usd + inputs.return_chance * (usd_if_late - upfront_usd + rest_usd)
         return replace(
             in_tokens,
             usd=usd,

@@ -63,6 +63,8 @@ def pick(among: Sequence[RewindTarget], chosen: str | None, dead_end_turn: int |
 
 
 def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) -> MoveEffect | Unavailable:
+    if materials.host:
+        return Unavailable(f"There is no /rewind in {materials.host}.")
     target = materials.target
     if target is None:
         return Unavailable("No prompt since the last commit or compaction would remove much.")
@@ -103,7 +105,8 @@ REWIND = Move(
     loses="Everything said and learned since that prompt.",
     effect=_effect,
     action_type=Rewind,
-    recovery="Undo brings the dropped turns back.",
+    recovery="The transcript keeps the dropped turns.",
+    recovery_by_undo="Undo brings the dropped turns back.",
     forgets=3,
     drops_running_work=True,
     short_note="if stuck",

@@ -5,7 +5,6 @@ from advisor.moves.move import NEXT_REQUEST, LabelledRequest, Materials, Move, M
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
 
-FETCHED_AGAIN = 0.15  # the share of the moved text that Claude is assumed to read again
 _LEAST_REMOVED = 2_000  # tokens
 _COMMAND_TOKENS = 130  # Claude Code records the command that starts a trim in the conversation
 
@@ -24,7 +23,7 @@ def _effect(inputs: PricingInputs, counter: TokenCounter, materials: Materials) 
         # An edit near the start of a conversation makes the API write all that is kept to the cache again.
         return (LabelledRequest(NEXT_REQUEST, counter.fresh_request(counter.context - removed)),)
 
-    reread = inputs.left_to_reread + FETCHED_AGAIN * choice.moved_tokens
+    reread = inputs.left_to_reread + choice.reread_tokens
     return MoveEffect(requests, inputs.context - removed, reread, Trim())
 
 
@@ -33,6 +32,7 @@ TRIM = Move(
     "Claude's old thinking. Old tool output moves to files that it can read.",
     _effect,
     Trim,
-    recovery="Undo brings the conversation back as it was.",
+    recovery="The transcript keeps it all.",
+    recovery_by_undo="Undo brings the conversation back as it was.",
     forgets=1,
 )

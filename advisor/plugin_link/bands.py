@@ -20,13 +20,17 @@ def upcoming(
     if keep_warm and keep_warm.is_noteworthy and keep_warm.run.stopped != STOPPED_BY_USER:
         note = keep_warm.text
 
+    def advice_text(advice_then: Advice) -> str | None:
+        return _advice_text(advice_then) if shows_advice else None
+
     def line(advice_then: Advice) -> str | None:
-        advice_text = _advice_text(advice_then) if shows_advice else None
-        return " ".join(filter(None, (note, advice_text))) or None
+        return _joined(note, advice_text(advice_then))
 
     if keep_warm and keep_warm.run.is_active:
         if note or cache.changes_at is None or cache.state != "warm":
-            return [Band(0, keep_warm.text)]
+            # The plugin has yet to hear of the run, so the advice may still warn of an expiry that the pings prevent.
+            reset = advice_text(advice) if advice.recommendation.move.forgets and advice.occasion is None else None
+            return [Band(0, _joined(reset, keep_warm.text))]
         # An automatic run is first mentioned when the cache is about to expire.
         return [Band(0, line(advice)), Band(cache.changes_at, keep_warm.text)]
 
@@ -37,17 +41,28 @@ def upcoming(
     return bands
 
 
+def _joined(*sentences: str | None) -> str | None:
+    return " ".join(filter(None, sentences)) or None
+
+
 def _advice_text(advice: Advice) -> str | None:
-    move = advice.recommendation.move
-    cache = advice.inputs.cache
-    if advice.recommendation.urgency == "none":
+    chosen = advice.recommendation
+    move = chosen.move
+    if chosen.urgency == "none":
         return None
-    if move.action_type and move is not KEEP_WARM:
-        headline = ", ".join(phrases.headline(advice)).capitalize()
-        price = f"{words.usd(advice.prices[move].usd)}, saves {phrases.saving(advice, move)}"
-        return f"{headline}: {price}. Type /advise {actions.verb(move.action_type)}."
-    if cache.is_warm and cache.expires_at:
-        extra = words.usd(advice.prices.cold_extra)
-        expiry = f"The cache expires at {words.clock(cache.expires_at)}; going cold adds {extra}."
-        return f"{expiry} Reply, or type /advise warm."
-    return None
+    if chosen.cause == "loop":
+        return chosen.reason
+    if move.action_type is None:
+        return _expiry_text(advice, "Reply, or type /advise warm.")
+    call = f"{', '.join(phrases.headline(advice)).capitalize()}: {words.usd(advice.prices[move].usd)}"
+    how = f"Type /advise {actions.verb(move.action_type)}."
+    if move is KEEP_WARM:
+        return f"{call}. {_expiry_text(advice, how)}"
+    return f"{call}, and it {phrases.payoff(advice, move)}. {how}"
+
+
+def _expiry_text(advice: Advice, remedy: str) -> str | None:
+    cache = advice.inputs.cache
+    if not cache.is_warm or cache.expires_at is None:
+        return None
+    return f"Going cold at {words.clock(cache.expires_at)} adds {words.usd(advice.prices.cold_extra)}. {remedy}"

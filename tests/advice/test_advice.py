@@ -16,7 +16,6 @@ from tests.support import (
     START,
     advice_of,
     configure,
-    finding,
     grow,
     launch,
     move_of,
@@ -39,6 +38,12 @@ def type_on(writer, prompts):
     for number in range(prompts):
         writer.turn(f"Now column {number}.", 500)
     return writer
+
+
+def called_for(writer, after=0, **choices):
+    """The move that interrupts the user, if one does."""
+    chosen = advice_of(writer, after, **choices).recommendation
+    return chosen.move.name if chosen.calls_for_a_move else None
 
 
 def say_not_now(writer, after=0):
@@ -105,20 +110,23 @@ class TestTheFloor:
 
 
 class TestSteppingBack:
-    def test_after_two_prompts_only_the_table_shows_the_saving(self, large):
-        assert move_of(type_on(large, 1)) in RESETS
+    def test_after_two_prompts_the_best_move_stays_and_goes_quiet(self, large):
+        assert called_for(type_on(large, 1)) == "compact"
         advice = advice_of(type_on(large, 1))
-        assert (advice.recommendation.move, advice.findings) == (CONTINUE, ())
-        assert advice.prices.saving(COMPACT) > 1
+        chosen = advice.recommendation
+        assert (chosen.move, chosen.urgency, chosen.is_quiet) == (COMPACT, "none", True)
+        assert chosen.command.startswith("/compact") and chosen.reason.startswith("Compacting costs")
+        assert phrases.headline(advice) == ("COMPACT", "if you like")
+        assert phrases.line(advice, large.at).count("|") == 1
 
-    def test_it_leads_again_once_the_stake_has_doubled(self, large):
+    def test_it_interrupts_again_once_the_stake_has_doubled(self, large):
         configure("autocompact = '1M'\n[advice]\nsoft_ceiling_tokens = 900_000")
-        passed = choose.stake(advice_of(type_on(large, 2)).prices, HANDOFF)
-        assert advice_of(work(large, 270_000, 1_500)).recommendation.move is CONTINUE
-        advice = advice_of(work(large, 520_000, 1_500))
-        assert advice.recommendation.move in (COMPACT, HANDOFF) and choose.stake(advice.prices, HANDOFF) > 2 * passed
+        passed = choose.stake(advice_of(type_on(large, 2)).prices, COMPACT)
+        assert called_for(work(large, 270_000, 1_500)) is None
+        assert called_for(work(large, 520_000, 1_500)) == "compact"
+        assert choose.stake(advice_of(large).prices, COMPACT) > 2 * passed
 
-    def test_it_leads_again_on_each_occasion(self, large):
+    def test_it_interrupts_again_on_each_occasion(self, large):
         type_on(large, 3)
         led = [advice_of(large, EXPIRING), advice_of(large, COLD), advice_of(large, away_until=large.at + COLD)]
         led.append(advice_of(work(large, 362_000, 1_500)))
@@ -129,55 +137,40 @@ class TestSteppingBack:
 
     def test_not_now_holds_until_an_occasion_or_a_compaction(self, large):
         say_not_now(large)
-        assert (move_of(large), move_of(large, EXPIRING)) == ("continue", "compact")
+        assert (move_of(large), called_for(large), called_for(large, EXPIRING)) == ("compact", None, "compact")
         large.wait(1)
         large.compact()
-        assert move_of(work(large, 300_000, 1_500)) in RESETS
+        assert called_for(work(large, 300_000, 1_500)) == "compact"
 
-    @pytest.mark.parametrize(("growth", "leads"), [(1.1, False), (1.9, False), (2.1, True)])
-    def test_not_now_ends_only_when_the_stake_has_doubled(self, large, growth, leads):
+    @pytest.mark.parametrize(("growth", "called"), [(1.1, None), (1.9, None), (2.1, "compact")])
+    def test_not_now_ends_only_when_the_stake_has_doubled(self, large, growth, called):
         advice = advice_of(large)
         stake = choose.stake(advice.prices, advice.recommendation.move)
         user_choices.say_not_now(advice.session.id, NotNow(stake / growth), large.at)
-        assert (move_of(large) in RESETS) == leads
+        assert called_for(large) == called
 
-    def test_a_dead_end_leads_although_earlier_advice_was_not_followed(self, large):
-        assert move_of(type_on(large, 2)) == "continue"
+    def test_a_dead_end_interrupts_although_earlier_advice_was_not_followed(self, large):
+        assert called_for(type_on(large, 2)) is None
         large.prompt("Try the retry wrapper.")
         for attempt in range(3):
             large.edit("retry.py", f"attempt {attempt}")
             large.run("pytest -q", "FAILED test_pay - TimeoutError", 8_000, failed=True)
         large.reply()
-        assert move_of(large) == "rewind"
+        assert called_for(large) == "rewind"
         say_not_now(large)
-        assert move_of(large) == "continue"
+        assert (move_of(large), called_for(large)) == ("rewind", None)
 
-    def test_prompts_typed_while_running_work_held_the_advice_back_do_not_count(self, large):
-        configure('[advice]\ndisabled_rules = ["compact-pays"]')
-        launch(large)
-        for _ in range(3):
-            assert move_of(large) == "continue"
-            type_on(large, 1)
-        notify(large)
-        assert move_of(large) == "handoff"
-        assert move_of(type_on(large, 2)) == "continue"
-
-    def test_nor_do_prompts_after_an_interruption(self, large):
-        configure('[advice]\ndisabled_rules = ["compact-pays"]')
-        for _ in range(3):
-            large.row("user", message={"content": "[Request interrupted by user]"})
-            assert move_of(large) == "continue"
-            type_on(large, 1)
-        assert move_of(large) == "handoff"
-
-    def test_not_now_in_an_occasion_holds_for_that_one(self, large):
+    def test_not_now_in_an_occasion_holds_for_that_one_and_ends_its_alarm(self, large):
+        assert advice_of(large, EXPIRING).alarms
         say_not_now(large, EXPIRING)
-        assert (move_of(large, EXPIRING + 60), move_of(large, COLD)) == ("continue", "handoff")
+        passed = advice_of(large, EXPIRING + 60)
+        assert (passed.recommendation.move, passed.recommendation.urgency, passed.alarms) == (COMPACT, "none", ())
+        assert called_for(large, COLD) == "handoff"
 
     def test_not_now_before_auto_compact_is_not_answered_with_another_reset(self, large):
         say_not_now(work(large, 362_000, 1_500))
-        assert move_of(large) == "continue" and finding(large, "auto-compact-near")
-        assert (move_of(type_on(large, 1)), move_of(large, EXPIRING)) == ("continue", "keep warm")
+        assert (move_of(large), called_for(large)) == ("compact", None)
+        assert (called_for(type_on(large, 1)), called_for(large, EXPIRING)) == (None, "keep warm")
 
 
 class TestASlipWithModel:
@@ -219,8 +212,8 @@ class TestUrgency:
             each for each in advice.findings if each.grounds == "saving"
         ]
         assert advice_of(large, EXPIRING).recommendation.urgency == "high"
-        for _ in range(28):
-            large.read("big.py", 4_000)
+        for number in range(28):
+            large.read(f"big_{number}.py", 4_000)
         assert phrases.headline(advice_of(large)) == ("COMPACT", "at the next break")
 
 

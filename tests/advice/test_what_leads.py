@@ -3,7 +3,7 @@
 import pytest
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import phrases, turn_phrases
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
@@ -13,7 +13,7 @@ from advisor.pricing import priors
 from advisor.trim import when_to_trim
 from advisor.usage import Tokens
 from tests.fake_plugin import beat
-from tests.support import advice_of, configure, register, work
+from tests.support import advice_of, configure, register, respond, usage, work
 
 EXPIRING = 3_300
 COLD = 4_000
@@ -50,20 +50,31 @@ class TestTrim:
         assert not when_to_trim.makes_room(advice.prices)
         assert advice.recommendation.move is COMPACT
 
-    @pytest.mark.parametrize(("said", "leader"), [(0, TRIM), (60_000, COMPACT)])
-    def test_the_move_that_forgets_less_leads_unless_the_other_saves_clearly_more(self, writer, said, leader):
-        configure(KEY_WITHOUT_HANDOFFS)
-        work(talk(writer, said), 250_000, 1_500)
-        advice = with_plugin(writer, remaining=60)
-        assert advice.prices.saving(COMPACT) > advice.prices.saving(TRIM) > 0
-        assert advice.recommendation.move is leader
-
-    def test_a_cheaper_handoff_does_not_hand_the_lead_to_a_compaction_over_a_trim(self, writer):
-        configure('billing = "api"')
-        advice = with_plugin(work(writer, 250_000, 1_500), remaining=80)
+    def test_on_a_warm_cache_it_leads_however_much_more_a_summary_or_a_brief_would_save(self, writer):
+        configure('billing = "api"\nautocompact = "1M"')
+        advice = with_plugin(work(talk(writer, 60_000), 330_000, 1_500), remaining=100)
         assert not advice.prices.saves_about_as_much(TRIM, HANDOFF)
-        assert advice.prices.saves_about_as_much(COMPACT, HANDOFF)
         assert advice.recommendation.move is TRIM
+
+    def test_where_it_cannot_help_nothing_leads_on_a_warm_cache(self, writer):
+        configure('billing = "api"\nautocompact = "1M"')
+        advice = with_plugin(talk(writer, 280_000), remaining=200)
+        assert advice.prices.saving(COMPACT) > 4
+        assert advice.recommendation.move is CONTINUE
+
+    @pytest.mark.parametrize(("output", "leads"), [(24_000, False), (40_000, True)])
+    def test_it_must_remove_20k(self, writer, output, leads):
+        configure(f"{KEY_WITHOUT_HANDOFFS}\nmin_saving_usd = 0.01\nmin_saving_share = 0")
+        advice = with_plugin(work(writer, 35_000 + output, 1_500), COLD, remaining=100)
+        assert advice.prices.saving(TRIM) > 0.01
+        assert (advice.recommendation.move is TRIM) == (advice.prices.shed(TRIM) >= 20_000) == leads
+
+    @pytest.mark.parametrize(("said", "leader"), [(0, TRIM), (110_000, COMPACT)])
+    def test_past_the_soft_ceiling_it_leads_if_it_gets_below_it(self, writer, said, leader):
+        configure("[advice]\nsoft_ceiling_tokens = 100_000\nmin_saving_usd = 50")
+        advice = with_plugin(work(talk(writer, said), 200_000, 1_500))
+        assert advice.recommendation.move is leader
+        assert with_plugin(writer, EXPIRING).recommendation.move is KEEP_WARM
 
 
 def test_a_cold_compaction_does_not_lead_over_a_handoff_that_saves_more(writer):
@@ -85,6 +96,21 @@ class TestKeepingWarm:
         work(writer, 250_000, 1_500)
         assert advice_of(writer, EXPIRING).recommendation.move is COMPACT
         assert with_plugin(writer, EXPIRING).recommendation.move is KEEP_WARM
+
+    def test_the_plugin_prices_a_real_break_and_not_one_ping(self, new_session):
+        writer = work(new_session(ttl=300), 120_000, 1_500)
+        advice = with_plugin(writer, 250)
+        warm_until = advice.inputs.cache.expires_at + advice.prices[KEEP_WARM].extends_cache
+        assert warm_until - writer.at > 1_800
+        assert phrases.payback(advice, KEEP_WARM) == f"until {words.clock(warm_until)}"
+        assert advice.recommendation.move is KEEP_WARM
+
+    def test_not_in_fast_mode(self, writer):
+        work(writer, 120_000).prompt("Go on.")
+        respond(writer, usage(read=120_000, write=500, output=50, speed="fast"))
+        advice = with_plugin(writer, 260)
+        assert "fast mode" in advice.prices[KEEP_WARM].unavailable.lower()
+        assert "keep it warm" not in advice.recommendation.reason
 
     def test_only_the_plugin_can_cover_an_absence(self, writer):
         away_until = work(writer, 120_000, 1_500).at + 5_400
@@ -123,11 +149,26 @@ def test_the_cost_of_waiting_is_that_of_the_recommended_move(writer):
     assert words.usd(kept_warm.prices.cold_extra) in phrases.cost_of_waiting(kept_warm)
 
 
-def test_a_small_saving_that_rests_on_later_requests_gets_no_figure(writer):
-    advice = advice_of(work(writer, 200_000, 1_500))
-    assert 0.05 < advice.prices.saving(COMPACT) < 0.5
-    assert "$" not in phrases.saving(advice, COMPACT)
-    assert "$" in phrases.saving(advice_of(writer, COLD), COMPACT)
+def test_without_the_plugin_a_warm_compaction_leads_only_if_it_is_soon_repaid(writer):
+    configure('billing = "api"')
+    slow = advice_of(work(writer, 150_000, 1_500), remaining=300)
+    assert slow.prices.saving(COMPACT) > 1 and slow.prices.break_even(COMPACT) > 20
+    assert slow.recommendation.move is CONTINUE
+    quick = advice_of(work(writer, 250_000, 1_500))
+    assert quick.prices.saving(HANDOFF) > quick.prices.saving(COMPACT)
+    assert quick.recommendation.move is COMPACT
+
+
+def test_the_table_gives_arithmetic_and_only_the_detail_a_guess(writer):
+    warm = advice_of(work(writer, 200_000, 1_500))
+    assert phrases.payback(warm, COMPACT) == f"{warm.prices.break_even(COMPACT)} requests"
+    assert words.usd(warm.prices.saving(COMPACT)) in phrases.long_run(warm, COMPACT)
+    assert "would lose about $0." in phrases.long_run(advice_of(writer, remaining=2), COMPACT)
+
+    cold = advice_of(writer, COLD)
+    shown = [float(words.usd(cold.prices[move].usd)[1:]) for move in (CONTINUE, HANDOFF)]
+    assert phrases.payback(cold, HANDOFF) == f"saves {words.usd(shown[0] - shown[1])}"
+    assert phrases.payoff(cold, HANDOFF).endswith("on your next prompt")
 
 
 def test_fewer_requests_are_expected_as_the_context_grows():
@@ -142,12 +183,16 @@ def test_a_finding_that_restates_the_table_is_not_shown_beside_it(writer):
     assert "cold-compact" not in [finding.rule for finding in phrases.shown_findings(advice)]
 
 
-def test_no_finding_calls_for_a_compaction_beside_a_recommended_handoff(writer):
+def test_one_decision_is_not_told_again_as_findings(writer):
     configure('billing = "api"')
-    advice = advice_of(work(writer, 362_000, 1_500))
-    assert advice.recommendation.move is HANDOFF
-    assert COMPACT in [finding.about for finding in advice.findings]
-    assert COMPACT not in [finding.about for finding in phrases.shown_findings(advice)]
+    writer.prompt("Read it all.")
+    for _ in range(16):
+        writer.read("cart.py", 20_000)
+    writer.reply()
+    writer.turn("Go on.")
+    advice = with_plugin(writer, COLD)
+    assert len(advice.findings) >= 6
+    assert phrases.further_findings(advice) == []
 
 
 class TestTheTurnsCost:
@@ -165,7 +210,7 @@ class TestTheTurnsCost:
         writer.read("b.py")
         advice = advice_of(writer)
         assert advice.turn_spend.usd == pytest.approx(advice.spend.measured_usd - spent_before)
-        assert words.usd(advice.turn_spend.usd) in phrases.turn_cost(advice)
+        assert words.usd(advice.turn_spend.usd) in turn_phrases.in_one_line(advice)
 
     def test_its_rate_is_that_of_the_last_five_minutes(self, writer, spent_before):
         writer.read("a.py", 30_000)
@@ -180,4 +225,4 @@ class TestTheTurnsCost:
         writer.reply()
         advice = advice_of(writer)
         assert advice.recommendation.move is CONTINUE
-        assert phrases.turn_cost(advice) == ""
+        assert turn_phrases.in_one_line(advice) == ""

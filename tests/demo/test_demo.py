@@ -53,7 +53,7 @@ async def test_it_plays_to_the_end_with_the_advice_in_sight_and_leaves_no_trace(
         async with opened(monitor, size) as seat:
             for scene, text in {
                 "warm": "WARM",
-                "working": "This turn: $",
+                "working": "this turn",
                 "waiting": "WAITING FOR YOU",
                 "expiring": "EXPIRING",
                 "cold": "COLD",

@@ -1,6 +1,7 @@
 """Each rule fires on its evidence, and stays silent on the near misses."""
 
 import os
+import re
 
 import pytest
 
@@ -133,7 +134,8 @@ class TestDeadEnd:
         self.attempt(writer, "Still broken, same error")
         question = finding(writer, "dead-end")
         assert (
-            question.message.startswith("Stuck? You have reported a failure 2 times") and "saves $" in question.message
+            question.message.startswith("Stuck? You have reported a failure 2 times")
+            and "removes 61k" in question.message
         )
         assert (question.grounds, move_of(writer)) == (None, "continue")
 
@@ -173,7 +175,7 @@ class TestTaskFinished:
         assert not finding(writer, "task-finished")  # the turn goes on
         writer.reply("The pull request is open.")
         assert finding(writer, "task-finished").message.startswith(
-            "A pull request was opened. New task? /clear saves $"
+            "A pull request was opened. New task? /clear removes 120k"
         )
         assert move_of(writer) != "clear"
         writer.prompt("Now the review comments.")
@@ -231,16 +233,9 @@ class TestHandoffPays:
         configure("[advice]\nhandoff_margin_usd = 20")
         assert not finding(writer, "handoff-pays", COLD)
 
-    def test_while_warm_it_needs_150k_or_the_users_own_size(self, writer):
-        configure("[advice]\nmin_saving_usd = 0.1\nremaining_requests = 200")
-        assert not finding(work(writer, 140_000, 2_000), "handoff-pays")
+    def test_never_while_the_cache_is_warm(self, writer):
         configure("[advice]\nmin_saving_usd = 0.1\nremaining_requests = 200\nhandoff_min_tokens = 100000")
-        assert finding(writer, "handoff-pays")
-
-    def test_while_warm_only_with_a_brief_that_is_uncut(self, writer):
-        assert "to compact" in finding(work(writer, 330_000, 2_000), "handoff-pays").message
-        writer.reply("A long account. " * 3_000)
-        assert not finding(writer, "handoff-pays") and finding(writer, "handoff-pays", COLD)
+        assert not finding(work(writer, 362_000, 2_000), "handoff-pays")
 
     def test_it_has_no_deadline_and_so_yields_at_an_expiry(self, writer):
         assert move_of(work(writer, 250_000, 1_500), EXPIRING) == "compact"
@@ -324,6 +319,16 @@ def test_delegate_research(writer, reads, size, edits, fires):
         if edits and number == 5:
             writer.edit("5.py")
     assert bool(finding(writer, "delegate-research")) is fires
+
+
+def test_research_cannot_have_added_more_than_the_context_holds(writer):
+    writer.prompt("Find out how orders flow.")
+    for number in range(24):
+        writer.result(writer.call("Read", {"file_path": f"{number}.py"}), "x" * 60_000)
+        writer.context -= 20_000  # Claude Code sends less than the row holds.
+    writer.reply()
+    added = int(re.search(r"about (\d+)k", finding(writer, "delegate-research").message)[1])
+    assert 1_000 * added < advice_of(writer).inputs.context
 
 
 @pytest.mark.parametrize(

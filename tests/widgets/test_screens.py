@@ -27,13 +27,12 @@ PAGES = {
     "Contents": "in the context",
     "Lost": "Lost in the last compaction",
     "Away": "Away for how many minutes?",
-    "Work left": "How many more requests?",
     "Help": "select a move",
 }
 
 
 def large(writer):
-    """So that a handoff pays. On a plan it would not yet, because cache reads count for less there."""
+    """So that a compaction pays. On a plan it would not yet, because cache reads count for less there."""
     configure('billing = "api"')
     return work(writer, 250_000, 1_500)
 
@@ -42,8 +41,8 @@ def large(writer):
 async def test_the_overview_shows_the_essentials(writer, size):
     large(writer).title("Cart totals")
     async with watching(writer, 56, size) as seat:
-        await seat.see("Cart totals", "WARM", "249k", "HANDOFF, when convenient", "no plugin", "no guard", "? Help")
-        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "Net savings over about")
+        await seat.see("Cart totals", "WARM", "249k", "COMPACT, when convenient", "no plugin", "no guard", "? Help")
+        await seat.see("continue", "rewind", "compact", "clear", "handoff", "keep warm", "repaid in", "13 requests")
         assert seat.app.overview.query_one("Digits").value == "59:00"
 
 
@@ -93,10 +92,10 @@ async def test_markup_in_a_transcript_stays_text(writer):
 async def test_without_the_plugin_a_move_is_copied(writer):
     async with watching(large(writer)) as seat:
         await seat.click("Copy it")
-        await seat.until(lambda: "Move the cart totals to the pricing service." in seat.app.clipboard)
-        await seat.press("up", "space")
         await seat.until(lambda: seat.app.clipboard.startswith("/compact "))
-        await seat.press("down", "down")
+        await seat.press("down", "space")
+        await seat.until(lambda: seat.app.clipboard.startswith("# Handoff"))
+        await seat.press("down")
         await seat.choose("Copy")
         await seat.until(lambda: seat.app.clipboard == "/clear")
 
@@ -108,12 +107,7 @@ async def test_what_the_user_says_changes_the_advice(writer):
         await seat.choose("Wrong path")
         await seat.see("REWIND", "wrong path")
         await seat.press("z")
-        await seat.see("CONTINUE")
-        await seat.choose("Work left")
-        await seat.press("2", "enter")
-        await seat.see("CONTINUE", "2 more requests", "2 requests left")
-        await seat.choose("Work left")
-        await seat.press("enter")
+        await seat.see("COMPACT, ")
         await seat.choose("Away")
         await seat.press("9", "0", "enter")
         await seat.see("COMPACT NOW", "away until")
@@ -122,11 +116,12 @@ async def test_what_the_user_says_changes_the_advice(writer):
 async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
     async with watching(large(writer)) as seat:
         await seat.click("Not now")
-        await seat.see("CONTINUE", "You passed on shrinking")
+        await seat.see("COMPACT, if you like", "▶compact")
+        assert "Not now" not in seat.text
         await seat.click("handoff")
         await seat.see("Copy handoff")
-        await seat.click("handoff keeps less")
-        await seat.see("HANDOFF", "the bill")
+        await seat.click("handoff forgets")
+        await seat.see("HANDOFF", "the bill", "more requests follow")
         await seat.click("Back")
         await seat.click("Help")
         await seat.click("how long you will be away")
@@ -238,11 +233,9 @@ async def test_an_unknown_theme_is_named(writer):
     configure('theme = "plaid"')
     async with watching(grow(writer, 50_000)) as seat:
         await seat.hear('no theme called "plaid"')
-        await seat.choose("Dark or light")
-        assert seat.app.theme == "light"
 
 
-@pytest.mark.parametrize("page", ["Rewind", "Sessions", "History", "Away", "Work left", "Detail"])
+@pytest.mark.parametrize("page", ["Rewind", "Sessions", "History", "Away", "Detail"])
 async def test_two_enters_in_one_burst_close_only_the_page(writer, page):
     register(grow(writer, 100_000))
     async with watching(writer) as seat:

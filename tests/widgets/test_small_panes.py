@@ -41,7 +41,7 @@ async def test_the_recommended_move_shows_what_it_loses(writer, size):
 async def test_a_long_recommendation_leaves_the_last_move_in_sight(size):
     with playback.paused(START, 18, has_captions=False) as monitor:
         async with opened(monitor, size) as seat:
-            await seat.see("EXPIRING", "keep warm +")
+            await seat.see("EXPIRING", " until 1")
 
 
 @pytest.mark.parametrize("size", [STRIP, SMALL])
@@ -75,7 +75,7 @@ async def test_a_turn_shows_its_cost_and_a_move_that_waits_for_it_can_be_cancell
     register(writer, status="busy")
     with listening("cart"):
         async with beside(writer, size) as seat:
-            await seat.see("This turn: $")
+            await seat.see("his turn")
             await seat.choose("Do: compact")
             await seat.see("esc No")
             await seat.press("enter")

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from textual.content import Content
 from textual.message import Message
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import conversation, phrases, plan_phrases
 from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.history.past_sessions import PastSession
+from advisor.history.ended import PastSession
 from advisor.live import history
 from advisor.live.board import BoardEntry
 from advisor.live.history import History
@@ -25,7 +26,7 @@ from advisor.moves.keep_warm import KEEP_WARM
 from advisor.widgets.messages import CopyRequested, Followed, MoveRequested, Reported
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.pages.history import HistoryPage
-from advisor.widgets.panels.base import CACHE_STYLES, MUTED, STRONG, Words, ends, key_link
+from advisor.widgets.panels.base import MUTED, STRONG, Words, cache_style, ends, key_link
 from advisor.widgets.panels.choices import Choices
 from advisor.widgets.panels.other_sessions import names
 
@@ -55,6 +56,7 @@ class BoardPage(SidePage):
     _survey = Survey()
     _surveyor: Surveyor | None = None
     _is_by_cost = False
+    _went_on_in: Mapping[str, str] = {}  # The ended sessions that are listed as part of a later one.
 
     def body(self) -> ComposeResult:
         self._heading = Words(classes="heading")
@@ -74,6 +76,13 @@ class BoardPage(SidePage):
 
     def on_surveyed(self, message: Surveyed) -> None:
         self._survey = message.survey
+        running = {entry.advice.session.id: entry.advice.session for entry in self.state.board}
+        listed = {past.advice.session.id: past.advice.session for past in self._survey.ended} | running
+        self._went_on_in = {
+            earlier: latest
+            for earlier, latest in conversation.latest_parts(listed.values()).items()
+            if latest in listed and earlier not in running
+        }
         self.redraw()
         if self._is_by_cost and self._survey.is_complete:
             self._sessions.action_first()
@@ -92,6 +101,7 @@ class BoardPage(SidePage):
             session = entry.advice.session
             entries[session.path] = self._describe_running(entry, names_by_id[session.id])
         ended = [past for past in self._survey.ended if past.advice.session.path not in entries]
+        ended = [past for past in ended if past.advice.session.id not in self._went_on_in]
         for past in ended:
             entries[past.advice.session.path] = self._describe_ended(past)
         paths = list(entries)
@@ -114,7 +124,8 @@ class BoardPage(SidePage):
             away_until = self.advice.inputs.choices.away_until
             if away_until:
                 remarks.append(f"Advice for being away until {words.clock(away_until)}.")
-            remarks += phrases.plan_outlook(self.advice, names_by_id)
+            for use in self.advice.plan.limits.values():
+                remarks.append(plan_phrases.summary(self.advice, use, self.state.session_names | names_by_id))
         title = words.count(len(self.state.board), "live session")
         self._heading.say((title, STRONG), count, *[(f"\n{remark}", MUTED) for remark in remarks])
 
@@ -141,6 +152,15 @@ class BoardPage(SidePage):
             self._hint.say("")
 
     def _spent_usd(self, path: Path) -> float | None:
+        """What the whole conversation has cost, through any undo or handoff."""
+        earlier = [earlier for earlier, latest in self._went_on_in.items() if latest == path.stem]
+        shares = self._survey.shares
+        costs = [self._own_usd(path), *(shares[each].usd for each in earlier if each in shares)]
+        if None in costs:
+            return None
+        return sum(usd or 0 for usd in costs)
+
+    def _own_usd(self, path: Path) -> float | None:
         """The report's figure. The followed session's figure goes on growing."""
         share = self._survey.shares.get(path.stem)
         if self.advice is None or self.advice.session.path != path:
@@ -153,7 +173,7 @@ class BoardPage(SidePage):
     def _kinship(self, path: Path) -> Content:
         """A line for a session that shares its history with another."""
         share = self._survey.shares.get(path.stem)
-        if share is None or not share.kinship:
+        if share is None or not share.kinship or share.copied_from in self._went_on_in:
             return Content()
         text = f"\n  {words.one_line(path.stem[:8])}: {share.kinship}"
         if share.copied_usd:
@@ -174,7 +194,7 @@ class BoardPage(SidePage):
         advice = entry.advice
         inputs = advice.inputs
         advice_style = "bold $text-primary"
-        if advice.recommendation.move is CONTINUE:
+        if not advice.recommendation.calls_for_a_move:
             advice_style = MUTED
         state_style = MUTED
         if advice.needs_answer:
@@ -182,7 +202,7 @@ class BoardPage(SidePage):
         return Content.assemble(
             self._first_line(advice.session.path, name),
             "\n  ",
-            (phrases.cache(inputs, self.now), CACHE_STYLES[inputs.cache.state]),
+            (phrases.cache_of(advice, self.now), cache_style(advice)),
             f" · {phrases.context(inputs)}{_risk(entry)}\n  ",
             (phrases.short_advice(advice), advice_style),
             (f" · {entry.state}", state_style),
@@ -290,10 +310,8 @@ def _place(advice: Advice) -> str:
 
 
 def _risk(entry: BoardEntry) -> str:
-    if not entry.advice.inputs.cache.is_warm:
+    if not entry.advice.inputs.cache.is_warm or entry.advice.kept_warm_until:
         return ""
-    if entry.is_kept_warm:
-        return " · kept warm"
     return f" · {words.usd(entry.at_risk_usd)} at risk"
 
 

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
-from advisor.advice import user_choices
+from advisor.advice import phrases, user_choices
 from advisor.rules import registry
 from advisor.rules.contract import Finding
 from advisor.widgets.messages import ChoiceMade, CopyRequested, MoveRequested
@@ -40,8 +40,9 @@ class FindingsPage(SidePage):
         remark = ""
         if dismissed:
             remark = f"\nDismissed for this session: {len(dismissed)}"
-        self._heading.say((words.count(len(advice.findings), "finding"), STRONG), (remark, MUTED))
-        self._findings.offer([(finding.rule, _entry(finding)) for finding in advice.findings])
+        findings = phrases.further_findings(advice)
+        self._heading.say((words.count(len(findings), "finding"), STRONG), (remark, MUTED))
+        self._findings.offer([(finding.rule, _entry(finding)) for finding in findings])
         self._explain_chosen_rule()
 
     def on_option_list_option_highlighted(self) -> None:

@@ -12,8 +12,8 @@ from advisor.widgets.panels.base import STRONG, Words
 _KEY_STYLE = "bold $text-primary"
 _TERMS = {
     "cost now": "the move, and sending your next prompt after it",
-    "saves": "against continuing, over the requests stated under the table",
-    "context": "the tokens that each request carries afterwards",
+    "repaid in": "the requests after which it has cost less than continuing, or else what it saves on the next prompt",
+    "size": "the tokens that each request carries afterwards",
     "request": "one call to the model; a prompt takes one for each round of tool calls",
     "trim": "keeps everything that was said, and moves old tool output to files",
     "compact": "keeps a summary that Claude writes; the plugin adds your own messages",

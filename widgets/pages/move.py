@@ -1,4 +1,4 @@
-"""The page that shows one move's bill by kind of token, and the assumptions behind the bill."""
+"""The page that shows one move's bill by kind of token, its long-run estimate, and the assumptions behind both."""
 
 from msgspec.structs import astuple
 from textual.app import ComposeResult
@@ -76,7 +76,7 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
     inputs = advice.inputs
     priced = advice.prices[move]
     sentences = [
-        f'{phrases.horizon(advice)}. To change that, choose "Work left" in the palette.',
+        phrases.long_run(advice, move),
         f"Each request adds about {words.tokens(inputs.estimates.growth)}, "
         f"and {inputs.estimates.restart_rate:.1%} of them find the cache gone.",
         words.sentence(phrases.trigger(inputs)),
@@ -88,7 +88,7 @@ def _assumptions(advice: Advice, move: Move) -> list[str]:
     if inputs.reply_chance < 1:
         sentences.append(f"The chance that you reply before expiry is taken as {inputs.reply_chance:.0%}.")
     sentences.append(words.sentence(phrases.currency(advice)))
-    return sentences
+    return [sentence for sentence in sentences if sentence]
 
 
 PAGE = MovePage

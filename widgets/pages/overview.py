@@ -32,9 +32,11 @@ from advisor.widgets.panels.key_row import KeyRow
 from advisor.widgets.panels.move_summary import MoveSummary
 from advisor.widgets.panels.moves import Moves
 from advisor.widgets.panels.other_sessions import OtherSessions
+from advisor.widgets.panels.plan_limits import PlanLimits
 from advisor.widgets.panels.recommendation import RecommendationPanel
 from advisor.widgets.panels.small_pane import SmallPane
 from advisor.widgets.panels.status_notes import StatusNotes
+from advisor.widgets.panels.turn import TurnPanel
 
 _WIDTHS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
 _HEIGHTS = [(0, "-strip"), (24, "-cramped"), (30, "-roomy"), (38, "-tall")]
@@ -85,9 +87,13 @@ class Overview(Page):
                 # Each tick of the countdown renders its sibling widgets again, so the other panels share one group.
                 with VerticalGroup():
                     yield ContextSize().data_bind(Overview.state)
+                    yield PlanLimits().data_bind(Overview.state)
                     yield RecommendationPanel().data_bind(Overview.state, Overview.selected)
+                    yield TurnPanel(most_workers=3, id="turn-below").data_bind(Overview.state)
                     yield self._moves
-            yield Insights().data_bind(Overview.state)
+            with Vertical(id="insights"):
+                yield TurnPanel(most_workers=8, id="turn-beside").data_bind(Overview.state)
+                yield Insights().data_bind(Overview.state)
             with Vertical(id="remarks"):
                 yield Findings().data_bind(Overview.state)
                 yield MoveSummary().data_bind(Overview.state, Overview.selected)
@@ -170,7 +176,7 @@ class Overview(Page):
         if advice and self.state.plugin.waiting_move:
             self.post_message(WaitingMoveCancelled(advice))
             return
-        if advice is None or advice.recommendation.move is CONTINUE:
+        if advice is None or not advice.recommendation.calls_for_a_move:
             return
         choices = advice.inputs.choices
         if choices.done or choices.wrong_path:
@@ -193,17 +199,6 @@ class Overview(Page):
         session = advice.session
         store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, rewind_to)
         self.post_message(ChoiceMade(store))
-
-    def action_remaining(self) -> None:
-        def answered(count: int | None) -> None:
-            if self.advice and count is not None:
-                stated = None if count < 0 else count
-                self.post_message(
-                    ChoiceMade(partial(user_choices.say_remaining, self.advice.session.id, stated, self.now))
-                )
-
-        hint = "One prompt often takes five to ten. Leave it empty for our estimate."
-        self._ask("How many more requests?", hint, config.MAX_REMAINING, {"5": 5, "20": 20, "100": 100}, answered)
 
     def action_away(self) -> None:
         def answered(minutes: int | None) -> None:

@@ -18,7 +18,11 @@ Key = TypeVar("Key", bound=Hashable)
 
 MUTED = "$foreground 62%"
 STRONG = "bold"
-CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "$text-error", "unknown": MUTED}
+_CACHE_STYLES = {"warm": "$text-success", "expiring": "$text-warning", "cold": "$text-error", "unknown": MUTED}
+
+
+def cache_style(advice: Advice) -> str:
+    return _CACHE_STYLES["warm" if advice.kept_warm_until else advice.inputs.cache.state]
 
 
 def key_link(key: str, label: str, action: str) -> Content:

@@ -6,7 +6,7 @@ from textual.reactive import var
 from textual.widgets import Digits
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import plan_phrases
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.usage import FIVE_MINUTES
@@ -37,10 +37,16 @@ class Countdown(Panel):
         state: str = cache.state
         if just_compacted or inputs.cache_is_empty:
             state = "fresh"
+        elif advice.kept_warm_until:
+            state = "warm"
         self.update_classes({f"-{name}": name == state for name in _STATES})
 
         self._show_time_left(advice)
-        if cache.is_warm:
+        if advice.kept_warm_until:
+            self._label.say(("left", MUTED), (" · cache ", MUTED), ("KEPT WARM", STRONG))
+            self._stake.say(f"by pings until {words.clock(advice.kept_warm_until)}")
+            self._remark.say("")
+        elif cache.is_warm:
             self._show_warm(advice, state)
         elif cache.lost_history:
             self._show_cold(advice)
@@ -57,7 +63,10 @@ class Countdown(Panel):
         cache = advice.inputs.cache
         digits = "-:--"
         share = 0.0
-        if cache.is_warm:
+        if advice.kept_warm_until:
+            digits = words.countdown(advice.kept_warm_until - self.now)
+            share = 1.0
+        elif cache.is_warm:
             ttl = cache.ttl or FIVE_MINUTES
             seconds_left = min(ttl, (cache.expires_at or 0) - self.now)
             digits = words.countdown(seconds_left)
@@ -94,7 +103,7 @@ class Countdown(Panel):
         remarks = []
         if not cache.expires_at and cache.reason:
             remarks.append(words.sentence(cache.reason))
-        plan_share = phrases.plan_share(advice, CONTINUE)
+        plan_share = plan_phrases.share(advice, CONTINUE)
         if plan_share:
             remarks.append(f"This resume: {plan_share}.")
         self._remark.say(" ".join(remarks))

@@ -9,9 +9,6 @@ from advisor.live.app_state import AppState
 from advisor.rules.contract import Finding
 from advisor.widgets.panels.base import MUTED, Panel, Words
 
-# These rules only compare prices that the table of moves shows.
-_RESTATE_THE_TABLE = ("cold-compact", "trim-pays", "compact-pays", "handoff-pays")
-
 
 def marked(finding: Finding) -> Content:
     if finding.severity == "note":
@@ -27,7 +24,7 @@ def notices(state: AppState, advice: Advice) -> list[Content]:
     # The recommendation panel already shows the finding that is on offer.
     offer = phrases.offer(advice)
     for finding in phrases.shown_findings(advice):
-        if finding is not offer and finding.rule not in _RESTATE_THE_TABLE:
+        if finding is not offer:
             lines.append(marked(finding))
     return lines
 

@@ -1,4 +1,4 @@
-"""The panel that names the session, and shows its spend and how much of the subscription's limit is used."""
+"""The panel that names the session, and shows what its conversation has cost."""
 
 import threading
 from dataclasses import dataclass
@@ -30,9 +30,9 @@ class SessionHeader(Panel):
         self._session_name = Words(classes="rest")
         self._spent = Words(classes="end")
         self._branch_and_model = Words(classes="rest")
-        self._limit = Words(classes="end")
+        at_list_prices = Words("at list prices", classes="end muted")
         yield HorizontalGroup(self._session_name, self._spent)
-        yield HorizontalGroup(self._branch_and_model, self._limit, id="second-line")
+        yield HorizontalGroup(self._branch_and_model, at_list_prices, id="second-line")
 
     def show(self, advice: Advice) -> None:
         if advice.session.path != self._path:
@@ -42,14 +42,13 @@ class SessionHeader(Panel):
         self._session_name.say((advice.session.name, STRONG))
         details = [words.clip(advice.session.branch, 24), display_name(advice.inputs.reading.model)]
         self._branch_and_model.say((" · ".join(detail for detail in details if detail), MUTED))
-        spent = advice.spend.measured_usd
+        spent = advice.spend.conversation_usd
         if spent is None:
             self._spent.say(("spend unknown", MUTED))
         elif self._original:
             self._spent.say((words.usd(spent), STRONG), (f" with {self._original[:8]}", MUTED))
         else:
             self._spent.say((words.usd(spent), STRONG), (" spent", MUTED))
-        self._show_limit(advice)
 
     def _start_search(self, path: Path) -> None:
         if self.state.setup:
@@ -64,15 +63,3 @@ class SessionHeader(Panel):
         if message.fork == self._path:
             self._original = message.original
             self.redraw()
-
-    def _show_limit(self, advice: Advice) -> None:
-        plan_use = advice.plan_use
-        if plan_use is None:
-            self._limit.say(("at list prices", MUTED))
-            return
-        text = f"5h {plan_use.used_percent:.0f}%"
-        if plan_use.resets_at:
-            text += f", resets {words.clock(plan_use.resets_at)}"
-        # The alarm about the subscription's limit is the one alarm that offers no command.
-        is_near_limit = any(alarm.command is None for alarm in advice.alarms)
-        self._limit.say((text, "$text-warning" if is_near_limit else MUTED))

@@ -11,7 +11,7 @@ from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.widgets.keys import KEYS
 from advisor.widgets.panels.base import Panel, Words, key_link
-from advisor.widgets.panels.recommendation import verb_for
+from advisor.widgets.panels.recommendation import can_be_done, verb_for
 
 _PALETTE = Binding("ctrl+p", "app.command_palette", "More")
 # When the row is too short, keys are left out from the end of this list.
@@ -59,7 +59,7 @@ class KeyRow(Panel):
         elif binding.key == "z" and self.state.plugin.waiting_move:
             label = "Cancel"
         elif binding.key == "s" and self.state.plugin.keep_warm:
-            label = "Let it go"
+            label = "Stop pings"
         return key_link(self.app.get_key_display(binding), label, action)
 
 
@@ -68,13 +68,13 @@ def _would_act(key: str, state: AppState, selected: Move) -> bool:
     if advice is None:
         return key in ("question_mark", "b")
     if key == "space":
-        return advice.prices[selected].action is not None
+        return can_be_done(state, advice, selected)
     if key == "s":
         return not advice.prices[KEEP_WARM].unavailable
     if key == "z":
-        return advice.recommendation.move is not CONTINUE or bool(state.plugin.waiting_move)
+        return advice.recommendation.calls_for_a_move or bool(state.plugin.waiting_move)
     if key == "u":
-        return state.past.latest_reset is not None and state.plugin.is_connected
+        return state.plugin.is_connected and advice.can_undo and state.past.latest_reset is not None
     if key == "r":
-        return bool(advice.targets)
+        return bool(advice.targets) and not advice.prices.materials.host
     return True

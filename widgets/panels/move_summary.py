@@ -5,7 +5,7 @@ from textual.content import Content
 from textual.reactive import var
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import phrases, plan_phrases
 from advisor.advice.advice import Advice
 from advisor.moves.actions import Rewind
 from advisor.moves.carry_on import CONTINUE
@@ -52,25 +52,16 @@ def _facts(advice: Advice, move: Move, is_on_the_card: bool) -> dict[str, str]:
         high = words.usd(priced.usd_high)
         if low != high:
             facts["Costs now"] += f", likely {low} to {high}"
-        facts["On your plan"] = phrases.plan_share(advice, move)
+        facts["On your plan"] = plan_phrases.share(advice, move)
         if advice.inputs.cache.is_warm:
             facts["Once cold"] = words.usd(priced.usd_cold)
         else:
             facts["If it were warm"] = words.usd(priced.usd_warm)
-        if advice.prices.shed(move):
-            facts["Pays for itself"] = _payback(advice, move)
+        if move is not CONTINUE:
+            facts["In return"] = f"it {phrases.payoff(advice, move)}"
     if is_on_the_card:
         facts["Note"] = advice.loses(move).removeprefix(move.loses).strip()
     else:
         facts["Loses"] = advice.loses(move)
-    facts["Afterwards"] = move.recovery
+    facts["Afterwards"] = advice.recovery(move)
     return facts
-
-
-def _payback(advice: Advice, move: Move) -> str:
-    when = phrases.break_even(advice, move)
-    if when == "next request":
-        return "with your next prompt"
-    if when in ("never", ""):
-        return when
-    return f"in {when}"

@@ -1,4 +1,4 @@
-"""The table of moves, with what each costs now and what each saves against continuing."""
+"""The table of moves, with what each costs now and what is certain about its return."""
 
 from textual.app import ComposeResult
 
@@ -7,25 +7,19 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
-from advisor.widgets.panels.base import Column, Panel, Table, TableRow, Words
+from advisor.widgets.panels.base import Column, Panel, Table, TableRow
 
 
 class Moves(Panel):
     _recommended: tuple[str, Move] | None = None
 
     def compose(self) -> ComposeResult:
-        columns = (Column("cost now", 8), Column("saves", 8), Column("context", 8))
+        columns = (Column("cost now", 8), Column("repaid in", 13), Column("size", 6))
         self.table: Table[Move] = Table(Column(" move", None, "left", least_width=10), *columns, selectable=True)
-        self._horizon = Words(id="horizon", classes="muted")
         yield self.table
-        yield self._horizon
 
     def show(self, advice: Advice) -> None:
         self.table.list_rows([_row(advice, move) for move in MOVES])
-        horizon = ""
-        if advice.inputs.tariff:
-            horizon = f"{phrases.horizon(advice)}\n{phrases.read_weight(advice)}".rstrip()
-        self._horizon.say(horizon)
         # The cursor jumps only when the recommendation or the session changes, so the user's selection stays put.
         recommended = (advice.session.id, advice.recommendation.move)
         if recommended != self._recommended:
@@ -40,9 +34,6 @@ def _row(advice: Advice, move: Move) -> TableRow[Move]:
     name = marker + move.name
     if priced.unavailable:
         return TableRow(move, (name, "-", "-", "-"), "dim")
-    cells = (name, words.usd(priced.usd), phrases.saving(advice, move), words.tokens(priced.context_after))
-    note = move.short_note
-    if priced.extends_cache:
-        note = f"+{words.span(priced.extends_cache)}"
+    cells = (name, words.usd(priced.usd), phrases.payback(advice, move), words.tokens(priced.context_after))
     style = "bold" if is_recommended else ""
-    return TableRow(move, cells, style, note=f" {note}".rstrip())
+    return TableRow(move, cells, style, note=f" {move.short_note}".rstrip())

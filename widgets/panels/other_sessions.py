@@ -75,7 +75,7 @@ class OtherSessions(Panel):
         inputs = row.advice.inputs
         cache = inputs.cache
         state = phrases.cache(inputs, 0)
-        if cache.is_warm and row.is_kept_warm:
+        if row.advice.kept_warm_until:
             state = "kept warm"
         elif cache.is_warm and cache.expires_at:
             minutes = max(1, int(cache.expires_at // 60) - self.minute)
@@ -84,7 +84,7 @@ class OtherSessions(Panel):
                 state = f"{minutes} min left"
         elif cache.state == "unknown":
             state = state.removeprefix("cache ")
-        needs = phrases.needs(row.advice)
+        needs = phrases.trouble(row.advice)
         if needs:
             name = f"{needs}: {name}"
         if not self._table.show_header and self.size.width >= _ROOM_FOR_A_LABEL:

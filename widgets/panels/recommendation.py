@@ -8,7 +8,6 @@ from textual.content import Content
 from textual.reactive import var
 from textual.widgets import Button
 
-from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.live.app_state import AppState
@@ -43,7 +42,7 @@ def headline(state: AppState, advice: Advice) -> Headline:
     reason = _reason(advice).removeprefix(f"{when}. ")
     if when:
         when = f", {when}"
-    urgency = "high" if advice.needs_answer else advice.recommendation.urgency
+    urgency = "high" if advice.needs_answer or advice.plan.reached else advice.recommendation.urgency
     return Headline(what, when, reason, urgency)
 
 
@@ -61,6 +60,13 @@ def verb_for(state: AppState, move: Move) -> str:
     if state.plugin.is_connected or is_by_hook:
         return "Do"
     return "Copy"
+
+
+def can_be_done(state: AppState, advice: Advice, move: Move) -> bool:
+    """Whether to offer the key that makes the move. What the plugin would refuse is not offered."""
+    if advice.prices[move].action is None or state.plugin.is_acting or advice.obstacle_to(move):
+        return False
+    return move is not KEEP_WARM or advice.kept_warm_until is None
 
 
 class KeyButton(Button, can_focus=False):
@@ -85,17 +91,17 @@ class RecommendationPanel(Panel):
     def compose(self) -> ComposeResult:
         self._headline = Words(id="order")
         self._reason = Words(id="reason")
-        self._running_cost = Words()
         self._loses = Words(id="loses", classes="muted")
         self._offer = Words(id="offer")
+        self._obstacle = Words(id="obstacle")
         self._do = KeyButton("space", "Do it", "do", primary=True)
         self._keep_warm = KeyButton("s", "Keep warm", "keep_warm")
         self._not_now = KeyButton("z", "Not now", "not_now")
         yield self._headline
         yield self._reason
-        yield self._running_cost
         yield self._loses
         yield self._offer
+        yield self._obstacle
         yield HorizontalGroup(self._do, self._keep_warm, self._not_now)
 
     def watch_selected(self) -> None:
@@ -110,9 +116,9 @@ class RecommendationPanel(Panel):
         self.update_classes({f"-{name}": name == leading.urgency for name in _URGENCIES})
         self._headline.say((leading.what, STRONG), leading.when)
         self._reason.say(leading.reason)
-        self._running_cost.say((words.sentence(phrases.turn_cost(advice)), STRONG))
         offer = phrases.offer(advice)
         self._offer.say(offer.message if offer else "")
+        self._obstacle.say(advice.obstacle_to(self.selected) or "")
 
         is_ordered = bool(self.state.plugin.waiting_move)
         is_leading = not (is_ordered or self.state.plugin.is_acting) and self.state.leading_keep_warm is None
@@ -126,7 +132,7 @@ class RecommendationPanel(Panel):
         self._show_do_button(advice, is_recommended)
         self._show_keep_warm_button(advice)
         self._not_now.relabel("Cancel" if is_ordered else "Not now")
-        self._not_now.display = is_ordered or (is_recommended and move is not CONTINUE)
+        self._not_now.display = is_ordered or (is_recommended and advice.recommendation.calls_for_a_move)
 
     def _show_do_button(self, advice: Advice, is_recommended: bool) -> None:
         verb = verb_for(self.state, self.selected)
@@ -134,27 +140,22 @@ class RecommendationPanel(Panel):
             self._do.relabel(f"{verb} it")
         else:
             self._do.relabel(f"{verb} {self.selected.name}")
-        has_action = advice.prices[self.selected].action is not None
-        is_under_way = self.selected is KEEP_WARM and self.state.plugin.keep_warm is not None
-        self._do.display = has_action and not is_under_way and not self.state.plugin.is_acting
+        self._do.display = can_be_done(self.state, advice, self.selected)
 
     def _show_keep_warm_button(self, advice: Advice) -> None:
-        if self.state.plugin.keep_warm:
-            self._keep_warm.relabel("Let it go")
+        if self.state.leading_keep_warm:
+            self._keep_warm.relabel("Stop pings")
             self._keep_warm.display = True
             return
         is_at_risk = advice.inputs.reply_chance < 1 and not advice.prices[KEEP_WARM].unavailable
         self._keep_warm.relabel("Keep warm")
-        self._keep_warm.display = is_at_risk and self.selected is not KEEP_WARM
+        is_settled = advice.kept_warm_until or advice.plan.reached
+        self._keep_warm.display = is_at_risk and not is_settled and self.selected is not KEEP_WARM
 
 
 def _reason(advice: Advice) -> str:
-    """The engine's reason, and then what waiting costs or else what the move saves."""
     chosen = advice.recommendation
     cost_of_waiting = phrases.cost_of_waiting(advice)
     if cost_of_waiting and chosen.move.forgets:
         return f"{chosen.reason} {cost_of_waiting}."
-    saving = advice.prices.saving(chosen.move)
-    if not chosen.move.forgets or not saving or saving < 0.005 or "saves" in chosen.reason:
-        return chosen.reason
-    return f"{chosen.reason} {chosen.move.name.capitalize()} saves about {words.usd(saving)} in the long run."
+    return chosen.reason

@@ -5,13 +5,13 @@ from textual.content import Content
 from textual.reactive import var
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import phrases, plan_phrases, turn_phrases
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
 from advisor.widgets.panels import recommendation
-from advisor.widgets.panels.base import CACHE_STYLES, MUTED, STRONG, Panel, Words, flow
+from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words, cache_style, flow
 from advisor.widgets.panels.findings import notices
 
 _WIDE = 100
@@ -61,20 +61,23 @@ class SmallPane(Panel):
 
     def _show_state(self, advice: Advice) -> None:
         inputs = advice.inputs
-        cache = phrases.cache(inputs, self.now).upper()
+        cache = phrases.cache_of(advice, self.now).upper()
         if cache == "COMPACTED" and self.state.past.latest_reset == "trim":
             cache = "TRIMMED"
         expired_at = inputs.cache.expires_at
         if cache == "COLD" and expired_at and self.now - expired_at >= 60:
             cache += f" {words.span(self.now - expired_at)}"
         parts = [
-            Content.styled(cache, f"bold {CACHE_STYLES[inputs.cache.state]}"),
+            Content.styled(cache, f"bold {cache_style(advice)}"),
             Content.styled(phrases.context(inputs), STRONG),
         ]
-        if inputs.cache.is_warm and advice.prices.cold_extra is not None:
+        if inputs.cache.is_warm and not advice.kept_warm_until and advice.prices.cold_extra is not None:
             parts.append(Content(f"going cold adds {words.usd(advice.prices.cold_extra)}"))
-        if advice.spend.measured_usd is not None:
-            parts.append(Content(f"{words.usd(advice.spend.measured_usd)} spent"))
+        for use in advice.plan.limits.values():
+            outlook = f" {plan_phrases.outlook(advice, use)}" if self.size.width >= _WIDE else ""
+            parts.append(Content(f"{plan_phrases.short_name(use)} {use.used_percent:.0f}%{outlook}".rstrip()))
+        if advice.spend.conversation_usd is not None:
+            parts.append(Content(f"{words.usd(advice.spend.conversation_usd)} spent"))
         parts.append(Content.styled(advice.session.name, MUTED))
         self._state_line.say(flow(parts, self.size.width)[0])
 
@@ -90,14 +93,15 @@ class SmallPane(Panel):
             if move is self.selected:
                 entry = entry.stylize("reverse")
             if move is self.selected and move.forgets and not priced.unavailable and self.size.width >= _WIDE:
-                entry += Content.styled(f" saves {phrases.saving(advice, move)}", MUTED)
+                entry += Content.styled(f" {phrases.payoff(advice, move)}", MUTED)
             prices.append(entry)
         return prices
 
     def _remarks(self, advice: Advice, reason: str) -> list[Content]:
         """What else is worth saying, with the most important first."""
-        remarks = [Content.styled(f"! {problem}", "$text-warning") for problem in self.state.problems[:1]]
-        turn_cost = phrases.turn_cost(advice)
+        problems = [words.problem(problem, 2 * self.size.width) for problem in self.state.problems[:1]]
+        remarks = [Content.styled(f"! {problem}", "$text-warning") for problem in problems]
+        turn_cost = turn_phrases.in_one_line(advice)
         if turn_cost:
             remarks.append(Content.styled(f"{turn_cost}.", STRONG))
         if self.selected.forgets:

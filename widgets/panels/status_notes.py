@@ -21,8 +21,13 @@ class StatusNotes(Panel):
     def watch_muted(self) -> None:
         self.watch_state()
 
+    def on_resize(self) -> None:
+        self.redraw()
+
     def redraw(self) -> None:
-        self._problems.say("\n".join(f"! {problem}" for problem in self.state.problems))
+        # Two lines' worth of text wraps to the three that there is room for. The help page has each problem whole.
+        room = 2 * (self.size.width or self.app.size.width)
+        self._problems.say("\n".join(f"! {words.problem(problem, room)}" for problem in self.state.problems))
         advice = self.state.advice
         if advice is None:
             return
@@ -46,8 +51,8 @@ class StatusNotes(Panel):
             notes.append(keep_warm.text)
         if self.state.armed:
             notes.append("brief waits for /clear")
-        if advice.facts.running:
-            notes.append(f"{words.count(len(advice.facts.running), 'job')} running")
+        if advice.jobs_at_work:
+            notes.append(f"{words.count(len(advice.jobs_at_work), 'job')} running")
         return notes
 
     def _quiet_notes(self, advice: Advice) -> list[str]:

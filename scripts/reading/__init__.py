@@ -1,1 +1,0 @@
-"""Prepares blind readings of briefs and advice: python -m scripts.reading"""

@@ -1,0 +1,115 @@
+"""What the screen offers and adds up agrees with what can be done and what was spent."""
+
+import pytest
+from rich.cells import cell_len
+
+from advisor import words
+from advisor.claude.sessions import continuations
+from advisor.claude.transcript import raw_rows
+from tests.fake_plugin import FakePlugin, beat
+from tests.seat import NARROW, STRIP, WIDE, opened, watching
+from tests.support import Driver, advice_of, configure, grow, register, work
+
+pytestmark = pytest.mark.usefixtures("programs")
+
+
+def spent(writer):
+    return advice_of(writer).spend.measured_usd
+
+
+def undone(writer, new_session):
+    """The session that an undo of the writer's next compaction brings back."""
+    restored = new_session("restored")
+    for line in writer.path.read_bytes().splitlines(keepends=True):
+        with restored.path.open("ab") as file:
+            file.write(raw_rows.as_inherited(line, writer.path.stem))
+    writer.compact()
+    restored.at = writer.at
+    continuations.note_undo(writer.path.stem, "restored", writer.at)
+    return restored
+
+
+def cleared(writer, new_session, name, with_brief):
+    following = new_session(name, at=writer.at + 10)
+    following.command("clear")
+    if with_brief:
+        brief = {"type": "hook_additional_context", "hookEvent": "SessionStart", "hookName": "SessionStart"}
+        following.row("attachment", attachment=brief | {"content": [advice_of(writer).brief.text]})
+    following.turn("Go on.", 5_000)
+    continuations.note_clear(name, writer.path.stem)
+    return following
+
+
+async def test_after_an_undo_the_conversation_keeps_its_total_and_has_no_twin(writer, new_session, command):
+    restored = undone(grow(writer, 150_000), new_session)
+    register(restored)
+    total = words.usd(spent(writer))
+    assert spent(restored) == 0
+    assert f"{total} spent" in command("status", restored.path).out
+    async with watching(restored) as seat:
+        await seat.see(f"{total} spent")
+        await seat.press("b")
+        await seat.see("1 live session, 0 ended", f"{total} spent")
+
+
+async def test_the_total_runs_through_handoffs_but_not_through_a_clear(writer, new_session, command):
+    second = cleared(grow(writer, 150_000), new_session, "second", with_brief=True)
+    third = cleared(second, new_session, "third", with_brief=True)
+    fresh = cleared(third, new_session, "fresh", with_brief=False)
+    total = spent(writer) + spent(second) + spent(third)
+    status = command("status", third.path, "--json").json
+    assert (status["spent_usd"], status["conversation_usd"]) == pytest.approx((spent(third), total), abs=1e-5)
+    assert command("status", fresh.path, "--json").json["conversation_usd"] == pytest.approx(spent(fresh), abs=1e-5)
+    register(fresh)
+    async with watching(fresh) as seat:
+        await seat.press("b")
+        await seat.see("1 live session, 1 ended", f"{words.usd(total)} spent")
+
+
+def test_an_undone_handoff_is_counted_once(writer, new_session, command):
+    second = cleared(grow(writer, 150_000), new_session, "second", with_brief=True)
+    continuations.note_undo("second", writer.path.stem, second.at)
+    total = command("status", writer.path, "--json").json["conversation_usd"]
+    assert total == pytest.approx(spent(writer) + spent(second), abs=1e-5)
+
+
+async def test_after_an_escape_no_move_is_offered_that_would_be_refused(writer):
+    configure('billing = "api"')
+    work(writer, 250_000, 1_500)
+    beat(writer.path.stem, writer.at, isStopped=True)
+    async with watching(writer) as seat:
+        await seat.see("TRIM", "After an interruption")
+        assert "space" not in seat.text
+
+
+async def test_the_button_that_stops_pings_stands_only_under_their_headline(writer):
+    configure('billing = "api"\n[away]\nautomatic = true')
+    plugin = FakePlugin(work(writer, 250_000, 1_500))
+    plugin.consult()
+    async with watching(writer) as seat:
+        await seat.see("TRIM", "KEPT WARM")
+        assert not [line for line in seat.text.splitlines()[:-1] if "Stop pings" in line]
+
+
+@pytest.mark.parametrize("size", [NARROW, WIDE, STRIP])
+async def test_a_long_path_leaves_an_errors_reason_in_sight(new_session, size):
+    writer = grow(new_session("a-long-name-" * 12, cwd="/" + "deep/" * 30), 50_000)
+    async with watching(writer, size=size) as seat:
+        await seat.see("WARM")
+        writer.path.unlink()
+        await seat.until(lambda: "No such file" in " ".join(seat.text.split()))
+
+
+async def test_wide_characters_keep_the_columns_straight(new_session):
+    sessions = [grow(new_session(name), 50_000) for name in ("first", "second", "third")]
+    for slot, (session, title) in enumerate(
+        zip(sessions, ("カートの合計を直す" * 5, "数据导出", "Plain"), strict=True)
+    ):
+        session.title(title)
+        register(session, slot)
+    async with opened(Driver(sessions[2].path, sessions[2].at).monitor) as seat:
+        await seat.see("数据导出", "カート")
+        assert len({cell_len(line) for line in seat.text.splitlines() if " min " in line}) == 1
+        await seat.press("b")
+        await seat.see("0 ended")
+        assert len({cell_len(line) for line in seat.text.splitlines() if line.endswith("spent")}) == 1
