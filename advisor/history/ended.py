@@ -1,15 +1,6 @@
 """The sessions that have ended, each with the price of going back to it.
 
-    problems: list[str] = []
-    for past in past_sessions.ended_since(setup, since, now, problems):
-        ...
-
-This yields immutable `PastSession` records from all of the user's Claude folders, the latest written first. It reads
-a transcript for each, so run it on a worker thread, show the records as they come, and stop whenever you like. It
-shares no state with the monitor. A session that cannot be read is left out, and named in `problems`.
-
-`past.advice.session` has the id, path, title and folder. To show a past session's prompts, read it with
-`reader.read(path, setup.for_transcript(path).price_table)`, and pass that to `prompt_costs.of_session`.
+A transcript is read for each, so the app asks on a worker thread. One that cannot be read is named in `problems`.
 """
 
 import shlex
@@ -23,25 +14,27 @@ from advisor import locations, words
 from advisor.advice import reasons
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.claude.sessions import claude_folders, find_session, project_transcripts, running_sessions, transcript_ends
+from advisor.claude.sessions import (
+    claude_folders,
+    continuations,
+    find_session,
+    project_transcripts,
+    running_sessions,
+    transcript_ends,
+)
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.move import Move
-from advisor.moves.trim import TRIM
 from advisor.session import reader
-from advisor.setup import plugin_files
-
-# A clear or a rewind would drop work that the user is coming back for.
-_SAFE_MOVES = (TRIM, COMPACT, HANDOFF)
 
 
 class PastSession(Struct, frozen=True, eq=False):
     advice: Advice
     ended_at: float
-    move: Move  # The cheapest safe way back: continue, trim, compact or handoff.
+    move: Move  # The same that the app recommends for this session.
     command: str  # The shell command that opens the session. Opening it costs nothing.
     then_type: str | None  # What to type in Claude Code before the first prompt, to make the move.
 
@@ -76,20 +69,15 @@ class Candidate(Struct, frozen=True):
     setup: Setup
 
 
-def ended_since(setup: Setup, since: float, now: float, problems: list[str]) -> Iterator[PastSession]:
-    for past in read(candidates(setup, since), now, problems):
-        if past.ended_at >= since:
-            yield past
-
-
 def candidates(setup: Setup, since: float) -> list[Candidate]:
     """Those written since then, the latest first."""
     setups = claude_folders.setups(setup)
     # Folders can share one history through a link, and a session that runs under any of them has not ended.
     running_ids = {session_id for each in setups for session_id in _running_ids(each.root)}
+    set_aside = set(continuations.replaced())  # An undo has put another session in the place of each.
     found: dict[Path, Candidate] = {}
     for own_setup in setups:
-        taken = running_ids | {path.stem for path in found}
+        taken = running_ids | set_aside | {path.stem for path in found}
         for written, path in _ended_transcripts(own_setup.root, since, taken):
             found[path] = Candidate(written, path, own_setup)
     by_write = sorted(((each.written, each.path) for each in found.values()), reverse=True)
@@ -109,14 +97,14 @@ def read(sessions: list[Candidate], now: float, problems: list[str]) -> Iterator
 
 def of_transcript(path: Path, setup: Setup, now: float) -> PastSession | None:
     """None if the session has no conversation to go back to. Raises AdvisorError."""
+    if transcript_ends.is_teammate(path):
+        return None
     transcript = reader.read_for_advice(path, setup.price_table)
     if not transcript.session.meter.requests:
         return None
-    has_plugin = plugin_files.is_present(setup.root)
-    advice = advice_for(transcript, now, setup, has_plugin=has_plugin)
+    advice = advice_for(transcript, now, setup)
     move = advice.recommendation.move
-    if move not in _SAFE_MOVES:
-        move = CONTINUE
+    has_plugin = advice.prices.materials.has_plugin
 
     steps = [_as_command(advice, "claude", "--resume", advice.session.id)]
     then_type = advice.prices[move].command
@@ -137,11 +125,11 @@ def _running_ids(root: Path) -> set[str]:
     return {path.stem for path in paths if path}
 
 
-def _ended_transcripts(root: Path, since: float, running_ids: set[str]) -> list[tuple[float, Path]]:
-    """Each transcript that was written since then and has no running client, with the time of its last write."""
+def _ended_transcripts(root: Path, since: float, left_out: set[str]) -> list[tuple[float, Path]]:
+    """Each session's transcript that was written since then, with the time of its last write."""
     latest_copies: dict[str, tuple[float, Path]] = {}
     for written, path in project_transcripts.transcripts(*project_transcripts.all_projects(root)):
-        if written < since or path.stem in running_ids:
+        if written < since or path.stem in left_out:
             continue
         if path.stem in latest_copies:  # A session that moved to another folder leaves a file in both.
             path = project_transcripts.transcript_of(root, path.stem, "") or path

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from advisor import words
+from advisor.claude.transcript import raw_rows
 from advisor.live import history
 from advisor.widgets import chart
 from tests.seat import MEDIUM, WIDE, opened, watching
@@ -123,3 +124,33 @@ def test_the_chart_marks_a_loss_and_a_reset_and_its_axes_hold_the_largest_figure
     assert words.usd(max(prompt.usd for prompt in past.prompts)) in text
     top_of_axis = int(re.match(r" *(\d+)k", text)[1]) * 1_000
     assert top_of_axis >= max(size for sizes in past.sizes for size in sizes)
+
+
+def conversation_of(writer, *earlier):
+    keeper = history.HistoryKeeper()
+    keeper.renew_if_due(session_of(writer), load_setup().price_table, [each.path for each in earlier])
+    return keeper.history
+
+
+def test_after_an_undo_and_a_handoff_the_history_is_one_conversation(writer, new_session):
+    writer.turn("Rename the helper.", 9_000)
+    before_the_trim = writer.path.read_bytes().splitlines(keepends=True)
+    parent = writer.parent
+    writer.prune(5_000)
+    writer.turn("Left behind.")
+    restored = new_session("restored", at=writer.at + 10)
+    restored.path.write_bytes(b"".join(raw_rows.as_inherited(line, writer.path.stem) for line in before_the_trim))
+    restored.parent = parent
+    restored.turn("After the undo.")
+    successor = new_session("successor", at=restored.at + 10)
+    successor.turn("After the handoff.")
+
+    undone = conversation_of(restored, writer)
+    assert [(each.text, bool(each.turn_id)) for each in undone.prompts] == [
+        ("Rename the helper.", True),
+        ("Left behind.", False),
+        ("After the undo.", True),
+    ]
+    whole = conversation_of(successor, restored, writer)
+    assert len(whole.prompts) == len(whole.sizes) == 4 and all(each.usd > 0 for each in whole.prompts)
+    assert whole.usd == pytest.approx(sum(session_of(each).ledger.priced_usd for each in (writer, restored, successor)))

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from advisor import words
 from advisor.history.report.item_costs import ItemCost
 from advisor.live.app_state import AppState
-from advisor.live.history import History
+from advisor.live.history import SessionHistory
 from advisor.moves.move import RewindTarget
 from advisor.widgets import chart
 from advisor.widgets.messages import ItemCostsWanted
@@ -29,7 +29,7 @@ class ItemsCounted(Message):
 
 
 class Chart(Widget):
-    history: reactive[History] = reactive(History())
+    history: reactive[SessionHistory] = reactive(SessionHistory())
     selected: reactive[int | None] = reactive(None)
 
     def render(self) -> Content:
@@ -53,7 +53,7 @@ class HistoryPage(SidePage):
         Binding("r,enter", "rewind", "Rewind", key_display="r"),
     ]
 
-    def __init__(self, state: AppState, now: float, other: History | None = None) -> None:
+    def __init__(self, state: AppState, now: float, other: SessionHistory | None = None) -> None:
         super().__init__(state, now)
         self._other = other
         self._kinds: list[type[Listing]] = [Prompts, Items]
@@ -61,10 +61,10 @@ class HistoryPage(SidePage):
         self._is_resorted = False
         self._item_costs = other.items if other else None
         self._listing: Listing = Prompts((), by_cost=False)
-        self._listed_history: History | None = None
+        self._listed_history: SessionHistory | None = None
 
     @property
-    def _history(self) -> History:
+    def _history(self) -> SessionHistory:
         return self._other or self.state.history
 
     def body(self) -> ComposeResult:

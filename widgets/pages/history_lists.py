@@ -79,6 +79,10 @@ class Prompts(Listing):
             if len(prompt.cache_losses) > 1:
                 cause = f"The cache was lost {len(prompt.cache_losses)} times"
             lines.append(Content.styled(f"{cause}, which added {words.usd(prompt.cache_loss_usd)}.", LOSS_STYLE))
+        if prompt.loops:
+            dearest = max(prompt.loops, key=lambda loop: loop.usd or 0)
+            text = f"A {prompt.loop_note}: {words.one_line(dearest.label, 70)}"
+            lines.append(Content.styled(text, LOSS_STYLE))
         lines.append(Content(prompt_text(prompt)))
         return Content("\n").join(lines)
 

@@ -91,6 +91,7 @@ def _prompt(number: int, prompt: PromptCost) -> dict[str, object]:
         "context_added": prompt.context_added,
         "context_after": prompt.context_after,
         "cache_losses": [_json_object(each) for each in prompt.cache_losses],
+        "loops": [{"call": each.label, "calls": each.calls, "usd": words.dollars(each.usd)} for each in prompt.loops],
         "resets": prompt.resets,
         "subagents": prompt.subagents,
         "subagent_usd": words.dollars(prompt.subagent_usd),

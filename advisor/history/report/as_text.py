@@ -204,6 +204,8 @@ def _signed_tokens(count: int | None) -> str:
 
 def _prompt_notes(prompt: PromptCost) -> str:
     notes = []
+    if prompt.loops:
+        notes.append(prompt.loop_note)
     if prompt.cache_losses:
         notes.append(f"lost cache {words.usd(prompt.cache_loss_usd)}")
     if prompt.subagents:

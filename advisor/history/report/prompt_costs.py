@@ -1,22 +1,21 @@
-"""What each prompt of a session cost.
-
-    prompts = prompt_costs.of_session(reader.session, price_table)
-
-This gives one immutable `PromptCost` for every prompt, oldest first, including old and rewound prompts. It reads no
-files, and its time grows with the prompts and not the requests, so it can be called after each new request. Call it
-on the thread that polls the reader. The result can go to any thread.
+"""What each prompt of a session cost, including old and rewound prompts.
 
 The `priced_usd` of the rows add up to the session's spend. A subagent belongs to the prompt that started it, and a
 compaction or a ping to the prompt before it. If something was billed before the first prompt, the first row holds
-that, and has no text. Read the session with `purpose="everything"`, or the subagents are missing.
+that, and has no text. The work grows with the prompts and not the requests, so it can be done after each request.
 """
 
 from collections import defaultdict
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from advisor import words
+from advisor.history.report.spend_totals import sum_if_known
 from advisor.pricing.price_table import PriceTable
+from advisor.session import loop_costs
+from advisor.session.loop_costs import LoopCost
 from advisor.session.meter.cache_misses import REWIND
 from advisor.session.meter.ledger import Ledger, Subtotal
 from advisor.session.session import Session
@@ -48,6 +47,7 @@ class PromptCost(Struct, frozen=True):
     other_usd: float  # Keep-warm pings, and the client's other logged calls.
     is_rewound: bool  # A rewind dropped the prompt from the conversation.
     is_inherited: bool  # The prompt was copied from another session, which paid for it.
+    loops: tuple[LoopCost, ...] = ()  # Their cost is part of the prompt's.
 
     @property
     def context_added(self) -> int | None:
@@ -58,13 +58,15 @@ class PromptCost(Struct, frozen=True):
 
     @property
     def cache_loss_usd(self) -> float | None:
-        costs = [loss.extra_usd for loss in self.cache_losses]
-        if None in costs:
-            return None
-        return sum(filter(None, costs), 0.0)
+        return sum_if_known([loss.extra_usd for loss in self.cache_losses])
+
+    @property
+    def loop_note(self) -> str:
+        calls = sum(loop.calls for loop in self.loops)
+        return f"loop of {calls:,} calls for {words.usd(sum_if_known([loop.usd for loop in self.loops]))}"
 
 
-class _Bill(Struct):
+class _PromptBill(Struct):
     nano_usd: dict[str, int]  # By the source of the charge.
     is_known: bool = True
     subagents: int = 0
@@ -76,15 +78,17 @@ def of_session(session: Session, price_table: PriceTable, ledger: Ledger | None 
     bills = _bills(session, ledger)
     losses = _cache_losses(session, price_table, ledger)
     resets = _resets(session)
+    loops = _loops(session)
     rows = []
     for index in range(len(session.prompts.all)):
         if index > 0 or index in bills:
-            rows.append(_row(session, ledger, index, bills[index], losses[index], resets[index]))
+            row = _row(session, ledger, index, bills[index], losses[index], resets[index])
+            rows.append(replace(row, loops=tuple(loops[index])) if index in loops else row)
     return tuple(rows)
 
 
 def _row(
-    session: Session, ledger: Ledger, index: int, bill: _Bill, losses: list[CacheLoss], resets: list[ResetKind]
+    session: Session, ledger: Ledger, index: int, bill: _PromptBill, losses: list[CacheLoss], resets: list[ResetKind]
 ) -> PromptCost:
     prompts = session.prompts.all
     prompt = prompts[index]
@@ -124,15 +128,15 @@ def _row(
     )
 
 
-def _bills(session: Session, ledger: Ledger) -> dict[int, _Bill]:
-    bills: dict[int, _Bill] = defaultdict(lambda: _Bill({}))
+def _bills(session: Session, ledger: Ledger) -> dict[int, _PromptBill]:
+    bills: dict[int, _PromptBill] = defaultdict(lambda: _PromptBill({}))
     for (caused_at, source), subtotal in ledger.subtotals.items():
         if subtotal.charges:
             _add(bills[session.prompts.index_at(caused_at)], source, subtotal)
     return bills
 
 
-def _add(bill: _Bill, source: str, subtotal: Subtotal) -> None:
+def _add(bill: _PromptBill, source: str, subtotal: Subtotal) -> None:
     bill.nano_usd[source] = bill.nano_usd.get(source, 0) + subtotal.nano_usd
     if subtotal.unknown:
         bill.is_known = False
@@ -161,3 +165,11 @@ def _resets(session: Session) -> dict[int, list[ResetKind]]:
         index = session.prompts.index_of_compaction(number)
         resets[index].append("compaction" if compaction.has_summary else "trim")
     return resets
+
+
+def _loops(session: Session) -> dict[int, list[LoopCost]]:
+    loops: dict[int, list[LoopCost]] = defaultdict(list)
+    for loop in loop_costs.all_loops(session):
+        agent_began = session.agents[loop.agent_id].began if loop.agent_id else None
+        loops[session.prompts.index_at(agent_began or loop.started)].append(loop)
+    return loops

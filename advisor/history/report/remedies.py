@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from advisor import words
 from advisor.history.report.build import Report
 from advisor.history.report.session_detail import SessionDetail
 from advisor.history.tune import output
@@ -40,4 +41,22 @@ def habits(report: Report, detail: SessionDetail | None) -> list[Habit]:
             sum(each.extra_usd or 0 for each in report.restarts if each.cause in CHOSEN_CAUSES),
         ),
     ]
+    if detail:
+        found += _stopping_loops(detail)
     return sorted((each for each in found if each.saving_usd >= _LEAST_SAVING_USD), key=lambda each: -each.saving_usd)
+
+
+def _stopping_loops(detail: SessionDetail) -> list[Habit]:
+    own = {number: prompt for number, prompt in detail.prompts.items() if not prompt.is_inherited}
+    loops = [(number, loop) for number, prompt in own.items() for loop in prompt.loops]
+    if not loops:
+        return []
+    number, dearest = max(loops, key=lambda each: each[1].usd or 0)
+    calls = sum(loop.calls for _, loop in loops)
+    advice = (
+        f"Claude made {calls:,} calls in loops, such as `{words.one_line(dearest.label, 70)}` at prompt {number}. "
+        "Ask it to wait with one blocking call, or let `brake.loops` in the config stop such loops."
+    )
+    # One call of each loop was needed.
+    saving_usd = sum((loop.usd or 0) * (loop.calls - 1) / loop.calls for _, loop in loops)
+    return [Habit("stop-loops", advice, saving_usd)]

@@ -42,7 +42,7 @@ def report(path: Path, library: Library, since: float | None) -> tuple[Report, S
     forks.settle([own], since)
     made = build.of_digests([own], library, since)
 
-    session = reader.read_for_advice(path, price_table).session
+    session = reader.read(path, price_table).session
     recent_copies = [charge for charge in copied.values() if (charge.at or 0) >= (since or 0)]
     detail = SessionDetail(
         digest=own,

@@ -353,3 +353,20 @@ def test_a_short_table_row_runs_on_without_widening_a_column():
         "compact  $10.00",
         "rewind   no earlier prompt",
     ]
+
+
+def test_a_loop_is_named_as_its_prompts_cause_and_as_the_thing_to_change(writer, command):
+    grow(writer, 150_000).prompt("Wait for the build.")
+    for _ in range(40):
+        writer.run("gh run list", "in progress")
+    writer.reply()
+    writer.turn("Thanks.")
+    report = command("report", writer.path, "--json").json
+    (prompt,) = [each for each in report["by_prompt"] if each["loops"]]
+    (loop,) = prompt["loops"]
+    assert (prompt["prompt"], loop["call"], loop["calls"]) == ("Wait for the build.", "Bash gh run list", 40)
+    assert 0.9 * prompt["usd"] < loop["usd"] < prompt["usd"]
+    assert report["habits"][0]["name"] == "stop-loops"
+    text = command("report", writer.path).out
+    assert "loop of 40 calls" in text and "brake.loops" in text
+    assert command("report", writer.path, "--since", iso(writer.at - 1), "--json").json["habits"] == []

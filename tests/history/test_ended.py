@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from advisor.claude.sessions import continuations
 from advisor.demo.writer import Writer
 from advisor.setup import plugin_files
 from tests.support import configure, grow, work, write_json
@@ -35,6 +36,7 @@ def test_only_sessions_that_ended_since_then_are_added_to_the_live_ones(new_sess
 def test_a_large_cold_session_has_a_cheaper_way_back_and_a_small_one_is_just_resumed(new_session, root, command):
     work(new_session("large", at=time.time() - DAY), 400_000, step=20_000)
     new_session("small", at=time.time() - DAY).turn("Hello.")
+    (root / "sessions").mkdir()
     plugin_files.install(root, plugin_files.Installation(["session-advisor"]))
     sessions = listed(command, "--since", "2d")
     way_back = sessions["large"]["way_back"]
@@ -85,3 +87,26 @@ def test_two_folders_that_link_to_one_history_count_each_session_once(home, root
         ("ended", False),
     ]
     assert [command("report", *scope, "--json").json for scope in scopes] == alone
+
+
+@pytest.mark.parametrize("has_plugin", [False, True])
+@pytest.mark.parametrize("tokens", [50_000, 150_000, 350_000])
+def test_an_ended_session_gets_the_move_and_price_that_status_gives(new_session, root, command, has_plugin, tokens):
+    work(new_session("ended", at=time.time() - DAY), tokens, step=20_000)
+    (root / "sessions").mkdir()
+    if has_plugin:
+        plugin_files.install(root, plugin_files.Installation(["session-advisor"]))
+    status = command("status", "ended", "--json").json
+    move = status["recommendation"]["move"]
+    way_back = listed(command, "--since", "2d")["ended"]["way_back"]
+    assert (way_back["move"], way_back["usd"]) == (move, status["moves"][move]["usd"])
+
+
+def test_a_teammates_file_and_a_session_that_an_undo_set_aside_are_not_offered(new_session, command):
+    for name in ("restored", "set-aside"):
+        new_session(name, at=time.time() - DAY).turn("Hello.")
+    continuations.note_undo("set-aside", "restored", time.time())
+    teammate = new_session("teammate", at=time.time() - DAY)
+    teammate.turn("Check the exports.")
+    teammate.path.write_text(teammate.path.read_text().replace('"cwd":', '"teamName":"a","agentName":"b","cwd":'))
+    assert list(listed(command, "--since", "2d")) == ["restored"]
