@@ -38,10 +38,10 @@ def test_one_answer_gives_a_trimmed_cold_prompt_and_uninstall_leaves_no_trace(cl
 )
 def test_doctor_finds_an_obstacle_exactly_when_the_client_loads_no_plugin(client, command, root, policy):
     command("install", "--yes", "--plugin")
-    write_json(root / "remote-settings.json", policy)
+    # The client takes a policy from its flag, and we from the file. The flag cannot disable a plugin.
+    write_json(root / ("settings.json" if "enabledPlugins" in policy else "remote-settings.json"), policy)
     is_named = "will not load it" in command("doctor").out
     client.start("--managed-settings", json.dumps(policy))
-    client.type("/advis")
     time.sleep(4)
     assert plugin_heartbeat.is_listening(client.session_id, time.time()) != is_named
 
@@ -74,7 +74,6 @@ def test_an_upgrade_under_a_running_plugin_loses_nothing(client, home):
     program.unlink()
     program.symlink_to(command_line.program()[0])
     run("install", "--yes")
-    client.say("/reload-plugins")
     client.until(lambda: "Connected in 1 of 1" in run("doctor"))
     client.until(lambda: plugin_heartbeat.load(session, time.time()).ping_at)
     assert run_control.is_running(session, time.time())
