@@ -81,6 +81,10 @@ class BrakeConfig(_Section, frozen=True):
     turn_usd: Dollars | None = None  # 0 is no budget, as is no value.
     limits: bool = False
 
+    @property
+    def is_on(self) -> bool:
+        return self.loops or self.limits or bool(self.turn_usd)
+
 
 class PluginConfig(_Section, frozen=True):
     band: bool = True

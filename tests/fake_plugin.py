@@ -91,13 +91,13 @@ class FakePlugin:
         self._obey(response["order"])
         return self.consult()
 
-    def keep_warm(self, minutes, cap_usd=None):
+    def keep_warm(self, minutes):
         """As when the user confirms it in the app."""
         setup = load_setup()
         self.beat()
         advice = quick_advice(self.writer.path, self.writer.at, setup)
         with listening(self.id, beats=False):
-            return run_control.start(advice, setup, self.writer.at + 60 * minutes, cap_usd)
+            return run_control.start(advice, setup, self.writer.at + 60 * minutes)
 
     def stay_away(self, seconds):
         """Gives the last schedule."""

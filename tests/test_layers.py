@@ -30,7 +30,7 @@ LAYERS = [
     "moves trim.when_to_trim",
     "rules",
     "advice",
-    "acting hooks keep_warm plugin_link trim history setup",
+    "acting automatic brake hooks keep_warm plugin_link trim history setup",
     "live",
     "demo widgets",
     "commands",

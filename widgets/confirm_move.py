@@ -10,10 +10,11 @@ from advisor.acting import offer, waiting_move
 from advisor.acting.offer import UNDO, Offer
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
+from advisor.automatic import switch
 from advisor.claude import plugin_heartbeat
 from advisor.errors import AdvisorError, describe
-from advisor.keep_warm import run_control
-from advisor.keep_warm.ping_policy import KeepWarmChoice
+from advisor.keep_warm import back_at, stored_run
+from advisor.keep_warm.back_at import Absence
 from advisor.live.monitor import Monitor
 from advisor.moves import actions
 from advisor.moves.handoff import HANDOFF
@@ -21,8 +22,8 @@ from advisor.moves.keep_warm import KEEP_WARM
 from advisor.plugin_link import orders
 from advisor.widgets import copying
 from advisor.widgets.messages import MoveRequested, Reported
+from advisor.widgets.pages.back_at import BackAtDialog
 from advisor.widgets.pages.dialogs import Confirmation, Dialog
-from advisor.widgets.pages.keep_warm import KeepWarmDialog
 
 _BY_HOOK = "The brief will wait for the next /clear in this project, which you then type in Claude Code."
 _AT_END_OF_TURN = "Claude is working, so this waits for the end of its turn. It lapses if you type meanwhile."
@@ -38,8 +39,8 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
     if isinstance(app.screen, Dialog):
         return  # A burst of key presses can ask for a move again while its dialog is already open.
 
-    if move is KEEP_WARM and not asked.only_copy and run_control.is_running(advice.session.id, monitor.clock()):
-        _give_order(app, monitor, partial(_stop_keeping_warm, advice))
+    if move is KEEP_WARM and not asked.only_copy and plugin.is_connected(advice):
+        _plan_or_stop(app, monitor, advice)
     elif priced.action is None:
         app.notify(priced.unavailable or "There is nothing to do: just send your next prompt.", markup=False)
     elif asked.only_copy:
@@ -53,8 +54,6 @@ def request(app: App[None], monitor: Monitor, asked: MoveRequested) -> None:
             copying.copy(app, monitor, advice, priced.action)
     elif monitor.state.plugin.is_acting and advice is monitor.state.advice:
         raise AdvisorError("A move is already under way.")
-    elif move is KEEP_WARM:
-        _ask_how_long(app, monitor, advice)
     else:
         _ask(app, monitor, offer.of(advice, actions.verb(type(priced.action)), monitor.setup))
 
@@ -77,6 +76,32 @@ def cancel_waiting(app: App[None], monitor: Monitor, advice: Advice) -> None:
         return "No move is waiting any more."
 
     _give_order(app, monitor, cancel)
+
+
+def ask_back_at(app: App[None], monitor: Monitor, advice: Advice) -> None:
+    """Asks when the user will be back, and starts the plan for this session or for all live ones."""
+
+    def begin(accepted: Absence) -> str:
+        result = back_at.begin(accepted, monitor.setup, monitor.clock())
+        if isinstance(result, Absence):
+            raise AdvisorError(f"Nothing was started, because the plan has changed. {result.lines[0]}")
+        return result
+
+    def answered(accepted: Absence | None) -> None:
+        if accepted:
+            _give_order(app, monitor, partial(begin, accepted))
+
+    if isinstance(app.screen, Dialog):
+        return
+    others = [entry.advice for entry in monitor.state.board if entry.advice.session.id != advice.session.id]
+    app.push_screen(BackAtDialog([advice, *others], monitor.setup, monitor.clock()), answered)
+
+
+def switch_automatic(app: App[None], monitor: Monitor, advice: Advice) -> None:
+    """Pauses all that is automatic in the session. If it is paused, or a mode has stopped itself, turns it on."""
+    automatic = monitor.state.plugin.automatic
+    is_off = automatic.is_paused or bool(automatic.stop_notices)
+    _give_order(app, monitor, partial(switch.turn, is_off, advice.session.id, monitor.setup))
 
 
 def _ask(app: App[None], monitor: Monitor, offered: Offer) -> None:
@@ -107,23 +132,12 @@ def _ask_again(app: App[None], monitor: Monitor, offered: Offer) -> None:
         app.post_message(Reported(f"{offered.change} {error}", failed=True))
 
 
-def _stop_keeping_warm(advice: Advice) -> str:
-    run_control.stop(advice.session.id)
-    return "Stopped keeping warm."
-
-
-def _ask_how_long(app: App[None], monitor: Monitor, advice: Advice) -> None:
-    def start(choice: KeepWarmChoice) -> str:
-        # The dialog may have been open for a while, so the session is priced again.
-        latest = quick_advice(advice.session.path, monitor.clock(), monitor.setup)
-        return run_control.start(latest, monitor.setup, choice.until, choice.cap_usd).text
-
-    def answered(choice: KeepWarmChoice | None) -> None:
-        if choice:
-            _give_order(app, monitor, partial(start, choice))
-
-    proposal = run_control.propose(advice, monitor.setup, monitor.clock())
-    app.push_screen(KeepWarmDialog(advice, proposal, monitor.clock()), answered)
+def _plan_or_stop(app: App[None], monitor: Monitor, advice: Advice) -> None:
+    run = stored_run.load(advice.session.id)
+    if run and run.is_planned:
+        _give_order(app, monitor, partial(back_at.cancel, advice.session.id, monitor.clock()))
+    else:
+        ask_back_at(app, monitor, advice)
 
 
 def _confirm(app: App[None], monitor: Monitor, question: Confirmation, order: Callable[[], str | Offer]) -> None:

@@ -189,4 +189,4 @@ def _recommendation(advice: Advice) -> str:
         return f"Recommended: switch back, which is free. Before the {chosen.undo} change, the cache is still warm."
     if chosen.move is CONTINUE:
         return "Recommended: continue."
-    return f"Recommended: {chosen.move.name}, which saves {phrases.saving(advice, chosen.move)} against continuing."
+    return f"Recommended: {chosen.move.name}, which {phrases.payoff(advice, chosen.move)}."

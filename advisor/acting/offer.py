@@ -61,6 +61,8 @@ def of(advice: Advice, verb: str, setup: Setup) -> Offer:
     if obstacle := orders.open_twice(advice):
         raise AdvisorError(obstacle)
     if verb == UNDO:
+        if host := advice.prices.materials.host:
+            raise AdvisorError(f"There is no undo in {host}, which lets no plugin load another conversation.")
         return _of_undo(advice, undo.plan(advice, setup))
     if unavailable := advice.prices[BY_VERB[verb]].unavailable:
         raise AdvisorError(unavailable)
@@ -73,6 +75,21 @@ def again(verb: str, accepted: Basis, latest: Advice, setup: Setup) -> Offer:
     return replace(offer, change=_change_since(accepted, offer))
 
 
+def is_dearer(usd: float | None, quoted_usd: float | None) -> bool:
+    """Whether a price has risen by enough to ask again."""
+    return (usd or 0) - (quoted_usd or 0) > _TOLERATED_RISE_USD
+
+
+def what_a_brief_keeps(advice: Advice) -> str:
+    brief = advice.brief
+    if brief.edited is not None:
+        return "A handoff keeps only the brief that you edited."
+    if brief.is_whole:
+        return "A handoff keeps a brief, which is whole: all that you and Claude said, but no tool output."
+    cut_percent = max(1, round(100 * (1 - max(0, brief.room) / brief.whole_size)))
+    return f"A handoff keeps a brief with no tool output, and cuts {cut_percent}% of what was said, old replies first."
+
+
 def _change_since(accepted: Basis, offer: Offer) -> str | None:
     present = offer.basis
     if (
@@ -83,7 +100,7 @@ def _change_since(accepted: Basis, offer: Offer) -> str | None:
         return outcomes.MOVED_ON
     if present.is_cold and not accepted.is_cold:
         priced = offer.undo_plan.next_prompt if offer.undo_plan else offer.advice.prices[BY_VERB[offer.verb]]
-        if (priced.usd or 0) - (priced.usd_warm or 0) > _TOLERATED_RISE_USD:
+        if is_dearer(priced.usd, priced.usd_warm):
             return f"The cache has gone cold, so it now costs {words.usd(priced.usd)}."
     return None
 
@@ -91,7 +108,14 @@ def _change_since(accepted: Basis, offer: Offer) -> str | None:
 def _of_move(advice: Advice, verb: str) -> Offer:
     move = BY_VERB[verb]
     name = move.name.capitalize()
-    paragraphs = [_price(advice, move), f"Loses: {advice.loses(move)}", move.recovery, _about_keeping_warm(advice)]
+    paragraphs = [
+        _price(advice, move),
+        f"Loses: {advice.loses(move)}",
+        advice.recovery(move),
+        _about_keeping_warm(advice),
+    ]
+    if verb == "handoff":
+        paragraphs.insert(1, what_a_brief_keeps(advice))
     yes = name
     action = advice.prices[move].action
     if isinstance(action, Rewind):
@@ -113,7 +137,7 @@ def _of_undo(advice: Advice, plan: UndoPlan) -> Offer:
 def _about_keeping_warm(advice: Advice) -> str:
     """No ping can be sent between a reset and Claude's next reply, so a reset ends a run that the user asked for."""
     run = stored_run.load(advice.session.id)
-    if run and run.is_active and not run.is_automatic:
+    if run and run.is_active and run.is_planned:
         return "It also ends keeping warm."
     return ""
 
@@ -128,4 +152,4 @@ def _price(advice: Advice, move: Move) -> str:
         cost += f" ({words.usd(upfront)} at once)"
     if advice.inputs.cache.lost_history:
         cost += ", with the cache cold"
-    return f"It costs {cost}, and saves {phrases.saving(advice, move)}."
+    return f"It costs {cost}, and {phrases.payoff(advice, move)}."

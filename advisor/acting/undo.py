@@ -17,6 +17,7 @@ from advisor import words
 from advisor.advice import choose, external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
+from advisor.automatic import modes
 from advisor.claude.sessions import continuations, project_transcripts
 from advisor.claude.transcript import job_notices, raw_rows
 from advisor.claude.transcript.events import ModelChoice
@@ -138,6 +139,8 @@ def restoring(advice: Advice, undo: UndoPlan, setup: Setup) -> Iterator[str]:
         if is_a_copy:
             restored.unlink(missing_ok=True)
         raise
+    if modes.is_paused(advice.session.id):
+        modes.pause(restored.stem)
     for set_aside in {advice.session.id, undo.source.stem} - {restored.stem}:
         continuations.note_undo(set_aside, restored.stem, time.time())
 

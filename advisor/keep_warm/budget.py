@@ -48,17 +48,13 @@ def reserve(order: Order, setup: Setup, now: float) -> None:
     daily_cap_usd = setup.config.away.daily_cap_usd
     taken_usd = _spent_today(setup, now) + _promised_elsewhere(order.session, setup, now)
     if taken_usd + (order.record.reserved_usd or 0) > daily_cap_usd:
-        raise AdvisorError(over_daily_cap(daily_cap_usd))
+        raise AdvisorError(f"Another ping would pass today's cap of {words.usd(daily_cap_usd)}.")
     files.save(Path(order.answer_file), Answer(order.record, now, refusal=mailbox.PENDING))
 
 
 def release(order: Order) -> None:
     """Only for an order that is known not to have been sent."""
     Path(order.answer_file).unlink(missing_ok=True)
-
-
-def over_daily_cap(daily_cap_usd: float) -> str:
-    return f"Another ping would pass today's cap of {words.usd(daily_cap_usd)}."
 
 
 def _orders_of(session_id: str, run: KeepWarmRun, setup: Setup) -> list[outcomes.Outcome]:

@@ -2,76 +2,32 @@
 
 import math
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.config import AwayConfig
-from advisor.keep_warm import budget, ping_costs
+from advisor.keep_warm import ping_costs
 from advisor.keep_warm.ping_costs import Cover, PingStakes
 from advisor.keep_warm.stored_run import KeepWarmRun, KeepWarmStatus
 from advisor.moves.compact import COMPACT
-from advisor.usage import ONE_HOUR
 
 LAST_CALL_SECONDS = 3  # a request that starts closer to the expiry than this may miss the cache
 _LONGEST_SUMMARY_TOKENS = 20_000  # the room that Claude Code itself keeps for a summary
 
 
-class KeepWarmChoice(Struct, frozen=True):
-    """One answer to "for how long?"."""
-
-    cover: Cover
-    until: float
-    cap_usd: float
+def needed_cover(status: KeepWarmStatus, advice: Advice, until: float) -> Cover:
+    """The pings that it takes to keep the cache warm until then, whatever the caps."""
+    return ping_costs.cover(advice.inputs, math.inf, until, is_first_ping(status, advice))
 
 
-class Quote(Struct, frozen=True):
-    """The price of keeping a cache warm until the time that the user gave."""
-
-    until: float
-    asked: Cover
-    within_cap: Cover  # as much of it as both caps allow
-    within_daily_cap: Cover  # as much as there would be with a higher cap for this run
-    cap_usd: float
-    higher_cap_usd: float  # enough for `within_daily_cap`
-
-    @property
-    def choices(self) -> list[KeepWarmChoice]:
-        """What the cap allows, and then what a higher cap would, where that is more."""
-        choices = []
-        if self.within_cap.pings:
-            choices.append(self._choice(self.within_cap, self.cap_usd))
-        if self.within_daily_cap.pings > self.within_cap.pings:
-            choices.append(self._choice(self.within_daily_cap, self.higher_cap_usd))
-        return choices
-
-    def _choice(self, cover: Cover, cap_usd: float) -> KeepWarmChoice:
-        # The cache must still be warm at the chosen time, so that is a little before the cover's end.
-        return KeepWarmChoice(cover, min(self.until, cover.until - 60), cap_usd)
-
-
-def usual_minutes(advice: Advice) -> tuple[int, ...]:
-    """The lengths of time to offer."""
-    if advice.inputs.cache.ttl == ONE_HOUR:
-        return (90, 120, 240, 480)
-    return (15, 30, 60, 120)
-
-
-def quote(status: KeepWarmStatus, advice: Advice, until: float) -> Quote:
-    inputs = advice.inputs
-    is_first = is_first_ping(status, advice)
-    left_usd = min(status.run.cap_usd - status.spent_usd, status.left_today_usd)
-    within_daily_cap = ping_costs.cover(inputs, status.left_today_usd, until, is_first)
-    needed_usd = status.spent_usd + within_daily_cap.most_usd + (compaction_usd(status, advice) or 0)
-    return Quote(
-        until=until,
-        asked=ping_costs.cover(inputs, math.inf, until, is_first),
-        within_cap=ping_costs.cover(inputs, left_usd, until, is_first),
-        within_daily_cap=within_daily_cap,
-        cap_usd=status.run.cap_usd,
-        higher_cap_usd=math.floor(needed_usd * 100 + 1) / 100,  # up to the next cent
-    )
+def cap_passed(status: KeepWarmStatus, usd: float, about_to_be_promised_usd: float = 0) -> str | None:
+    """The cap that spending this much more would pass, in words."""
+    if usd + about_to_be_promised_usd > status.left_today_usd:
+        return f"today's cap of {words.usd(status.daily_cap_usd)}"
+    if status.spent_usd + usd > status.run.cap_usd:
+        return f"the cap of {words.usd(status.run.cap_usd)}"
+    return None
 
 
 def schedule_next(status: KeepWarmStatus, advice: Advice, config: AwayConfig) -> KeepWarmRun:
@@ -169,11 +125,8 @@ def _why_no_ping(status: KeepWarmStatus, advice: Advice, stakes: PingStakes, exp
     run = status.run
     if run.until is not None and expires_at > run.until:
         return f"It is warm until {words.clock(expires_at)}, which covers the time that you asked for."
-    ping_usd = stakes.most_usd(is_first_ping(status, advice))
-    if ping_usd > status.left_today_usd:
-        return budget.over_daily_cap(status.daily_cap_usd)
-    if status.spent_usd + ping_usd > run.cap_usd:
-        return f"Another ping would pass the cap of {words.usd(run.cap_usd)}."
+    if cap := cap_passed(status, stakes.most_usd(is_first_ping(status, advice))):
+        return f"Another ping would pass {cap}."
     if advice.inputs.choices.away_until is not None:
         return f"Pinging until you are back would pass the cap of {words.usd(run.cap_usd)}."
     return "After so long away, another ping is unlikely to pay."

@@ -17,15 +17,18 @@ from advisor.plugin_link.protocol import Order
 
 NO_PRICE = "This model has no price, so no cap could be kept."
 _SINGLE_PING_SECONDS = 60  # how long `do warm` keeps trying
+_DESKTOP_IDLE_SECONDS = 15 * 60
 
 
-def require_pingable(advice: Advice, setup: Setup, now: float) -> Heartbeat:
-    """Raises AdvisorError unless a ping sent now would refresh this session's cache."""
+def require_pingable(advice: Advice, setup: Setup, now: float, until: float | None = None) -> Heartbeat:
+    """Raises AdvisorError unless pings from now until then would refresh this session's cache."""
     beat = orders.require_plugin(advice, now)
     if setup.away_problem:
         raise AdvisorError(f"No ping is sent while the caps are in doubt. {setup.away_problem}")
     if reason := ping_costs.why_unavailable(advice.inputs):
         raise AdvisorError(reason)
+    if until and advice.inputs.reading.in_desktop_app and until > _stopped_by_desktop_at(advice):
+        raise AdvisorError("The desktop app stops an idle session after 15 minutes, which ends its pings.")
     if beat.ping_obstacle:
         raise AdvisorError(outcomes.REFUSALS[beat.ping_obstacle])
     return beat
@@ -66,3 +69,7 @@ def send_one(advice: Advice, setup: Setup) -> Outcome:
     if outcome.fell_short:
         raise AdvisorError(outcome.text)
     return outcome
+
+
+def _stopped_by_desktop_at(advice: Advice) -> float:
+    return (advice.inputs.reading.last_request or advice.inputs.now) + _DESKTOP_IDLE_SECONDS

@@ -1,8 +1,5 @@
 """Starts, stops and advances a keep-warm run. The plugin keeps its time, so it goes on with the app closed."""
 
-import contextlib
-import time
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -20,6 +17,7 @@ from advisor.session.session import Session
 from advisor.usage import FIVE_MINUTES
 
 _EARLY_SECONDS = 2  # a wake that comes this much early still counts, or it would only set another
+_MODE_IS_OFF = "The automatic mode is off."
 NO_PLUGIN = "The plugin is not connected."
 
 
@@ -47,18 +45,17 @@ def is_running(session_id: str, now: float) -> bool:
     return run is not None and run.is_active and beat is not None and beat.expects_to_ping(now)
 
 
-def propose(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
-    """The run that `start` would begin, under the usual cap. Raises AdvisorError where no ping could be made."""
+def propose(advice: Advice, setup: Setup, now: float, until: float) -> KeepWarmStatus:
+    """The run that `start` would begin. Raises AdvisorError where no ping could be made."""
     config = setup.config.away
-    pings.require_pingable(advice, setup, now)
+    pings.require_pingable(advice, setup, now, until)
     stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
         raise AdvisorError(pings.NO_PRICE)
 
-    # Starting again before the user's next prompt continues the same run, and so gets no second cap.
-    earlier = stored_run.load(advice.session.id)
     run = KeepWarmRun(
-        began=earlier.began if earlier and not earlier.returned else now,
+        began=_start_of_absence(advice.session.id, now),
+        until=until,
         may_compact=config.compact,
         cap_usd=config.cap_share * stakes.cold_extra_usd,
         cold_extra_usd=stakes.cold_extra_usd,
@@ -69,11 +66,11 @@ def propose(advice: Advice, setup: Setup, now: float) -> KeepWarmStatus:
     return offered
 
 
-def start(advice: Advice, setup: Setup, until: float, cap_usd: float | None = None) -> KeepWarmStatus:
+def start(advice: Advice, setup: Setup, until: float) -> KeepWarmStatus:
     """Keeps the cache warm until then. The advice must be fresh. Raises AdvisorError with the reason, or OSError."""
     session_id = advice.session.id
     with budget.locked():
-        started = _promise(propose(advice, setup, advice.inputs.now), advice, setup, until, cap_usd)
+        started = _promise(propose(advice, setup, advice.inputs.now, until), advice, setup, until)
         stored_run.save(session_id, started.run)
     try:
         orders.ask_for_new_schedule(session_id)
@@ -87,12 +84,22 @@ def stop(session_id: str) -> None:
     """It takes effect at once, because the plugin asks us before every ping. Raises OSError."""
     with budget.locked():
         run = stored_run.load(session_id)
-        if run is None or not run.is_active:
+        if run is None or not (run.is_active or run.is_planned):
             return
-        stored_run.save(session_id, ping_policy.stopped(run, stored_run.STOPPED_BY_USER))
-    if plugin_heartbeat.is_listening(session_id, time.time()):
-        with contextlib.suppress(AdvisorError):  # the worst that can happen is an outdated line above the prompt
-            orders.ask_for_new_schedule(session_id)
+        stored_run.save(
+            session_id, replace(ping_policy.stopped(run, stored_run.STOPPED_BY_USER), trims_on_return=False)
+        )
+    orders.tell_of_change(session_id)
+
+
+def let_go_cold(advice: Advice, until: float, trims_on_return: bool) -> None:
+    """Sends no more pings in this absence, not even automatic ones. Raises OSError."""
+    session_id = advice.session.id
+    with budget.locked():
+        began = _start_of_absence(session_id, advice.inputs.now)
+        reason = "Going cold is cheaper." if trims_on_return else stored_run.STOPPED_BY_USER
+        stored_run.save(session_id, KeepWarmRun(began, until=until, stopped=reason, trims_on_return=trims_on_return))
+    orders.tell_of_change(session_id)
 
 
 def close_on_return(session: Session, advice: Advice, client: ClientState, setup: Setup) -> str | None:
@@ -136,14 +143,16 @@ def advance(advice: Advice, client: ClientState, setup: Setup) -> KeepWarmStep:
     return KeepWarmStep(planned, order)
 
 
-def _promise(
-    offered: KeepWarmStatus, advice: Advice, setup: Setup, until: float, cap_usd: float | None
-) -> KeepWarmStatus:
-    run = replace(offered.run, until=until, cap_usd=cap_usd or offered.run.cap_usd)
-    offered = replace(offered, run=run)
-    cover = ping_policy.quote(offered, advice, until).within_cap
-    if cover.until <= until:
-        raise AdvisorError(f"The caps would keep it warm only until {words.clock(cover.until)}.")
+def _start_of_absence(session_id: str, now: float) -> float:
+    """Starting again before the user's next prompt continues the same run, and so gets no second cap."""
+    earlier = stored_run.load(session_id)
+    return earlier.began if earlier and not earlier.returned else now
+
+
+def _promise(offered: KeepWarmStatus, advice: Advice, setup: Setup, until: float) -> KeepWarmStatus:
+    cover = ping_policy.needed_cover(offered, advice, until)
+    if cap := ping_policy.cap_passed(offered, cover.most_usd):
+        raise AdvisorError(f"Pinging until {words.clock(until)} would pass {cap}.")
     run = ping_policy.schedule_next(offered, advice, setup.config.away)
     if run.stopped:
         raise AdvisorError(run.stopped)
@@ -160,6 +169,9 @@ def _plan_again(stored: KeepWarmRun | None, advice: Advice, client: ClientState,
         run = KeepWarmRun(now, is_automatic=True, may_compact=config.compact, summary=run.summary if run else None)
 
     planned = budget.status_of(advice.session.id, run, setup, now)
+    if run.is_automatic and run.stopped == _MODE_IS_OFF and config.automatic:
+        run = replace(run, stopped=None)
+        planned = replace(planned, run=run)
     if run.is_active:
         obstacle = _obstacle(run, advice, client, setup)
         if obstacle:
@@ -179,7 +191,7 @@ def _obstacle(run: KeepWarmRun, advice: Advice, client: ClientState, setup: Setu
     if setup.away_problem:
         return f"The caps are in doubt. {setup.away_problem}"
     if run.is_automatic and not setup.config.away.automatic:
-        return "The automatic mode was turned off."
+        return _MODE_IS_OFF
     if client.outage and not advice.inputs.cache.is_warm:
         return f"session-advisor could not be started for a ping ({words.problem(client.outage, 200)})."
     if client.ping_obstacle:

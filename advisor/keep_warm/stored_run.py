@@ -26,17 +26,23 @@ class KeepWarmRun(Struct, frozen=True):
     stopped: str | None = None  # why the run stopped; None if it has not
     returned: float | None = None  # when the user's next prompt came
     summary: str | None = None  # the line shown on return; the next automatic run carries it over
+    trims_on_return: bool = False  # the plan for this absence is no pings, and a trim before the first cold request
 
     @property
     def is_active(self) -> bool:
         return not (self.stopped or self.returned)
 
     @property
+    def is_planned(self) -> bool:
+        """Whether it still follows a plan that the user accepted."""
+        return self.until is not None and not self.returned and (self.is_active or self.trims_on_return)
+
+    @property
     def promised_until(self) -> float | None:
         """The end of the time for which the user was told that the conversation stays warm and whole."""
         if self.is_automatic or self.returned or self.stopped == STOPPED_BY_USER:
             return None
-        return self.warm_until
+        return self.until if self.trims_on_return else self.warm_until
 
 
 class KeepWarmStatus(Struct, frozen=True):
@@ -86,6 +92,8 @@ class KeepWarmStatus(Struct, frozen=True):
     def text(self) -> str:
         if self.run.returned:
             return self.run.summary or ""
+        if self.run.trims_on_return:
+            return "The cache may go cold. It is trimmed when you return."
         if self.run.stopped:
             return f"Stopped keeping warm. {self.run.stopped} {self.caps_text}"
         return f"Keeping warm {self.end_text}. {self.next_step_text}{self.caps_text}"

@@ -1,6 +1,5 @@
 """The app's dealings with the plugin: what it has done in a session, and the orders that the app gives it."""
 
-import contextlib
 import time
 
 from msgspec import Struct
@@ -9,9 +8,10 @@ from advisor.acting import perform, waiting_move
 from advisor.acting.offer import Offer
 from advisor.acting.waiting_move import WaitingMove
 from advisor.advice.advice import Advice
+from advisor.automatic import outlook
+from advisor.automatic.outlook import Outlook
 from advisor.claude import plugin_heartbeat
 from advisor.config import Setup
-from advisor.errors import AdvisorError
 from advisor.keep_warm import run_control
 from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.watched_session import stamps
@@ -29,6 +29,8 @@ class PluginState(Struct, frozen=True):
     news: str = ""  # This says how the last keep-warm run ended.
     is_acting: bool = False  # The plugin is carrying out a move.
     waiting_move: str = ""  # A sentence about the move that is ordered for the end of the turn, if there is one.
+    automatic: Outlook = Outlook()
+    has_plan: bool = False  # The user has said when they will be back, and it pings or will trim on their return.
 
 
 class PluginLink:
@@ -48,9 +50,7 @@ class PluginLink:
 
     def tell_of_choice(self, advice: Advice) -> None:
         """The line above Claude Code's prompt depends on the user's choices, which the plugin does not watch."""
-        if self.is_connected(advice):
-            with contextlib.suppress(AdvisorError, OSError):  # At worst, that line is outdated until the next prompt.
-                orders.ask_for_new_schedule(advice.session.id)
+        orders.tell_of_change(advice.session.id)
 
     def state(self, advice: Advice, setup: Setup, now: float) -> PluginState:
         session_id = advice.session.id
@@ -59,9 +59,14 @@ class PluginLink:
         is_acting = beat is not None and beat.is_acting
         is_kept_warm = run_control.is_running(session_id, now)
         files = stamps(
-            [records.KEEPING_WARM.file(session_id), records.WAITING_MOVES.file(session_id), records.ANSWERS.folder()]
+            [
+                records.KEEPING_WARM.file(session_id),
+                records.WAITING_MOVES.file(session_id),
+                records.ANSWERS.folder(),
+                records.AUTOMATIC.folder(),
+            ]
         )
-        depends_on = (session_id, is_connected, is_acting, is_kept_warm, files, now // _REREAD_SECONDS)
+        depends_on = (advice, setup.config, is_connected, is_acting, is_kept_warm, files, now // _REREAD_SECONDS)
         if depends_on == self._state_depends_on:
             return self._state
 
@@ -75,6 +80,8 @@ class PluginLink:
             keep_warm=keep_warm if is_kept_warm else None,
             news=_lapse_news(waiting, now) or (_news(keep_warm, now) if keep_warm else ""),
             waiting_move=waiting.text if waiting and is_waiting else "",
+            automatic=outlook.of(advice, setup, keep_warm if is_kept_warm else None) if is_connected else Outlook(),
+            has_plan=is_connected and keep_warm is not None and keep_warm.run.is_planned,
         )
         return self._state
 

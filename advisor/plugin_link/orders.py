@@ -1,5 +1,6 @@
 """Writes an order for a session's plugin, and waits for what comes of it."""
 
+import contextlib
 import time
 
 from advisor.advice.advice import Advice
@@ -78,3 +79,10 @@ def ask_for_new_schedule(session_id: str) -> None:
     deadline = time.time() + mailbox.TAKE_SECONDS
     order = Order(session_id, None, deadline, None, mailbox.new_answer_file(session_id), OrderRecord(session_id))
     mailbox.send(order, mailbox.TAKE_SECONDS)
+
+
+def tell_of_change(session_id: str) -> None:
+    """The plugin does not watch what the user chooses elsewhere. At worst it hears with the next prompt."""
+    if plugin_heartbeat.is_listening(session_id, time.time()):
+        with contextlib.suppress(AdvisorError, OSError):
+            ask_for_new_schedule(session_id)

@@ -13,9 +13,18 @@ from advisor.moves.actions import Action
 PROTOCOL = 3
 
 TokenCount = Annotated[int, Meta(ge=0, le=10**10)]
-# Why the plugin starts us: the session changed, a planned time came, a prompt or /advise was typed, a turn has grown
-# by some steps, a compaction is starting, a reset has been made, or a session is starting after a /clear.
-Trigger = Literal["change", "wake", "prompt", "advise", "step", "compaction", "reset", "cleared"]
+Trigger = Literal[
+    "change",  # the session has changed
+    "wake",  # a planned time has come
+    "advise",  # /advise was typed, or one of its questions was answered
+    "prompt",  # something that a person typed is about to be sent, perhaps to a cold cache
+    "step",  # any other request is, or the turn has grown enough for a trim to pay
+    "compaction",  # one is starting
+    "reset",  # one has been made, and has begun a new session
+    "cleared",  # a session is starting after a /clear
+    "held",  # a typed prompt was held back where there is no box to put it in
+]
+Host = Literal["terminal", "desktop", "vscode"]
 
 
 class _Message(Struct, frozen=True, rename="camel"):
@@ -79,6 +88,9 @@ class ClientState(_Message, frozen=True):
     cost_usd: float | None = None
     # How the latest turn stands. The status is also "busy" while a command runs, /advise included.
     turn: Literal["running", "finished", "interrupted", "failed"] = "finished"
+    was_rejected: bool = False  # that turn failed because the API found its request invalid
+    host: Host = "terminal"
+    refuses_threshold: bool = False  # the client does not let the plugin set the variable that starts a trim
     compact_window: int | None = None  # the window that this client compacts within
     outage: str | None = None  # why we could not be started for a ping, if that has just happened
     cleared_from: str | None = None  # the session before this one, if this one began with /clear
@@ -88,8 +100,13 @@ class ClientState(_Message, frozen=True):
 
 
 class CompactionRequest(_Message, frozen=True):
-    # Who started it: an order to trim or to compact, the plugin for a trim before a request, or anyone else.
-    cause: Literal["trim", "compact", "automatic trim", "client"]
+    cause: Literal[
+        "trim",  # an order, or an answer to one of our questions
+        "compact",  # an order
+        "automatic trim",
+        "client",  # the user, or the client at its threshold
+        "in advance",  # the client prepares a summary that it may use later
+    ]
     is_automatic: bool  # as the client sees it
     rows: list[str]  # the uuids of the conversation's rows, oldest first
     blank_rows: list[str]  # those of Claude's that show neither text nor a call
@@ -100,7 +117,7 @@ class PluginRequest(_Message, frozen=True):
     trigger: Trigger
     state: ClientState
     compaction: CompactionRequest | None = None
-    arguments: str = ""  # of /advise, as typed or as a menu's option gives them
+    arguments: str = ""  # of /advise, as typed or as a menu's option gives them; or the prompt that was held
     cwd: str = ""
 
 
@@ -119,11 +136,12 @@ class Schedule(_Message, frozen=True):
     wake_at: float | None = None
     ping_at: float | None = None
     warm_until: float | None = None
-    prompts_from: float | None = None  # from then on, the plugin asks us about each typed prompt
+    minds_cold_requests: bool = False  # the plugin then asks us before a request that may find the cache cold
+    cold_from: float | None = None  # it holds until the next request
     awaits_return: bool = False  # the plugin then reports changes during a turn too
     no_idle_compaction_until: float | None = None
     joins_compactions: bool = False  # the plugin then asks us about the client's own compactions too
-    trims_in_turns: bool = False
+    tokens_between_checks: int | None = None  # whenever a turn has grown by this much, the plugin asks about a trim
 
 
 class MoveOption(_Message, frozen=True):
@@ -143,6 +161,9 @@ class PromptQuestion(_Message, frozen=True):
 class MenuOption(_Message, frozen=True):
     label: str
     arguments: str | None  # choosing it runs /advise again with these; None does nothing
+
+
+NO = MenuOption("No", None)
 
 
 class Menu(_Message, frozen=True):
@@ -169,5 +190,7 @@ class PluginResponse(_Message, frozen=True):
     menu: Menu | None = None
     trims_first: bool = False  # before the request that is about to be sent
     trim: TrimEdits | None = None
+    skips_summary: bool = False  # the one that the client would prepare in advance
+    gives_prompt_back: bool = False  # the latest typed prompt goes back in the box
     appendix: str | None = None  # to follow a compaction's summary
     brief: str | None = None  # one that was waiting for this /clear

@@ -9,21 +9,23 @@ import msgspec
 from msgspec.structs import replace
 
 from advisor import config
-from advisor.acting import advise_command, cold_prompt, waiting_move
-from advisor.advice import status_text
+from advisor.acting import advise_command, gate, rejected_trim, waiting_move
+from advisor.advice import conversation, status_text
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
+from advisor.automatic import modes, self_check, switch
 from advisor.brief import delivery
 from advisor.claude.sessions import continuations
 from advisor.config import Setup
-from advisor.errors import describe
+from advisor.errors import AdvisorError, describe
 from advisor.hooks import log, payload
 from advisor.keep_warm import run_control
 from advisor.plugin_link import bands, figures_from_plugin, mailbox
 from advisor.plugin_link.protocol import PROTOCOL, Band, ClientState, PluginRequest, PluginResponse, Schedule
 from advisor.session import reader
 from advisor.session.reader import Reader
-from advisor.trim import on_compaction, trimmed_files
+from advisor.store import records
+from advisor.trim import on_compaction, trimmed_files, when_to_trim
 
 # In a turn the plugin does not report each request, so the automatic mode has it look again after this long.
 _TURN_CHECK_SECONDS = 120
@@ -51,7 +53,8 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     request = msgspec.json.decode(data, type=PluginRequest)
     client = request.state
     path = Path(client.transcript)
-    setup = config.load(root).for_transcript(path)
+    configured = config.load(root).for_transcript(path)
+    setup = modes.in_force(configured, client.session, client.host != "terminal")
     mailbox.prepare()
     if client.cleared_from:
         continuations.note_clear(client.session, client.cleared_from)
@@ -59,6 +62,12 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
         return PluginResponse(_basic_schedule(client, setup))
     if request.trigger == "cleared":
         return PluginResponse(brief=delivery.deliver_whole(root, path, request.cwd, now))
+    if request.trigger == "held":
+        saved = records.HELD_PROMPTS.save(f"{client.session}-{now:.0f}", request.arguments.encode(errors="replace"))
+        return PluginResponse(text=str(saved))
+    typed = request.arguments.strip().lower()
+    if request.trigger == "advise" and typed in ("on", "off"):
+        return _switch(typed == "on", client, configured)
     continuations.note_use(client.session, now)
 
     if not path.is_file():
@@ -69,7 +78,7 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
         return PluginResponse(_basic_schedule(client, setup), text=text)
 
     # Only a bare /advise shows the spend, which needs the subagents' files too.
-    shows_table = request.trigger == "advise" and not request.arguments.strip()
+    shows_table = request.trigger == "advise" and not typed
     read_transcript = reader.read if shows_table else reader.read_for_advice
     read = read_transcript(path, setup.price_table)
     figures_from_plugin.save(client, read.session, now)
@@ -77,17 +86,17 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
 
     if shows_table:
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
-        table = "\n\n" + textwrap.indent(status_text.render(advice), "    ")
+        table = "\n\n" + textwrap.indent(
+            status_text.render(conversation.with_earlier_spend(advice, setup.price_table)), "    "
+        )
         return PluginResponse(text=table, menu=advise_command.first_menu(advice))
     if request.trigger == "advise":
         return advise_command.respond(advice, client, request.arguments, setup)
-    if request.trigger == "prompt":
-        return cold_prompt.respond(advice, setup)
-    if request.trigger == "step":
-        return PluginResponse(trims_first=on_compaction.wants_trim_in_turn(advice, setup.config.trim))
+    if request.trigger in ("prompt", "step"):
+        return gate.respond(advice, client, setup, is_typed=request.trigger == "prompt")
     if request.compaction:
         return on_compaction.respond(advice, request.compaction, setup.config.trim)
-    return _new_schedule(read, advice, client, setup)
+    return rejected_trim.respond(read.session, advice, client, setup) or _new_schedule(read, advice, client, setup)
 
 
 def _ask_for_install() -> PluginResponse:
@@ -97,17 +106,28 @@ def _ask_for_install() -> PluginResponse:
     return PluginResponse(replace(mailbox.empty_schedule("other-release"), bands=[Band(0, text)]))
 
 
+def _switch(is_on: bool, client: ClientState, configured: Setup) -> PluginResponse:
+    try:
+        return PluginResponse(text=switch.turn(is_on, client.session, configured))
+    except AdvisorError as error:
+        return PluginResponse(text=str(error))
+
+
 def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
     """The part of the schedule that does not depend on the transcript."""
     automatic_trim = setup.config.trim.automatic
     return replace(
         mailbox.empty_schedule(client.session),
         joins_compactions=automatic_trim != "off",
-        trims_in_turns=automatic_trim == "always",
+        minds_cold_requests=automatic_trim != "off",
+        tokens_between_checks=when_to_trim.TOKENS_BETWEEN_CHECKS if automatic_trim == "always" else None,
     )
 
 
 def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setup) -> PluginResponse:
+    stop_notice = self_check.stop_what_does_not_help(setup, advice.inputs.now)
+    if stop_notice:
+        setup = modes.in_force(setup, client.session)
     summary = run_control.close_on_return(read.session, advice, client, setup)
     step = run_control.advance(advice, client, setup)
     run = step.status.run if step.status else None
@@ -124,15 +144,14 @@ def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setu
         wake_at=wake_at,
         ping_at=run.next_at if run else None,
         warm_until=run.warm_until if run else None,
-        prompts_from=cold_prompt.asks_from(advice, setup.config),
+        minds_cold_requests=gate.minds_cold_requests(advice, setup),
+        cold_from=gate.cold_from(advice),
         awaits_return=bool(step.status and step.status.orders and _is_waiting_for_a_bill(step.status.run.began, read)),
         no_idle_compaction_until=run.promised_until if run else None,
     )
-    if step.order:
-        return PluginResponse(schedule, step.order, summary)
-    waiting = waiting_move.advance(advice, client, setup)
-    text = " ".join(filter(None, (summary, waiting.text)))
-    return PluginResponse(schedule, waiting.order, text or None)
+    waiting = PluginResponse() if step.order else waiting_move.advance(advice, client, setup)
+    text = " ".join(filter(None, (summary, stop_notice, waiting.text)))
+    return PluginResponse(schedule, step.order or waiting.order, text or None)
 
 
 def _is_waiting_for_a_bill(run_began: float, read: Reader) -> bool:

@@ -7,6 +7,7 @@ from advisor.advice import phrases
 from advisor.advice.advice import Advice
 from advisor.config import TrimConfig
 from advisor.errors import AdvisorError, describe
+from advisor.keep_warm import stored_run
 from advisor.moves import actions
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
@@ -16,14 +17,22 @@ from advisor.store import files
 from advisor.trim import trim_edits, when_to_trim
 
 
-def wants_trim_before_prompt(advice: Advice, config: TrimConfig) -> bool:
-    return config.automatic != "off" and _may_trim_unasked(advice) and when_to_trim.pays_when_cold(advice.prices)
+def trims_when_cold(advice: Advice, config: TrimConfig) -> bool:
+    """Whether the automatic mode is on, or the user asked for a trim on their return from this absence."""
+    return config.automatic != "off" or _was_asked_for_the_return(advice)
 
 
-def wants_trim_in_turn(advice: Advice, config: TrimConfig) -> bool:
-    if config.automatic != "always" or not _may_trim_unasked(advice):
+def would_trim_when_cold(advice: Advice, config: TrimConfig) -> bool:
+    return _may_trim_unasked(advice, config) and when_to_trim.removes_enough_when_cold(advice.prices)
+
+
+def is_trim_due(advice: Advice, config: TrimConfig, is_typed: bool = False) -> bool:
+    """Whether to trim before the request that is about to be sent. On a warm cache, a typed prompt is never held up."""
+    if not _may_trim_unasked(advice, config):
         return False
-    return when_to_trim.pays_when_cold(advice.prices) or when_to_trim.pays_when_warm(advice.prices)
+    if when_to_trim.pays_when_cold(advice.prices):
+        return True
+    return config.automatic == "always" and not is_typed and when_to_trim.pays_when_warm(advice.prices)
 
 
 def can_trim_before_a_request(advice: Advice) -> bool:
@@ -33,6 +42,10 @@ def can_trim_before_a_request(advice: Advice) -> bool:
 
 def respond(advice: Advice, request: CompactionRequest, config: TrimConfig) -> PluginResponse:
     """A response with no edits stops a trim that was asked for, and lets any other compaction write its summary."""
+    if request.cause == "in advance":
+        return PluginResponse(skips_summary=_would_replace_summary(advice, config))
+    if request.cause == "automatic trim" and not is_trim_due(advice, config):
+        return PluginResponse(text="Nothing was trimmed, because that no longer pays.")
     if request.cause in ("trim", "automatic trim") or _trims_in_place_of_summary(advice, request, config):
         try:
             return _trim(advice, request)
@@ -44,18 +57,37 @@ def respond(advice: Advice, request: CompactionRequest, config: TrimConfig) -> P
     return PluginResponse()
 
 
-def _may_trim_unasked(advice: Advice) -> bool:
-    """After "not now" or an undo, the automatic mode waits until the advice itself leads with a trim again."""
-    has_said_no = advice.inputs.choices.not_now is not None and advice.recommendation.move is not TRIM
-    return can_trim_before_a_request(advice) and not has_said_no
+def _was_asked_for_the_return(advice: Advice) -> bool:
+    run = stored_run.load(advice.session.id)
+    if run is None or not run.trims_on_return:
+        return False
+    return run.returned is None or (advice.inputs.reading.last_request or 0) < run.returned
+
+
+def _may_trim_unasked(advice: Advice, config: TrimConfig) -> bool:
+    """After "not now" or an undo, the automatic mode waits until the advice itself urges a trim again."""
+    if not can_trim_before_a_request(advice):
+        return False
+    if _was_asked_for_the_return(advice):
+        return True
+    is_urged = advice.recommendation.move is TRIM and advice.recommendation.calls_for_a_move
+    return config.automatic != "off" and (advice.inputs.choices.not_now is None or is_urged)
 
 
 def _trims_in_place_of_summary(advice: Advice, request: CompactionRequest, config: TrimConfig) -> bool:
-    if request.cause != "client" or not request.is_automatic or config.automatic != "always":
-        return False
+    return request.cause == "client" and request.is_automatic and _trims_at_the_threshold(advice, config)
+
+
+def _trims_at_the_threshold(advice: Advice, config: TrimConfig) -> bool:
     reading = advice.inputs.reading
     refilled_at_once = reading.compactions > 0 and reading.since_reset < when_to_trim.FEWEST_REQUESTS_BETWEEN
-    return when_to_trim.makes_room(advice.prices) and not refilled_at_once
+    return config.automatic == "always" and when_to_trim.makes_room(advice.prices) and not refilled_at_once
+
+
+def _would_replace_summary(advice: Advice, config: TrimConfig) -> bool:
+    """The client prepares a summary near its threshold, or in a long pause in case the cache expires."""
+    is_for_a_cold_return = not advice.is_working and would_trim_when_cold(advice, config)
+    return _trims_at_the_threshold(advice, config) or (is_for_a_cold_return and when_to_trim.makes_room(advice.prices))
 
 
 def _trim(advice: Advice, request: CompactionRequest) -> PluginResponse:
@@ -63,14 +95,14 @@ def _trim(advice: Advice, request: CompactionRequest) -> PluginResponse:
     if priced.unavailable:
         raise AdvisorError(priced.unavailable)
     edits = trim_edits.prepare(advice.session.path, advice.prices.materials.trim, request)
-    if request.cause != "trim":
-        _record_unordered_trim(advice)
+    if request.is_automatic:
+        _record_unordered_trim(advice, was_asked_for=request.cause == "trim" or _was_asked_for_the_return(advice))
     return PluginResponse(trim=edits, text=_what_happened(advice, request))
 
 
-def _record_unordered_trim(advice: Advice) -> None:
+def _record_unordered_trim(advice: Advice, was_asked_for: bool) -> None:
     """A trim that we ordered has the plugin's answer as its record. This gives the others one too."""
-    record = OrderRecord(advice.session.id, actions.verb(actions.Trim), is_automatic=True)
+    record = OrderRecord(advice.session.id, actions.verb(actions.Trim), is_automatic=not was_asked_for)
     files.save(Path(mailbox.new_answer_file(advice.session.id)), Answer(record, advice.inputs.now))
 
 
@@ -86,4 +118,4 @@ def _what_happened(advice: Advice, request: CompactionRequest) -> str:
         return done
     if trim_usd < continue_usd:
         return f"{done} That saves about {words.usd(continue_usd - trim_usd)} on the next request."
-    return f"{done} Over the rest of the session that saves {phrases.saving(advice, TRIM)}."
+    return f"{done} That {phrases.payoff(advice, TRIM)}."

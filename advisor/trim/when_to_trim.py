@@ -6,6 +6,7 @@ from advisor.moves.trim import TRIM
 LEAST_REMOVED_WHEN_COLD = 20_000  # tokens
 LEAST_REMOVED_WHEN_WARM = 60_000
 FEWEST_REQUESTS_BETWEEN = 4  # a context that fills up sooner than this after a trim needs a summary
+TOKENS_BETWEEN_CHECKS = 15_000  # in a turn; each check starts a process, so it is not made at every step
 _MOST_REQUESTS_TO_REPAY = 30
 # Claude Code aborts a turn if the context fills up within three requests of a compaction, three times running.
 _FULLEST_AFTER = 0.75  # of the auto-compact trigger
@@ -24,10 +25,14 @@ def makes_room(prices: MovePrices) -> bool:
     return after <= _FULLEST_AFTER * trigger and requests_of_room >= _LEAST_REQUESTS_OF_ROOM
 
 
-def pays_when_cold(prices: MovePrices) -> bool:
+def removes_enough_when_cold(prices: MovePrices) -> bool:
     """A cold cache is written again anyway, so a trim only has to remove enough to be worth its lost thinking."""
+    return prices.shed(TRIM) >= LEAST_REMOVED_WHEN_COLD
+
+
+def pays_when_cold(prices: MovePrices) -> bool:
     cache = prices.inputs.cache
-    if not cache.lost_history or cache.keeps_missing or prices.shed(TRIM) < LEAST_REMOVED_WHEN_COLD:
+    if not cache.lost_history or cache.keeps_missing or not removes_enough_when_cold(prices):
         return False
     saving = prices.saving(TRIM)
     return saving is None or saving > 0

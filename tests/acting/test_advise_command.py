@@ -53,7 +53,7 @@ def test_a_question_that_outlived_the_cache_is_priced_again(plugin):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["shrink", "trim now", "trim yes please", "warm -5", "warm 1e9", "warm yes x 1", "undo"]
+    "arguments", ["shrink", "trim now", "trim yes please", "warm -5", "warm 1e9", "warm yes this x 1", "undo"]
 )
 def test_what_cannot_be_done_gets_a_sentence_and_no_order(plugin, arguments):
     response = plugin.advise(arguments)

@@ -259,7 +259,7 @@ def test_the_advice_and_the_automatic_trim_step_back(live):
     copy.touched = writer.touched
     assert not FakePlugin(copy).ask("prompt")["trimsFirst"]
     beat(copy.path.stem)
-    assert quick_advice(copy.path, time.time(), load_setup()).recommendation.move.name == "continue"
+    assert quick_advice(copy.path, time.time(), load_setup()).recommendation.is_quiet
 
 
 def test_only_the_copy_is_listed_once_the_client_has_loaded_it(live, command):

@@ -36,9 +36,7 @@ def is_alert_silenced(plugin):
 
 def test_nothing_is_spent_unasked(plugin):
     plugin.beat()
-    run_control.propose(
-        quick_advice(plugin.writer.path, plugin.writer.at, load_setup()), load_setup(), plugin.writer.at
-    )
+    assert plugin.advise("back 20")["menu"]
     assert plugin.stay_away(HOUR)["wakeAt"] is None
     assert (plugin.orders, come_back(plugin)) == ([], [])
 
@@ -54,9 +52,10 @@ def test_it_is_warm_until_the_time_that_it_promised_and_then_stops(plugin):
 
 
 def test_a_time_that_the_cap_cannot_cover_needs_a_higher_cap(plugin):
-    with pytest.raises(AdvisorError, match="only until"):
+    with pytest.raises(AdvisorError, match="would pass"):
         plugin.keep_warm(60)
-    plugin.keep_warm(60, cap_usd=0.7)
+    configure("[away]\ncap_share = 0.75")
+    plugin.keep_warm(60)
     plugin.stay_away(HOUR)
     assert plugin.writer.touched + 300 > plugin.writer.at
     assert kept(plugin).spent_usd <= 0.7
@@ -89,7 +88,7 @@ def test_no_saving_is_claimed_that_the_bill_does_not_show(plugin, seconds, cause
 def test_a_second_start_gets_no_second_cap(plugin):
     plugin.keep_warm(30)
     plugin.stay_away(25 * 60)
-    with pytest.raises(AdvisorError, match="only until"):
+    with pytest.raises(AdvisorError, match="would pass"):
         plugin.keep_warm(30)
 
 
@@ -104,7 +103,7 @@ def test_the_daily_cap_is_for_all_sessions_and_counts_a_rewrite(plugin, new_sess
     plugin.result = {"usage": usage(write=200_000)}
     plugin.stay_away(HOUR)
     assert (plugin.orders, kept(plugin).run.stopped) == (["warm"], "A ping read less than was cached.")
-    with pytest.raises(AdvisorError, match="only until"):
+    with pytest.raises(AdvisorError, match="would pass"):
         FakePlugin(grow(new_session("second", at=plugin.writer.at, ttl=300), 200_000)).keep_warm(10)
     tomorrow = FakePlugin(grow(new_session("tomorrow", at=START + 30 * HOUR, ttl=300), 200_000))
     assert tomorrow.keep_warm(10).run.is_active
@@ -280,9 +279,9 @@ def test_a_compaction_that_a_cap_has_no_room_for_is_not_made(plugin, limit):
 
 
 def test_a_small_context_is_not_worth_compacting(new_session):
-    configure("[away]\ncompact = true")
+    configure("[away]\ncompact = true\ncap_share = 1")
     plugin = FakePlugin(grow(new_session(ttl=300), 45_000))
-    plugin.keep_warm(10, cap_usd=2)
+    plugin.keep_warm(10)
     plugin.stay_away(HOUR)
     assert set(plugin.orders) == {"warm"}
 

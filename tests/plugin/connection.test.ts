@@ -18,7 +18,10 @@ function cold() {
     const order = client.newOrder({ type: "handoff", brief: "# Handoff" });
     if (trigger === "advise") return { order };
     const question = { text: "Cold?", send: "Send", keep: "Keep", moves: [{ label: "Hand off", arguments: "yes" }] };
-    return { schedule: { ...SCHEDULE, promptsFrom: 1_010 }, question: trigger === "prompt" ? question : null };
+    return {
+      schedule: { ...SCHEDULE, mindsColdRequests: true, coldFrom: 1_010 },
+      question: trigger === "prompt" ? question : null,
+    };
   });
 }
 
@@ -160,11 +163,11 @@ test("a turn that dies on an error is reported as failed", async () => {
   assert.equal(client.consultations.at(-1).state.turn, "failed");
 });
 
-test("only a typed prompt into an idle, cold session is asked about", async () => {
+test("only what a person typed into an idle, cold session is asked about", async () => {
   const client = await cold();
   await client.raise("prompt.submit", TYPED);
   await client.pass(10);
-  for (const other of [{ origin: { kind: "scheduled-trigger" } }, { turnId: "t" }, { command: {} }]) {
+  for (const other of [{ origin: { kind: "scheduled-trigger" } }, { turnId: "t" }]) {
     await client.raise("prompt.submit", { ...TYPED, ...other });
   }
   assert.deepEqual(client.asked, []);

@@ -11,7 +11,7 @@ export const SCHEDULE = {
   bands: [],
   wakeAt: null,
   pingAt: null,
-  promptsFrom: null,
+  coldFrom: null,
 };
 
 globalThis.crypto ??= webcrypto; // the client has it, and Node 18 does not
@@ -35,6 +35,8 @@ export class FakeClient {
   agents = [];
   cost = 0;
   draft = "";
+  expiresAt = undefined;
+  envDenial = undefined;
   transcriptBytes = 0;
   acts = [];
   consultations = [];
@@ -61,7 +63,11 @@ export class FakeClient {
     state: { get: async () => ({ value: this.mode }) },
     env: {
       get: async (name) => this.variables.get(name),
-      set: async (name, value) => void this.variables.set(name, value),
+      set: async (name, value) => {
+        if (this.envDenial) return { deny: this.envDenial };
+        this.variables.set(name, value);
+        return {};
+      },
     },
     fs: {
       exists: async (path) => this.files.has(path),
@@ -78,6 +84,7 @@ export class FakeClient {
       complete: async (request) => this.#act("ping", request, this.completions.shift() ?? PINGED),
     },
     process: {
+      hookEnv: async () => Object.fromEntries(this.variables),
       run: async (_command, { stdin }) => {
         this.consultations.push(JSON.parse(stdin));
         const response = { schedule: { ...SCHEDULE, session: this.id }, ...this.program(JSON.parse(stdin)) };
@@ -99,7 +106,7 @@ export class FakeClient {
         context: options ? { breakdown: { model: this.mode === "plan" ? "planner" : this.model } } : {},
         rateLimits: [],
         cost: { usd: this.cost },
-        promptCache: { recacheTokens: this.recacheTokens },
+        promptCache: { recacheTokens: this.recacheTokens, expiresAt: this.expiresAt },
       }),
       messages: async () => this.rows,
       load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),
@@ -141,8 +148,18 @@ export class FakeClient {
     return this.compacted;
   }
 
-  async request(model) {
-    for await (const _ of this.#hooks.get("turn.step")(this.$, { model }, async function* () {}));
+  /** Runs one step. Gives whether its request was sent. */
+  async request(model, agentId) {
+    let wasSent = false;
+    const client = this;
+    async function* send() {
+      wasSent = true;
+      const usage = client.isAtLimit ? null : {};
+      yield { kind: usage ? "text" : "engine" };
+      return { usage };
+    }
+    for await (const _ of this.#hooks.get("turn.step")(this.$, { model, agentId }, send));
+    return wasSent;
   }
 
   async pass(seconds) {

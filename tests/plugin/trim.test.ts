@@ -19,7 +19,7 @@ function started(onCompaction, schedule = {}) {
   const client = new FakeClient();
   client.program = ({ trigger }) => {
     if (trigger === "compaction") return onCompaction();
-    return { schedule: { ...SCHEDULE, promptsFrom: 0, ...schedule }, trimsFirst: true };
+    return { schedule: { ...SCHEDULE, mindsColdRequests: true, coldFrom: 0, ...schedule }, trimsFirst: true };
   };
   return client.start();
 }

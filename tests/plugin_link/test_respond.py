@@ -47,12 +47,13 @@ def test_advise_cannot_be_taken_for_markdown(plugin):
 def test_prompts_are_left_alone_unless_the_user_agreed(plugin):
     plugin_files.install(claude_root(), Installation(["session-advisor"]))
     plugin.writer.wait(9_000)
-    assert plugin.consult()["schedule"]["promptsFrom"] is plugin.consult("prompt")["question"] is None
+    assert plugin.consult()["schedule"]["mindsColdRequests"] is False
+    assert plugin.consult("prompt")["question"] is None
 
 
 def test_a_large_session_is_asked_about_from_its_expiry(plugin):
     plugin_files.install(claude_root(), Installation(["session-advisor"], asks_when_cold=True))
-    assert plugin.consult()["schedule"]["promptsFrom"] == plugin.writer.touched + 3_600
+    assert plugin.consult()["schedule"]["coldFrom"] == plugin.writer.touched + 3_600
     assert plugin.consult("prompt")["question"] is None
     plugin.writer.wait(9_000)
     question = plugin.consult("prompt")["question"]
@@ -83,7 +84,7 @@ def test_a_report_stands_in_for_the_status_line(plugin):
     )
     advice = quick_advice(plugin.writer.path, plugin.writer.at, load_setup())
     assert advice.inputs.cache.reason == "model switched to Sonnet 5.6"
-    assert advice.plan_limits == {"five_hour": client_figures.PlanLimit(62, resets)}
+    assert (advice.plan_limits["five_hour"].used_percent, advice.plan_limits["five_hour"].resets_at) == (62, resets)
 
 
 def test_a_status_lines_fuller_figures_are_kept(plugin):

@@ -14,7 +14,7 @@ These files beside LEDGER change the answers while they exist:
                      of request, or a text that the request "holds"
     thinking         replies begin with a thinking block that is signed over the prompt
     updates          each tool call follows a progress update: a signed thinking block with a note to the user
-    evict            the cache is emptied before the next request, once
+    evict            the cache is emptied before each request
     plan.json        the limits of a subscription; see subscription.py
 """
 
@@ -175,7 +175,6 @@ class Api(ThreadingHTTPServer):
         with self._lock, self._ledger.open("a", encoding="utf-8") as ledger:
             now = time.time()
             if self._ledger.with_name("evict").exists():
-                self._ledger.with_name("evict").unlink()
                 self._cache = PromptCache()
             self.subscription.count(now)
             usage = self._cache.charge(request, now) | {"output_tokens": sum(map(tokens_in, blocks))}

@@ -218,8 +218,12 @@ class Client:
     def see(self, text):
         self.until(lambda: text in self.screen)
 
+    @property
+    def heartbeat(self):
+        return plugin_heartbeat.load(self.session_id, time.time())
+
     def wait_for_the_plugin(self):
-        self.until(lambda: plugin_heartbeat.load(self.session_id, time.time()))
+        self.until(lambda: self.heartbeat)
         time.sleep(1)  # it reports a turn a little after its end
 
     def until(self, holds, seconds=40):

@@ -60,10 +60,10 @@ def test_a_move_and_its_undo_are_made_from_the_client(plugged, verb, sign):
 
 
 def test_keeping_warm_starts_and_stops_from_the_client(plugged):
-    agree(plugged, "/advise warm", "for how long")
+    agree(plugged, "/advise back 10", "Keep it warm with")
     plugged.until(lambda: run_control.is_running(plugged.session_id, time.time()))
     time.sleep(3)
-    agree(plugged, "/advise warm", "Stop that?")
+    agree(plugged, "/advise warm", "Stop it?")
     plugged.until(lambda: not run_control.is_running(plugged.session_id, time.time()))
 
 

@@ -35,10 +35,10 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     run_control.start(quick_advice(client.transcript, time.time(), setup), setup, last.at + 12.5 * 60)
     client.see("Keeping warm until")
     last_compacted = leave(compacted, "Work that is compacted")
-    configure("[away]\ncompact = true")
+    configure("[away]\ncompact = true\ncap_share = 1")
     setup = load_setup()
     advice = quick_advice(compacted.transcript, time.time(), setup)
-    run_control.start(advice, setup, last_compacted.at + 12.5 * 60, cap_usd=1)
+    run_control.start(advice, setup, last_compacted.at + 12.5 * 60)
     configure(AUTOMATIC_TWO_PINGS)
     last_abandoned = leave(abandoned, "Work that is abandoned")
 

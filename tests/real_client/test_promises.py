@@ -5,9 +5,11 @@ import shutil
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from advisor.advice import user_choices
 from advisor.advice.from_files import quick_advice
+from advisor.config import AwayConfig
 from advisor.errors import AdvisorError
 from advisor.keep_warm import run_control
 from advisor.plugin_link import mailbox, outcomes
@@ -25,8 +27,9 @@ def booked(client):
 
 def keep_warm(client, minutes=10):
     setup = load_setup()
+    setup = replace(setup, config=replace(setup.config, away=AwayConfig(cap_share=1)))
     now = time.time()
-    return run_control.start(quick_advice(client.transcript, now, setup), setup, now + 60 * minutes, cap_usd=1)
+    return run_control.start(quick_advice(client.transcript, now, setup), setup, now + 60 * minutes)
 
 
 def assert_priced_as_billed(priced, request):

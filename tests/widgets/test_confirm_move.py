@@ -176,7 +176,7 @@ async def test_keeping_warm_asks_how_long_and_keeps_its_end_on_the_screen(live):
     with listening("cart"):
         async with beside(live()) as seat:
             await seat.press("s")
-            await seat.see("for how many", "2 pings, for up to $0.06")
+            await seat.see("Back at what time", "with 2 pings")
             assert stored_run.load("cart") is None
             await seat.press("enter")
             await seat.hear("Keeping warm until")
@@ -189,24 +189,25 @@ async def test_keeping_warm_asks_how_long_and_keeps_its_end_on_the_screen(live):
     assert stored_run.load("cart").stopped
 
 
-@pytest.mark.parametrize(("key", "covers_it"), [("enter", False), ("plus", True)])
-async def test_past_the_cap_it_offers_a_shorter_time_or_a_higher_cap(live, key, covers_it):
+async def test_a_long_absence_is_planned_as_a_trim_on_return_for_all_sessions(live):
+    writer = live(tokens=200_000)
+    live("export", idle=4_000, tokens=300_000, slot=2)
+    with listening("cart"), listening("export"):
+        async with beside(writer) as seat:
+            await seat.until(lambda: len(seat.app.state.board) == 2)
+            await seat.press("s", *"40h", "plus")
+            await seat.see("Only this session", "trim when you return")
+            await seat.press("enter")
+            await seat.until(lambda: stored_run.load("export"))
+    assert stored_run.load("cart").trims_on_return and stored_run.load("export").trims_on_return
+
+
+async def test_a_time_that_cannot_be_read_starts_nothing(live):
     with listening("cart"):
         async with beside(live()) as seat:
-            await seat.press("s", *"1200")
-            await seat.see("Raise the cap")
-            await seat.press(key)
-            await seat.hear("Keeping warm until")
-    run = stored_run.load("cart")
-    assert (run.warm_until > time.time() + 1_200 * 60) == covers_it
-    assert run.promised_usd <= run.cap_usd
-
-
-async def test_a_cache_that_cannot_be_kept_says_why(live):
-    with listening("cart"):
-        async with beside(live(idle=4_000)) as seat:
-            await seat.press("s")
-            await seat.hear("There is no warm cache to keep.")
+            await seat.press("s", *"25:00", "enter")
+            await seat.see("Give a time such as")
+    assert stored_run.load("cart") is None
 
 
 def test_no_alarm_sounds_while_a_ping_is_coming_and_the_return_is_told(new_session):

@@ -9,8 +9,7 @@ from typing import Any
 
 import msgspec
 
-from advisor.claude.transcript import speakers
-from advisor.claude.transcript.fields import dig, items
+from advisor.claude.transcript.fields import dig, items, tagged
 
 _NOTICE = re.compile(r"<task-notification\b.*?</task-notification>", re.DOTALL)
 _PLACE_FIELDS = ("cwd", "sessionId", "version", "gitBranch", "entrypoint", "userType")
@@ -23,7 +22,7 @@ def received(transcript: Path, job_ids: Collection[str]) -> dict[str, str]:
         for line in file:
             if b"task-notification" in line:
                 for notice in _notices_in(line):
-                    job_id = speakers.tagged(notice, "task-id")
+                    job_id = tagged(notice, "task-id")
                     if job_id in job_ids:
                         found[job_id] = notice
     return found

@@ -47,7 +47,7 @@ export type Client = {
   };
   env: {
     get(name: string): Promise<string | undefined>;
-    set(name: string, value: string | undefined): Promise<unknown>;
+    set(name: string, value: string | undefined): Promise<{ deny?: string }>;
   };
   fs: {
     exists(path: string): Promise<boolean>;
@@ -61,6 +61,7 @@ export type Client = {
     complete(request: { from: object; prompt: string; maxTokens: number; timeoutMs: number }): Promise<Completion>;
   };
   process: {
+    hookEnv(): Promise<Record<string, string>>;
     run(
       command: string[],
       options: { cwd: string; stdin: string; timeoutMs: number },
@@ -68,7 +69,7 @@ export type Client = {
   };
   prompt: {
     read(): Promise<{ text: string }>;
-    fill(draft: { text: string }): Promise<{ isFilled: boolean }>;
+    fill(draft: { text: string; mode?: "append" }): Promise<{ isFilled: boolean }>;
   };
   session: {
     id(): Promise<string>;
@@ -93,19 +94,32 @@ export type Prompt = {
   text: string;
   origin: { kind: string };
   turnId?: string; // present if it was typed during a turn
-  command?: object;
 };
 
 export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: Message[] };
 export type CompactionResult = { messages?: Message[]; usage?: BilledTokens; skip?: string };
 export type ToolCall = { tool: string; [argument: string]: unknown };
 export type SessionStartResult = { additionalContext?: string[] };
-export type Step = { model: string; agentId?: string };
+export type Step = { turnId: string; index: number; model: string; agentId?: string };
+export type StepChunk = { kind: string; index?: number; text?: string };
+export type StepResult = {
+  turnId: string;
+  index: number;
+  answer: string;
+  toolUses: unknown[];
+  stopReason: string | null;
+  usage: object | null; // null if no response came
+};
+export type StepStream = AsyncGenerator<StepChunk, StepResult>;
+export type Failure = { error: string; last_assistant_message?: string; agent_id?: string };
+export type TurnEnd = "answer" | "aborted" | "refusal" | "error";
 
 type Events = {
   "session.start": { isInteractive: boolean };
   "session.end": { reason: string; sessionId: string };
   "session.state": object;
+  "session.append": { message: { content: { text?: string }[] }; agentId?: string };
+  "classic.StopFailure": Failure;
   "session.stop": object;
   "prompt.change": { origin: { kind: string } };
   "session.compact": Compaction;
@@ -113,14 +127,14 @@ type Events = {
   "classic.PostToolBatch": { agent_id?: string };
   "tool.call": ToolCall;
   "turn.start": { agentId?: string };
-  "turn.complete": { reason: "answer" | "aborted" | "refusal" | "error"; agentId?: string };
+  "turn.complete": { reason: TurnEnd; agentId?: string };
   "prompt.submit": Prompt;
   "command.run": { args: string };
   "ui.render": BandSite;
 };
 
 type Hook<Event> = ($: Client, event: Event, next: (event: Event) => Promise<object>) => unknown;
-type StepHook = ($: Client, event: Step, next: (event: Step) => AsyncGenerator) => AsyncGenerator;
+type StepHook = ($: Client, event: Step, next: (event: Step) => StepStream) => StepStream;
 
 export type On = {
   (name: "turn.step", hook: StepHook): void;

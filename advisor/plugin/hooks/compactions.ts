@@ -6,6 +6,7 @@ import type { Memory, OwnCompaction } from "./memory.ts";
 import { callProgram } from "./program.ts";
 import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
+import { forgetComingTrim } from "./threshold.ts";
 import { applyEdits } from "./trim-edits.ts";
 
 type Summarise = (event: Compaction) => Promise<CompactionResult>;
@@ -50,24 +51,13 @@ function promptAfterOurCommand(event: Compaction): string {
   return event.instructions.slice(TRIM_INSTRUCTIONS.length).trim();
 }
 
-/** Makes the client compact before its next request, by lowering its threshold until then. Our hook answers with a trim. */
-export async function trimBeforeNextRequest($: Client, memory: Memory): Promise<void> {
-  if (memory.loweredThreshold) return;
-  memory.loweredThreshold = { original: await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE") };
-  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "1");
-}
-
-/** This must run before any tool does, because the commands that Claude runs would inherit the variable. */
-export async function restoreThreshold($: Client, memory: Memory): Promise<void> {
-  if (!memory.loweredThreshold) return;
-  await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", memory.loweredThreshold.original);
-  memory.loweredThreshold = undefined;
-}
-
 export async function onCompaction($: Client, memory: Memory, event: Compaction, summarise: Summarise) {
   if (!replacesMainConversation(event)) {
     // The lowered threshold is meant for the main conversation, but a background agent sees it too.
-    return memory.loweredThreshold ? { skip: "Not needed yet." } : summarise(event);
+    if (memory.comingTrim) return { skip: "Not needed yet." };
+    return (await wouldBeReplacedByATrim($, memory, event))
+      ? { skip: "A trim will be made instead." }
+      : summarise(event);
   }
 
   const prompt = promptAfterOurCommand(event);
@@ -76,10 +66,12 @@ export async function onCompaction($: Client, memory: Memory, event: Compaction,
     return { skip: "Your prompt had run into the command for a trim. Nothing was compacted; send the prompt again." };
   }
 
-  const cause = causeOf(memory, event);
+  const comingTrim = event.trigger === "auto" ? memory.comingTrim : undefined;
+  const cause = comingTrim?.cause ?? causeOf(memory, event);
   const isTrim = cause === "trim" || cause === "automatic trim";
   memory.mustNotSummarise = isTrim;
-  await restoreThreshold($, memory);
+  await forgetComingTrim($, memory);
+  if (comingTrim && (memory.isStopped || comingTrim.session !== (await $.session.id()))) return { skip: NOT_TRIMMED };
 
   const response = await askProgram($, memory, event, cause);
   let result: CompactionResult;
@@ -88,7 +80,7 @@ export async function onCompaction($: Client, memory: Memory, event: Compaction,
     logSoon($, response.text);
   } else if (isTrim) {
     result = { skip: response?.text ?? NOT_TRIMMED };
-    if (cause === "automatic trim") logSoon($, result.skip);
+    if (comingTrim) logSoon($, result.skip);
   } else if (await holdsOffIdleCompaction($, memory, event)) {
     result = { skip: "You asked to keep this conversation warm." };
   } else {
@@ -104,13 +96,18 @@ export function afterFailure(memory: Memory, event: Compaction): CompactionResul
   return memory.mustNotSummarise && replacesMainConversation(event) ? { skip: NOT_TRIMMED } : undefined;
 }
 
+/** The client may pay for a summary ahead of the compaction that would use it. */
+async function wouldBeReplacedByATrim($: Client, memory: Memory, event: Compaction): Promise<boolean> {
+  if (event.agentId !== undefined || !memory.schedule?.mindsColdRequests) return false;
+  return Boolean((await askProgram($, memory, event, "in advance"))?.skipsSummary);
+}
+
 function replacesMainConversation(event: Compaction): boolean {
   return event.agentId === undefined && event.trigger !== "precompute";
 }
 
 function causeOf(memory: Memory, event: Compaction): CompactionRequest["cause"] {
   if (event.instructions === TRIM_INSTRUCTIONS) return "trim";
-  if (event.trigger === "auto" && memory.loweredThreshold) return "automatic trim";
   const isOurs = memory.ownCompaction?.cause === "compact" && event.trigger === "manual";
   return isOurs ? "compact" : "client";
 }

@@ -3,6 +3,7 @@
 
 import { type Client, nowInSeconds } from "./client.ts";
 import { setSchedule, writeHeartbeat } from "./heartbeat.ts";
+import type { Host } from "./hosts.ts";
 import { takeOrder } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { obey, sayIfRefused } from "./orders.ts";
@@ -11,13 +12,16 @@ import { type Call, callProgram, isInstalled } from "./program.ts";
 import type { ClientState, Order, PluginResponse } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
 import { readState } from "./session-state.ts";
+import { forgetComingTrim, forgetIfDropped, restoreAfterReload } from "./threshold.ts";
 
 const LISTEN_MS = 250;
 const WATCH_MS = 1_000;
 const SETTLE_MS = 300; // the client writes its transcript rows a little after a change
 
-export async function connect($: Client, memory: Memory): Promise<void> {
+export async function connect($: Client, memory: Memory, host: Host): Promise<void> {
   if (!(await isInstalled($))) return;
+  memory.host = host;
+  await quietly($, restoreAfterReload($));
   memory.timers = [
     $.clock.every(LISTEN_MS, () => quietly($, listen($, memory))),
     $.clock.every(WATCH_MS, () => quietly($, watch($, memory))),
@@ -26,7 +30,8 @@ export async function connect($: Client, memory: Memory): Promise<void> {
   memory.adviseCommand = await $.command.register({
     name: "advise",
     description: "Price each next move, or make one",
-    argumentHint: "[trim|compact|handoff|warm|undo]",
+    argumentHint:
+      host === "terminal" ? "[trim|compact|handoff|undo|back 14:00|off|on]" : "[trim|compact|back 14:00|off|on]",
     immediate: true, // so that keeping warm can be started while Claude works
   });
 }
@@ -34,7 +39,7 @@ export async function connect($: Client, memory: Memory): Promise<void> {
 export async function disconnect($: Client, memory: Memory): Promise<void> {
   for (const timer of memory.timers.splice(0)) timer.cancel();
   showBand($, memory, null);
-  await Promise.all([setSchedule($, memory, undefined), memory.adviseCommand?.dispose()]);
+  await Promise.all([setSchedule($, memory, undefined), forgetComingTrim($, memory), memory.adviseCommand?.dispose()]);
 }
 
 /** Looks at the session now, and again once it has settled, without waiting for the timer. */
@@ -64,11 +69,13 @@ async function consultNow($: Client, memory: Memory, call: Call): Promise<Plugin
   const isSwitchedOff = memory.timers.length === 0;
   if (isSwitchedOff) return response;
 
-  if (response.schedule) {
+  // A reset may have begun another session while the program was answering.
+  if (response.schedule && state.session === (await $.session.id())) {
     memory.outage = undefined;
     await setSchedule($, memory, response.schedule);
   }
   if (response.text && call.trigger !== "advise") $.ui.log(response.text);
+  if (response.givesPromptBack && memory.lastTyped) await $.prompt.fill({ text: memory.lastTyped, mode: "append" });
   if (response.order) {
     const result = await act($, memory, response.order);
     // The line above the prompt already says why keeping warm has stopped.
@@ -106,6 +113,7 @@ async function watch($: Client, memory: Memory): Promise<void> {
 
   showBand($, memory, outage?.band ?? schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
   await quietly($, writeHeartbeat($, memory, state, now));
+  await quietly($, forgetIfDropped($, memory, state.status, now));
   if (memory.isActing) return;
 
   if (hasSettled(memory, state, now) && isWorthReporting(memory, state)) {

@@ -32,6 +32,9 @@ export type ClientState = {
   expiresAt: number | null;
   costUsd: number | null;
   turn: "failed" | "finished" | "interrupted" | "running";
+  wasRejected: boolean;
+  host: "desktop" | "terminal" | "vscode";
+  refusesThreshold: boolean;
   compactWindow: number | null;
   outage: string | null;
   clearedFrom: string | null;
@@ -40,7 +43,7 @@ export type ClientState = {
 };
 
 export type CompactionRequest = {
-  cause: "automatic trim" | "client" | "compact" | "trim";
+  cause: "automatic trim" | "client" | "compact" | "in advance" | "trim";
   isAutomatic: boolean;
   rows: string[];
   blankRows: string[];
@@ -48,7 +51,7 @@ export type CompactionRequest = {
 
 export type PluginRequest = {
   protocol: number;
-  trigger: "advise" | "change" | "cleared" | "compaction" | "prompt" | "reset" | "step" | "wake";
+  trigger: "advise" | "change" | "cleared" | "compaction" | "held" | "prompt" | "reset" | "step" | "wake";
   state: ClientState;
   compaction: CompactionRequest | null;
   arguments: string;
@@ -68,11 +71,12 @@ export type Schedule = {
   wakeAt: number | null;
   pingAt: number | null;
   warmUntil: number | null;
-  promptsFrom: number | null;
+  mindsColdRequests: boolean;
+  coldFrom: number | null;
   awaitsReturn: boolean;
   noIdleCompactionUntil: number | null;
   joinsCompactions: boolean;
-  trimsInTurns: boolean;
+  tokensBetweenChecks: number | null;
 };
 
 export type Trim = {
@@ -178,6 +182,8 @@ export type PluginResponse = {
   menu: Menu | null;
   trimsFirst: boolean;
   trim: TrimEdits | null;
+  skipsSummary: boolean;
+  givesPromptBack: boolean;
   appendix: string | null;
   brief: string | null;
 };

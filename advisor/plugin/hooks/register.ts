@@ -1,31 +1,36 @@
 // The plugin's hooks. Prices and policy belong to session-advisor; the plugin reports, shows and obeys.
 
 import { advise } from "./advise.ts";
-import { trimIfItPays } from "./automatic-trim.ts";
-import type { On } from "./client.ts";
-import { afterFailure, onCompaction, restoreThreshold } from "./compactions.ts";
+import type { Client, On, Prompt } from "./client.ts";
+import { afterFailure, onCompaction } from "./compactions.ts";
 import { connect, disconnect, lookSoon } from "./connection.ts";
-import { newMemory } from "./memory.ts";
+import { beforeRequest } from "./gate.ts";
+import { attendedHost } from "./hosts.ts";
+import { type Memory, newMemory } from "./memory.ts";
 import { quietly } from "./quietly.ts";
 import { withBrief } from "./resets.ts";
 import { reasonToDeny } from "./stub-guard.ts";
-import { reasonToHold } from "./typed-prompt.ts";
-
-const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;
+import { forgetComingTrim, restoreThreshold } from "./threshold.ts";
+import { isRejection, noteRequest, noteTurnEnd, noteTurnStart, withoutRequest } from "./turns.ts";
 
 export function register(on: On): void {
   const memory = newMemory();
 
+  // The session
+
   on("session.start", async ($, event, next) => {
-    if (event.isInteractive) await quietly($, connect($, memory));
+    const host = await quietly($, attendedHost($, event.isInteractive));
+    if (host) await quietly($, connect($, memory, host));
     return next(event);
   });
 
   on("session.end", async ($, event, next) => {
     const anotherSessionFollows = event.reason === "clear" || event.reason === "resume";
     memory.turn = "finished";
+    memory.wasRejected = false;
     memory.cachedModel = undefined;
     memory.clearedFrom = event.reason === "clear" ? event.sessionId : undefined;
+    await quietly($, forgetComingTrim($, memory));
     if (!anotherSessionFollows) await quietly($, disconnect($, memory));
     return next(event);
   });
@@ -41,8 +46,9 @@ export function register(on: On): void {
     return next(event);
   });
 
-  on("session.stop", (_, event, next) => {
+  on("session.stop", async ($, event, next) => {
     memory.isStopped = true;
+    await quietly($, restoreThreshold($, memory));
     return next(event);
   });
 
@@ -51,52 +57,69 @@ export function register(on: On): void {
     return next(event);
   });
 
-  on("turn.start", (_, event, next) => {
-    if (event.agentId === undefined) {
-      memory.turn = "running";
-      memory.isStopped = false;
+  // The three ways to a request. `turn.start` and `turn.step` come too late for a trim.
+
+  on("prompt.submit", async ($, event, next) => {
+    const drop = await quietly($, beforePrompt($, memory, event));
+    if (drop) return { drop };
+    const result = await next(event);
+    if ("drop" in result && result.drop) await quietly($, forgetComingTrim($, memory)); // another hook stopped it
+    return result;
+  });
+
+  on("session.append", { door: "command" }, async ($, event, next) => {
+    const result = await next(event);
+    const text = event.message.content[0]?.text ?? "";
+    if (event.agentId === undefined && memory.turn !== "running" && text.startsWith("<bash-stdout>")) {
+      memory.heldBack = await quietly($, beforeRequest($, memory, { text, hasRun: true }));
     }
+    return result;
+  });
+
+  on("classic.PostToolBatch", async ($, event, next) => {
+    const result = await next(event);
+    if (event.agent_id === undefined) await quietly($, beforeRequest($, memory));
+    return result;
+  });
+
+  // Turns
+
+  on("turn.start", (_, event, next) => {
+    if (event.agentId === undefined) noteTurnStart(memory);
     return next(event);
   });
 
   on("turn.step", async function* ($, event, next) {
-    if (event.agentId === undefined) {
-      memory.cachedModel = event.model;
-      await quietly($, restoreThreshold($, memory)); // in case the client did not compact after all
+    if (event.agentId !== undefined) return yield* next(event);
+    if (memory.heldBack) {
+      $.ui.log(memory.heldBack);
+      memory.heldBack = undefined;
+      return withoutRequest(event);
     }
+    await quietly($, noteRequest($, memory, event));
     return yield* next(event);
   });
 
-  on("turn.complete", async ($, event, next) => {
-    if (event.agentId === undefined) {
-      memory.turn = ENDINGS[event.reason] ?? "failed";
-      await quietly($, restoreThreshold($, memory));
-    }
+  on("classic.StopFailure", (_, event, next) => {
+    if (event.agent_id === undefined) memory.wasRejected = isRejection(event);
     return next(event);
   });
 
-  on("prompt.submit", async ($, event, next) => {
-    const drop = await quietly($, reasonToHold($, memory, event));
-    if (drop) return { drop };
-    const result = await next(event);
-    if ("drop" in result && result.drop) await quietly($, restoreThreshold($, memory)); // another hook stopped it
-    return result;
+  on("turn.complete", async ($, event, next) => {
+    if (event.agentId === undefined) await quietly($, noteTurnEnd($, memory, event.reason));
+    return next(event);
   });
 
   on("session.compact", ($, event, next) => onCompaction($, memory, event, next)).catch((_, event) =>
     afterFailure(memory, event),
   );
 
-  on("classic.PostToolBatch", async ($, event, next) => {
-    const result = await next(event);
-    if (event.agent_id === undefined) await quietly($, trimIfItPays($, memory));
-    return result;
-  });
-
   on("tool.call", (_, event, next) => {
     const deny = reasonToDeny(event);
     return deny ? { deny } : next(event);
   });
+
+  // What the user sees
 
   on("command.run", { command: "advise" }, async ($, event) => {
     return { text: await advise($, memory, event.args), isTextDisplayOnly: true };
@@ -107,4 +130,13 @@ export function register(on: On): void {
     const { Text } = $.ui.resolve(event);
     return Text({ dimColor: true, children: memory.band });
   });
+}
+
+async function beforePrompt($: Client, memory: Memory, prompt: Prompt): Promise<string | undefined> {
+  memory.isStopped = false;
+  if (prompt.turnId) return undefined; // it joins a running turn, whose next step passes the gate
+  // A host that does not mark its user's messages as a person's leaves them as "sdk".
+  const isTyped = prompt.origin.kind === "composer" || prompt.origin.kind === "sdk";
+  memory.lastTyped = isTyped ? prompt.text : undefined;
+  return beforeRequest($, memory, isTyped ? { text: prompt.text, hasRun: false } : undefined);
 }

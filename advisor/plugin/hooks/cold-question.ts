@@ -1,0 +1,52 @@
+// Asks before something that a person typed pays for a cold cache.
+
+import { followAnswer } from "./advise.ts";
+import { optionMeant } from "./answers.ts";
+import type { Client } from "./client.ts";
+import type { Memory } from "./memory.ts";
+import { callProgram } from "./program.ts";
+import type { PromptQuestion } from "./protocol.ts";
+import { quietly } from "./quietly.ts";
+import { trimBeforeNextRequest } from "./threshold.ts";
+
+/** A `!` line has already run when we hear of it, so only its request can be held back. */
+export type Typed = { text: string; hasRun: boolean };
+
+const SETTLE_MS = 300; // the client is busy with a dropped prompt until it is back in the box
+
+/** Gives the text to show if the request is not to be sent now, and nothing if it is. */
+export async function askAboutColdCache($: Client, memory: Memory, question: PromptQuestion, typed: Typed) {
+  const moves = question.moves.filter((move) => move.arguments === null || !typed.hasRun);
+  const options = [question.send, ...moves.map((move) => move.label), question.keep];
+  const answer = await $.ui.ask(question.text, { header: "Cold cache", options }).catch(() => question.keep);
+  const chosen = optionMeant(options, answer);
+  if (chosen === question.send) return undefined;
+
+  const move = moves.find((each) => each.label === chosen);
+  const answerToOffer = move?.arguments;
+  if (answerToOffer) {
+    $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, answerToOffer)));
+    return "Not sent yet.";
+  }
+  if (move && (await trimBeforeNextRequest($, memory, "trim"))) return undefined;
+  return heldBack($, memory, typed);
+}
+
+/**
+ * The prompt stays in the box for the user to send. If a plugin sent it, the request would lack the working directory,
+ * the skills and plan mode's reminder, and also any image or @file.
+ */
+async function moveFirst($: Client, memory: Memory, answer: string): Promise<void> {
+  await followAnswer($, memory, answer);
+  $.ui.log("Press Enter to send your prompt.");
+}
+
+/** Only the terminal puts a dropped prompt back in the box. Another host neither shows nor saves it, so we do both. */
+async function heldBack($: Client, memory: Memory, typed: Typed): Promise<string> {
+  if (typed.hasRun) return "Not sent. Claude sees the command's output with your next prompt.";
+  if (memory.host === "terminal") return "Not sent. Your prompt is back in the box.";
+  const saved = await quietly($, callProgram($, memory, { trigger: "held", arguments: typed.text }));
+  $.clock.after(SETTLE_MS, () => quietly($, $.prompt.fill({ text: typed.text })));
+  const copy = saved?.text ? ` It is saved in ${saved.text}` : "";
+  return `Not sent.${copy}\nAttach any image again. Your prompt was:\n\n${typed.text}`;
+}
