@@ -127,4 +127,4 @@ def _cells(entry: BoardEntry, now: float) -> tuple[str, ...]:
     name = words.clip(session.name, 40)
     if session.branch:
         name += f" ({words.clip(session.branch, 24)})"
-    return short_id, risk, phrases.cache(inputs, now), phrases.context(inputs), move, entry.state, name
+    return short_id, risk, phrases.cache_of(entry.advice, now), phrases.context(inputs), move, entry.state, name
