@@ -18,9 +18,6 @@ from advisor.session.meter.meter_reading import LearnedSizes, MeterReading, Pref
 from advisor.trim import when_to_trim
 from advisor.usage import ONE_HOUR
 
-# This repeats the plugin's own limit. A test keeps them equal.
-TOKENS_BETWEEN_CHECKS = 15_000
-
 DAY = 86_400
 _SHORTEST_PAUSE = 120  # No cache is near its expiry sooner than this many seconds after a request.
 
@@ -161,7 +158,7 @@ class Replay:
         """The plugin asks in mid-turn only once the context has changed enough since it last asked."""
         if self._policy.trims != "always" or step.prompted or step.after_idle:
             return False
-        return abs(self.conversation.context - self._context_at_check) >= TOKENS_BETWEEN_CHECKS
+        return abs(self.conversation.context - self._context_at_check) >= when_to_trim.TOKENS_BETWEEN_CHECKS
 
     def _unsent(self, step: Step) -> int:
         """The tokens that have come in since the last request. A prompt is held back until a trim is done."""

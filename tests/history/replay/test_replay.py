@@ -1,15 +1,12 @@
 """The simulator bills as the API does, and its automatic trim follows the plugin's rules."""
 
-import re
-
 import pytest
 
-from advisor.history.replay import replay, trace
+from advisor.history.replay import trace
 from advisor.history.replay.conversation import Conversation
 from advisor.history.replay.trace import Step, Trace
 from advisor.history.replay.world import REREAD_TOKENS, Policy, World
 from advisor.pricing import priors
-from scripts.environment import ROOT
 from tests.history.replaying import bill_of, trace_of
 from tests.support import START, advice_of, grow, work
 
@@ -130,11 +127,6 @@ def test_a_plan_counts_only_cache_reads_for_less():
     session = Trace(100_000, [Step(START, 0, 0), Step(START + 10, 0, 0)])
     outcome = bill_of(World(model="claude-opus-5-6", read_weight=0.2), Policy(), [session])
     assert (outcome.list_usd, outcome.cost) == pytest.approx((0.52, 0.504))
-
-
-def test_the_limits_that_are_repeated_from_the_plugin_agree_with_it():
-    source = (ROOT / "advisor/plugin/hooks/automatic-trim.ts").read_text(encoding="utf-8")
-    assert int(re.search(r"TOKENS_BETWEEN_CHECKS = ([\d_]+)", source)[1]) == replay.TOKENS_BETWEEN_CHECKS
 
 
 def test_the_request_after_a_trim_writes_all_that_was_kept():
