@@ -7,6 +7,7 @@ import argparse
 import time
 
 from advisor import config
+from advisor.automatic import modes
 from advisor.commands import editing, options
 from advisor.history import workers
 from advisor.history.tune import verdict
@@ -50,14 +51,18 @@ def _ask_once(target: Target, chose_automatic: bool) -> int:
     with workers.progress_bar() as progress:
         proposal = verdict.propose(setup, time.time(), progress)
     automatic = installing.automatic(target, proposal.changes)
-    editing.say(*question.about_automatic(proposal, setup), "")
+    editing.say(*modes.stop_notices(), *question.about_automatic(proposal, setup), "")
 
     chosen = automatic if chose_automatic else _choose(automatic, installing.advice_only(target, setup.config))
     if chosen is None:
         print("Nothing was changed. `session-advisor install --auto` skips the question.")
         return 1
     _carry_out(chosen, target)
-    editing.say("", question.AUTOMATIC_IS_ON if chosen is automatic else question.ADVICE_IS_ON)
+    if chosen is automatic:
+        modes.restart_stopped(time.time())
+        editing.say("", question.automatic_is_on(proposal))
+    else:
+        editing.say("", question.ADVICE_IS_ON)
     return 0
 
 
@@ -99,9 +104,12 @@ def _install_plainly(target: Target, adds_plugin: bool, agreed: bool) -> int:
 
 
 def _carry_out(install: Install, target: Target) -> None:
+    had_plugin = plugin_files.is_present(target.root)
     has_new_plugin, backups = install.apply()
     editing.report(install.plan, backups)
-    if has_new_plugin:
+    if has_new_plugin and had_plugin:
+        print(f"Updated the plugin in {plugin_files.folder(target.root)}")
+    elif has_new_plugin:
         print(f"Put the plugin in {plugin_files.folder(target.root)}")
         print("In a session that is running, type /reload-plugins.")
     editing.report_edited_lines(target.settings_file, "Keep it up to date by hand.")

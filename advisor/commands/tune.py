@@ -61,7 +61,7 @@ def _apply(name: str, setup: Setup, in_force: ClientSettings, agreed: bool) -> i
     elif editing.is_accepted(plan, notes, agreed):
         editing.report(plan, plan.apply())
         if changes.window:
-            print("A session that is running keeps its window until you start it again.")
+            print("Restart any session that is running, so that it takes the new window.")
         print("`session-advisor tune --undo` takes it back.")
     else:
         return 1

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from advisor import words
+from advisor.automatic import modes
 from advisor.claude import plugin_heartbeat
 from advisor.claude.sessions import running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
@@ -93,6 +94,8 @@ def _hosts(live: list[RunningSession]) -> Iterator[Diagnosis]:
     hosts = sorted({_HOSTS[each.entrypoint] for each in live if each.entrypoint in _HOSTS})
     for host in hosts:
         text = f"In {host} there is no undo, rewind, clear, handoff or automatic keeping warm. Trim and compact work."
+        if host == _HOSTS["claude-desktop"]:
+            text += " It stops an idle session after 15 minutes, and with it any pings."
         yield Diagnosis("note", "Host", text)
     moved = [name for name in _FOLDER_VARIABLES if os.environ.get(name)]
     if hosts and moved:
@@ -102,15 +105,17 @@ def _hosts(live: list[RunningSession]) -> Iterator[Diagnosis]:
 
 def _automatic(setup: Setup, plugin_runs: bool) -> Iterator[Diagnosis]:
     config = setup.config
-    modes = {
+    switches = {
         "trim": config.trim.automatic != "off",
         "keeping warm": config.away.automatic,
         "the brake on loops": config.brake.loops,
         "the brake at plan limits": config.brake.limits,
         "a turn's budget": bool(config.brake.turn_usd),
     }
-    chosen = ", ".join(name for name, is_on in modes.items() if is_on)
+    chosen = ", ".join(name for name, is_on in switches.items() if is_on)
     if chosen and plugin_runs:
-        yield Diagnosis("ok", "Automatic", f"On: {chosen}")
+        yield Diagnosis("ok", "Automatic", f"The config turns on {chosen}")
+        for notice in modes.stop_notices():
+            yield Diagnosis("note", "Automatic", notice)
     elif chosen:
         yield Diagnosis("FIX", "Automatic", f"The config turns on {chosen}, but nothing happens without the plugin.")

@@ -13,7 +13,6 @@ CHOICES = (
     "3  Nothing",
     "d  First show the changes to your settings",
 )
-AUTOMATIC_IS_ON = "Automatic savings are on for new sessions. Run `session-advisor` beside Claude Code to watch them."
 ADVICE_IS_ON = "Advice is on. Type /advise in Claude Code, or run `session-advisor` beside it."
 ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache adds much (by default, over $1)?"
 NEXT = "`session-advisor install`, with no flag, shows what automatic savings would do for you."
@@ -31,6 +30,13 @@ def about_automatic(proposal: Proposal, setup: Setup) -> list[str]:
         f"{_spending(proposal, setup)} It is untried against the live API, so a mode that does not help stops itself "
         "and says why. `/advise off` pauses it in a session; `session-advisor uninstall` takes it all back.",
     ]
+
+
+def automatic_is_on(proposal: Proposal) -> str:
+    text = "Automatic savings are on. Run `session-advisor` beside Claude Code to watch them."
+    if proposal.changes.window:
+        text += " Restart any session that is running, so that it takes the new window."
+    return text
 
 
 def about_hooks(adds_status_line: bool) -> str:

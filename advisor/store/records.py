@@ -88,7 +88,9 @@ KEEPING_WARM = Kind("keeping-warm", "KeepWarmRun", "A keep-warm run and its cap"
 BUDGET_LOCK = Kind("", None, "Lets one session at a time reserve money", expires=False, suffix=".lock")
 PAUSES = Kind("pauses", None, "The brake's question, with a short piece of a command, and your answer", "masked")
 BRAKES = Kind("brakes", None, "What the brake has done in a turn")
-AUTOMATIC = Kind("automatic", None, "Paused sessions, and automatic modes that stopped themselves", expires=False)
+AUTOMATIC = Kind(
+    "automatic", "ModeRecord", "Paused sessions, and automatic modes that stopped themselves", expires=False
+)
 STOPPED = Kind("stopped", None, "Markers, so that the guard stops you only once", suffix="")
 
 # What was read

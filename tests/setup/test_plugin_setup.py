@@ -60,7 +60,7 @@ def test_a_no_adds_nothing(command, root, folder):
 def test_an_unchanged_copy_is_not_written_again(command, folder):
     command("install", "--yes", "--plugin")
     os.utime(folder / "hooks/register.ts", (0, 0))
-    assert "/reload-plugins" not in command("install", "--yes").out
+    assert "the plugin in" not in command("install", "--yes").out
     assert (folder / "hooks/register.ts").stat().st_mtime == 0
 
 

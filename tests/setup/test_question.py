@@ -5,6 +5,7 @@ import json
 import pytest
 
 from advisor import locations
+from advisor.automatic.modes import stop, stop_notices
 from advisor.setup import plugin_files
 from advisor.store import files
 from tests.support import configure, load_setup, work
@@ -101,6 +102,17 @@ def test_a_second_yes_changes_nothing(command, settings):
     after = settings.read_bytes(), locations.config_file().read_bytes()
     assert "Changed" not in command("install", "--auto").out
     assert (settings.read_bytes(), locations.config_file().read_bytes()) == after
+
+
+def test_choosing_it_again_turns_on_a_mode_that_stopped_itself(command):
+    command("install", "--auto")
+    stop("keeping warm", "its pings missed the cache", 1)
+    command("install", "--yes")
+    assert "its pings missed" in command("doctor").out
+    assert "its pings missed" in said(command("install", stdin="3\n"))
+    assert stop_notices()
+    command("install", stdin="1\n")
+    assert not stop_notices()
 
 
 def test_yes_alone_adds_only_hooks_and_leaves_an_automatic_setup_on(command, root):
