@@ -10,6 +10,7 @@ from pathlib import Path
 from advisor import config, locations
 from advisor.advice.from_files import advice_for
 from advisor.claude import client_figures
+from advisor.demo.writer import Writer
 from advisor.live.monitor import Monitor
 from advisor.session import reader
 from advisor.usage import Tokens
@@ -58,7 +59,7 @@ def work(writer, tokens, step=4_000, prompt="Move the cart totals to the pricing
     return writer
 
 
-def launch(writer, kind="subagent", name="a1"):
+def launch(writer, kind="subagent", name="a1", ends_turn=True):
     """Work that goes on in the background."""
     tool, arguments, output, details = {
         "subagent": (
@@ -73,7 +74,50 @@ def launch(writer, kind="subagent", name="a1"):
     }[kind]
     block = {"type": "tool_result", "tool_use_id": writer.call(tool, arguments), "content": output}
     writer.row("user", message={"content": [block]}, toolUseResult={details: name})
+    if ends_turn:
+        writer.reply("It is under way.")
+    return writer
+
+
+def agent_writer(writer, agent_id="a1", description=""):
+    """Writes the file of a subagent that starts now."""
+    path = writer.path.with_suffix("") / "subagents" / f"agent-{agent_id}.jsonl"
+    agent = Writer(path, writer.at, writer.model, ttl=300, startup=12_000, shared=0)
+    if description:
+        write_json(path.with_suffix(".meta.json"), {"description": description})
+    agent.prompt("Look into it.")
+    return agent
+
+
+def spawn_teammate(writer, name="checker"):
+    call = writer.call("Agent", {"description": "Check the totals", "prompt": "Check them.", "name": name})
+    block = {"type": "tool_result", "tool_use_id": call, "content": f"Spawned successfully.\nagent_id: {name}@shop"}
+    writer.row("user", message={"content": [block]}, toolUseResult={"name": name, "team_name": "shop"})
     writer.reply("It is under way.")
+    return writer
+
+
+def teammate_writer(writer, name="checker"):
+    """Writes the transcript of a teammate in a terminal of its own."""
+    mate = Writer(writer.path.with_name(f"session-of-{name}.jsonl"), writer.at, cwd=writer.cwd)
+    message = {"content": '<teammate-message teammate_id="team-lead">Check them.</teammate-message>'}
+    mate.row("user", message=message, teamName="shop", agentName=name)
+    return mate
+
+
+def hear_from(writer, sender, **message):
+    """A teammate's notice, and Claude's reply to it."""
+    text = f'<teammate-message teammate_id="{sender}">\n{json.dumps(message)}\n</teammate-message>'
+    writer.row("user", message={"content": text})
+    writer.reply("Noted.")
+    return writer
+
+
+def refuse_at_limit(writer, limit="five_hour", resets_in=3_000):
+    """The row for a request that a plan's limit refused. With no `limit`, it is an older client's."""
+    quota = {"quotaLimits": {"rateLimitType": limit, "resetsAt": writer.at + resets_in}} if limit else {}
+    writer.wait(1)
+    respond(writer, usage(), model="<synthetic>", isApiErrorMessage=True, error="rate_limit", **quota)
     return writer
 
 

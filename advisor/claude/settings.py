@@ -49,7 +49,7 @@ class ClientSettings(Struct, frozen=True):
     scopes: tuple[tuple[str, dict[str, Any]], ...] = ()  # The scope with the highest precedence comes first.
     variables: dict[str, str] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
-    window_is_in_doubt: bool = False  # The running client may have started before the files named this window.
+    window_is_in_doubt: bool = False  # The running client may have another window than `scopes` give.
 
     def get(self, key: str) -> object:
         for _, values in self.scopes:

@@ -18,7 +18,6 @@ from advisor.claude.settings import ClientSettings
 from advisor.claude.transcript.fields import dig
 from advisor.store import records
 
-_STORED = records.Kind("started", "StartedWindow", "The auto-compact window that a running client started with")
 _WINDOW = "autoCompactWindow"
 _BY_MODEL = "modelSettings"
 _SLACK_SECONDS = 5  # A client may write its settings as it starts, or just after it logs /autocompact.
@@ -41,7 +40,9 @@ def in_force(on_disk: ClientSettings, root: Path, home: str, client: RunningSess
         if isinstance(values.get(_BY_MODEL), dict):
             others[_BY_MODEL] = {model: _without_window(each) for model, each in values[_BY_MODEL].items()}
         scopes.append((scope, settings.merged(others, started.scopes.get(scope, {}))))
-    return replace(on_disk, scopes=tuple(scopes), window_is_in_doubt=started.is_in_doubt)
+    # A client that started with no window was seen to drop its 400k default once a file named one.
+    lost_its_default = not started.scopes and any(_windows_in(values) for _, values in on_disk.scopes)
+    return replace(on_disk, scopes=tuple(scopes), window_is_in_doubt=started.is_in_doubt or lost_its_default)
 
 
 def remember_all(root: Path) -> None:
@@ -57,7 +58,7 @@ def _remembered(
         return None
     name = f"{client.pid}-{client.started_at:.0f}"
     read_at = max(client.started_at, set_at)
-    started = _STORED.load(name, StartedWindow)
+    started = records.STARTED_WINDOWS.load(name, StartedWindow)
     if started and started.read_at >= read_at:
         return started
 
@@ -66,7 +67,7 @@ def _remembered(
     started = StartedWindow(read_at, scopes, any(_changed_at(path) > read_at + _SLACK_SECONDS for path in files))
     if not on_disk.problems:  # A file that is broken now may have been whole at the start.
         with contextlib.suppress(OSError):
-            _STORED.save(name, started)
+            records.STARTED_WINDOWS.save(name, started)
     return started
 
 

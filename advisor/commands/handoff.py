@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from advisor import config, storage, words
+from advisor import config, words
 from advisor.advice import brief_request, external_facts
 from advisor.advice.from_files import advice_for
 from advisor.brief import delivery
@@ -18,7 +18,8 @@ from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.session import reader
 from advisor.session.session import Session
-from advisor.setup import settings_entries
+from advisor.setup import obstacles, settings_entries
+from advisor.store import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,11 +80,12 @@ def _arm(brief: str, path: Path, session: Session, setup: Setup, now: float) -> 
     delivery.arm(path, session.home, brief, now)
     print(f'The brief of "{session.title or path.stem}" is waiting for /clear.')
     in_force = external_facts.gather(session, now, setup, known=()).settings
-    if not settings_entries.is_hooked(in_force, "SessionStart"):
-        options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install`.")
+    by_plugin = obstacles.plugin_can_run(setup.root, in_force)
+    if not (by_plugin or settings_entries.is_hooked(in_force, "SessionStart")):
+        options.warn("No hook is installed to deliver it, so do not /clear yet. Run `session-advisor install --yes`.")
         return
-    if len(brief) > delivery.HOOK_CHARS and not settings_entries.delivers_parts(in_force):
-        options.warn("Your hooks carry only its newest part. `session-advisor install` brings them up to date.")
+    if len(brief) > delivery.HOOK_CHARS and not (by_plugin or settings_entries.delivers_parts(in_force)):
+        options.warn("Your hooks carry only its newest part. `session-advisor install --yes` brings them up to date.")
     print("Type /clear in Claude Code to start from it.")
 
 
@@ -116,5 +118,5 @@ def _save(brief: str, file: Path, transcript: Path, force: bool) -> None:
             raise AdvisorError(f"{file} is the transcript itself")
         if not (force or options.confirm(f"Overwrite {file}?")):
             raise AdvisorError(f"{file} exists, and was left alone. --force overwrites it.")
-    storage.write(target, brief.encode())
+    files.write(target, brief.encode())
     options.warn(f"Wrote {file}")

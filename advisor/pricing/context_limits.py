@@ -105,6 +105,9 @@ def resolve(reading: MeterReading, setup: Setup, settings: ClientSettings, figur
     if chosen:
         is_guess = not is_confirmed and settings.window_is_in_doubt and source.endswith("settings")
         why_guess = f"{source}, unless Claude Code started before that was set"
+    elif settings.window_is_in_doubt:
+        is_guess = not is_confirmed and size != window
+        why_guess = "a guess: Claude Code takes the new autoCompactWindow only when it is restarted"
     else:
         is_guess = not is_confirmed and _is_guess(reading, model, window, figures)
         why_guess = "a guess for this version of Claude Code"

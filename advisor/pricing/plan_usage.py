@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from advisor.claude.client_figures import ClientFigures, PlanLimit
+from advisor.claude.client_figures import ClientFigures
 from advisor.claude.plan_limit_log import PlanReading
 from advisor.pricing import plan_rate, plan_windows, priors
 from advisor.pricing.inputs import ExternalFacts, PricingInputs
@@ -92,11 +92,6 @@ class Plan(Struct, frozen=True):
     limits: dict[str, PlanUse] = field(default_factory=dict)
     reached: FullLimit | None = None  # Requests are refused until this limit resets.
     extra_usage: FullLimit | None = None  # Requests go on past this limit, and cost real money until it resets.
-
-
-def assess(limit: PlanLimit, readings: Sequence[PlanReading], now: float, price_table: PriceTable) -> PlanUse:
-    own = PlanUse("five_hour", limit.used_percent, limit.resets_at, "status line", now)
-    return _with_accounts_readings(own, plan_windows.of_limit(own.name, readings, price_table), now)
 
 
 def plan_of(session: Session, inputs: PricingInputs, outside: ExternalFacts, price_table: PriceTable) -> Plan:

@@ -1,4 +1,4 @@
-"""Records of what happened in a session, for charts, receipts and reports."""
+"""Records of what happened in a session, for charts and reports."""
 
 from typing import Literal
 
@@ -77,14 +77,6 @@ class UnloggedRequest(Struct, frozen=True, gc=False):
     kind: UnloggedKind
     at: float | None
     usage: Usage
-
-
-class BilledMove(Struct, frozen=True):
-    """A move that was made: the state that we priced, and the request that was then billed."""
-
-    kind: BilledKind
-    reading: MeterReading
-    request: Request
 
 
 class Refusal(Struct, frozen=True):

@@ -34,7 +34,6 @@ class SessionFacts(Struct, frozen=True):
     lost_to_short_pauses: int = 0
     research_calls: int = 0  # The number of reads and searches since the last prompt, edit or subagent.
     research_tokens: int = 0  # What their results take of the context now.
-    research_chars: int = 0
     memory_loaded: float | None = None
     # The edited files, rule files and skills cover only the time since the last compaction.
     edited: tuple[str, ...] = ()
@@ -82,7 +81,6 @@ def facts_of(session: Session, turns: Sequence[Turn], running: tuple[Job, ...], 
         lost_to_short_pauses=meter.misses.lost_to_short_pauses,
         research_calls=len(research),
         research_tokens=research_tokens,
-        research_chars=round(research_tokens * meter.chars_per_token),
         memory_loaded=session.memory_loaded,
         edited=tuple(dict.fromkeys(edited)),
         rule_files=tuple(dict.fromkeys(rule_files)),

@@ -183,7 +183,7 @@ class Session:
         if self._figures_only and isinstance(entry.event, events.Response | events.Synthetic | events.ToolResults):
             entry = replace(entry, event=None)
         self._branch.adopt(entry.uuid)  # A kept row's parent can lie before the compaction, which is no rewind.
-        if _must_stay_with_its_row(entry.event):
+        if must_stay_with_its_row(entry.event):
             self.contents.pin_newest()
         for item in kept.measure(entry.event):
             self.contents.kept(item)
@@ -378,7 +378,7 @@ class Session:
     def _apply_other_event(self, event: events.Event, entry: Entry) -> None:
         meter = self.meter
         work = self.work
-        if _must_stay_with_its_row(event):
+        if must_stay_with_its_row(event):
             self.contents.pin_newest()
         match event:
             case events.Injected():
@@ -574,8 +574,11 @@ def _is_ping(call: events.CallBilled) -> bool:
     return call.source == "fork" or (call.source == "complete" and call.usage.tokens.read > 0)
 
 
-def _must_stay_with_its_row(event: events.Event | None) -> bool:
+def must_stay_with_its_row(event: events.Event | None) -> bool:
     """Whether the event is an attachment or a message that a trim must not lose."""
     if isinstance(event, events.Injected):
         return event.kind != "reminder"
     return isinstance(event, events.Remark | events.Notice)
+
+
+_must_stay_with_its_row = must_stay_with_its_row

@@ -261,7 +261,7 @@ class TestDelivery:
         cleared.row("attachment", attachment={"type": "hook_additional_context", "content": [brief]})
         cleared.command("clear")
         cleared.turn("Go on.")
-        assert [each.kind for each in session_of(cleared).meter.billed_moves] == ["handoff"]
+        assert session_of(cleared).prompts.all[-1].follows == "handoff"
         assert RULE in brief_of(cleared) and advice_of(cleared).session.title == "Go on."
 
 

@@ -1,8 +1,8 @@
-"""Plan limits, from simulated readings. No real plan was at hand."""
+"""How much of a plan's limit a dollar uses, from simulated readings."""
 
 import pytest
 
-from advisor.advice import phrases
+from advisor.advice import plan_phrases
 from advisor.claude import client_figures
 from advisor.claude.client_figures import ClientFigures, PlanLimit
 from advisor.live.alerts import Alerts
@@ -42,7 +42,7 @@ def test_a_resume_is_given_as_a_share_of_the_limit_once_the_rate_has_proved_itse
     assert advice_of(account.run(5).writer, COLD).plan_percent(CONTINUE) is None
     advice = advice_of(account.run(40).writer, COLD)
     assert advice.plan_percent(CONTINUE) == pytest.approx(2 * advice.prices[CONTINUE].usd, rel=0.15)
-    assert "This resume: about 4% of your 5-hour limit." in phrases.plan_outlook(advice)
+    assert plan_phrases.share(advice, CONTINUE) == "about 4% of your 5-hour limit"
 
 
 def test_reads_weigh_less(account):
@@ -81,7 +81,7 @@ def test_one_warning_comes_before_the_limit(account):
     alerts, warned_at = Alerts(), []
     while account.used < 99:
         account.spend(1, seconds=60)
-        warned_at += [account.used for each in alerts.due([advice_of(account.writer)]) if "Plan" in each.title]
+        warned_at += [account.used for each in alerts.due([advice_of(account.writer)]) if "is near" in each.title]
     assert len(warned_at) == 1 and warned_at[0] < 90
 
 

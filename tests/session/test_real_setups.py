@@ -196,7 +196,7 @@ class TestOneSignalAgainstTheEvidence:
         writer.reply()
         writer.turn("Four.")
         assert "Two." in [each.prompt for each in advice_of(writer).targets]
-        assert session_of(writer).meter.billed_moves == []
+        assert not any(prompt.follows for prompt in session_of(writer).prompts.all)
 
     def test_a_plugins_rewind_counts_at_once(self, writer):
         writer.turn("One.", 5_000)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from advisor.claude.transcript.events import Boundary, ModelChoice, Response
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable, is_claude
-from advisor.session.history_records import EXPIRED, BilledKind, BilledMove, Request, UnloggedKind, UnloggedRequest
+from advisor.session.history_records import EXPIRED, BilledKind, Request, UnloggedKind, UnloggedRequest
 from advisor.session.meter import cache_misses
 from advisor.session.meter.cache_clock import CacheClock, TimedPing, merged
 from advisor.session.meter.cache_misses import Misses
@@ -14,7 +14,6 @@ from advisor.session.meter.meter_reading import CacheBreak, MeterReading, Prefix
 from advisor.session.meter.typical_sizes import Learner
 from advisor.usage import Tokens, Usage
 
-_BILLED_MOVES_KEPT = 50
 _DENSEST_CHARS_PER_TOKEN = 1.5  # No text is denser. Further growth has another source, such as new tool definitions.
 _LARGEST_PROMPT_EXTRA = 20_000
 _RESUME_HITS_SINCE = (2, 1, 200)  # Before this client release, every resume that was seen missed the cache.
@@ -27,7 +26,6 @@ class Meter:
         self.learner = Learner()
         self.compactions = Compactions(self.learner)
         self.requests: list[Request] = []
-        self.billed_moves: list[BilledMove] = []
         self.unlogged: list[UnloggedRequest] = []
         self.prefix = Prefix()
         self.chars_per_token = price_table.chars_per_token(None)
@@ -261,8 +259,6 @@ class Meter:
         if prefix.compacted:
             self.compactions.followed_by(request, is_typical=self.move_made is None)
             return
-        if self.move_made:
-            self._record_move(self.move_made, request)
         if prefix.context is None:
             if not self.requests:
                 self.learner.first_request(tokens, self.tokens_in(self._unsent_chars))
@@ -315,22 +311,5 @@ class Meter:
         if rebuild is None:
             return
         if rebuild.cause == EXPIRED:
-            if not self.move_made:
-                self._record_move("cold restart", request)
             self.learner.cold_restart(request.usage.tokens)
         self._epoch += 1
-
-    def _record_move(self, kind: BilledKind, request: Request) -> None:
-        """Keep a move's first request beside the state that priced the move, to compare bill and estimate."""
-        # A move is priced before its request is sent, so the reading must not see the request in flight.
-        in_flight = self.clock.sent
-        self.clock.sent = None
-        reading = self.reading()
-        self.clock.sent = in_flight
-
-        unsent = 0
-        if kind == "handoff":
-            unsent = reading.unsent - self.tokens_in(self._typed_chars or 0)
-        reading = replace(reading, model=request.usage.model, unsent=unsent)
-        self.billed_moves.append(BilledMove(kind, reading, request))
-        del self.billed_moves[:-_BILLED_MOVES_KEPT]
