@@ -104,7 +104,7 @@ class Library:
         # The largest come first, so that no worker is left alone with a large file at the end.
         unread.sort(key=lambda task: -task[0].size)
         total = sum(files.size for files, _ in unread)
-        progress = self.progress if total >= _LONG_READ_BYTES else None
+        progress = self.progress_for([files for files, _ in unread])
         done = 0
         for (files, _), packed in zip(unread, workers.results(_read, unread, progress is not None), strict=True):
             digests.append(msgspec.msgpack.decode(packed, type=Digest))
@@ -113,6 +113,12 @@ class Library:
             if progress:
                 progress("Reading transcripts", done, total)
         return digests
+
+    def progress_for(self, sessions: Sequence[SessionFiles]) -> Progress | None:
+        """None if these sessions are too little work for several processes and a progress bar."""
+        if sum(files.size for files in sessions) < _LONG_READ_BYTES:
+            return None
+        return self.progress
 
     def settled(self, sessions: Sequence[SessionFiles], since: float | None = None) -> list[Digest]:
         """The digests, oldest first. Each holds only the charges since then that it was the first to pay."""

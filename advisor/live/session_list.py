@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from advisor import text_table, words
 from advisor.advice import phrases, status_json
-from advisor.history import ended, forks
-from advisor.history.ended import PastSession
+from advisor.history import ended, forks, workers
+from advisor.history.ended import Candidate, PastSession
 from advisor.history.forks import Share
 from advisor.history.library import Library
 from advisor.live.board import BoardEntry
@@ -32,14 +32,28 @@ class EndedRow(Struct, frozen=True):
 
 def ended_since(library: Library, since: float, now: float, problems: list[str]) -> list[EndedRow]:
     """Latest first."""
+    sessions = library.all_sessions(since)
     # A continuation is written after its original, so the older sessions need not be read to find it.
-    shares = forks.shares(library.read(library.all_sessions(since)), library.prices_of)
+    shares = forks.shares(library.read(sessions), library.prices_of)
+    tasks = [(each, shares.get(each.path.stem), now) for each in ended.candidates(library.setup, since)]
+    progress = library.progress_for(sessions)
     rows = []
-    for past in ended.read(ended.candidates(library.setup, since), now, problems):
-        if past.ended_at >= since:
-            share = shares.get(past.advice.session.id)
-            rows.append(EndedRow(past.ended_at, _ended_cells(past), _notes(past, share), _ended_json(past, share)))
+    for done, (row, own_problems) in enumerate(workers.results(_row, tasks, progress is not None), start=1):
+        problems += own_problems
+        if row and row.ended_at >= since:
+            rows.append(row)
+        if progress:
+            progress("Pricing sessions", done, len(tasks))
     return sorted(rows, key=lambda row: -row.ended_at)
+
+
+def _row(task: tuple[Candidate, Share | None, float]) -> tuple[EndedRow | None, list[str]]:
+    candidate, share, now = task
+    problems: list[str] = []
+    past = next(ended.read([candidate], now, problems), None)
+    if past is None:
+        return None, problems
+    return EndedRow(past.ended_at, _ended_cells(past), _notes(past, share), _ended_json(past, share)), problems
 
 
 def as_json(live: Sequence[BoardEntry], past: Sequence[EndedRow]) -> list[dict[str, object]]:

@@ -9,6 +9,7 @@ import pytest
 
 from advisor.claude.sessions import continuations
 from advisor.demo.writer import Writer
+from advisor.history import library
 from advisor.setup import plugin_files
 from tests.support import configure, grow, work, write_json
 
@@ -110,3 +111,14 @@ def test_a_teammates_file_and_a_session_that_an_undo_set_aside_are_not_offered(n
     teammate.turn("Check the exports.")
     teammate.path.write_text(teammate.path.read_text().replace('"cwd":', '"teamName":"a","agentName":"b","cwd":'))
     assert list(listed(command, "--since", "2d")) == ["restored"]
+
+
+def test_workers_give_the_same_list(new_session, command, monkeypatch):
+    for number in range(3):
+        work(new_session(f"ended-{number}", at=time.time() - DAY + number), 100_000, step=20_000)
+    new_session("broken").path.write_text("no transcript\n")
+    alone = command("sessions", "--since", "2d", "--json").json
+    monkeypatch.setattr(library, "_LONG_READ_BYTES", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    assert command("sessions", "--since", "2d", "--json").json == alone
+    assert (len(alone["sessions"]), len(alone["problems"])) == (3, 1)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from advisor.history.digest import Digest, PricesOf
 from advisor.history.report.spend_totals import sum_if_known
+from advisor.session.history_records import UnloggedRequest
 
 
 class Unlogged(Struct, frozen=True):
@@ -18,10 +19,12 @@ class Unlogged(Struct, frozen=True):
 def by_kind(digests: Sequence[Digest], prices_of: PricesOf, since: float | None) -> list[Unlogged]:
     costs: dict[str, list[float | None]] = defaultdict(list)
     counts: dict[str, int] = defaultdict(int)
-    # A fork repeats its parent's requests, so duplicates are dropped.
-    distinct = {request: digest for digest in digests for request in digest.unlogged}
-    for each, digest in distinct.items():
-        if (each.at or 0) >= (since or 0):
-            costs[each.kind].append(prices_of(digest).cost(each.usage))
-            counts[each.kind] += each.usage.searches or 1
+    seen: set[UnloggedRequest] = set()  # A fork repeats its parent's requests.
+    for digest in digests:
+        price_table = prices_of(digest)
+        for each in digest.unlogged:
+            if (each.at or 0) >= (since or 0) and each not in seen:
+                seen.add(each)
+                costs[each.kind].append(price_table.cost(each.usage))
+                counts[each.kind] += each.usage.searches or 1
     return [Unlogged(kind, counts[kind], sum_if_known(costs[kind])) for kind in sorted(costs)]
