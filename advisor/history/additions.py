@@ -13,7 +13,7 @@ from advisor.claude.transcript import events
 from advisor.claude.transcript.events import Entry, ToolCall
 from advisor.pricing import priors
 from advisor.session.meter.meter import Meter
-from advisor.session.session import Session, _must_stay_with_its_row
+from advisor.session.session import Session, must_stay_with_its_row
 from advisor.trim import trim_choice
 
 TRIMMED_FILE = 0  # The key of any file that a trim wrote.
@@ -119,7 +119,7 @@ class AdditionsWatch:
             self._pieces = []
         elif isinstance(event, events.Injected | events.Notice | events.TaskList):
             self._heard_chars += event.chars
-        if self._newest and _must_stay_with_its_row(event):
+        if self._newest and must_stay_with_its_row(event):
             self._newest.may_move = False
 
     def _finish(self, meter: Meter) -> None:
