@@ -295,24 +295,23 @@ class Reader:
             state.is_exact = False
         agent = state.session.agents[name]
         if self._purpose == "everything" and tail.offset > start and not agent.title:
-            agent.title, own_name = subagents.title_and_name(tail.path)
-            agent.name = agent.name or own_name
+            agent.title = subagents.title_of(tail.path)
         return tail.offset - start
 
     def _new_agent(self, file: str) -> Agent:
         job = self._teammate_files.get(file)
         if job is None:
             return Agent(subagents.agent_id(Path(file)), self.session.ledger)
-        agent = Agent(f"{job.id}@{job.team}", Ledger(self._price_table))
-        agent.name = job.id
-        return agent
+        return Agent(f"{job.id}@{job.team}", Ledger(self._price_table))
 
     def _find_teammate_files(self) -> list[str]:
         """A teammate in a terminal of its own writes an ordinary transcript, beside its lead's."""
         if self._purpose != "everything":
             return []
         jobs = self.session.work.background.running(self.session.last_activity or 0)
-        teammates = {(job.team, job.id): job for job in jobs if job.kind == "teammate"}
+        has_file = {agent.id for agent in self.session.agents.values() if agent.ledger is self.session.ledger}
+        has_file |= {job.agent_id for job in self._teammate_files.values()}
+        teammates = {(job.team, job.id): job for job in jobs if job.kind == "teammate" and job.agent_id not in has_file}
         if teammates:
             for written, path in project_transcripts.transcripts(self.path.parent):
                 if written < (self.session.started or 0):

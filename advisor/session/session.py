@@ -109,13 +109,13 @@ class Session:
 
     def job_of(self, agent: Agent) -> Job | None:
         """The background job that an agent is. One that the conversation waits for, or another agent's, has none."""
-        return self.work.background.get(agent.id) or self.work.background.get(agent.name)
+        return self.work.background.get(agent.id)
 
     def title_of(self, agent: Agent) -> str:
         job = self.job_of(agent)
         if job and job.kind == "teammate":
             return job.id
-        return agent.title or (job and job.title) or agent.name or f"agent {agent.id[:8]}"
+        return agent.title or (job and job.title) or f"agent {agent.id[:8]}"
 
     def apply(self, entry: Entry) -> None:
         event = entry.event

@@ -45,6 +45,7 @@ class Launch(Struct, frozen=True):
     lasts: float | None = None  # The job's time limit in seconds, if the job ends by itself.
     repeats: bool = False
     team: str | None = None  # The team's name, if the job is a teammate.
+    agent_id: str = ""  # A teammate is known by its name, and by this id too.
 
 
 class ToolResult(Struct, frozen=True, gc=False):

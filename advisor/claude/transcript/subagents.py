@@ -39,10 +39,9 @@ def type_in_file(file: Path) -> str | None:
     return caption(dig(_facts(file), "agentType"), 100) or caption(_first_value(file, "attributionAgent"), 100) or None
 
 
-def title_and_name(file: Path) -> tuple[str, str]:
-    """The description that a subagent was started with, and the name that messages reach it by. Either may be empty."""
-    facts = _facts(file)
-    return caption(dig(facts, "description"), 100), name(dig(facts, "name"), 100)
+def title_of(file: Path) -> str:
+    """The description that a subagent was started with. It is empty for older clients."""
+    return caption(dig(_facts(file), "description"), 100)
 
 
 def _facts(file: Path) -> object:

@@ -264,12 +264,10 @@ def _launch(output: str, raw: Raw) -> Launch | None:
     milliseconds = number(dig(details, "timeoutMs"))
     if milliseconds is not None and not dig(details, "persistent"):
         lasts = milliseconds / 1000
-    team = None
     if output.startswith("Spawned successfully"):
-        team = name(dig(details, "team_name"), 100)
-        # Messages and notices know a teammate by its name.
-        job_id = name(dig(details, "name"), 100) or job_id.partition("@")[0]
-    return Launch(job_id, lasts, repeats=output.startswith("Scheduled recurring"), team=team)
+        teammate = name(dig(details, "name"), 100) or job_id
+        return Launch(teammate, team=name(dig(details, "team_name"), 100), agent_id=job_id)
+    return Launch(job_id, lasts, repeats=output.startswith("Scheduled recurring"))
 
 
 def _job_id(output: str, details: object) -> str:

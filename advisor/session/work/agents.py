@@ -11,7 +11,6 @@ class Agent:
         self.id = agent_id  # The client's own id for the agent.
         self.ledger = ledger  # The ledger that holds the agent's charges.
         self.title = ""
-        self.name = ""  # What messages address it by, if it has a name.
         self.began: float | None = None
         self.last_activity = 0.0
         self.responses: list[str] = []

@@ -25,6 +25,7 @@ class Job(Struct, frozen=True):
     repeats: bool = False
     ended: bool = False
     team: str = ""
+    agent_id: str = ""  # A teammate's `id` is its name.
     is_idle: bool = False  # A teammate that waits for a message still holds its context, and a /clear would end it.
 
     @property
@@ -57,7 +58,11 @@ class BackgroundJobs:
         return tuple(running)
 
     def get(self, job_id: str) -> Job | None:
-        return self._jobs.get(job_id)
+        """Finds a job by its id. A teammate is also found by its address, name@team, and by its agent's id."""
+        job = self._jobs.get(job_id.partition("@")[0])
+        if job or not job_id:
+            return job
+        return next((each for each in self._jobs.values() if each.agent_id == job_id), None)
 
     def was_scheduled(self, prompt: str) -> bool:
         """Whether this prompt was ever scheduled. Ended tasks count, since a task can end before its prompt comes."""
@@ -82,6 +87,7 @@ class BackgroundJobs:
             lasts=launch.lasts,
             repeats=launch.repeats,
             team=launch.team or "",
+            agent_id=launch.agent_id,
         )
         if len(self._jobs) > _KEPT:
             self._forget_one_job()
@@ -101,14 +107,14 @@ class BackgroundJobs:
 
     def reported(self, ended: Iterable[str], idle: Iterable[str]) -> None:
         """Take in a notice. A job that repeats goes on after its report."""
-        for job in filter(None, map(self._jobs.get, idle)):
+        for job in filter(None, map(self.get, idle)):
             self._jobs[job.id] = replace(job, is_idle=True, ended=job.ended or job.kind != "teammate")
-        for job in filter(None, map(self._jobs.get, ended)):
+        for job in filter(None, map(self.get, ended)):
             if not job.repeats:
                 self.stopped(job.id)
 
     def stopped(self, job_id: str) -> None:
-        job = self._jobs.get(job_id) or self._jobs.get(job_id.partition("@")[0])  # A teammate's address is name@team.
+        job = self.get(job_id)
         if job:
             self._jobs[job.id] = replace(job, ended=True)
 
@@ -119,10 +125,10 @@ class BackgroundJobs:
 
     def messaged(self, job_id: str, text: str, at: float | None) -> None:
         """Restart an idle agent that was sent a message. A message with no text, such as a shutdown, ends the job."""
-        job = self._jobs.get(job_id)
+        job = self.get(job_id)
         if job:
             instructions = text or job.instructions
-            self._jobs[job_id] = replace(job, instructions=instructions, started=at, ended=not text, is_idle=False)
+            self._jobs[job.id] = replace(job, instructions=instructions, started=at, ended=not text, is_idle=False)
 
     def client_left(self) -> None:
         for job in list(self._jobs.values()):

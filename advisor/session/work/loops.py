@@ -5,6 +5,7 @@ apart from any clock in it. A loop begins with a run of repeats, so it can be on
 survives a few other calls, and ends with an edit, a prompt, or new results.
 """
 
+import re
 from collections import Counter, deque
 
 from msgspec import Struct, field
@@ -21,6 +22,8 @@ _RECENT_STEPS = 8
 _BLOCKING_SECONDS = 240
 _REMEMBERED = 64  # steps, distinct calls, and results of each call
 _TARGET_CHARS = 60
+# A command's opening assignments and change of folder say nothing of what it does.
+_PREPARATION = r"^(?:(?:\w+=|cd |export )[^\n;&|]*+(?:\n|;|&&)\s*+(?=\S))+"
 
 
 class Loop(Struct):
@@ -84,7 +87,8 @@ class LoopWatch:
         elif seen.response == response:
             return  # Calls that are made side by side cost one request, and a row can be written twice.
         elif seen.times == _FEWEST_ROUNDS - 1:
-            seen.target = words.clip_middle(" ".join(tools.target_of(call).split()), _TARGET_CHARS)
+            target = re.sub(_PREPARATION, "", tools.target_of(call))
+            seen.target = words.clip_middle(" ".join(target.split()), _TARGET_CHARS)
         seen.times += 1
         seen.response = response
         self._open[call.id] = _Step(call.fingerprint, response, at), call.kind == "edit"
