@@ -12,6 +12,7 @@ from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
 from advisor.automatic import switch
 from advisor.claude import plugin_heartbeat
+from advisor.claude.plugin_heartbeat import Pause, PauseAnswer
 from advisor.errors import AdvisorError, describe
 from advisor.keep_warm import back_at, stored_run
 from advisor.keep_warm.back_at import Absence
@@ -102,6 +103,10 @@ def switch_automatic(app: App[None], monitor: Monitor, advice: Advice) -> None:
     automatic = monitor.state.plugin.automatic
     is_off = automatic.is_paused or bool(automatic.stop_notices)
     _give_order(app, monitor, partial(switch.turn, is_off, advice.session.id, monitor.setup))
+
+
+def answer_pause(app: App[None], monitor: Monitor, pause: Pause, chosen: PauseAnswer) -> None:
+    _give_order(app, monitor, partial(monitor.plugin.answer_pause, pause, chosen))
 
 
 def _ask(app: App[None], monitor: Monitor, offered: Offer) -> None:

@@ -28,8 +28,10 @@ def first_menu(advice: Advice) -> Menu | None:
         return None
     verbs.sort(key=lambda verb: BY_VERB[verb] is not advice.recommendation.move)
     options = [MenuOption(_label(advice, BY_VERB[verb]), verb) for verb in verbs[:_MOST_OPTIONS]]
-    others = " or ".join([*verbs[_MOST_OPTIONS:], "undo"])
-    text = f"Make a move? You see what it loses before it is made. You can also type {others}."
+    text = "Make a move? You see what it loses before it is made."
+    others = verbs[_MOST_OPTIONS:] + ([UNDO] if advice.can_undo else [])
+    if others:
+        text += f" You can also type {' or '.join(others)}."
     return Menu(text, [*options, MenuOption("Nothing now", None)], typed_prefix="")
 
 
@@ -62,14 +64,10 @@ def yes_to(offered: Offer) -> str:
 def _accept(present: Offer, client: ClientState, setup: Setup) -> PluginResponse:
     if present.change:
         return PluginResponse(menu=_question(present, client))
-    if present.verb != UNDO:
-        deadline = present.advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
-        return PluginResponse(order=perform.order_for(present, client.prompt, deadline))
-    # An undo is waited for here, because its copy has to be deleted if the client refuses it.
-    result = perform.perform(present, setup)
-    if isinstance(result, Offer):
-        return PluginResponse(menu=_question(result, client))
-    return PluginResponse(text=result.text)
+    if present.undo_plan:
+        return PluginResponse(text=perform.order_undo(present.advice, present.undo_plan, client.prompt, setup).text)
+    deadline = present.advice.inputs.now + mailbox.REPLY_ORDER_SECONDS
+    return PluginResponse(order=perform.order_for(present, client.prompt, deadline))
 
 
 def _label(advice: Advice, move: Move) -> str:

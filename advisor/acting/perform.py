@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from advisor.acting import guard, offer, undo
 from advisor.acting.offer import Offer
+from advisor.advice.advice import Advice
 from advisor.advice.from_files import quick_advice
-from advisor.claude.plugin_heartbeat import Heartbeat
 from advisor.config import Setup
 from advisor.errors import AdvisorError
 from advisor.moves.actions import Compact, Handoff, Undo
@@ -32,7 +32,7 @@ def perform(accepted: Offer, setup: Setup) -> Outcome | Offer:
     if present.change:
         return present
     if present.undo_plan:
-        return _undo(present, present.undo_plan, beat, setup)
+        return order_undo(present.advice, present.undo_plan, beat.prompt, setup)
     # The accepted offer is the one to order, because the user may have edited its brief.
     return orders.carry_out(order_for(accepted, beat.prompt, time.time() + mailbox.TAKE_SECONDS), setup)
 
@@ -52,9 +52,10 @@ def order_for(accepted: Offer, prompt: str | None, deadline: float) -> Order:
     return replace(order, record=replace(order.record, estimate_usd=advice.prices.upfront(move)))
 
 
-def _undo(accepted: Offer, plan: undo.UndoPlan, beat: Heartbeat, setup: Setup) -> Outcome:
-    with undo.restoring(accepted.advice, plan, setup) as restored:
-        order = orders.new(accepted.advice, Undo(restored), beat.prompt, time.time() + mailbox.TAKE_SECONDS)
+def order_undo(advice: Advice, plan: undo.UndoPlan, prompt: str | None, setup: Setup) -> Outcome:
+    """The plan must be fresh. An undo is always waited for, because its copy is deleted if the client refuses it."""
+    with undo.restoring(advice, plan) as restored:
+        order = orders.new(advice, Undo(restored), prompt, time.time() + mailbox.TAKE_SECONDS)
         # An undo replaces the whole conversation, so it does not matter whether this terminal has the latest turns.
         outcome = orders.carry_out(replace(order, last_row=None), setup)
     return replace(outcome, report=f"The conversation is back as it was before the {plan.reset.kind}.")

@@ -26,7 +26,7 @@ from advisor.errors import AdvisorError
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move_prices import MovePrices, PricedMove
 from advisor.plugin_link import mailbox
-from advisor.pricing.inputs import UserChoices, pricing_inputs
+from advisor.pricing.inputs import NotNow, UserChoices, pricing_inputs
 from advisor.session import reader
 from advisor.session.history_records import Reset
 from advisor.session.meter import cache_misses
@@ -43,6 +43,7 @@ class UndoPlan(Struct, frozen=True, eq=False):
     reset: Reset
     source: Path  # the transcript that holds the earlier conversation
     earlier: MovePrices  # that conversation, priced as of now
+    not_now: NotNow  # stored for it, or the advice or the automatic mode would make the same move again at once
     prompts_since: int
     replies_since: int
     notices: list[str]  # one for each job that the earlier conversation still waits for
@@ -102,10 +103,12 @@ def plan(advice: Advice, setup: Setup) -> UndoPlan:
     reset = _latest_reset(present, advice, now)
     if reset.kind in ("clear", "handoff"):
         source = _session_before_clear(advice)
-        earlier = reader.read_for_advice(source, setup.price_table).session
+        earlier_read = reader.read_for_advice(source, setup.price_table)
     else:
         source = path
-        earlier = reader.read_for_advice(path, setup.price_table, until=reset.at - 0.001).session
+        earlier_read = reader.read_for_advice(path, setup.price_table, until=reset.at - 0.001)
+    earlier = earlier_read.session
+    earlier_advice = advice_for(earlier_read, now, setup, has_plugin=True)
 
     outside = external_facts.gather(present, now, setup)
     reading = _reading_if_resumed(earlier, present, advice, reset)
@@ -119,6 +122,7 @@ def plan(advice: Advice, setup: Setup) -> UndoPlan:
         reset=reset,
         source=source,
         earlier=MovePrices(pricing_inputs(reading, now, setup, outside, UserChoices())),
+        not_now=choose.refusal_of_every_reset(earlier_advice.prices, earlier_advice.occasion),
         prompts_since=sum(1 for turn in present.work.turns if turn.prompt and turn.number > reset.last_turn),
         replies_since=_replies_since(present, earlier if source == path else None),
         notices=[received[job.id] if job in reported else job_notices.unreported(job.id, job.label) for job in awaited],
@@ -128,12 +132,12 @@ def plan(advice: Advice, setup: Setup) -> UndoPlan:
 
 
 @contextlib.contextmanager
-def restoring(advice: Advice, undo: UndoPlan, setup: Setup) -> Iterator[str]:
+def restoring(advice: Advice, undo: UndoPlan) -> Iterator[str]:
     """Gives the id of the session to resume. If the plugin then refuses, no copy is left. Raises OSError."""
     is_a_copy = undo.source == advice.session.path or bool(undo.notices)
     restored = _copy(undo) if is_a_copy else undo.source
     try:
-        _step_back(restored, setup)
+        user_choices.say_not_now(restored.stem, undo.not_now, time.time())
         yield restored.stem
     except (mailbox.NotDone, OSError):
         if is_a_copy:
@@ -213,10 +217,3 @@ def _first_row_left_out(undo: UndoPlan) -> str | None:
     if row and undo.reset.kind == "rewind":
         return raw_rows.start_of_branch(undo.source, row)
     return row
-
-
-def _step_back(restored: Path, setup: Setup) -> None:
-    """An undo counts as "not now", or the same advice, or the automatic mode, would make the move again at once."""
-    now = time.time()
-    advice = advice_for(reader.read_for_advice(restored, setup.price_table), now, setup, has_plugin=True)
-    user_choices.say_not_now(restored.stem, choose.refusal_of_every_reset(advice.prices, advice.occasion), now)

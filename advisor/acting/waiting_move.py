@@ -93,7 +93,7 @@ def _require_same_turn(waiting: WaitingMove, client: ClientState) -> None:
     if client.turn == "interrupted":
         raise AdvisorError("The turn was interrupted.")
     if client.turn == "failed":
-        raise AdvisorError("The turn ended in an error, so its work is not done.")
+        raise AdvisorError("The turn ended in an error or was stopped, so its work is not done.")
 
 
 def _offer_at_the_end(waiting: WaitingMove, advice: Advice, client: ClientState, setup: Setup) -> Offer:

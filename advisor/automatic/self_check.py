@@ -2,16 +2,42 @@
 
 from advisor import words
 from advisor.automatic import modes
+from advisor.automatic.modes import Mode
 from advisor.config import Setup
 from advisor.moves.actions import Ping
 from advisor.plugin_link import mailbox, outcomes
+from advisor.store import records
 
 _RECENT_PINGS = 10
+_AUDIT_SECONDS = 3_600
+_LEAST_LOSS_USD = 0.25
+# A trim should nearly always pay. Pings are a bet that most pauses lose and a few win, so it takes more to judge them.
+_FEWEST_TO_JUDGE: dict[Mode, int] = {"trimming": 4, "keeping warm": 12}
 
 
-def stop_what_does_not_help(setup: Setup, now: float) -> str | None:
+def stop_what_does_not_help(setup: Setup, now: float, is_idle: bool) -> str | None:
     """Gives what to tell the user, if a mode has just been stopped. Raises OSError."""
-    return _stop_if_pings_miss(setup, now)
+    notices = [_stop_if_pings_miss(setup, now)]
+    config = setup.config
+    is_on: dict[Mode, bool] = {"trimming": config.trim.automatic != "off", "keeping warm": config.away.automatic}
+    # The account reads other sessions too, so one session at a time does it, while nobody waits for it.
+    if is_idle and any(is_on.values()) and records.STOPPED.claim(f"audit-{now // _AUDIT_SECONDS:.0f}"):
+        notices += [_stop_if_it_loses(mode, setup, now) for mode in modes.MODES if is_on[mode]]
+    return " ".join(filter(None, notices)) or None
+
+
+def _stop_if_it_loses(mode: Mode, setup: Setup, now: float) -> str | None:
+    from advisor.history.account import account  # slow to import, and needed once an hour
+
+    record = modes.record_of(mode)
+    if record.stopped:
+        return None
+    fewest = _FEWEST_TO_JUDGE[mode]
+    latest = account.latest_automatic(setup, "trim" if mode == "trimming" else "ping", 2 * fewest, now, record.since)
+    nets = [entry.net_usd for entry in latest if entry.is_settled and entry.net_usd is not None]
+    if len(nets) < fewest or sum(nets) > -_LEAST_LOSS_USD:
+        return None
+    return modes.stop(mode, f"it lost about {words.usd(-sum(nets))} over its last {len(nets)} uses", now)
 
 
 def _stop_if_pings_miss(setup: Setup, now: float) -> str | None:

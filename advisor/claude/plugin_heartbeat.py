@@ -13,6 +13,22 @@ STOPPED_BY_ESCAPE = "After an interruption, Claude Code waits for you. Empty its
 _PING_SECONDS = 20  # how long after its time a ping may still be under way
 
 PingObstacle = Literal["nothing-to-fork", "other-model", "interrupted"]
+PauseCause = Literal["loop", "budget", "limit", "fan-out"]
+PauseAnswer = Literal["go on", "trim and go on", "stop"]
+
+
+class Pause(Struct, frozen=True, rename="camel"):
+    """The brake holds some work until the user answers this."""
+
+    id: str
+    cause: PauseCause
+    agent: str | None  # the subagent that it is about, if it is about only one
+    title: str  # it follows "Paused: "
+    text: str
+    options: dict[PauseAnswer, str]  # each with its label
+    for_claude: str  # what Claude is told if the user stops the work
+    answer_file: str  # the app answers by writing this
+    release_file: str  # the plugin writes this once it has acted on the answer
 
 
 class Heartbeat(Struct, frozen=True, rename="camel"):
@@ -25,6 +41,7 @@ class Heartbeat(Struct, frozen=True, rename="camel"):
     ping_obstacle: PingObstacle | None = None
     is_acting: bool = False  # it is carrying out an order
     is_stopped: bool = False  # after an Escape, the client runs no command for it until the user sends something
+    pause: Pause | None = None
 
     def expects_to_ping(self, now: float) -> bool:
         return self.ping_at is not None and not self.ping_obstacle and now < self.ping_at + _PING_SECONDS

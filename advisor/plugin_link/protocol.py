@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from advisor.claude.plugin_heartbeat import PingObstacle
+from advisor.claude.plugin_heartbeat import Pause, PauseCause, PingObstacle
 from advisor.moves.actions import Action
 
 PROTOCOL = 3
@@ -23,6 +23,8 @@ Trigger = Literal[
     "reset",  # one has been made, and has begun a new session
     "cleared",  # a session is starting after a /clear
     "held",  # a typed prompt was held back where there is no box to put it in
+    "brake",  # one of its counts has been reached
+    "wait",  # a hook has to wait
 ]
 Host = Literal["terminal", "desktop", "vscode"]
 
@@ -112,6 +114,20 @@ class CompactionRequest(_Message, frozen=True):
     blank_rows: list[str]  # those of Claude's that show neither text nor a call
 
 
+class BrakeCheck(_Message, frozen=True):
+    cause: PauseCause
+    can_ask: bool = True
+    agent: str | None = None  # for a loop, the subagent that repeats itself
+    turn_usd: float = 0  # for a budget, the client's cost since the latest prompt
+    agents: int = 0  # for a fan-out, those that are running or about to start
+    has_agreed: bool = False  # for a limit, the user has chosen to wait
+
+
+class HookWait(_Message, frozen=True):
+    file: str | None
+    until: float | None
+
+
 class PluginRequest(_Message, frozen=True):
     protocol: int
     trigger: Trigger
@@ -119,6 +135,8 @@ class PluginRequest(_Message, frozen=True):
     compaction: CompactionRequest | None = None
     arguments: str = ""  # of /advise, as typed or as a menu's option gives them; or the prompt that was held
     cwd: str = ""
+    brake: BrakeCheck | None = None
+    wait: HookWait | None = None
 
 
 class Band(_Message, frozen=True):
@@ -126,6 +144,15 @@ class Band(_Message, frozen=True):
 
     start: float
     text: str | None
+
+
+class BrakeSchedule(_Message, frozen=True):
+    """When the plugin is to ask us."""
+
+    turn_usd: float | None
+    first_check_at_repeats: int | None  # of one call, with no edit between
+    repeats_between_checks: int
+    minds_limits: bool
 
 
 class Schedule(_Message, frozen=True):
@@ -142,6 +169,7 @@ class Schedule(_Message, frozen=True):
     no_idle_compaction_until: float | None = None
     joins_compactions: bool = False  # the plugin then asks us about the client's own compactions too
     tokens_between_checks: int | None = None  # whenever a turn has grown by this much, the plugin asks about a trim
+    brake: BrakeSchedule | None = None
 
 
 class MoveOption(_Message, frozen=True):
@@ -182,6 +210,15 @@ class TrimEdits(_Message, frozen=True):
     updates: dict[str, str] = field(default_factory=dict)  # by row, Claude's progress updates, to go before it as text
 
 
+class BrakeVerdict(_Message, frozen=True):
+    """With nothing set, the work goes on."""
+
+    note: str | None = None  # for Claude, after the tool results
+    pause: Pause | None = None
+    retry_at: float | None = None  # when to send a refused request again
+    news: str | None = None  # for the user
+
+
 class PluginResponse(_Message, frozen=True):
     schedule: Schedule | None = None  # with None, the plugin keeps the one that it has
     order: Order | None = None
@@ -194,3 +231,4 @@ class PluginResponse(_Message, frozen=True):
     gives_prompt_back: bool = False  # the latest typed prompt goes back in the box
     appendix: str | None = None  # to follow a compaction's summary
     brief: str | None = None  # one that was waiting for this /clear
+    brake: BrakeVerdict | None = None

@@ -14,6 +14,7 @@ from advisor.advice import conversation, status_text
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
 from advisor.automatic import modes, self_check, switch
+from advisor.brake import decide, pauses
 from advisor.brief import delivery
 from advisor.claude.sessions import continuations
 from advisor.config import Setup
@@ -51,6 +52,9 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if msgspec.json.decode(data, type=_Version).protocol != PROTOCOL:
         return _ask_for_install()
     request = msgspec.json.decode(data, type=PluginRequest)
+    if request.wait:
+        pauses.wait(request.wait.file, request.wait.until)
+        return PluginResponse()
     client = request.state
     path = Path(client.transcript)
     configured = config.load(root).for_transcript(path)
@@ -77,23 +81,24 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
         text = "No request yet." if request.trigger == "advise" else None
         return PluginResponse(_basic_schedule(client, setup), text=text)
 
-    # Only a bare /advise shows the spend, which needs the subagents' files too.
+    # Only the brake and a bare /advise show the spend, which needs the subagents' files too.
     shows_table = request.trigger == "advise" and not typed
-    read_transcript = reader.read if shows_table else reader.read_for_advice
+    read_transcript = reader.read if shows_table or request.brake else reader.read_for_advice
     read = read_transcript(path, setup.price_table)
     figures_from_plugin.save(client, read.session, now)
     advice = advice_for(read, now, setup, has_plugin=True)
 
     if shows_table:
         # The client shows a command's text as Markdown, in which an indented block stays as it is.
-        table = "\n\n" + textwrap.indent(
-            status_text.render(conversation.with_earlier_spend(advice, setup.price_table)), "    "
-        )
+        status = status_text.render(conversation.with_earlier_spend(advice, setup.price_table))
+        table = "\n\n" + textwrap.indent(status, "    ")
         return PluginResponse(text=table, menu=advise_command.first_menu(advice))
     if request.trigger == "advise":
         return advise_command.respond(advice, client, request.arguments, setup)
     if request.trigger in ("prompt", "step"):
         return gate.respond(advice, client, setup, is_typed=request.trigger == "prompt")
+    if request.brake:
+        return PluginResponse(brake=decide.verdict(read.session, advice, client, request.brake, setup))
     if request.compaction:
         return on_compaction.respond(advice, request.compaction, setup.config.trim)
     return rejected_trim.respond(read.session, advice, client, setup) or _new_schedule(read, advice, client, setup)
@@ -118,6 +123,7 @@ def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
     automatic_trim = setup.config.trim.automatic
     return replace(
         mailbox.empty_schedule(client.session),
+        brake=decide.schedule(setup.config),
         joins_compactions=automatic_trim != "off",
         minds_cold_requests=automatic_trim != "off",
         tokens_between_checks=when_to_trim.TOKENS_BETWEEN_CHECKS if automatic_trim == "always" else None,
@@ -125,7 +131,7 @@ def _basic_schedule(client: ClientState, setup: Setup) -> Schedule:
 
 
 def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setup) -> PluginResponse:
-    stop_notice = self_check.stop_what_does_not_help(setup, advice.inputs.now)
+    stop_notice = self_check.stop_what_does_not_help(setup, advice.inputs.now, client.status == "idle")
     if stop_notice:
         setup = modes.in_force(setup, client.session)
     summary = run_control.close_on_return(read.session, advice, client, setup)

@@ -35,6 +35,7 @@ export class FakeClient {
   agents = [];
   cost = 0;
   draft = "";
+  isAtLimit = false;
   expiresAt = undefined;
   envDenial = undefined;
   transcriptBytes = 0;
@@ -86,6 +87,12 @@ export class FakeClient {
     process: {
       hookEnv: async () => Object.fromEntries(this.variables),
       run: async (_command, { stdin }) => {
+        const { wait } = JSON.parse(stdin);
+        if (wait) {
+          while (!this.files.has(wait.file) && this.now < (wait.until ?? Infinity) * 1000)
+            await this.$.clock.sleep(100);
+          return { exitCode: 0, stdout: "{}" };
+        }
         this.consultations.push(JSON.parse(stdin));
         const response = { schedule: { ...SCHEDULE, session: this.id }, ...this.program(JSON.parse(stdin)) };
         return { exitCode: 0, stdout: JSON.stringify(response) };
@@ -104,14 +111,17 @@ export class FakeClient {
       info: async () => this.info,
       usage: async (options) => ({
         context: options ? { breakdown: { model: this.mode === "plan" ? "planner" : this.model } } : {},
-        rateLimits: [],
+        rateLimits: this.isAtLimit ? [{ percentUsed: 100 }] : [],
         cost: { usd: this.cost },
         promptCache: { recacheTokens: this.recacheTokens, expiresAt: this.expiresAt },
       }),
+      append: async (row) => this.#act("append", row.message.content[0].text),
       messages: async () => this.rows,
       load: async (conversation) => this.#act("load", conversation, { id: conversation.id ?? "successor" }),
     },
+    tool: { call: async ({ tool, task_id }) => this.#act(tool, task_id) },
     ui: {
+      notify: async () => {},
       ask: async (_question, { options }) => {
         this.asked.push(options);
         return this.choose(options);

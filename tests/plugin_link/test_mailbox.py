@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from advisor import locations, storage
+from advisor import locations
 from advisor.errors import AdvisorError
 from advisor.moves.actions import Clear
 from advisor.plugin_link import mailbox, orders
 from advisor.plugin_link.protocol import Order, OrderRecord
+from advisor.store import files
 from tests.fake_plugin import listening
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")
@@ -41,11 +42,11 @@ def test_an_order_that_nobody_takes_is_withdrawn():
 
 def test_one_order_never_replaces_another_but_a_dead_one():
     first = clearing()
-    storage.save(order_file(), first)
+    files.save(order_file(), first)
     with pytest.raises(AdvisorError, match="Another order"):
         mailbox.send(clearing(), patience=30)
-    assert storage.load(order_file(), type(first)) == first
-    storage.save(order_file(), clearing(seconds=-1))
+    assert files.load(order_file(), type(first)) == first
+    files.save(order_file(), clearing(seconds=-1))
     with pytest.raises(AdvisorError, match="nothing was done"):
         mailbox.send(clearing(seconds=0.1), patience=30)
 

@@ -13,7 +13,8 @@ from tests.support import configure, write_json
 PAST_THE_TTL = 305
 SLEEP = f"python3 -c 'import time; time.sleep({PAST_THE_TTL})'"
 SAID = "Never touch the billing schema."
-SHOW_THRESHOLD = calling("Bash", command="echo threshold=$CLAUDE_AUTOCOMPACT_PCT_OVERRIDE.")
+PRINT_THRESHOLD = 'import os; print("threshold", os.getenv("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"))'
+SHOW_THRESHOLD = calling("Bash", command=f"python3 -c '{PRINT_THRESHOLD}'")
 QUESTION = {
     "question": "Which one?",
     "header": "Pick",
@@ -164,7 +165,7 @@ def test_an_escape_leaves_no_variable_set_and_causes_no_summary(working, home, r
     time.sleep(3)
     client.grow(2)
     client.talk(SHOW_THRESHOLD)
-    assert "threshold=." in client.requests[-1].text
+    assert "threshold None" in client.requests[-1].text
     assert (compactions(client), "compact_boundary" in client.transcript.read_text()) == ([], False)
 
 

@@ -4,6 +4,7 @@ import { optionMeant } from "./answers.ts";
 import type { Client } from "./client.ts";
 import { consult } from "./connection.ts";
 import type { Memory } from "./memory.ts";
+import { askAgain } from "./pauses.ts";
 import type { Menu } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
 
@@ -11,6 +12,7 @@ const SETTLE_MS = 300; // a move cannot be made until the command has ended
 
 /** Gives the text to show as the command's output. */
 export async function advise($: Client, memory: Memory, typed: string): Promise<string> {
+  if (!typed.trim() && askAgain(memory)) return "Answer the question below.";
   const response = await quietly($, consult($, memory, { trigger: "advise", arguments: typed }));
   if (!response) return "No advice. Run `session-advisor doctor`.";
   const menu = response.menu;

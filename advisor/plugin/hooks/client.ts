@@ -22,13 +22,13 @@ export type Completion = {
 
 export type Usage = {
   context: { tokens?: number; breakdown?: { model: string; rawMaxTokens?: number } };
-  rateLimits: object[];
+  rateLimits: { percentUsed: number }[];
   cost?: { usd: number };
   promptCache?: { expiresAt?: number; recacheTokens?: number };
 };
 
 export type Client = {
-  agent: { list(): Promise<{ status: string }[]> };
+  agent: { list(): Promise<{ id: string; status: string }[]> };
   plugin: { root: string };
   clock: {
     now(): Promise<number>;
@@ -77,10 +77,13 @@ export type Client = {
     info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string; waitingFor?: string } }>;
     usage(options?: { breakdown: "summary" }): Promise<Usage>;
     messages(session: { id: string }): Promise<Message[] | { deny: string }>;
+    append(row: { message: { type: "user"; content: { type: "text"; text: string }[] } }): Promise<unknown>;
     load(conversation: { id?: string; messages?: Message[] }): Promise<{ id?: string; skip?: string }>;
   };
   state: { get(key: { plugin: "engine"; key: "mode" }): Promise<{ value: unknown }> };
+  tool: { call(call: ToolCall): Promise<unknown> };
   ui: {
+    notify(text: string): Promise<unknown>;
     ask(question: string, options: { header: string; options: string[] }): Promise<string>;
     invalidate(event: "ui.render"): void;
     log(text: string, options?: { to: "debug" }): void;
@@ -99,7 +102,8 @@ export type Prompt = {
 export type Compaction = { trigger: string; agentId?: string; instructions?: string; messages: Message[] };
 export type CompactionResult = { messages?: Message[]; usage?: BilledTokens; skip?: string };
 export type ToolCall = { tool: string; [argument: string]: unknown };
-export type SessionStartResult = { additionalContext?: string[] };
+export type FinishedCall = { tool_name: string; tool_input: object };
+export type HookResult = { additionalContext?: string[] };
 export type Step = { turnId: string; index: number; model: string; agentId?: string };
 export type StepChunk = { kind: string; index?: number; text?: string };
 export type StepResult = {
@@ -124,7 +128,8 @@ type Events = {
   "prompt.change": { origin: { kind: string } };
   "session.compact": Compaction;
   "classic.SessionStart": { source: string; cwd: string };
-  "classic.PostToolBatch": { agent_id?: string };
+  "classic.PostToolBatch": { agent_id?: string; tool_calls: FinishedCall[] };
+  "agent.spawn": { resume?: object };
   "tool.call": ToolCall;
   "turn.start": { agentId?: string };
   "turn.complete": { reason: TurnEnd; agentId?: string };
@@ -133,7 +138,7 @@ type Events = {
   "ui.render": BandSite;
 };
 
-type Hook<Event> = ($: Client, event: Event, next: (event: Event) => Promise<object>) => unknown;
+type Hook<Event> = ($: Client, event: Event, next: (event: Event) => Promise<HookResult & CompactionResult>) => unknown;
 type StepHook = ($: Client, event: Step, next: (event: Step) => StepStream) => StepStream;
 
 export type On = {

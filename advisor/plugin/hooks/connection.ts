@@ -8,6 +8,7 @@ import { takeOrder } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { obey, sayIfRefused } from "./orders.ts";
 import { noteFailure } from "./outage.ts";
+import { pauseBand, releaseAll, tendPauses } from "./pauses.ts";
 import { type Call, callProgram, isInstalled } from "./program.ts";
 import type { ClientState, Order, PluginResponse } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
@@ -24,6 +25,7 @@ export async function connect($: Client, memory: Memory, host: Host): Promise<vo
   await quietly($, restoreAfterReload($));
   memory.timers = [
     $.clock.every(LISTEN_MS, () => quietly($, listen($, memory))),
+    $.clock.every(LISTEN_MS, () => quietly($, tendPauses($, memory))),
     $.clock.every(WATCH_MS, () => quietly($, watch($, memory))),
   ];
   lookSoon($, memory);
@@ -39,6 +41,7 @@ export async function connect($: Client, memory: Memory, host: Host): Promise<vo
 export async function disconnect($: Client, memory: Memory): Promise<void> {
   for (const timer of memory.timers.splice(0)) timer.cancel();
   showBand($, memory, null);
+  await quietly($, releaseAll($, memory));
   await Promise.all([setSchedule($, memory, undefined), forgetComingTrim($, memory), memory.adviseCommand?.dispose()]);
 }
 
@@ -73,6 +76,7 @@ async function consultNow($: Client, memory: Memory, call: Call): Promise<Plugin
   if (response.schedule && state.session === (await $.session.id())) {
     memory.outage = undefined;
     await setSchedule($, memory, response.schedule);
+    if (!response.schedule.brake) await releaseAll($, memory);
   }
   if (response.text && call.trigger !== "advise") $.ui.log(response.text);
   if (response.givesPromptBack && memory.lastTyped) await $.prompt.fill({ text: memory.lastTyped, mode: "append" });
@@ -111,7 +115,11 @@ async function watch($: Client, memory: Memory): Promise<void> {
   const now = await nowInSeconds($);
   const { schedule, outage } = memory;
 
-  showBand($, memory, outage?.band ?? schedule?.bands.findLast((band) => band.start <= now)?.text ?? null);
+  showBand(
+    $,
+    memory,
+    pauseBand(memory) ?? outage?.band ?? schedule?.bands.findLast((band) => band.start <= now)?.text ?? null,
+  );
   await quietly($, writeHeartbeat($, memory, state, now));
   await quietly($, forgetIfDropped($, memory, state.status, now));
   if (memory.isActing) return;

@@ -1,5 +1,6 @@
 // The one gate before a request of the main conversation. The program is started only if there may be something to do.
 
+import { holdIfOverBudget } from "./brake.ts";
 import { type Client, nowInSeconds } from "./client.ts";
 import { askAboutColdCache, type Typed } from "./cold-question.ts";
 import { consult } from "./connection.ts";
@@ -15,6 +16,14 @@ export async function beforeRequest($: Client, memory: Memory, typed?: Typed): P
   if (memory.schedule?.session !== (await $.session.id()) && !memory.outage) {
     await consult($, memory, { trigger: "change" });
   }
+  if (!typed) await holdIfOverBudget($, memory, undefined);
+  if (memory.counts.stopped) return undefined; // no request will follow
+  if (memory.wantsTrim) {
+    memory.wantsTrim = false;
+    await trimBeforeNextRequest($, memory, "trim");
+    return undefined;
+  }
+
   const schedule = memory.schedule;
   if (!schedule?.mindsColdRequests && !schedule?.tokensBetweenChecks) return undefined;
 

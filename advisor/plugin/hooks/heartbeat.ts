@@ -28,6 +28,7 @@ export async function writeHeartbeat($: Client, memory: Memory, state: ClientSta
     pingObstacle: state.pingObstacle,
     isActing: memory.isActing,
     isStopped: memory.isStopped,
+    pause: memory.pauses[0]?.pause ?? null,
   };
   const last = memory.lastHeartbeat;
   const saysTheSame = last && JSON.stringify({ ...last, at: now }) === JSON.stringify(beat);

@@ -1,5 +1,6 @@
 // All that the plugin remembers between one hook and the next.
 
+import { newTurnCounts, type OpenPause, type TurnCounts } from "./brake-state.ts";
 import type { Timer } from "./client.ts";
 import type { Result } from "./mailbox.ts";
 import type { ClientState, Handoff, Heartbeat, Schedule } from "./protocol.ts";
@@ -41,6 +42,11 @@ export type Memory = {
   refusesThreshold?: boolean;
   mustNotSummarise?: boolean; // the compaction that is under way is meant to be a trim
   tokensAtTrimCheck?: number;
+  wantsTrim?: boolean; // the user chose "trim and go on"
+
+  counts: TurnCounts;
+  pauses: OpenPause[];
+  pausesToAsk: OpenPause[];
 };
 
 export function newMemory(): Memory {
@@ -52,5 +58,8 @@ export function newMemory(): Memory {
     band: null,
     lastCall: Promise.resolve(),
     isActing: false,
+    counts: newTurnCounts(),
+    pauses: [],
+    pausesToAsk: [],
   };
 }

@@ -1,5 +1,6 @@
 // What happens when the program cannot be started, as during its upgrade: we try again, and say what had to stop.
 
+import { turnBrakeOff } from "./brake-state.ts";
 import { type Client, nowInSeconds } from "./client.ts";
 import { setSchedule } from "./heartbeat.ts";
 import type { Memory } from "./memory.ts";
@@ -29,5 +30,7 @@ export async function noteFailure($: Client, memory: Memory, error: unknown): Pr
     memory.outage.band = "Stopped keeping warm: session-advisor cannot be started. Run `session-advisor doctor`.";
     $.ui.log(`${memory.outage.band} (${reason})`);
   }
-  if (pingAt !== null || tries >= TRIES_WITH_A_HEARTBEAT) await setSchedule($, memory, undefined);
+  if (pingAt === null && tries < TRIES_WITH_A_HEARTBEAT) return;
+  if (memory.schedule?.brake) turnBrakeOff($, memory, reason);
+  await setSchedule($, memory, undefined);
 }

@@ -7,9 +7,11 @@ import { readState } from "./session-state.ts";
 
 export type Call = Pick<PluginRequest, "trigger"> & Partial<Omit<PluginRequest, "protocol">>;
 
-// The user is waiting for a typed prompt to be sent, so that call gets the least time.
-const PROMPT_TIMEOUT_MS = 10_000;
 const TIMEOUT_MS = 30_000;
+const OTHER_TIMEOUTS_MS: Partial<Record<Call["trigger"], number>> = {
+  prompt: 10_000, // the user is waiting for their prompt to be sent
+  wait: 600_000, // the most that the client allows
+};
 
 function installationFile($: Client): string {
   return `${$.plugin.root}/installation.json`;
@@ -26,7 +28,7 @@ export async function callProgram($: Client, memory: Memory, call: Call): Promis
   const options = {
     cwd: $.plugin.root, // the session's own folder may have been deleted
     stdin: JSON.stringify({ protocol: PROTOCOL, ...call, state }),
-    timeoutMs: call.trigger === "prompt" ? PROMPT_TIMEOUT_MS : TIMEOUT_MS,
+    timeoutMs: OTHER_TIMEOUTS_MS[call.trigger] ?? TIMEOUT_MS,
   };
   const ran = await $.process.run([...installation.program, "plugin"], options);
   if (ran.exitCode !== 0) throw new Error(ran.stderr.trim().split("\n").at(-1));

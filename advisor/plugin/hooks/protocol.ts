@@ -49,18 +49,41 @@ export type CompactionRequest = {
   blankRows: string[];
 };
 
+export type BrakeCheck = {
+  cause: "budget" | "fan-out" | "limit" | "loop";
+  canAsk: boolean;
+  agent: string | null;
+  turnUsd: number;
+  agents: number;
+  hasAgreed: boolean;
+};
+
+export type HookWait = {
+  file: string | null;
+  until: number | null;
+};
+
 export type PluginRequest = {
   protocol: number;
-  trigger: "advise" | "change" | "cleared" | "compaction" | "held" | "prompt" | "reset" | "step" | "wake";
+  trigger: "advise" | "brake" | "change" | "cleared" | "compaction" | "held" | "prompt" | "reset" | "step" | "wait" | "wake";
   state: ClientState;
   compaction: CompactionRequest | null;
   arguments: string;
   cwd: string;
+  brake: BrakeCheck | null;
+  wait: HookWait | null;
 };
 
 export type Band = {
   start: number;
   text: string | null;
+};
+
+export type BrakeSchedule = {
+  turnUsd: number | null;
+  firstCheckAtRepeats: number | null;
+  repeatsBetweenChecks: number;
+  mindsLimits: boolean;
 };
 
 export type Schedule = {
@@ -77,6 +100,7 @@ export type Schedule = {
   noIdleCompactionUntil: number | null;
   joinsCompactions: boolean;
   tokensBetweenChecks: number | null;
+  brake: BrakeSchedule | null;
 };
 
 export type Trim = {
@@ -174,6 +198,25 @@ export type TrimEdits = {
   updates: Record<string, string>;
 };
 
+export type Pause = {
+  id: string;
+  cause: "budget" | "fan-out" | "limit" | "loop";
+  agent: string | null;
+  title: string;
+  text: string;
+  options: Record<string, string>;
+  forClaude: string;
+  answerFile: string;
+  releaseFile: string;
+};
+
+export type BrakeVerdict = {
+  note: string | null;
+  pause: Pause | null;
+  retryAt: number | null;
+  news: string | null;
+};
+
 export type PluginResponse = {
   schedule: Schedule | null;
   order: Order | null;
@@ -186,6 +229,7 @@ export type PluginResponse = {
   givesPromptBack: boolean;
   appendix: string | null;
   brief: string | null;
+  brake: BrakeVerdict | null;
 };
 
 export type BilledTokens = {
@@ -213,6 +257,7 @@ export type Heartbeat = {
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
   isActing: boolean;
   isStopped: boolean;
+  pause: Pause | null;
 };
 
 export type Action = Trim | Compact | Handoff | Clear | Rewind | Ping | Undo;

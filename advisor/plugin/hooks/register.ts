@@ -1,17 +1,21 @@
 // The plugin's hooks. Prices and policy belong to session-advisor; the plugin reports, shows and obeys.
 
 import { advise } from "./advise.ts";
+import { beginTurn, countCalls } from "./brake.ts";
+import { newTurnCounts } from "./brake-state.ts";
 import type { Client, On, Prompt } from "./client.ts";
 import { afterFailure, onCompaction } from "./compactions.ts";
 import { connect, disconnect, lookSoon } from "./connection.ts";
 import { beforeRequest } from "./gate.ts";
 import { attendedHost } from "./hosts.ts";
 import { type Memory, newMemory } from "./memory.ts";
+import { closableQuestion } from "./pauses.ts";
+import { reasonNotToSpawn } from "./plan-limits.ts";
 import { quietly } from "./quietly.ts";
 import { withBrief } from "./resets.ts";
 import { reasonToDeny } from "./stub-guard.ts";
 import { forgetComingTrim, restoreThreshold } from "./threshold.ts";
-import { isRejection, noteRequest, noteTurnEnd, noteTurnStart, withoutRequest } from "./turns.ts";
+import { isRejection, noteTurnEnd, noteTurnStart, step } from "./turns.ts";
 
 export function register(on: On): void {
   const memory = newMemory();
@@ -29,6 +33,7 @@ export function register(on: On): void {
     memory.turn = "finished";
     memory.wasRejected = false;
     memory.cachedModel = undefined;
+    memory.counts = newTurnCounts();
     memory.clearedFrom = event.reason === "clear" ? event.sessionId : undefined;
     await quietly($, forgetComingTrim($, memory));
     if (!anotherSessionFollows) await quietly($, disconnect($, memory));
@@ -71,6 +76,7 @@ export function register(on: On): void {
     const result = await next(event);
     const text = event.message.content[0]?.text ?? "";
     if (event.agentId === undefined && memory.turn !== "running" && text.startsWith("<bash-stdout>")) {
+      await quietly($, beginTurn($, memory));
       memory.heldBack = await quietly($, beforeRequest($, memory, { text, hasRun: true }));
     }
     return result;
@@ -78,8 +84,9 @@ export function register(on: On): void {
 
   on("classic.PostToolBatch", async ($, event, next) => {
     const result = await next(event);
+    const note = await quietly($, countCalls($, memory, event.agent_id, event.tool_calls));
     if (event.agent_id === undefined) await quietly($, beforeRequest($, memory));
-    return result;
+    return note ? { ...result, additionalContext: [...(result.additionalContext ?? []), note] } : result;
   });
 
   // Turns
@@ -90,14 +97,7 @@ export function register(on: On): void {
   });
 
   on("turn.step", async function* ($, event, next) {
-    if (event.agentId !== undefined) return yield* next(event);
-    if (memory.heldBack) {
-      $.ui.log(memory.heldBack);
-      memory.heldBack = undefined;
-      return withoutRequest(event);
-    }
-    await quietly($, noteRequest($, memory, event));
-    return yield* next(event);
+    return yield* step($, memory, event, () => next(event));
   });
 
   on("classic.StopFailure", (_, event, next) => {
@@ -116,6 +116,12 @@ export function register(on: On): void {
 
   on("tool.call", (_, event, next) => {
     const deny = reasonToDeny(event);
+    if (deny) return { deny };
+    return closableQuestion(memory, event, () => next(event)) ?? next(event);
+  });
+
+  on("agent.spawn", async ($, event, next) => {
+    const deny = event.resume ? undefined : await quietly($, reasonNotToSpawn($, memory));
     return deny ? { deny } : next(event);
   });
 
@@ -126,7 +132,8 @@ export function register(on: On): void {
   });
 
   on("ui.render", { component: "AbovePrompt" }, ($, event, next) => {
-    if (memory.band === null || event.props.hasSurvey || event.props.isWorking) return next(event);
+    const isInTheWay = event.props.hasSurvey || (event.props.isWorking && memory.pauses.length === 0);
+    if (memory.band === null || isInTheWay) return next(event);
     const { Text } = $.ui.resolve(event);
     return Text({ dimColor: true, children: memory.band });
   });
@@ -137,6 +144,7 @@ async function beforePrompt($: Client, memory: Memory, prompt: Prompt): Promise<
   if (prompt.turnId) return undefined; // it joins a running turn, whose next step passes the gate
   // A host that does not mark its user's messages as a person's leaves them as "sdk".
   const isTyped = prompt.origin.kind === "composer" || prompt.origin.kind === "sdk";
+  if (isTyped || prompt.origin.kind === "scheduled-trigger") await beginTurn($, memory);
   memory.lastTyped = isTyped ? prompt.text : undefined;
   return beforeRequest($, memory, isTyped ? { text: prompt.text, hasRun: false } : undefined);
 }

@@ -1,6 +1,6 @@
 // The moves that replace the conversation: clear, handoff, rewind and undo.
 
-import type { Client, SessionStartResult } from "./client.ts";
+import type { Client, HookResult } from "./client.ts";
 import type { Result } from "./mailbox.ts";
 import type { Memory } from "./memory.ts";
 import { callProgram } from "./program.ts";
@@ -38,7 +38,7 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
 }
 
 /** Gives a brief, if one is waiting, to the session that is starting. The client saves it in the transcript at once. */
-export async function withBrief($: Client, memory: Memory, cwd: string, result: SessionStartResult) {
+export async function withBrief($: Client, memory: Memory, cwd: string, result: HookResult) {
   // A brief that the user armed is taken in any case, because our own clear or handoff withdraws it.
   const response = await quietly($, callProgram($, memory, { trigger: "cleared", cwd }));
   const ownClear = memory.clearing;

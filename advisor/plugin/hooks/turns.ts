@@ -1,7 +1,11 @@
-// Follows the main conversation's turns and requests.
+// Follows turns and their requests.
 
-import type { Client, Failure, Step, StepResult, TurnEnd } from "./client.ts";
+import { holdIfOverBudget } from "./brake.ts";
+import { reasonToSendNothing } from "./brake-state.ts";
+import type { Client, Failure, Step, StepResult, StepStream, TurnEnd } from "./client.ts";
 import type { Memory } from "./memory.ts";
+import { sendPastLimits } from "./plan-limits.ts";
+import { quietly } from "./quietly.ts";
 import { forgetComingTrim } from "./threshold.ts";
 
 const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;
@@ -12,7 +16,26 @@ export function noteTurnStart(memory: Memory): void {
   memory.wasRejected = false;
 }
 
-export async function noteRequest($: Client, memory: Memory, step: Step): Promise<void> {
+/** Sends one request, of the main conversation or of a subagent, unless the user has held it back. */
+export async function* step($: Client, memory: Memory, event: Step, send: () => StepStream): StepStream {
+  const agent = event.agentId;
+  await quietly($, holdIfOverBudget($, memory, agent));
+  const stopped = reasonToSendNothing(memory, agent);
+  if (agent !== undefined) {
+    if (!stopped) return yield* sendPastLimits($, memory, agent, send);
+    yield { kind: "text", index: 0, text: stopped }; // or Claude would take the empty report for a finished job
+    return withoutRequest(event, stopped);
+  }
+
+  const heldBack = memory.heldBack;
+  memory.heldBack = undefined;
+  if (heldBack) $.ui.log(heldBack);
+  if (heldBack || stopped) return withoutRequest(event);
+  await quietly($, noteRequest($, memory, event));
+  return yield* send();
+}
+
+async function noteRequest($: Client, memory: Memory, step: Step): Promise<void> {
   memory.cachedModel = step.model;
   if (memory.schedule) memory.schedule.coldFrom = null; // this request renews the cache
   if (memory.comingTrim) $.ui.log("Nothing was trimmed: Claude Code did not compact when it was asked to.");
@@ -20,7 +43,7 @@ export async function noteRequest($: Client, memory: Memory, step: Step): Promis
 }
 
 export async function noteTurnEnd($: Client, memory: Memory, reason: TurnEnd): Promise<void> {
-  memory.turn = ENDINGS[reason] ?? "failed";
+  memory.turn = memory.counts.stopped ? "failed" : (ENDINGS[reason] ?? "failed");
   await forgetComingTrim($, memory);
 }
 
@@ -30,6 +53,6 @@ export function isRejection(failure: Failure): boolean {
 }
 
 /** What a step gives when it sends nothing, which ends its turn. */
-export function withoutRequest(step: Step, answer = ""): StepResult {
+function withoutRequest(step: Step, answer = ""): StepResult {
   return { turnId: step.turnId, index: step.index, answer, toolUses: [], stopReason: "end_turn", usage: null };
 }
