@@ -1,6 +1,5 @@
 """Reads what the board shows beyond the monitor's state: the ended sessions, and what every session has cost."""
 
-import contextlib
 import itertools
 import threading
 import time
@@ -9,15 +8,13 @@ from collections.abc import Callable, Collection
 from msgspec import Struct
 
 from advisor import words
-from advisor.claude.sessions import claude_folders, project_transcripts
 from advisor.config import Setup
-from advisor.errors import AdvisorError, describe
-from advisor.history import ended, forks
+from advisor.errors import describe
+from advisor.history import ended, forks, titles
 from advisor.history.digest import Digest
 from advisor.history.ended import Candidate, PastSession
 from advisor.history.forks import Share
 from advisor.history.library import Library
-from advisor.session.reader import read_for_advice
 
 _MOST_ENDED = 100  # Scripts can leave thousands of sessions, and the list is drawn again every second.
 _DEAREST = 20  # This many of the dearest sessions are listed however old they are.
@@ -36,13 +33,11 @@ class Survey(Struct, frozen=True, eq=False):
 def names_of(session_ids: Collection[str], setup: Setup) -> dict[str, str]:
     """Each session's title, or the start of its id if its transcript cannot be read."""
     names = {session_id: words.one_line(session_id[:8]) for session_id in session_ids}
-    for folder in claude_folders.setups(setup):
-        for session_id in session_ids:
-            path = project_transcripts.transcript_of(folder.root, session_id, "")
-            if path is None:
-                continue
-            with contextlib.suppress(AdvisorError):
-                names[session_id] = read_for_advice(path, folder.price_table).session.title or names[session_id]
+    library = Library(setup)
+    for digest in library.read(library.with_ids(session_ids)):
+        title = titles.read(digest.transcript, digest.title_offsets)
+        if title:
+            names[digest.transcript.stem] = title
     return names
 
 

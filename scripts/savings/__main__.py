@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _print_savings(trials: Trials) -> None:
-    standard = setups.standard(trials.world.billing)
+    standard = trials.not_in_force(setups.standard(trials.world.billing))
     chosen, _ = choice.choose(trials)
     wanted = _RIVALS | {f"The standard set-up: {standard.name}": standard}
     bills: dict[str, Bill] = {name: trials.options([changes])[0].bill for name, changes in wanted.items()}

@@ -10,6 +10,7 @@ from advisor import words
 from advisor.advice import phrases
 from advisor.claude.sessions import find_session
 from advisor.live import session_survey
+from advisor.moves.carry_on import CONTINUE
 from advisor.moves.registry import MOVES
 from tests.seat import MEDIUM, WIDE, opened, watching
 from tests.support import Driver, advice_of, configure, grow, launch, load_setup, set_written, work
@@ -116,11 +117,10 @@ def test_the_latest_session_is_found_after_a_copy_reset_the_file_times(new_sessi
 
 def test_a_plan_is_explained_only_while_it_is_a_guess(writer):
     grow(writer, 60_000)
-    assert "1h cache" in phrases.read_weight(advice_of(writer))
+    guessed = phrases.currency(advice_of(writer))
     configure('billing = "plan"')
-    assert "1h cache" not in phrases.read_weight(advice_of(writer))
-    configure('billing = "api"')
-    assert phrases.read_weight(advice_of(writer)) == ""
+    stated = phrases.currency(advice_of(writer))
+    assert "billing" in guessed and "billing" not in stated
 
 
 def test_no_move_both_saves_and_is_never_repaid(writer):
@@ -128,7 +128,7 @@ def test_no_move_both_saves_and_is_never_repaid(writer):
         writer.turn("Look at the next part.", 1_000)
         advice = advice_of(writer, after=DAY)
         for move in MOVES:
-            if phrases.break_even(advice, move) == "never":
+            if move is not CONTINUE and advice.prices.break_even(move) is None:
                 assert phrases.saving(advice, move) in ("nothing", "?")
 
 

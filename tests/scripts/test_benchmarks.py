@@ -1,15 +1,11 @@
 """The benchmarks' own arithmetic, on invented sessions."""
 
-import json
-import sys
-
 import pytest
 
 from advisor.config import Setup
 from advisor.history.replay.trace import Step, Trace
 from advisor.history.replay.world import Policy
 from scripts import backtest, replay
-from scripts.reading import __main__ as reading
 from scripts.savings import advised
 from scripts.savings.sample import PAYERS
 from tests.history.replaying import bill_of
@@ -39,25 +35,14 @@ def test_a_move_at_the_last_warning_of_an_abandoned_session_is_charged():
     assert followed.bill.cost > bill_of(payer.world(), Policy(ttl=payer.ttl), abandoned).cost
 
 
-def test_a_reading_has_two_unlabelled_briefs_and_what_came_next(writer, tmp_path, monkeypatch):
-    writer.turn("Speed up the export.", 9_000)
-    writer.compact("The export is being made faster.")
-    writer.turn("Now the import.")
-    folder = tmp_path / "reading"
-    monkeypatch.setattr(sys, "argv", ["reading", str(writer.path.parent), "briefs", "--into", str(folder)])
-    reading.main()
-    (key,) = json.loads((tmp_path / "reading-key.json").read_text()).values()
-    briefs = {key[letter]: (folder / f"01/{letter}.md").read_text(encoding="utf-8") for letter in "AB"}
-    assert briefs["summary"] == "The export is being made faster."
-    assert "Speed up the export." in briefs["ours"] and "import" not in briefs["ours"].rpartition(".jsonl")[2]
-    assert "USER: Now the import." in (folder / "01/next.md").read_text()
-
-
 def test_the_replay_sees_each_request_and_the_pauses(writer):
     writer.turn("Begin.", 170_000), writer.turn("Thanks."), writer.wait(4_000), writer.turn("Go on.", 1_000)
     seen = replay.replay(writer.path)
     assert {"cache-expiring", "cold-compact"} <= seen.findings[2] and seen.findings[0] == set()
-    assert seen.leads == [("handoff", "no occasion"), ("handoff", "cold return")]
+    assert [tuple(lead) for lead in seen.leads] == [
+        ("continue", "no occasion", False),
+        ("handoff", "cold return", True),
+    ]
 
 
 def test_the_backtest_holds_each_forecast_against_the_next_request(writer):

@@ -12,7 +12,7 @@ from advisor import words
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.history.account import account
-from advisor.history.account.account_entries import Account, AccountEntry
+from advisor.history.account.account_entries import Account, AccountEntry, saved_or_lost
 from advisor.live import session_survey
 from advisor.widgets.pages.base import Sheet, SidePage
 from advisor.widgets.panels.base import MUTED, STRONG, Words
@@ -20,7 +20,7 @@ from advisor.widgets.panels.base import MUTED, STRONG, Words
 _DAYS = 7
 _METHOD = (
     "Each move, ping and stopped compaction is set against the requests that really followed it. "
-    "What was paid is measured. What was avoided is an estimate, marked ~."
+    "What was paid is measured. What was avoided is an estimate."
 )
 
 
@@ -79,14 +79,13 @@ def _style(net_usd: float | None) -> str:
 
 def _entry(entry: AccountEntry, session_name: str) -> Content:
     net_usd = entry.net_usd
-    if net_usd is None:
-        result = "effect unknown"
-    elif net_usd == 0:
+    result = "effect unknown"
+    if net_usd == 0:
         result = words.usd(0)
-    elif net_usd > 0:
-        result = f"saved ~{words.usd(net_usd)}"
-    else:
-        result = f"lost ~{words.usd(-net_usd)}"
+    elif net_usd is not None:
+        result = saved_or_lost(net_usd)
+    if net_usd and not entry.is_settled:
+        result += " so far"
     paid = f", paid {words.usd(entry.paid_usd)}" if entry.paid_usd else ""
     when = time.strftime("%a %H:%M", time.localtime(entry.at))
     return Content.assemble(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import astuple
 
 from advisor import text_table, words
-from advisor.history.account.account_entries import Account, saved_or_lost
+from advisor.history.account.account_entries import Account, AccountEntry, saved_or_lost
 from advisor.history.report import cache_loss_causes, remedies, session_totals
 from advisor.history.report.build import Report
 from advisor.history.report.findings import Findings
@@ -262,7 +262,7 @@ def _actions(account: Account, most: int | None) -> str:
             words.one_line(each.session[:8]),
             each.name,
             words.usd(each.paid_usd),
-            "unknown" if each.net_usd is None else saved_or_lost(each.net_usd),
+            _net(each),
             str(each.requests),
             each.note,
         )
@@ -270,7 +270,15 @@ def _actions(account: Account, most: int | None) -> str:
     ]
     head = ("when", "session", "what", "paid", "net", "requests", "")
     title = "What session-advisor did, latest first (paid is measured; net is estimated)"
-    return _table(title, rows, most, alignments="<<<>>><", head=head)
+    return _table(title, rows, most, alignments="<<<><><", head=head)
+
+
+def _net(entry: AccountEntry) -> str:
+    if entry.net_usd is None:
+        return "unknown"
+    if entry.net_usd == 0:
+        return "nothing"
+    return saved_or_lost(entry.net_usd) + ("" if entry.is_settled else " so far")
 
 
 def _unlogged(report: Report) -> str:

@@ -1,10 +1,4 @@
-"""What the largest items of a context have cost to carry.
-
-    costs = item_costs.in_context(advice.facts.contents, session, price_table)
-    costs = item_costs.in_whole_session(session, price_table)
-
-Both give immutable `ItemCost` records, dearest first. The first has one for each of a `Breakdown`'s items. The second
-also has the items that compactions and trims have since removed. Call them on the thread that polls the reader.
+"""What the largest items of a context have cost to carry, dearest first.
 
 An item is written to the cache once, read by each later request, and written again whenever the cache is lost. The
 rates are those that each request was billed at. The item's size is our share-out of the measured growth, so the cost is
@@ -38,6 +32,7 @@ def in_context(breakdown: Breakdown, session: Session, price_table: PriceTable) 
 
 
 def in_whole_session(session: Session, price_table: PriceTable) -> tuple[ItemCost, ...]:
+    """With the items that compactions and trims have since removed."""
     costs = []
     start = 0
     for earlier in session.earlier_contexts:

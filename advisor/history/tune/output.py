@@ -80,11 +80,13 @@ def _grounds(verdict: Verdict) -> str:
     if standard.changes != verdict.chosen.changes:
         return f"Your sessions speak against {name}, {standard.changes.name or 'which you have'}{_instead(standard)}."
     text = f"That is {name}." if verdict.recommended else f"You have all that can take effect of {name}."
+    if not verdict.sessions:
+        return f"{text} There is no history to try it on."
     if verdict.is_too_short:
         needed = f"{choice.FEWEST_SESSIONS} sessions and {choice.FEWEST_REQUESTS} requests"
         return f"{text} The history is too short to improve on it: {_size(verdict)}, where it takes {needed}."
     if any(each.saving_usd > verdict.chosen.saving_usd for each in _possible(verdict)):
-        return f"{text} Some options show more, but their lead is no safe bet once summaries are counted."
+        return f"{text} Some options show more, but the best replay is a poor guide to the weeks ahead."
     return text
 
 
@@ -123,7 +125,7 @@ def _option_json(option: Option, verdict: Verdict) -> dict[str, object]:
 
 
 def _without_the_plugin(verdict: Verdict) -> str:
-    text = "That needs the plugin, which --apply offers to add."
+    text = "That needs the plugin, which `session-advisor install --plugin` adds."
     if verdict.is_too_short:
         return text
     plain = choice.best_without_plugin(_possible(verdict))

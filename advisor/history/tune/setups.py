@@ -58,7 +58,8 @@ class Changes(Struct, frozen=True):
 
 _FOR_A_KEY = Changes(STANDARD, keeps_warm=True, trims="always")
 # On a plan, reads count for little, so a smaller context seldom repays a summary or a trim of a warm cache.
-_FOR_A_PLAN = Changes(keeps_warm=True, trims="cold")
+# The window is Claude Code's present default, so it changes only for those who let the context grow further.
+_FOR_A_PLAN = Changes(NATIVE_DEFAULT, keeps_warm=True, trims="cold")
 
 
 def standard(billing: Billing | None) -> Changes:

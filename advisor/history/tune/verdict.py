@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from advisor.advice.external_facts import _IDLE_COMPACTION_SINCE as IDLE_COMPACTION_SINCE
 from advisor.claude import client_figures, plan_limit_log, settings
 from advisor.claude.sessions.session_files import SessionFiles
 from advisor.claude.settings import ClientSettings
@@ -26,8 +27,6 @@ from advisor.pricing.billing import billing_of, read_weight_of
 from advisor.pricing.context_limits import NATIVE_DEFAULT, RESERVE, parse_window
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.setup import plugin_files, tune_overrides
-
-_IDLE_COMPACTION_SINCE = (2, 1, 299)
 
 # How much is worked out. Each includes those before it, and takes more replays.
 Extent = Literal["tiers", "choice", "everything"]
@@ -190,7 +189,7 @@ def _trials(work: Workload, user: _User, progress: Progress | None) -> Trials:
         billing,
         read_weight=user.plan_weight if billing == "plan" else 1.0,
         release=release,
-        idle_compaction_chance=priors.IDLE_COMPACTION_CHANCE if release >= _IDLE_COMPACTION_SINCE else 0,
+        idle_compaction_chance=priors.IDLE_COMPACTION_CHANCE if release >= IDLE_COMPACTION_SINCE else 0,
     )
 
     ttl = user.settings.chosen_ttl or reading.ttl

@@ -16,7 +16,7 @@ from advisor.pricing.price_table import PriceTable
 from advisor.session import history_records
 from advisor.session.meter import cache_misses
 from advisor.usage import Tokens, Usage
-from tests.support import advice_of, busy_day, configure, grow, iso, respond, set_written, usage, write_json
+from tests.support import advice_of, busy_day, configure, finding, grow, iso, respond, set_written, usage, write_json
 
 
 def test_totals_agree_with_status_and_with_each_breakdown(writer, new_session, command):
@@ -370,3 +370,12 @@ def test_a_loop_is_named_as_its_prompts_cause_and_as_the_thing_to_change(writer,
     text = command("report", writer.path).out
     assert "loop of 40 calls" in text and "brake.loops" in text
     assert command("report", writer.path, "--since", iso(writer.at - 1), "--json").json["habits"] == []
+
+
+def test_the_live_rule_on_the_longer_lifetime_agrees_with_the_replay(new_session, command):
+    writer = grow(new_session(ttl=300), 150_000)
+    for pause in (600, 900, 30, 1_200):
+        writer.wait(pause)
+        writer.turn("Go on.")
+    (tier,) = command("report", "--json").json["tiers"]
+    assert finding(writer, "longer-ttl-pays").stake_usd == pytest.approx(tier["other_tier_saves_usd"], rel=0.03)

@@ -156,3 +156,9 @@ def test_an_overriding_variable_is_named_and_its_options_are_not_recommended(
 def test_a_managed_setting_is_named(command):
     write(claude_root() / "remote-settings.json", b'{"autoCompactWindow": 300000}')
     assert "managed" in command("tune", "--apply", "window-200k").out
+
+
+def test_on_a_plan_only_a_window_above_the_default_is_lowered(writer, root, command):
+    writer.turn("Hello.")
+    write(root / "settings.json", b'{"autoCompactWindow": 1000000}')
+    assert command("tune", "--json").json["recommended"] == "window-400k+keep-warm+trim-cold"
