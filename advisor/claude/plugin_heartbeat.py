@@ -52,6 +52,7 @@ class PluginFacts(Struct, frozen=True):
     is_installed: bool = False
     kept_warm_until: float | None = None
     obstacle: str | None = None  # why a trim, a compaction, a clear or a handoff cannot be ordered from outside now
+    pause: Pause | None = None
 
 
 def file_for(session_id: str) -> Path:
@@ -79,4 +80,5 @@ def facts(root: Path, session_id: str, now: float) -> PluginFacts:
         is_installed=True,
         kept_warm_until=beat.warm_until if beat.expects_to_ping(now) else None,
         obstacle=STOPPED_BY_ESCAPE if beat.is_stopped else None,
+        pause=beat.pause,
     )

@@ -32,6 +32,7 @@ from tests.real_client.prompt_cache import PromptCache, blocks_of, tokens_in
 from tests.real_client.subscription import Subscription, is_used_up
 
 ERROR_TYPES = {400: "invalid_request_error", 429: "rate_limit_error"}
+TO_A_TEAMMATE = re.compile(r'(?s)^.*<teammate-message teammate_id="team-lead"[^>]*>\s*(.*?)\s*</teammate-message>.*')
 SUMMARY = f"<summary>{'The orders table is being renamed. ' * 200}</summary>"
 
 
@@ -41,6 +42,7 @@ def newest_words(request):
     for message in reversed(request["messages"]):
         answered += message["role"] == "assistant"
         texts = [block["text"].strip() for block in blocks_of(message["content"]) if block["type"] == "text"]
+        texts = [TO_A_TEAMMATE.sub(r"\1", text) for text in texts]
         words = [text for text in texts if not text.startswith("<")]
         if message["role"] == "user" and words:
             return words[-1], answered

@@ -99,6 +99,20 @@ class Machine:
     def refuse(self, status, times, **more):
         write_json(self.scratch / "fault.json", {"status": status, "times": times, **more})
 
+    def client_command(self, arguments, extra_variables):
+        variables = {name: os.environ[name] for name in os.environ if name.startswith("SESSION_ADVISOR_")} | {
+            "HOME": self.home,
+            "CLAUDE_CONFIG_DIR": self.home / ".claude",
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1,
+            **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), self.scratch),
+            **extra_variables,
+        }
+        beside_the_mock = ["nsenter", f"--target={self.api.pid}", "--user", "--net", "--preserve-credentials"]
+        environment = ["env", *(f"{name}={value}" for name, value in variables.items())]
+        return [*beside_the_mock, *environment, str(self.binary), "--permission-mode", "default", *arguments]
+
     def tmux(self, *arguments):
         command = ["tmux", "-S", str(self.scratch / "tmux"), *arguments]
         variables = BARE | {"HOME": str(self.home)}
@@ -117,20 +131,8 @@ class Client:
 
     def start(self, *arguments, **extra):
         machine = self._machine
-        variables = {name: os.environ[name] for name in os.environ if name.startswith("SESSION_ADVISOR_")} | {
-            "HOME": machine.home,
-            "CLAUDE_CONFIG_DIR": machine.home / ".claude",
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{PORT}",
-            "ANTHROPIC_API_KEY": KEY,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1,
-            **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), machine.scratch),
-            **extra,
-        }
-        beside_the_mock = ["nsenter", f"--target={machine.api.pid}", "--user", "--net", "--preserve-credentials"]
-        environment = ["env", *(f"{name}={value}" for name, value in variables.items())]
-        client = [str(machine.binary), "--permission-mode", "default", *arguments]
         window = ["-s", self._name, "-x", "160", "-y", "50", "-c", str(machine.project)]
-        machine.tmux("new-session", "-d", *window, *beside_the_mock, *environment, *client)
+        machine.tmux("new-session", "-d", *window, *machine.client_command(arguments, extra))
         self.see("❯")
 
     @property

@@ -342,7 +342,7 @@ def test_a_new_session_deletes_unused_files(writer, new_session):
     ("cause", "is_automatic", "outcomes"),
     [
         ("trim", False, {"off": "trim", "cold": "trim", "always": "trim"}),
-        ("automatic trim", True, {"off": "trim", "cold": "trim", "always": "trim"}),
+        ("trim", True, {"off": "trim", "cold": "trim", "always": "trim"}),
         ("compact", False, {"off": "words", "cold": "words", "always": "words"}),
         ("client", False, {"off": "nothing", "cold": "words", "always": "words"}),
         ("client", True, {"off": "nothing", "cold": "words", "always": "trim"}),
@@ -355,13 +355,29 @@ def test_what_a_compaction_becomes(writer, cause, is_automatic, outcomes, automa
     assert bool(response.trim and response.text) is (outcome == "trim")
     assert (RULE in (response.appendix or "")) is (outcome == "words")
     # An ordered trim is recorded by the plugin's answer.
-    assert len(mailbox.answers_of(writer.path.stem)) == int(outcome == "trim" and cause != "trim")
+    assert len(mailbox.answers_of(writer.path.stem)) == int(outcome == "trim" and is_automatic)
+
+
+@pytest.mark.parametrize(
+    ("automatic", "idle", "trims"), [("cold", COLD, True), ("cold", 0, False), ("off", COLD, False)]
+)
+def test_an_automatic_trim_checks_again_that_it_is_due(writer, automatic, idle, trims):
+    set_automatic(automatic)
+    work(writer, 150_000).wait(idle)
+    response = compact(writer, "automatic trim", is_automatic=True)
+    assert (bool(response.trim), response.appendix) == (trims, None)
+
+
+@pytest.mark.parametrize(("automatic", "skips"), [("off", False), ("cold", True), ("always", True)])
+def test_no_summary_is_prepared_in_a_pause_that_a_trim_will_end(writer, automatic, skips):
+    set_automatic(automatic)
+    assert compact(work(writer, 250_000), "in advance", is_automatic=False).skips_summary is skips
 
 
 @pytest.mark.parametrize("cause", ["trim", "automatic trim", "client"])
 def test_a_full_disk_gives_no_edits(writer, monkeypatch, cause):
     set_automatic("always")
-    work(writer, 150_000)
+    work(writer, 150_000).wait(COLD)
     fill_disk(monkeypatch, writer.path.parent)
     response = compact(writer, cause, is_automatic=cause != "trim")
     assert response.trim is None
@@ -440,7 +456,7 @@ def test_a_trim_leads_on_a_cold_cache_only_with_the_plugin(writer):
     ("automatic", "idle", "before_prompt", "in_turn"),
     [
         ("off", COLD, False, False),
-        ("cold", COLD, True, False),
+        ("cold", COLD, True, True),
         ("cold", 0, False, False),
         ("always", COLD, True, True),
         ("always", 0, False, True),
