@@ -169,7 +169,8 @@ def _resets(session: Session) -> dict[int, list[ResetKind]]:
 
 def _loops(session: Session) -> dict[int, list[LoopCost]]:
     loops: dict[int, list[LoopCost]] = defaultdict(list)
+    agents_began = {agent.id: agent.began for agent in session.agents.values()}
     for loop in loop_costs.all_loops(session):
-        agent_began = session.agents[loop.agent_id].began if loop.agent_id else None
+        agent_began = agents_began.get(loop.agent_id or "")
         loops[session.prompts.index_at(agent_began or loop.started)].append(loop)
     return loops

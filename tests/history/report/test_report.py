@@ -379,3 +379,17 @@ def test_the_live_rule_on_the_longer_lifetime_agrees_with_the_replay(new_session
         writer.turn("Go on.")
     (tier,) = command("report", "--json").json["tiers"]
     assert finding(writer, "longer-ttl-pays").stake_usd == pytest.approx(tier["other_tier_saves_usd"], rel=0.03)
+
+
+def test_a_subagents_loop_belongs_to_the_prompt_that_started_the_subagent(writer, command):
+    writer.turn("Watch the build in the background.")
+    agent = Writer(writer.path.with_suffix("") / "subagents/agent-a1.jsonl", writer.at)
+    agent.prompt("Watch the build.")
+    writer.wait(10)
+    writer.turn("Meanwhile, fix the typo.")
+    agent.wait(60)
+    for _ in range(20):
+        agent.run("gh run list", "in progress")
+    agent.path.write_text(agent.path.read_text().replace('"isSidechain":false', '"isSidechain":true'))
+    prompts = command("report", writer.path, "--json").json["by_prompt"]
+    assert [[loop["calls"] for loop in prompt["loops"]] for prompt in prompts] == [[20], []]
