@@ -14,10 +14,10 @@ from advisor.claude.sessions import find_session, project_transcripts, running_s
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
-from advisor.pricing.inputs import ExternalFacts, Host
+from advisor.pricing.inputs import IDLE_COMPACTION_SINCE, ExternalFacts, Host
 from advisor.session.session import Session
 
-_IDLE_COMPACTION_SINCE = (2, 1, 290)
+_IDLE_COMPACTION_SINCE = IDLE_COMPACTION_SINCE
 _REGISTERS_SINCE = (2, 1, 200)
 # `now` is taken before the transcript is read, so the registry may be this many seconds newer.
 _READING_SECONDS = 30
@@ -52,7 +52,7 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         calibrations=known,
         project=session.path.parent.name,
         memory_files=_memory_files(root, session.home),
-        idles=session.place.release >= _IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
+        idles=session.place.release >= IDLE_COMPACTION_SINCE and session.place.entrypoint in ("", "cli"),
         client_has_exited=has_exited,
         client_started=client_started,
         client_status=client.status if client else None,

@@ -22,6 +22,7 @@ from advisor.usage import FIVE_MINUTES, ONE_HOUR
 Host = Literal["terminal", "desktop", "vscode"]
 
 IDLE_COMPACTION_AFTER = 54 * 60
+IDLE_COMPACTION_SINCE = (2, 1, 290)  # The first release of Claude Code that compacts an idle session.
 _ENDED_AFTER = 2 * 3600  # A session that no client is known to run counts as ended after this long with no request.
 
 

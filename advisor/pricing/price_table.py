@@ -112,6 +112,7 @@ def _split(spelling: str) -> _ModelId:
     return _ModelId(name, region=found[1] or "")
 
 
+@lru_cache(maxsize=256)
 def canonical(spelling: str) -> str:
     """The same id for the API's, Bedrock's, Vertex's and gateways' spellings of a model."""
     return _split(spelling).name

@@ -18,6 +18,7 @@ from advisor.claude.transcript.tail import MAX_LINE_BYTES, Replaced, Tail
 from advisor.errors import AdvisorError, describe
 from advisor.pricing.price_table import PriceTable
 from advisor.session.checkpoints import checkpoint, checkpoint_files
+from advisor.session.history_records import Reset
 from advisor.session.meter.ledger import Ledger
 from advisor.session.reading_state import CALL_LOG as CALL_LOG
 from advisor.session.reading_state import ReadingState
@@ -85,6 +86,7 @@ class Reader:
         self._reached_until = False
         self._left_out_rows = False  # True when rows later than `until` were skipped.
         self._bytes_in_checkpoint = 0
+        self._reset_in_checkpoint: Reset | None = None
         self._is_resuming = False  # True from loading a checkpoint until reaching the end of the files.
 
     @property
@@ -161,17 +163,23 @@ class Reader:
         if self._purpose == "figures":
             return
         self._keeps_checkpoint = True
-        state = None
+        variants: list[checkpoint.Variant] = [""]
         if self._purpose == "everything":
-            state = checkpoint.load(self.path, self._price_table, with_subagents=True)
-        if state is None:
-            state = checkpoint.load(self.path, self._price_table, with_subagents=False)
-        if state is None or self._is_too_late(state.latest_at):
-            return
-        self._start_over()
-        self._state = state
-        self._bytes_in_checkpoint = state.bytes_read
-        self._is_resuming = True
+            variants.insert(0, "-with-subagents")
+        if self._until is not None:
+            variants.append("-before-reset")
+        for variant in variants:
+            state = checkpoint.load(self.path, self._price_table, variant)
+            if state and not self._is_too_late(state.latest_at):
+                self._start_over()
+                self._state = state
+                self._note_checkpoint()
+                self._is_resuming = True
+                return
+
+    def _note_checkpoint(self) -> None:
+        self._bytes_in_checkpoint = self.bytes_read
+        self._reset_in_checkpoint = self.session.latest_reset
 
     def catch_up(self) -> None:
         """Read to the end of every file. Raises AdvisorError."""
@@ -219,8 +227,11 @@ class Reader:
                 return
             enough = max(_LONG_READ_BYTES, self._bytes_in_checkpoint)
         if self.bytes_read - self._bytes_in_checkpoint >= enough:
+            is_past_a_reset = self.session.latest_reset != self._reset_in_checkpoint
+            if self._bytes_in_checkpoint and is_past_a_reset and not self._state.has_subagents:
+                checkpoint.keep_from_before_reset(self.path)
             checkpoint.save(self._state, self._price_table)
-            self._bytes_in_checkpoint = self.bytes_read
+            self._note_checkpoint()
 
     def _is_too_late(self, at: float | None) -> bool:
         return self._until is not None and at is not None and at > self._until

@@ -451,6 +451,7 @@ class Session:
         self._reset = Reset("compaction", self._now or 0, uuid, self.work.turn.number, was_in_a_turn=meter.busy)
         meter.compacted(boundary, self._now)
         self.work.compacted(self._now, len(meter.requests))
+        self._branch.compacted()
         self._branch.adopt(uuid)
         self.work.turn.uuid = uuid or ""
         self._kept = KeptRows(len(meter.requests) - 1, self.contents.chars_per_token or meter.chars_per_token)
@@ -579,6 +580,3 @@ def must_stay_with_its_row(event: events.Event | None) -> bool:
     if isinstance(event, events.Injected):
         return event.kind != "reminder"
     return isinstance(event, events.Remark | events.Notice)
-
-
-_must_stay_with_its_row = must_stay_with_its_row

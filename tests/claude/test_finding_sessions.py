@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from advisor.claude.sessions import find_session, project_transcripts, running_sessions
+from advisor.claude.sessions import continuations, find_session, project_transcripts, running_sessions
 from advisor.live.session_follower import Follower
 from tests.links import link
 from tests.support import register, set_written, write_json
@@ -267,3 +267,15 @@ def test_a_folder_is_not_listed_again_for_each_live_client(begin, root, project,
 def test_a_copied_history_is_read_from_its_folder(begin, root, home, command):
     begin()
     assert responses(command, shutil.copytree(root, home / "backup")) == 1
+
+
+def test_a_client_that_an_undo_took_back_past_a_clear_is_found_there(writer, new_session, root):
+    writer.turn("Begin.")
+    register(writer)
+    cleared = new_session("cleared", at=writer.at + 1)
+    cleared.command("clear")
+    set_written(writer, cleared)
+    live = running_sessions.running(root)
+    assert find_session.of_client(root, live[0], live) == cleared.path
+    continuations.note_undo("cleared", writer.path.stem, cleared.at)
+    assert find_session.of_client(root, live[0], live) == writer.path

@@ -17,6 +17,7 @@ from advisor.claude.transcript import tail
 from advisor.demo.writer import Writer
 from advisor.session import reader
 from advisor.session.checkpoints import checkpoint, checkpoint_files, checkpoint_version, pickling
+from advisor.session.work import branch
 from advisor.usage import Tokens
 from tests.session.test_properties import STEPS, outcome, told
 from tests.support import START, Driver, advice_of, busy_day, configure, grow, iso, load_setup, register
@@ -94,7 +95,7 @@ def test_resuming_at_any_byte_gives_the_same_advice_as_reading_it_whole(tmp_path
     chance = random.Random(seed)
     writer = invented_story(tmp_path, chance)
     store_checkpoints_partway(writer, chance, chance.choice((reader.read, reader.read_for_advice)))
-    assert checkpoint.load(writer.path, prices(), with_subagents=False) is not None
+    assert checkpoint.load(writer.path, prices()) is not None
     resumed = outcome(reader.read(writer.path, prices()), writer.at)
     resumed_again = outcome(reader.read(writer.path, prices()), writer.at)
     assert resumed == resumed_again == afresh(writer)
@@ -108,7 +109,7 @@ from advisor.session.checkpoints import checkpoint
 from tests.support import load_setup
 from tests.session.test_properties import outcome
 for path, now in json.load(sys.stdin):
-    assert checkpoint.load(Path(path), load_setup().price_table, with_subagents=False)
+    assert checkpoint.load(Path(path), load_setup().price_table)
     print(ascii(outcome(reader.read(Path(path), load_setup().price_table), now)))
 """
 
@@ -199,7 +200,7 @@ def test_a_very_long_read_that_is_stopped_keeps_its_progress(writer, monkeypatch
     read.resume()
     read.poll(60_000)
     assert not read.caught_up
-    assert checkpoint.load(writer.path, prices(), with_subagents=False).bytes_read == read.bytes_read
+    assert checkpoint.load(writer.path, prices()).bytes_read == read.bytes_read
 
 
 def replace_with_a_copy(path):
@@ -252,7 +253,7 @@ def test_a_damaged_checkpoint_is_replaced(writer, stored, parsed, damage):
     resumed = outcome(reader.read(writer.path, prices()), writer.at)
     assert was_read_afresh(parsed)
     assert resumed == afresh(writer)
-    assert checkpoint.load(writer.path, prices(), with_subagents=False) is not None
+    assert checkpoint.load(writer.path, prices()) is not None
 
 
 def test_other_prices_mean_reading_afresh(writer, stored):
@@ -362,7 +363,7 @@ def test_readers_at_once_agree_and_leave_one_whole_checkpoint(writer):
         readers = list(pool.map(lambda _: reader.read(writer.path, prices()), range(12)))
     assert [outcome(each, writer.at) for each in readers] == [afresh(writer)] * 12
     assert len(checkpoints()) == 1
-    assert checkpoint.load(writer.path, prices(), with_subagents=False) is not None
+    assert checkpoint.load(writer.path, prices()) is not None
 
 
 def test_a_large_sibling_teaches_a_new_session_only_from_its_checkpoint(writer, parsed, monkeypatch):
@@ -374,3 +375,28 @@ def test_a_large_sibling_teaches_a_new_session_only_from_its_checkpoint(writer, 
     assert not was_read_afresh(parsed)
     reader.read_for_advice(writer.path, prices())
     assert [each.session for each in calibrations.gather(fresh, writer.at, prices())] == [writer.path.stem]
+
+
+def test_rows_that_were_packed_at_a_compaction_are_still_known(writer, monkeypatch):
+    first_rows = busy_day(writer).path.read_bytes().splitlines(keepends=True)[:8]
+    writer.compact()
+    with writer.path.open("ab") as file:
+        file.writelines(first_rows)
+    writer.turn("Go on.")
+    unpacked = advice_of(writer)
+    monkeypatch.setattr(branch, "_ROWS_WORTH_PACKING", 1)
+    packed = advice_of(writer)
+    assert (packed.brief.text, packed.inputs.reading) == (unpacked.brief.text, unpacked.inputs.reading)
+    assert packed.spend == unpacked.spend
+
+
+def test_the_session_before_a_reset_is_resumed_from_its_own_checkpoint(writer, stored, parsed):
+    before = writer.at
+    whole = afresh(writer)
+    writer.prune(40_000)
+    reader.read_for_advice(writer.path, prices())
+    writer.turn("Go on.")
+    reader.read_for_advice(writer.path, prices())
+    parsed.clear()
+    assert outcome(reader.read(writer.path, prices(), until=before), before) == whole
+    assert not was_read_afresh(parsed)

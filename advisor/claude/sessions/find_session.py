@@ -2,10 +2,12 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from advisor.claude.sessions import after_clear, project_transcripts, running_sessions, transcript_ends
+from advisor.claude import plugin_heartbeat
+from advisor.claude.sessions import after_clear, continuations, project_transcripts, running_sessions, transcript_ends
 from advisor.claude.sessions.projects import Project
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.errors import AdvisorError
@@ -39,7 +41,13 @@ def of_client(root: Path, client: RunningSession, live: list[RunningSession]) ->
     if listed is None:
         return None
     others = frozenset(entry.session_id for entry in live if entry.slot != client.slot)
-    return after_clear.latest(listed, others)
+    latest = after_clear.latest(listed, others)
+    # An undo or a /resume can bring the client back to the session from before a /clear.
+    if latest != listed and (
+        plugin_heartbeat.is_listening(client.session_id, time.time()) or latest.stem in continuations.replaced()
+    ):
+        return listed
+    return latest
 
 
 def runs_in(root: Path, client: RunningSession, project: Project) -> bool:

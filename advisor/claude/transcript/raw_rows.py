@@ -11,6 +11,7 @@ from advisor.claude.transcript import attachments, progress_updates, rows
 from advisor.claude.transcript.fields import dig
 
 _ROWS_WITH_BILLS = ("assistant", "progress")  # old clients kept a subagent's replies in progress rows
+_BATCH_LINES = 200
 # Older clients wrote attachments without their rendered text, and their sessions can be resumed.
 _ALWAYS_IN_THE_CONTEXT = (
     *("queued_command", "file", "nested_memory", "invoked_skills", "hook_additional_context"),
@@ -95,18 +96,28 @@ def lines_before(path: Path, uuid: str | None) -> Iterator[bytes]:
 
     Raises OSError, or LookupError if there is no such row.
     """
-    after_last_message: list[bytes] = []
+    # Decoding every line would take seconds, so only those that may be that row, or end a batch, are decoded.
+    clue = uuid and uuid.encode(errors="replace")
+    waiting: list[bytes] = []
     with path.open("rb") as file:
         for line in file:
-            outline = _outline(line)
-            if outline and uuid is not None and outline.uuid == uuid:
-                return
-            after_last_message.append(line)
-            if outline and outline.uuid:
-                yield from after_last_message
-                after_last_message = []
-    if uuid is not None:
-        raise LookupError(uuid)
+            if clue and clue in line and _uuid_of(line) == uuid:
+                break
+            waiting.append(line)
+            if len(waiting) >= _BATCH_LINES and _uuid_of(line):
+                yield from waiting
+                waiting = []
+        else:
+            if uuid is not None:
+                raise LookupError(uuid)
+    while waiting and not _uuid_of(waiting[-1]):
+        waiting.pop()
+    yield from waiting
+
+
+def _uuid_of(line: bytes) -> str | None:
+    outline = _outline(line)
+    return outline.uuid if outline else None
 
 
 def start_of_branch(path: Path, uuid: str) -> str:
@@ -131,6 +142,8 @@ def start_of_branch(path: Path, uuid: str) -> str:
 
 def as_inherited(line: bytes, session_id: str) -> bytes:
     """Marks a row with a bill as paid for by that session, as the client does when it branches one."""
+    if b'"assistant"' not in line:  # A progress row has a bill only if it nests a reply.
+        return line
     outline = _outline(line)
     if outline is None or outline.type not in _ROWS_WITH_BILLS or outline.forked_from:
         return line

@@ -1,10 +1,19 @@
 """Parses assistant rows, and the token counts that they were billed for."""
 
 from itertools import zip_longest
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from advisor.claude.transcript import progress_updates, tools
-from advisor.claude.transcript.events import LONGEST_MESSAGE, LimitReached, Quotation, Response, Signal, Synthetic
+from advisor.claude.transcript.events import (
+    LONGEST_MESSAGE,
+    LimitReached,
+    Quotation,
+    Response,
+    Signal,
+    Synthetic,
+    ToolCall,
+)
 from advisor.claude.transcript.fields import dig, name, number, quoted, recurring
 from advisor.claude.transcript.rows import CorruptRow, Depth, RawBlock, RawMessage, RawUsage, Row, value_of
 from advisor.usage import FIVE_MINUTES, ONE_HOUR, Tokens, Usage
@@ -34,7 +43,7 @@ def usage(raw: RawUsage, model: str, whole: RawUsage | None = None, provider: st
     return Usage(recurring(model[:200]), tokens, whole.speed == "fast", region, searches)
 
 
-class _Bill(NamedTuple):
+class _Bill(Struct, gc=False):
     paid: tuple[Usage, ...]
     final: Usage  # The last pass by the conversation's own model.
     declined: tuple[Usage, ...] = ()
@@ -135,16 +144,26 @@ def response(
     if not (key and message.model):
         raise CorruptRow
     provider = _PROVIDERS.get(key[:9], "")
-    bill, final, declined = _bill(message, message.model, provider)
+    billed = _bill(message, message.model, provider)
+    bill = billed.paid
+    final = billed.final
     if not key.startswith("msg_"):
         # A gateway may give every response the same id, so token counts are added to tell responses apart.
         key = f"{key}:{final.tokens.context}:{final.tokens.read}"
     if depth == "aside" and row.copy_of and not bill:
         return None
 
-    calls = tuple([tools.call(block, depth) for block in blocks if block.type == "tool_use"])
+    calls: tuple[ToolCall, ...] = ()
+    searches = 0
+    has_words = False
+    for block in blocks:
+        if block.type == "tool_use":
+            calls += (tools.call(block, depth),)
+            searches += block.name == "WebSearch"
+        else:
+            has_words = True
     text: Quotation | str = ""
-    if depth != "aside":
+    if has_words and depth != "aside":
         text = _text_of(blocks, progress_updates.are_in_reply(row.thinking_display, row.request_ref, asking_request))
     ttl_asked = None
     if row.prompt_cache_requested == "1h":
@@ -167,8 +186,8 @@ def response(
         text=text,
         calls=calls,
         goes_on=bool(calls) or message.stop_reason == "tool_use",
-        searches=sum([call.tool == "WebSearch" for call in calls]),
+        searches=searches,
         provider=provider,
-        declined=declined,
+        declined=billed.declined,
         uncounted_chars=None if message.stop_reason else sum(map(_length, blocks)),
     )

@@ -13,6 +13,7 @@ from advisor.claude.transcript.rows import CorruptRow, Depth
 MAX_LINE_BYTES = 32 << 20  # The limit is ten times the longest row that users have reported.
 _BUFFER = 1 << 18
 _SEAM_BYTES = 256
+HELPER_BYTES = 16 << 20  # A shorter stretch is parsed before a second process would have been of any use.
 
 
 class Replaced(Exception):
@@ -58,14 +59,29 @@ class Tail:
             if self._inode not in (None, status.st_ino) or self._seam not in (None, self._seam_of(file)):
                 raise Replaced
             self._inode = status.st_ino
-            file.seek(self.offset)
             end = status.st_size if stop is None else min(stop, status.st_size)
             try:
+                if end - self.offset >= HELPER_BYTES and self._depth == "all":
+                    yield from self._entries_from_helper(end)
+                file.seek(self.offset)
                 yield from self._entries(file, end)
             finally:
                 self._seam = self._seam_of(file)
         if end == status.st_size:
             self._drained = state
+
+    def read_batch(self, stop: int) -> tuple[list[tuple[Entry, int]], "Tail"]:
+        """For the helper process: new entries, each with the offset after it, and how the tail then stands."""
+        return [(entry, self.offset) for entry in self.read(stop)], self
+
+    def _entries_from_helper(self, end: int) -> Iterator[Entry]:
+        from advisor.claude.transcript import parse_ahead  # Most reads are short, and are spared its imports.
+
+        for entries, helpers_tail in parse_ahead.batches(self, end):
+            for entry, offset in entries:
+                self.offset = offset
+                yield entry
+            vars(self).update(vars(helpers_tail))
 
     def _seam_of(self, file: BinaryIO) -> int:
         start = max(0, self.offset - _SEAM_BYTES)

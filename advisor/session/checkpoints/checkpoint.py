@@ -7,11 +7,16 @@ import contextlib
 import os
 import zlib
 from pathlib import Path
+from typing import Literal
 
 from advisor.claude.transcript.file_mark import FileMark
 from advisor.pricing.price_table import PriceTable
 from advisor.session.checkpoints import checkpoint_files, checkpoint_version, pickling
 from advisor.session.reading_state import ReadingState
+from advisor.store import files
+
+# Hooks skip subagents, so a state with subagents has its own file. An undo needs the state from before a reset.
+Variant = Literal["", "-with-subagents", "-before-reset"]
 
 
 class _Checkpoint:
@@ -23,13 +28,20 @@ class _Checkpoint:
 def save(state: ReadingState, price_table: PriceTable) -> None:
     """Store a checkpoint. Errors are ignored, because the transcript can always be read again."""
     path = state.session.path
-    name = _name(path, state.has_subagents)
+    name = _name(path, "-with-subagents" if state.has_subagents else "")
     with contextlib.suppress(Exception), checkpoint_files.writing(name, path, _key(path, price_table)) as file:
         pickling.dump(_Checkpoint(state), file)
 
 
-def load(path: Path, price_table: PriceTable, with_subagents: bool) -> ReadingState | None:
-    name = _name(path, with_subagents)
+def keep_from_before_reset(path: Path) -> None:
+    """Set the present checkpoint aside, before one from after a reset replaces it."""
+    folder = checkpoint_files.folder()
+    with contextlib.suppress(OSError):
+        files.replace(folder / _name(path, ""), folder / _name(path, "-before-reset"))
+
+
+def load(path: Path, price_table: PriceTable, variant: Variant = "") -> ReadingState | None:
+    name = _name(path, variant)
     if not os.path.exists(checkpoint_files.folder() / name):
         return None
     with contextlib.suppress(Exception), checkpoint_files.reading(name, path, _key(path, price_table)) as file:
@@ -40,12 +52,8 @@ def load(path: Path, price_table: PriceTable, with_subagents: bool) -> ReadingSt
     return None
 
 
-def _name(path: Path, with_subagents: bool) -> str:
-    """Name the checkpoint's file. Hooks skip subagents, so a state with subagents gets a separate file."""
-    number = zlib.crc32(os.fsencode(path.absolute()))
-    if with_subagents:
-        return f"{number:08x}-with-subagents"
-    return f"{number:08x}"
+def _name(path: Path, variant: Variant) -> str:
+    return f"{zlib.crc32(os.fsencode(path.absolute())):08x}{variant}"
 
 
 def _key(path: Path, price_table: PriceTable) -> bytes:

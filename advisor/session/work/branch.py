@@ -1,5 +1,10 @@
 """Tracks which turns are still in the conversation. Rows form a tree, and a rewind starts a new branch."""
 
+import heapq
+import zlib
+from array import array
+from bisect import bisect_left
+
 from msgspec import Struct
 
 from advisor.claude.transcript import events
@@ -13,6 +18,7 @@ from advisor.usage import Tokens
 
 _REWOUND = events.Signal("rewound")
 _SIDE_TURNS_KEPT = 50
+_ROWS_WORTH_PACKING = 40_000
 
 
 class _SideTurn(Struct):
@@ -33,12 +39,28 @@ class Branch:
         self._work = work
         self._meter = meter
         self._turn_of: dict[str, int] = {}  # Maps each row's uuid to the number of the turn that the row descends from.
+        self._packed = b""  # The sorted fingerprints of rows from before a compaction, in a fifteenth of the memory.
         self.latest_rewind: Reset | None = None
         self._side_turns: dict[int, _SideTurn] = {}
         self._unconfirmed: _Rewind | None = None  # The latest rewind is in doubt until a request confirms it.
 
     def has(self, uuid: str) -> bool:
-        return uuid in self._turn_of
+        if uuid in self._turn_of:
+            return True
+        if not self._packed:
+            return False
+        packed = memoryview(self._packed).cast("Q")
+        fingerprint = _fingerprint(uuid)
+        index = bisect_left(packed, fingerprint)
+        return index < len(packed) and packed[index] == fingerprint
+
+    def compacted(self) -> None:
+        """No rewind reaches past a compaction, so all that still matters of an earlier row is that it was seen."""
+        if len(self._turn_of) < _ROWS_WORTH_PACKING:
+            return
+        newer = sorted(map(_fingerprint, self._turn_of))
+        self._packed = array("Q", heapq.merge(memoryview(self._packed).cast("Q"), newer)).tobytes()
+        self._turn_of = {}
 
     def link(self, entry: Entry, uuid: str) -> Turn | None:
         """Place a row in the tree. If the row rewinds the conversation, return the first turn that is dropped."""
@@ -106,3 +128,9 @@ class Branch:
                 self._work.turn.prefix = rewind.before
         if tokens.context >= self._meter.prefix.cached:
             self.adopt(uuid)
+
+
+def _fingerprint(uuid: str) -> int:
+    """64 bits that are the same in every process, which `hash` would not be."""
+    data = uuid.encode(errors="replace")
+    return zlib.crc32(data) << 32 | zlib.crc32(data[::-1])
