@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from advisor import words
 from advisor.advice import activity, calibrations
 from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat, settings, started_window
 from advisor.claude.client_figures import ClientFigures
-from advisor.claude.sessions import find_session, project_transcripts, running_sessions
+from advisor.claude.sessions import claude_folders, find_session, project_transcripts, running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
@@ -26,7 +27,7 @@ _HOSTS: dict[str, Host] = {"claude-desktop": "desktop", "claude-vscode": "vscode
 
 def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration, ...] | None = None) -> ExternalFacts:
     """Reads the external facts. Passing `known` calibrations skips the search for them, which is the slow part."""
-    root = setup.root
+    root = _root_that_runs(session, setup)
     if known is None:
         known = calibrations.gather(session, now, setup.price_table)
 
@@ -62,6 +63,18 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         plan_readings=plan_readings,
         host=_HOSTS.get((client and client.entrypoint) or session.place.entrypoint, "terminal"),
     )
+
+
+def _root_that_runs(session: Session, setup: Setup) -> Path:
+    """Claude folders that link to one history each have their own settings, account and list of running sessions."""
+    if not setup.config.claude_folders:
+        return setup.root
+    history = os.path.realpath(setup.root / "projects")
+    for root in (each.root for each in claude_folders.setups(setup)):
+        shares_history = os.path.realpath(root / "projects") == history
+        if shares_history and any(client.session_id == session.id for client in running_sessions.running(root)):
+            return root
+    return setup.root
 
 
 def _figures(session: Session, now: float, client_started: float) -> ClientFigures | None:

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from advisor.claude import started_window
-from tests.support import START, advice_of, finding, register, report_figures, work, write_json
+from tests.links import link
+from tests.support import START, advice_of, configure, finding, register, report_figures, work, write_json
 
 
 @pytest.fixture
@@ -91,3 +92,15 @@ def test_an_earlier_processs_flag_and_variables_do_not_come_back_with_a_resume(w
     assert limits(writer).is_switched_off
     writer.append({"type": "cost-state"})
     assert limits(writer).compact_at == 367_000
+
+
+def test_a_session_in_a_shared_history_is_judged_by_the_folder_that_runs_it(writer, root, home):
+    (root / "sessions").mkdir()
+    other = home / ".claude-work"
+    write_json(other / "settings.json", {"autoCompactWindow": 200_000})
+    link(other / "projects", root / "projects")
+    configure('claude_folders = ["~/.claude-work"]')
+    entry = register(work(writer, 100_000))
+    write_json(other / "sessions/1.json", json.loads(entry.read_text()))
+    entry.unlink()
+    assert not advice_of(writer).session.has_exited and limits(writer).compact_at == 167_000
