@@ -34,12 +34,6 @@ def _true_place(path: Path) -> Path:
     return path
 
 
-def state_file(kind: str, name: str) -> Path:
-    """The path of our file for one session or project. `name` is untrusted, so only its letters and digits are kept."""
-    safe = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name[-120:])
-    return state_folder() / kind / f"{safe}.json"
-
-
 def program(name: str) -> str | None:
     """Finds a program on PATH, but not in the current folder, where Windows looks first and anything may lie."""
     import shutil  # shutil is imported late, because hooks do not need it and must start quickly.

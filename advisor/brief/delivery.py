@@ -64,8 +64,8 @@ def is_armed(transcript: Path, project: str, now: float) -> bool:
 
 def disarm(transcript: Path, project: str, now: float) -> bool:
     was_armed = is_armed(transcript, project, now)
-    for file in (_file(transcript, project), _file(transcript, "")):
-        file.unlink(missing_ok=True)
+    records.ARMED.delete(_name(transcript, project))
+    records.ARMED.delete(_name(transcript, ""))
     return was_armed
 
 

@@ -4,16 +4,17 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
 Record = TypeVar("Record")
+_Result = TypeVar("_Result")
 
-_REPLACE_TRIES = 100
-_REPLACE_PAUSE_SECONDS = 0.01
+_WINDOWS_TRIES = 100
+_WINDOWS_PAUSE_SECONDS = 0.01
 
 
 def make_folder(folder: Path) -> None:
@@ -57,16 +58,12 @@ def write(path: Path, data: bytes, *, durable: bool = True, like: os.stat_result
 
 
 def replace(source: Path, target: Path) -> None:
-    """Moves a file over another. Windows refuses while anyone has either open, so there it tries for a second."""
-    if sys.platform == "win32":
-        for _ in range(_REPLACE_TRIES):
-            try:
-                source.replace(target)
-            except PermissionError:
-                time.sleep(_REPLACE_PAUSE_SECONDS)
-            else:
-                return
-    source.replace(target)
+    _patiently(lambda: source.replace(target))
+
+
+def delete(path: Path) -> None:
+    """Raises FileNotFoundError if the file is not there, as when another process has taken it."""
+    _patiently(path.unlink)
 
 
 def append(path: Path, line: bytes, most_bytes: int) -> None:
@@ -97,9 +94,23 @@ def save(path: Path, record: object) -> None:
 def load(path: Path, record_type: type[Record]) -> Record | None:
     """Reads a JSON file. Returns None if it is absent or damaged."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=record_type)
+        return msgspec.json.decode(_patiently(path.read_bytes), type=record_type)
     except (OSError, ValueError, RecursionError):
         return None
+
+
+def _patiently(action: Callable[[], _Result]) -> _Result:
+    """Windows refuses to replace or delete a file that anyone has open, and to open one that is being replaced.
+
+    That passes within moments, so there the action is tried for a second.
+    """
+    if sys.platform == "win32":
+        for _ in range(_WINDOWS_TRIES):
+            try:
+                return action()
+            except PermissionError:
+                time.sleep(_WINDOWS_PAUSE_SECONDS)
+    return action()
 
 
 def _open_privately(name: str, flags: int) -> int:

@@ -58,7 +58,8 @@ class Kind(NamedTuple):
         return is_first
 
     def delete(self, name: str) -> None:
-        self.file(name).unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            files.delete(self.file(name))
 
     def delete_expired(self) -> None:
         if not self.expires:
@@ -80,14 +81,14 @@ COPIES = Kind("copies", None, "The last text that may have missed the clipboard"
 # The plugin, and what it does
 ORDERS = Kind("orders", "Order", "An order, until the plugin takes it", "masked")
 ANSWERS = Kind("answers", "Answer", "Each order's outcome and bill")
-HEARTBEATS = Kind("heartbeats", "Heartbeat", "That a session's plugin is listening")
+HEARTBEATS = Kind("heartbeats", "Heartbeat", "The plugin's state, with a piece of a paused command", "masked")
 WAITING_MOVES = Kind("waiting-moves", "WaitingMove", "A move that waits for the turn's end")
 CLEARED_FROM = Kind("cleared-from", "_ClearedFrom", "Which session a `/clear` came from")
 UNDONE = Kind("undone", "_Undone", "Which session an undo set aside, and which it brought back")
 KEEPING_WARM = Kind("keeping-warm", "KeepWarmRun", "A keep-warm run and its cap")
 BUDGET_LOCK = Kind("", None, "Lets one session at a time reserve money", expires=False, suffix=".lock")
-PAUSES = Kind("pauses", None, "The brake's question, with a short piece of a command, and your answer", "masked")
-BRAKES = Kind("brakes", None, "What the brake has done in a turn")
+PAUSES = Kind("pauses", None, "Your answer to the brake's question")
+BRAKES = Kind("brakes", "BrakeRecord", "What the brake has done in a turn")
 AUTOMATIC = Kind(
     "automatic", "ModeRecord", "Paused sessions, and automatic modes that stopped themselves", expires=False
 )

@@ -3,16 +3,15 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from advisor import locations
 from advisor.acting import guard
-from advisor.advice import phrases
 from advisor.brief import delivery
 from advisor.claude import client_figures
-from advisor.hooks import log
+from advisor.hooks import log, shell
 from advisor.moves.compact import COMPACT
-from advisor.moves.handoff import HANDOFF
 from tests.support import advice_of, configure, grow, launch, register, spawn, write_json
 
 
@@ -52,7 +51,7 @@ def test_a_cold_compact_is_stopped_once_in_a_few_truthful_lines(session, hook):
         "The cache has been cold for 3 min, so 298k tokens must be processed again.",
         "Compacting costs about $1.77 now; warm it would be $0.42.",
         "Continuing costs $2.26. A handoff costs $0.12 (session-advisor handoff first-se --arm).",
-        f"Recommended: handoff, which saves {phrases.saving(advice_of(writer, 3_800), HANDOFF)} against continuing.",
+        "Recommended: handoff, which saves $2.14 on your next prompt.",
         "Do the same again to go ahead.",
     ]
     assert hook(writer) == ""
@@ -190,6 +189,7 @@ def test_the_status_line_records_the_figures_and_prints_advice(session, command)
     assert command("status", "--json").json["plan_limits"]["five_hour"]["used_percent"] == 41
 
 
+@pytest.mark.skipif(shell.is_powershell(), reason="the wrapped commands are for sh")
 def test_the_users_own_status_line_is_passed_through(writer, root):
     text = given(writer)
     assert spawn("statusline", "--wrap", "cat; printf '\\033[1m!'", stdin=text).stdout == text + "\x1b[1m!"
@@ -199,6 +199,7 @@ def test_the_users_own_status_line_is_passed_through(writer, root):
     assert spawn("statusline", "--inherit", stdin=text).stdout == "inherited\n"
 
 
+@pytest.mark.skipif(psutil.Process().parent() is None, reason="the parent process stands in for a client")
 def test_a_clear_in_a_sibling_terminal_leaves_the_brief_waiting(session, new_session, hook, command):
     writer = session()
     command("handoff", writer.path, "--arm")

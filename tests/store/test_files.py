@@ -1,6 +1,8 @@
 import os
+import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -74,3 +76,23 @@ def test_the_state_folder_is_given_where_the_stores_python_really_keeps_it(home,
         windows.setattr(os.path, "realpath", lambda path: str(path).replace("Local", "Packages/Python/LocalCache"))
         folder = locations.state_folder()
     assert folder == home / "Packages/Python/LocalCache/session-advisor"
+
+
+def test_a_kill_in_mid_write_leaves_the_old_file(home):
+    files.write(path := home / "record", b"old")
+    dies = "import os, sys, pathlib; from advisor.store import files; os.fsync = lambda _: os._exit(9)"
+    done = subprocess.run([sys.executable, "-c", f"{dies}; files.write(pathlib.Path(sys.argv[1]), b'new')", path])
+    assert (done.returncode, path.read_bytes()) == (9, b"old")
+
+
+def test_a_reader_and_a_writer_never_fail_each_other(home):
+    files.save(path := home / "record", 0)
+    writes = "import sys, pathlib; from advisor.store import files; path = pathlib.Path(sys.argv[1])"
+    loop = "for number in range(300): files.write(path, b'%d' % number, durable=False)"
+    seen = set()
+    with subprocess.Popen([sys.executable, "-c", f"{writes}\n{loop}", path]) as writer:
+        while writer.poll() is None:
+            seen.add(files.load(path, int))
+            time.sleep(0.001)
+    assert writer.returncode == 0
+    assert None not in seen
