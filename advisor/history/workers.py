@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ Progress = Callable[[str, int, int], None]
 
 _MOST_WORKERS = 8
 _TASKS_PER_WORKER = 24  # More would spend longer on passing tasks than on evening out the load.
+_STACK_BYTES = 512 << 10  # The pool's threads would each reserve 8 MB, and it hangs if one cannot start.
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -27,11 +29,21 @@ def results(work: Callable[[_Task], _Result], tasks: Sequence[_Task], in_paralle
         yield from map(work, tasks)
         return
     # The pool is imported late, because a short history needs none.
+    import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=_start_worker)
+    threading.stack_size(_STACK_BYTES)
     try:
-        yield from pool.map(work, tasks, chunksize=max(1, len(tasks) // (count * _TASKS_PER_WORKER)))
+        pool = ProcessPoolExecutor(count, initializer=_start_worker)
+        pending = pool.map(work, tasks, chunksize=max(1, len(tasks) // (count * _TASKS_PER_WORKER)))
+    except (OSError, RuntimeError):
+        # A sandbox or a tight limit allows no more processes or threads, so this process does the work.
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        yield from map(work, tasks)
+        return
+    try:
+        yield from pending
     except BrokenProcessPool as error:
         raise AdvisorError("A worker was killed, perhaps for lack of memory. Try a shorter --since.") from error
     finally:

@@ -7,7 +7,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from advisor.advice.external_facts import _IDLE_COMPACTION_SINCE as IDLE_COMPACTION_SINCE
 from advisor.claude import client_figures, plan_limit_log, settings
 from advisor.claude.sessions.session_files import SessionFiles
 from advisor.claude.settings import ClientSettings
@@ -25,6 +24,7 @@ from advisor.history.workers import Progress
 from advisor.pricing import priors
 from advisor.pricing.billing import billing_of, read_weight_of
 from advisor.pricing.context_limits import NATIVE_DEFAULT, RESERVE, parse_window
+from advisor.pricing.inputs import IDLE_COMPACTION_SINCE
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.setup import plugin_files, tune_overrides
 
