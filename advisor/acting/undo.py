@@ -141,7 +141,7 @@ def restoring(advice: Advice, undo: UndoPlan) -> Iterator[str]:
         yield restored.stem
     except (mailbox.NotDone, OSError):
         if is_a_copy:
-            restored.unlink(missing_ok=True)
+            files.delete(restored)
         raise
     if modes.is_paused(advice.session.id):
         modes.pause(restored.stem)

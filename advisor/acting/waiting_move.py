@@ -13,7 +13,7 @@ from advisor.errors import AdvisorError
 from advisor.moves.registry import BY_VERB
 from advisor.plugin_link import mailbox, orders, outcomes
 from advisor.plugin_link.protocol import ClientState, PluginResponse
-from advisor.store import records
+from advisor.store import files, records
 
 # A ping need not wait, and the price and the target of a rewind or an undo would be out of date.
 VERBS = ("trim", "compact", "handoff", "clear")
@@ -59,7 +59,7 @@ def place(accepted: Offer) -> WaitingMove:
 def cancel(session_id: str) -> bool:
     """False if nothing was waiting any more. Raises OSError."""
     try:
-        records.WAITING_MOVES.file(session_id).unlink()
+        files.delete(records.WAITING_MOVES.file(session_id))
     except FileNotFoundError:
         return False
     return True

@@ -27,7 +27,7 @@ def new(
         options=options,
         for_claude=for_claude,
         answer_file=str(records.PAUSES.file(f"{pause_id}-answer")),
-        release_file=str(records.PAUSES.file(f"{pause_id}-release")),
+        wake_files=str(records.PAUSES.folder() / f"{pause_id}-wake"),
     )
 
 
@@ -36,13 +36,13 @@ def answer(pause: Pause, chosen: PauseAnswer) -> None:
     files.save(Path(pause.answer_file), chosen)
 
 
-def wait(release_file: str | None, until: float | None) -> None:
+def wait(wake_file: str | None, until: float | None) -> None:
     """Returns once the file exists or the time has come, and otherwise after some minutes.
 
     A hook may wait on a process for as long as it likes, but any other way of waiting counts against its time limit.
     """
     give_up_at = time.time() + _LONGEST_WAIT_SECONDS
     while time.time() < min(give_up_at, until or give_up_at):
-        if release_file and Path(release_file).exists():
+        if wake_file and Path(wake_file).exists():
             return
         time.sleep(_POLL_SECONDS)

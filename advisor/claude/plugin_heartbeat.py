@@ -28,7 +28,7 @@ class Pause(Struct, frozen=True, rename="camel"):
     options: dict[PauseAnswer, str]  # each with its label
     for_claude: str  # what Claude is told if the user stops the work
     answer_file: str  # the app answers by writing this
-    release_file: str  # the plugin writes this once it has acted on the answer
+    wake_files: str  # the plugin ends each wait for this pause by writing a file whose path begins like this
 
 
 class Heartbeat(Struct, frozen=True, rename="camel"):

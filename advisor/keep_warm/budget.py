@@ -54,7 +54,8 @@ def reserve(order: Order, setup: Setup, now: float) -> None:
 
 def release(order: Order) -> None:
     """Only for an order that is known not to have been sent."""
-    Path(order.answer_file).unlink(missing_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        files.delete(Path(order.answer_file))
 
 
 def _orders_of(session_id: str, run: KeepWarmRun, setup: Setup) -> list[outcomes.Outcome]:

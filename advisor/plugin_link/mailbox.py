@@ -61,7 +61,7 @@ def send(order: Order, patience: float) -> Answer:
             raise AdvisorError("The plugin took the order and has not answered. Look at the session.")
         time.sleep(_POLL_SECONDS)
     if order.action is None:
-        Path(order.answer_file).unlink()
+        files.delete(Path(order.answer_file))
     return answer
 
 
@@ -104,7 +104,7 @@ def _withdraw(order: Order, path: Path) -> bool:
     if files.load(path, Order) != order:
         return False
     try:
-        path.unlink()
+        files.delete(path)
     except FileNotFoundError:
         return False
     return True

@@ -21,7 +21,7 @@ async function braked(verdict = ({ cause }, id) => ({ pause: pause(cause, id) })
 
 function pause(cause, id) {
   const options = { "go on": "Go on", stop: "Stop" };
-  return { id, cause, agent: null, options, forClaude: "Stopped.", answerFile: `/a${id}`, releaseFile: `/r${id}` };
+  return { id, cause, agent: null, options, forClaude: "Stopped.", answerFile: `/a${id}`, wakeFiles: `/r${id}` };
 }
 
 /** Starts a step, and gives a list that later holds whether its request was sent. */

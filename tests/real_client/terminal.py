@@ -218,7 +218,8 @@ class Client:
         return script
 
     def see(self, text):
-        self.until(lambda: text in self.screen)
+        """The text may be wrapped over several lines."""
+        self.until(lambda: text in " ".join(self.screen.split()))
 
     @property
     def heartbeat(self):

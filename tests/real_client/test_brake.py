@@ -50,7 +50,7 @@ def assert_goes_on_warm(client, machine, last):
     assert (machine.refusals, compactions(client)) == ([], [])
 
 
-def test_a_loop_gets_one_note_and_then_a_pause_that_escape_does_not_end(braked, machine):
+def test_a_loop_gets_one_note_and_then_a_pause_that_escape_does_not_end(braked, machine, status):
     client = braked("loops = true")
     client.say(POLL)
     sent = paused(client)
@@ -63,10 +63,11 @@ def test_a_loop_gets_one_note_and_then_a_pause_that_escape_does_not_end(braked, 
     assert len(client.requests) == len(sent)
     client.say("/advise")
     client.see("What now?")
-    client.press("Down", "Enter")
+    pauses.answer(client.heartbeat.pause, "stop")
     client.see("Nothing is sent until")
     time.sleep(3)
     assert len(client.requests) == len(sent)
+    assert status()["spent_usd"] == pytest.approx(bill(client), abs=0.01)
     assert_goes_on_warm(client, machine, sent[-1])
     assert "That work is unfinished" in client.requests[-1].text
 
@@ -141,7 +142,7 @@ def test_a_budget_takes_in_three_subagents(braked, machine, status, answer):
 def test_where_nothing_can_be_asked_a_budget_stops_the_turn(braked):
     client = braked("turn_usd = 0.2", "--permission-mode", "dontAsk")
     client.say(READ_ON)
-    client.see("asks nothing")
+    client.see("the brake stops the work")
     time.sleep(3)
     assert len(client.requests) < 8
 

@@ -12,7 +12,7 @@ const SETTLE_MS = 300; // a move cannot be made until the command has ended
 
 /** Gives the text to show as the command's output. */
 export async function advise($: Client, memory: Memory, typed: string): Promise<string> {
-  if (!typed.trim() && askAgain(memory)) return "Answer the question below.";
+  if (!typed.trim() && (await askAgain($, memory))) return "Answer the question below.";
   const response = await quietly($, consult($, memory, { trigger: "advise", arguments: typed }));
   if (!response) return "No advice. Run `session-advisor doctor`.";
   const menu = response.menu;

@@ -9,9 +9,13 @@ export type PauseAnswer = "go on" | "trim and go on" | "stop";
 export type OpenPause = {
   pause: Pause;
   holders: number; // how many hooks are waiting for it
+  wakes: number; // how often they have been woken
   unheldSince?: number;
-  closeDialog?: () => void; // set while its question is on the screen
-  isAnswered?: boolean;
+  wasAsked?: boolean;
+  isOnScreen?: boolean;
+  closeDialog?: () => void;
+  answer?: PauseAnswer; // from the dialog
+  isAnswered?: boolean; // an answer is being acted on
 };
 
 export type TurnCounts = {

@@ -3,6 +3,9 @@
 import type { Client } from "./client.ts";
 import type { Answer, Order } from "./protocol.ts";
 
+const MOST_TRIES = 20;
+const RETRY_MS = 25;
+
 /** What came of an order. With no refusal, it was done. */
 export type Result = Partial<Omit<Answer, "label" | "at">>;
 
@@ -23,5 +26,13 @@ export async function writeAnswer($: Client, order: Order, at: number, result: R
 /** A reader never sees half of the file. */
 export async function writeWhole($: Client, path: string, value: object): Promise<void> {
   await $.fs.write(`${path}.tmp`, JSON.stringify(value));
-  await $.fs.rename(`${path}.tmp`, path);
+  for (let tries = 1; ; tries++) {
+    try {
+      return await $.fs.rename(`${path}.tmp`, path);
+    } catch (error) {
+      // Windows refuses to replace a file while anyone is reading it.
+      if (tries === MOST_TRIES) throw error;
+      await $.clock.sleep(RETRY_MS);
+    }
+  }
 }

@@ -46,7 +46,6 @@ export type Memory = {
 
   counts: TurnCounts;
   pauses: OpenPause[];
-  pausesToAsk: OpenPause[];
 };
 
 export function newMemory(): Memory {
@@ -60,6 +59,5 @@ export function newMemory(): Memory {
     isActing: false,
     counts: newTurnCounts(),
     pauses: [],
-    pausesToAsk: [],
   };
 }

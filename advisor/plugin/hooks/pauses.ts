@@ -1,5 +1,6 @@
 // A pause: its question, the hooks that wait for it, and what each answer does.
-// Only timers ask and act. A hook's own calls fail once its agent is stopped, and waiting spends a hook's time limit.
+// A hook asks, because a question from a timer would skip the hook that can close it. A timer acts on the answer,
+// because a hook's calls fail once its agent is stopped.
 
 import { optionMeant } from "./answers.ts";
 import { type OpenPause, type PauseAnswer, turnBrakeOff } from "./brake-state.ts";
@@ -15,9 +16,7 @@ const AT_WORK = ["pending", "running", "waiting"];
 
 export function openPause(memory: Memory, pause: Pause): void {
   if (memory.pauses.some((open) => open.pause.cause === pause.cause && open.pause.agent === pause.agent)) return;
-  const open: OpenPause = { pause, holders: 0 };
-  memory.pauses.push(open);
-  memory.pausesToAsk.push(open);
+  memory.pauses.push({ pause, holders: 0, wakes: 0 });
 }
 
 /** Waits out each pause that concerns that agent, or the main conversation. */
@@ -33,9 +32,10 @@ export async function hold($: Client, memory: Memory, concerns: (pause: Pause) =
   for (;;) {
     const open = memory.pauses.find((each) => concerns(each.pause));
     if (!open || memory.counts.isOff) return;
+    if (!open.wasAsked) void quietly($, ask($, open));
     open.holders += 1;
     try {
-      await callProgram($, memory, { trigger: "wait", wait: { file: open.pause.releaseFile, until: null } });
+      await callProgram($, memory, { trigger: "wait", wait: { file: wakeFile(open), until: null } });
     } catch (error) {
       turnBrakeOff($, memory, error);
       return;
@@ -45,13 +45,14 @@ export async function hold($: Client, memory: Memory, concerns: (pause: Pause) =
   }
 }
 
-/** Asks each new question, takes the app's answers, and withdraws a pause that no longer holds anything. */
+/** Acts on each answer, from the dialog or from the app, and withdraws a pause that no longer holds anything. */
 export async function tendPauses($: Client, memory: Memory): Promise<void> {
-  for (const open of memory.pausesToAsk.splice(0)) void quietly($, ask($, memory, open));
   for (const open of [...memory.pauses]) {
     const now = await nowInSeconds($);
     open.unheldSince = open.holders > 0 ? undefined : (open.unheldSince ?? now);
-    if (await $.fs.exists(open.pause.answerFile)) {
+    if (open.answer) {
+      await applyAnswer($, memory, open, open.answer);
+    } else if (await $.fs.exists(open.pause.answerFile)) {
       await applyAnswer($, memory, open, JSON.parse(await $.fs.read(open.pause.answerFile)));
     } else if (!open.isAnswered && now - (open.unheldSince ?? now) > UNHELD_SECONDS) {
       await release($, memory, open);
@@ -65,8 +66,11 @@ export async function releaseAll($: Client, memory: Memory): Promise<void> {
 }
 
 /** For /advise, after the user has dismissed a question. Gives whether there is one. */
-export function askAgain(memory: Memory): boolean {
-  memory.pausesToAsk = memory.pauses.filter((open) => !open.closeDialog);
+export async function askAgain($: Client, memory: Memory): Promise<boolean> {
+  for (const open of memory.pauses.filter((each) => !each.isOnScreen)) {
+    open.wasAsked = false;
+    await wakeHolders($, open);
+  }
   return memory.pauses.length > 0;
 }
 
@@ -82,25 +86,29 @@ export function closableQuestion(memory: Memory, call: ToolCall, shown: () => Pr
 }
 
 export function pauseBand(memory: Memory): string | undefined {
-  const dismissed = memory.pauses.find((open) => !open.closeDialog && !open.isAnswered);
+  const dismissed = memory.pauses.find((open) => open.wasAsked && !open.isOnScreen && !open.answer && !open.isAnswered);
   return dismissed && `Paused: ${dismissed.pause.title}. Type /advise to answer.`;
 }
 
-async function ask($: Client, memory: Memory, open: OpenPause): Promise<void> {
+async function ask($: Client, open: OpenPause): Promise<void> {
   const { pause } = open;
-  const mode = await $.state.get({ plugin: "engine", key: "mode" });
-  if (mode.value === "dontAsk") {
-    $.ui.log(`${pause.text} This permission mode asks nothing, so the brake stops the work.`);
-    return applyAnswer($, memory, open, "stop");
+  open.wasAsked = true;
+  open.isOnScreen = true;
+  try {
+    const mode = await $.state.get({ plugin: "engine", key: "mode" });
+    if (mode.value === "dontAsk") {
+      $.ui.log(`${pause.text} This permission mode asks nothing, so the brake stops the work.`);
+      open.answer = "stop";
+      return;
+    }
+    void quietly($, $.ui.notify(`Paused: ${pause.title}`));
+    const labels = Object.values(pause.options);
+    // An Escape rejects the question. That, or an answer that is none of the options, leaves the pause as it is.
+    const label = optionMeant(labels, await $.ui.ask(questionOf(pause), { header: HEADER, options: labels }));
+    open.answer ??= Object.keys(pause.options).find((each) => pause.options[each] === label) as PauseAnswer | undefined;
+  } finally {
+    open.isOnScreen = false;
   }
-  void quietly($, $.ui.notify(`Paused: ${pause.title}`));
-  const labels = Object.values(pause.options);
-  const typed = await $.ui.ask(questionOf(pause), { header: HEADER, options: labels }).catch(() => "");
-  open.closeDialog = undefined;
-  // An Escape, or an answer that is none of the options, leaves the pause as it is.
-  const label = optionMeant(labels, typed);
-  const answer = Object.keys(pause.options).find((each) => pause.options[each] === label);
-  if (answer) await applyAnswer($, memory, open, answer as PauseAnswer);
 }
 
 function questionOf(pause: Pause): string {
@@ -140,5 +148,16 @@ async function stopWork($: Client, memory: Memory, pause: Pause): Promise<void> 
 async function release($: Client, memory: Memory, open: OpenPause): Promise<void> {
   memory.pauses = memory.pauses.filter((each) => each !== open);
   open.closeDialog?.();
-  await $.fs.write(open.pause.releaseFile, "");
+  await wakeHolders($, open);
+}
+
+/** Each hook that waits for the pause then looks at it again. */
+async function wakeHolders($: Client, open: OpenPause): Promise<void> {
+  const file = wakeFile(open);
+  open.wakes += 1;
+  await $.fs.write(file, "");
+}
+
+function wakeFile(open: OpenPause): string {
+  return `${open.pause.wakeFiles}-${open.wakes}`;
 }

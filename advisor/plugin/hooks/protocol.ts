@@ -207,7 +207,7 @@ export type Pause = {
   options: Record<string, string>;
   forClaude: string;
   answerFile: string;
-  releaseFile: string;
+  wakeFiles: string;
 };
 
 export type BrakeVerdict = {

@@ -8,6 +8,7 @@ import { sendPastLimits } from "./plan-limits.ts";
 import { quietly } from "./quietly.ts";
 import { forgetComingTrim } from "./threshold.ts";
 
+const STOPPED = "(Stopped by the brake. The work is unfinished.)";
 const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;
 
 export function noteTurnStart(memory: Memory): void {
@@ -21,16 +22,19 @@ export async function* step($: Client, memory: Memory, event: Step, send: () => 
   const agent = event.agentId;
   await quietly($, holdIfOverBudget($, memory, agent));
   const stopped = reasonToSendNothing(memory, agent);
-  if (agent !== undefined) {
-    if (!stopped) return yield* sendPastLimits($, memory, agent, send);
-    yield { kind: "text", index: 0, text: stopped }; // or Claude would take the empty report for a finished job
-    return withoutRequest(event, stopped);
+  if (stopped) {
+    // Without a reply, the turn would look unfinished to us, and a subagent's empty report finished to Claude.
+    yield { kind: "text", index: 0, text: STOPPED };
+    return withoutRequest(event, STOPPED);
   }
+  if (agent !== undefined) return yield* sendPastLimits($, memory, agent, send);
 
   const heldBack = memory.heldBack;
   memory.heldBack = undefined;
-  if (heldBack) $.ui.log(heldBack);
-  if (heldBack || stopped) return withoutRequest(event);
+  if (heldBack) {
+    $.ui.log(heldBack);
+    return withoutRequest(event);
+  }
   await quietly($, noteRequest($, memory, event));
   return yield* send();
 }
