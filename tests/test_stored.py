@@ -1,15 +1,18 @@
 """What users stored with a release must open whole in every later one. Never edit tests/stored.
 
-Folder 1 is from release 1.0.0, folder 2 from 1.1.0, and folder 3 from 1.2.0.
+Folder 1 is from release 1.0.0, folder 2 from 1.1.0, folder 3 from 1.2.0, and folder 4 from 1.3.0.
 
 Folder 3 has three sessions. `cart` was trimmed, and an undo then made a copy of it. `tax` was cleared, which began
 `refunds`. That one is being kept warm, and a handoff waits in it.
+
+Folder 4 is from after `install --auto` and then `tune --apply budget-5`.
 """
 
 import json
 import re
 import shutil
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import msgspec
@@ -19,8 +22,10 @@ from advisor import config, locations
 from advisor.acting import guard, undo, waiting_move
 from advisor.advice import calibrations, user_choices
 from advisor.advice.from_files import quick_advice
+from advisor.automatic import modes
 from advisor.brief import delivery
 from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat
+from advisor.claude.sessions import continuations
 from advisor.history.account import account
 from advisor.hooks import log
 from advisor.keep_warm import run_control
@@ -31,7 +36,7 @@ from advisor.plugin_link import mailbox
 from advisor.plugin_link.protocol import ClientState, Order
 from advisor.session import reader
 from advisor.setup import backups, plugin_files, settings_entries
-from advisor.store import files
+from advisor.store import files, records
 from advisor.trim import trimmed_files
 from advisor.widgets import themes
 from scripts.environment import ROOT
@@ -50,6 +55,8 @@ def holds(opened, stored):
     """Every stored value is there; a later release may add fields."""
     if isinstance(stored, dict):
         return all(key in opened and holds(opened[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(opened) == len(stored) and all(map(holds, opened, stored))
     return opened == stored
 
 
@@ -97,12 +104,25 @@ def copy_made_by_the_undo(shop):
     return shop / f"{stored_in_3('orders/cart.json')['action']['session']}.jsonl"
 
 
-def test_everything_in_the_state_folder_has_a_sample():
-    sources = (path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py"))
-    naming = r'(?:\b(?:state)?_file\(|state_folder\(\) / )"([\w.-]+)"'
-    kinds = {kind for path in sources for kind in re.findall(naming, path.read_text(encoding="utf-8"))}
-    disposable = {"checkpoints", "budget.lock", "copies"}  # No later release needs to read these.
-    assert kinds - disposable <= {path.name for path in STORED.glob("*/state/*")}
+def class_named(name):
+    sources = [path for folder in ("advisor", "widgets") for path in (ROOT / folder).rglob("*.py")]
+    (path,) = [path for path in sources if f"\nclass {name}(" in path.read_text(encoding="utf-8")]
+    module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("advisor.")
+    return getattr(import_module(f"advisor.{module}"), name)
+
+
+def test_every_kind_has_a_sample():
+    disposable = [records.CHECKPOINTS, records.BUDGET_LOCK, records.COPIES]  # No later release needs to read these.
+    for kind in records.KINDS:
+        assert kind in disposable or any(STORED.glob(f"*/state/{kind.folder_name or '*' + kind.suffix}")), kind
+
+
+@pytest.mark.parametrize("kind", [kind for kind in records.KINDS if kind.type_name], ids=lambda kind: kind.folder_name)
+def test_every_sample_opens_whole_as_its_declared_type(kind):
+    paths = [path for path in STORED.glob(f"*/state/{kind.folder_name}/*{kind.suffix}") if "paused-" not in path.name]
+    assert paths
+    for line in (line for path in paths for line in path.read_bytes().splitlines()):
+        assert holds(plain(msgspec.json.decode(line, type=class_named(kind.type_name))), json.loads(line))
 
 
 @pytest.mark.parametrize(("number", "rule"), [("1", "heavy-start"), ("2", "plan-limit")])
@@ -188,13 +208,13 @@ def test_a_kept_report_gives_no_stale_total(state, cart, command):
     assert command("report", "--json").json["totals"]["responses"] == 1
 
 
-@pytest.mark.parametrize("number", ["2", "3"])
+@pytest.mark.parametrize("number", ["2", "3", "4"])
 def test_the_plugins_record_opens_whole(number):
     path = place(f"{number}/plugin-installation.json", plugin_files.folder(claude_root()) / "installation.json")
     assert holds(plain(plugin_files.installed(claude_root())), read(path))
 
 
-@pytest.mark.parametrize("number", ["1", "2", "3"])
+@pytest.mark.parametrize("number", ["1", "2", "3", "4"])
 def test_the_config_opens_whole(number):
     path = place(f"{number}/config.toml", locations.config_file())
     setup = load_setup()
@@ -307,17 +327,21 @@ def test_the_readings_of_an_account_open_whole_and_only_for_it(shop, monkeypatch
     assert all(map(holds, readings, stored))
 
 
+def place_tuned(root, number, settings_name):
+    """The settings, the config, and the record of what was set in them, with the scratch home's paths."""
+    settings = place(f"{number}/{settings_name}", root / "settings.json")
+    config_file = place(f"{number}/config.toml", locations.config_file())
+    (record,) = STORED.glob(f"{number}/state/backups/*/tuning.json")
+    history = read(record)
+    for edit in (edit for applied in history for edit in applied["edits"]):
+        edit["file"] = str(config_file if edit["is_config"] else settings)
+    write_json(backups.tuning_file(settings), history)
+    return settings
+
+
 @pytest.fixture
 def tuned(root):
-    """The settings and the config after `tune --apply`, and its record with the scratch home's paths."""
-    settings = place("3/settings-tuned.json", root / "settings.json")
-    config_file = place("3/config.toml", locations.config_file())
-    (record,) = STORED.glob("3/state/backups/*/tuning.json")
-    (applied,) = read(record)
-    for edit, path in zip(applied["edits"], (settings, config_file), strict=True):
-        edit["file"] = str(path)
-    write_json(backups.tuning_file(settings), [applied])
-    return settings
+    return place_tuned(root, "3", "settings-tuned.json")
 
 
 def test_tune_gives_both_files_their_old_text(tuned, command):
@@ -331,3 +355,31 @@ def test_tune_takes_its_keys_out_of_settings_that_were_edited_since(tuned, comma
     write_json(tuned, read(tuned) | {"model": "sonnet"})
     assert command("tune", "--undo", "--yes").status == 0
     assert read(tuned) == read(STORED / "3/settings.json") | {"model": "sonnet"}
+
+
+def test_an_upgrade_keeps_the_state_the_answer_and_what_tune_set(shop, tuned, root, command):
+    place("3/plugin-installation.json", plugin_files.folder(root) / "installation.json")
+    files.write(plugin_files.folder(root) / "hooks/register.ts", b"// The earlier release.")
+    stored = {path: path.read_bytes() for path in locations.state_folder().rglob("*") if path.is_file()}
+    before = read(tuned)
+
+    assert command("install", "--yes").status == 0
+    assert plugin_files.is_current(root)
+    assert {path: path.read_bytes() for path in stored} == stored
+    assert read(tuned).keys() == before.keys()
+    assert command("uninstall", "--yes").status == 0
+    assert read(tuned) == {"model": "opus"} | MY_LINE
+
+
+def test_a_stopped_mode_a_paused_session_and_an_undo_still_hold():
+    restore("4")
+    assert "missed the cache" in modes.stop_notices()[0]
+    assert (modes.is_paused("tax"), modes.is_paused("cart")) == (True, False)
+    assert continuations.replaced() == {"tax": "cart"}
+
+
+def test_uninstall_tells_the_automatic_setup_from_what_tune_set(root, command):
+    settings = place_tuned(root, "4", "settings.json")
+    assert command("uninstall", stdin="y\nn\n").status == 0
+    assert read(settings) == {"model": "opus"}
+    assert load_setup().config == config.Config(billing="api", brake=config.BrakeConfig(turn_usd=5))

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from advisor import words
+from advisor.claude import settings
 from advisor.config import Setup
 from advisor.history.tune.verdict import Proposal
+from advisor.pricing.context_limits import parse_window
 from advisor.setup.obstacles import Obstacle
 
 CHOICES = (
@@ -27,8 +29,9 @@ def about_automatic(proposal: Proposal, setup: Setup) -> list[str]:
         "By itself, it will:",
         *(f"-  {action}" for action in _actions(proposal, setup)),
         "",
-        f"{_spending(proposal, setup)} It is untried against the live API, so a mode that does not help stops itself "
-        "and says why. `/advise off` pauses it in a session; `session-advisor uninstall` takes it all back.",
+        f"{_spending(proposal, setup)} We could not try this against the live API, so a mode that does not help stops "
+        "itself and says why. `/advise off` pauses it in a session, and `session-advisor uninstall` restores your "
+        "settings.",
     ]
 
 
@@ -71,13 +74,19 @@ def _saving(proposal: Proposal) -> str:
     if not proposal.sessions:
         return f"There is no history to replay yet, {usual}"
     history = f"your history ({words.count(proposal.sessions, 'session')} over {words.count(proposal.days, 'day')})"
-    if not proposal.is_from_history:
+    if not (proposal.is_from_history and proposal.usd_before and proposal.usd_after):
         return f"Nothing can be told yet from {history}, {usual}"
     if not proposal.changes.parts:
         return f"Replayed on {history}, no further change to your set-up is worth making."
-    text = f"Replayed on {history}, the automatic set-up would have {proposal.result}."
+    saving = proposal.usd_before - proposal.usd_after
+    result = f"{'saved' if saving >= 0 else 'lost'} about {words.usd(abs(saving))}"
+    text = f"Replayed on {history}, the automatic set-up would have {result}"
+    text += f" ({abs(saving) / proposal.usd_before:.0%}), after its own costs."
     if proposal.billing == "plan":
         text += " On a plan, that is usage and not money."
+    if extra := proposal.extra_summaries:
+        times = words.count(abs(extra), "more time" if extra > 0 else "fewer time")
+        text += f" Claude Code would have compacted {times}."
     return text
 
 
@@ -93,15 +102,18 @@ def _actions(proposal: Proposal, setup: Setup) -> list[str]:
             "files that Claude can read."
         )
     if policy.keeps_warm:
-        actions.append("keep the cache warm while you are away, with small paid requests (pings).")
+        actions.append("keep an open session's cache warm with small paid requests (pings).")
     if policy.keeps_warm and setup.config.away.compact:
         actions.append("compact before it lets a large cache expire, as your config asks.")
     if proposal.changes.window:
-        actions.append(f"set Claude Code's auto-compact window to {words.tokens(proposal.changes.window)} tokens.")
+        present = parse_window(settings.load(setup.root, None, {}).get("autoCompactWindow"))
+        old = words.tokens(present) if present else "its default"
+        new = words.tokens(proposal.changes.window)
+        actions.append(f"change Claude Code's auto-compact window from {old} to {new}.")
     if proposal.changes.ttl:
         actions.append(f"set Claude Code's cache to last {words.lifetime(proposal.changes.ttl)}.")
-    actions.append("pause Claude and ask you when it keeps repeating a call with no progress.")
-    actions.append("have subagents that meet a plan's limit carry on after it resets.")
+    actions.append("pause Claude until you answer, if it repeats a call with no progress.")
+    actions.append("carry subagents over a plan limit's reset, and ask before starting too many.")
     return actions
 
 
@@ -111,4 +123,4 @@ def _spending(proposal: Proposal, setup: Setup) -> str:
     cap = words.usd(setup.config.away.daily_cap_usd)
     if setup.config.away.compact:
         return f"Pings and those compactions cost at most {cap} a day in all."
-    return f"Pings are its only requests, and cost at most {cap} a day in all."
+    return f"Pings, its only requests, cost at most {cap} a day."

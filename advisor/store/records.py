@@ -105,7 +105,7 @@ LESSONS = Kind("lessons", "_Store", "Sizes and pace of your latest sessions", ex
 # What the user told the app
 HINTS = Kind("hints", "_Said", "What you said about a session")
 DISMISSED = Kind("dismissed", "_Dismissed", "Findings that you dismissed")
-ABSENCE = Kind("absence", "_Away", "When you will be back", expires=False)
+ABSENCE = Kind("absence", "_Away", "When you will be back")
 THEME = Kind("theme", "_Chosen", "The theme that you chose", expires=False)
 NOTIFIED = Kind("notified", None, "Markers, so that each notification comes once", suffix="")
 

@@ -56,7 +56,7 @@ def test_nothing_but_a_clear_choice_changes_anything(command, settings, answer):
 
 def test_it_says_what_is_agreed_to_and_shows_the_diff_only_if_asked(command):
     text = said(command("install", stdin="3\n"))
-    for part in ("no history", "trim", "at most $2.00 a day", "live API", "repeating a call", "limit", "uninstall"):
+    for part in ("no history", "trim", "at most $2.00 a day", "live API", "repeats a call", "limit", "uninstall"):
         assert part in text
     assert "PreCompact" not in text
     asked = command("install", stdin="d\n3\n").out

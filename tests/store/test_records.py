@@ -27,11 +27,6 @@ def test_each_kind_has_its_own_place_and_is_used():
     assert declared - set(re.findall(r"records\.([A-Z_]+)", code)) == set()
 
 
-def test_each_kind_names_a_class_that_exists():
-    classes = set(re.findall(r"^class (\w+)", "".join(sources().values()), re.MULTILINE))
-    assert {kind.type_name for kind in records.KINDS} - classes == {None}
-
-
 def test_nothing_else_names_a_part_of_the_state_folder():
     assert [name for name, text in sources().items() if "state_folder() /" in text] == ["advisor/store/records.py"]
 
