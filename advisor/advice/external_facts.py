@@ -18,7 +18,6 @@ from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import IDLE_COMPACTION_SINCE, ExternalFacts, Host
 from advisor.session.session import Session
 
-_IDLE_COMPACTION_SINCE = IDLE_COMPACTION_SINCE
 _REGISTERS_SINCE = (2, 1, 200)
 # `now` is taken before the transcript is read, so the registry may be this many seconds newer.
 _READING_SECONDS = 30

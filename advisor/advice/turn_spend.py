@@ -129,8 +129,10 @@ def _is_at_work(agent: Agent, session: Session, running: Sequence[Job], turn_sta
         # An idle teammate can be woken by another teammate, which the lead's transcript does not show.
         return not job.is_idle or agent.last_activity > (session.last_activity or 0)
     # The conversation waits for this agent, or another agent or a workflow started it.
-    has_parent = session.work.awaits_subagent or any(each.kind in ("subagent", "teammate") for each in running)
-    return has_parent and agent.last_activity >= min(turn_started, now - _RATE_SECONDS)
+    if session.work.awaits_subagent or any(each.kind in ("subagent", "teammate") for each in running):
+        return agent.last_activity >= min(turn_started, now - _RATE_SECONDS)
+    # Its start is not in this transcript, as after a /clear, so only a fresh row shows that it runs.
+    return not session.exit and agent.last_activity > max(session.last_activity or 0, now - _REPORT_SECONDS)
 
 
 def _sums_by_agent(session: Session, started: float, now: float, price_table: PriceTable) -> dict[str | None, _Sum]:

@@ -72,10 +72,6 @@ class PlanUse(Struct, frozen=True):
     def top_session(self) -> str | None:
         return self.shares[0][0] if self.shares else None
 
-    @property
-    def top_share(self) -> float:
-        return self.shares[0][1] if self.shares else 0
-
 
 class FullLimit(Struct, frozen=True):
     name: str  # It is empty if the client did not say which limit it is.

@@ -8,7 +8,7 @@ from advisor.pricing.price_table import Tariff
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import Usage
 
-BilledKind = Literal["clear", "handoff", "rewind", "cold restart"]
+MoveMade = Literal["clear", "handoff", "rewind"]
 
 UnloggedKind = Literal["suggestion", "recap", "web search", "unfinished reply"]
 

@@ -556,6 +556,10 @@ class Session:
                 self._turn_broke_off("gave-up")
             case "interrupted":
                 self._turn_broke_off("interrupted")
+            case "stopped-by-plugin":
+                self._turn_broke_off("interrupted")
+                meter.interrupted = False  # No request was cut short, so the client can still ping.
+                meter.turn_ended = True
             case "rewound":
                 meter.busy = False
 

@@ -83,6 +83,7 @@ def test_an_agent_in_the_foreground_runs_until_its_call_returns(prompted):
     agent.read("cart.py")
     assert titles(measure(prompted, agent)) == ["main", "Explore"]
     prompted.result(call, "Interrupted", failed=True)
+    prompted.read("cart.py")
     assert titles(measure(prompted)) == ["main"]
 
 

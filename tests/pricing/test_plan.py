@@ -69,7 +69,7 @@ def test_the_pace_the_end_and_who_uses_most(account, command):
     plan = advice_of(account.writer).plan_use
     assert plan.percent_per_hour == pytest.approx(75, rel=0.1) and plan.used_percent == 60
     assert plan.runs_out_at == pytest.approx(account.writer.at + 40 / 75 * 3_600, abs=200)
-    assert (plan.top_session, plan.top_share) == ("other", pytest.approx(0.8))
+    assert plan.shares[0] == ("other", pytest.approx(0.8))
 
 
 def test_a_slow_pace_lasts_until_the_reset(account):

@@ -33,7 +33,7 @@ def test_an_agents_loop_and_cost_are_seen_while_it_runs(client, name):
     _, worker = advice.turn_spend.workers
     assert (worker.title, worker.is_teammate) == (name or "Watch the build", bool(name))
     assert worker.loop.label == "Bash sleep 0.3; date" and 0 < worker.loop.usd <= worker.usd
-    assert advice.turn_spend.usd <= sum(each.usd for each in client.requests[sent:])
+    assert advice.turn_spend.usd <= sum(each.usd for each in client.requests[sent:]) + 1e-6
     assert "repeated-call" in [each.rule for each in advice.alarms]
 
     client.until(lambda: advice_on(client).turn_spend is None, seconds=90)

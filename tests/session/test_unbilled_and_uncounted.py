@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import agent_writer, respond, session_of, usage
+from tests.support import advice_of, agent_writer, respond, session_of, usage
 
 FIRST, SECOND = "claude-fable-5", "claude-opus-4-8"
 DECLINED_USD, ANSWER_USD = 1.25, 0.65
@@ -68,3 +68,21 @@ def test_a_reply_left_at_its_opening_count_is_estimated_apart_from_what_was_meas
 def test_a_believable_count_stands_even_with_no_stop_reason(writer):
     respond(agent_writer(writer), usage(write=20_000, output=8_000), content=[WRITE], stop=None)
     assert uncounted(writer) == []
+
+
+def test_a_plugins_answer_in_the_models_place_is_free_and_ends_the_turn_unfinished(writer):
+    writer.prompt("Wait for the build.")
+    agent = agent_writer(writer)
+    for author in (writer, agent):
+        author.run("make status")
+    before = advice_of(writer)
+    for author in (writer, agent):
+        author.wait(100)
+        respond(author, usage(), id="msg_hook_1", content=[{"type": "text", "text": "(Stopped.)"}])
+    after = advice_of(writer)
+    assert (after.spend, after.problems, after.inputs.reading.touched) == (
+        before.spend,
+        (),
+        before.inputs.reading.touched,
+    )
+    assert (after.facts.ending, after.turn_spend, after.inputs.reading.interrupted) == ("interrupted", None, False)

@@ -251,8 +251,9 @@ class LimitReached(Struct, frozen=True):
 
 class Signal(Struct, frozen=True):
     kind: Literal[
-        "request-failed", "gave-up", "interrupted", "results-cleared", "rewound", "logged-in", "decline-was-billed"
-    ]
+        "request-failed", "gave-up", "interrupted", "stopped-by-plugin",
+        "results-cleared", "rewound", "logged-in", "decline-was-billed",
+    ]  # fmt: skip
 
 
 Event = (

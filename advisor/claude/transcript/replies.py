@@ -138,6 +138,10 @@ def response(
     blocks = _blocks(message)
     if row.is_api_error_message:
         return _failure(row)
+    if (message.id or "").startswith("msg_hook_"):  # A plugin answered in the model's place, with no request.
+        if all(block.type != "tool_use" for block in blocks) and not row.copy_of:
+            return Signal("stopped-by-plugin")
+        return None if depth == "aside" else _synthetic(blocks, depth)
     if message.model == "<synthetic>":
         return None if depth == "aside" else _synthetic(blocks, depth)
     key = message.id or name(row.request_id) or row.uuid

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from advisor.claude.transcript.events import Boundary, ModelChoice, Response
 from advisor.pricing import priors
 from advisor.pricing.price_table import PriceTable, is_claude
-from advisor.session.history_records import EXPIRED, BilledKind, Request, UnloggedKind, UnloggedRequest
+from advisor.session.history_records import EXPIRED, MoveMade, Request, UnloggedKind, UnloggedRequest
 from advisor.session.meter import cache_misses
 from advisor.session.meter.cache_clock import CacheClock, TimedPing, merged
 from advisor.session.meter.cache_misses import Misses
@@ -36,7 +36,7 @@ class Meter:
         self.turn_ended = False  # The latest response ended its turn.
         self.interrupted = False
         self.replied_at: float | None = None
-        self.move_made: BilledKind | None = None  # The move that the user has made since the last request.
+        self.move_made: MoveMade | None = None  # The move that the user has made since the last request.
         self._price_table = price_table
         self._epoch = 0
         self._unsent_chars = 0.0

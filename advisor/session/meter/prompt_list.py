@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.session.history_records import BilledKind
+from advisor.session.history_records import MoveMade
 from advisor.session.work.turn import Turn
 
 _TEXT_CHARS = 300
@@ -24,7 +24,7 @@ class ListedPrompt(Struct, frozen=True, gc=False):
     request: int  # The index of the prompt's first request.
     compaction: int  # How many compactions came before the prompt.
     context: int | None  # The size of the conversation before the prompt, if a request had measured it.
-    follows: BilledKind | None  # The move that the user made just before the prompt.
+    follows: MoveMade | None  # The move that the user made just before the prompt.
 
 
 class PromptList:
@@ -35,7 +35,7 @@ class PromptList:
         self._starts = [0.0]
         self.latest_start = 0.0
 
-    def add(self, turn: Turn, compactions: int, context: int | None, follows: BilledKind | None) -> None:
+    def add(self, turn: Turn, compactions: int, context: int | None, follows: MoveMade | None) -> None:
         text = words.one_line(turn.prompt, _TEXT_CHARS)
         self.all.append(ListedPrompt(turn.id, turn.number, text, turn.at, turn.request, compactions, context, follows))
         self.latest_start = max(turn.at or 0, self.latest_start + _TICK_SECONDS)
