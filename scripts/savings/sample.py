@@ -31,9 +31,7 @@ class Payer(Struct, frozen=True):
 
     def world(self, idle_compaction_chance: float = 0) -> World:
         setup = Setup(Config(billing=self.billing, plan_read_weight=self.read_weight))
-        # A user's setting stands in for the default window, so that it holds whatever the session's version was.
-        settings = ClientSettings(scopes=(("user", {"autoCompactWindow": NATIVE_DEFAULT}),))
-        return World(setup, settings, self.billing, self.read_weight, MODEL, (), idle_compaction_chance)
+        return World(setup, ClientSettings(), self.billing, self.read_weight, MODEL, idle_compaction_chance)
 
     def trials(self, workload: Workload, idle_compaction_chance: float = 0) -> Trials:
         return Trials(workload, self.world(idle_compaction_chance), Policy(ttl=self.ttl), NATIVE_DEFAULT)

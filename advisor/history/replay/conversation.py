@@ -229,7 +229,6 @@ class Conversation:
             model=self.model,
             extended=self.trace.has_long_window,
             peak=min(self._peak, STANDARD + 1),
-            release=world.release,
         )
         limits = context_limits.resolve(reading, world.setup, world.settings, None)
         if self.policy.window is None or limits.is_switched_off:

@@ -19,14 +19,16 @@ BRIEF_TOKENS = 9_000
 
 
 class World(Struct, frozen=True):
-    """What is the same for every policy that is compared. The real misses and the user's own resets happen in each."""
+    """What is the same for every policy that is compared. The real misses and the user's own resets happen in each.
+
+    Claude Code has today's defaults, whichever version ran a session, so that an update's saving is never claimed.
+    """
 
     setup: Setup = field(default_factory=Setup)
     settings: ClientSettings = field(default_factory=ClientSettings)
     billing: Billing | None = None
     read_weight: float = 1  # What a cache read counts for, as a share of its list price.
     model: str | None = None  # None keeps each request's own model.
-    release: tuple[int, ...] = ()  # The version of Claude Code, which decides the default window.
     idle_compaction_chance: float = 0  # The chance that Claude Code compacts a large session that is left idle.
 
 

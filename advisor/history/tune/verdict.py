@@ -24,7 +24,6 @@ from advisor.history.workers import Progress
 from advisor.pricing import priors
 from advisor.pricing.billing import billing_of, read_weight_of
 from advisor.pricing.context_limits import NATIVE_DEFAULT, RESERVE, parse_window
-from advisor.pricing.inputs import IDLE_COMPACTION_SINCE
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.setup import plugin_files, tune_overrides
 
@@ -69,10 +68,9 @@ class Proposal(Struct, frozen=True):
     is_from_history: bool  # False if the history is too short, so that this is the standard set-up.
     days: int
     sessions: int
-    # These three are None with no history. On a plan, the dollars count cache reads for less.
+    # These two are None with no history. On a plan, the dollars count cache reads for less.
     usd_before: float | None
     usd_after: float | None
-    result: str | None  # Such as "saved about $120.00 (31%), with 4 more summaries".
     extra_summaries: int
 
 
@@ -90,7 +88,6 @@ def propose(setup: Setup, now: float, progress: Progress | None = None) -> Propo
         sessions=verdict.sessions,
         usd_before=chosen.baseline.cost if has_history else None,
         usd_after=chosen.bill.cost if has_history else None,
-        result=chosen.result if has_history else None,
         extra_summaries=chosen.extra_summaries,
     )
 
@@ -177,19 +174,15 @@ def _work_out(digests: Sequence[Digest], user: _User, extent: Extent, progress: 
 def _trials(work: Workload, user: _User, progress: Progress | None) -> Trials:
     config = user.setup.config
     reading = MeterReading()
-    release: tuple[int, ...] = ()
     if work.traces:
-        latest = work.latest.unpacked()
-        reading = MeterReading(ttl=work.recent_ttl, region=latest.steps[-1].region)
-        release = latest.release
+        reading = MeterReading(ttl=work.recent_ttl, region=work.latest.unpacked().steps[-1].region)
     billing = billing_of(reading, config, user.settings, user.figures)
     world = World(
         user.setup,
         user.settings,
         billing,
         read_weight=user.plan_weight if billing == "plan" else 1.0,
-        release=release,
-        idle_compaction_chance=priors.IDLE_COMPACTION_CHANCE if release >= IDLE_COMPACTION_SINCE else 0,
+        idle_compaction_chance=priors.IDLE_COMPACTION_CHANCE,
     )
 
     ttl = user.settings.chosen_ttl or reading.ttl
@@ -200,8 +193,10 @@ def _trials(work: Workload, user: _User, progress: Progress | None) -> Trials:
 
 
 def _present_window(work: Workload, world: World, present: Policy) -> int | None:
-    """The auto-compact window can differ from model to model, and this is the largest."""
+    """The auto-compact window can differ from model to model, and this is the largest of the latest month."""
     if not work.traces:
         return parse_window(world.settings.get("autoCompactWindow")) or NATIVE_DEFAULT
-    triggers = [Conversation(world, present, each.unpacked()).limits.compact_at for each in work.traces]
+    recent_from = work.latest.last_at - 30 * DAY
+    recent = (each.unpacked() for each in work.traces if each.last_at >= recent_from)
+    triggers = [Conversation(world, present, each).limits.compact_at for each in recent]
     return max((trigger + RESERVE for trigger in triggers if trigger), default=None)

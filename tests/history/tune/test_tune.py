@@ -66,7 +66,7 @@ def test_a_short_history_or_none_gets_the_standard_setup_for_its_billing(new_ses
     assert (found["too_short"], found["recommended"], found["baseline"] is None) == (True, name, ttl is None)
     assert f"--apply {name}" in command("tune").out
     proposal = verdict.propose(load_setup(), START)
-    assert (proposal.changes.name, proposal.is_from_history, proposal.result is None) == (name, False, ttl is None)
+    assert (proposal.changes.name, proposal.is_from_history, proposal.usd_before is None) == (name, False, ttl is None)
 
 
 def test_since_limits_what_is_replayed(history, command):
@@ -162,3 +162,9 @@ def test_on_a_plan_only_a_window_above_the_default_is_lowered(writer, root, comm
     writer.turn("Hello.")
     write(root / "settings.json", b'{"autoCompactWindow": 1000000}')
     assert command("tune", "--json").json["recommended"] == "window-400k+keep-warm+trim-cold"
+
+
+def test_an_old_clients_larger_default_window_is_not_claimed_as_a_saving(new_session, command):
+    work(new_session(version="2.1.200"), 600_000, step=20_000)
+    found = command("tune", "--json").json
+    assert (found["baseline"]["window"], found["recommended"]) == (400_000, "keep-warm+trim-cold")
