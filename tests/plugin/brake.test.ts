@@ -27,7 +27,10 @@ function pause(cause, id) {
 /** Starts a step, and gives a list that later holds whether its request was sent. */
 function step(client, agent) {
   const sent = [];
-  client.request("opus", agent).then((wasSent) => sent.push(wasSent));
+  client
+    .raise("classic.PostToolBatch", { agent_id: agent, tool_calls: [] })
+    .then(() => client.request("opus", agent))
+    .then((wasSent) => sent.push(wasSent));
   return sent;
 }
 
@@ -89,7 +92,9 @@ test("stop ends the subagents, tells Claude, and sends nothing until the next pr
 test("if the program fails, work goes on, and the user hears once that the brake is off", async () => {
   const client = await braked(() => assert.fail("broken"));
   client.cost = 5;
-  assert.deepEqual([await client.request("opus"), await client.request("opus")], [true, true]);
+  const steps = [step(client), step(client, "a1")];
+  await client.pass(1);
+  assert.deepEqual(steps.flat(), [true, true]);
   assert.deepEqual([client.shown.length, /brake is off/.test(client.shown[0])], [1, true]);
 });
 

@@ -32,7 +32,7 @@ const WAYS = {
   "a notice": ["prompt.submit", { text: "Done.", origin: { kind: "task-notification" } }],
   "a scheduled task": ["prompt.submit", { text: "Check.", origin: { kind: "scheduled-trigger" } }],
   "a ! line": ["session.append", SHELL_OUTPUT],
-  "a tool's result": ["classic.PostToolBatch", {}],
+  "a tool's result": ["classic.PostToolBatch", { tool_calls: [] }],
 };
 
 for (const [name, [hook, event]] of Object.entries(WAYS)) {
@@ -50,10 +50,10 @@ test("in a turn, the client's own clock tells when the cache has gone cold", asy
   const client = await cold();
   await client.request("opus");
   client.expiresAt = client.now + 300_000;
-  await client.raise("classic.PostToolBatch", {});
+  await client.raise("classic.PostToolBatch", { tool_calls: [] });
   assert.equal(client.variables.get(THRESHOLD), undefined);
   client.now += 301_000;
-  await client.raise("classic.PostToolBatch", {});
+  await client.raise("classic.PostToolBatch", { tool_calls: [] });
   assert.equal(client.variables.get(THRESHOLD), "1");
 });
 

@@ -77,7 +77,7 @@ export function register(on: On): void {
     const text = event.message.content[0]?.text ?? "";
     if (event.agentId === undefined && memory.turn !== "running" && text.startsWith("<bash-stdout>")) {
       await quietly($, beginTurn($, memory));
-      memory.heldBack = await quietly($, beforeRequest($, memory, { text, hasRun: true }));
+      memory.heldBack = await quietly($, beforeRequest($, memory, { typed: { text, hasRun: true } }));
     }
     return result;
   });
@@ -85,7 +85,11 @@ export function register(on: On): void {
   on("classic.PostToolBatch", async ($, event, next) => {
     const result = await next(event);
     const note = await quietly($, countCalls($, memory, event.agent_id, event.tool_calls));
-    if (event.agent_id === undefined) await quietly($, beforeRequest($, memory));
+    if (event.agent_id === undefined) {
+      // Under `opusplan`, entering or leaving plan mode changes the model.
+      const isOrdinaryStep = !event.tool_calls.some((call) => call.tool_name.endsWith("PlanMode"));
+      await quietly($, beforeRequest($, memory, { isOrdinaryStep }));
+    }
     return note ? { ...result, additionalContext: [...(result.additionalContext ?? []), note] } : result;
   });
 
@@ -146,5 +150,5 @@ async function beforePrompt($: Client, memory: Memory, prompt: Prompt): Promise<
   const isTyped = prompt.origin.kind === "composer" || prompt.origin.kind === "sdk";
   if (isTyped || prompt.origin.kind === "scheduled-trigger") await beginTurn($, memory);
   memory.lastTyped = isTyped ? prompt.text : undefined;
-  return beforeRequest($, memory, isTyped ? { text: prompt.text, hasRun: false } : undefined);
+  return beforeRequest($, memory, isTyped ? { typed: { text: prompt.text, hasRun: false } } : {});
 }

@@ -4,6 +4,7 @@ import { holdIfOverBudget } from "./brake.ts";
 import { reasonToSendNothing } from "./brake-state.ts";
 import type { Client, Failure, Step, StepResult, StepStream, TurnEnd } from "./client.ts";
 import type { Memory } from "./memory.ts";
+import { holdWhilePaused } from "./pauses.ts";
 import { sendPastLimits } from "./plan-limits.ts";
 import { quietly } from "./quietly.ts";
 import { forgetComingTrim } from "./threshold.ts";
@@ -20,7 +21,8 @@ export function noteTurnStart(memory: Memory): void {
 /** Sends one request, of the main conversation or of a subagent, unless the user has held it back. */
 export async function* step($: Client, memory: Memory, event: Step, send: () => StepStream): StepStream {
   const agent = event.agentId;
-  await quietly($, holdIfOverBudget($, memory, agent));
+  // The main conversation's cost has just been checked at the gate.
+  await quietly($, agent === undefined ? holdWhilePaused($, memory, agent) : holdIfOverBudget($, memory, agent));
   const stopped = reasonToSendNothing(memory, agent);
   if (stopped) {
     // Without a reply, the turn would look unfinished to us, and a subagent's empty report finished to Claude.
