@@ -17,7 +17,7 @@ from advisor.setup.settings_entries import Values
 from advisor.store import records
 from advisor.trim import trimmed_files
 
-_CHECKPOINT_NAME = re.compile(r"\.?[0-9a-f]{8}(-with-subagents)?(\.\w+\.tmp)?")
+_CHECKPOINT_NAME = re.compile(r"\.?[0-9a-f]{8}(-with-subagents|-before-reset)?(\.\w+\.tmp)?")
 
 
 def removes_plugin(root: Path, scope: str) -> bool:

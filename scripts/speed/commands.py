@@ -64,7 +64,7 @@ def history(bench: Bench, peer: str, small: Path, large: Path) -> Iterator[Resul
         "report": Command([bench.advisor, "report"], "Spent"),
         "sessions --since": Command([bench.advisor, "sessions", "--since", "2020-01-01"], "$"),
         "tune": Command([bench.advisor, "tune"], "$"),
-        "install": Command([bench.advisor, "install"], "Replayed"),
+        "install": Command([bench.advisor, "install"], "By itself"),
     }
     theirs = _median([_run(bench, Command([peer, "session", "--offline"], "Total"), large) for _ in range(_ROUNDS)])
     for name, command in commands.items():

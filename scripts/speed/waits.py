@@ -29,13 +29,18 @@ _COMMANDS = {
     ("doctor",): "Connected",
     ("rules",): "plan-limit",
 }
-# Each page of the app, with its key and text that it shows once it is ready.
+# Each page of the app, with its key or its name in the palette, and text that it shows once it is ready.
 _PAGES = {
-    "move's detail": (b"\r", "next request"),
-    "history": (b"h", "Step 9"),
-    "rewind": (b"r", "Step 8"),
-    "board": (b"b", "1 live session"),
-    "help": (b"?", "undo the latest"),
+    "move's detail": ("\r", "next request"),
+    "history": ("h", "Step 9"),
+    "rewind": ("r", "Step 8"),
+    "board": ("b", "1 live session"),
+    "help": ("?", "undo the latest"),
+    "savings": ("Saved", "In the last"),
+    "contents": ("Contents", "largest items"),
+    "brief": ("Brief", "# Handoff"),
+    "findings": ("Findings", r"\d finding"),
+    "audit": ("Lost", "Lost in the last"),
 }
 
 
@@ -47,6 +52,8 @@ class _LiveSession:
         self.transcript = transcript
         self.root = transcript.parents[2]
         self._state = ClientState(transcript.stem, str(transcript), prompt="p1")
+        bench.run([bench.advisor, "install", "--yes", "--plugin"], self.root)
+        self.call("change")  # As in any live session, this stores a checkpoint before the trim.
         writer = Writer(transcript, time.time() - splice.ENDED_AGO, startup=100_000, cwd=str(bench.folder))
         writer.parent = "the latest row"
         writer.turn("Begin.")
@@ -55,7 +62,6 @@ class _LiveSession:
             writer.turn(f"Step {number} of the work.", 15_000)
         entry = {"pid": os.getpid(), "sessionId": transcript.stem, "cwd": str(bench.folder), "status": "idle"}
         files.save(self.root / "sessions/1.json", entry)
-        bench.run([bench.advisor, "install", "--yes", "--plugin"], self.root)
         files.write(bench.folder / "home/.config/session-advisor/config.toml", b"[guard]\nprompts = true\n")
 
     def call(self, trigger: Trigger, arguments: str = "") -> tuple[float, PluginResponse]:
@@ -110,8 +116,13 @@ def _pages(bench: Bench, session: _LiveSession) -> Iterator[tuple[str, float]]:
         yield "The app, until advice is on screen", time.perf_counter() - began
         for page, (key, text) in _PAGES.items():
             screen.pass_time(0.5)
+            if len(key) > 1:
+                for typed in ("\x10", key):  # Ctrl+P opens the palette.
+                    screen.press(typed.encode())
+                    screen.pass_time(1)
+                key = "\r"
             began = time.perf_counter()
-            screen.press(key)
+            screen.press(key.encode())
             screen.await_text(text, patience=30)
             yield f"The app's {page}", time.perf_counter() - began
             screen.pass_time(0.3)

@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
 from advisor import locations
+from advisor.session.checkpoints import checkpoint
 from advisor.store import files, records
 from advisor.trim import trimmed_files
 from tests.links import link
@@ -59,7 +61,7 @@ def test_a_record_cannot_name_a_file_outside_the_folder(command, folder, root):
 
 
 def test_only_our_checkpoints_go(command, project):
-    for name in ("0a1b2c3d", "0a1b2c3d-with-subagents", "model-epoch-9.pt"):
+    for name in (*(f"0a1b2c3d{variant}" for variant in get_args(checkpoint.Variant)), "model-epoch-9.pt"):
         files.write(records.CHECKPOINTS.folder() / name, b"data")
     command("uninstall", "--yes")
     assert files_in(records.CHECKPOINTS.folder()) == ["model-epoch-9.pt"]
