@@ -4,7 +4,7 @@ Evidence: the last minute of the 5m tier or the last ten of the 1h tier, or an a
 at least `alerts.min_usd` at stake. It is silent while the plugin keeps the cache warm.
 
 What to do: reply, keep the cache warm, or start a compaction. A compaction only has to start in time. Keeping warm
-is recommended where a ping is likely to pay, and no compaction saves clearly more.
+is recommended where a ping is likely to pay, and neither a compaction nor a later trim saves clearly more.
 
 When it is wrong: you are done with the session, or a request that leaves no row has refreshed the cache. The plugin
 and our status line see `/btw`; without them the real expiry may be later.
@@ -49,12 +49,12 @@ def check(context: RuleContext) -> Finding | None:
     finding = Finding(
         " ".join(sentences),
         extra,
-        severity="alarm" if cache.state == "expiring" else "warning",
+        severity="alarm" if cache.state == "expiring" and not context.is_best_trimmed_on_return else "warning",
         command=Ping().text,
         title=f"Cache expires at {words.clock(cache.expires_at)}",
         once_for=f"{context.facts.id}-{cache.expires_at:.0f}",
     )
-    if _pings_pay(context):
+    if _pings_pay(context) and not context.is_best_trimmed_on_return:
         return replace(finding, about=KEEP_WARM, grounds="deadline")
     return finding
 

@@ -7,11 +7,13 @@ from msgspec import Struct
 from advisor.brief.audit import Gone
 from advisor.config import AdviceConfig, Config
 from advisor.moves.carry_on import CONTINUE
+from advisor.moves.compact import COMPACT
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import ExternalFacts, PricingInputs
-from advisor.pricing.plan_usage import Plan, PlanUse
+from advisor.pricing.plan_usage import Plan
 from advisor.session.rule_facts import SessionFacts
 from advisor.trim import when_to_trim
 
@@ -58,10 +60,6 @@ class RuleContext(Struct, frozen=True):
     plan: Plan = Plan()
 
     @property
-    def plan_use(self) -> PlanUse | None:
-        return self.plan.limits.get("five_hour")
-
-    @property
     def inputs(self) -> PricingInputs:
         return self.prices.inputs
 
@@ -106,6 +104,16 @@ class RuleContext(Struct, frozen=True):
     def can_lead_with_a_trim(self) -> bool:
         return self.prices.shed(TRIM) >= _LEAST_TRIMMED_TOKENS and when_to_trim.makes_room(self.prices)
 
+    @property
+    def is_best_trimmed_on_return(self) -> bool:
+        """A trim writes a new cache anyway. So where one is due, there is no point in keeping the old cache warm."""
+        if not self.is_about_to_expire or not self.can_lead_with_a_trim:
+            return False
+        if self.inputs.reading.busy or self.outside.client_status == "waiting":
+            return False  # Claude's next request would come before the user could trim.
+        saving = self.prices.saving(TRIM) or 0
+        return saving >= self._least_saving_usd(TRIM) and not self.prices.saves_about_as_much(KEEP_WARM, TRIM)
+
     def is_worth_a_reset(self, move: Move) -> bool:
         """Whether the move saves enough to recommend, and waiting would not save more."""
         prices = self.prices
@@ -114,14 +122,16 @@ class RuleContext(Struct, frozen=True):
         if saving is None or continuing_usd is None or prices.horizon is None:
             least_shed = LEAST_STAKE_TOKENS if self.occasion else _LEAST_SAVING_TOKENS
             return prices.shed(move) >= least_shed
-        if saving <= 0 or saving < self._least_saving_usd():
+        if saving <= 0 or saving < self._least_saving_usd(move):
             return False
         avoidable_usd = continuing_usd - self.inputs.return_chance * prices.horizon.unavoidable()
         return saving >= self.advice.min_saving_share * avoidable_usd and prices.is_best_made_now(move)
 
-    def _least_saving_usd(self) -> float:
+    def _least_saving_usd(self, move: Move) -> float:
         if self.advice.min_saving_usd is not None:
             return self.advice.min_saving_usd
-        if self.occasion:
+        # An expiry often ends the session, so a summary that is made for it is a bet, and gets no lower bar.
+        is_a_bet = self.occasion == "expiry" and move is COMPACT
+        if self.occasion and not is_a_bet:
             return _LEAST_SAVING_ON_OCCASION_USD
         return _LEAST_SAVING_USD

@@ -1,6 +1,6 @@
 """On a cold cache, a fresh session with a brief beats both continuing and compacting.
 
-Evidence: a cold cache, a turn that finished, a saving of `advice.handoff_margin_usd` over compacting, and 150k of
+Evidence: a cold cache, a turn that finished, a saving of `advice.handoff_margin_usd` over compacting, and 100k of
 context or `advice.handoff_min_tokens`. Unless you set that, it also takes the place of a cold compaction at any size.
 
 What to do: hand off. The brief is quoted from the transcript, so writing it costs no tokens.
@@ -14,7 +14,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.rules.contract import Finding, RuleContext
 
-_LEAST_CONTEXT = 150_000
+_LEAST_CONTEXT = 100_000
 
 
 def check(context: RuleContext) -> Finding | None:

@@ -5,7 +5,7 @@ $0.20, or by twice `advice.min_saving_usd` if you set that. It shows for ten req
 
 What to do: set `"promptCacheTtl": "1h"` in Claude Code's settings. The change rebuilds the cache once.
 
-When it is wrong: your other sessions pause less. `session-advisor report` compares the tiers over all of them.
+When it is wrong: your other sessions pause less. `session-advisor tune` compares the tiers over all of them.
 """
 
 from advisor import words
@@ -21,6 +21,8 @@ def check(context: RuleContext) -> Finding | None:
     rewritten = facts.lost_to_short_pauses
     if inputs.tariff is None or inputs.reading.ttl != FIVE_MINUTES or not rewritten:
         return None
+    if context.config.away.automatic:
+        return None  # Pings bridge these pauses for less than the 1h tier's dearer writes would cost.
     expiries = [rebuild for rebuild in facts.rebuilds if not rebuild.is_miss]
     if not any(inputs.reading.requests - expiry.index <= _RECENT_REQUESTS for expiry in expiries):
         return None

@@ -3,6 +3,7 @@
 Evidence: the plugin is connected, and after its new cache and what Claude reads again, a trim saves
 `advice.min_saving_usd` and `advice.min_saving_share` of the costs that differ between the moves. It must also remove
 20k, and leave room below the auto-compact trigger. On a cold cache it costs less than continuing.
+At an expiry it is proposed for your return, with no alarm, if that clearly beats keeping the cache warm.
 
 What to do: trim. It takes seconds, keeps everything that was said, and can be undone.
 
@@ -17,12 +18,14 @@ from advisor.rules.contract import Finding, RuleContext
 
 def check(context: RuleContext) -> Finding | None:
     prices = context.prices
-    if not context.can_lead_with_a_trim or not context.is_worth_a_reset(TRIM):
-        return None
-    if context.is_about_to_expire:
-        return None  # a trim has no deadline, and is best made once the cache is cold
-
     cost = words.usd(prices[TRIM].usd)
+    if context.is_best_trimmed_on_return:
+        cold_cost = words.usd(prices[TRIM].usd_cold)
+        message = f"No need to keep the cache. Once it has gone, a trim and your next prompt cost {cold_cost}."
+        return Finding(message, prices.saving(TRIM), about=TRIM, grounds="saving")
+    if context.is_about_to_expire or not context.can_lead_with_a_trim or not context.is_worth_a_reset(TRIM):
+        return None
+
     break_even = prices.break_even(TRIM)
     if prices[TRIM].usd is None:
         message = f"Trimming takes {words.tokens(prices.shed(TRIM))} off every request."

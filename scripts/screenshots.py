@@ -12,7 +12,7 @@ from scripts import camera
 
 FOLDER = Path(__file__).parent.parent / "screenshots"
 NARROW = (45, 30)
-WIDE = (120, 38)
+WIDE = (120, 40)
 STRIP = (160, 8)
 FILM = (100, 30)
 _START = 1_798_207_200.0  # The time is fixed, so that the pictures change only when the app does.
@@ -31,8 +31,10 @@ STILLS = {
     "expiring": Still(NARROW, 18),
     "cold": Still(NARROW, 25),
     "confirm": Still(NARROW, 25, "space"),
-    "wide": Still(WIDE, 25),
+    "wide": Still(WIDE, 74),
     "strip": Still(STRIP, 25),
+    "brake": Still(NARROW, 74),
+    "automatic": Still(NARROW, 82),
     "history": Still(FILM, 58, "h s"),
     "board": Still(NARROW, 58, "b down down"),
 }

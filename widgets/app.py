@@ -18,23 +18,27 @@ from textual.reactive import var
 from textual.screen import Screen
 
 from advisor import locations, words
-from advisor.advice import phrases
+from advisor.advice import phrases, user_choices
 from advisor.errors import AdvisorError, describe
 from advisor.live import desktop
 from advisor.live.alerts import Alert
 from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
 from advisor.widgets.keys import COMMANDS, KEYS
 from advisor.widgets.messages import (
     ArmingToggled,
+    AutomaticSwitched,
+    BackAtRequested,
     BriefEdited,
     ChoiceMade,
     CopyRequested,
     Followed,
     ItemCostsWanted,
     MoveRequested,
+    PauseAnswered,
     Reported,
     WaitingMoveCancelled,
 )
@@ -248,6 +252,28 @@ class AdvisorApp(App[None]):
         if self.state.advice:
             with self._reporting_failure():
                 confirm_move.request_undo(self, self.monitor, self.state.advice)
+
+    def on_automatic_switched(self, message: AutomaticSwitched) -> None:
+        from advisor.widgets import confirm_move
+
+        confirm_move.switch_automatic(self, self.monitor, message.advice)
+
+    def on_pause_answered(self, message: PauseAnswered) -> None:
+        from advisor.widgets import confirm_move
+
+        confirm_move.answer_pause(self, self.monitor, message.pause, message.answer)
+
+    def on_back_at_requested(self, message: BackAtRequested) -> None:
+        from advisor.widgets import confirm_move
+
+        advice = message.advice
+        with self._reporting_failure():
+            if self.monitor.plugin.is_connected(advice):
+                confirm_move.request(self, self.monitor, MoveRequested(advice, KEEP_WARM))
+            elif advice.inputs.choices.away_until:
+                self.monitor.say(partial(user_choices.say_away, None, self.now, advice.session.id))
+            else:
+                confirm_move.ask_back_at(self, self.monitor, advice)
 
     def on_waiting_move_cancelled(self, message: WaitingMoveCancelled) -> None:
         from advisor.widgets import confirm_move

@@ -12,7 +12,7 @@ from textual.content import Content
 
 from advisor import words
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.live.history import History
+from advisor.live.history import SessionHistory
 from advisor.widgets.panels.base import MUTED, ends
 
 LOSS_MARK = "×"
@@ -61,7 +61,7 @@ class _Row:
         return Content.assemble(*runs)
 
 
-def draw(history: History, width: int, height: int, selected: int | None = None) -> list[Content]:
+def draw(history: SessionHistory, width: int, height: int, selected: int | None = None) -> list[Content]:
     """Exactly `height` lines, or none if there is no room or no request. `selected` is the index of a prompt."""
     columns = width - _LABEL_WIDTH - 1
     if columns < 10 or height < LEAST_HEIGHT or not any(history.sizes):
@@ -77,7 +77,7 @@ def draw(history: History, width: int, height: int, selected: int | None = None)
     return [row.content() for row in rows]
 
 
-def title(history: History, width: int) -> Content:
+def title(history: SessionHistory, width: int) -> Content:
     """Names the chart, and explains the marks that it has."""
     entries = []
     if any(prompt.cache_losses for prompt in history.prompts):
@@ -110,7 +110,7 @@ def _round_up(value: float) -> float:
     return next(step * magnitude for step in _ROUND_STEPS if step * magnitude >= value)
 
 
-def _size_by_column(history: History, slots: list[_Slot]) -> list[int]:
+def _size_by_column(history: SessionHistory, slots: list[_Slot]) -> list[int]:
     """The largest context in each column. A prompt that made no request keeps the size before it."""
     by_column: list[int] = []
     latest = next(sizes[0] for sizes in history.sizes if sizes)
@@ -125,7 +125,7 @@ def _size_by_column(history: History, slots: list[_Slot]) -> list[int]:
     return by_column
 
 
-def _curve(history: History, slots: list[_Slot], columns: int, height: int) -> list[_Row]:
+def _curve(history: SessionHistory, slots: list[_Slot], columns: int, height: int) -> list[_Row]:
     """The rows of the curve, from the top down. The row of marks beneath them stands for zero."""
     sizes = _size_by_column(history, slots)
     tokens_per_row = _round_up(max(sizes) / height)

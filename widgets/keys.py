@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
+from advisor.claude.plugin_heartbeat import PauseAnswer
+
 
 class Command(NamedTuple):
     """An action that has no key, and is found in the palette."""
@@ -15,7 +17,8 @@ class Command(NamedTuple):
 
 KEYS = (
     Binding("space", "do", "Do it", tooltip="make the selected move"),
-    Binding("s", "keep_warm", "Keep warm", tooltip="keep the cache warm, or stop that"),
+    Binding("s", "back_at", "Back at", tooltip="say when you are back, or cancel that"),
+    Binding("a", "switch_automatic", "Automatic", tooltip="pause or resume what is automatic"),
     Binding("z", "not_now", "Not now", tooltip="put the advice off, or cancel a move"),
     Binding("u", "app.undo", "Undo", tooltip="undo the latest trim or other reset"),
     Binding("r", "open('rewind')", "Rewind", tooltip="pick a prompt to rewind to"),
@@ -26,6 +29,13 @@ KEYS = (
     Binding("q", "app.quit", "Quit", tooltip="quit"),
 )
 
+# These keys act only while the brake has paused something. Enter is not among them, so no stray key can answer.
+PAUSE_KEYS: dict[PauseAnswer, Binding] = {
+    "go on": Binding("g", "answer_pause('go on')", "Go on"),
+    "trim and go on": Binding("t", "answer_pause('trim and go on')", "Trim, go on"),
+    "stop": Binding("x", "answer_pause('stop')", "Stop"),
+}
+
 COMMANDS = (
     Command("copy", "Copy", "the selected move's command"),
     Command("open('savings')", "Saved", "what the advisor saved this week"),
@@ -33,7 +43,6 @@ COMMANDS = (
     Command("open('brief')", "Brief", "read or edit a handoff's brief"),
     Command("open('findings')", "Findings", "read them all, or dismiss one"),
     Command("open('compaction_audit')", "Lost", "what the last compaction lost"),
-    Command("away", "Away", "say how long you will be away"),
     Command("toggle_done", "Task done", "say that the task is done"),
     Command("toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
     Command("app.mute", "Mute", "the bell and notifications"),

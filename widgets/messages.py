@@ -7,8 +7,23 @@ from pathlib import Path
 from textual.message import Message
 
 from advisor.advice.advice import Advice
+from advisor.claude.plugin_heartbeat import Pause, PauseAnswer
 from advisor.history.report.item_costs import ItemCost
 from advisor.moves.move import Move
+
+
+@dataclass
+class AutomaticSwitched(Message):
+    """The user wants to pause all that is automatic in the session, or to resume it."""
+
+    advice: Advice
+
+
+@dataclass
+class BackAtRequested(Message):
+    """The user wants to say when they will be back, or to cancel the plan that they made for that."""
+
+    advice: Advice
 
 
 @dataclass
@@ -46,6 +61,12 @@ class MoveRequested(Message):
     advice: Advice
     move: Move
     only_copy: bool = False
+
+
+@dataclass
+class PauseAnswered(Message):
+    pause: Pause
+    answer: PauseAnswer
 
 
 @dataclass

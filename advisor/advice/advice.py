@@ -10,6 +10,7 @@ from advisor import words
 from advisor.advice.activity import Activity, Wait
 from advisor.advice.turn_spend import TurnSpend
 from advisor.brief.compose import Brief
+from advisor.claude.plugin_heartbeat import Pause
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move, RewindTarget
 from advisor.moves.move_prices import MovePrices
@@ -21,7 +22,7 @@ from advisor.session.rule_facts import SessionFacts
 from advisor.session.work.background_jobs import Job
 
 Urgency = Literal["none", "low", "high"]
-Cause = Literal["limit", "loop"]
+Cause = Literal["pause", "limit", "loop"]
 
 
 class Recommendation(Struct, frozen=True):
@@ -43,6 +44,7 @@ class SessionSpend(Struct, frozen=True):
     unlogged_usd: float | None = None  # The further cost of requests that leave no row in the transcript.
     unlogged_is_estimate: bool = True  # False means that the unlogged cost comes from Claude Code's own total.
     earlier_usd: float | None = 0  # What the conversation cost before an undo or a handoff gave it this session.
+    earlier_paths: tuple[Path, ...] = ()  # The transcripts of those earlier sessions.
 
     @property
     def conversation_usd(self) -> float | None:
@@ -89,6 +91,7 @@ class Advice(Struct, frozen=True, eq=False):
     wait: Wait | None  # What Claude Code waits for, in the words that we show.
     turn_spend: TurnSpend | None = None  # It is None while nobody is at work, or the spend is unknown.
     kept_warm_until: float | None = None  # Until this time, the plugin's pings will keep the cache warm.
+    pause: Pause | None = None  # The brake holds some work until the user answers this.
     obstacle: str | None = None  # Why the plugin cannot run a command just now.
     plan_is_a_guess: bool = False  # Only the cache's lifetime suggests that the user is on a plan.
 

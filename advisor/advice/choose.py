@@ -54,6 +54,10 @@ def decide(context: RuleContext, found: list[Finding], earlier: Callable[[], lis
 
     `earlier` gives the advice that was not followed, oldest first. That call is slow, so it is made last.
     """
+    pause = context.outside.plugin.pause
+    if pause:
+        paused = Recommendation(CONTINUE, pause.text, "high", command=None, cause="pause")
+        return Decision(paused, _without_savings(_safe(context, found)))
     if context.plan.reached:
         return _at_a_limit(context, context.plan.reached, found)
     proposal = best_proposal(context, found)
@@ -295,6 +299,8 @@ def _call_to_act(
         command = context.prices[move].command or command
         if context.occasion is None:
             urgency = "low"
+        elif move is TRIM and context.is_about_to_expire:
+            urgency = "none"  # It costs about the same on the user's return, and then it is called for.
 
     reason = reasons.for_acting(context, move, message, is_held_back)
     return Recommendation(move, reason, urgency, command)

@@ -17,6 +17,7 @@ from advisor.session import reader
 
 
 class _Part(NamedTuple):
+    path: Path
     spent_usd: float | None
     began_with_brief: bool
 
@@ -27,18 +28,20 @@ def with_earlier_spend(advice: Advice, price_table: PriceTable) -> Advice:
     set_aside = continuations.replaced()
     seen = {session.id}
     waiting = _led_to(session.id, session.began_with_brief, set_aside)
-    costs = []
+    parts = []
     while waiting:
         session_id = waiting.pop()
         part = None if session_id in seen else _read(session_id, session, price_table)
         seen.add(session_id)
         if part:
-            costs.append(part.spent_usd)
+            parts.append(part)
             waiting += _led_to(session_id, part.began_with_brief, set_aside)
-    if not costs:
+    if not parts:
         return advice
+    costs = [part.spent_usd for part in parts]
     earlier_usd = None if None in costs else sum(usd or 0 for usd in costs)
-    return replace(advice, spend=replace(advice.spend, earlier_usd=earlier_usd))
+    paths = tuple(part.path for part in reversed(parts))
+    return replace(advice, spend=replace(advice.spend, earlier_usd=earlier_usd, earlier_paths=paths))
 
 
 def latest_parts(sessions: Iterable[SessionInfo]) -> dict[str, str]:
@@ -80,4 +83,4 @@ def _read(session_id: str, beside: SessionInfo, price_table: PriceTable) -> _Par
 def _read_once(path: Path, size: int, price_table: PriceTable) -> _Part:
     """The size is an argument so that a transcript which has grown is read again."""
     read = reader.read(path, price_table)
-    return _Part(read.totals.spent_usd, began_with_brief(read.session))
+    return _Part(path, read.totals.spent_usd, began_with_brief(read.session))

@@ -95,6 +95,7 @@ def advise(
         wait=activity.wait_of(outside),
         turn_spend=spent_in_turn,
         kept_warm_until=outside.plugin.kept_warm_until if inputs.cache.is_warm else None,
+        pause=outside.plugin.pause,
         obstacle=outside.plugin.obstacle,
         plan_is_a_guess=inputs.billing == "plan" and not (setup.config.billing or plan.limits or plan.reached),
     )

@@ -25,11 +25,13 @@ _WHY_NOW: dict[Occasion, str] = {
 def headline(advice: Advice) -> tuple[str, str]:
     """The two parts of the headline: what to do, such as "COMPACT NOW", and when or why to do it."""
     chosen = advice.recommendation
+    if advice.pause:
+        return "PAUSED", advice.pause.title
     reached = advice.plan.reached
     if reached:
         return f"{reached.label.upper()} REACHED", plan_phrases.until(reached, advice.inputs.now)
     if chosen.cause == "loop":
-        return "GOING IN CIRCLES", "the same calls again and again"
+        return "GOING IN CIRCLES", ""
     if chosen.move is CONTINUE or (chosen.urgency == "none" and advice.needs_answer):
         return _headline_without_a_move(advice)
     order = chosen.move.name.upper()
@@ -37,6 +39,8 @@ def headline(advice: Advice) -> tuple[str, str]:
         return "KEEPING WARM", f"until {words.clock(advice.kept_warm_until)}"
     if chosen.is_quiet:
         return order, "if you like"
+    if chosen.urgency == "none":
+        return order, "if you return to a cold cache"
     if chosen.move is KEEP_WARM:
         return order, _when_to_keep_warm(advice)
     if advice.needs_answer:
@@ -55,7 +59,7 @@ def _when_to_keep_warm(advice: Advice) -> str:
         return "while you are away"
     if advice.is_working:
         return "before the cache expires"
-    return "or reply before the cache expires"
+    return "or reply in time"
 
 
 def _headline_without_a_move(advice: Advice) -> tuple[str, str]:
@@ -99,6 +103,8 @@ def needs(advice: Advice) -> str | None:
 
 def trouble(advice: Advice) -> str | None:
     """What holds Claude up or wastes its requests, in a few words."""
+    if advice.pause:
+        return "paused by the brake"
     if advice.plan.reached:
         return f"{advice.plan.reached.label} reached"
     if advice.recommendation.cause == "loop":
@@ -116,8 +122,10 @@ def _restates(finding: Finding, chosen: Recommendation) -> bool:
         return True
     if finding.rule == "plan-limit":
         return chosen.cause == "limit"
+    if finding.rule == "repeated-call" and chosen.cause == "pause":
+        return True
     if finding.rule == cache_expiring.NAME:
-        return chosen.move is not CONTINUE or chosen.urgency == "high"
+        return chosen.move is not CONTINUE or (chosen.urgency == "high" and not chosen.cause)
     # Beside a recommended reset, a call for another one would only contradict it.
     return bool(chosen.move.forgets) and (finding.grounds is not None or finding.ends_with_a_reset)
 
@@ -177,7 +185,7 @@ def payback(advice: Advice, move: Move) -> str:
     if move is CONTINUE:
         return "-"
     if move is KEEP_WARM:
-        return f"until {words.clock(_warm_until(advice))}"
+        return "under way" if advice.kept_warm_until else f"until {words.clock(_warm_until(advice))}"
     if priced.usd is None:
         return "?"
     requests = advice.prices.break_even(move)
@@ -193,6 +201,8 @@ def payback(advice: Advice, move: Move) -> str:
 
 def payoff(advice: Advice, move: Move) -> str:
     """The same as `payback`, to follow "it" in a sentence."""
+    if move is KEEP_WARM and advice.kept_warm_until:
+        return f"is under way, until {words.clock(advice.kept_warm_until)}"
     if move is KEEP_WARM:
         return f"keeps the cache until {words.clock(_warm_until(advice))}"
     if advice.prices[move].usd is None:
@@ -208,7 +218,7 @@ def payoff(advice: Advice, move: Move) -> str:
 
 def _warm_until(advice: Advice) -> float:
     expires_at = advice.inputs.cache.expires_at or advice.inputs.now
-    return advice.kept_warm_until or expires_at + advice.prices[KEEP_WARM].extends_cache
+    return expires_at + advice.prices[KEEP_WARM].extends_cache
 
 
 def _saved_on_next_prompt(advice: Advice, move: Move) -> float | None:
@@ -236,17 +246,6 @@ def long_run(advice: Advice, move: Move) -> str:
     return f"If about {requests:,.0f} more requests follow, as they do on average, it would {outcome}."
 
 
-def saving(advice: Advice, move: Move) -> str:
-    if move is CONTINUE:
-        return "-"
-    amount = advice.prices.saving(move)
-    if amount is None:
-        return "?"
-    if amount < _HALF_A_CENT:
-        return "nothing"
-    return f"~{words.usd(amount)}"
-
-
 def spend(advice: Advice) -> str:
     measured = advice.spend.conversation_usd
     unlogged = advice.spend.unlogged_usd
@@ -272,12 +271,7 @@ def currency(advice: Advice) -> str:
 def cost_of_waiting(advice: Advice) -> str:
     """What the user pays for letting a warm cache expire. It is empty unless the expiry is near or certain."""
     expires_at = advice.inputs.cache.expires_at
-    if (
-        expires_at is None
-        or advice.occasion not in ("expiry", "absence")
-        or advice.kept_warm_until
-        or advice.plan.reached
-    ):
+    if expires_at is None or advice.occasion not in ("expiry", "absence") or advice.recommendation.urgency == "none":
         return ""
     deadline = f"Waiting past {words.clock(expires_at)}"
     compact = advice.prices[COMPACT]

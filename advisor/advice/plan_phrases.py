@@ -29,7 +29,7 @@ def outlook(advice: Advice, use: PlanUse) -> str:
     now = advice.inputs.now
     parts = []
     if use.used_percent >= 100:
-        parts.append("on extra usage" if advice.plan.extra_usage else "used up")
+        parts.append("extra usage" if advice.plan.extra_usage else "used up")
     elif use.runs_out_at:
         # A forecast that reaches past tomorrow is not good to the minute, so only its day is given.
         parts.append(f"runs out {when(use.runs_out_at, now).split()[0]}")

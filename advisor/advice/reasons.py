@@ -5,6 +5,7 @@ from advisor.advice import activity
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
+from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.move_prices import MovePrices
 from advisor.moves.trim import TRIM
@@ -23,8 +24,8 @@ def for_acting(context: RuleContext, move: Move, message: str | None, is_held_ba
     sentences = [_held_up(context), message]
     if move is COMPACT:
         sentences.append(why_no_handoff(context.facts, context.prices))
-    # A trim does not disturb running work, so that work needs no mention beside one.
-    if move is not TRIM and (move is not CONTINUE or is_held_back):
+    # Neither a trim nor a ping disturbs running work, so that work needs no mention beside them.
+    if move not in (TRIM, KEEP_WARM) and (move is not CONTINUE or is_held_back):
         sentences.append(_still_running(context))
     return _joined(*sentences)
 
@@ -36,7 +37,7 @@ def for_continuing(context: RuleContext, is_held_back: bool) -> str:
 
 
 def for_a_loop(context: RuleContext, loop: Finding) -> str:
-    return _joined(_held_up(context), loop.message, "Interrupt it, and say what to do instead.")
+    return _joined(_held_up(context), loop.message, "Interrupt it.")
 
 
 def for_a_limit(context: RuleContext, limit: FullLimit, best_move: str | None) -> str:

@@ -5,6 +5,7 @@ from msgspec.structs import asdict
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.advice.turn_spend import TurnSpend, Worker
+from advisor.claude.plugin_heartbeat import Pause
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move, RewindTarget
 from advisor.moves.registry import MOVES
@@ -30,6 +31,7 @@ def status(advice: Advice) -> dict[str, object]:
             {"rule": each.rule, "message": each.message, "stake_usd": dollars(each.stake_usd)}
             for each in advice.findings
         ],
+        "pause": _pause(advice.pause),
         "turn": _turn(advice.turn_spend),
         "plan_limits": {name: _plan_limit(use) for name, use in advice.plan.limits.items()} or None,
         "limit_reached": _full_limit(advice.plan.reached),
@@ -77,6 +79,7 @@ def essentials(advice: Advice) -> dict[str, object]:
             "command": chosen.command,
             "urgency": chosen.urgency,
             "undo": chosen.undo,
+            "cause": chosen.cause,
         },
     }
 
@@ -135,6 +138,12 @@ def _full_limit(limit: FullLimit | None) -> dict[str, object] | None:
     if limit is None:
         return None
     return {"limit": limit.name or None, "resets_at": words.iso(limit.resets_at)}
+
+
+def _pause(pause: Pause | None) -> dict[str, object] | None:
+    if pause is None:
+        return None
+    return {"cause": pause.cause, "agent": pause.agent, "title": pause.title, "text": pause.text}
 
 
 def _turn(spent: TurnSpend | None) -> dict[str, object] | None:

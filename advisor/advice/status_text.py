@@ -65,6 +65,8 @@ def _recommendation(advice: Advice) -> list[str]:
     cost_of_waiting = phrases.cost_of_waiting(advice)
     if cost_of_waiting and chosen.move.forgets:
         lines.append(_wrapped(f"{cost_of_waiting}.", "  "))
+    if advice.pause:
+        lines.append(f"  Answer in Claude Code or in the app: {', or '.join(advice.pause.options)}.")
     if chosen.command:
         lines.append(f"  {chosen.command}")
     return lines

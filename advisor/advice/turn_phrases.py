@@ -60,7 +60,7 @@ def _row(advice: Advice, worker: Worker) -> TurnRow:
 
 def _rate(advice: Advice, usd_per_minute: float | None) -> str:
     has_agents = advice.turn_spend is not None and len(advice.turn_spend.workers) > 1
-    if not usd_per_minute or (advice.needs_answer and not has_agents):
-        return ""  # Nothing is being spent while the only worker waits for the user.
+    if not usd_per_minute or advice.plan.reached or (advice.needs_answer and not has_agents):
+        return ""  # Nothing is being spent at a limit, or while the only worker waits for the user.
     hourly = 60 * usd_per_minute
     return f"${hourly:,.0f}/h" if hourly >= 10 else f"{words.usd(hourly)}/h"

@@ -17,7 +17,7 @@ from advisor.live.monitor import Monitor
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_transcript(parser)
-    parser.add_argument("--demo", action="store_true", help="play an invented session, in about a minute")
+    parser.add_argument("--demo", action="store_true", help="play an invented session, in a minute and a half")
     parser.add_argument("--version", action="store_true", help="print the version")
     options.add_assumptions(parser)
 
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         with playback.staged() as demo:
             exit_code = show(demo.monitor())
-        print(f"To use it beside Claude Code, run: {story.NEXT_COMMAND}")
+        print(f"To turn it all on, run: {story.NEXT_COMMAND}")
         return exit_code
 
     root = arguments.root

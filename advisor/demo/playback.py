@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from advisor.acting.offer import UNDO, Offer
 from advisor.advice.advice import Advice
-from advisor.config import AlertsConfig, Config, Setup
+from advisor.claude.plugin_heartbeat import Pause, PauseAnswer
+from advisor.config import AlertsConfig, Config, Setup, TrimConfig
 from advisor.demo.story import Scene, Story
 from advisor.errors import AdvisorError
+from advisor.history.account import account
 from advisor.live.app_state import AppState
 from advisor.live.monitor import Monitor
-from advisor.live.plugin_orders import PluginLink
+from advisor.live.plugin_orders import PluginLink, PluginState
 
 _TICK_SECONDS = 0.1
 _NOT_IN_THE_STORY = "A real session would do that now. The demo keeps to its story."
@@ -82,6 +84,11 @@ class _NarratingMonitor(Monitor):
         self._playback.advance()
         return super().step(file_events_problem)
 
+    def _renew_week(self, now: float) -> None:
+        """A thread could outlive the demo's folder, and would then read the user's own records."""
+        if self._playback.scene.name == "end" and self._week.usd is None:
+            self._week.usd = account.week_usd(self._playback.setup, now)
+
     def _build_state(self, failure: str | None, file_events_problem: str | None) -> AppState:
         state = super()._build_state(failure, file_events_problem)
         if not self._playback.has_captions:
@@ -98,6 +105,17 @@ class _StandIn(PluginLink):
 
     def is_connected(self, advice: Advice) -> bool:
         return True
+
+    def state(self, advice: Advice, setup: Setup, now: float) -> PluginState:
+        if self._playback.scene.name == "end":
+            setup = replace(setup, config=replace(setup.config, trim=TrimConfig(automatic="cold")))
+        return super().state(advice, setup, now)
+
+    def answer_pause(self, pause: Pause, chosen: PauseAnswer) -> str:
+        if chosen != "stop":
+            raise AdvisorError(_NOT_IN_THE_STORY)
+        self._playback.skip_to("end", only_from=("paused",))
+        return "Stopped."
 
     def perform(self, accepted: Offer, setup: Setup) -> str:
         if accepted.verb not in ("trim", UNDO) or accepted.advice.session.path != self._playback.path:

@@ -12,6 +12,8 @@ from advisor import locations, words
 from advisor.acting import guard
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
+from advisor.brake import loops
+from advisor.claude.plugin_heartbeat import Heartbeat, Pause
 from advisor.claude.sessions import project_transcripts
 from advisor.config import Setup
 from advisor.demo.writer import Writer
@@ -20,10 +22,11 @@ from advisor.live.app_state import Caption, CaptionLine
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.plugin_link import mailbox
-from advisor.plugin_link.protocol import Answer, OrderRecord
+from advisor.plugin_link.protocol import Answer, BrakeCheck, OrderRecord
 from advisor.session import reader
 from advisor.setup import settings_entries
 from advisor.store import files, records
+from advisor.usage import FIVE_MINUTES
 
 NEXT_COMMAND = f"{locations.APP} install"
 
@@ -31,7 +34,7 @@ _GOAL = (
     "Move the session tokens to the new auth service. Never change the public schema, and keep the old cookies valid."
 )
 _TESTS = "pytest tests/auth -q"
-_CAPTIONS = 9
+_CAPTIONS = 11
 
 
 class Scene(Struct, frozen=True):
@@ -52,6 +55,7 @@ class Story:
     def __init__(self, setup: Setup, at: float) -> None:
         self._setup = setup
         self._root = setup.root
+        self._pause: Pause | None = None
         settings = settings_entries.with_hooks({}, [locations.APP])
         (self._root / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         self.main = self._session("7c1d52e0-auth", at, "shop", "fix-auth", "Move tokens to auth service")
@@ -63,10 +67,11 @@ class Story:
         yield from self._lunch()
         yield from self._trim_and_undo()
         yield from self._afternoon()
+        yield from self._long_turn()
 
     def beat(self, now: float) -> None:
         """Writes the plugin's heartbeat, as the story has the plugin installed."""
-        files.write(records.HEARTBEATS.file(self.main.path.stem), json.dumps({"at": now, "prompt": None}).encode())
+        records.HEARTBEATS.save(self.main.path.stem, Heartbeat(now, prompt=None, pause=self._pause))
 
     def _morning(self) -> Iterator[Scene]:
         main = self.main
@@ -154,8 +159,50 @@ class Story:
         text = f"You trim after all, and work on. So far it {today.verdict}, and each request adds to that."
         yield Scene("saved", _caption(8, "What it saved", text), lasts=8, passes=8)
 
-        lines = ("Press q, and then run:", CaptionLine("", lead=NEXT_COMMAND))
-        yield Scene("end", _caption(9, "Try it on your own sessions", *lines), lasts=5, passes=5)
+    def _long_turn(self) -> Iterator[Scene]:
+        main = self.main
+        main.wait(60)
+        main.prompt("Port the tests, and check every export, side by side.")
+        self._list_as_running(main, "busy")
+        calls = [main.call("Agent", {"description": title}) for title in ("Port the tests", "Check exports")]
+        porter = self._subagent("a1", "Port the tests")
+        checker = self._subagent("a2", "Check exports")
+        checker.read("exports/all.csv", 90_000)
+
+        text = "Most of a bill comes while nobody types. You see what each agent spends."
+        caption = _caption(9, "A long turn", text)
+        for step in range(20):
+            porter.at = checker.at = main.at
+            porter.edit(f"tests/test_{step}.py")
+            checker.run("exports status", "state: running")
+            verdict = loops.verdict(self._advice(), BrakeCheck("loop", agent="a2"))
+            if verdict.pause:
+                self._pause = verdict.pause
+                break
+            yield Scene("agents", caption, lasts=0.5, passes=12)
+
+        text = "One agent keeps asking the same thing, so it is paused. Nothing is lost while you decide."
+        yield Scene("paused", _caption(10, "The brake", text), lasts=9, passes=9)
+
+        self._pause = None
+        for call, agent in zip(calls, (porter, checker), strict=True):
+            agent.at = main.at
+            agent.reply("Stopped.")
+            main.result(call, "Its report.")
+        for name in ("tokens", "refresh", "cookies", "exports"):
+            main.read(f"tests/test_{name}.py", 12_000)
+        main.reply("The tests are ported. The export check was stopped, and is unfinished.")
+        self._list_as_running(main, "idle")
+        text = "Trims, pings and the brake can run by themselves. Press q, and run:"
+        lines = (text, CaptionLine("", lead=NEXT_COMMAND))
+        yield Scene("end", _caption(11, "One command turns it all on", *lines), lasts=6, passes=6)
+
+    def _subagent(self, agent_id: str, title: str) -> Writer:
+        path = self.main.path.with_suffix("") / "subagents" / f"agent-{agent_id}.jsonl"
+        agent = Writer(path, self.main.at, ttl=FIVE_MINUTES, startup=12_000, shared=0)
+        files.save(path.with_suffix(".meta.json"), {"description": title})
+        agent.prompt(title)
+        return agent
 
     def _trim(self) -> None:
         context_after = self._advice().prices[TRIM].context_after or self.main.context

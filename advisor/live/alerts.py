@@ -1,4 +1,4 @@
-"""When to interrupt the user: once for each alarm, and once more, quietly, if the cache then went cold."""
+"""When to interrupt the user: once for each alarm or pause, and once more, quietly, if the cache then went cold."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -40,13 +40,25 @@ class Alerts:
             name = words.one_line(session.name, 40)
             if session.has_exited:
                 continue
-            for alarm in advice.alarms:
-                if alarm.once_for not in self._sounded:
-                    self._sounded.append(alarm.once_for)
-                    yield Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for)
+            for alert in _urgent_alerts(advice, name):
+                if alert.key not in self._sounded:
+                    self._sounded.append(alert.key)
+                    yield alert
             if any(alarm.rule == cache_expiring.NAME for alarm in advice.alarms):
                 self._expiring[session.id] = cache.expires_at
             elif advice.recommendation.is_quiet:
                 self._expiring.pop(session.id, None)
             elif cache.lost_history and self._expiring.pop(session.id, 0) == cache.expires_at:
                 yield Alert(f"Cache went cold: {name}", advice.recommendation.reason)
+
+
+def _urgent_alerts(advice: Advice, name: str) -> list[Alert]:
+    pause = advice.pause
+    alerts = []
+    if pause:
+        alerts.append(Alert(f"Paused, {pause.title}: {name}", pause.text, urgent=True, key=f"pause-{pause.id}"))
+    for alarm in advice.alarms:
+        is_told_by_the_pause = pause is not None and pause.cause == "loop" and alarm.rule == "repeated-call"
+        if not is_told_by_the_pause:
+            alerts.append(Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for))
+    return alerts

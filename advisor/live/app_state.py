@@ -6,9 +6,8 @@ from advisor.advice.advice import Advice
 from advisor.brief.audit import Audit, audit
 from advisor.claude.settings import ClientSettings
 from advisor.config import Config, Setup
-from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.live.board import BoardEntry
-from advisor.live.history import History
+from advisor.live.history import SessionHistory
 from advisor.live.plugin_orders import PluginState
 from advisor.session.session import Session
 from advisor.setup import settings_entries
@@ -36,7 +35,7 @@ class Caption(Struct, frozen=True):
 class AppState(Struct, frozen=True):
     advice: Advice | None = None  # The advice is for the followed session.
     past: SessionPast = SessionPast()
-    history: History = History()
+    history: SessionHistory = SessionHistory()
     loading: float | None = None
     board: tuple[BoardEntry, ...] = ()
     session_names: dict[str, str] = {}  # By id, for the other sessions that used most of a plan's limits.
@@ -47,20 +46,9 @@ class AppState(Struct, frozen=True):
     armed: bool = False
     brief_is_behind: bool = False  # The user edited the brief, and the session has gone on since.
     plugin: PluginState = PluginState()
+    week_usd: float | None = None  # What the advisor has saved in the last week, while an automatic mode is set up.
     problems: tuple[str, ...] = ()
     caption: Caption | None = None
-
-    @property
-    def leading_keep_warm(self) -> KeepWarmStatus | None:
-        """The keep-warm run, where it takes the recommendation's place as the headline."""
-        keep_warm = self.plugin.keep_warm
-        if keep_warm is None or self.advice is None or self.advice.needs_answer:
-            return None
-        if self.advice.recommendation.calls_for_a_move or self.advice.recommendation.cause:
-            return None
-        if keep_warm.is_noteworthy or self.advice.occasion in ("expiry", "absence"):
-            return keep_warm
-        return None
 
 
 def past_of(session: Session) -> SessionPast:

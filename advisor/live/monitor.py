@@ -12,7 +12,6 @@ from msgspec import Struct
 from advisor import locations, words
 from advisor.advice import calibrations, plan_phrases
 from advisor.brief import delivery
-from advisor.claude import client_figures
 from advisor.claude.sessions import running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
@@ -26,7 +25,9 @@ from advisor.live.history import HistoryKeeper
 from advisor.live.plugin_orders import PluginLink, PluginState
 from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
+from advisor.live.week_saving import WeekSaving
 from advisor.setup import obstacles, settings_entries
+from advisor.store import records
 
 _SWEEP_SECONDS = 3
 _IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.
@@ -71,6 +72,7 @@ class Monitor:
         self._history = HistoryKeeper()
         self._plugin_state = PluginState()
         self._session_names: dict[str, str] = {}
+        self._week = WeekSaving(self.refresh)
         self._guard_note = ""
         self._can_deliver_brief = False
         self._storage_problem: str | None = None
@@ -174,7 +176,7 @@ class Monitor:
         self._wake.set()
 
     def _folders_to_watch(self) -> list[Path]:
-        folders = [self.setup.root / "sessions", client_figures.file_for("").parent]
+        folders = [self.setup.root / "sessions", records.CLIENT_FIGURES.folder()]
         if self._follower.path:
             folders.append(self._follower.path.parent)
         return folders
@@ -213,6 +215,7 @@ class Monitor:
         if not is_first_frame:
             self._advance_board(running, now)
             self._name_plan_users()
+            self._renew_week(now)
 
         state = self._build_state(failure, file_events_problem)
         if state != self.state:
@@ -248,6 +251,7 @@ class Monitor:
             armed=is_armed,
             brief_is_behind=brief_is_behind,
             plugin=self._plugin_state,
+            week_usd=self._week.usd,
             problems=tuple(words.problem(problem) for problem in problems if problem),
         )
 
@@ -310,7 +314,7 @@ class Monitor:
             # Other sessions learn from a compaction's size, so it is stored as soon as it has been measured.
             if earlier and earlier.inputs.reading.learned.rebuilds != watched.advice.inputs.reading.learned.rebuilds:
                 self._save_calibration()
-            self._history.renew_if_due(watched.session, self.setup.price_table)
+            self._history.renew_if_due(watched.session, self.setup.price_table, watched.advice.spend.earlier_paths)
             self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
 
     def _new_successor(self) -> str | None:
@@ -347,6 +351,10 @@ class Monitor:
             next(self._sweep)
         except StopIteration:
             self._sweep = None
+
+    def _renew_week(self, now: float) -> None:
+        if self._plugin_state.automatic.is_set_up:
+            self._week.renew_if_due(self._own_setup, now)
 
     def _name_plan_users(self) -> None:
         advice = self._watched.advice if self._watched else None

@@ -5,14 +5,21 @@ from collections.abc import Callable
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.config import TrimConfig
 from advisor.keep_warm.stored_run import STOPPED_BY_USER, KeepWarmStatus
 from advisor.moves import actions
 from advisor.moves.keep_warm import KEEP_WARM
+from advisor.moves.trim import TRIM
 from advisor.plugin_link.protocol import Band
+from advisor.trim import on_compaction
 
 
 def upcoming(
-    advice: Advice, advice_at: Callable[[float], Advice], keep_warm: KeepWarmStatus | None, shows_advice: bool
+    advice: Advice,
+    advice_at: Callable[[float], Advice],
+    keep_warm: KeepWarmStatus | None,
+    shows_advice: bool,
+    trim: TrimConfig | None = None,
 ) -> list[Band]:
     """Keeping warm spends money, so it is shown even where the user has turned the advice off."""
     cache = advice.inputs.cache
@@ -21,7 +28,11 @@ def upcoming(
         note = keep_warm.text
 
     def advice_text(advice_then: Advice) -> str | None:
-        return _advice_text(advice_then) if shows_advice else None
+        if not shows_advice:
+            return None
+        if trim and advice_then.inputs.cache.lost_history and on_compaction.is_trim_due(advice_then, trim):
+            return _automatic_trim_text(advice_then)
+        return _advice_text(advice_then)
 
     def line(advice_then: Advice) -> str | None:
         return _joined(note, advice_text(advice_then))
@@ -45,19 +56,28 @@ def _joined(*sentences: str | None) -> str | None:
     return " ".join(filter(None, sentences)) or None
 
 
+def _automatic_trim_text(advice: Advice) -> str:
+    """The user is not asked to do what will be done anyway, but a better move is still named."""
+    text = f"The cache is cold, so your next prompt goes out trimmed: {words.usd(advice.prices[TRIM].usd)}."
+    move = advice.recommendation.move
+    if move is TRIM or move.action_type is None or not advice.recommendation.calls_for_a_move:
+        return text
+    return f"{text} /advise {actions.verb(move.action_type)} would cost {words.usd(advice.prices[move].usd)}."
+
+
 def _advice_text(advice: Advice) -> str | None:
     chosen = advice.recommendation
     move = chosen.move
-    if chosen.urgency == "none":
+    if chosen.urgency == "none" or advice.pause:  # A pause has a dialog of its own.
         return None
     if chosen.cause == "loop":
         return chosen.reason
     if move.action_type is None:
-        return _expiry_text(advice, "Reply, or type /advise warm.")
+        return _expiry_text(advice, "Reply, or type /advise back and a time.")
     call = f"{', '.join(phrases.headline(advice)).capitalize()}: {words.usd(advice.prices[move].usd)}"
     how = f"Type /advise {actions.verb(move.action_type)}."
     if move is KEEP_WARM:
-        return f"{call}. {_expiry_text(advice, how)}"
+        return f"{call}. {_expiry_text(advice, 'Type /advise back and a time.')}"
     return f"{call}, and it {phrases.payoff(advice, move)}. {how}"
 
 

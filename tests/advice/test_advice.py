@@ -11,6 +11,7 @@ from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
 from advisor.pricing.inputs import NotNow
 from advisor.rules import registry
+from tests.fake_plugin import beat
 from tests.payers import use_list_prices
 from tests.support import (
     START,
@@ -58,6 +59,14 @@ def large(writer):
     return work(writer, 250_000, 1_500)
 
 
+def test_with_the_plugin_a_near_auto_compact_interrupts_once_and_a_trim_puts_it_off(writer):
+    configure("[advice]\nmin_saving_usd = 50\nremaining_requests = 20")
+    beat(writer.path.stem, work(writer, 355_000, 1_500).at)
+    assert called_for(writer) == "trim"
+    beat(writer.path.stem, type_on(writer, 1).at)
+    assert (move_of(writer), called_for(writer)) == ("trim", None)
+
+
 def test_forgetting_is_cheapest_but_is_not_advised(writer):
     advice = advice_of(work(writer, 70_000, 2_000))
     assert advice.prices.saving(CLEAR) > 0
@@ -83,7 +92,7 @@ class TestTheFloor:
         advice = advice_of(work(writer, 135_000, 3_000), COLD)
         assert "compact-pays" in [each.rule for each in advice.findings] and advice.prices.saving(COMPACT) < 1
         assert advice.recommendation.move is HANDOFF
-        configure("[advice]\nmin_saving_usd = 1")
+        configure("[advice]\nmin_saving_usd = 2")
         assert move_of(writer, COLD) == "continue"
 
     def test_a_lower_one_of_the_users_own_applies(self, writer):
@@ -131,13 +140,11 @@ class TestSteppingBack:
         led = [advice_of(large, EXPIRING), advice_of(large, COLD), advice_of(large, away_until=large.at + COLD)]
         led.append(advice_of(work(large, 362_000, 1_500)))
         assert [each.occasion for each in led] == ["expiry", "cold return", "absence", "auto-compact"]
-        assert {(each.recommendation.move.name in RESETS, each.recommendation.urgency) for each in led} == {
-            (True, "high")
-        }
+        assert all(each.recommendation.calls_for_a_move and each.recommendation.urgency == "high" for each in led)
 
     def test_not_now_holds_until_an_occasion_or_a_compaction(self, large):
         say_not_now(large)
-        assert (move_of(large), called_for(large), called_for(large, EXPIRING)) == ("compact", None, "compact")
+        assert (move_of(large), called_for(large), called_for(large, EXPIRING)) == ("compact", None, "keep warm")
         large.wait(1)
         large.compact()
         assert called_for(work(large, 300_000, 1_500)) == "compact"
@@ -164,7 +171,8 @@ class TestSteppingBack:
         assert advice_of(large, EXPIRING).alarms
         say_not_now(large, EXPIRING)
         passed = advice_of(large, EXPIRING + 60)
-        assert (passed.recommendation.move, passed.recommendation.urgency, passed.alarms) == (COMPACT, "none", ())
+        assert (passed.recommendation.move.name, passed.recommendation.urgency) == ("keep warm", "none")
+        assert passed.alarms == ()
         assert called_for(large, COLD) == "handoff"
 
     def test_not_now_before_auto_compact_is_not_answered_with_another_reset(self, large):

@@ -58,7 +58,7 @@ def invent(new_session, chance, monkeypatch):
         refusal = choose.refusal(advice.prices, advice.recommendation.move, advice.occasion)
         user_choices.say_not_now(advice.session.id, refusal, writer.at)
     elif said == "keep warm" and plugin and not advice.prices[KEEP_WARM].unavailable:
-        plugin.keep_warm(minutes=writer.ttl / 30, cap_usd=3)
+        plugin.keep_warm(minutes=writer.ttl / 30)
         plugin.consult()
     elif said == "away":
         user_choices.say_away(writer.at + 2 * writer.ttl, writer.at)

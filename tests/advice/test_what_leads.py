@@ -95,10 +95,10 @@ class TestKeepingWarm:
         configure('billing = "api"')
         work(writer, 250_000, 1_500)
         assert advice_of(writer, EXPIRING).recommendation.move is COMPACT
-        assert with_plugin(writer, EXPIRING).recommendation.move is KEEP_WARM
+        assert with_plugin(writer, EXPIRING).recommendation.move is not COMPACT
 
     def test_the_plugin_prices_a_real_break_and_not_one_ping(self, new_session):
-        writer = work(new_session(ttl=300), 120_000, 1_500)
+        writer = talk(new_session(ttl=300), 90_000)
         advice = with_plugin(writer, 250)
         warm_until = advice.inputs.cache.expires_at + advice.prices[KEEP_WARM].extends_cache
         assert warm_until - writer.at > 1_800
@@ -111,6 +111,15 @@ class TestKeepingWarm:
         advice = with_plugin(writer, 260)
         assert "fast mode" in advice.prices[KEEP_WARM].unavailable.lower()
         assert "keep it warm" not in advice.recommendation.reason
+
+    def test_it_gives_way_in_silence_where_a_trim_is_due_anyway(self, writer):
+        configure('billing = "api"')
+        advice = with_plugin(work(writer, 250_000, 1_500), EXPIRING)
+        assert (advice.recommendation.move, advice.recommendation.urgency, advice.alarms) == (TRIM, "none", ())
+        assert "cache-expiring" not in [each.rule for each in phrases.further_findings(advice)]
+        writer.prompt("Go on.")
+        writer.call("Bash", {"command": "make"})
+        assert with_plugin(writer, EXPIRING).recommendation.move is KEEP_WARM
 
     def test_only_the_plugin_can_cover_an_absence(self, writer):
         away_until = work(writer, 120_000, 1_500).at + 5_400
@@ -137,7 +146,7 @@ def test_a_summary_at_an_expiry_is_wasted_if_the_user_never_returns(writer):
     assert 0 < may_return.saving(COMPACT) < will_return.saving(COMPACT) / 2
 
 
-def test_the_cost_of_waiting_is_that_of_the_recommended_move(writer):
+def test_the_cost_of_waiting_is_that_of_the_recommended_move(writer, new_session):
     configure('billing = "api"')
     work(writer, 250_000, 1_500)
     assert phrases.cost_of_waiting(advice_of(writer)) == ""
@@ -145,7 +154,8 @@ def test_the_cost_of_waiting_is_that_of_the_recommended_move(writer):
 
     compact = advice_of(writer, EXPIRING).prices[COMPACT]
     assert words.usd(compact.usd_cold - compact.usd) in phrases.cost_of_waiting(advice_of(writer, EXPIRING))
-    kept_warm = with_plugin(writer, EXPIRING)
+    kept_warm = advice_of(work(new_session("small"), 120_000, 1_500), EXPIRING)
+    assert kept_warm.recommendation.move is KEEP_WARM
     assert words.usd(kept_warm.prices.cold_extra) in phrases.cost_of_waiting(kept_warm)
 
 

@@ -61,13 +61,15 @@ async def test_it_plays_to_the_end_with_the_advice_in_sight_and_leaves_no_trace(
                 "trimmed": "TRIMMED",
                 "undone": "COLD",
                 "saved": "about $",
+                "agents": "GOING IN CIRCLES",
+                "paused": "PAUSED: a subagent",
                 "end": story.NEXT_COMMAND,
             }.items():
                 elapsed = seconds[scene]
-                await seat.see("DEMO", text, *(move.name for move in MOVES[:4]))
+                await seat.see("DEMO", text, *(move.name for move in MOVES[:2]))
                 assert not seat.app.state.problems
             await seat.choose("Saved")
-            await seat.see("trim: saved ~$", "Move tokens to auth service")
+            await seat.see("trim: saved about $", "Move tokens to auth service")
     assert not list(home.iterdir())
 
 
@@ -81,3 +83,10 @@ async def test_the_viewer_can_make_the_trim_and_undo_it():
             await seat.press("u")
             await seat.click("enter Undo")
             await seat.see("COLD", "DEMO 7")
+
+
+async def test_the_viewer_can_stop_the_loop_and_is_left_at_the_automatic_mode():
+    with playback.paused(START, middles()["paused"]) as monitor:
+        async with opened(monitor) as seat:
+            await seat.press("x")
+            await seat.see("AUTOMATIC, trims first", "it has saved about $", "session-advisor install")

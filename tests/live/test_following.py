@@ -4,23 +4,21 @@ import errno
 import os
 import queue
 import shutil
-import subprocess
-import sys
 import threading
 import time
 
 import pytest
 from watchdog.observers.api import BaseObserver
 
-from advisor import locations, storage
+from advisor import locations
 from advisor.advice import user_choices
 from advisor.live.file_events import Wakeups
 from advisor.live.monitor import Monitor
 from advisor.moves.compact import COMPACT
+from advisor.store import records
 from tests.support import (
     Driver,
     advice_of,
-    busy_day,
     configure,
     grow,
     load_setup,
@@ -125,7 +123,7 @@ def test_leaving_in_mid_read_teaches_later_sessions_nothing(writer, new_session)
     assert app.monitor.state.loading is not None
     app.monitor.follow(grow(new_session("other"), 40_000).path)
     app.step()
-    assert not locations.state_file("lessons", "all").exists()
+    assert not records.LESSONS.file("all").exists()
 
 
 def test_a_transcript_replaced_by_a_large_one_loses_its_advice_until_that_is_read(writer, new_session):
@@ -175,25 +173,13 @@ def test_what_the_user_said_lasts_until_the_next_prompt_and_the_count_runs_down(
     app = Driver(writer.path)
     app.step(writer)
     say_of_turn(app, done=True)
-    app.monitor.say(lambda: user_choices.say_remaining(writer.path.stem, 10, writer.at - 1))
+    app.step()
+    said = records.HINTS.load(writer.path.stem, dict)
+    records.HINTS.save(writer.path.stem, said | {"remaining": 10, "remaining_at": writer.at - 1})
     assert app.step().advice.recommendation.move.name == "clear"
     writer.turn("One more thing.", 500)
     said = app.step(writer).advice.inputs.choices
     assert (said.done, said.remaining) == (False, 8)
-
-
-def test_receipts_pair_each_move_with_its_bill(writer):
-    receipts = Driver(busy_day(writer).path).step(writer).past.receipts
-    assert [each.kind for each in receipts] == ["compact", "cold restart", "rewind"]
-    assert all(each.estimate_usd > 0 and each.billed_usd > 0 for each in receipts)
-
-
-def test_a_compactions_receipt_is_completed_by_the_next_request(writer):
-    app = Driver(grow(writer, 150_000).path)
-    writer.compact()
-    assert app.step(writer).past.receipts[0].covers == "summary request"
-    writer.turn("Go on.")
-    assert app.step(writer).past.receipts[0].covers == "summary and next request"
 
 
 def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
@@ -207,14 +193,6 @@ def test_a_full_disk_is_reported_and_the_advice_goes_on(writer, monkeypatch):
     assert "No space left" in state.problems[0]
     assert state.advice.inputs.choices.dismissed == {"heavy-start"}
     assert not list(locations.state_folder().rglob("*.*"))
-
-
-def test_a_kill_in_mid_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "record.json"
-    storage.write(path, b"old")
-    dies = "import os, sys, pathlib; from advisor import storage; os.fsync = lambda _: os._exit(9)"
-    done = subprocess.run([sys.executable, "-c", f"{dies}; storage.write(pathlib.Path(sys.argv[1]), b'new')", path])
-    assert (done.returncode, path.read_bytes()) == (9, b"old")
 
 
 @pytest.mark.parametrize("events", ["working", "silent", "no watches left"])

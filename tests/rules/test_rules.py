@@ -237,8 +237,9 @@ class TestHandoffPays:
         configure("[advice]\nmin_saving_usd = 0.1\nremaining_requests = 200\nhandoff_min_tokens = 100000")
         assert not finding(work(writer, 362_000, 2_000), "handoff-pays")
 
-    def test_it_has_no_deadline_and_so_yields_at_an_expiry(self, writer):
-        assert move_of(work(writer, 250_000, 1_500), EXPIRING) == "compact"
+    def test_at_an_expiry_a_summary_must_save_a_dollar_and_a_handoff_waits(self, writer):
+        assert move_of(work(writer, 200_000, 1_500), EXPIRING) == "keep warm"
+        assert move_of(work(writer, 330_000, 1_500), EXPIRING + 400) == "compact"
 
     def test_not_after_an_interrupted_turn(self, writer):
         work(writer, 300_000).row("user", message={"content": "[Request interrupted by user]"})
@@ -261,6 +262,8 @@ def test_longer_ttl_pays(new_session, pause, fires):
         writer.wait(pause)
         writer.turn("Go on.")
     assert bool(finding(writer, "longer-ttl-pays")) is fires
+    configure("[away]\nautomatic = true")
+    assert not finding(writer, "longer-ttl-pays")
 
 
 class TestCacheMiss:

@@ -82,13 +82,14 @@ async def test_after_an_escape_no_move_is_offered_that_would_be_refused(writer):
         assert "space" not in seat.text
 
 
-async def test_the_button_that_stops_pings_stands_only_under_their_headline(writer):
+async def test_a_button_stands_only_under_the_headline_that_it_answers(writer):
     configure('billing = "api"\n[away]\nautomatic = true')
     plugin = FakePlugin(work(writer, 250_000, 1_500))
     plugin.consult()
     async with watching(writer) as seat:
         await seat.see("TRIM", "KEPT WARM")
-        assert not [line for line in seat.text.splitlines()[:-1] if "Stop pings" in line]
+        (buttons,) = [line for line in seat.text.splitlines() if "▌" in line and "space" in line]
+        assert buttons.split() == ["▌", "space", *buttons.split()[2:3], "it", "z", "Not", "now"]
 
 
 @pytest.mark.parametrize("size", [NARROW, WIDE, STRIP])

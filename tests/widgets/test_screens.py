@@ -26,7 +26,7 @@ PAGES = {
     "Saved": "last 7 days",
     "Contents": "in the context",
     "Lost": "Lost in the last compaction",
-    "Away": "Away for how many minutes?",
+    "Back at": "Back at what time",
     "Help": "select a move",
 }
 
@@ -108,9 +108,10 @@ async def test_what_the_user_says_changes_the_advice(writer):
         await seat.see("REWIND", "wrong path")
         await seat.press("z")
         await seat.see("COMPACT, ")
-        await seat.choose("Away")
-        await seat.press("9", "0", "enter")
-        await seat.see("COMPACT NOW", "away until")
+        await seat.press("s", "ctrl+u", "9", "0", "enter")
+        await seat.see("COMPACT NOW", "back at")
+        await seat.press("s")
+        await seat.until(lambda: "back at" not in seat.text)
 
 
 async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
@@ -124,9 +125,9 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
         await seat.see("HANDOFF", "the bill", "more requests follow")
         await seat.click("Back")
         await seat.click("Help")
-        await seat.click("how long you will be away")
-        await seat.click("240")
-        await seat.see("away until")
+        await seat.click("say when you are back")
+        await seat.click("Start")
+        await seat.see("back at")
         await seat.click("Help")
         await seat.click("what fills the context")
         await seat.see("largest items")
@@ -235,7 +236,7 @@ async def test_an_unknown_theme_is_named(writer):
         await seat.hear('no theme called "plaid"')
 
 
-@pytest.mark.parametrize("page", ["Rewind", "Sessions", "History", "Away", "Detail"])
+@pytest.mark.parametrize("page", ["Rewind", "Sessions", "History", "Back at", "Detail"])
 async def test_two_enters_in_one_burst_close_only_the_page(writer, page):
     register(grow(writer, 100_000))
     async with watching(writer) as seat:

@@ -57,13 +57,12 @@ async def test_a_move_is_chosen_and_made_and_its_outcome_shown(live, size):
 
 
 @pytest.mark.parametrize("size", [STRIP, SMALL])
-@pytest.mark.parametrize(("command", "last_button"), [("Keep warm", "esc No"), ("Away", "esc Cancel")])
-async def test_other_dialogs_keep_their_buttons_in_sight(live, size, command, last_button):
+async def test_the_question_of_when_you_are_back_keeps_its_buttons_in_sight(live, size):
     with listening("cart"):
         async with beside(live(), size) as seat:
-            await seat.choose(command)
-            await seat.see("minutes?", "enter ")
-            await seat.click(last_button)
+            await seat.press("s")
+            await seat.see("Back at what time", "enter Start")
+            await seat.click("esc No")
             await seat.until(lambda: seat.is_home)
 
 

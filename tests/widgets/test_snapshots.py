@@ -8,7 +8,7 @@ from advisor.demo import playback
 from tests.seat import MEDIUM, NARROW, SMALL, STRIP, WIDE, opened
 from tests.support import START
 
-SECONDS = {"warm": 3, "working": 9, "waiting": 12, "expiring": 18, "cold": 25}
+SECONDS = {"warm": 3, "working": 9, "waiting": 12, "expiring": 18, "cold": 25, "paused": 74, "automatic": 82}
 SIZES = {"narrow": NARROW, "medium": MEDIUM, "wide": WIDE, "strip": STRIP, "small": SMALL}
 
 

@@ -19,11 +19,10 @@ from advisor.errors import AdvisorError, describe
 from advisor.history.ended import PastSession
 from advisor.live import history
 from advisor.live.board import BoardEntry
-from advisor.live.history import History
+from advisor.live.history import SessionHistory
 from advisor.live.session_survey import Survey, Surveyor
 from advisor.moves.carry_on import CONTINUE
-from advisor.moves.keep_warm import KEEP_WARM
-from advisor.widgets.messages import CopyRequested, Followed, MoveRequested, Reported
+from advisor.widgets.messages import BackAtRequested, CopyRequested, Followed, MoveRequested, Reported
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.pages.history import HistoryPage
 from advisor.widgets.panels.base import MUTED, STRONG, Words, cache_style, ends, key_link
@@ -40,7 +39,7 @@ class Surveyed(Message):
 
 @dataclass
 class HistoryRead(Message):
-    history: History
+    history: SessionHistory
 
 
 class BoardPage(SidePage):
@@ -51,7 +50,7 @@ class BoardPage(SidePage):
         Binding("w", "savings", "Saved"),
         Binding("enter", "open", "Open", priority=True, show=False),
         Binding("space", "do", "Do it", show=False),
-        Binding("s", "keep_warm", "Keep warm", show=False),
+        Binding("s", "back_at", "Back at", show=False),
     ]
     _survey = Survey()
     _surveyor: Surveyor | None = None
@@ -136,8 +135,7 @@ class BoardPage(SidePage):
             hints = [key_link("enter", "Follow", "screen.open")]
             if running.recommendation.move is not CONTINUE:
                 hints.append(key_link("space", running.recommendation.move.name.capitalize(), "screen.do"))
-            if not running.prices[KEEP_WARM].unavailable:
-                hints.append(key_link("s", "Keep warm", "screen.keep_warm"))
+            hints.append(key_link("s", "Back at…", "screen.back_at"))
             self._hint.say(Content("  ").join(hints))
         elif past:
             copy = key_link("space", "Copy the command to resume it:", "screen.do")
@@ -292,10 +290,10 @@ class BoardPage(SidePage):
         elif past:
             self.post_message(CopyRequested(past.command, "the command that resumes it", _next_step(past)))
 
-    def action_keep_warm(self) -> None:
+    def action_back_at(self) -> None:
         advice = self._chosen_running
         if advice:
-            self.post_message(MoveRequested(advice, KEEP_WARM))
+            self.post_message(BackAtRequested(advice))
 
 
 def _next_step(past: PastSession) -> str:

@@ -1,4 +1,4 @@
-"""The modal dialogs, which ask for a number, ask for a confirmation or show a text."""
+"""The modal dialogs, which ask for a confirmation or show a text."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -23,49 +23,6 @@ class Dialog(ModalScreen[ScreenResult]):
         # Textual's own focusing would scroll the question out of a small pane.
         fields = self.query(Input) or self.query(".dialog")
         fields.first().focus(scroll_visible=False)
-
-
-class NumberDialog(Dialog[int]):
-    """Asks for a number. The result is EMPTY if the user typed nothing, and None if the user cancelled."""
-
-    EMPTY = -1
-    BINDINGS = [Binding("escape", "answer(None)", "Cancel")]
-
-    def __init__(self, question: str, hint: str, most: int, usual: dict[str, int]) -> None:
-        super().__init__()
-        self._question = Words(question, classes="title")
-        self._hint = Words(hint, classes="muted")
-        self._most = most
-        self._usual = usual
-
-    def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog"):
-            yield self._question
-            yield Input(restrict="[0-9]*", max_length=9, compact=True)
-            yield self._hint
-            with HorizontalGroup():
-                for label, number in self._usual.items():
-                    yield KeyButton("", label, f"answer({number})")
-            with HorizontalGroup(classes="answers"):
-                yield KeyButton("enter", "OK", "submit", primary=True)
-                yield KeyButton("esc", "Cancel", "answer(None)")
-
-    def on_input_submitted(self) -> None:
-        self.action_submit()
-
-    def action_submit(self) -> None:
-        if not self.is_current:
-            return
-        typed = self.query_one(Input).value
-        if not typed:
-            close(self, self.EMPTY)
-        elif int(typed) > self._most:
-            self._hint.say(f"Give a number up to {self._most:,}.")
-        else:
-            close(self, int(typed))
-
-    def action_answer(self, number: int | None) -> None:
-        close(self, number)
 
 
 class Confirmation(Dialog[bool]):

@@ -20,8 +20,10 @@ _TERMS = {
     "handoff": "a new session that starts from a brief of what was said here, without tool output",
     "~": "an estimate",
     "cold": "the next request pays to cache the whole conversation again; nothing is lost",
+    "brake": "pauses a loop or a dear turn until you press g to go on, t to trim and go on, or x to stop",
     "guard": "a hook that stops a cold /compact once; `session-advisor install` adds it",
-    "plugin": "lets one key carry out a move, which is otherwise copied; `session-advisor install --plugin` adds it",
+    "plugin": "lets one key carry out a move, which is otherwise copied; `session-advisor install` offers it",
+    "automatic": "trims before a cold request and pings within your caps; `session-advisor install` offers it",
 }
 
 

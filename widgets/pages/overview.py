@@ -1,6 +1,5 @@
 """The app's main screen, with its panels and its keys."""
 
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
@@ -11,17 +10,23 @@ from textual.containers import Container, Vertical, VerticalGroup
 from textual.reactive import var
 from textual.widgets import DataTable
 
-from advisor import config
 from advisor.advice import choose, phrases, user_choices
 from advisor.advice.advice import Advice
+from advisor.claude.plugin_heartbeat import PauseAnswer
 from advisor.moves.carry_on import CONTINUE
-from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
-from advisor.widgets.keys import KEYS
-from advisor.widgets.messages import ChoiceMade, MoveRequested, WaitingMoveCancelled
+from advisor.widgets.keys import KEYS, PAUSE_KEYS
+from advisor.widgets.messages import (
+    AutomaticSwitched,
+    BackAtRequested,
+    ChoiceMade,
+    MoveRequested,
+    PauseAnswered,
+    WaitingMoveCancelled,
+)
 from advisor.widgets.pages.base import Page
-from advisor.widgets.panels.base import Words
+from advisor.widgets.panels.base import GrowingPanel, Words
 from advisor.widgets.panels.caption import CaptionPanel
 from advisor.widgets.panels.context_size import ContextSize
 from advisor.widgets.panels.countdown import Countdown
@@ -40,6 +45,11 @@ from advisor.widgets.panels.turn import TurnPanel
 
 _WIDTHS = [(0, "-sliver"), (34, "-narrow"), (78, "-wide")]
 _HEIGHTS = [(0, "-strip"), (24, "-cramped"), (30, "-roomy"), (38, "-tall")]
+# The rows that the panels of fixed height take with their margins, without them, and without their least lines.
+_ROWS_WITH_MARGINS = 21
+_ROWS_WITHOUT_MARGINS = 17
+_ROWS_AT_LEAST = 15
+_WIDTH_FOR_TURN_BESIDE = 96
 _WAITING = (
     "Waiting for a session.\n\nStart Claude Code in this folder and send a prompt. Its session will appear here by "
     "itself.\n\nTo look around first, quit and run: session-advisor --demo"
@@ -56,6 +66,7 @@ class Overview(Page):
     VERTICAL_BREAKPOINTS = _HEIGHTS
     BINDINGS = [
         *KEYS,
+        *PAUSE_KEYS.values(),
         # The table of moves takes these keys while it is shown. A small pane has no table.
         Binding("up,left", "select(-1)", "Previous move", show=False),
         Binding("down,right", "select(1)", "Next move", show=False),
@@ -110,7 +121,6 @@ class Overview(Page):
     def redraw(self) -> None:
         was_waiting = self.has_class("-waiting")
         self.set_class(self.advice is None, "-waiting")
-        self.set_class(self.state.caption is not None, "-captioned")
         loading = self.state.loading
         if loading is None:
             self._waiting.say(_WAITING)
@@ -118,6 +128,19 @@ class Overview(Page):
             self._waiting.say(f"Reading the transcript… {loading:.0%}")
         if was_waiting and self.advice:
             self.call_after_refresh(self._moves.table.focus)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._make_room)
+
+    @on(GrowingPanel.Resized)
+    def _make_room(self) -> None:
+        """Gives up the margins, and then the least needed lines, so that the table of moves stays whole."""
+        self.set_class(self.size.width >= _WIDTH_FOR_TURN_BESIDE, "-broad")
+        growing = [panel for panel in self.query(GrowingPanel) if panel.id != "turn-beside"]
+        room = self.size.height - sum(panel.region.height for panel in growing)
+        self.set_class(room < _ROWS_WITH_MARGINS, "-crowded")
+        self.set_class(room < _ROWS_WITHOUT_MARGINS, "-packed")
+        self.set_class(room < _ROWS_AT_LEAST, "-overfull")
 
     def watch_now(self) -> None:
         self.minute = int(self.now // 60)
@@ -167,9 +190,18 @@ class Overview(Page):
         if self.advice:
             self.post_message(MoveRequested(self.advice, self._move, only_copy=True))
 
-    def action_keep_warm(self) -> None:
+    def action_answer_pause(self, answer: PauseAnswer) -> None:
+        pause = self.advice.pause if self.advice else None
+        if pause and answer in pause.options:
+            self.post_message(PauseAnswered(pause, answer))
+
+    def action_switch_automatic(self) -> None:
         if self.advice:
-            self.post_message(MoveRequested(self.advice, KEEP_WARM))
+            self.post_message(AutomaticSwitched(self.advice))
+
+    def action_back_at(self) -> None:
+        if self.advice:
+            self.post_message(BackAtRequested(self.advice))
 
     def action_not_now(self) -> None:
         advice = self.advice
@@ -199,19 +231,3 @@ class Overview(Page):
         session = advice.session
         store = partial(user_choices.say_of_turn, session.id, session.prompt_id, done, wrong_path, rewind_to)
         self.post_message(ChoiceMade(store))
-
-    def action_away(self) -> None:
-        def answered(minutes: int | None) -> None:
-            if minutes is not None:
-                until = self.now + 60 * minutes if minutes > 0 else None
-                self.post_message(ChoiceMade(partial(user_choices.say_away, until, self.now)))
-
-        hint = "Every live session is priced again, and nothing is spent. Leave it empty if you are back."
-        usual = {"15": 15, "45": 45, "90": 90, "240": 240}
-        self._ask("Away for how many minutes?", hint, config.MAX_AWAY_MINUTES, usual, answered)
-
-    def _ask(self, text: str, hint: str, most: int, usual: dict[str, int], then: Callable[[int | None], None]) -> None:
-        from advisor.widgets.pages.dialogs import NumberDialog  # The app's first frame needs no dialog.
-
-        if self.app.screen is self:
-            self.app.push_screen(NumberDialog(text, hint, most, usual), then)

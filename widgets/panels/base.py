@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.content import Content
 from textual.coordinate import Coordinate
+from textual.message import Message
 from textual.reactive import reactive, var
 from textual.widget import Widget
 from textual.widgets import DataTable, Static
@@ -71,6 +72,19 @@ class Panel(Widget):
 
     def show(self, advice: Advice) -> None:
         raise NotImplementedError
+
+
+class GrowingPanel(Panel):
+    """A panel whose height varies with what it has to say. The page makes room for it."""
+
+    class Resized(Message):
+        pass
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
+
+    def on_hide(self) -> None:
+        self.post_message(self.Resized())
 
 
 class Words(Static):

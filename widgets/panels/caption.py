@@ -2,10 +2,10 @@
 
 from textual.app import ComposeResult
 
-from advisor.widgets.panels.base import STRONG, Panel, Words
+from advisor.widgets.panels.base import STRONG, GrowingPanel, Words
 
 
-class CaptionPanel(Panel):
+class CaptionPanel(GrowingPanel):
     def compose(self) -> ComposeResult:
         self._text = Words()
         yield self._text

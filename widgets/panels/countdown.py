@@ -12,6 +12,7 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.usage import FIVE_MINUTES
 from advisor.widgets.panels.base import MUTED, STRONG, Gauge, Panel, Words
 
+_MOST_MINUTES = 99
 _STATES = ("warm", "expiring", "cold", "fresh", "unknown")
 
 
@@ -43,7 +44,8 @@ class Countdown(Panel):
 
         self._show_time_left(advice)
         if advice.kept_warm_until:
-            self._label.say(("left", MUTED), (" · cache ", MUTED), ("KEPT WARM", STRONG))
+            unit = "hours left · " if self._is_in_hours(advice.kept_warm_until) else "left · cache "
+            self._label.say((unit, MUTED), ("KEPT WARM", STRONG))
             self._stake.say(f"by pings until {words.clock(advice.kept_warm_until)}")
             self._remark.say("")
         elif cache.is_warm:
@@ -59,12 +61,17 @@ class Countdown(Panel):
         else:
             self._show_without_clock("UNKNOWN", remark=words.sentence(cache.reason))
 
+    def _is_in_hours(self, until: float) -> bool:
+        """The digits have no room for three of minutes, so they then give hours and minutes."""
+        return until - self.now > _MOST_MINUTES * 60
+
     def _show_time_left(self, advice: Advice) -> None:
         cache = advice.inputs.cache
         digits = "-:--"
         share = 0.0
         if advice.kept_warm_until:
-            digits = words.countdown(advice.kept_warm_until - self.now)
+            left = advice.kept_warm_until - self.now
+            digits = words.countdown(left / 60 if self._is_in_hours(advice.kept_warm_until) else left)
             share = 1.0
         elif cache.is_warm:
             ttl = cache.ttl or FIVE_MINUTES

@@ -5,7 +5,7 @@ from textual.content import Content
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.live.history import History
+from advisor.live.history import SessionHistory
 from advisor.widgets import chart
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, ends
 
@@ -19,6 +19,8 @@ _DELAY_SECONDS = 0.15  # The chart takes as long to draw as the rest of the scre
 
 def prompt_note(prompt: PromptCost) -> Content:
     """The main thing that sets a prompt apart, in a word or two."""
+    if prompt.loops:
+        return Content.styled("loop", chart.LOSS_STYLE)
     if prompt.cache_losses:
         return Content.styled(f"{chart.LOSS_MARK} cache lost", chart.LOSS_STYLE)
     if prompt.resets:
@@ -67,14 +69,14 @@ class Insights(Panel):
         await self.run_action("screen.open('history')")
 
 
-def _chart(history: History, width: int, height: int) -> list[Content]:
+def _chart(history: SessionHistory, width: int, height: int) -> list[Content]:
     lines = chart.draw(history, width, height - 1)
     if not lines:
         return []
     return [chart.title(history, width), *lines]
 
 
-def _dearest(history: History, width: int, most: int) -> list[Content]:
+def _dearest(history: SessionHistory, width: int, most: int) -> list[Content]:
     prompts = sorted((each for each in history.prompts if each.priced_usd), key=lambda each: -each.priced_usd)
     if not prompts:
         return []

@@ -7,11 +7,11 @@ from textual.reactive import var
 from advisor import words
 from advisor.advice import phrases, plan_phrases
 from advisor.advice.advice import Advice
+from advisor.live import headlines
 from advisor.moves.actions import Rewind
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
-from advisor.widgets.panels.recommendation import move_with_a_loss
 
 
 class MoveSummary(Panel):
@@ -30,7 +30,7 @@ class MoveSummary(Panel):
     def show(self, advice: Advice) -> None:
         if not self.is_on_screen:
             return
-        is_on_the_card = self.selected is move_with_a_loss(self.state, advice)
+        is_on_the_card = bool(self.selected.forgets) and self.selected is headlines.of(self.state, advice).move
         lines = []
         for label, text in _facts(advice, self.selected, is_on_the_card).items():
             if text:

@@ -6,13 +6,13 @@ from textual.content import Content
 from advisor.advice import plan_phrases
 from advisor.advice.advice import Advice
 from advisor.pricing.plan_usage import PlanUse
-from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words
+from advisor.widgets.panels.base import MUTED, STRONG, GrowingPanel, Words
 
 _NEARLY_USED_PERCENT = 90
 _NAME_WIDTH = 16
 
 
-class PlanLimits(Panel):
+class PlanLimits(GrowingPanel):
     DEFAULT_CSS = "PlanLimits Words { text-wrap: nowrap; text-overflow: ellipsis; }"
 
     def compose(self) -> ComposeResult:
@@ -25,13 +25,16 @@ class PlanLimits(Panel):
     def show(self, advice: Advice) -> None:
         limits = list(advice.plan.limits.values())
         self.set_class(not limits, "-empty")
-        fullest = max(limits, key=lambda use: use.used_percent, default=None)
+        if not limits:
+            return
+        fullest = max(limits, key=lambda use: use.used_percent)
+        users = {use.name: plan_phrases.users(advice, use, self.state.session_names, _NAME_WIDTH) for use in limits}
         lines = []
         for use in limits:
             lines.append(_line(advice, use))
-            if use.shares and (use is fullest or self.screen.has_class("-tall")):
-                users = plan_phrases.users(advice, use, self.state.session_names, _NAME_WIDTH)
-                lines.append(Content.styled(f"  by {users}", MUTED))
+            is_news = use is fullest or (self.screen.has_class("-tall") and users[use.name] != users[fullest.name])
+            if use.shares and is_news:
+                lines.append(Content.styled(f"  by {users[use.name]}", MUTED))
         self._lines.say(Content("\n").join(lines))
 
 
@@ -40,6 +43,6 @@ def _line(advice: Advice, use: PlanUse) -> Content:
     figure = f"{plan_phrases.short_name(use)} "
     return Content.assemble(
         (figure, MUTED),
-        (f"{use.used_percent:.0f}%".rjust(11 - len(figure)), f"{STRONG} $text-warning" if is_tight else STRONG),
+        (f"{use.used_percent:.0f}%".rjust(12 - len(figure)), f"{STRONG} $text-warning" if is_tight else STRONG),
         (f" {plan_phrases.outlook(advice, use)}", "$text-warning" if is_tight else MUTED),
     )

@@ -1,7 +1,5 @@
 """The panel that shows the recommendation, with the buttons that answer it."""
 
-from typing import NamedTuple
-
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.content import Content
@@ -10,48 +8,17 @@ from textual.widgets import Button
 
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.live import headlines
 from advisor.live.app_state import AppState
+from advisor.live.headlines import Headline
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
-from advisor.widgets.panels.base import STRONG, Panel, Words
+from advisor.widgets.keys import PAUSE_KEYS
+from advisor.widgets.panels.base import STRONG, GrowingPanel, Words
 
 _URGENCIES = ("none", "low", "high")
-_USUAL_ROWS = 8
-
-
-class Headline(NamedTuple):
-    what: str
-    when: str  # This follows `what` directly, so it begins with its own comma or space.
-    reason: str
-    urgency: str
-
-
-def headline(state: AppState, advice: Advice) -> Headline:
-    """What leads the screen, at every size: a move that is already ordered, or else the recommendation."""
-    if state.plugin.is_acting:
-        return Headline("UNDER WAY", "", "Claude Code is making the move. Its screen shows the progress.", "low")
-    if state.plugin.waiting_move:
-        return Headline("ORDERED", ", for the end of this turn", state.plugin.waiting_move, "low")
-    keep_warm = state.leading_keep_warm
-    if keep_warm:
-        reason = keep_warm.next_step_text + keep_warm.caps_text
-        return Headline("KEEPING WARM", f" {keep_warm.end_text}", reason, "none")
-    what, when = phrases.headline(advice)
-    reason = _reason(advice).removeprefix(f"{when}. ")
-    if when:
-        when = f", {when}"
-    urgency = "high" if advice.needs_answer or advice.plan.reached else advice.recommendation.urgency
-    return Headline(what, when, reason, urgency)
-
-
-def move_with_a_loss(state: AppState, advice: Advice) -> Move | None:
-    """The move whose loss the card names: the recommended one, if it leads the screen and forgets something."""
-    move = advice.recommendation.move
-    if state.plugin.waiting_move or state.leading_keep_warm or not move.forgets:
-        return None
-    return move
 
 
 def verb_for(state: AppState, move: Move) -> str:
@@ -60,6 +27,21 @@ def verb_for(state: AppState, move: Move) -> str:
     if state.plugin.is_connected or is_by_hook:
         return "Do"
     return "Copy"
+
+
+def has_said_back_at(state: AppState) -> bool:
+    if state.plugin.is_connected:
+        return state.plugin.has_plan
+    return state.advice is not None and state.advice.inputs.choices.away_until is not None
+
+
+def back_at_label(state: AppState) -> str:
+    return "I'm back" if has_said_back_at(state) else "Back at…"
+
+
+def automatic_label(state: AppState) -> str:
+    automatic = state.plugin.automatic
+    return "Resume" if automatic.is_paused or automatic.stop_notices else "Pause"
 
 
 def can_be_done(state: AppState, advice: Advice, move: Move) -> bool:
@@ -85,7 +67,7 @@ class KeyButton(Button, can_focus=False):
             self.refresh(layout=True)
 
 
-class RecommendationPanel(Panel):
+class RecommendationPanel(GrowingPanel):
     selected: var[Move] = var(CONTINUE, init=False)
 
     def compose(self) -> ComposeResult:
@@ -94,68 +76,59 @@ class RecommendationPanel(Panel):
         self._loses = Words(id="loses", classes="muted")
         self._offer = Words(id="offer")
         self._obstacle = Words(id="obstacle")
+        self._stopped = Words(id="stopped")
+        yield from (self._headline, self._reason, self._loses, self._offer, self._obstacle, self._stopped)
         self._do = KeyButton("space", "Do it", "do", primary=True)
-        self._keep_warm = KeyButton("s", "Keep warm", "keep_warm")
+        self._back_at = KeyButton("s", "Back at…", "back_at")
         self._not_now = KeyButton("z", "Not now", "not_now")
-        yield self._headline
-        yield self._reason
-        yield self._loses
-        yield self._offer
-        yield self._obstacle
-        yield HorizontalGroup(self._do, self._keep_warm, self._not_now)
+        self._automatic = KeyButton("a", "Pause", "switch_automatic")
+        self._buttons = HorizontalGroup(self._do, self._back_at, self._not_now, self._automatic)
+        self._answers = {
+            answer: KeyButton(binding.key, binding.description, binding.action)
+            for answer, binding in PAUSE_KEYS.items()
+        }
+        self._pause_buttons = HorizontalGroup(*self._answers.values())
+        yield from (self._buttons, self._pause_buttons)
 
     def watch_selected(self) -> None:
         self.watch_state()
 
-    def on_resize(self) -> None:
-        """A long recommendation takes its rows from the margins, so that the table of moves stays whole."""
-        self.screen.set_class(self.size.height > _USUAL_ROWS, "-wordy")
-
     def show(self, advice: Advice) -> None:
-        leading = headline(self.state, advice)
+        leading = headlines.of(self.state, advice)
         self.update_classes({f"-{name}": name == leading.urgency for name in _URGENCIES})
         self._headline.say((leading.what, STRONG), leading.when)
         self._reason.say(leading.reason)
+        self._loses.say(f"Loses: {leading.move.loses}" if leading.move and leading.move.forgets else "")
         offer = phrases.offer(advice)
         self._offer.say(offer.message if offer else "")
         self._obstacle.say(advice.obstacle_to(self.selected) or "")
-
-        is_ordered = bool(self.state.plugin.waiting_move)
-        is_leading = not (is_ordered or self.state.plugin.is_acting) and self.state.leading_keep_warm is None
-        move = advice.recommendation.move
-        loses = ""
-        if move_with_a_loss(self.state, advice):
-            loses = f"Loses: {move.loses}"
-        self._loses.say(loses)
-
-        is_recommended = is_leading and self.selected is move
-        self._show_do_button(advice, is_recommended)
-        self._show_keep_warm_button(advice)
-        self._not_now.relabel("Cancel" if is_ordered else "Not now")
-        self._not_now.display = is_ordered or (is_recommended and advice.recommendation.calls_for_a_move)
-
-    def _show_do_button(self, advice: Advice, is_recommended: bool) -> None:
-        verb = verb_for(self.state, self.selected)
-        if is_recommended:
-            self._do.relabel(f"{verb} it")
+        self._stopped.say(" ".join(self.state.plugin.automatic.stop_notices))
+        self._buttons.display = advice.pause is None
+        self._pause_buttons.display = advice.pause is not None
+        if advice.pause:
+            for answer, button in self._answers.items():
+                button.display = answer in advice.pause.options
         else:
-            self._do.relabel(f"{verb} {self.selected.name}")
-        self._do.display = can_be_done(self.state, advice, self.selected)
+            self._show_buttons(advice, leading)
 
-    def _show_keep_warm_button(self, advice: Advice) -> None:
-        if self.state.leading_keep_warm:
-            self._keep_warm.relabel("Stop pings")
-            self._keep_warm.display = True
-            return
-        is_at_risk = advice.inputs.reply_chance < 1 and not advice.prices[KEEP_WARM].unavailable
-        self._keep_warm.relabel("Keep warm")
-        is_settled = advice.kept_warm_until or advice.plan.reached
-        self._keep_warm.display = is_at_risk and not is_settled and self.selected is not KEEP_WARM
+    def _show_buttons(self, advice: Advice, leading: Headline) -> None:
+        """A button stands only under a headline that it answers. The row of keys has the others."""
+        state = self.state
+        is_leading = self.selected is leading.move
+        verb = verb_for(state, self.selected)
+        self._do.relabel(f"{verb} it" if is_leading else f"{verb} {self.selected.name}")
+        is_users_own_pick = self.selected is not advice.recommendation.move
+        is_for_now = is_leading and (leading.urgency != "none" or advice.recommendation.is_quiet)
+        self._do.display = can_be_done(state, advice, self.selected) and (is_for_now or is_users_own_pick)
 
+        is_called_for = is_leading and advice.recommendation.calls_for_a_move
+        self._not_now.relabel("Cancel" if leading.subject == "order" else "Not now")
+        self._not_now.display = leading.subject == "order" or is_called_for
 
-def _reason(advice: Advice) -> str:
-    chosen = advice.recommendation
-    cost_of_waiting = phrases.cost_of_waiting(advice)
-    if cost_of_waiting and chosen.move.forgets:
-        return f"{chosen.reason} {cost_of_waiting}."
-    return chosen.reason
+        is_at_risk = advice.inputs.reply_chance < 1 and advice.recommendation.urgency == "high"
+        offers_a_plan = is_at_risk and not has_said_back_at(state) and self.selected is not KEEP_WARM
+        self._back_at.relabel(back_at_label(state))
+        self._back_at.display = leading.subject == "absence" or (leading.subject == "advice" and offers_a_plan)
+
+        self._automatic.relabel(automatic_label(state))
+        self._automatic.display = leading.subject == "automatic" or bool(state.plugin.automatic.stop_notices)

@@ -7,10 +7,10 @@ from textual.reactive import var
 from advisor import words
 from advisor.advice import phrases, plan_phrases, turn_phrases
 from advisor.advice.advice import Advice
+from advisor.live import headlines
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
-from advisor.widgets.panels import recommendation
 from advisor.widgets.panels.base import MUTED, STRONG, Panel, Words, cache_style, flow
 from advisor.widgets.panels.findings import notices
 
@@ -48,7 +48,7 @@ class SmallPane(Panel):
             return
         self._show_state(advice)
 
-        headline = recommendation.headline(self.state, advice)
+        headline = headlines.of(self.state, advice)
         order = Content.assemble((headline.what, STRONG), headline.when).stylize(_URGENCY_STYLES[headline.urgency])
         lines = order.wrap(width)[:2]
         prices = flow(self._prices(advice), width)
@@ -101,12 +101,22 @@ class SmallPane(Panel):
         """What else is worth saying, with the most important first."""
         problems = [words.problem(problem, 2 * self.size.width) for problem in self.state.problems[:1]]
         remarks = [Content.styled(f"! {problem}", "$text-warning") for problem in problems]
+        remarks += [Content.styled(notice, "$text-warning") for notice in self.state.plugin.automatic.stop_notices]
         turn_cost = turn_phrases.in_one_line(advice)
         if turn_cost:
             remarks.append(Content.styled(f"{turn_cost}.", STRONG))
+        workers = [Content(f"{row.name} {row.cost} {row.rate}".rstrip()) for row in turn_phrases.rows(advice)[1:]]
+        if self.size.width >= _WIDE:
+            remarks += flow(workers, self.size.width)[:1]
         if self.selected.forgets:
             remarks.append(Content.styled(f"Loses: {advice.loses(self.selected)}", MUTED))
-        return [*remarks, Content(reason), *notices(self.state, advice)]
+        if reason:
+            remarks.append(Content(reason))
+        fullest = max(advice.plan.limits.values(), key=lambda use: use.used_percent, default=None)
+        if fullest and fullest.shares:
+            users = plan_phrases.users(advice, fullest, self.state.session_names)
+            remarks.append(Content.styled(f"The {fullest.label} was used by {users}.", MUTED))
+        return [*remarks, *(each for each in notices(self.state, advice) if each.plain[2:] != self.notice)]
 
 
 def _fitted(paragraphs: list[Content], width: int, height: int) -> list[Content]:

@@ -6,6 +6,7 @@ from textual.reactive import var
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.live import headlines
 from advisor.widgets.panels.base import MUTED, Panel, Words
 
 
@@ -37,7 +38,6 @@ class StatusNotes(Panel):
 
     def _highlighted_notes(self, advice: Advice) -> list[str]:
         choices = advice.inputs.choices
-        keep_warm = self.state.plugin.keep_warm
         notes = []
         if choices.done:
             notes.append("task done")
@@ -46,9 +46,13 @@ class StatusNotes(Panel):
         if choices.remaining is not None:
             notes.append(f"{words.count(choices.remaining, 'request')} left")
         if choices.away_until:
-            notes.append(f"away until {words.clock(choices.away_until)}")
-        if keep_warm and not self.state.leading_keep_warm:
-            notes.append(keep_warm.text)
+            notes.append(f"back at {words.clock(choices.away_until)}")
+        automatic = self.state.plugin.automatic
+        subject = headlines.of(self.state, advice).subject
+        if automatic.is_paused:
+            notes.append("automatic paused")
+        elif automatic.next_step and subject != "automatic":
+            notes.append(f"automatic: {automatic.next_step}")
         if self.state.armed:
             notes.append("brief waits for /clear")
         if advice.jobs_at_work:

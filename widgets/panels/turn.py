@@ -4,13 +4,13 @@ from textual.content import Content
 
 from advisor.advice import turn_phrases
 from advisor.advice.advice import Advice
-from advisor.widgets.panels.base import MUTED, STRONG, Panel, ends
+from advisor.widgets.panels.base import MUTED, STRONG, GrowingPanel, ends
 
 _COST_WIDTH = 7
 _RATE_WIDTH = 9
 
 
-class TurnPanel(Panel):
+class TurnPanel(GrowingPanel):
     DEFAULT_CSS = "TurnPanel { text-wrap: nowrap; }"
     _rows: tuple[turn_phrases.TurnRow, ...] = ()
 
@@ -20,7 +20,7 @@ class TurnPanel(Panel):
 
     def show(self, advice: Advice) -> None:
         rows = tuple(turn_phrases.rows(advice, self._most_workers))
-        self.set_class(not rows, "-idle")
+        self.update_classes({"-idle": not rows, "-at-work": bool(rows)})
         if rows != self._rows:
             self.refresh(layout=len(rows) != len(self._rows))
             self._rows = rows

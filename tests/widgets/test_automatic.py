@@ -1,0 +1,66 @@
+"""What the app says while the automatic mode is on, and its one key."""
+
+import time
+
+import pytest
+
+from advisor import words
+from advisor.automatic import modes
+from advisor.history.account import account
+from tests.fake_plugin import FakePlugin, listening
+from tests.seat import NARROW, STRIP, watching
+from tests.support import configure, work
+
+pytestmark = pytest.mark.usefixtures("programs")
+
+
+@pytest.fixture
+def plugin(new_session):
+    configure('[away]\nautomatic = true\n[trim]\nautomatic = "cold"')
+    plugin = FakePlugin(work(new_session(at=time.time() - 130), 150_000))
+    plugin.writer.at = time.time()
+    plugin.consult()
+    return plugin
+
+
+@pytest.mark.parametrize("size", [NARROW, STRIP])
+@pytest.mark.parametrize(("week_usd", "verdict"), [(11.4, "saved about $11.40"), (-0.84, "lost about $0.84")])
+async def test_the_headline_says_what_comes_next_and_what_it_saved(plugin, monkeypatch, size, week_usd, verdict):
+    monkeypatch.setattr(account, "week_usd", lambda setup, now: week_usd)
+    until = words.clock(plugin.schedule["warmUntil"])
+    async with watching(plugin.writer, size=size) as seat:
+        await seat.see(f"AUTOMATIC, pings until {until}", verdict)
+        assert "going cold" not in seat.text
+
+
+async def test_one_key_pauses_and_resumes_it(plugin):
+    with listening(plugin.id, beats=False):
+        async with watching(plugin.writer) as seat:
+            await seat.click("Pause")
+            await seat.see("automatic paused", "a Resume")
+            assert modes.is_paused(plugin.id) and "AUTOMATIC" not in seat.text
+            await seat.press("a")
+            await seat.see("AUTOMATIC")
+    assert not modes.is_paused(plugin.id)
+
+
+async def test_a_mode_that_stopped_itself_says_why_until_it_is_resumed(plugin):
+    modes.stop("trimming", "the API rejected a request", plugin.writer.at)
+    with listening(plugin.id, beats=False):
+        async with watching(plugin.writer) as seat:
+            await seat.see("stopped itself", "a Resume")
+            await seat.press("a")
+            await seat.until(lambda: "stopped itself" not in seat.text)
+
+
+async def test_the_users_word_still_leads(plugin):
+    async with watching(plugin.writer) as seat:
+        await seat.choose("Task done")
+        await seat.see("CLEAR", "automatic: pings until")
+
+
+def test_the_band_does_not_ask_for_a_trim_that_it_will_make_anyway(plugin):
+    configure('[trim]\nautomatic = "cold"')
+    plugin.writer.wait(20_000)
+    (band,) = plugin.consult()["schedule"]["bands"]
+    assert "goes out trimmed" in band["text"] and "/advise trim" not in band["text"]
