@@ -239,7 +239,7 @@ class TestHandoffPays:
 
     def test_at_an_expiry_a_summary_must_save_a_dollar_and_a_handoff_waits(self, writer):
         assert move_of(work(writer, 200_000, 1_500), EXPIRING) == "keep warm"
-        assert move_of(work(writer, 330_000, 1_500), EXPIRING + 400) == "compact"
+        assert move_of(work(writer, 250_000, 1_500), EXPIRING + 400, remaining=60) == "compact"
 
     def test_not_after_an_interrupted_turn(self, writer):
         work(writer, 300_000).row("user", message={"content": "[Request interrupted by user]"})
