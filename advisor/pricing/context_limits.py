@@ -250,7 +250,8 @@ def _implied(figures: ClientFigures | None) -> _ImpliedWindow | None:
     if used and percent is not None and 5 <= percent < 100:
         low, middle, high = (100 * used / (percent + offset) for offset in (1, 0, -1))
         rough = _ImpliedWindow(low, middle, high, "roughly, from Claude Code's status line")
-    if not stated:
+    # Claude Code tells a plugin 1M even where its default of 400k applies, so only a smaller window is news.
+    if not stated or stated >= LARGEST:
         return rough
     is_outdated = figures.origin_of("used_percent").at > figures.origin_of("compact_window").at
     if rough and is_outdated and not rough.allows(stated):

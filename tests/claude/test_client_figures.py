@@ -95,3 +95,8 @@ def test_nor_by_a_hook_that_inherits_it(writer, root, monkeypatch):
     monkeypatch.setenv(THRESHOLD, "1")
     assert advice_of(work(writer, 100_000)).inputs.limits.compact_at == 367_000
     assert settings.load(root, None, settings.own_variables()).variables == {}
+
+
+def test_the_models_own_window_from_the_plugin_says_nothing_of_the_default(writer, report):
+    report("plugin", window=1_000_000, compact_window=1_000_000)
+    assert advice_of(writer).inputs.limits.compact_at == 367_000

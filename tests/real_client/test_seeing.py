@@ -77,3 +77,12 @@ def test_percentages_the_forecast_extra_usage_and_the_limit_agree_with_the_mock(
     client.until(lambda: advice_on(client).plan.reached)
     plan = advice_on(client).plan
     assert (plan.reached.name, plan.reached.resets_at, plan.extra_usage) == ("five_hour", resets_at, None)
+
+
+@pytest.mark.parametrize(("arguments", "trigger"), [((), 367_000), (("--autocompact", "250k"), 217_000)])
+def test_the_plugin_shows_the_trigger_that_the_client_runs_under(client, command, status, arguments, trigger):
+    command("install", "--yes", "--plugin")
+    client.start(*arguments)
+    client.talk("Hello.")
+    client.wait_for_the_plugin()
+    assert status()["context"]["compact_at"] == trigger
