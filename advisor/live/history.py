@@ -38,9 +38,6 @@ class SessionHistory(Struct, frozen=True, eq=False):
         return sum(prompt.priced_usd for prompt in self.prompts)
 
 
-History = SessionHistory
-
-
 def of_session(session: Session, price_table: PriceTable) -> SessionHistory:
     prompts = prompt_costs.of_session(session, price_table)
     name = session.title or words.one_line(session.id, 8)

@@ -107,6 +107,8 @@ class AdvisedUser(Replay):
         move = advice.recommendation.move
         if needs_alarm and not advice.alarms:
             return None
+        if not advice.recommendation.calls_for_a_move:
+            return None
         if move not in _RESETS:
             return move
 
