@@ -107,15 +107,15 @@ def test_the_config_page_gives_every_key_with_its_default():
 
 
 @pytest.mark.parametrize("name", dispatch.COMMANDS)
-def test_the_usage_page_gives_every_flag(command, name):
-    row = next(line for line in page("usage.md").splitlines() if re.match(rf"\| (.*`, )?`{name}\b", line))
+def test_the_commands_page_gives_every_flag(command, name):
+    row = next(line for line in page("json.md").splitlines() if re.match(rf"\| (.*`, )?`{name}\b", line))
     flags = set(re.findall(r"(?m)^  (-[\w-]+)", command(name, "--help").out)) - {"-h"}
     assert {flag for flag in flags if flag not in row} == set()
 
 
-def test_the_usage_page_gives_every_key():
+def test_the_app_page_gives_every_key():
     assert [
-        key.key for key in overview.KEYS if f"`{key.key.replace('question_mark', '?')}`" not in page("usage.md")
+        key.key for key in overview.KEYS if f"`{key.key.replace('question_mark', '?')}`" not in page("app.md")
     ] == []
 
 

@@ -31,7 +31,6 @@ class PluginState(Struct, frozen=True):
     news: str = ""  # This says how the last keep-warm run ended.
     is_acting: bool = False  # The plugin is carrying out a move.
     waiting_move: str = ""  # A sentence about the move that is ordered for the end of the turn, if there is one.
-    pause: Pause | None = None  # The brake waits for an answer to this.
     automatic: Outlook = Outlook()
     has_plan: bool = False  # The user has said when they will be back, and it pings or will trim on their return.
 
@@ -65,7 +64,6 @@ class PluginLink:
         beat = plugin_heartbeat.load(session_id, time.time())
         is_connected = self.is_connected(advice)
         is_acting = beat is not None and beat.is_acting
-        pause = beat.pause if beat else None
         is_kept_warm = run_control.is_running(session_id, now)
         files = stamps(
             [
@@ -75,7 +73,7 @@ class PluginLink:
                 records.AUTOMATIC.folder(),
             ]
         )
-        depends_on = (advice, setup.config, pause, is_connected, is_acting, is_kept_warm, files, now // _REREAD_SECONDS)
+        depends_on = (advice, setup.config, is_connected, is_acting, is_kept_warm, files, now // _REREAD_SECONDS)
         if depends_on == self._state_depends_on:
             return self._state
 
@@ -89,7 +87,6 @@ class PluginLink:
             keep_warm=keep_warm if is_kept_warm else None,
             news=_lapse_news(waiting, now) or (_news(keep_warm, now) if keep_warm else ""),
             waiting_move=waiting.text if waiting and is_waiting else "",
-            pause=pause,
             automatic=outlook.of(advice, setup, keep_warm if is_kept_warm else None) if is_connected else Outlook(),
             has_plan=is_connected and keep_warm is not None and keep_warm.run.is_planned,
         )

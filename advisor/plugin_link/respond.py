@@ -145,7 +145,11 @@ def _new_schedule(read: Reader, advice: Advice, client: ClientState, setup: Setu
     schedule = replace(
         _basic_schedule(client, setup),
         bands=bands.upcoming(
-            advice, lambda at: advice_for(read, at, setup, has_plugin=True), step.status, setup.config.plugin.band
+            advice,
+            lambda at: advice_for(read, at, setup, has_plugin=True),
+            step.status,
+            setup.config.plugin.band,
+            setup.config.trim,
         ),
         wake_at=wake_at,
         ping_at=run.next_at if run else None,

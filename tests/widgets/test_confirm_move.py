@@ -70,7 +70,7 @@ async def test_a_rewind_to_the_first_prompt_opens_the_clients_menu(live):
     assert taken[-1]["action"]["menuAdvice"]
 
 
-@pytest.mark.parametrize("row", ["handoff keeps less", "clear if done"])
+@pytest.mark.parametrize("row", ["handoff forgets", "clear if done"])
 async def test_copying_leaves_no_brief_waiting(live, command, row):
     writer = live()
     command("install", "--yes")
@@ -184,7 +184,7 @@ async def test_keeping_warm_asks_how_long_and_keeps_its_end_on_the_screen(live):
             beat("cart", pingAt=run.next_at)
             seat.app.monitor.refresh()
             await seat.see(f"KEEPING WARM until {words.clock(run.warm_until)}", "$0.00 of $5.00")
-            await seat.click("Let it go")
+            await seat.click("I'm back")
             await seat.see("Stopped keeping warm.")
     assert stored_run.load("cart").stopped
 
@@ -215,7 +215,7 @@ def test_no_alarm_sounds_while_a_ping_is_coming_and_the_return_is_told(new_sessi
     fake, driver = FakePlugin(writer), Driver(writer.path)
     fake.keep_warm(90)
     fake.stay_away(3_200)
-    assert driver.step(writer).leading_keep_warm and driver.monitor.alerts() == []
+    assert driver.step(writer).advice.kept_warm_until and driver.monitor.alerts() == []
     fake.stay_away(1_000)
     writer.turn("I am back.")
     fake.consult(prompt="p2")
