@@ -37,9 +37,9 @@ def test_an_agents_loop_and_cost_are_seen_while_it_runs(client, name):
     assert "repeated-call" in [each.rule for each in advice.alarms]
 
     client.until(lambda: advice_on(client).turn_spend is None, seconds=90)
-    advice = advice_on(client)
-    assert not advice.facts.loops
-    assert [job.label for job in advice.facts.running] == (['idle teammate "checker"'] if name else [])
+    assert not advice_on(client).facts.loops
+    still_there = ['idle teammate "checker"'] if name else []
+    client.until(lambda: [job.label for job in advice_on(client).facts.running] == still_there)
 
 
 @pytest.mark.parametrize("option", ["--plugin", "--statusline"])
