@@ -27,7 +27,7 @@ from advisor.live.monitor import Monitor
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.registry import MOVES
 from advisor.widgets import themes
-from advisor.widgets.keys import COMMANDS, KEYS
+from advisor.widgets.keys import COMMANDS, KEYS, is_listed
 from advisor.widgets.messages import (
     ArmingToggled,
     AutomaticSwitched,
@@ -137,7 +137,8 @@ class AdvisorApp(App[None]):
             yield SystemCommand(binding.description, binding.tooltip, run)
 
         if screen is self.overview:
-            for each in COMMANDS:
+            listed = [each for each in COMMANDS if is_listed(each.action, self.state.advice)]
+            for each in listed:
                 run = partial(screen.call_later, screen.run_action, each.action)
                 yield SystemCommand(each.name, each.explanation, run)
 
@@ -154,7 +155,7 @@ class AdvisorApp(App[None]):
     def _bindings_of(self, screen: Screen[object]) -> Iterable[Binding]:
         """The screen's own key bindings, with one binding for each action."""
         if screen is self.overview:
-            return KEYS
+            return [key for key in KEYS if is_listed(key.action, self.state.advice)]
         by_action = {}
         for active in screen.active_bindings.values():
             if active.node is screen:
@@ -213,7 +214,10 @@ class AdvisorApp(App[None]):
 
     def on_alerted(self, message: Alerted) -> None:
         alert = message.alert
-        self.notify(alert.body, title=alert.title, severity="warning", timeout=_LONG_TOAST_SECONDS, markup=False)
+        chosen = self.state.advice.recommendation if self.state.advice else None
+        is_the_headline = chosen is not None and chosen.cause is not None and alert.body in chosen.reason
+        if not (is_the_headline and self.screen is self.overview):
+            self.notify(alert.body, title=alert.title, severity="warning", timeout=_LONG_TOAST_SECONDS, markup=False)
         if not alert.urgent or self.overview.muted:
             return
         wanted = self.state.config.alerts
@@ -244,6 +248,8 @@ class AdvisorApp(App[None]):
         from advisor.widgets import confirm_move  # The import is deferred so that the app's first frame comes sooner.
 
         with self._reporting_failure():
+            if message.move is KEEP_WARM:
+                self.monitor.require_real_session()
             confirm_move.request(self, self.monitor, message)
 
     def action_undo(self) -> None:
@@ -256,7 +262,9 @@ class AdvisorApp(App[None]):
     def on_automatic_switched(self, message: AutomaticSwitched) -> None:
         from advisor.widgets import confirm_move
 
-        confirm_move.switch_automatic(self, self.monitor, message.advice)
+        with self._reporting_failure():
+            self.monitor.require_real_session()
+            confirm_move.switch_automatic(self, self.monitor, message.advice)
 
     def on_pause_answered(self, message: PauseAnswered) -> None:
         from advisor.widgets import confirm_move
@@ -268,6 +276,7 @@ class AdvisorApp(App[None]):
 
         advice = message.advice
         with self._reporting_failure():
+            self.monitor.require_real_session()
             if self.monitor.plugin.is_connected(advice):
                 confirm_move.request(self, self.monitor, MoveRequested(advice, KEEP_WARM))
             elif advice.inputs.choices.away_until:

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
+from advisor.advice.advice import Advice
 from advisor.claude.plugin_heartbeat import PauseAnswer
+from advisor.moves.clear import CLEAR
 
 
 class Command(NamedTuple):
@@ -36,6 +38,9 @@ PAUSE_KEYS: dict[PauseAnswer, Binding] = {
     "stop": Binding("x", "answer_pause('stop')", "Stop"),
 }
 
+# In the desktop app and VS Code, these could only be refused, so they are not listed.
+_TERMINAL_ONLY = ("app.undo", "open('rewind')", "toggle_wrong_path")
+
 COMMANDS = (
     Command("copy", "Copy", "the selected move's command"),
     Command("open('savings')", "Saved", "what the advisor saved this week"),
@@ -47,3 +52,11 @@ COMMANDS = (
     Command("toggle_wrong_path", "Wrong path", "say that this is a wrong path"),
     Command("app.mute", "Mute", "the bell and notifications"),
 )
+
+
+def is_listed(action: str, advice: Advice | None) -> bool:
+    if advice is None or not advice.prices.materials.host:
+        return True
+    if action == "toggle_done":
+        return not advice.prices[CLEAR].unavailable
+    return action not in _TERMINAL_ONLY

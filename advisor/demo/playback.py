@@ -84,6 +84,9 @@ class _NarratingMonitor(Monitor):
         self._playback.advance()
         return super().step(file_events_problem)
 
+    def require_real_session(self) -> None:
+        raise AdvisorError(_NOT_IN_THE_STORY)
+
     def _renew_week(self, now: float) -> None:
         """A thread could outlive the demo's folder, and would then read the user's own records."""
         if self._playback.scene.name == "end" and self._week.usd is None:

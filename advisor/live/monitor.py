@@ -130,6 +130,9 @@ class Monitor:
 
         self._queue(count)
 
+    def require_real_session(self) -> None:
+        """The demo's monitor raises AdvisorError here, for what its story has no part for."""
+
     def refresh(self) -> None:
         self._wake.set()
 

@@ -90,3 +90,11 @@ async def test_the_viewer_can_stop_the_loop_and_is_left_at_the_automatic_mode():
         async with opened(monitor) as seat:
             await seat.press("x")
             await seat.see("AUTOMATIC, trims first", "it has saved about $", "session-advisor install")
+
+
+@pytest.mark.parametrize("key", ["s", "a"])
+async def test_what_the_story_has_no_part_for_is_refused_at_once(key):
+    with playback.paused(START, 3) as monitor:
+        async with opened(monitor) as seat:
+            await seat.press(key)
+            await seat.hear("keeps to its story")

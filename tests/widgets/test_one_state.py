@@ -1,14 +1,19 @@
 """What the screen offers and adds up agrees with what can be done and what was spent."""
 
+import json
+import re
+import time
+
 import pytest
 from rich.cells import cell_len
 
 from advisor import words
 from advisor.claude.sessions import continuations
 from advisor.claude.transcript import raw_rows
+from advisor.moves.registry import MOVES
 from tests.fake_plugin import FakePlugin, beat
 from tests.seat import NARROW, STRIP, WIDE, opened, watching
-from tests.support import Driver, advice_of, configure, grow, register, work
+from tests.support import Driver, advice_of, configure, grow, register, work, write_json
 
 pytestmark = pytest.mark.usefixtures("programs")
 
@@ -114,3 +119,32 @@ async def test_wide_characters_keep_the_columns_straight(new_session):
         await seat.press("b")
         await seat.see("0 ended")
         assert len({cell_len(line) for line in seat.text.splitlines() if line.endswith("spent")}) == 1
+
+
+@pytest.mark.parametrize("entrypoint", ["claude-desktop", "claude-vscode"])
+async def test_in_another_host_nothing_is_offered_or_promised_that_it_lacks(writer, entrypoint):
+    writer.compact()
+    work(writer, 250_000).wait(4_000)
+    entry = register(writer)
+    write_json(entry, json.loads(entry.read_bytes()) | {"entrypoint": entrypoint})
+    beat(writer.path.stem, writer.at)
+    advice = advice_of(writer, done=True)
+    assert [move.name for move in MOVES if not advice.prices[move].unavailable] == ["continue", "trim", "compact"]
+    assert advice.recommendation.move.name == "trim"
+    async with watching(writer, size=WIDE) as seat:
+        await seat.see("TRIM NOW", "There is no undo")
+        assert not re.search("Undo|/resume|r Rewind", seat.text)
+        titles = {each.title for each in seat.app.get_system_commands(seat.app.screen)}
+        assert not titles & {"Undo", "Rewind", "Wrong path", "Task done", "Do: handoff"}
+        await seat.press("question_mark")
+        await seat.see("select a move")
+        assert "undo" not in seat.text.lower()
+
+
+async def test_a_button_grows_with_its_label(live):
+    live("export", slot=2)
+    writer = live()
+    async with opened(Driver(writer.path, time.time()).monitor, WIDE) as seat:
+        await seat.see("other sessions")
+        await seat.press("s")
+        await seat.see("+ All 2 live sessions")

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from advisor import words
-from advisor.widgets.keys import COMMANDS, KEYS
+from advisor.widgets.keys import COMMANDS, KEYS, is_listed
 from advisor.widgets.pages.base import Sheet, SidePage, close
 from advisor.widgets.panels.base import STRONG, Words
 
@@ -35,10 +35,14 @@ class HelpPage(SidePage):
 
         key_lines = [Content.assemble(("↑ ↓   ", _KEY_STYLE), "select a move")]
         for key in KEYS:
+            if not is_listed(key.action, self.advice):
+                continue
             line = Content.assemble((f"{self.app.get_key_display(key):<6}", _KEY_STYLE), key.tooltip)
             key_lines.append(_link(line, key.action))
         key_lines.append(Content.assemble(("\n^p    ", _KEY_STYLE), "the palette, which has the rest:"))
         for command in COMMANDS:
+            if not is_listed(command.action, self.advice):
+                continue
             line = Content.assemble((f"{command.name}: ", STRONG), command.explanation)
             key_lines.append(_link(line, command.action))
         keys = Words(id="keys")

@@ -16,6 +16,7 @@ from advisor.claude.plugin_heartbeat import PauseAnswer
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
+from advisor.moves.rewind import REWIND
 from advisor.widgets.keys import KEYS, PAUSE_KEYS
 from advisor.widgets.messages import (
     AutomaticSwitched,
@@ -169,6 +170,9 @@ class Overview(Page):
         if self.app.screen is not self:
             return
         if self.advice is None and name not in ("board", "help", "savings"):
+            return
+        if name == "rewind" and self.advice and self.advice.prices.materials.host:
+            self.notify(self.advice.prices[REWIND].unavailable or "", markup=False)
             return
         # Each page is imported when it is first opened, so that the app's first frame comes sooner.
         page = import_module(f"advisor.widgets.pages.{name}").PAGE

@@ -64,7 +64,7 @@ class KeyButton(Button, can_focus=False):
         content = Content.assemble((self._key_prefix, "dim not bold"), label)
         if content.plain != str(self.label):
             self.label = content
-            self.refresh(layout=True)
+            self.styles.width = content.cell_length + 2  # An automatic width can keep the size of the first label.
 
 
 class RecommendationPanel(GrowingPanel):
