@@ -65,7 +65,9 @@ class Bench:
             environment = self.fresh_environment(root)
         began = time.perf_counter()
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, cwd=self.folder, text=True) as process:
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=environment, cwd=self.folder, text=True
+        ) as process:
             assert process.stdin and process.stdout
             process.stdin.write(stdin)
             process.stdin.close()

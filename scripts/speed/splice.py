@@ -13,6 +13,7 @@ import msgspec
 
 from advisor.claude.transcript import fields
 from advisor.claude.transcript.events import Place
+from advisor.demo.writer import Writer
 
 _LONGEST_PAUSE = 600
 ENDED_AGO = 2 * 3600  # The transcript ends this many seconds ago, so the cache is cold and the guard does all its work.
@@ -42,9 +43,12 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
         total += session.stat().st_size
         if total >= size:
             break
+    # Whatever the last session is, the transcript ends with a large context, for which the guard has work to do.
+    ending = Writer(path.with_suffix(".ending"), time.time(), startup=150_000)
+    ending.turn("Look at the next file, please.", 2_000)
+    chosen.append(ending.path)
     lengths = {session: sum(pause for _, pause in _rows(session)) for session in set(chosen)}
     clock = time.time() - ENDED_AGO - sum(lengths[session] for session in chosen)
-    path.parent.mkdir(parents=True, exist_ok=True)
     latest = None
     with path.open("wb") as file:
         for copy, session in enumerate(chosen):
@@ -59,6 +63,7 @@ def write(path: Path, sessions: list[Path], size: int) -> Path:
                     row["sessionId"] = path.stem
                 latest = row.get("uuid") or latest
                 file.write(msgspec.json.encode(row) + b"\n")
+    ending.path.unlink()
     return path
 
 
