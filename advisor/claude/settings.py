@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from advisor.claude.sessions import repository
 from advisor.errors import AdvisorError, describe
 from advisor.usage import FIVE_MINUTES, ONE_HOUR
-from advisor.words import one_line
+from advisor.words import problem
 
 MAX_BYTES = 4 << 20
 # The values of these environment variables are stored and shown, so never list a variable that holds a secret.
@@ -172,7 +172,7 @@ def load(root: Path, project: str | Path | None, environment: Mapping[str, str])
             try:
                 values = merged(values, read_file(path))
             except AdvisorError as error:
-                problems.append(one_line(f"Settings ignored. {error}", 500))
+                problems.append(problem(f"Settings ignored. {error}"))
         scopes.append((scope, values))
 
     variables = users_own(environment)

@@ -346,7 +346,7 @@ class Reader:
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            self._unreadable[name] = words.one_line(describe(error))
+            self._unreadable[name] = words.problem(describe(error))
 
     def _find_subagent_files(self) -> list[str]:
         folder = self.path.parent / self.path.stem
@@ -370,7 +370,7 @@ class Reader:
         self._unreadable.pop(str(session_folder), None)
         denied = [error for error in errors if not isinstance(error, FileNotFoundError | NotADirectoryError)]
         if denied:
-            self._unreadable[str(session_folder)] = words.one_line(describe(denied[0]))
+            self._unreadable[str(session_folder)] = words.problem(describe(denied[0]))
         return found
 
     def _is_own_subagent(self, path: Path) -> bool:

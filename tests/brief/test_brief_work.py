@@ -18,7 +18,8 @@ def changed(writer):
     return files.changed(session_of(writer).work.turns, writer.cwd)
 
 
-def test_commands_that_changed_something_are_told_in_their_place(writer):
+def test_commands_that_changed_something_are_told_in_their_place(new_session):
+    writer = new_session(cwd="/home/dev/shop")
     writer.prompt("Release it.")
     writer.run(f"cd {writer.cwd} && git status && rm -r {writer.cwd}/dist 2>/dev/null; git tag v2")
     writer.run("git push origin v2", "rejected", failed=True)

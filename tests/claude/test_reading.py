@@ -6,6 +6,7 @@ import pytest
 from advisor.claude.transcript import tail
 from advisor.session import reader
 from advisor.usage import Tokens
+from tests.links import link
 from tests.support import START, advice_of, busy_day, grow, iso, load_setup, respond, session_of, usage
 
 
@@ -145,7 +146,7 @@ def test_an_unreadable_subagent_makes_spend_unknown_not_low(writer):
     writer.turn("One.")
     folder = writer.path.with_suffix("") / "subagents"
     folder.mkdir(parents=True)
-    (folder / "agent-a.jsonl").symlink_to("agent-a.jsonl")
+    link(folder / "agent-a.jsonl", folder / "agent-a.jsonl")
     advice = advice_of(writer)
     assert advice.spend.measured_usd is None
     assert advice.problems[0].startswith("Spend is unknown: cannot read")

@@ -6,8 +6,15 @@ import os
 import pytest
 
 from advisor.claude import started_window
+from advisor.claude.sessions import running_sessions
 from tests.links import link
 from tests.support import START, advice_of, configure, finding, register, report_figures, work, write_json
+
+
+@pytest.fixture(autouse=True)
+def clients_are_alive(monkeypatch):
+    """They borrow this process's id, and claim to have started before it did."""
+    monkeypatch.setattr(running_sessions, "_life", lambda _: "alive")
 
 
 @pytest.fixture
