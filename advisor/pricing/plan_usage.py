@@ -55,6 +55,7 @@ class PlanUse(Struct, frozen=True):
     shares: tuple[tuple[str, float], ...] = ()
     rate: PlanRate | None = None  # The rate is given only while it predicts the account's own readings.
     percent_per_usd: float | None = None  # A rougher rate, for list prices and the account's recent mix of tokens.
+    full_since: float | None = None  # When the limit was first reported as used up.
     was_passed: bool = False  # Some session went on spending well after the limit was used up.
 
     @property
@@ -115,7 +116,8 @@ def plan_of(session: Session, inputs: PricingInputs, outside: ExternalFacts, pri
     limit = FullLimit(binding.name, binding.resets_at)
     # On extra usage Claude Code drops to the five-minute tier, unless a setting chooses the tier.
     has_dropped = inputs.reading.ttl == FIVE_MINUTES and outside.settings.chosen_ttl is None
-    if not refusal and binding.name in _PERIODS and (has_dropped or binding.was_passed):
+    was_answered_since = (inputs.reading.last_request or 0) > (binding.full_since or now)
+    if not refusal and binding.name in _PERIODS and (has_dropped or was_answered_since or binding.was_passed):
         return Plan(limits, extra_usage=limit)
     return Plan(limits, reached=limit)
 
@@ -173,6 +175,7 @@ def _with_accounts_readings(own: PlanUse, windows: list[list[Point]], now: float
         shares=_shares(window),
         rate=plan_rate.proven(windows),
         percent_per_usd=plan_rate.average_percent_per_usd(windows),
+        full_since=next((point.at for point in window if point.used_percent >= 100), None),
         was_passed=_was_passed(window),
     )
 

@@ -139,3 +139,10 @@ def test_an_idle_session_learns_of_extra_usage_from_the_others(writer, report):
     report(99, 10)
     assert report(100, 10, 1, "other").reached
     assert report(100, 10, 1, "other", after=300).extra_usage
+
+
+def test_an_answer_after_the_limit_shows_extra_usage_even_if_the_tier_stays(writer, report):
+    assert report(100, 10).reached
+    writer.wait(5)
+    writer.turn("Go on.")
+    assert advice_of(writer).plan.extra_usage
