@@ -79,7 +79,7 @@ def main() -> None:
     for name, still in STILLS.items():
         svg = asyncio.run(capture(still, has_captions=False))
         (image,) = camera.render([svg])
-        image.quantize(256).save(FOLDER / f"{name}.png", optimize=True)
+        image.save(FOLDER / f"{name}.png", optimize=True)
     film()
 
 

@@ -261,6 +261,7 @@ async def test_mashing_keys_breaks_nothing(page):
         "1",
         "o",
         "w",
+        *"gtx",
     ]
     with playback.paused(START, 25) as monitor:
         async with opened(monitor) as seat:
