@@ -63,13 +63,6 @@ class PlanUse(Struct, frozen=True):
         return label_of(self.name)
 
     @property
-    def usd_left(self) -> float | None:
-        """Roughly what can still be spent, at list prices, before the limit is reached."""
-        if not self.percent_per_usd:
-            return None
-        return max(0, 100 - self.used_percent) / self.percent_per_usd
-
-    @property
     def top_session(self) -> str | None:
         return self.shares[0][0] if self.shares else None
 

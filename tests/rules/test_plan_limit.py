@@ -40,7 +40,7 @@ def test_the_weekly_limit_has_its_own_pace_end_and_users(writer, report):
     assert (week.used_percent, week.percent_per_hour) == (80, pytest.approx(2, rel=0.01))
     assert week.runs_out_at == pytest.approx(writer.at + 10 * HOUR, abs=60)
     assert week.shares == (("other", 0.75), (writer.path.stem, 0.25))
-    assert (week.percent_per_usd, week.usd_left) == (pytest.approx(0.5, rel=0.1), pytest.approx(40, rel=0.1))
+    assert week.percent_per_usd == pytest.approx(0.5, rel=0.1)
     assert message(writer).startswith("Your weekly limit is 80% used, and resets in 3 d. At this pace it runs out at")
 
 
