@@ -193,9 +193,10 @@ def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: Pri
     if client_total is not None and client_total >= measured - _ROUNDING_USD and not prices.is_customised:
         return SessionSpend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
 
-    if not session.unlogged:
+    unlogged = session.unlogged
+    if not unlogged:
         return SessionSpend(measured)
-    estimate = sum(prices.cost(request.usage) or 0 for request in session.unlogged)
+    estimate = sum(prices.cost(request.usage) or 0 for request in unlogged)
     return SessionSpend(measured, estimate)
 
 

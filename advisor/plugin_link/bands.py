@@ -40,7 +40,8 @@ def upcoming(
     if keep_warm and keep_warm.run.is_active:
         if note or cache.changes_at is None or cache.state != "warm":
             # The plugin has yet to hear of the run, so the advice may still warn of an expiry that the pings prevent.
-            reset = advice_text(advice) if advice.recommendation.move.forgets and advice.occasion is None else None
+            is_about_the_size = advice.recommendation.move.forgets and advice.occasion not in ("expiry", "absence")
+            reset = advice_text(advice) if is_about_the_size else None
             return [Band(0, _joined(reset, keep_warm.text))]
         # An automatic run is first mentioned when the cache is about to expire.
         return [Band(0, line(advice)), Band(cache.changes_at, keep_warm.text)]

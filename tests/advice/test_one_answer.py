@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("programs")
 # What a screen may say of the cache. No screen may match two of these.
 CLAIMS = {
     "cold": r"(?i)cache (is )?cold|Cache +cold|has been cold|^ ?COLD|\| cold",
-    "kept warm": r"(?i)kept warm|keeping warm|Pings keep",
+    "kept warm": r"(?i)kept warm|keeping warm|Pings keep|pings until",
     "running out": r"(?i)goes cold|going cold|cache expires|waiting past|expiring|cache warm$|left of",
 }
 
@@ -30,7 +30,9 @@ def claims(text):
 
 def invent(new_session, chance, monkeypatch):
     """A running session in a random state, with the clock stopped. Gives its writer, and its plugin if it has one."""
-    configure(f'billing = "{chance.choice(["api", "api", "plan"])}"\nautocompact = "{chance.choice(["400k", "1M"])}"')
+    billing = chance.choice(["api", "api", "plan"])
+    automatic = chance.choice(["", "", '[trim]\nautomatic = "cold"', "[away]\nautomatic = true"])
+    configure(f'billing = "{billing}"\nautocompact = "{chance.choice(["400k", "1M"])}"\n{automatic}')
     writer = new_session(ttl=chance.choice([300, 3_600]))
     work(writer, chance.choice([60_000, 150_000, 260_000, 330_000, 360_000]), 3_000)
     for number in range(chance.choice([0, 0, 3])):
@@ -48,7 +50,7 @@ def invent(new_session, chance, monkeypatch):
     if chance.random() < 0.7:
         plugin = FakePlugin(writer)
         plugin.state |= {"status": status, "isInTurn": status != "idle"}
-        plugin.ask()
+        plugin.consult()
     entry = register(writer, status=status)
     write_json(entry, json.loads(entry.read_bytes()) | {"waitingFor": "permission prompt"})
 
@@ -99,7 +101,7 @@ async def test_every_front_end_names_one_move_at_one_price(new_session, command,
         bands = plugin.ask()["schedule"]["bands"]
         screens["band"] = [band["text"] for band in bands if band["start"] <= writer.at][-1] or ""
         if calls_for_it:
-            assert screens["band"].lower().startswith(name) and price in screens["band"]
+            assert name in screens["band"].lower() and price in screens["band"]
         elif chosen["urgency"] == "none":
             assert "Type /advise" not in screens["band"]
 

@@ -86,7 +86,8 @@ def _would_act(key: str, state: AppState, selected: Move) -> bool:
     if key == "z":
         return advice.recommendation.calls_for_a_move or bool(state.plugin.waiting_move)
     if key == "u":
-        return state.plugin.is_connected and advice.can_undo and state.past.latest_reset is not None
+        is_possible = state.plugin.is_connected and advice.can_undo and advice.activity != "working"
+        return is_possible and state.past.latest_reset is not None
     if key == "r":
         return bool(advice.targets) and not advice.prices.materials.host
     return True
