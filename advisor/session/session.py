@@ -56,7 +56,7 @@ class Session:
         self.refusal: Refusal | None = None
         self.logged_in_at = 0.0  # The latest /login. What was known of the account before may be another's.
         self.window_set_at = 0.0  # The latest /autocompact, which a running client obeys at once.
-        self._uncounted = UncountedOutput(price_table)
+        self._uncounted = UncountedOutput(self.ledger, price_table)
         self._declined: events.Response | None = None  # The latest response, if it has declined attempts.
         self._decline_is_billed = False
         self._reset: Reset | None = None  # The latest compaction or clear.
@@ -92,7 +92,12 @@ class Session:
     @property
     def unlogged(self) -> list[UnloggedRequest]:
         """Our estimates of what was billed beyond the transcript's own counts."""
-        return [*self.meter.unlogged, *self._uncounted.estimates(self.ledger)]
+        return [*self.meter.unlogged, *self._uncounted.estimates()]
+
+    def unlogged_usd(self, price_table: PriceTable) -> float:
+        """What `unlogged` costs, without listing it. An old session's list is as long as its ledger."""
+        side_requests = sum(price_table.cost(request.usage) or 0 for request in self.meter.unlogged)
+        return side_requests + self._uncounted.nano_usd / 1e9
 
     @property
     def latest_reset(self) -> Reset | None:

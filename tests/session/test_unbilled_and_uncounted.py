@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import advice_of, agent_writer, respond, session_of, usage
+from tests.support import advice_of, agent_writer, load_setup, respond, session_of, usage
 
 FIRST, SECOND = "claude-fable-5", "claude-opus-4-8"
 DECLINED_USD, ANSWER_USD = 1.25, 0.65
@@ -50,7 +50,9 @@ WRITE = {"type": "tool_use", "id": "t1", "name": "Write", "input": {"content": "
 
 
 def uncounted(writer):
-    return [each.usage.tokens.output for each in session_of(writer).unlogged if each.kind == "unfinished reply"]
+    session, prices = session_of(writer), load_setup().price_table
+    assert session.unlogged_usd(prices) == pytest.approx(sum(prices.cost(each.usage) for each in session.unlogged))
+    return [each.usage.tokens.output for each in session.unlogged if each.kind == "unfinished reply"]
 
 
 @pytest.mark.parametrize("is_subagent", [True, False])

@@ -23,7 +23,9 @@ _HELPER = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); imp
 
 def batches(tail: object, end: int) -> Iterator[Any]:
     """Has the helper read on from a copy of a `Tail`. Yields each batch, as that tail's `read_batch` returned it."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    cores = os.cpu_count()
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
     if not sys.executable or (cores or 1) < 2:
         return
     command = [sys.executable, "-P", "-c", _HELPER]
