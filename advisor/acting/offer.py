@@ -146,10 +146,10 @@ def _price(advice: Advice, move: Move) -> str:
     usd = advice.prices[move].usd
     if usd is None:
         return ""
-    cost = f"{words.usd(usd)} with your next prompt"
+    cost = f"{words.usd(usd)}, your next prompt included"
     upfront = advice.prices.upfront(move)
     if upfront:
         cost += f" ({words.usd(upfront)} at once)"
     if advice.inputs.cache.lost_history:
         cost += ", with the cache cold"
-    return f"It costs {cost}, and {phrases.payoff(advice, move)}."
+    return f"It costs {cost}. It {phrases.payoff(advice, move)}."

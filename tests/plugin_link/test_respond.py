@@ -11,6 +11,7 @@ from advisor.hooks import log
 from advisor.plugin_link.protocol import PROTOCOL
 from advisor.setup import plugin_files
 from advisor.setup.plugin_files import Installation
+from tests.advice.test_what_leads import talk
 from tests.fake_plugin import FakePlugin
 from tests.support import claude_root, configure, grow, iso, load_setup, report_figures
 
@@ -28,7 +29,8 @@ def test_the_band_is_silent_while_there_is_nothing_to_do(writer):
     assert not any(bands(FakePlugin(grow(writer, 35_000))))
 
 
-def test_the_band_is_scheduled_for_the_expiry(plugin):
+def test_the_band_is_scheduled_for_the_expiry(writer):
+    plugin = FakePlugin(talk(writer, 180_000))
     now, expiring, cold = plugin.consult()["schedule"]["bands"]
     assert (expiring["start"], cold["start"]) == (plugin.writer.touched + 3_000, plugin.writer.touched + 3_600)
     assert "$" in expiring["text"]

@@ -12,6 +12,7 @@ from tests.support import configure
 
 POLL = 'loop 60 Bash {"command": "date; echo still running"}'
 READ_ON = 'loop 12 Read {"file_path": "f#.txt"}'
+IMPATIENT = {"CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS": 10_000}  # the client gives up on a silent subagent after this
 NOTE = "wait with one blocking call"
 
 
@@ -117,7 +118,7 @@ def test_a_draft_does_not_count_as_going_on(braked):
 
 @pytest.mark.parametrize("answer", ["go on", "stop"])
 def test_a_budget_takes_in_three_subagents(braked, machine, status, answer):
-    client = braked("turn_usd = 0.6")
+    client = braked("turn_usd = 0.6", **IMPATIENT)
     spent_before = bill(client)
     client.say(agents(3, READ_ON))
     sent = paused(client)
@@ -125,6 +126,7 @@ def test_a_budget_takes_in_three_subagents(braked, machine, status, answer):
     assert bill(client) - spent_before <= 0.6 + in_flight_usd
     assert 'on "Job' in client.heartbeat.pause.text
 
+    time.sleep(12)
     pauses.answer(client.heartbeat.pause, answer)
     if answer == "go on":
         client.until(lambda: len(client.requests) >= len(sent) + 3)
@@ -168,7 +170,7 @@ def test_a_pause_keeps_the_cache_warm_if_pings_are_allowed(braked, machine):
 
 
 def test_three_subagents_meet_a_limit_and_all_finish_after_the_reset(braked, machine):
-    client = braked("limits = true", **ON_A_PLAN)
+    client = braked("limits = true", **ON_A_PLAN, **IMPATIENT)
     resets_at = time.time() + 60
     machine.subscribe({"5h": {"percent": 40, "resets_at": resets_at, "percent_a_request": 4}})
     client.say(agents(3, 'loop 6 Read {"file_path": "f#.txt"}'))

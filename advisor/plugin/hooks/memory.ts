@@ -46,6 +46,7 @@ export type Memory = {
 
   counts: TurnCounts;
   pauses: OpenPause[];
+  raisedStallLimit?: { starting: number; original: Promise<string | undefined> };
 };
 
 export function newMemory(): Memory {

@@ -13,6 +13,7 @@ import { closableQuestion } from "./pauses.ts";
 import { reasonNotToSpawn } from "./plan-limits.ts";
 import { quietly } from "./quietly.ts";
 import { withBrief } from "./resets.ts";
+import { startSoThatItCanWait } from "./stall-limit.ts";
 import { reasonToDeny } from "./stub-guard.ts";
 import { forgetComingTrim, restoreThreshold } from "./threshold.ts";
 import { isRejection, noteTurnEnd, noteTurnStart, step } from "./turns.ts";
@@ -126,7 +127,7 @@ export function register(on: On): void {
 
   on("agent.spawn", async ($, event, next) => {
     const deny = event.resume ? undefined : await quietly($, reasonNotToSpawn($, memory));
-    return deny ? { deny } : next(event);
+    return deny ? { deny } : startSoThatItCanWait($, memory, () => next(event));
   });
 
   // What the user sees
