@@ -13,7 +13,7 @@ A rule reports a finding, and some also propose a move. [Costs](costs.md#choosin
 recommendation. `session-advisor rules NAME` gives a rule's evidence, what to do, and when it is wrong.
 
 In the app's Findings page, `d` hides a finding for the session, which changes neither the recommendation nor an alarm.
-To turn a rule off, name it in [`disabled_rules`](config.md#advice).
+To turn a rule off, name it in [`disabled_rules`](config.md).
 
 | Rule | Finds that |
 | --- | --- |

@@ -19,6 +19,7 @@ from textual.screen import Screen
 
 from advisor import locations, words
 from advisor.advice import phrases, user_choices
+from advisor.claude.plugin_heartbeat import PauseAnswer
 from advisor.errors import AdvisorError, describe
 from advisor.live import desktop
 from advisor.live.alerts import Alert
@@ -30,7 +31,6 @@ from advisor.widgets import themes
 from advisor.widgets.keys import COMMANDS, KEYS, is_listed
 from advisor.widgets.messages import (
     ArmingToggled,
-    AutomaticSwitched,
     BackAtRequested,
     BriefEdited,
     ChoiceMade,
@@ -38,9 +38,7 @@ from advisor.widgets.messages import (
     Followed,
     ItemCostsWanted,
     MoveRequested,
-    PauseAnswered,
     Reported,
-    WaitingMoveCancelled,
 )
 from advisor.widgets.pages.base import Page
 from advisor.widgets.pages.overview import Overview
@@ -259,17 +257,20 @@ class AdvisorApp(App[None]):
             with self._reporting_failure():
                 confirm_move.request_undo(self, self.monitor, self.state.advice)
 
-    def on_automatic_switched(self, message: AutomaticSwitched) -> None:
+    def action_switch_automatic(self) -> None:
         from advisor.widgets import confirm_move
 
-        with self._reporting_failure():
-            self.monitor.require_real_session()
-            confirm_move.switch_automatic(self, self.monitor, message.advice)
+        if self.state.advice:
+            with self._reporting_failure():
+                self.monitor.require_real_session()
+                confirm_move.switch_automatic(self, self.monitor, self.state.advice)
 
-    def on_pause_answered(self, message: PauseAnswered) -> None:
+    def action_answer_pause(self, answer: PauseAnswer) -> None:
         from advisor.widgets import confirm_move
 
-        confirm_move.answer_pause(self, self.monitor, message.pause, message.answer)
+        pause = self.state.advice.pause if self.state.advice else None
+        if pause and answer in pause.options:
+            confirm_move.answer_pause(self, self.monitor, pause, answer)
 
     def on_back_at_requested(self, message: BackAtRequested) -> None:
         from advisor.widgets import confirm_move
@@ -284,11 +285,11 @@ class AdvisorApp(App[None]):
             else:
                 confirm_move.ask_back_at(self, self.monitor, advice)
 
-    def on_waiting_move_cancelled(self, message: WaitingMoveCancelled) -> None:
+    def action_cancel_waiting_move(self) -> None:
         from advisor.widgets import confirm_move
 
-        with self._reporting_failure():
-            confirm_move.cancel_waiting(self, self.monitor, message.advice)
+        if self.state.advice:
+            confirm_move.cancel_waiting(self, self.monitor, self.state.advice)
 
     def on_arming_toggled(self, _: ArmingToggled) -> None:
         from advisor.widgets import copying

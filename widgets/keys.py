@@ -20,7 +20,7 @@ class Command(NamedTuple):
 KEYS = (
     Binding("space", "do", "Do it", tooltip="make the selected move"),
     Binding("s", "back_at", "Back at", tooltip="say when you are back, or cancel that"),
-    Binding("a", "switch_automatic", "Automatic", tooltip="pause or resume what is automatic"),
+    Binding("a", "app.switch_automatic", "Automatic", tooltip="pause or resume what is automatic"),
     Binding("z", "not_now", "Not now", tooltip="put the advice off, or cancel a move"),
     Binding("u", "app.undo", "Undo", tooltip="undo the latest trim or other reset"),
     Binding("r", "open('rewind')", "Rewind", tooltip="pick a prompt to rewind to"),
@@ -33,9 +33,9 @@ KEYS = (
 
 # These keys act only while the brake has paused something. Enter is not among them, so no stray key can answer.
 PAUSE_KEYS: dict[PauseAnswer, Binding] = {
-    "go on": Binding("g", "answer_pause('go on')", "Go on"),
-    "trim and go on": Binding("t", "answer_pause('trim and go on')", "Trim, go on"),
-    "stop": Binding("x", "answer_pause('stop')", "Stop"),
+    "go on": Binding("g", "app.answer_pause('go on')", "Go on"),
+    "trim and go on": Binding("t", "app.answer_pause('trim and go on')", "Trim, go on"),
+    "stop": Binding("x", "app.answer_pause('stop')", "Stop"),
 }
 
 # In the desktop app and VS Code, these could only be refused, so they are not listed.

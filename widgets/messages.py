@@ -7,16 +7,8 @@ from pathlib import Path
 from textual.message import Message
 
 from advisor.advice.advice import Advice
-from advisor.claude.plugin_heartbeat import Pause, PauseAnswer
 from advisor.history.report.item_costs import ItemCost
 from advisor.moves.move import Move
-
-
-@dataclass
-class AutomaticSwitched(Message):
-    """The user wants to pause all that is automatic in the session, or to resume it."""
-
-    advice: Advice
 
 
 @dataclass
@@ -61,19 +53,6 @@ class MoveRequested(Message):
     advice: Advice
     move: Move
     only_copy: bool = False
-
-
-@dataclass
-class PauseAnswered(Message):
-    pause: Pause
-    answer: PauseAnswer
-
-
-@dataclass
-class WaitingMoveCancelled(Message):
-    """The user no longer wants the move that was ordered for the end of the turn."""
-
-    advice: Advice
 
 
 @dataclass

@@ -193,11 +193,7 @@ def _spend(session: Session, totals: Totals, outside: ExternalFacts, prices: Pri
     if client_total is not None and client_total >= measured - _ROUNDING_USD and not prices.is_customised:
         return SessionSpend(measured, max(0, client_total - measured), unlogged_is_estimate=False)
 
-    unlogged = session.unlogged
-    if not unlogged:
-        return SessionSpend(measured)
-    estimate = sum(prices.cost(request.usage) or 0 for request in unlogged)
-    return SessionSpend(measured, estimate)
+    return SessionSpend(measured, session.unlogged_usd(prices) or None)
 
 
 def _client_total_usd(session: Session, outside: ExternalFacts) -> float | None:

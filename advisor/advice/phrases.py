@@ -7,6 +7,7 @@ from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
+from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import PricingInputs
 from advisor.rules import cache_expiring
 from advisor.rules.contract import Finding, Occasion
@@ -83,6 +84,23 @@ def _headline_without_a_move(advice: Advice) -> tuple[str, str]:
     return "CONTINUE", ""
 
 
+def is_left_to_the_plugin(advice: Advice) -> bool:
+    """Whether a plugin that pings and trims by itself leaves the user nothing to do."""
+    chosen = advice.recommendation
+    choices = advice.inputs.choices
+    if advice.needs_answer or chosen.cause or chosen.undo or choices.done or choices.wrong_path:
+        return False
+    return advice.inputs.cache.lost_history or chosen.urgency == "none"
+
+
+def best_by_hand(advice: Advice) -> str:
+    """Names the best move where the automatic mode would not make it, so that its headline hides nothing."""
+    best = advice.recommendation.move
+    if not best.forgets or (best is TRIM and advice.occasion):
+        return ""
+    return f"By hand, the best move is {best.name} ({words.usd(advice.prices[best].usd)}): it {payoff(advice, best)}."
+
+
 def short_advice(advice: Advice) -> str:
     """The recommended move with its price, for a line or a table."""
     chosen = advice.recommendation
@@ -94,13 +112,6 @@ def short_advice(advice: Advice) -> str:
     return f"{chosen.move.name} {words.usd(usd)}"
 
 
-def needs(advice: Advice) -> str | None:
-    """What Claude needs from the user before it can go on, in a few words."""
-    if advice.wait and advice.needs_answer:
-        return advice.wait.label
-    return None
-
-
 def trouble(advice: Advice) -> str | None:
     """What holds Claude up or wastes its requests, in a few words."""
     if advice.pause:
@@ -109,7 +120,9 @@ def trouble(advice: Advice) -> str | None:
         return f"{advice.plan.reached.label} reached"
     if advice.recommendation.cause == "loop":
         return "repeating itself"
-    return needs(advice)
+    if advice.wait and advice.needs_answer:
+        return advice.wait.label
+    return None
 
 
 def further_findings(advice: Advice) -> list[Finding]:
@@ -149,9 +162,12 @@ def context(inputs: PricingInputs) -> str:
     return size
 
 
-def cache(inputs: PricingInputs, now: float, ticking: bool = True) -> str:
+def cache_of(advice: Advice, now: float, ticking: bool = True) -> str:
     """The cache's state in words. Text that is not redrawn every second gets the time of expiry, not a countdown."""
+    inputs = advice.inputs
     state = inputs.cache
+    if advice.kept_warm_until:
+        return f"kept warm until {words.clock(advice.kept_warm_until)}"
     if state.is_warm and state.expires_at is not None:
         label = f"{state.state}?" if state.doubt else state.state
         if ticking:
@@ -164,12 +180,6 @@ def cache(inputs: PricingInputs, now: float, ticking: bool = True) -> str:
     if state.state == "unknown":
         return "cache unknown"
     return state.state
-
-
-def cache_of(advice: Advice, now: float, ticking: bool = True) -> str:
-    if advice.kept_warm_until:
-        return f"kept warm until {words.clock(advice.kept_warm_until)}"
-    return cache(advice.inputs, now, ticking)
 
 
 def trigger(inputs: PricingInputs) -> str:

@@ -15,15 +15,18 @@ _HEADINGS = ("  move", "cost now", "range", "repaid in", "context")
 _ALIGNMENTS = "<>>>>"
 
 
-def render(advice: Advice, original: str | None = None, names: Mapping[str, str] | None = None) -> str:
-    """`original` is the session whose history this one copied, if the total includes that history.
+def render(
+    advice: Advice, next_step: str = "", original: str | None = None, names: Mapping[str, str] | None = None
+) -> str:
+    """`next_step` is what the automatic mode will do next, if it is in force.
 
+    `original` is the session whose history this one copied, if the total includes that history.
     `names` maps the ids of the other sessions that used a plan's limits to their names.
     """
     rows = [_cells(advice, move) for move in MOVES]
     blocks = [
         _session(advice, original, names or {}),
-        _recommendation(advice),
+        _recommendation(advice, next_step),
         text_table.lines([_HEADINGS, *rows], _ALIGNMENTS),
         [_wrapped(each.message, "* ") for each in phrases.shown_findings(advice)],
         [f"! {problem}" for problem in advice.problems],
@@ -58,7 +61,9 @@ def _turn(advice: Advice) -> list[str]:
     return [f"{'' if index else 'Spend':<9}{line}" for index, line in enumerate(lines)]
 
 
-def _recommendation(advice: Advice) -> list[str]:
+def _recommendation(advice: Advice, next_step: str) -> list[str]:
+    if next_step and phrases.is_left_to_the_plugin(advice):
+        return [f"> AUTOMATIC, {next_step}", *_wrapped(phrases.best_by_hand(advice), "  ").splitlines()]
     chosen = advice.recommendation
     headline = ", ".join(part for part in phrases.headline(advice) if part)
     lines = [f"> {headline}", _wrapped(chosen.reason, "  ")]

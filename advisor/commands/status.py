@@ -37,8 +37,22 @@ def run(arguments: argparse.Namespace) -> int:
         print(phrases.line(advice, now))
         options.warn(*advice.problems)
     else:
-        print(status_text.render(advice, copied_history.original_of(path, setup), _names(advice, setup)))
+        original = copied_history.original_of(path, setup)
+        print(status_text.render(advice, _next_automatic_step(advice, setup), original, _names(advice, setup)))
     return 0
+
+
+def _next_automatic_step(advice: Advice, setup: Setup) -> str:
+    if not advice.prices.materials.has_plugin or advice.session.has_exited:
+        return ""
+    # These load all that acts, which a session with no plugin does not need.
+    from advisor.automatic import outlook
+    from advisor.keep_warm import run_control
+
+    run = run_control.status(advice.session.id, setup, advice.inputs.now) if advice.kept_warm_until else None
+    automatic = outlook.of(advice, setup, run)
+    options.warn(*automatic.stop_notices)
+    return automatic.next_step
 
 
 def _names(advice: Advice, setup: Setup) -> dict[str, str]:

@@ -9,7 +9,6 @@ from advisor.history.account.account_entries import saved_or_lost
 from advisor.live.app_state import AppState
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
-from advisor.moves.trim import TRIM
 
 
 class Headline(NamedTuple):
@@ -31,25 +30,12 @@ def of(state: AppState, advice: Advice) -> Headline:
         return Headline("acting", "UNDER WAY", "", "Claude Code is making the move, and shows its progress.", "low")
     if plugin.waiting_move:
         return Headline("order", "ORDERED", ", for the end of this turn", plugin.waiting_move, "low")
-    if not _needs_the_user(state, advice):
+    if phrases.is_left_to_the_plugin(advice):
         if plugin.has_plan:
             return _of_absence(state, advice)
         if plugin.automatic.next_step:
             return _of_automatic(state, advice)
     return _of_recommendation(advice)
-
-
-def _needs_the_user(state: AppState, advice: Advice) -> bool:
-    """Whether the advice is about something that neither pings nor a trim on a cold cache will see to."""
-    chosen = advice.recommendation
-    if advice.needs_answer or chosen.cause or chosen.undo:
-        return True
-    choices = advice.inputs.choices
-    if choices.done or choices.wrong_path:
-        return True
-    if advice.inputs.cache.lost_history and (state.plugin.has_plan or state.plugin.automatic.next_step):
-        return False
-    return chosen.urgency != "none"
 
 
 def _of_absence(state: AppState, advice: Advice) -> Headline:
@@ -69,12 +55,9 @@ def _of_automatic(state: AppState, advice: Advice) -> Headline:
     keep_warm = state.plugin.keep_warm
     if keep_warm and keep_warm.is_noteworthy:
         sentences.append(keep_warm.next_step_text + keep_warm.caps_text)
-    best = advice.recommendation.move
-    if best.forgets and (best is not TRIM or advice.occasion is None):
-        price = words.usd(advice.prices[best].usd)
-        sentences.append(f"By hand, the best move is {best.name} ({price}): it {phrases.payoff(advice, best)}.")
+    sentences.append(phrases.best_by_hand(advice))
     when = f", {state.plugin.automatic.next_step}"
-    return Headline("automatic", "AUTOMATIC", when, " ".join(sentences), "none")
+    return Headline("automatic", "AUTOMATIC", when, " ".join(sentences).strip(), "none")
 
 
 def _of_recommendation(advice: Advice) -> Headline:

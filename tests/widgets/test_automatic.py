@@ -9,7 +9,7 @@ from advisor.automatic import modes
 from advisor.history.account import account
 from tests.fake_plugin import FakePlugin, listening
 from tests.seat import NARROW, STRIP, watching
-from tests.support import configure, work
+from tests.support import configure, iso, work
 
 pytestmark = pytest.mark.usefixtures("programs")
 
@@ -64,3 +64,15 @@ def test_the_band_does_not_ask_for_a_trim_that_it_will_make_anyway(plugin):
     plugin.writer.wait(20_000)
     (band,) = plugin.consult()["schedule"]["bands"]
     assert "goes out trimmed" in band["text"] and "/advise trim" not in band["text"]
+
+
+def test_nor_does_status_and_it_says_why_a_mode_stopped(plugin, command):
+    configure('[trim]\nautomatic = "cold"')
+    plugin.writer.wait(20_000)
+    plugin.consult()
+    arguments = ("status", plugin.writer.path, "--now", iso(plugin.writer.at))
+    text = command(*arguments).out
+    assert "> AUTOMATIC, trims before the next request" in text and "/advise trim" not in text
+    modes.stop("trimming", "the API rejected a request", plugin.writer.at)
+    stopped = command(*arguments)
+    assert " NOW" in stopped.out and "stopped itself" in stopped.err

@@ -12,19 +12,15 @@ from textual.widgets import DataTable
 
 from advisor.advice import choose, phrases, user_choices
 from advisor.advice.advice import Advice
-from advisor.claude.plugin_heartbeat import PauseAnswer
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.moves.registry import MOVES
 from advisor.moves.rewind import REWIND
 from advisor.widgets.keys import KEYS, PAUSE_KEYS
 from advisor.widgets.messages import (
-    AutomaticSwitched,
     BackAtRequested,
     ChoiceMade,
     MoveRequested,
-    PauseAnswered,
-    WaitingMoveCancelled,
 )
 from advisor.widgets.pages.base import Page
 from advisor.widgets.panels.base import GrowingPanel, Words
@@ -194,23 +190,14 @@ class Overview(Page):
         if self.advice:
             self.post_message(MoveRequested(self.advice, self._move, only_copy=True))
 
-    def action_answer_pause(self, answer: PauseAnswer) -> None:
-        pause = self.advice.pause if self.advice else None
-        if pause and answer in pause.options:
-            self.post_message(PauseAnswered(pause, answer))
-
-    def action_switch_automatic(self) -> None:
-        if self.advice:
-            self.post_message(AutomaticSwitched(self.advice))
-
     def action_back_at(self) -> None:
         if self.advice:
             self.post_message(BackAtRequested(self.advice))
 
-    def action_not_now(self) -> None:
+    async def action_not_now(self) -> None:
         advice = self.advice
         if advice and self.state.plugin.waiting_move:
-            self.post_message(WaitingMoveCancelled(advice))
+            await self.app.run_action("cancel_waiting_move")
             return
         if advice is None or not advice.recommendation.calls_for_a_move:
             return

@@ -26,6 +26,11 @@ def cache_style(advice: Advice) -> str:
     return _CACHE_STYLES["warm" if advice.kept_warm_until else advice.inputs.cache.state]
 
 
+def addressed(action: str) -> str:
+    """A click runs an action on the widget that was clicked, unless the action names the app or the screen."""
+    return action if action.startswith("app.") else f"screen.{action}"
+
+
 def key_link(key: str, label: str, action: str) -> Content:
     """A key and what it does. A click on the label runs the action."""
     return Content.assemble((key, "bold $text-accent"), " ", (label, f"@click={action}"))

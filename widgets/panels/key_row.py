@@ -9,7 +9,7 @@ from advisor.live.app_state import AppState
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.move import Move
 from advisor.widgets.keys import KEYS, PAUSE_KEYS
-from advisor.widgets.panels.base import Panel, Words, key_link
+from advisor.widgets.panels.base import Panel, Words, addressed, key_link
 from advisor.widgets.panels.recommendation import (
     automatic_label,
     back_at_label,
@@ -55,9 +55,6 @@ class KeyRow(Panel):
         self._keys.say(Content(_GAP).join(label for key, label in labels.items() if key in shown))
 
     def _label(self, binding: Binding) -> Content:
-        action = binding.action
-        if not action.startswith("app."):
-            action = f"screen.{action}"
         label = binding.description
         if binding.key == "space":
             label = f"{verb_for(self.state, self.selected)} it"
@@ -67,7 +64,7 @@ class KeyRow(Panel):
             label = back_at_label(self.state)
         elif binding.key == "a":
             label = automatic_label(self.state)
-        return key_link(self.app.get_key_display(binding), label, action)
+        return key_link(self.app.get_key_display(binding), label, addressed(binding.action))
 
 
 def _would_act(key: str, state: AppState, selected: Move) -> bool:

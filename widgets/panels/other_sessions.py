@@ -74,7 +74,7 @@ class OtherSessions(Panel):
     def _row(self, row: BoardEntry, name: str) -> TableRow[Path]:
         inputs = row.advice.inputs
         cache = inputs.cache
-        state = phrases.cache(inputs, 0)
+        state = phrases.cache_of(row.advice, 0)
         if row.advice.kept_warm_until:
             state = "kept warm"
         elif cache.is_warm and cache.expires_at:

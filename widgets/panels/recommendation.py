@@ -16,7 +16,7 @@ from advisor.moves.handoff import HANDOFF
 from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.widgets.keys import PAUSE_KEYS
-from advisor.widgets.panels.base import STRONG, GrowingPanel, Words
+from advisor.widgets.panels.base import STRONG, GrowingPanel, Words, addressed
 
 _URGENCIES = ("none", "low", "high")
 
@@ -55,7 +55,7 @@ class KeyButton(Button, can_focus=False):
     """A button that shows its shortcut key. It never takes the focus, so the arrow keys still work elsewhere."""
 
     def __init__(self, key: str, label: str, action: str, primary: bool = False) -> None:
-        super().__init__(variant="primary" if primary else "default", action=f"screen.{action}", compact=True)
+        super().__init__(variant="primary" if primary else "default", action=addressed(action), compact=True)
         self._key_prefix = f"{key} " if key else ""
         self.active_effect_duration = 0
         self.relabel(label)
@@ -81,7 +81,7 @@ class RecommendationPanel(GrowingPanel):
         self._do = KeyButton("space", "Do it", "do", primary=True)
         self._back_at = KeyButton("s", "Back at…", "back_at")
         self._not_now = KeyButton("z", "Not now", "not_now")
-        self._automatic = KeyButton("a", "Pause", "switch_automatic")
+        self._automatic = KeyButton("a", "Pause", "app.switch_automatic")
         self._buttons = HorizontalGroup(self._do, self._back_at, self._not_now, self._automatic)
         self._answers = {
             answer: KeyButton(binding.key, binding.description, binding.action)
