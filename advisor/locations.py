@@ -16,7 +16,7 @@ def claude_root() -> Path:
 def config_file() -> Path:
     chosen = os.environ.get("SESSION_ADVISOR_CONFIG")
     if chosen:
-        return Path(chosen)
+        return Path(chosen).absolute()
     return _true_place(platformdirs.user_config_path(APP, appauthor=False) / "config.toml")
 
 

@@ -103,7 +103,7 @@ def _armed_brief(root: Path, given: Payload, part: int | None, now: float) -> di
     if delivery.is_cut(brief):
         answer["systemMessage"] = (
             "Only the end of your handoff brief fitted, so Claude is asked to read the rest from a file. "
-            "Run `session-advisor install` to have long briefs arrive whole."
+            "Run `session-advisor install --yes` to have long briefs arrive whole."
         )
     elif part in (None, 1):
         answer["systemMessage"] = "This session starts from your handoff brief."

@@ -4,16 +4,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from advisor import locations
 from advisor.claude import settings
 from advisor.config import Config
 from advisor.errors import AdvisorError
 from advisor.history.tune.setups import Changes
 from advisor.hooks import shell
-from advisor.setup import backups, command_line, obstacles, plugin_files, settings_entries, tuning
+from advisor.setup import backups, command_line, keys, obstacles, plugin_files, settings_entries, tuning
 from advisor.setup.edit import Plan
+from advisor.setup.keys import Key
 from advisor.setup.obstacles import Obstacle
 from advisor.setup.plugin_files import Installation
-from advisor.setup.tuning import Key
 
 SCOPES = ("user", "project", "local")
 _BRAKES = [Key("brake", "loops", True), Key("brake", "limits", True)]
@@ -60,8 +61,8 @@ def plain(target: Target, adds_plugin: bool, asks_when_cold: bool | None = None)
 
 def automatic(target: Target, changes: Changes) -> Install:
     install = plain(target, adds_plugin=True)
-    keys = [*tuning.keys_for(changes), *_BRAKES]
-    tuning.put_in_force(install.plan, target.root, "the automatic set-up", keys, by_install=True)
+    wanted = [*tuning.keys_for(changes), *_BRAKES]
+    tuning.put_in_force(install.plan, target.root, "the automatic set-up", wanted, by_install=True)
     return install
 
 
@@ -77,7 +78,7 @@ def advice_only(target: Target, config: Config) -> Install:
         switches.append(Key("away", "automatic", False))
     if config.trim.automatic != "off":
         switches.append(Key("trim", "automatic", "off"))
-    still_on = [key for key in switches if tuning.is_in_config(plan, key)]
+    still_on = [key for key in switches if keys.value_of(plan, locations.config_file(), key) is not None]
     tuning.put_in_force(plan, target.root, "advice only", still_on, by_install=True)
     return install
 
