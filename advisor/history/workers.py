@@ -39,7 +39,8 @@ def results(work: Callable[[_Task], _Result], tasks: Sequence[_Task], in_paralle
     except (OSError, RuntimeError):
         # A sandbox or a tight limit allows no more processes or threads, so this process does the work.
         for worker in multiprocessing.active_children():
-            worker.terminate()
+            worker.kill()  # A worker that has only just been forked can miss a gentler signal.
+            worker.join()
         yield from map(work, tasks)
         return
     try:

@@ -1,4 +1,4 @@
-"""Simulates what the advice and the set-ups save on any folder of transcripts. docs/savings.md gives the method."""
+"""Simulates what the advice and the set-ups save. docs/measurements.md#savings gives the method."""
 
 from collections.abc import Sequence
 from statistics import mean

@@ -129,7 +129,7 @@ def test_no_move_both_saves_and_is_never_repaid(writer):
         advice = advice_of(writer, after=DAY)
         for move in MOVES:
             if move is not CONTINUE and advice.prices.break_even(move) is None:
-                assert phrases.saving(advice, move) in ("nothing", "?")
+                assert (advice.prices.saving(move) or 0) < 0.01
 
 
 def test_a_compaction_with_no_bill_and_no_estimate_is_called_not_logged(writer, command):

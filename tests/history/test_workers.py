@@ -21,8 +21,6 @@ def test_with_no_thread_to_spare_the_work_is_done_in_this_process(monkeypatch):
 
     monkeypatch.setattr(threading.Thread, "start", refuse)
     assert list(workers.results(abs, [-1, -2, -3], in_parallel=True)) == [1, 2, 3]
-    for worker in multiprocessing.active_children():
-        worker.join(10)
     assert not multiprocessing.active_children()
 
 
