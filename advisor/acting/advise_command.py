@@ -18,7 +18,6 @@ from advisor.plugin_link.protocol import NO, ClientState, Menu, MenuOption, Plug
 _VERBS = (*BY_VERB, UNDO)
 _OFFERED = ("trim", "compact", "handoff", "warm")
 _MOST_OPTIONS = 3  # besides "No"
-USAGE = "Type /advise and one of: trim, compact, handoff, clear, rewind, undo, back 14:00, back 2h, back stop, off, on."
 
 
 def first_menu(advice: Advice) -> Menu | None:
@@ -53,7 +52,8 @@ def respond(advice: Advice, client: ClientState, arguments: str, setup: Setup) -
         return PluginResponse(text=str(error))
     except msgspec.DecodeError:
         pass  # the user typed something after "yes"
-    return PluginResponse(text=USAGE)
+    verbs = "trim, compact, handoff, clear, rewind, undo" if advice.can_undo else "trim, compact"
+    return PluginResponse(text=f"Type /advise and one of: {verbs}, back 14:00, back 2h, back stop, off, on.")
 
 
 def yes_to(offered: Offer) -> str:

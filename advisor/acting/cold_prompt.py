@@ -47,7 +47,7 @@ def question(advice: Advice, client: ClientState, setup: Setup) -> PromptQuestio
 def _trim_option(advice: Advice, client: ClientState, setup: Setup) -> MoveOption | None:
     if advice.prices[TRIM].unavailable:
         return None
-    if on_compaction.can_trim_before_a_request(advice) and not client.refuses_threshold:
+    if on_compaction.can_trim_before_a_request(advice):
         return MoveOption(_label(advice, TRIM, "Trim and send"), None)
     if not _can_order(advice, client, TRIM):
         return None

@@ -25,7 +25,7 @@ def cold_from(advice: Advice) -> float | None:
 def respond(advice: Advice, client: ClientState, setup: Setup, is_typed: bool) -> PluginResponse:
     """Only a person who has just typed something can be asked. Raises OSError."""
     response = PluginResponse()
-    if not client.refuses_threshold and on_compaction.is_trim_due(advice, setup.config.trim, is_typed):
+    if on_compaction.is_trim_due(advice, setup.config.trim, is_typed):
         response = PluginResponse(trims_first=True)
     elif is_typed and advice.inputs.cache.lost_history and cold_prompt.is_worth_asking(advice, setup.config.guard):
         response = PluginResponse(question=cold_prompt.question(advice, client, setup))

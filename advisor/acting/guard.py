@@ -174,6 +174,8 @@ def _trim(advice: Advice) -> str:
 
 
 def _handoff(advice: Advice) -> str:
+    if advice.prices[HANDOFF].unavailable:
+        return ""
     if advice.facts.running:
         return "A handoff would lose work that is still running."
     # The command names the session, because `handoff` would otherwise pick the busiest one in the folder.

@@ -28,7 +28,8 @@ def respond(session: Session, advice: Advice, client: ClientState, setup: Setup)
 
     try:
         undoing = offer.of(advice, UNDO, setup)
-        if not trim.is_automatic:
+        # Nobody is there to ask whether the reports of running work may be dropped.
+        if not trim.is_automatic or advice.facts.running:
             return PluginResponse(text=f"{news} /advise undo brings the conversation back as it was.")
         result = perform.perform(undoing, setup)
         if isinstance(result, Offer):

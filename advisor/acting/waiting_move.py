@@ -46,6 +46,8 @@ def place(accepted: Offer) -> WaitingMove:
     beat = orders.require_plugin(accepted.advice, time.time())
     if accepted.verb not in VERBS:
         raise AdvisorError("Claude is working. Wait for the turn to end.")
+    if accepted.verb == "handoff" and accepted.advice.brief.edited is not None:
+        raise AdvisorError("The brief that you edited would lack the rest of this turn. Wait for the turn to end.")
     waiting = WaitingMove(accepted.verb, time.time(), beat.prompt, accepted.basis.user_messages, accepted.basis.is_cold)
     records.WAITING_MOVES.save(session_id, waiting)
     try:

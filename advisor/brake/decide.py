@@ -3,7 +3,7 @@
 from advisor.advice.advice import Advice
 from advisor.brake import loops, plan_limits, turn_budget
 from advisor.config import Config, Setup
-from advisor.plugin_link.protocol import BrakeCheck, BrakeSchedule, BrakeVerdict, ClientState
+from advisor.plugin_link.protocol import BrakeCheck, BrakeSchedule, BrakeVerdict
 from advisor.session.session import Session
 
 # A cycle becomes a loop in its fourth round, and the newest result may not be on disk yet.
@@ -22,14 +22,14 @@ def schedule(config: Config) -> BrakeSchedule | None:
     )
 
 
-def verdict(session: Session, advice: Advice, client: ClientState, check: BrakeCheck, setup: Setup) -> BrakeVerdict:
+def verdict(session: Session, advice: Advice, check: BrakeCheck, setup: Setup) -> BrakeVerdict:
     """The config is tested again, because the plugin's schedule may be older. Raises OSError."""
     config = setup.config
     match check.cause:
         case "loop" if config.brake.loops:
             return loops.verdict(advice, check)
         case "budget" if config.brake.turn_usd:
-            return turn_budget.verdict(advice, client, check, config)
+            return turn_budget.verdict(advice, check, config)
         case "limit" if config.brake.limits:
             return plan_limits.at_a_refusal(advice, check)
         case "fan-out" if config.brake.limits:

@@ -27,6 +27,9 @@ def at_a_refusal(advice: Advice, check: BrakeCheck) -> BrakeVerdict:
     full = [use for use in advice.plan.limits.values() if use.used_percent >= 100 and use.resets_at]
     if not full:
         return BrakeVerdict()
+    if advice.plan.extra_usage:
+        # Requests get past the limit, so this one probably failed for another reason. Waiting would not mend that.
+        return BrakeVerdict(retry_at=now + _SOONEST_RETRY_SECONDS if check.tries == 1 else None)
     limit = max(full, key=lambda use: use.resets_at or 0)
     resets_at = limit.resets_at or now
     retry_at = max(resets_at + _AFTER_RESET_SECONDS, now + _SOONEST_RETRY_SECONDS)

@@ -6,7 +6,7 @@ from advisor.brake import pauses
 from advisor.claude.plugin_heartbeat import PauseAnswer
 from advisor.config import Config
 from advisor.moves.trim import TRIM
-from advisor.plugin_link.protocol import BrakeCheck, BrakeVerdict, ClientState
+from advisor.plugin_link.protocol import BrakeCheck, BrakeVerdict
 from advisor.trim import on_compaction, when_to_trim
 
 _WORKERS_NAMED = 4
@@ -18,12 +18,12 @@ def in_client_dollars(config: Config) -> float | None:
     return config.brake.turn_usd / config.price_multiplier
 
 
-def verdict(advice: Advice, client: ClientState, check: BrakeCheck, config: Config) -> BrakeVerdict:
+def verdict(advice: Advice, check: BrakeCheck, config: Config) -> BrakeVerdict:
     """Raises OSError."""
     budget = words.usd(config.brake.turn_usd)
     spent = words.usd(check.turn_usd * config.price_multiplier)
     options: dict[PauseAnswer, str] = {"go on": f"Go on for another {budget}"}
-    if _can_trim(advice, client):
+    if on_compaction.can_trim_before_a_request(advice) and when_to_trim.removes_enough_when_cold(advice.prices):
         sizes = f"{words.tokens(advice.inputs.context)} to {words.tokens(advice.prices[TRIM].context_after)}"
         options["trim and go on"] = f"Trim {sizes} for {words.usd(advice.prices[TRIM].usd)}, and go on"
     options["stop"] = "Stop"
@@ -36,11 +36,6 @@ def verdict(advice: Advice, client: ClientState, check: BrakeCheck, config: Conf
         for_claude=f"The user's budget stopped all work, subagents included, at {spent}. That work is unfinished.",
     )
     return BrakeVerdict(pause=pause)
-
-
-def _can_trim(advice: Advice, client: ClientState) -> bool:
-    is_possible = on_compaction.can_trim_before_a_request(advice) and not client.refuses_threshold
-    return is_possible and when_to_trim.removes_enough_when_cold(advice.prices)
 
 
 def _on_what(advice: Advice) -> str:

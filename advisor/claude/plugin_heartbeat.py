@@ -41,6 +41,7 @@ class Heartbeat(Struct, frozen=True, rename="camel"):
     ping_obstacle: PingObstacle | None = None
     is_acting: bool = False  # it is carrying out an order
     is_stopped: bool = False  # after an Escape, the client runs no command for it until the user sends something
+    refuses_threshold: bool = False  # the client does not let it set the variable that starts a trim
     pause: Pause | None = None
 
     def expects_to_ping(self, now: float) -> bool:

@@ -19,7 +19,7 @@ from advisor.claude import plugin_heartbeat
 from advisor.claude.sessions import find_session, running_sessions
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
-from advisor.keep_warm import ping_policy, run_control
+from advisor.keep_warm import ping_policy, run_control, stored_run
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.trim import on_compaction, when_to_trim
@@ -131,8 +131,8 @@ def start(absence: Absence, setup: Setup, now: float) -> str:
 def cancel(session_id: str, now: float) -> str:
     """Raises OSError."""
     user_choices.say_away(None, now, session_id)
-    run_control.stop(session_id)
-    return "Stopped keeping warm."
+    run_control.send_no_pings(session_id, now)
+    return "Stopped keeping warm. This session is not pinged until your next prompt."
 
 
 def _cheapest(advice: Advice, until: float, setup: Setup, promised_usd: float) -> Plan:
@@ -182,8 +182,10 @@ def _start(plan: Plan, until: float, setup: Setup) -> str:
         if isinstance(result, Offer):
             raise AdvisorError(result.change)
         return result.text
-    if plan.way != "stays warm":
-        run_control.let_go_cold(advice, until, trims_on_return=plan.way == "trim on return")
+    earlier = stored_run.load(advice.session.id)
+    # A short absence leaves the automatic mode on, in case the user is late. It does replace an earlier plan.
+    if plan.way != "stays warm" or (earlier and earlier.is_planned):
+        run_control.send_no_pings(advice.session.id, advice.inputs.now, until if plan.way == "trim on return" else None)
     return plan.text
 
 

@@ -20,7 +20,8 @@ def respond(advice: Advice, arguments: list[str], setup: Setup) -> PluginRespons
             absence = back_at.plan_for(advices, int(until), setup)
             if absence.differs_from(ways, int(cents) / 100):
                 return PluginResponse(text="The plan has changed.", menu=_plans_menu(advice, int(until), setup))
-            return PluginResponse(text=f"{back_at.start(absence, setup, now)} /advise back stop cancels it.")
+            started = back_at.start(absence, setup, now)
+            return PluginResponse(text=f"{started} /advise back stop cancels the plan of this session.")
     return PluginResponse(menu=_plans_menu(advice, return_time.parse(" ".join(arguments), now), setup))
 
 

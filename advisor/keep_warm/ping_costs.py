@@ -4,8 +4,6 @@ import math
 
 from msgspec import Struct
 
-from advisor import words
-from advisor.config import AwayConfig
 from advisor.pricing import priors
 from advisor.pricing.inputs import PricingInputs
 from advisor.pricing.request_tokens import TokenCounter
@@ -35,13 +33,6 @@ class Cover(Struct, frozen=True):
     pings: int
     until: float  # The time at which the cache goes cold after the last ping.
     most_usd: float
-
-
-class NextPing(Struct, frozen=True):
-    """The time of the next ping, or the reason why no ping will be sent."""
-
-    at: float | None = None
-    why_not: str | None = None
 
 
 def period(ttl: int) -> int:
@@ -129,19 +120,6 @@ def cover(inputs: PricingInputs, budget_usd: float, until: float | None, is_firs
         pings += 1
         total_usd += price
         expiry += period(ttl)
-
-
-def next_ping(inputs: PricingInputs, spent_usd: float) -> NextPing:
-    """When the automatic mode would ping under its default cap, after spending `spent_usd` in this pause."""
-    at_stake = stakes(inputs)
-    cache = inputs.cache
-    reason = why_unavailable(inputs)
-    if reason or at_stake is None or cache.expires_at is None or cache.ttl is None:
-        return NextPing(why_not=reason or "This model has no price.")
-    cap_usd = AwayConfig().cap_share * at_stake.cold_extra_usd
-    if not cover(inputs, cap_usd - spent_usd, until=None, is_first=spent_usd == 0).pings:
-        return NextPing(why_not=f"Another ping is unlikely to pay within the cap of {words.usd(cap_usd)}.")
-    return NextPing(at=cache.expires_at - _LEAD_SECONDS[cache.ttl])
 
 
 def _is_a_good_bet(inputs: PricingInputs, at_stake: PingStakes, expiry: float, ttl: int) -> bool:

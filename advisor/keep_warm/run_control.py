@@ -80,25 +80,17 @@ def start(advice: Advice, setup: Setup, until: float) -> KeepWarmStatus:
     return started
 
 
-def stop(session_id: str) -> None:
-    """It takes effect at once, because the plugin asks us before every ping. Raises OSError."""
-    with budget.locked():
-        run = stored_run.load(session_id)
-        if run is None or not (run.is_active or run.is_planned):
-            return
-        stored_run.save(
-            session_id, replace(ping_policy.stopped(run, stored_run.STOPPED_BY_USER), trims_on_return=False)
-        )
-    orders.tell_of_change(session_id)
+def send_no_pings(session_id: str, now: float, trims_on_return_at: float | None = None) -> None:
+    """Ends pinging for this absence, in the automatic mode too. Raises OSError.
 
-
-def let_go_cold(advice: Advice, until: float, trims_on_return: bool) -> None:
-    """Sends no more pings in this absence, not even automatic ones. Raises OSError."""
-    session_id = advice.session.id
+    It takes effect at once, because the plugin asks us before every ping.
+    """
     with budget.locked():
-        began = _start_of_absence(session_id, advice.inputs.now)
-        reason = "Going cold is cheaper." if trims_on_return else stored_run.STOPPED_BY_USER
-        stored_run.save(session_id, KeepWarmRun(began, until=until, stopped=reason, trims_on_return=trims_on_return))
+        earlier = stored_run.load(session_id)
+        run = earlier if earlier and not earlier.returned else KeepWarmRun(now)
+        run = replace(run, is_automatic=False, until=trims_on_return_at, trims_on_return=trims_on_return_at is not None)
+        reason = "A trim is cheaper." if run.trims_on_return else stored_run.STOPPED_BY_USER
+        stored_run.save(session_id, ping_policy.stopped(run, reason))
     orders.tell_of_change(session_id)
 
 

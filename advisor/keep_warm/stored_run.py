@@ -40,9 +40,11 @@ class KeepWarmRun(Struct, frozen=True):
     @property
     def promised_until(self) -> float | None:
         """The end of the time for which the user was told that the conversation stays warm and whole."""
+        if self.trims_on_return and not self.returned:
+            return self.until
         if self.is_automatic or self.returned or self.stopped == STOPPED_BY_USER:
             return None
-        return self.until if self.trims_on_return else self.warm_until
+        return self.warm_until
 
 
 class KeepWarmStatus(Struct, frozen=True):

@@ -41,7 +41,6 @@ class Outcome(Struct, frozen=True):
     action_type: type[Action]
     at: float
     refusal: str | None  # why it was not done
-    is_pending: bool
     tokens: Tokens | None  # None where the order made no request, or the client gave no counts
     estimate_usd: float | None
     billed_usd: float | None
@@ -78,7 +77,6 @@ def of_answer(answer: Answer, price_table: PriceTable) -> Outcome | None:
         action_type=action_type,
         at=answer.at,
         refusal=_refusal_text(answer),
-        is_pending=answer.refusal == mailbox.PENDING,
         tokens=tokens,
         estimate_usd=record.estimate_usd,
         billed_usd=billed_usd,

@@ -92,7 +92,6 @@ class ClientState(_Message, frozen=True):
     turn: Literal["running", "finished", "interrupted", "failed"] = "finished"
     was_rejected: bool = False  # that turn failed because the API found its request invalid
     host: Host = "terminal"
-    refuses_threshold: bool = False  # the client does not let the plugin set the variable that starts a trim
     compact_window: int | None = None  # the window that this client compacts within
     outage: str | None = None  # why we could not be started for a ping, if that has just happened
     cleared_from: str | None = None  # the session before this one, if this one began with /clear
@@ -120,6 +119,7 @@ class BrakeCheck(_Message, frozen=True):
     agent: str | None = None  # for a loop, the subagent that repeats itself
     turn_usd: float = 0  # for a budget, the client's cost since the latest prompt
     agents: int = 0  # for a fan-out, those that are running or about to start
+    tries: int = 1  # for a limit, how often the request has failed
     has_agreed: bool = False  # for a limit, the user has chosen to wait
 
 

@@ -98,7 +98,7 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     if request.trigger in ("prompt", "step"):
         return gate.respond(advice, client, setup, is_typed=request.trigger == "prompt")
     if request.brake:
-        return PluginResponse(brake=decide.verdict(read.session, advice, client, request.brake, setup))
+        return PluginResponse(brake=decide.verdict(read.session, advice, request.brake, setup))
     if request.compaction:
         return on_compaction.respond(advice, request.compaction, setup.config.trim)
     return rejected_trim.respond(read.session, advice, client, setup) or _new_schedule(read, advice, client, setup)

@@ -5,6 +5,7 @@ from pathlib import Path
 from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.claude import plugin_heartbeat
 from advisor.config import TrimConfig
 from advisor.errors import AdvisorError, describe
 from advisor.keep_warm import stored_run
@@ -37,7 +38,8 @@ def is_trim_due(advice: Advice, config: TrimConfig, is_typed: bool = False) -> b
 
 def can_trim_before_a_request(advice: Advice) -> bool:
     """The plugin starts such a trim by setting off the client's automatic compaction, so that must be on."""
-    return not advice.inputs.limits.is_switched_off
+    beat = plugin_heartbeat.load(advice.session.id, advice.inputs.now)
+    return not (advice.inputs.limits.is_switched_off or (beat and beat.refuses_threshold))
 
 
 def respond(advice: Advice, request: CompactionRequest, config: TrimConfig) -> PluginResponse:

@@ -7,7 +7,7 @@ import pytest
 from advisor.automatic import modes
 from advisor.plugin_link.protocol import Answer, OrderRecord
 from advisor.store import files, records
-from tests.fake_plugin import FakePlugin, listening
+from tests.fake_plugin import FakePlugin, beat, listening
 from tests.support import configure, work
 
 ASKS = "[guard]\nprompts = true"
@@ -55,7 +55,9 @@ def test_a_host_with_no_box_is_offered_only_what_sends_the_prompt(cold):
 
 def test_where_the_variable_is_refused_the_trim_is_offered_as_an_order(cold):
     configure(f"{ASKS}\n{TRIMS}")
-    assert "Trim, then Enter sends" in labels(question(cold, refusesThreshold=True))[1]
+    cold.writer.wait(9_000)
+    beat(cold.id, cold.writer.at, refusesThreshold=True)
+    assert "Trim, then Enter sends" in labels(cold.ask("prompt")["question"])[1]
 
 
 def test_a_cold_request_in_mid_turn_is_trimmed(cold):

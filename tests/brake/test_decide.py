@@ -102,3 +102,11 @@ def test_a_wait_ends_at_its_file_or_its_time(tmp_path, monkeypatch):
     assert clock == [pytest.approx(30, abs=0.3)]
     pauses.wait(None, DAY)
     assert clock[0] < 600
+
+
+def test_on_extra_usage_a_failed_request_is_tried_once_more_and_not_held(plugin):
+    plugin.writer.ttl = 300
+    plugin.writer.read("more.py")
+    limits = limit(plugin, "five_hour", 100, 15_000)
+    assert verdict(plugin, "limit", limits).retry_at < plugin.writer.at + 60
+    assert verdict(plugin, "limit", limits, tries=2).retry_at is None

@@ -111,3 +111,18 @@ def test_a_plan_that_has_become_dearer_is_asked_about_again(plugin):
     plugin.beat()
     again = plugin.advise(yes)
     assert ("changed" in again["text"], bool(again["menu"]), stored_run.load(plugin.id)) == (True, True, None)
+
+
+def test_a_shorter_absence_replaces_the_earlier_plan(plugin):
+    accept(plugin, "12")
+    accept(plugin, "2")
+    plugin.stay_away(12 * 60)
+    assert plugin.orders == []
+
+
+def test_stop_holds_even_before_the_automatic_mode_has_begun_a_run(plugin):
+    configure("[away]\nautomatic = true")
+    with listening(plugin.id, beats=False):
+        plugin.advise("back stop")
+    plugin.stay_away(12 * 60)
+    assert plugin.orders == []

@@ -46,20 +46,13 @@ def test_it_is_among_the_moves_in_the_json(short, command):
 def test_it_promises_nothing_against_the_clients_idle_compaction(writer):
     advice = advice_of(grow(writer, 220_000))
     assert "may compact it by itself" in advice.loses(KEEP_WARM)
-    assert ping_costs.next_ping(advice.inputs, 0).at > advice.inputs.idle_compaction_at
-
-
-def test_a_ping_comes_just_before_expiry_until_the_cap(short):
-    inputs = advice_of(short).inputs
-    half = ping_costs.stakes(inputs).cold_extra_usd / 2
-    assert ping_costs.next_ping(inputs, half - 0.05).at == short.touched + 275
-    assert "cap" in ping_costs.next_ping(inputs, half - 0.03).why_not
+    assert writer.touched + ping_costs.period(3_600) > advice.inputs.idle_compaction_at
 
 
 def test_it_lets_go_once_a_return_is_unlikely(short):
     inputs = advice_of(short).inputs
     long_idle = replace(inputs, reading=replace(inputs.reading, last_request=short.touched - 3_600))
-    assert "unlikely" in ping_costs.next_ping(long_idle, 0).why_not
+    assert ping_costs.cover(long_idle, 100, None).pings == 0
 
 
 @pytest.mark.parametrize(
@@ -73,4 +66,4 @@ def test_it_lets_go_once_a_return_is_unlikely(short):
 def test_no_ping_is_sent_that_would_miss(short, spoil):
     spoil(short)
     advice = advice_of(short)
-    assert advice.prices[KEEP_WARM].unavailable and ping_costs.next_ping(advice.inputs, 0).at is None
+    assert advice.prices[KEEP_WARM].unavailable and ping_costs.why_unavailable(advice.inputs)

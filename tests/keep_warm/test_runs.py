@@ -114,7 +114,7 @@ def test_a_promise_to_one_session_is_not_spent_by_another(plugin, new_session):
     other = FakePlugin(grow(new_session("other", ttl=300), 200_000), slot=2)
     plugin.keep_warm(30)
     assert other.consult()["schedule"]["pingAt"] is None
-    run_control.stop(plugin.id)
+    run_control.send_no_pings(plugin.id, plugin.writer.at)
     assert other.consult()["schedule"]["pingAt"] is not None
 
 
@@ -126,7 +126,7 @@ def test_a_single_ping_cannot_spend_what_another_session_was_promised(plugin, ne
     order = pings.order_for(quick_advice(other.writer.path, now, load_setup()), "p1", now + 60, is_first=True)
     with pytest.raises(AdvisorError, match="today's cap"):
         budget.reserve(order, load_setup(), now)
-    run_control.stop(plugin.id)
+    run_control.send_no_pings(plugin.id, plugin.writer.at)
     budget.reserve(order, load_setup(), now)
 
 
@@ -234,7 +234,7 @@ def test_it_refuses_at_once_where_no_ping_can_be_made(plugin):
 
 def test_the_client_shows_no_line_for_a_stop_that_the_user_asked_for(plugin):
     plugin.keep_warm(30)
-    run_control.stop(plugin.id)
+    run_control.send_no_pings(plugin.id, plugin.writer.at)
     assert not any("keeping warm" in (band["text"] or "").lower() for band in plugin.stay_away(10)["bands"])
 
 
@@ -311,7 +311,7 @@ def test_the_automatic_mode_starts_after_each_turn_until_stopped(plugin):
     assert ["Keeping warm" in (band["text"] or "") for band in schedule["bands"]] == [False, True]
     assert come_back(plugin) == []
     plugin.stay_away(300)
-    run_control.stop(plugin.id)
+    run_control.send_no_pings(plugin.id, plugin.writer.at)
     plugin.stay_away(HOUR)
     assert come_back(plugin) == [kept(plugin).run.summary]
     plugin.stay_away(300)

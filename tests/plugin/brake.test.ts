@@ -118,3 +118,62 @@ test("a subagent that a limit refuses is sent again after the reset", async () =
   await client.pass(60);
   assert.deepEqual(steps.flat(), [true, true]);
 });
+
+async function stopped() {
+  const client = await braked();
+  client.cost = 1;
+  step(client);
+  await client.pass(2);
+  await answerInTheApp(client, "stop");
+  return client;
+}
+
+for (const [kind, endsAStop] of [
+  ["bridge", true],
+  ["channel", true],
+  ["scheduled-trigger", false],
+]) {
+  test(`a prompt from ${kind} ${endsAStop ? "ends" : "does not end"} a stop`, async () => {
+    const client = await stopped();
+    await client.raise("prompt.submit", { text: "Next.", origin: { kind } });
+    assert.equal(await client.request("opus"), endsAStop);
+  });
+}
+
+test("a prompt that was typed before the stop is answered after it", async () => {
+  const client = await stopped();
+  await client.raise("prompt.submit", { ...TYPED, turnId: "t1" });
+  await client.raise("turn.start", { text: TYPED.text });
+  assert.equal(await client.request("opus"), true);
+});
+
+test("a budget also holds a request that follows no tool call", async () => {
+  const client = await braked();
+  await client.request("opus");
+  client.cost = 1;
+  const sent = [];
+  client.request("opus").then((wasSent) => sent.push(wasSent));
+  await client.pass(2);
+  assert.deepEqual(sent, []);
+});
+
+test("a pause does not outlive its session", async () => {
+  const client = await braked();
+  client.cost = 1;
+  step(client, "a1");
+  await client.pass(2);
+  await client.raise("session.end", { reason: "clear" });
+  await client.pass(1);
+  assert.equal(await client.request("opus"), true);
+});
+
+test("turning the brake off ends the wait for a limit", async () => {
+  const client = await braked(() => ({ retryAt: 90_000 }));
+  client.isAtLimit = true;
+  const held = step(client, "a1");
+  await client.pass(5);
+  client.program = () => ({});
+  await client.order(null);
+  await client.pass(70);
+  assert.equal(held.length, 1);
+});

@@ -94,7 +94,7 @@ test("if the client refuses the variable, the user hears that nothing was trimme
   assert.equal(await client.raise("prompt.submit", TYPED), PASSED_ON);
   assert.match(client.shown.join(), /Nothing was trimmed.*managed/);
   await client.pass(3);
-  assert.equal(client.consultations.at(-1).state.refusesThreshold, true);
+  assert.equal(JSON.parse(client.files.get("/beat")).refusesThreshold, true);
 });
 
 test("a prompt is not sent whole after its trim was chosen and refused", async () => {
@@ -129,3 +129,20 @@ test("under a host, a prompt that is held back is saved and quoted", async () =>
   assert.match(drop, /held\.txt.*Go on\./s);
   assert.doesNotMatch(drop, /box/);
 });
+
+test("where nothing can be asked, a cold prompt is sent", async () => {
+  const client = await cold({ question: QUESTION });
+  client.mode = "dontAsk";
+  assert.deepEqual([await client.raise("prompt.submit", TYPED), client.asked], [PASSED_ON, []]);
+});
+
+for (const trim of [NO_EDITS, null]) {
+  test(`"Trim and send" sends ${trim ? "after the trim" : "nothing if the trim fails"}`, async () => {
+    const client = await cold({ question: QUESTION });
+    client.choose = () => "Trim and send";
+    await client.raise("prompt.submit", TYPED);
+    client.program = () => ({ schedule: null, trim });
+    await client.compact({ trigger: "auto" });
+    assert.equal(await client.request("opus"), Boolean(trim));
+  });
+}

@@ -142,6 +142,8 @@ test("the lowered threshold does not compact a subagent", async () => {
   assert.ok((await client.compact({ trigger: "auto", agentId: "a1" })).skip);
   await client.compact({ trigger: "auto" });
   assert.deepEqual([causes(client), client.acts], [["automatic trim"], []]);
+  assert.ok((await client.compact({ trigger: "auto", agentId: "a1" })).skip);
+  await client.pass(3);
   assert.deepEqual(await client.compact({ trigger: "auto", agentId: "a1" }), client.summary);
 });
 

@@ -65,7 +65,7 @@ def test_a_loop_gets_one_note_and_then_a_pause_that_escape_does_not_end(braked, 
     client.say("/advise")
     client.see("What now?")
     pauses.answer(client.heartbeat.pause, "stop")
-    client.see("Nothing is sent until")
+    client.see("Claude does nothing until")
     time.sleep(3)
     assert len(client.requests) == len(sent)
     assert status()["spent_usd"] == pytest.approx(bill(client), abs=0.01)
@@ -93,7 +93,7 @@ def test_a_budget_pauses_the_turn_and_each_answer_leaves_a_sound_conversation(br
 
     client.press(*["Down"] * ["go on", "trim and go on", "stop"].index(answer), "Enter")
     if answer == "stop":
-        client.see("Nothing is sent until")
+        client.see("Claude does nothing until")
         assert_goes_on_warm(client, machine, sent[-1])
         return
     client.until(lambda: len(client.requests) > len(sent))
@@ -132,7 +132,7 @@ def test_a_budget_takes_in_three_subagents(braked, machine, status, answer):
         client.until(lambda: len(client.requests) >= len(sent) + 3)
         assert all(each.tokens["read"] > 10_000 for each in client.requests[len(sent) :][:3])
     else:
-        client.see("Nothing is sent until")
+        client.see("Claude does nothing until")
         time.sleep(6)
         assert (len(client.requests), status()["running"]) == (len(sent), [])
         client.talk("Go on")

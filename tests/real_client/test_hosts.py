@@ -107,7 +107,7 @@ def test_the_brake_asks_there_too(hosted):
     client = hosted("vscode", "[brake]\nloops = true")
     client.say('loop 40 Bash {"command": "echo still running"}')
     client.answer("Stop")
-    client.see("Nothing is sent until")
+    client.see("Claude does nothing until")
     assert len(client.requests) < 35
 
 

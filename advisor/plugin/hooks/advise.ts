@@ -1,6 +1,6 @@
 // The /advise command: it shows the advice, and asks the program's questions until a move is made or declined.
 
-import { optionMeant } from "./answers.ts";
+import { canAsk, optionMeant } from "./answers.ts";
 import type { Client } from "./client.ts";
 import { consult } from "./connection.ts";
 import type { Memory } from "./memory.ts";
@@ -9,6 +9,7 @@ import type { Menu } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
 
 const SETTLE_MS = 300; // a move cannot be made until the command has ended
+const CANNOT_ASK = "This permission mode asks nothing, so make the move in the app, or with `session-advisor do`.";
 
 /** Gives the text to show as the command's output. */
 export async function advise($: Client, memory: Memory, typed: string): Promise<string> {
@@ -16,6 +17,7 @@ export async function advise($: Client, memory: Memory, typed: string): Promise<
   const response = await quietly($, consult($, memory, { trigger: "advise", arguments: typed }));
   if (!response) return "No advice. Run `session-advisor doctor`.";
   const menu = response.menu;
+  if (menu && !(await canAsk($))) return [response.text, CANNOT_ASK].filter(Boolean).join("\n\n");
   if (menu) $.clock.after(SETTLE_MS, () => quietly($, followMenus($, memory, menu)));
   return response.text ?? "Answer the question below.";
 }

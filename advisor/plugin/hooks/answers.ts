@@ -1,4 +1,11 @@
-// Works out which option the user meant. The client lets them type an answer in place of choosing one.
+// Whether the user can be asked, and which option they meant. They can type an answer in place of choosing one.
+
+import type { Client } from "./client.ts";
+
+/** Under `dontAsk` every question is rejected at once, which must not be taken for the user's answer. */
+export async function canAsk($: Client): Promise<boolean> {
+  return (await $.state.get({ plugin: "engine", key: "mode" })).value !== "dontAsk";
+}
 
 /** Gives the option that was chosen, or else the only one that begins with what was typed. */
 export function optionMeant(options: string[], answer: string): string | undefined {

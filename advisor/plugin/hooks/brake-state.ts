@@ -25,6 +25,8 @@ export type TurnCounts = {
   answers: Map<Pause["cause"], PauseAnswer>;
   stopped?: string; // why the user stopped all work; no request is sent until the next prompt
   stoppedAgents: Map<string, string>; // likewise, by agent
+  wantsTrim?: boolean; // the user chose "trim and go on"
+  wasCheckedAtTheGate?: boolean; // so the main conversation's next step need not check the budget again
   fanOutRefusal?: string;
   spawning: number;
   lastNews?: string;

@@ -1,5 +1,6 @@
 // The brake's counts: what a turn has cost, and how often each call was repeated. The program decides what they mean.
 
+import { canAsk } from "./answers.ts";
 import { newTurnCounts, turnBrakeOff } from "./brake-state.ts";
 import type { Client, FinishedCall } from "./client.ts";
 import type { Memory } from "./memory.ts";
@@ -68,8 +69,7 @@ export async function askProgram(
   check: Pick<BrakeCheck, "cause"> & Partial<BrakeCheck>,
 ): Promise<BrakeVerdict | undefined> {
   try {
-    const mode = await $.state.get({ plugin: "engine", key: "mode" });
-    const brake = { canAsk: mode.value !== "dontAsk", ...check } as BrakeCheck;
+    const brake = { canAsk: await canAsk($), ...check } as BrakeCheck;
     return (await callProgram($, memory, { trigger: "brake", brake })).brake ?? undefined;
   } catch (error) {
     turnBrakeOff($, memory, error);

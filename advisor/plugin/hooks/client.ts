@@ -131,7 +131,7 @@ type Events = {
   "classic.PostToolBatch": { agent_id?: string; tool_calls: FinishedCall[] };
   "agent.spawn": { resume?: object };
   "tool.call": ToolCall;
-  "turn.start": { agentId?: string };
+  "turn.start": { text: string; agentId?: string };
   "turn.complete": { reason: TurnEnd; agentId?: string };
   "prompt.submit": Prompt;
   "command.run": { args: string };

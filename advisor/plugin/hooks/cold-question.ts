@@ -9,14 +9,14 @@ import type { PromptQuestion } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
 import { trimBeforeNextRequest } from "./threshold.ts";
 
-/** A `!` line has already run when we hear of it, so only its request can be held back. */
-export type Typed = { text: string; hasRun: boolean };
+/** Only the terminal's box takes a prompt back. A `!` line has already run, so only its request can be held back. */
+export type Typed = { text: string; from: "box" | "shell" | "elsewhere" };
 
 const SETTLE_MS = 300; // the client is busy with a dropped prompt until it is back in the box
 
 /** Gives the text to show if the request is not to be sent now, and nothing if it is. */
 export async function askAboutColdCache($: Client, memory: Memory, question: PromptQuestion, typed: Typed) {
-  const moves = question.moves.filter((move) => move.arguments === null || !typed.hasRun);
+  const moves = question.moves.filter((move) => move.arguments === null || typed.from === "box");
   const options = [question.send, ...moves.map((move) => move.label), question.keep];
   const answer = await $.ui.ask(question.text, { header: "Cold cache", options }).catch(() => question.keep);
   const chosen = optionMeant(options, answer);
@@ -28,7 +28,11 @@ export async function askAboutColdCache($: Client, memory: Memory, question: Pro
     $.clock.after(SETTLE_MS, () => quietly($, moveFirst($, memory, answerToOffer)));
     return "Not sent yet.";
   }
-  if (move && (await trimBeforeNextRequest($, memory, "trim"))) return undefined;
+  if (move && (await trimBeforeNextRequest($, memory, "trim"))) {
+    // The user has declined the whole price. Only a trim that is really made lifts this.
+    memory.heldBack = "Not sent, because nothing was trimmed. Tell Claude to go on, and choose again.";
+    return undefined;
+  }
   return heldBack($, memory, typed);
 }
 
@@ -41,10 +45,10 @@ async function moveFirst($: Client, memory: Memory, answer: string): Promise<voi
   $.ui.log("Press Enter to send your prompt.");
 }
 
-/** Only the terminal puts a dropped prompt back in the box. Another host neither shows nor saves it, so we do both. */
+/** Another host than the terminal neither shows nor saves a dropped prompt, so we do both. */
 async function heldBack($: Client, memory: Memory, typed: Typed): Promise<string> {
-  if (typed.hasRun) return "Not sent. Claude sees the command's output with your next prompt.";
-  if (memory.host === "terminal") return "Not sent. Your prompt is back in the box.";
+  if (typed.from === "shell") return "Not sent. Claude sees the command's output with your next prompt.";
+  if (typed.from === "box") return "Not sent. Your prompt is back in the box.";
   const saved = await quietly($, callProgram($, memory, { trigger: "held", arguments: typed.text }));
   $.clock.after(SETTLE_MS, () => quietly($, $.prompt.fill({ text: typed.text })));
   const copy = saved?.text ? ` It is saved in ${saved.text}` : "";

@@ -6,7 +6,7 @@ import type { Memory, OwnCompaction } from "./memory.ts";
 import { callProgram } from "./program.ts";
 import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
-import { forgetComingTrim } from "./threshold.ts";
+import { forgetComingTrim, wasJustLowered } from "./threshold.ts";
 import { applyEdits } from "./trim-edits.ts";
 
 type Summarise = (event: Compaction) => Promise<CompactionResult>;
@@ -54,7 +54,7 @@ function promptAfterOurCommand(event: Compaction): string {
 export async function onCompaction($: Client, memory: Memory, event: Compaction, summarise: Summarise) {
   if (!replacesMainConversation(event)) {
     // The lowered threshold is meant for the main conversation, but a background agent sees it too.
-    if (memory.comingTrim) return { skip: "Not needed yet." };
+    if (memory.comingTrim || (await wasJustLowered($, memory))) return { skip: "Not needed yet." };
     return (await wouldBeReplacedByATrim($, memory, event))
       ? { skip: "A trim will be made instead." }
       : summarise(event);
@@ -77,6 +77,7 @@ export async function onCompaction($: Client, memory: Memory, event: Compaction,
   let result: CompactionResult;
   if (response?.trim) {
     result = { messages: applyEdits(event.messages, response.trim) };
+    if (comingTrim) memory.heldBack = undefined;
     logSoon($, response.text);
   } else if (isTrim) {
     result = { skip: response?.text ?? NOT_TRIMMED };

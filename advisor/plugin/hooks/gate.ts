@@ -1,5 +1,6 @@
 // The one gate before a request of the main conversation. The program is started only if there may be something to do.
 
+import { canAsk } from "./answers.ts";
 import { holdIfOverBudget } from "./brake.ts";
 import { type Client, nowInSeconds, type Usage } from "./client.ts";
 import { askAboutColdCache, type Typed } from "./cold-question.ts";
@@ -22,9 +23,10 @@ export async function beforeRequest($: Client, memory: Memory, occasion: Occasio
     await consult($, memory, { trigger: "change" });
   }
   if (!typed) await holdIfOverBudget($, memory, undefined);
+  memory.counts.wasCheckedAtTheGate = true;
   if (memory.counts.stopped) return undefined; // no request will follow
-  if (memory.wantsTrim) {
-    memory.wantsTrim = false;
+  if (memory.counts.wantsTrim) {
+    memory.counts.wantsTrim = false;
     await trimBeforeNextRequest($, memory, "trim");
     return undefined;
   }
@@ -32,7 +34,7 @@ export async function beforeRequest($: Client, memory: Memory, occasion: Occasio
 
   const { question, trimsFirst } = await consult($, memory, { trigger: typed ? "prompt" : "step" });
   if (trimsFirst) await trimBeforeNextRequest($, memory, "automatic trim");
-  return question && typed ? askAboutColdCache($, memory, question, typed) : undefined;
+  return question && typed && (await canAsk($)) ? askAboutColdCache($, memory, question, typed) : undefined;
 }
 
 /** Each call to the client takes time, so an ordinary step makes only two, side by side. */

@@ -28,6 +28,7 @@ export async function writeHeartbeat($: Client, memory: Memory, state: ClientSta
     pingObstacle: state.pingObstacle,
     isActing: memory.isActing,
     isStopped: memory.isStopped,
+    refusesThreshold: Boolean(memory.refusesThreshold),
     pause: memory.pauses[0]?.pause ?? null,
   };
   const last = memory.lastHeartbeat;

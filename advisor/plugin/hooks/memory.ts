@@ -20,6 +20,7 @@ export type Memory = {
   isStopped: boolean; // the user pressed Escape, and has sent nothing since
   wasRejected?: boolean; // the API found the latest turn's request invalid
   lastTyped?: string; // the prompt that began that turn, if a person typed it
+  queuedPrompts: string[]; // those that a person sent during a turn
   heldBack?: string; // why the request of the turn that is about to start must not be sent
   cachedModel?: string; // the model of its latest request
   nextModel?: { model: string; compactWindow?: number; dependsOn: string };
@@ -42,7 +43,7 @@ export type Memory = {
   refusesThreshold?: boolean;
   mustNotSummarise?: boolean; // the compaction that is under way is meant to be a trim
   tokensAtTrimCheck?: number;
-  wantsTrim?: boolean; // the user chose "trim and go on"
+  restoredThresholdAt?: number;
 
   counts: TurnCounts;
   pauses: OpenPause[];
@@ -60,5 +61,6 @@ export function newMemory(): Memory {
     isActing: false,
     counts: newTurnCounts(),
     pauses: [],
+    queuedPrompts: [],
   };
 }

@@ -2,7 +2,7 @@
 // A hook asks, because a question from a timer would skip the hook that can close it. A timer acts on the answer,
 // because a hook's calls fail once its agent is stopped.
 
-import { optionMeant } from "./answers.ts";
+import { canAsk, optionMeant } from "./answers.ts";
 import { type OpenPause, type PauseAnswer, turnBrakeOff } from "./brake-state.ts";
 import { type Client, nowInSeconds, type ToolCall } from "./client.ts";
 import type { Memory } from "./memory.ts";
@@ -95,8 +95,7 @@ async function ask($: Client, open: OpenPause): Promise<void> {
   open.wasAsked = true;
   open.isOnScreen = true;
   try {
-    const mode = await $.state.get({ plugin: "engine", key: "mode" });
-    if (mode.value === "dontAsk") {
+    if (!(await canAsk($))) {
       $.ui.log(`${pause.text} This permission mode asks nothing, so the brake stops the work.`);
       open.answer = "stop";
       return;
@@ -120,7 +119,7 @@ async function applyAnswer($: Client, memory: Memory, open: OpenPause, answer: P
   open.isAnswered = true;
   try {
     memory.counts.answers.set(open.pause.cause, answer);
-    memory.wantsTrim ||= answer === "trim and go on";
+    memory.counts.wantsTrim ||= answer === "trim and go on";
     if (answer === "stop") await stopWork($, memory, open.pause);
     else if (open.pause.cause === "budget") memory.counts.agreedUsd = (await $.session.usage()).cost?.usd;
   } finally {
@@ -141,7 +140,7 @@ async function stopWork($: Client, memory: Memory, pause: Pause): Promise<void> 
     const isMeant = pause.agent === null || pause.agent === id;
     if (isMeant && AT_WORK.includes(status)) await quietly($, $.tool.call({ tool: "TaskStop", task_id: id }));
   }
-  $.ui.log(pause.agent === null ? "Stopped. Nothing is sent until your next prompt." : "Stopped the subagent.");
+  $.ui.log(pause.agent === null ? "Stopped. Claude does nothing until your next prompt." : "Stopped the subagent.");
   if (pause.agent === null) await releaseAll($, memory);
 }
 

@@ -1,6 +1,6 @@
 // Carries subagents over a plan limit. The client continues the main conversation by itself, but lets a subagent fail.
 
-import { askProgram } from "./brake.ts";
+import { askProgram, holdIfOverBudget } from "./brake.ts";
 import { reasonToSendNothing, turnBrakeOff } from "./brake-state.ts";
 import { type Client, nowInSeconds, type StepChunk, type StepStream } from "./client.ts";
 import type { Memory } from "./memory.ts";
@@ -9,11 +9,15 @@ import { callProgram } from "./program.ts";
 import { quietly } from "./quietly.ts";
 
 const SIBLINGS_MS = 250; // the calls of one reply start within this of each other
+const NEARLY_ALL_PERCENT = 70;
+const MOST_UNEXPLAINED = 3;
+const LOOK_SECONDS = 60;
 
 /** Sends a subagent's request, and sends it again after the reset if a limit has refused it. */
 export async function* sendPastLimits($: Client, memory: Memory, agent: string, send: () => StepStream): StepStream {
   if (!memory.schedule?.brake?.mindsLimits) return yield* send();
-  for (;;) {
+  let unexplained = 0;
+  for (let tries = 1; ; tries++) {
     // A refusal comes as the client's own chunks alone. They are kept back, or the subagent would end on them.
     const keptBack: StepChunk[] = [];
     let hasBegun = false;
@@ -25,7 +29,9 @@ export async function* sendPastLimits($: Client, memory: Memory, agent: string, 
       if (hasBegun) yield* keptBack.splice(0);
     }
     const wasRefused = !hasBegun && item.value.usage === null;
-    if (wasRefused && (await quietly($, waitForReset($, memory, agent)))) continue;
+    if (wasRefused && (await quietly($, waitForReset($, memory, agent, tries)))) continue;
+    // An earlier request's answer can arrive after the refusal, and put the client's figure back under the limit.
+    if (wasRefused && unexplained++ < MOST_UNEXPLAINED && (await quietly($, isUsed($, NEARLY_ALL_PERCENT)))) continue;
     yield* keptBack;
     return item.value;
   }
@@ -51,16 +57,15 @@ export async function reasonNotToSpawn($: Client, memory: Memory): Promise<strin
 }
 
 /** Gives whether the request is to be sent again. */
-async function waitForReset($: Client, memory: Memory, agent: string): Promise<boolean> {
-  const { rateLimits } = await $.session.usage();
-  if (!rateLimits.some((limit) => limit.percentUsed >= 100)) return false;
+async function waitForReset($: Client, memory: Memory, agent: string, tries: number): Promise<boolean> {
+  if (!(await isUsed($, 100))) return false;
 
   const hasAgreed = () => memory.counts.answers.get("limit") === "go on";
-  let verdict = await askProgram($, memory, { cause: "limit", hasAgreed: hasAgreed() });
+  let verdict = await askProgram($, memory, { cause: "limit", tries, hasAgreed: hasAgreed() });
   if (verdict?.pause) {
     if (!memory.counts.answers.has("limit")) openPause(memory, verdict.pause);
     await hold($, memory, (pause) => pause.cause === "limit");
-    verdict = hasAgreed() ? await askProgram($, memory, { cause: "limit", hasAgreed: true }) : undefined;
+    verdict = hasAgreed() ? await askProgram($, memory, { cause: "limit", tries, hasAgreed: true }) : undefined;
   }
   const until = verdict?.retryAt;
   if (!until) return false;
@@ -68,11 +73,25 @@ async function waitForReset($: Client, memory: Memory, agent: string): Promise<b
   if (verdict?.news && verdict.news !== memory.counts.lastNews) $.ui.log(verdict.news);
   memory.counts.lastNews = verdict?.news ?? undefined;
   try {
-    while ((await nowInSeconds($)) < until)
-      await callProgram($, memory, { trigger: "wait", wait: { file: null, until } });
+    await waitWhileLimited($, memory, until);
   } catch (error) {
     turnBrakeOff($, memory, error);
     return false;
   }
+  await holdIfOverBudget($, memory, agent);
   return reasonToSendNothing(memory, agent) === undefined;
+}
+
+/** The wait ends early if the brake is turned off, or if other requests get through, as after a login or a purchase. */
+async function waitWhileLimited($: Client, memory: Memory, until: number): Promise<void> {
+  const costBefore = (await $.session.usage()).cost?.usd;
+  for (let now = await nowInSeconds($); now < until; now = await nowInSeconds($)) {
+    const usage = await $.session.usage();
+    if (!memory.schedule?.brake?.mindsLimits || usage.cost?.usd !== costBefore) return;
+    await callProgram($, memory, { trigger: "wait", wait: { file: null, until: Math.min(until, now + LOOK_SECONDS) } });
+  }
+}
+
+async function isUsed($: Client, percent: number): Promise<boolean> {
+  return (await $.session.usage()).rateLimits.some((limit) => limit.percentUsed >= percent);
 }

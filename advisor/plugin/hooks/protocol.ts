@@ -34,7 +34,6 @@ export type ClientState = {
   turn: "failed" | "finished" | "interrupted" | "running";
   wasRejected: boolean;
   host: "desktop" | "terminal" | "vscode";
-  refusesThreshold: boolean;
   compactWindow: number | null;
   outage: string | null;
   clearedFrom: string | null;
@@ -55,6 +54,7 @@ export type BrakeCheck = {
   agent: string | null;
   turnUsd: number;
   agents: number;
+  tries: number;
   hasAgreed: boolean;
 };
 
@@ -257,6 +257,7 @@ export type Heartbeat = {
   pingObstacle: "interrupted" | "nothing-to-fork" | "other-model" | null;
   isActing: boolean;
   isStopped: boolean;
+  refusesThreshold: boolean;
   pause: Pause | null;
 };
 

@@ -3,14 +3,15 @@
 import { advise } from "./advise.ts";
 import { beginTurn, countCalls } from "./brake.ts";
 import { newTurnCounts } from "./brake-state.ts";
-import type { Client, On, Prompt } from "./client.ts";
+import type { On } from "./client.ts";
 import { afterFailure, onCompaction } from "./compactions.ts";
 import { connect, disconnect, lookSoon } from "./connection.ts";
 import { beforeRequest } from "./gate.ts";
 import { attendedHost } from "./hosts.ts";
-import { type Memory, newMemory } from "./memory.ts";
-import { closableQuestion } from "./pauses.ts";
+import { newMemory } from "./memory.ts";
+import { closableQuestion, releaseAll } from "./pauses.ts";
 import { reasonNotToSpawn } from "./plan-limits.ts";
+import { beforePrompt } from "./prompts.ts";
 import { quietly } from "./quietly.ts";
 import { withBrief } from "./resets.ts";
 import { startSoThatItCanWait } from "./stall-limit.ts";
@@ -34,7 +35,9 @@ export function register(on: On): void {
     memory.turn = "finished";
     memory.wasRejected = false;
     memory.cachedModel = undefined;
+    memory.heldBack = undefined;
     memory.counts = newTurnCounts();
+    await quietly($, releaseAll($, memory));
     memory.clearedFrom = event.reason === "clear" ? event.sessionId : undefined;
     await quietly($, forgetComingTrim($, memory));
     if (!anotherSessionFollows) await quietly($, disconnect($, memory));
@@ -78,7 +81,7 @@ export function register(on: On): void {
     const text = event.message.content[0]?.text ?? "";
     if (event.agentId === undefined && memory.turn !== "running" && text.startsWith("<bash-stdout>")) {
       await quietly($, beginTurn($, memory));
-      memory.heldBack = await quietly($, beforeRequest($, memory, { typed: { text, hasRun: true } }));
+      memory.heldBack = await quietly($, beforeRequest($, memory, { typed: { text, from: "shell" } }));
     }
     return result;
   });
@@ -96,8 +99,8 @@ export function register(on: On): void {
 
   // Turns
 
-  on("turn.start", (_, event, next) => {
-    if (event.agentId === undefined) noteTurnStart(memory);
+  on("turn.start", async ($, event, next) => {
+    if (event.agentId === undefined) await quietly($, noteTurnStart($, memory, event.text));
     return next(event);
   });
 
@@ -142,14 +145,4 @@ export function register(on: On): void {
     const { Text } = $.ui.resolve(event);
     return Text({ dimColor: true, children: memory.band });
   });
-}
-
-async function beforePrompt($: Client, memory: Memory, prompt: Prompt): Promise<string | undefined> {
-  memory.isStopped = false;
-  if (prompt.turnId) return undefined; // it joins a running turn, whose next step passes the gate
-  // A host that does not mark its user's messages as a person's leaves them as "sdk".
-  const isTyped = prompt.origin.kind === "composer" || prompt.origin.kind === "sdk";
-  if (isTyped || prompt.origin.kind === "scheduled-trigger") await beginTurn($, memory);
-  memory.lastTyped = isTyped ? prompt.text : undefined;
-  return beforeRequest($, memory, isTyped ? { typed: { text: prompt.text, hasRun: false } } : {});
 }

@@ -17,7 +17,6 @@ export async function readState($: Client, memory: Memory): Promise<ClientState>
     turn: memory.turn,
     wasRejected: memory.turn === "failed" && Boolean(memory.wasRejected),
     host: memory.host,
-    refusesThreshold: Boolean(memory.refusesThreshold),
     compactWindow: memory.nextModel?.compactWindow ?? null,
     outage: memory.outage?.reason ?? null,
     model,

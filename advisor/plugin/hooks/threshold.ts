@@ -26,6 +26,14 @@ export async function restoreThreshold($: Client, memory: Memory): Promise<void>
   if (!memory.loweredThreshold) return;
   await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", memory.loweredThreshold.original);
   memory.loweredThreshold = undefined;
+  memory.restoredThresholdAt = await nowInSeconds($);
+}
+
+/** A subagent may have read the variable just before it was restored. */
+export async function wasJustLowered($: Client, memory: Memory): Promise<boolean> {
+  return (
+    memory.loweredThreshold !== undefined || (await nowInSeconds($)) < (memory.restoredThresholdAt ?? 0) + START_SECONDS
+  );
 }
 
 /** The request that the trim was meant for has gone out, or never will. */

@@ -1,6 +1,6 @@
 // Follows turns and their requests.
 
-import { holdIfOverBudget } from "./brake.ts";
+import { beginTurn, holdIfOverBudget } from "./brake.ts";
 import { reasonToSendNothing } from "./brake-state.ts";
 import type { Client, Failure, Step, StepResult, StepStream, TurnEnd } from "./client.ts";
 import type { Memory } from "./memory.ts";
@@ -12,17 +12,20 @@ import { forgetComingTrim } from "./threshold.ts";
 const STOPPED = "(Stopped by the brake. The work is unfinished.)";
 const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;
 
-export function noteTurnStart(memory: Memory): void {
+export async function noteTurnStart($: Client, memory: Memory, text: string): Promise<void> {
   memory.turn = "running";
   memory.isStopped = false;
   memory.wasRejected = false;
+  // A prompt that was typed during the last turn, and did not join it, starts this one.
+  if (memory.queuedPrompts.splice(0).some((queued) => text.includes(queued))) await beginTurn($, memory);
 }
 
 /** Sends one request, of the main conversation or of a subagent, unless the user has held it back. */
 export async function* step($: Client, memory: Memory, event: Step, send: () => StepStream): StepStream {
   const agent = event.agentId;
-  // The main conversation's cost has just been checked at the gate.
-  await quietly($, agent === undefined ? holdWhilePaused($, memory, agent) : holdIfOverBudget($, memory, agent));
+  const wasChecked = agent === undefined && memory.counts.wasCheckedAtTheGate;
+  if (wasChecked) memory.counts.wasCheckedAtTheGate = false;
+  await quietly($, wasChecked ? holdWhilePaused($, memory, agent) : holdIfOverBudget($, memory, agent));
   const stopped = reasonToSendNothing(memory, agent);
   if (stopped) {
     // Without a reply, the turn would look unfinished to us, and a subagent's empty report finished to Claude.
