@@ -13,7 +13,7 @@ from advisor.acting import advise_command, gate, rejected_trim, waiting_move
 from advisor.advice import conversation, status_text
 from advisor.advice.advice import Advice
 from advisor.advice.from_files import advice_for
-from advisor.automatic import modes, self_check, switch
+from advisor.automatic import modes, outlook, self_check, switch
 from advisor.brake import decide, pauses
 from advisor.brief import delivery
 from advisor.claude.sessions import continuations
@@ -89,10 +89,7 @@ def respond(root: Path, data: bytes, now: float) -> PluginResponse:
     advice = advice_for(read, now, setup, has_plugin=True)
 
     if shows_table:
-        # The client shows a command's text as Markdown, in which an indented block stays as it is.
-        status = status_text.render(conversation.with_earlier_spend(advice, setup.price_table))
-        table = "\n\n" + textwrap.indent(status, "    ")
-        return PluginResponse(text=table, menu=advise_command.first_menu(advice))
+        return PluginResponse(text=_table(advice, setup), menu=advise_command.first_menu(advice))
     if request.trigger == "advise":
         return advise_command.respond(advice, client, request.arguments, setup)
     if request.trigger in ("prompt", "step"):
@@ -109,6 +106,14 @@ def _ask_for_install() -> PluginResponse:
     mailbox.prepare()
     text = "No move is made and no cache is kept warm until you run `session-advisor install` to update the plugin."
     return PluginResponse(replace(mailbox.empty_schedule("other-release"), bands=[Band(0, text)]))
+
+
+def _table(advice: Advice, setup: Setup) -> str:
+    pinging = run_control.status(advice.session.id, setup, advice.inputs.now) if advice.kept_warm_until else None
+    next_step = outlook.of(advice, setup, pinging).next_step
+    status = status_text.render(conversation.with_earlier_spend(advice, setup.price_table), next_step)
+    # The client shows a command's text as Markdown, in which an indented block stays as it is.
+    return "\n\n" + textwrap.indent(status, "    ")
 
 
 def _switch(is_on: bool, client: ClientState, configured: Setup) -> PluginResponse:
