@@ -5,7 +5,7 @@ A transcript is read for each, so the app asks on a worker thread. One that cann
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,12 +18,14 @@ from advisor.claude.sessions import (
     claude_folders,
     continuations,
     find_session,
-    project_transcripts,
     running_sessions,
+    session_files,
     transcript_ends,
 )
+from advisor.claude.sessions.session_files import SessionFiles
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
+from advisor.history.library import Library
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.compact import COMPACT
 from advisor.moves.handoff import HANDOFF
@@ -64,24 +66,18 @@ class PastSession(Struct, frozen=True, eq=False):
 class Candidate(Struct, frozen=True):
     """A transcript with no running client, which has not been read yet."""
 
-    written: float
     path: Path
     setup: Setup
 
 
-def candidates(setup: Setup, since: float) -> list[Candidate]:
-    """Those written since then, the latest first."""
-    setups = claude_folders.setups(setup)
+def candidates(library: Library, sessions: Sequence[SessionFiles]) -> list[Candidate]:
+    """Those of the sessions that have ended, each once, the latest first."""
     # Folders can share one history through a link, and a session that runs under any of them has not ended.
-    running_ids = {session_id for each in setups for session_id in _running_ids(each.root)}
-    set_aside = set(continuations.replaced())  # An undo has put another session in the place of each.
-    found: dict[Path, Candidate] = {}
-    for own_setup in setups:
-        taken = running_ids | set_aside | {path.stem for path in found}
-        for written, path in _ended_transcripts(own_setup.root, since, taken):
-            found[path] = Candidate(written, path, own_setup)
-    by_write = sorted(((each.written, each.path) for each in found.values()), reverse=True)
-    return [found[path] for path in transcript_ends.latest_first(by_write)]
+    left_out = {session_id for each in claude_folders.setups(library.setup) for session_id in _running_ids(each.root)}
+    left_out |= continuations.replaced().keys()  # An undo has put another session in the place of each.
+    wanted = [files for files in session_files.one_copy_each(sessions) if files.path.stem not in left_out]
+    by_write = sorted(((files.written, files.path) for files in wanted), reverse=True)
+    return [Candidate(path, library.setup_of(path)) for path in transcript_ends.latest_first(by_write)]
 
 
 def read(sessions: list[Candidate], now: float, problems: list[str]) -> Iterator[PastSession]:
@@ -123,19 +119,6 @@ def _running_ids(root: Path) -> set[str]:
     live = running_sessions.running(root)
     paths = [find_session.of_client(root, client, live) for client in live]
     return {path.stem for path in paths if path}
-
-
-def _ended_transcripts(root: Path, since: float, left_out: set[str]) -> list[tuple[float, Path]]:
-    """Each session's transcript that was written since then, with the time of its last write."""
-    latest_copies: dict[str, tuple[float, Path]] = {}
-    for written, path in project_transcripts.transcripts(*project_transcripts.all_projects(root)):
-        if written < since or path.stem in left_out:
-            continue
-        if path.stem in latest_copies:  # A session that moved to another folder leaves a file in both.
-            path = project_transcripts.transcript_of(root, path.stem, "") or path
-            written = latest_copies[path.stem][0]
-        latest_copies[path.stem] = (written, path)
-    return list(latest_copies.values())
 
 
 def _as_command(advice: Advice, *arguments: str) -> str:

@@ -35,7 +35,7 @@ def ended_since(library: Library, since: float, now: float, problems: list[str])
     sessions = library.all_sessions(since)
     # A continuation is written after its original, so the older sessions need not be read to find it.
     shares = forks.shares(library.read(sessions), library.prices_of)
-    tasks = [(each, shares.get(each.path.stem), now) for each in ended.candidates(library.setup, since)]
+    tasks = [(each, shares.get(each.path.stem), now) for each in ended.candidates(library, sessions)]
     progress = library.progress_for(sessions)
     rows = []
     for done, (row, own_problems) in enumerate(workers.results(_row, tasks, progress is not None), start=1):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from msgspec import Struct
 
 from advisor import words
+from advisor.claude.sessions.session_files import SessionFiles
 from advisor.config import Setup
 from advisor.errors import describe
 from advisor.history import ended, forks, titles
@@ -62,9 +63,12 @@ class Surveyor:
 
     def _run(self) -> None:
         try:
-            candidates = ended.candidates(self._setup, since=0)
+            library = Library(self._setup)
+            sessions = library.all_sessions()
+            self._problems += library.problems
+            candidates = ended.candidates(library, sessions)
             self._read_latest(candidates)
-            self._add_up_costs()
+            self._add_up_costs(library, sessions)
             self._read_dearest(candidates)
         except Exception as error:  # An uncaught error would leave the board reading for ever.
             self._problems.append(words.problem(f"Some sessions are left out. {describe(error)}"))
@@ -84,11 +88,8 @@ class Surveyor:
         self._publish(self._survey(is_complete=False))
         self._has_more = next(sessions, None) is not None
 
-    def _add_up_costs(self) -> None:
+    def _add_up_costs(self, library: Library, sessions: list[SessionFiles]) -> None:
         """Reads the whole history, as the report does, because any session may have paid for a part of another."""
-        library = Library(self._setup)
-        sessions = library.all_sessions()
-        self._problems += library.problems
         digests: list[Digest] = []
         for start in range(0, len(sessions), _BATCH):
             if self._is_stopped:

@@ -122,3 +122,14 @@ def test_workers_give_the_same_list(new_session, command, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     assert command("sessions", "--since", "2d", "--json").json == alone
     assert (len(alone["sessions"]), len(alone["problems"])) == (3, 1)
+
+
+def test_a_session_that_moved_is_listed_once_by_its_fullest_copy(new_session, root, command):
+    moved = new_session("moved", at=time.time() - DAY)
+    moved.turn("Hello.")
+    older = moved.path.read_bytes()
+    moved.turn("Now in the worktree.")
+    (root / "projects/old-place").mkdir()
+    (root / "projects/old-place/moved.jsonl").write_bytes(older)
+    (only,) = command("sessions", "--since", "2d", "--json").json["sessions"]
+    assert only["session"]["path"] == str(moved.path)

@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from advisor.claude.sessions import project_transcripts
+from advisor.claude.sessions import project_transcripts, transcript_ends
 from advisor.claude.transcript import subagents
 
 _CALL_LOG = "calls.jsonl.record"
@@ -63,6 +64,15 @@ def under(tops: Sequence[Path], problems: list[str]) -> list[SessionFiles]:
     for top in tops:
         search.walk(top)
     return list(search.sessions.values())
+
+
+def one_copy_each(sessions: Iterable[SessionFiles]) -> list[SessionFiles]:
+    """The sessions that can be resumed. One that moved to another folder has a file in both, and the fullest counts."""
+    copies: dict[str, dict[Path, SessionFiles]] = defaultdict(dict)
+    for files in sessions:
+        if project_transcripts.is_session_file(files.path.name) and "subagents" not in files.path.parts[-4:]:
+            copies[files.path.stem][files.path] = files
+    return [each[transcript_ends.fullest(list(each)) or next(iter(each))] for each in copies.values()]
 
 
 class _FolderSearch:
