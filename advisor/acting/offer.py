@@ -24,20 +24,20 @@ _TOLERATED_RISE_USD = 0.10
 
 
 class Basis(Struct, frozen=True, array_like=True):
-    """The state of a session that a price was worked out on. None matches anything."""
+    """The state of a session that a price was worked out on."""
 
     user_messages: int
     is_cold: bool
-    turn: str | None = None
-    requests: int | None = None
+    # How many requests and compactions it has had, and its measured size. None for a move that waits out a turn.
+    progress: tuple[int, int, int | None] | None = None
 
     @classmethod
     def of(cls, advice: Advice) -> "Basis":
+        reading = advice.inputs.reading
         return cls(
             user_messages=len(advice.prices.materials.user_words.messages),
             is_cold=advice.inputs.cache.lost_history,
-            turn=advice.session.prompt_id,
-            requests=advice.inputs.reading.requests,
+            progress=(reading.requests, reading.compactions, reading.prefix.context),
         )
 
 
@@ -92,11 +92,8 @@ def what_a_brief_keeps(advice: Advice) -> str:
 
 def _change_since(accepted: Basis, offer: Offer) -> str | None:
     present = offer.basis
-    if (
-        accepted.user_messages != present.user_messages
-        or accepted.turn not in (None, present.turn)
-        or accepted.requests not in (None, present.requests)
-    ):
+    # There can be fewer messages with no real change: the client takes back a prompt that was interrupted at once.
+    if present.user_messages > accepted.user_messages or accepted.progress not in (None, present.progress):
         return outcomes.MOVED_ON
     if present.is_cold and not accepted.is_cold:
         priced = offer.undo_plan.next_prompt if offer.undo_plan else offer.advice.prices[BY_VERB[offer.verb]]

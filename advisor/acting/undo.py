@@ -69,7 +69,7 @@ class UndoPlan(Struct, frozen=True, eq=False):
         if self.prompts_since or self.replies_since:
             paragraphs.append(f"It leaves behind the {self._said_since} since then.")
         if self.reset.was_in_a_turn and not self.prompts_since:
-            paragraphs.append("Your last prompt is then not finished.")
+            paragraphs.append("Claude was in the middle of a turn then, so tell it to continue.")
         if self.reported:
             paragraphs.append(f"Claude is told again how {_labels(self.reported)} ended.")
         if self.running:

@@ -10,9 +10,9 @@ from advisor.store import records
 
 _RECENT_PINGS = 10
 _AUDIT_SECONDS = 3_600
-_LEAST_LOSS_USD = 0.25
 # A trim should nearly always pay. Pings are a bet that most pauses lose and a few win, so it takes more to judge them.
-_FEWEST_TO_JUDGE: dict[Mode, int] = {"trimming": 4, "keeping warm": 12}
+_FEWEST_TO_JUDGE: dict[Mode, int] = {"trimming": 4, "keeping warm": 20}
+_LEAST_LOSS_USD: dict[Mode, float] = {"trimming": 0.25, "keeping warm": 1.00}
 
 
 def stop_what_does_not_help(setup: Setup, now: float, is_idle: bool) -> str | None:
@@ -35,7 +35,7 @@ def _stop_if_it_loses(mode: Mode, setup: Setup, now: float) -> str | None:
     fewest = _FEWEST_TO_JUDGE[mode]
     latest = account.latest_automatic(setup, "trim" if mode == "trimming" else "ping", 2 * fewest, now, record.since)
     nets = [entry.net_usd for entry in latest if entry.is_settled and entry.net_usd is not None]
-    if len(nets) < fewest or sum(nets) > -_LEAST_LOSS_USD:
+    if len(nets) < fewest or sum(nets) > -_LEAST_LOSS_USD[mode]:
         return None
     return modes.stop(mode, f"it lost about {words.usd(-sum(nets))} over its last {len(nets)} uses", now)
 

@@ -15,7 +15,10 @@ from advisor.usage import Tokens
 
 _LONGEST_UNASKED_SECONDS = 6 * 3_600  # any five-hour limit resets within this
 _AFTER_RESET_SECONDS = 10
-_SOONEST_RETRY_SECONDS = 30
+_SHORTEST_WAIT_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 300
+_TRIES_ON_EXTRA_USAGE = 2  # there the limit is probably not the cause, so it is not named before these have failed
+_NEARLY_FULL_PERCENT = 95  # an estimate of a fan-out is too rough to be trusted with so little room
 _FEWEST_IN_A_FAN_OUT = 2
 # What a subagent is assumed to use until this session has finished one: 20 requests, which grow to 50k tokens.
 _ASSUMED_SUBAGENT = Tokens(read=700_000, write_5m=50_000, output=8_000)
@@ -27,12 +30,14 @@ def at_a_refusal(advice: Advice, check: BrakeCheck) -> BrakeVerdict:
     full = [use for use in advice.plan.limits.values() if use.used_percent >= 100 and use.resets_at]
     if not full:
         return BrakeVerdict()
-    if advice.plan.extra_usage:
-        # Requests get past the limit, so this one probably failed for another reason. Waiting would not mend that.
-        return BrakeVerdict(retry_at=now + _SOONEST_RETRY_SECONDS if check.tries == 1 else None)
     limit = max(full, key=lambda use: use.resets_at or 0)
     resets_at = limit.resets_at or now
-    retry_at = max(resets_at + _AFTER_RESET_SECONDS, now + _SOONEST_RETRY_SECONDS)
+    # A refusal is free, and we cannot see its cause. So the request is also tried before the reset, ever less often.
+    # That gets it through after a login, on extra usage, or if an overload was at fault.
+    wait_seconds = min(check.tries * _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
+    retry_at = max(now + _SHORTEST_WAIT_SECONDS, min(now + wait_seconds, resets_at + _AFTER_RESET_SECONDS))
+    if advice.plan.extra_usage and check.tries <= _TRIES_ON_EXTRA_USAGE:
+        return BrakeVerdict(retry_at=retry_at)
     reached = f"Your {limit.label} is reached, and {_resets(limit, now)}."
     if resets_at - now <= _LONGEST_UNASKED_SECONDS or check.has_agreed:
         return BrakeVerdict(retry_at=retry_at, news=f"{reached} Subagents wait, and then carry on by themselves.")
@@ -57,7 +62,7 @@ def before_a_fan_out(session: Session, advice: Advice, check: BrakeCheck, setup:
     for limit in advice.plan.limits.values():
         if limit.percent_per_usd and each_usd:
             needed_percent = check.agents * each_usd * limit.percent_per_usd
-            will_fit = limit.used_percent + needed_percent <= 100
+            will_fit = limit.used_percent + needed_percent <= 100 and limit.used_percent < _NEARLY_FULL_PERCENT
             needs = f"They may need about {needed_percent:.0f}%, {basis}."
         else:
             will_fit = limit.used_percent < setup.config.away.plan_limit_percent

@@ -35,7 +35,7 @@ class Plan(Struct, frozen=True, eq=False):
     usd: float | None  # the most that it costs, with the first request after the return
     pings: int = 0
     pings_usd: float = 0
-    why_no_pings: str = ""
+    remark: str = ""
 
     @property
     def unplanned_usd(self) -> float | None:
@@ -51,7 +51,7 @@ class Plan(Struct, frozen=True, eq=False):
             "trim now": "Trim now, and let it go cold",
             "goes cold": "Let it go cold",
         }[self.way]
-        return f"{action}: {words.usd(self.usd)}. {self.why_no_pings}".strip()
+        return f"{action}: {words.usd(self.usd)}. {self.remark}".strip()
 
 
 class Absence(Struct, frozen=True, eq=False):
@@ -147,7 +147,7 @@ def _cheapest(advice: Advice, until: float, setup: Setup, promised_usd: float) -
     try:
         status = run_control.propose(advice, setup, advice.inputs.now, until)
     except AdvisorError as error:
-        return Plan(advice, way, usd, why_no_pings=str(error))
+        return Plan(advice, way, usd, remark=str(error))
 
     cover = ping_policy.needed_cover(status, advice, until)
     pinged_usd = cover.most_usd + (carry_on.usd_warm or 0)
@@ -155,8 +155,11 @@ def _cheapest(advice: Advice, until: float, setup: Setup, promised_usd: float) -
     if usd is not None and usd + margin_usd < pinged_usd:
         return Plan(advice, way, usd)
     if over_cap := ping_policy.cap_passed(status, cover.most_usd, promised_usd):
-        return Plan(advice, way, usd, why_no_pings=f"Pings would pass {over_cap}.")
-    return Plan(advice, "ping", pinged_usd, cover.pings, cover.most_usd)
+        return Plan(advice, way, usd, remark=f"Pings would pass {over_cap}.")
+    remark = ""
+    if usd is not None and words.usd(usd) != words.usd(pinged_usd) and usd < pinged_usd:
+        remark = f"A trim would cost {words.usd(usd)}, but drop Claude's old reasoning."
+    return Plan(advice, "ping", pinged_usd, cover.pings, cover.most_usd, remark)
 
 
 def _without_pings(advice: Advice) -> tuple[Way, float | None]:

@@ -41,9 +41,9 @@ def _plans_menu(advice: Advice, until: float, setup: Setup) -> Menu:
     advices = back_at.live_sessions(advice, setup)
     if len(advices) > 1:
         everywhere = back_at.plan_for(advices, until, setup)
-        lines = [*lines, f"For all {len(advices)} live sessions:", *everywhere.lines[1:]]
+        lines = [*lines, f"\nFor all {len(advices)} live sessions:", *everywhere.lines[1:]]
         options.append(_option(f"All {len(advices)} sessions", "all", everywhere))
-    return Menu(" ".join([*lines, "Start?"]), [*options, NO])
+    return Menu("\n".join([*lines, "Start?"]), [*options, NO])
 
 
 def _option(label: str, scope: str, absence: back_at.Absence) -> MenuOption:

@@ -82,7 +82,7 @@ def test_the_outlook_says_what_comes_next_and_when(plugin):
 @pytest.mark.parametrize(("comes_back_after", "stops"), [(5 * HOUR, True), (400, False)])
 def test_keeping_warm_stops_once_its_recent_runs_have_lost_money(plugin, comes_back_after, stops):
     configure("[away]\nautomatic = true\ndaily_cap_usd = 100")
-    for _ in range(14):
+    for _ in range(22):
         pause_and_return(plugin, comes_back_after)
     plugin.writer.wait(HOUR)
     plugin.consult()

@@ -167,13 +167,21 @@ test("a pause does not outlive its session", async () => {
   assert.equal(await client.request("opus"), true);
 });
 
-test("turning the brake off ends the wait for a limit", async () => {
-  const client = await braked(() => ({ retryAt: 90_000 }));
+test("a subagent fails as it would without us once the program no longer holds it", async () => {
+  const client = await braked(({ tries }) => (tries < 3 ? { retryAt: 1_000 + 30 * tries } : {}));
   client.isAtLimit = true;
   const held = step(client, "a1");
-  await client.pass(5);
-  client.program = () => ({});
-  await client.order(null);
-  await client.pass(70);
+  await client.pass(40);
+  assert.equal(held.length, 0);
+  await client.pass(40);
   assert.equal(held.length, 1);
+});
+
+test("what is typed in place of an answer is not lost", async () => {
+  const client = await braked();
+  client.choose = () => "Read the log instead";
+  client.cost = 1;
+  const main = step(client);
+  await client.pass(2);
+  assert.deepEqual([main, client.draft], [[], "Read the log instead"]);
 });

@@ -40,3 +40,15 @@ def plugged(client, command):
     client.grow(2)
     client.wait_for_the_plugin()
     return client
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that wait for a cache to expire say so in their docstring. They start early, and one to a worker."""
+    ours = [item for item in items if Path(__file__).parent in item.path.parents]
+    waiting = [item for item in ours if "This takes" in (item.function.__doc__ or "")]
+    quick = [item for item in ours if item not in waiting]
+    mixed = []
+    for item in waiting:
+        mixed += [item, *quick[:2]]
+        quick = quick[2:]
+    items[:] = [*(item for item in items if item not in ours), *mixed, *quick]

@@ -1,4 +1,4 @@
-"""Keeping warm in real time, with no app. This takes a quarter of an hour."""
+"""Keeping warm in real time, with no app."""
 
 import time
 
@@ -29,6 +29,7 @@ def sleep_until(moment):
 
 
 def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, command):
+    """This takes a quarter of an hour."""
     command("install", "--yes", "--plugin")
     setup, abandoned, compacted = load_setup(), Client(machine, "abandoned"), Client(machine, "compacted")
     last = leave(client, "Work that is resumed")

@@ -106,7 +106,7 @@ def test_a_session_is_pinged_but_not_reset_while_a_background_agent_works(plugge
     assert command("do", "warm").err == ""
     assert plugged.requests[-1].tokens["read"] == last.context
     setup = load_setup()
-    run_control.start(quick_advice(plugged.transcript, time.time(), setup), setup, time.time() + 900, cap_usd=1)
+    run_control.start(quick_advice(plugged.transcript, time.time(), setup), setup, time.time() + 400)
     time.sleep(3)  # for the plugin's own plan to replace ours
     plugged.see("Keeping warm until")
     plugged.until(lambda: "Reply 8 is here" in plugged.screen, seconds=90)

@@ -38,11 +38,11 @@ export async function beforeRequest($: Client, memory: Memory, occasion: Occasio
 }
 
 /** Each call to the client takes time, so an ordinary step makes only two, side by side. */
-async function mayNeedATrim($: Client, memory: Memory, { typed, isOrdinaryStep }: Occasion): Promise<boolean> {
+async function mayNeedATrim($: Client, memory: Memory, { isOrdinaryStep }: Occasion): Promise<boolean> {
   const schedule = memory.schedule;
   if (!schedule?.mindsColdRequests && !schedule?.tokensBetweenChecks) return false;
   const [usage, now] = await Promise.all([$.session.usage(), nowInSeconds($)]);
-  if (!typed && hasGrown(memory, usage)) return true;
+  if (isOrdinaryStep && hasGrown(memory, usage)) return true;
   if (!schedule.mindsColdRequests) return false;
 
   // The program knows more ways to lose a cache than the client does, but does not hear of each request in a turn.

@@ -40,6 +40,9 @@ async function checkAndPerform($: Client, memory: Memory, order: Order, now: num
   const result = await perform($, memory, order);
   const isReset = order.action !== null && order.action.type !== "warm";
   if (isReset && !result.refusal) await quietly($, untilVisible($, memory, mark));
+  if (order.action?.type === "handoff" && !result.refusal) {
+    $.ui.log("A brief of the earlier conversation was carried over. /advise undo brings back the whole of it.");
+  }
   return result;
 }
 

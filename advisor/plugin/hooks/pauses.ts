@@ -103,7 +103,12 @@ async function ask($: Client, open: OpenPause): Promise<void> {
     void quietly($, $.ui.notify(`Paused: ${pause.title}`));
     const labels = Object.values(pause.options);
     // An Escape rejects the question. That, or an answer that is none of the options, leaves the pause as it is.
-    const label = optionMeant(labels, await $.ui.ask(questionOf(pause), { header: HEADER, options: labels }));
+    const typed = await $.ui.ask(questionOf(pause), { header: HEADER, options: labels });
+    const label = optionMeant(labels, typed);
+    if (typed && label === undefined) {
+      await quietly($, $.prompt.fill({ text: typed, mode: "append" }));
+      $.ui.log(`"${typed}" is none of the options, so Claude has not seen it. Send it, and then answer with /advise.`);
+    }
     open.answer ??= Object.keys(pause.options).find((each) => pause.options[each] === label) as PauseAnswer | undefined;
   } finally {
     open.isOnScreen = false;

@@ -2,7 +2,7 @@
 
 import { askProgram, holdIfOverBudget } from "./brake.ts";
 import { reasonToSendNothing, turnBrakeOff } from "./brake-state.ts";
-import { type Client, nowInSeconds, type StepChunk, type StepStream } from "./client.ts";
+import type { Client, StepChunk, StepStream } from "./client.ts";
 import type { Memory } from "./memory.ts";
 import { hold, openPause } from "./pauses.ts";
 import { callProgram } from "./program.ts";
@@ -11,9 +11,8 @@ import { quietly } from "./quietly.ts";
 const SIBLINGS_MS = 250; // the calls of one reply start within this of each other
 const NEARLY_ALL_PERCENT = 70;
 const MOST_UNEXPLAINED = 3;
-const LOOK_SECONDS = 60;
 
-/** Sends a subagent's request, and sends it again after the reset if a limit has refused it. */
+/** Sends a subagent's request, and sends it again until the reset if a limit has refused it. */
 export async function* sendPastLimits($: Client, memory: Memory, agent: string, send: () => StepStream): StepStream {
   if (!memory.schedule?.brake?.mindsLimits) return yield* send();
   let unexplained = 0;
@@ -73,23 +72,13 @@ async function waitForReset($: Client, memory: Memory, agent: string, tries: num
   if (verdict?.news && verdict.news !== memory.counts.lastNews) $.ui.log(verdict.news);
   memory.counts.lastNews = verdict?.news ?? undefined;
   try {
-    await waitWhileLimited($, memory, until);
+    await callProgram($, memory, { trigger: "wait", wait: { file: null, until } });
   } catch (error) {
     turnBrakeOff($, memory, error);
     return false;
   }
   await holdIfOverBudget($, memory, agent);
   return reasonToSendNothing(memory, agent) === undefined;
-}
-
-/** The wait ends early if the brake is turned off, or if other requests get through, as after a login or a purchase. */
-async function waitWhileLimited($: Client, memory: Memory, until: number): Promise<void> {
-  const costBefore = (await $.session.usage()).cost?.usd;
-  for (let now = await nowInSeconds($); now < until; now = await nowInSeconds($)) {
-    const usage = await $.session.usage();
-    if (!memory.schedule?.brake?.mindsLimits || usage.cost?.usd !== costBefore) return;
-    await callProgram($, memory, { trigger: "wait", wait: { file: null, until: Math.min(until, now + LOOK_SECONDS) } });
-  }
 }
 
 async function isUsed($: Client, percent: number): Promise<boolean> {

@@ -29,7 +29,6 @@ export async function clear($: Client, memory: Memory, handoff?: Handoff): Promi
     if (!handoff) return { successor };
     if (memory.clearing) return { successor, refusal: "failed", detail: "no brief was sent; /resume goes back" };
     if (handoff.title) await $.command.run({ command: "rename", args: handoff.title });
-    $.ui.log("A brief of the earlier conversation was carried over. /advise undo brings back the whole of it.");
     return { successor };
   } finally {
     memory.clearing = undefined;
