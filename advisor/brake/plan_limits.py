@@ -14,7 +14,7 @@ from advisor.session.session import Session
 from advisor.usage import Tokens
 
 _LONGEST_UNASKED_SECONDS = 6 * 3_600  # any five-hour limit resets within this
-_AFTER_RESET_SECONDS = 10
+_AFTER_RESET_SECONDS = 20
 _SHORTEST_WAIT_SECONDS = 30
 _LONGEST_WAIT_SECONDS = 300
 _TRIES_ON_EXTRA_USAGE = 2  # there the limit is probably not the cause, so it is not named before these have failed
@@ -32,10 +32,7 @@ def at_a_refusal(advice: Advice, check: BrakeCheck) -> BrakeVerdict:
         return BrakeVerdict()
     limit = max(full, key=lambda use: use.resets_at or 0)
     resets_at = limit.resets_at or now
-    # A refusal is free, and we cannot see its cause. So the request is also tried before the reset, ever less often.
-    # That gets it through after a login, on extra usage, or if an overload was at fault.
-    wait_seconds = min(check.tries * _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
-    retry_at = max(now + _SHORTEST_WAIT_SECONDS, min(now + wait_seconds, resets_at + _AFTER_RESET_SECONDS))
+    retry_at = _next_try(resets_at, check.tries, now)
     if advice.plan.extra_usage and check.tries <= _TRIES_ON_EXTRA_USAGE:
         return BrakeVerdict(retry_at=retry_at)
     reached = f"Your {limit.label} is reached, and {_resets(limit, now)}."
@@ -70,6 +67,18 @@ def before_a_fan_out(session: Session, advice: Advice, check: BrakeCheck, setup:
         if not will_fit:
             return _ask_about_fan_out(limit, check.agents, needs, advice.inputs.now)
     return BrakeVerdict()
+
+
+def _next_try(resets_at: float, tries: int, now: float) -> float:
+    """A refusal is free, and we cannot see its cause. So the request is also tried before the reset, ever less often.
+
+    That gets it through after a login, on extra usage, or if an overload was at fault.
+    """
+    next_try = now + min(tries * _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS)
+    # The client forgets a limit at its reset, so a refusal just then would look like any other failure.
+    if next_try > resets_at - _SHORTEST_WAIT_SECONDS:
+        return max(now, resets_at) + _AFTER_RESET_SECONDS
+    return next_try
 
 
 def _ask_about_fan_out(limit: PlanUse, agents: int, needs: str, now: float) -> BrakeVerdict:

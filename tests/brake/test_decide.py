@@ -80,7 +80,7 @@ def test_a_subagent_waits_for_a_reset_that_is_near(plugin):
 
     assert [wait(3_000, 1), wait(3_000, 3), wait(3_000, 50)] == [30, 90, 300]
     plugin.writer.wait(2_900)
-    assert wait(100, 50) == 110
+    assert wait(100, 50) == 120
 
 
 def test_a_reset_that_is_days_away_is_waited_for_only_after_a_yes(plugin):
