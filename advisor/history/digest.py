@@ -38,6 +38,7 @@ class Digest(Struct):
     unlogged: list[UnloggedRequest] = field(default_factory=list)
     learned: LearnedSizes = LearnedSizes()
     extended: bool = False
+    began_with_brief: bool = False
     skipped_lines: int = 0
     is_unread: bool = False  # True if the session has no charges only because reading failed.
     problem: str | None = None
@@ -106,6 +107,7 @@ def of_transcript(path: Path, price_table: PriceTable, subagent_files: list[str]
         unlogged=unlogged,
         learned=meter.learner.learned,
         extended=meter.extended,
+        began_with_brief=any(prompt.follows == "handoff" for prompt in session.prompts.all[:2]),
         skipped_lines=reader.skipped_lines,
         is_unread=not charges and not reader.spend_is_known,
         problem=next(iter(reader.unreadable), None),

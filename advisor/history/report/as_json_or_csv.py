@@ -21,7 +21,7 @@ from advisor.history.report.spend_totals import CLASSES, SpendLine
 def as_json(findings: Findings) -> dict[str, object]:
     report = findings.report
     detail = findings.detail
-    habits = [*remedies.set_up(findings.verdict), *remedies.habits(report, detail)]
+    habits = [*remedies.set_up(findings.verdict), *remedies.habits(findings)]
     return {
         "since": words.iso(report.since),
         "totals": _totals(report),

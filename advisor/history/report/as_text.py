@@ -1,14 +1,16 @@
 """Writes the report as text for people to read."""
 
+import re
 import textwrap
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import astuple
 
 from advisor import text_table, words
 from advisor.history.account.account_entries import Account, AccountEntry, saved_or_lost
-from advisor.history.report import cache_loss_causes, remedies, session_totals
+from advisor.history.report import cache_loss_causes, conversations, remedies, session_totals
 from advisor.history.report.build import Report
 from advisor.history.report.findings import Findings
 from advisor.history.report.prompt_costs import PromptCost
@@ -24,6 +26,7 @@ _FEW_ROWS = 3
 _WEEK_SECONDS = 7 * 86_400
 _WIDTH = 100
 _NAME_WIDTH = 44
+_PROJECT_WIDTH = 14
 _WAS_CACHED = {True: "yes", False: "no", None: "?"}
 _CLASS_NAMES = (
     "read from the cache",
@@ -61,9 +64,9 @@ def render(findings: Findings, now: float, everything: bool) -> str:
         blocks = [f"{total}\n{_one_session(report.by_session)}", _copied(detail, report)]
         blocks += [_prompts(detail, most), _items(detail, None if everything else _FEW_ROWS)]
     elif everything:
-        blocks = [total, _sessions(report.by_session, most)]
+        blocks = [total, _sessions(report, most)]
     else:
-        blocks = [f"{total}\n{_largest_parts(report)}", _sessions(report.by_session, most)]
+        blocks = [f"{total}\n{_largest_parts(report)}", _sessions(report, most)]
     blocks += [_changes(findings), *savings, _causes(report, None if everything else _FEW_ROWS)]
     if everything:
         return _paragraphs([*blocks, *_breakdowns(findings), problems, words.API_EQUIVALENT])
@@ -88,17 +91,14 @@ def _breakdowns(findings: Findings) -> list[str]:
 
 def _largest_parts(report: Report) -> str:
     lines = []
-    for column, short_name in (("model", _without_vendor), ("project", words.file_name)):
+    models = {model: words.clip(model.removeprefix("claude-"), 18) for model in report.by("model")}
+    for column, names in (("model", models), ("project", _project_names(report))):
         groups = list(report.by(column).items())
-        parts = [f"{words.clip(short_name(name), 18)} {_cost(line)}" for name, line in groups[:_FEW_ROWS]]
+        parts = [f"{names[name]} {_cost(line)}" for name, line in groups[:_FEW_ROWS]]
         if len(groups) > _FEW_ROWS:
             parts.append(f"{len(groups) - _FEW_ROWS:,} more")
         lines.append(f"  by {column}: {', '.join(parts)}")
     return "\n".join(lines)
-
-
-def _without_vendor(model: str) -> str:
-    return model.removeprefix("claude-")
 
 
 def _footer(report: Report) -> str:
@@ -121,7 +121,7 @@ def _changes(findings: Findings) -> str:
         lines.append(_wrapped(output.conclusion(verdict) + note, "  "))
         if best:
             lines.append(f"    session-advisor tune --apply {best.changes.name}")
-    for habit in remedies.habits(findings.report, findings.detail):
+    for habit in remedies.habits(findings):
         lines.append(_wrapped(f"{habit.advice} That would have {saved_or_lost(habit.saving_usd)}.", "  "))
     if not verdict.chosen:
         lines.append("  Settings govern all your sessions, so `session-advisor tune` weighs them on all.")
@@ -134,21 +134,48 @@ def _total(report: Report, since: str) -> str:
     return f"Spent: {_cost(total)} in {counts}{since}"
 
 
-def _sessions(sessions: Sequence[SessionSpend], most: int | None) -> str:
-    rows = [
-        (
-            _cost(each.spend),
-            each.session[:8],
-            _when(each.last_at)[:10],
-            words.clip(words.file_name(each.project), 14),
-            words.one_line(each.read_title() or "", 28),
-            _main_cause(each),
+def _sessions(report: Report, most: int | None) -> str:
+    joined = conversations.dearest_first(report.by_session)
+    names = _project_names(report)
+    rows: list[tuple[str, ...]] = []
+    for each in joined[:most]:
+        whole = each.whole
+        title = words.one_line(whole.read_title() or "", 28)
+        rows.append(
+            (
+                _cost(whole.spend),
+                whole.session[:8],
+                _when(whole.last_at)[:10],
+                names[whole.project],
+                title,
+                _main_cause(whole),
+            )
         )
-        for each in sessions[:most]
-    ]
+        if len(each.parts) > 1:
+            parts = ", ".join(f"{part.session[:8]} {_cost(part.spend)}" for part in each.parts)
+            rows.append(("", f"in parts, through undo or handoff: {parts}"))
     head = ("cost", "id", "date", "project", "title", "mostly")
-    title = "Dearest sessions; `report ID` shows the prompts of one"
-    return _table(title, rows, alignments="><<<<<", head=head, hidden=len(sessions) - len(rows))
+    heading = "Dearest sessions; `report ID` shows the prompts of one"
+    return _table(heading, rows, alignments="><<<<<", head=head, hidden=len(joined) - len(joined[:most]))
+
+
+def _project_names(report: Report) -> dict[str, str]:
+    """A short name for each project. Of two folders with one name, each gets the nearest folder that differs."""
+    alike: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for project in {line.project for line in report.lines} | {each.project for each in report.by_session}:
+        folders = re.split(r"[\\/]+", project.rstrip("\\/"))
+        alike[folders[-1]][project] = folders
+    names = {}
+    for name, projects in alike.items():
+        for project, folders in projects.items():
+            names[project] = words.clip(name, _PROJECT_WIDTH)
+            others = [each for other, each in projects.items() if other != project]
+            for depth in range(2, len(folders) + 1):
+                if others and all(each[-depth:] != folders[-depth:] for each in others):
+                    between = "/" if depth == 2 else "/…/"
+                    names[project] = words.clip(folders[-depth], _PROJECT_WIDTH) + between + names[project]
+                    break
+    return names
 
 
 def _main_cause(session: SessionSpend) -> str:
@@ -268,7 +295,7 @@ def _actions(account: Account, most: int | None) -> str:
         )
         for each in account.entries
     ]
-    head = ("when", "session", "what", "paid", "net", "requests", "")
+    head = ("when", "session", "what", "paid", "net", "requests after", "outcome")
     title = "What session-advisor did, latest first (paid is measured; net is estimated)"
     return _table(title, rows, most, alignments="<<<><><", head=head)
 

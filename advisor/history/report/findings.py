@@ -20,6 +20,7 @@ class Findings(Struct, frozen=True):
     detail: SessionDetail | None  # Only the report on one session has this.
     verdict: Verdict  # A set-up governs every session, so one is chosen only in the report on all of them.
     saved: Account
+    brakes_loops: bool
 
 
 def spend(library: Library, name: str | None, since: float | None) -> Report:
@@ -49,7 +50,8 @@ def gather(library: Library, name: str | None, since: float | None, now: float) 
         replayed = verdict.of_history(library, since, now, "choice")
         session_ids = None
     saved = account.since(library.setup, since or 0, now, only=session_ids)
-    return Findings(_with_problems(report, library), detail, replayed, saved)
+    brakes_loops = replayed.has_plugin and library.setup.config.brake.loops
+    return Findings(_with_problems(report, library), detail, replayed, saved, brakes_loops)
 
 
 def _with_problems(report: Report, library: Library) -> Report:

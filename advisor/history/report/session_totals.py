@@ -33,6 +33,7 @@ class SessionSpend(Struct, frozen=True):
     last_at: float | None
     spend: SpendLine
     usd_by_cause: dict[str, float]  # The keys are those of `MEANINGS`, and the parts add up to the priced spend.
+    began_with_brief: bool
 
     def read_title(self) -> str | None:
         return titles.read(Path(os.fsdecode(self.path)), self.title_offsets)
@@ -89,4 +90,5 @@ def _row(copies: list[PricedTranscript], lost_usd: float) -> SessionSpend:
         last_at=max(times, default=None),
         spend=spend_totals.total(spends.values()),
         usd_by_cause=usd_by_cause,
+        began_with_brief=latest.began_with_brief,
     )

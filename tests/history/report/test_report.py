@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from advisor import locations, text_table
+from advisor.claude.sessions import continuations
 from advisor.claude.transcript.tail import Tail
 from advisor.demo.writer import Writer
 from advisor.history import library
@@ -15,8 +16,21 @@ from advisor.history.report.restarts_and_compactions import Restart
 from advisor.pricing.price_table import PriceTable
 from advisor.session import history_records
 from advisor.session.meter import cache_misses
+from advisor.setup import plugin_files
 from advisor.usage import Tokens, Usage
-from tests.support import advice_of, busy_day, configure, finding, grow, iso, respond, set_written, usage, write_json
+from tests.support import (
+    START,
+    advice_of,
+    busy_day,
+    configure,
+    finding,
+    grow,
+    iso,
+    respond,
+    set_written,
+    usage,
+    write_json,
+)
 
 
 def test_totals_agree_with_status_and_with_each_breakdown(writer, new_session, command):
@@ -355,7 +369,7 @@ def test_a_short_table_row_runs_on_without_widening_a_column():
     ]
 
 
-def test_a_loop_is_named_as_its_prompts_cause_and_as_the_thing_to_change(writer, command):
+def test_a_loop_is_named_as_its_prompts_cause_and_as_the_thing_to_change(writer, root, command):
     grow(writer, 150_000).prompt("Wait for the build.")
     for _ in range(40):
         writer.run("gh run list", "in progress")
@@ -369,6 +383,9 @@ def test_a_loop_is_named_as_its_prompts_cause_and_as_the_thing_to_change(writer,
     assert report["habits"][0]["name"] == "stop-loops"
     text = command("report", writer.path).out
     assert "loop of 40 calls" in text and "brake.loops" in text
+    plugin_files.install(root, plugin_files.Installation(["session-advisor"]))
+    configure("brake.loops = true")
+    assert "brake.loops" not in command("report", writer.path).out
     assert command("report", writer.path, "--since", iso(writer.at - 1), "--json").json["habits"] == []
 
 
@@ -393,3 +410,28 @@ def test_a_subagents_loop_belongs_to_the_prompt_that_started_the_subagent(writer
     agent.path.write_text(agent.path.read_text().replace('"isSidechain":false', '"isSidechain":true'))
     prompts = command("report", writer.path, "--json").json["by_prompt"]
     assert [[loop["calls"] for loop in prompt["loops"]] for prompt in prompts] == [[20], []]
+
+
+def test_the_text_gives_a_conversation_one_row_through_undos_and_handoffs_but_not_through_a_clear(new_session, command):
+    at = START
+    for name in ("first", "undone", "handed", "cleared"):
+        writer = new_session(name, at=at)
+        if name == "handed":
+            note = {"type": "hook_additional_context", "content": ["# Handoff: Cart"]}
+            writer.row("attachment", attachment=note)
+        at = grow(writer, 60_000).at + 10
+    continuations.note_undo("first", "undone", at)
+    continuations.note_clear("handed", "undone")
+    continuations.note_clear("cleared", "handed")
+    usd = {row["session"]: row["usd"] for row in command("report", "--json").json["by_session"]}
+    table = command("report").out.split("\n\n")[1].splitlines()
+    whole, parts, other = (line.split() for line in table[2:])
+    assert whole[:2] == [f"${usd['first'] + usd['undone'] + usd['handed']:.2f}", "handed"]
+    assert (parts[-6::2], other[1]) == (["first", "undone", "handed"], "cleared")
+
+
+def test_projects_with_one_name_are_told_apart(new_session, command):
+    for number, cwd in enumerate(("/a/shop/app", "/a/blog/app", "/b/shop/app", "/a/site")):
+        new_session(f"s{number}", cwd=cwd).turn("Go.")
+    table = command("report").out.split("\n\n")[1].splitlines()
+    assert {line.split()[3] for line in table[2:]} == {"a/…/app", "blog/app", "b/…/app", "site"}
