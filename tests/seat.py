@@ -67,9 +67,9 @@ class Seat:
 
 
 @contextlib.asynccontextmanager
-async def opened(monitor, size=NARROW):
+async def opened(monitor, size=NARROW, toasts=False):
     app = AdvisorApp(monitor)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=size, notifications=toasts) as pilot:
         seat = Seat(app, pilot)
         await seat.until(lambda: app.state.loading is None)
         yield seat

@@ -188,6 +188,10 @@ class AdvisorApp(App[None]):
         if state.config.theme != before.config.theme:
             self._wanted_theme = themes.wanted(state.config.theme)
             self._use_wanted_theme()
+        # A small screen may have no room for the panel that keeps the news.
+        is_news = before.advice is not None and state.plugin.news not in ("", before.plugin.news)
+        if is_news and not state.plugin.has_plan:
+            self.notify(state.plugin.news, timeout=_LONG_TOAST_SECONDS, markup=False)
         self.watch_now()
 
     def watch_now(self) -> None:

@@ -19,10 +19,10 @@ class Command(NamedTuple):
 
 KEYS = (
     Binding("space", "do", "Do it", tooltip="make the selected move"),
-    Binding("s", "back_at", "Back at", tooltip="say when you are back, or cancel that"),
-    Binding("a", "app.switch_automatic", "Automatic", tooltip="pause or resume what is automatic"),
-    Binding("z", "not_now", "Not now", tooltip="put the advice off, or cancel a move"),
-    Binding("u", "app.undo", "Undo", tooltip="undo the latest trim or other reset"),
+    Binding("s", "back_at", "Back at", tooltip="say when you are back, or cancel"),
+    Binding("a", "app.switch_automatic", "Automatic", tooltip="pause or resume automatic modes"),
+    Binding("z", "not_now", "Not now", tooltip="put advice off, or cancel a move"),
+    Binding("u", "app.undo", "Undo", tooltip="undo the last trim or other reset"),
     Binding("r", "open('rewind')", "Rewind", tooltip="pick a prompt to rewind to"),
     Binding("h", "open('history')", "History", tooltip="what each prompt and result cost"),
     Binding("b", "open('board')", "Sessions", tooltip="all sessions, and what was saved"),

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
@@ -14,6 +14,15 @@ from advisor.claude.sessions import continuations, project_transcripts
 from advisor.errors import AdvisorError
 from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
+
+
+class Resumable(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def last_activity(self) -> float | None: ...
+    @property
+    def began_with_brief(self) -> bool: ...
 
 
 class _Part(NamedTuple):
@@ -44,7 +53,7 @@ def with_earlier_spend(advice: Advice, price_table: PriceTable) -> Advice:
     return replace(advice, spend=replace(advice.spend, earlier_usd=earlier_usd, earlier_paths=paths))
 
 
-def latest_parts(sessions: Iterable[SessionInfo]) -> dict[str, str]:
+def latest_parts(sessions: Iterable[Resumable]) -> dict[str, str]:
     """For each session whose conversation went on in another, the id of the last session that it went on in."""
     went_on_in = continuations.replaced()
     set_aside = set(went_on_in)

@@ -89,7 +89,7 @@ def advise(
         plan=plan,
         skipped_lines=totals.skipped_lines,
         problems=(*_problems(session, inputs, setup), *totals.problems, *outside.settings.problems, *rule_problems),
-        valid_until=_valid_until(inputs, running, has_plan=bool(plan.limits or plan.reached)),
+        valid_until=_valid_until(inputs, running, bool(plan.limits or plan.reached), spent_in_turn is not None),
         activity=activity.activity_of(outside),
         waiting_for=outside.waiting_for,
         wait=activity.wait_of(outside),
@@ -215,7 +215,7 @@ def _problems(session: Session, inputs: PricingInputs, setup: Setup) -> Iterator
         yield how_to_price(model)
 
 
-def _valid_until(inputs: PricingInputs, running: Sequence[Job], has_plan: bool) -> float | None:
+def _valid_until(inputs: PricingInputs, running: Sequence[Job], has_plan: bool, is_spending: bool) -> float | None:
     """The next moment at which the advice may change although nothing new has happened."""
     reading = inputs.reading
     moments = [inputs.cache.changes_at, inputs.choices.away_until]
@@ -226,6 +226,8 @@ def _valid_until(inputs: PricingInputs, running: Sequence[Job], has_plan: bool) 
         moments.append(reading.touched + (reading.ttl or FIVE_MINUTES))
     if reading.busy and reading.touched:
         moments.append(reading.touched + activity.LONGEST_SILENCE)
+    if is_spending:
+        moments.append(inputs.now + _REPRICE_SECONDS)  # The turn's age and rates change with the clock.
     if has_plan:
         moments.append(inputs.now + _PLAN_REFRESH_SECONDS)
     return min((moment for moment in moments if moment and moment > inputs.now), default=None)

@@ -8,7 +8,8 @@ from advisor.advice.advice import Advice
 from advisor.moves.move import Move
 from advisor.pricing.plan_usage import FullLimit, PlanUse
 
-NAMED_SESSIONS = 2  # Of the sessions that used a limit, this many are named.
+_NAMED_SESSIONS = 2  # Of the sessions that used a limit, this many are named.
+_LEAST_SHARE = 0.005  # A smaller share would read 0%.
 _SHORT_NAMES = {"five_hour": "5 hours", "seven_day": "week"}
 _SAME_DAY_SECONDS = 20 * 3600
 
@@ -43,7 +44,7 @@ def outlook(advice: Advice, use: PlanUse) -> str:
 def users(advice: Advice, use: PlanUse, names: Mapping[str, str], name_width: int = 30) -> str:
     """The sessions on this machine that used most of the limit. `names` maps the ids of other sessions to names."""
     named = []
-    for session_id, share in use.shares[:NAMED_SESSIONS]:
+    for session_id, share in _largest_shares(use):
         name = names.get(session_id) or words.one_line(session_id[:8])
         if session_id == advice.session.id:
             name = "this session"
@@ -53,8 +54,12 @@ def users(advice: Advice, use: PlanUse, names: Mapping[str, str], name_width: in
 
 def ids_to_name(advice: Advice) -> set[str]:
     """The other sessions that `users` names."""
-    top = {session_id for use in advice.plan.limits.values() for session_id, _ in use.shares[:NAMED_SESSIONS]}
+    top = {session_id for use in advice.plan.limits.values() for session_id, _ in _largest_shares(use)}
     return top - {advice.session.id}
+
+
+def _largest_shares(use: PlanUse) -> list[tuple[str, float]]:
+    return [(session_id, share) for session_id, share in use.shares[:_NAMED_SESSIONS] if share > _LEAST_SHARE]
 
 
 def summary(advice: Advice, use: PlanUse, names: Mapping[str, str]) -> str:

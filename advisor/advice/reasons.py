@@ -43,7 +43,10 @@ def for_a_loop(context: RuleContext, loop: Finding) -> str:
 def for_a_limit(context: RuleContext, limit: FullLimit, best_move: str | None) -> str:
     sentences = ["Until then, every request is refused."]
     if context.facts.awaits_subagent or any(job.kind == "subagent" for job in context.facts.running):
-        sentences = ["Until then, every request is refused, and a subagent fails at its next one."]
+        if context.config.brake.limits and context.outside.plugin.is_listening:
+            sentences.append("The brake holds the subagents, and they carry on after the reset.")
+        else:
+            sentences.append("A subagent fails at its next one.")
     expires_at = context.inputs.cache.expires_at
     if context.inputs.cache.is_warm and expires_at and limit.resets_at and limit.resets_at > expires_at:
         extra = context.prices.cold_extra

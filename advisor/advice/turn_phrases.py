@@ -19,7 +19,7 @@ def in_one_line(advice: Advice) -> str:
     spent = advice.turn_spend
     if spent is None or not spent.usd:
         return ""
-    text = f"This turn: {words.usd(spent.usd)} in {words.span(spent.seconds)}"
+    text = f"This turn: {words.usd(spent.usd)}{_age(spent.seconds, ' in ')}"
     if len(spent.workers) > 1:
         text += f", with {words.count(len(spent.workers) - 1, 'agent')} running"
     rate = _rate(advice, spent.usd_per_minute)
@@ -33,15 +33,15 @@ def rows(advice: Advice, most_workers: int | None = None) -> list[TurnRow]:
     spent = advice.turn_spend
     if spent is None or not spent.usd:
         return []
-    whole = TurnRow(
-        f"this turn, {words.span(spent.seconds)}", words.usd(spent.usd), _rate(advice, spent.usd_per_minute)
-    )
+    whole = TurnRow(f"this turn{_age(spent.seconds, ', ')}", words.usd(spent.usd), _rate(advice, spent.usd_per_minute))
     if len(spent.workers) == 1 and not spent.finished_agents:
         return [whole]
 
     # A loop, and then whoever has spent most, must stay in sight when there is not room for all.
     by_importance = sorted(spent.workers, key=lambda worker: (worker.loop is None, -worker.usd))
     shown = by_importance[:most_workers]
+    if len(by_importance) == len(shown) + 1 and not spent.finished_agents:
+        shown = by_importance  # A row that says "1 more" could as well show it.
     left_out = by_importance[len(shown) :]
     parts = [_row(advice, worker) for worker in spent.workers if worker in shown]
     if left_out or spent.finished_agents:
@@ -49,6 +49,11 @@ def rows(advice: Advice, most_workers: int | None = None) -> list[TurnRow]:
         name = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
         parts.append(TurnRow(name, words.usd(spent.finished_usd + sum(worker.usd for worker in left_out)), ""))
     return [whole, *parts]
+
+
+def _age(seconds: float, lead: str) -> str:
+    """Seconds are not shown, because the figure is not renewed that often."""
+    return f"{lead}{words.span(seconds)}" if seconds >= 60 else ""
 
 
 def _row(advice: Advice, worker: Worker) -> TurnRow:

@@ -1,12 +1,13 @@
 """When to interrupt the user: once for each alarm or pause, and once more, quietly, if the cache then went cold."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from advisor import words
 from advisor.advice.advice import Advice
+from advisor.live import session_names
 from advisor.rules import cache_expiring
 from advisor.store import records
 
@@ -33,11 +34,12 @@ class Alerts:
         # This maps a session's id to the cache expiry that the user was warned about.
         self._expiring: dict[str, float | None] = {}
 
-    def due(self, sessions: Iterable[Advice]) -> Iterator[Alert]:
+    def due(self, sessions: Sequence[Advice]) -> Iterator[Alert]:
+        names = session_names.of(sessions)
         for advice in sessions:
             session = advice.session
             cache = advice.inputs.cache
-            name = words.one_line(session.name, 40)
+            name = words.one_line(names[session.id], 40)
             if session.has_exited:
                 continue
             for alert in _urgent_alerts(advice, name):

@@ -46,6 +46,7 @@ class AppState(Struct, frozen=True):
     armed: bool = False
     brief_is_behind: bool = False  # The user edited the brief, and the session has gone on since.
     plugin: PluginState = PluginState()
+    trims_first: bool = False  # The cache is cold, and the plugin will trim before the next request.
     week_usd: float | None = None  # What the advisor has saved in the last week, while an automatic mode is set up.
     problems: tuple[str, ...] = ()
     caption: Caption | None = None

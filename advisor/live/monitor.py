@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from advisor import locations, words
 from advisor.advice import calibrations, plan_phrases
+from advisor.advice.advice import Advice
+from advisor.automatic import modes
 from advisor.brief import delivery
 from advisor.claude.sessions import running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
@@ -26,8 +28,10 @@ from advisor.live.plugin_orders import PluginLink, PluginState
 from advisor.live.session_follower import Follower
 from advisor.live.watched_session import WatchedSession, stamps
 from advisor.live.week_saving import WeekSaving
+from advisor.moves.trim import TRIM
 from advisor.setup import obstacles, settings_entries
 from advisor.store import records
+from advisor.trim import on_compaction
 
 _SWEEP_SECONDS = 3
 _IDLE_TICKS = 3  # File events wake the monitor early, so polling on every tick would only waste power.
@@ -73,6 +77,7 @@ class Monitor:
         self._plugin_state = PluginState()
         self._session_names: dict[str, str] = {}
         self._week = WeekSaving(self.refresh)
+        self._trims_first = False
         self._guard_note = ""
         self._can_deliver_brief = False
         self._storage_problem: str | None = None
@@ -254,6 +259,7 @@ class Monitor:
             armed=is_armed,
             brief_is_behind=brief_is_behind,
             plugin=self._plugin_state,
+            trims_first=self._trims_first,
             week_usd=self._week.usd,
             problems=tuple(words.problem(problem) for problem in problems if problem),
         )
@@ -319,6 +325,14 @@ class Monitor:
                 self._save_calibration()
             self._history.renew_if_due(watched.session, self.setup.price_table, watched.advice.spend.earlier_paths)
             self._plugin_state = self.plugin.state(watched.advice, self.setup, now)
+            self._trims_first = self._will_trim_first(watched.advice)
+
+    def _will_trim_first(self, advice: Advice) -> bool:
+        plugin = self._plugin_state
+        if not (plugin.is_connected and advice.inputs.cache.lost_history) or advice.prices[TRIM].unavailable:
+            return False
+        in_force = modes.in_force(self.setup, advice.session.id)
+        return plugin.has_plan or on_compaction.is_trim_due(advice, in_force.config.trim)
 
     def _new_successor(self) -> str | None:
         """The id of the session that continues the followed one, if the transcript named it after our first read."""

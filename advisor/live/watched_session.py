@@ -10,12 +10,15 @@ from msgspec.structs import replace
 from advisor.advice import conversation, external_facts, user_choices
 from advisor.advice.advice import Advice
 from advisor.advice.engine import advise
+from advisor.automatic import modes
 from advisor.claude import plugin_heartbeat
 from advisor.config import Setup
+from advisor.keep_warm import stored_run
 from advisor.pricing.estimates import Calibration
 from advisor.pricing.inputs import ExternalFacts
 from advisor.session.reader import Reader
 from advisor.session.session import Session
+from advisor.store import records
 
 _CHUNK_BYTES = 512 << 10  # A chunk takes about ten milliseconds to read, so new rows never wait long.
 _SMALL_BYTES = 2 << 20  # A transcript up to this size can be read whole before the app's first frame.
@@ -91,6 +94,7 @@ class WatchedSession:
             return False
         session = self.session
         files = [*external_facts.watched_files(self._setup.root, session), *user_choices.files(session.id)]
+        files += [records.KEEPING_WARM.file(session.id), records.AUTOMATIC.folder()]
         plugin = plugin_heartbeat.facts(self._setup.root, session.id, now)
         depends_on = (assumed, changes, stamps(files), plugin)
         if time.monotonic() - self._learned_at >= _RELEARN_SECONDS:
@@ -104,15 +108,27 @@ class WatchedSession:
 
         if self._calibrations is None:
             self._learned_at = time.monotonic()
-        self.outside = external_facts.gather(session, now, self._setup, self._calibrations)
+        gathered = external_facts.gather(session, now, self._setup, self._calibrations)
+        self.outside = _with_stored_run(gathered, session.id)
         overrides = {name: value for name, value in assumed.items() if value is not None}
         choices = replace(user_choices.load(session, now), **overrides)
-        self.advice = advise(session, now, self._setup, self.outside, choices, self._reader.totals)
+        self.advice = advise(
+            session, now, modes.in_force(self._setup, session.id), self.outside, choices, self._reader.totals
+        )
         if self._is_followed:
             self.advice = conversation.with_earlier_spend(self.advice, self._setup.price_table)
         self._calibrations = self.outside.calibrations
         self._advised_for = depends_on
         return True
+
+
+def _with_stored_run(outside: ExternalFacts, session_id: str) -> ExternalFacts:
+    """The stored run shows at once that pings were stopped or planned anew. The heartbeat follows later."""
+    if outside.plugin.kept_warm_until is None:
+        return outside
+    run = stored_run.load(session_id)
+    until = run.warm_until if run and run.is_active else None
+    return replace(outside, plugin=replace(outside.plugin, kept_warm_until=until))
 
 
 def _is_still_valid(advice: Advice, now: float) -> bool:

@@ -27,14 +27,17 @@ def upcoming(
     if keep_warm and keep_warm.is_noteworthy and keep_warm.run.stopped != STOPPED_BY_USER:
         note = keep_warm.text
 
+    trims_on_return = keep_warm is not None and keep_warm.run.trims_on_return and not keep_warm.run.returned
+
     def advice_text(advice_then: Advice) -> str | None:
-        if not shows_advice:
-            return None
-        if trim and advice_then.inputs.cache.lost_history and on_compaction.is_trim_due(advice_then, trim):
-            return _automatic_trim_text(advice_then)
-        return _advice_text(advice_then)
+        return _advice_text(advice_then) if shows_advice else None
 
     def line(advice_then: Advice) -> str | None:
+        is_trim_due = trims_on_return or (shows_advice and trim and on_compaction.is_trim_due(advice_then, trim))
+        if is_trim_due and advice_then.inputs.cache.lost_history and not advice_then.prices[TRIM].unavailable:
+            return _joined(None if trims_on_return else note, _automatic_trim_text(advice_then))
+        if trims_on_return:
+            return note  # The user has settled what happens at the expiry.
         return _joined(note, advice_text(advice_then))
 
     if keep_warm and keep_warm.run.is_active:

@@ -3,10 +3,12 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.automatic import modes
 from advisor.history.account import account
+from advisor.keep_warm import stored_run
 from tests.fake_plugin import FakePlugin, listening
 from tests.seat import NARROW, STRIP, watching
 from tests.support import configure, iso, work
@@ -76,3 +78,26 @@ def test_nor_does_status_and_it_says_why_a_mode_stopped(plugin, command):
     modes.stop("trimming", "the API rejected a request", plugin.writer.at)
     stopped = command(*arguments)
     assert " NOW" in stopped.out and "stopped itself" in stopped.err
+
+
+def plan_to_go_cold(plugin):
+    run = replace(stored_run.load(plugin.id), is_automatic=False, until=plugin.writer.at + 20_000)
+    stored_run.save(plugin.id, replace(run, next_at=None, stopped="Away.", trims_on_return=True))
+
+
+async def test_pings_that_were_stopped_are_not_shown_while_the_heartbeat_lags(plugin):
+    async with watching(plugin.writer) as seat:
+        await seat.see("KEPT WARM")
+        plan_to_go_cold(plugin)
+        await seat.see("AWAY", "cache WARM")
+        assert "under way" not in seat.text and seat.text.lower().count("trim") == 2  # The headline's and the table's.
+
+
+async def test_a_cold_cache_that_will_be_trimmed_is_priced_so_and_told_once(plugin, monkeypatch):
+    plan_to_go_cold(plugin)
+    plugin.writer.wait(20_000)
+    monkeypatch.setattr(time, "time", lambda: plugin.writer.at)
+    (band,) = plugin.ask()["schedule"]["bands"]
+    assert band["text"].startswith("The cache is cold, so your next prompt goes out trimmed")
+    async with watching(plugin.writer) as seat:
+        await seat.see("trimmed, it costs $0.2")

@@ -5,12 +5,15 @@ import re
 import time
 
 import pytest
+from msgspec.structs import replace
 from rich.cells import cell_len
 
 from advisor import words
 from advisor.claude.sessions import continuations
 from advisor.claude.transcript import raw_rows
+from advisor.live.plugin_orders import PluginState
 from advisor.moves.registry import MOVES
+from advisor.widgets.keys import KEYS
 from tests.fake_plugin import FakePlugin, beat
 from tests.seat import NARROW, STRIP, WIDE, opened, watching
 from tests.support import Driver, advice_of, configure, grow, register, work, write_json
@@ -148,3 +151,24 @@ async def test_a_button_grows_with_its_label(live):
         await seat.see("other sessions")
         await seat.press("s")
         await seat.see("+ All 2 live sessions")
+
+
+async def test_a_toast_keeps_its_last_line_wherever_it_wraps(writer):
+    async with opened(Driver(grow(writer, 50_000).path, writer.at).monitor, toasts=True) as seat:
+        for length in range(34, 42):
+            seat.app.clear_notifications()
+            seat.app.notify(f"{'x' * length} {length}.")
+            await seat.see(f"{length}.")
+
+
+async def test_no_line_of_the_keys_help_wraps(writer):
+    async with watching(grow(writer, 50_000)) as seat:
+        await seat.press("question_mark")
+        await seat.see(*(key.tooltip for key in KEYS))
+
+
+async def test_news_from_the_plugin_is_said_however_full_the_screen_is(writer):
+    async with watching(grow(writer, 50_000)) as seat:
+        lapsed = PluginState(news="Trim was not made. You interrupted the turn.")
+        seat.app.state = replace(seat.app.state, plugin=lapsed)
+        await seat.hear("Trim was not made")

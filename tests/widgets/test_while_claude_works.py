@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from advisor import words
 from advisor.advice import plan_phrases, turn_phrases
@@ -12,8 +13,9 @@ from advisor.claude import client_figures
 from advisor.claude.client_figures import ClientFigures, PlanLimit
 from advisor.claude.plugin_heartbeat import Heartbeat
 from advisor.store import records
+from tests.fake_plugin import beat
 from tests.seat import MEDIUM, NARROW, STRIP, WIDE, watching
-from tests.support import Driver, advice_of, agent_writer, grow, iso, refuse_at_limit, register, work
+from tests.support import Driver, advice_of, agent_writer, configure, grow, iso, refuse_at_limit, register, work
 
 pytestmark = pytest.mark.usefixtures("programs")
 
@@ -121,6 +123,19 @@ class TestPlanLimits:
             await seat.see("WEEKLY LIMIT REACHED, until ", "every request is refused")
             assert "too small" not in seat.text
 
+    @pytest.mark.parametrize(("is_held", "said"), [(True, "carry on after the reset"), (False, "fails")])
+    def test_at_a_limit_it_says_what_becomes_of_subagents(self, writer, other, is_held, said):
+        configure(f"[brake]\nlimits = {str(is_held).lower()}")
+        use_the_plan(fan_out(writer), other, five_hour=100)
+        beat(writer.path.stem, writer.at)
+        chosen = advice_of(writer).recommendation
+        assert chosen.cause == "limit" and said in chosen.reason
+
+    def test_a_share_of_next_to_nothing_is_left_out(self, writer, other):
+        advice = advice_of(use_the_plan(work(writer, 150_000), other))
+        use = replace(advice.plan.limits["five_hour"], shares=((writer.path.stem, 0.998), ("other", 0.002)))
+        assert plan_phrases.users(advice, use, {}) == "this session 100%"
+
     def test_at_a_limit_no_move_leads_that_needs_a_request(self, writer):
         work(writer, 360_000).prompt("Go on.")
         refuse_at_limit(writer, resets_in=9_000)
@@ -153,6 +168,17 @@ class TestAPause:
             await seat.click("Stop")
             await seat.until(answer.exists)
         assert json.loads(answer.read_bytes()) == "stop"
+
+    def test_of_two_sessions_with_one_title_it_names_the_right_one(self, new_session):
+        followed, paused = (new_session(branch, branch=branch) for branch in ("main", "fix"))
+        for slot, session in enumerate((followed, paused)):
+            grow(session, 40_000).title("Lab run")
+            register(session, slot)
+        pause(paused)
+        app = Driver(followed.path)
+        app.step(paused)
+        (alert,) = app.monitor.alerts()
+        assert alert.title.endswith("fix: Lab run")
 
     def test_it_notifies_once_from_any_session_and_status_shows_it(self, writer, new_session, command):
         register(fan_out(writer, polls=9), status="waiting")

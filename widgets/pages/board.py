@@ -17,7 +17,7 @@ from advisor.advice.advice import Advice
 from advisor.config import Setup
 from advisor.errors import AdvisorError, describe
 from advisor.history.ended import PastSession
-from advisor.live import history
+from advisor.live import history, session_names
 from advisor.live.board import BoardEntry
 from advisor.live.history import SessionHistory
 from advisor.live.session_survey import Survey, Surveyor
@@ -27,7 +27,6 @@ from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.pages.history import HistoryPage
 from advisor.widgets.panels.base import MUTED, STRONG, Words, cache_style, ends, key_link
 from advisor.widgets.panels.choices import Choices
-from advisor.widgets.panels.other_sessions import names
 
 _WIDEST = 100
 
@@ -94,7 +93,7 @@ class BoardPage(SidePage):
             self.watch_state()
 
     def redraw(self) -> None:
-        names_by_id = names(self.state.board)
+        names_by_id = session_names.of([entry.advice for entry in self.state.board])
         entries = {}
         for entry in self.state.board:
             session = entry.advice.session

@@ -9,10 +9,10 @@ from advisor import words
 from advisor.advice import plan_phrases
 from advisor.advice.advice import Advice
 from advisor.moves.carry_on import CONTINUE
-from advisor.usage import FIVE_MINUTES
+from advisor.moves.trim import TRIM
+from advisor.usage import FIVE_MINUTES, ONE_HOUR
 from advisor.widgets.panels.base import MUTED, STRONG, Gauge, Panel, Words
 
-_MOST_MINUTES = 99
 _STATES = ("warm", "expiring", "cold", "fresh", "unknown")
 
 
@@ -44,8 +44,7 @@ class Countdown(Panel):
 
         self._show_time_left(advice)
         if advice.kept_warm_until:
-            unit = "hours left · " if self._is_in_hours(advice.kept_warm_until) else "left · cache "
-            self._label.say((unit, MUTED), ("KEPT WARM", STRONG))
+            self._label.say(("left · cache ", MUTED), ("KEPT WARM", STRONG))
             self._stake.say(f"by pings until {words.clock(advice.kept_warm_until)}")
             self._remark.say("")
         elif cache.is_warm:
@@ -61,17 +60,15 @@ class Countdown(Panel):
         else:
             self._show_without_clock("UNKNOWN", remark=words.sentence(cache.reason))
 
-    def _is_in_hours(self, until: float) -> bool:
-        """The digits have no room for three of minutes, so they then give hours and minutes."""
-        return until - self.now > _MOST_MINUTES * 60
-
     def _show_time_left(self, advice: Advice) -> None:
         cache = advice.inputs.cache
         digits = "-:--"
         share = 0.0
         if advice.kept_warm_until:
             left = advice.kept_warm_until - self.now
-            digits = words.countdown(left / 60 if self._is_in_hours(advice.kept_warm_until) else left)
+            digits = words.countdown(left)
+            if left > ONE_HOUR:
+                digits = words.countdown(left / 60).replace(":", "h")
             share = 1.0
         elif cache.is_warm:
             ttl = cache.ttl or FIVE_MINUTES
@@ -103,14 +100,16 @@ class Countdown(Panel):
         self._label.say(("cache ", MUTED), ("COLD", STRONG), (duration, MUTED))
 
         stake = ""
-        if advice.prices.cold_extra is not None:
+        if self.state.trims_first:
+            stake = f"trimmed, it costs {words.usd(advice.prices[TRIM].usd)}"
+        elif advice.prices.cold_extra is not None:
             stake = f"resuming costs {words.usd(advice.prices[CONTINUE].usd)}"
         self._stake.say(stake)
 
         remarks = []
         if not cache.expires_at and cache.reason:
             remarks.append(words.sentence(cache.reason))
-        plan_share = plan_phrases.share(advice, CONTINUE)
+        plan_share = plan_phrases.share(advice, TRIM if self.state.trims_first else CONTINUE)
         if plan_share:
             remarks.append(f"This resume: {plan_share}.")
         self._remark.say(" ".join(remarks))

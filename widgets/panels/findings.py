@@ -19,7 +19,7 @@ def marked(finding: Finding) -> Content:
 def notices(state: AppState, advice: Advice) -> list[Content]:
     """The news, and then the findings that nothing else on the screen covers."""
     lines = []
-    if state.plugin.news:
+    if state.plugin.news and not state.plugin.has_plan:  # A plan for an absence is the headline.
         lines.append(Content.assemble(("› ", "$text-primary"), state.plugin.news))
     # The recommendation panel already shows the finding that is on offer.
     offer = phrases.offer(advice)

@@ -1,54 +1,20 @@
 """The panel that lists the other running sessions, in whatever rows the overview has to spare."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
 from textual.reactive import var
 
-from advisor import words
 from advisor.advice import phrases
 from advisor.advice.advice import Advice
+from advisor.live import session_names
 from advisor.live.board import BoardEntry
 from advisor.widgets.messages import Followed
 from advisor.widgets.panels.base import Column, Panel, Table, TableRow
 
 _MOST = 12
 _ROOM_FOR_A_LABEL = 40
-
-
-def names(board: Sequence[BoardEntry]) -> dict[str, str]:
-    """A distinct name for each session, by session id. Sessions that share a title get a detail in front of it."""
-    sessions = [entry.advice for entry in board]
-    names_by_id = {}
-    for advice in sessions:
-        name = advice.session.name
-        namesakes = [other for other in sessions if other is not advice and other.session.name == name]
-        if namesakes:
-            name = f"{_distinguishing_detail(advice, namesakes)}: {name}"
-        names_by_id[advice.session.id] = name
-    return names_by_id
-
-
-def _distinguishing_detail(advice: Advice, namesakes: list[Advice]) -> str:
-    others = [_details(other) for other in namesakes]
-    for index, detail in enumerate(_details(advice)):
-        if detail and all(other[index] != detail for other in others):
-            return detail
-    return words.one_line(advice.session.id[:8])
-
-
-def _details(advice: Advice) -> list[str]:
-    """The details that can tell two sessions apart, with the most helpful first."""
-    session = advice.session
-    latest_prompt = ""
-    if advice.targets:
-        latest_prompt = words.clip(advice.targets[-1].prompt, 20)
-    last_active = ""
-    if session.last_activity:
-        last_active = words.clock(session.last_activity)
-    return [session.branch, words.file_name(session.home), latest_prompt, last_active]
 
 
 class OtherSessions(Panel):
@@ -66,7 +32,7 @@ class OtherSessions(Panel):
         self.watch_state()
 
     def show(self, advice: Advice) -> None:
-        named = names(self.state.board)
+        named = session_names.of([entry.advice for entry in self.state.board])
         others = [row for row in self.state.board if row.advice.session.path != advice.session.path]
         self.set_class(not others, "-empty")
         self._table.list_rows([self._row(row, named[row.advice.session.id]) for row in others[:_MOST]])

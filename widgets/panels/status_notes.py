@@ -45,13 +45,13 @@ class StatusNotes(Panel):
             notes.append("wrong path")
         if choices.remaining is not None:
             notes.append(f"{words.count(choices.remaining, 'request')} left")
-        if choices.away_until:
+        subject = headlines.of(self.state, advice).subject
+        if choices.away_until and subject != "absence":
             notes.append(f"back at {words.clock(choices.away_until)}")
         automatic = self.state.plugin.automatic
-        subject = headlines.of(self.state, advice).subject
         if automatic.is_paused:
             notes.append("automatic paused")
-        elif automatic.next_step and subject != "automatic":
+        elif automatic.next_step and subject not in ("automatic", "absence"):
             notes.append(f"automatic: {automatic.next_step}")
         if self.state.armed:
             notes.append("brief waits for /clear")
