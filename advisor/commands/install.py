@@ -57,10 +57,10 @@ def _ask_once(target: Target, chose_automatic: bool) -> int:
     if chosen is None:
         print("Nothing was changed. `session-advisor install --auto` skips the question.")
         return 1
-    _carry_out(chosen, target)
+    _carry_out(chosen, target, changes_window=chosen is automatic and proposal.changes.window is not None)
     if chosen is automatic:
         modes.restart_stopped(time.time())
-        editing.say("", question.automatic_is_on(proposal))
+        editing.say("", question.AUTOMATIC_IS_ON)
     else:
         editing.say("", question.ADVICE_IS_ON)
     return 0
@@ -103,7 +103,7 @@ def _install_plainly(target: Target, adds_plugin: bool, agreed: bool) -> int:
     return 0
 
 
-def _carry_out(install: Install, target: Target) -> None:
+def _carry_out(install: Install, target: Target, changes_window: bool = False) -> None:
     had_plugin = plugin_files.is_present(target.root)
     has_new_plugin, backups = install.apply()
     editing.report(install.plan, backups)
@@ -111,7 +111,9 @@ def _carry_out(install: Install, target: Target) -> None:
         print(f"Updated the plugin in {plugin_files.folder(target.root)}")
     elif has_new_plugin:
         print(f"Put the plugin in {plugin_files.folder(target.root)}")
-        print("In a session that is running, type /reload-plugins.")
+    # A running session loads an updated plugin by itself, but neither a new plugin nor a new window.
+    if changes_window or (has_new_plugin and not had_plugin):
+        print("Restart any Claude Code session that is running, so that it takes this up.")
     editing.report_edited_lines(target.settings_file, "Keep it up to date by hand.")
     if target.scope == "project":
         print("The command's path is this machine's. If the file is shared through git, prefer --scope local.")

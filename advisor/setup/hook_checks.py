@@ -30,9 +30,8 @@ def guard(
         yield Diagnosis("note", "Guard", "Off: no hook is installed. `session-advisor install` adds it.")
     for scope, values in installed.items():
         diagnosis = _guard_in_scope(in_force, scope, values, config, obstacle)
-        if diagnosis.verdict == "ok":
-            prompts = "on" if plugin_asks or _hook_guards_prompts(values, config) else "off"
-            diagnosis = replace(diagnosis, text=f"{diagnosis.text}; prompt guard {prompts}")
+        if diagnosis.verdict == "ok" and (plugin_asks or _hook_guards_prompts(values, config)):
+            diagnosis = replace(diagnosis, text=f"{diagnosis.text}; prompt guard on")
         yield diagnosis
 
 

@@ -82,7 +82,7 @@ def uninstall(root: Path) -> None:
     for path in [*ours, folder(root) / _RECORD]:
         path.unlink()
     emptied = {parent for path in ours for parent in path.parents if parent.is_relative_to(folder(root))}
-    for each in sorted(emptied | {folder(root)}, reverse=True):
+    for each in sorted(emptied | {folder(root), folder(root).parent}, reverse=True):
         # A link is the user's own, and so is a folder that still holds something.
         if not each.is_symlink() and not any(each.iterdir()):
             with contextlib.suppress(OSError):

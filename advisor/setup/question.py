@@ -6,7 +6,7 @@ from advisor import words
 from advisor.claude import settings
 from advisor.config import Setup
 from advisor.history.tune.verdict import Proposal
-from advisor.pricing.context_limits import parse_window
+from advisor.pricing.context_limits import RESERVE, parse_window
 from advisor.setup.obstacles import Obstacle
 
 CHOICES = (
@@ -15,6 +15,7 @@ CHOICES = (
     "3  Nothing",
     "d  First show the changes to your settings",
 )
+AUTOMATIC_IS_ON = "Automatic savings are on. Run `session-advisor` beside Claude Code to watch them."
 ADVICE_IS_ON = "Advice is on. Type /advise in Claude Code, or run `session-advisor` beside it."
 ASK_WHEN_COLD = "Should it ask before sending a prompt to which a cold cache adds much (by default, over $1)?"
 NEXT = "`session-advisor install`, with no flag, shows what automatic savings would do for you."
@@ -33,13 +34,6 @@ def about_automatic(proposal: Proposal, setup: Setup) -> list[str]:
         "itself and says why. `/advise off` pauses it in a session, and `session-advisor uninstall` restores your "
         "settings.",
     ]
-
-
-def automatic_is_on(proposal: Proposal) -> str:
-    text = "Automatic savings are on. Run `session-advisor` beside Claude Code to watch them."
-    if proposal.changes.window:
-        text += " Restart any session that is running, so that it takes the new window."
-    return text
 
 
 def about_hooks(adds_status_line: bool) -> str:
@@ -109,7 +103,8 @@ def _actions(proposal: Proposal, setup: Setup) -> list[str]:
         present = parse_window(settings.load(setup.root, None, {}).get("autoCompactWindow"))
         old = words.tokens(present) if present else "its default"
         new = words.tokens(proposal.changes.window)
-        actions.append(f"change Claude Code's auto-compact window from {old} to {new}.")
+        trigger = words.tokens(proposal.changes.window - RESERVE)
+        actions.append(f"change Claude Code's auto-compact window from {old} to {new} (it then compacts at {trigger}).")
     if proposal.changes.ttl:
         actions.append(f"set Claude Code's cache to last {words.lifetime(proposal.changes.ttl)}.")
     actions.append("pause Claude until you answer, if it repeats a call with no progress.")

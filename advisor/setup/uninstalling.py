@@ -44,12 +44,15 @@ def plan(root: Path, scope: str, with_tuning: bool) -> Plan:
 
 
 def delete_what_is_unused(root: Path) -> None:
-    """Both of these hold transcript text, and once the plugin has gone nothing else would delete them."""
+    """Trimmed text and checkpoints quote transcripts, and once the plugin has gone nothing else would delete them."""
     trimmed_files.delete_unused(root / "projects")
     for path in records.CHECKPOINTS.folder().glob("*"):
         if _CHECKPOINT_NAME.fullmatch(path.name):
             with contextlib.suppress(OSError):  # A running app may be replacing it.
                 path.unlink()
+    if locations.config_file().parent.name == locations.APP:
+        with contextlib.suppress(OSError):  # The folder goes only if it is empty.
+            locations.config_file().parent.rmdir()
 
 
 def what_stays(root: Path) -> list[str]:

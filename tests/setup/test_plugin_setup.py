@@ -105,8 +105,7 @@ def test_a_project_takes_out_only_the_plugin_that_it_added(command, folder, inst
 def test_doctor_counts_the_plugins_question_as_guarding_prompts(command, root, folder, asks):
     command("install", "--yes", "--plugin")
     plugin_files.install(root, Installation(plugin_files.installed(root).program, asks_when_cold=asks))
-    (line,) = (line for line in command("doctor").out.splitlines() if "prompt guard" in line)
-    assert line.endswith("prompt guard on") == asks
+    assert ("prompt guard" in command("doctor").out) == asks
 
 
 def test_doctor_says_whether_it_is_connected(command, root, writer):

@@ -117,3 +117,10 @@ def test_a_project_leaves_what_tune_set_for_all(command, project):
     command("install", "--yes", "--scope", "local")
     command("uninstall", "--yes", "--scope", "local")
     assert load_setup().config.away.automatic
+
+
+def test_no_empty_folder_of_ours_stays(command, project, root, home, monkeypatch):
+    monkeypatch.setenv("SESSION_ADVISOR_CONFIG", str(home / ".config/session-advisor/config.toml"))
+    command("install", "--auto")
+    command("uninstall", "--yes")
+    assert [*root.iterdir(), *(home / ".config").iterdir()] == []
