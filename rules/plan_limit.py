@@ -16,6 +16,7 @@ from advisor.pricing.plan_usage import FullLimit, PlanUse
 from advisor.rules.contract import Finding, RuleContext
 
 _NEARLY_USED_PERCENT = 90
+_LEAST_PACE_SECONDS = 300  # A shorter burst is shown, but is too little to sound an alarm on.
 _SAME_DAY_SECONDS = 20 * 3600
 
 
@@ -45,7 +46,9 @@ def check(context: RuleContext) -> Finding | None:
     near.sort(key=lambda use: -(use.resets_at or 0))
     sentences = [_outlook(use, now) for use in near]
     sentences.append("A cheaper model, or pausing other sessions, makes it last.")
-    return _alarm(" ".join(sentences), "Plan limit is near", "near", near[-1])
+    is_nearly_used = any(use.used_percent >= _NEARLY_USED_PERCENT for use in near)
+    title = "Plan limit is near" if is_nearly_used else "Plan limit may run out soon"
+    return _alarm(" ".join(sentences), title, "near", near[-1])
 
 
 def _is_near(use: PlanUse, now: float) -> bool:
@@ -53,7 +56,9 @@ def _is_near(use: PlanUse, now: float) -> bool:
     if forecast is None:
         return False
     is_soon = use.runs_out_at is not None and use.runs_out_at - now <= forecast.lead_seconds
-    return use.used_percent >= (forecast.from_percent if is_soon else _NEARLY_USED_PERCENT)
+    if is_soon and use.pace_seconds >= _LEAST_PACE_SECONDS:
+        return use.used_percent >= forecast.from_percent
+    return use.used_percent >= _NEARLY_USED_PERCENT
 
 
 def _outlook(use: PlanUse, now: float) -> str:

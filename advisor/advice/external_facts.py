@@ -11,7 +11,7 @@ from advisor import words
 from advisor.advice import activity, calibrations
 from advisor.claude import client_figures, plan_limit_log, plugin_heartbeat, settings, started_window
 from advisor.claude.client_figures import ClientFigures
-from advisor.claude.sessions import claude_folders, find_session, project_transcripts, running_sessions
+from advisor.claude.sessions import claude_folders, continuations, find_session, project_transcripts, running_sessions
 from advisor.claude.sessions.running_sessions import RunningSession
 from advisor.config import Setup
 from advisor.pricing.estimates import Calibration
@@ -41,7 +41,7 @@ def gather(session: Session, now: float, setup: Setup, known: tuple[Calibration,
         in_force = started_window.in_force(in_force, root, session.home, client, session.window_set_at)
     plan_readings: tuple[plan_limit_log.PlanReading, ...] = ()
     if (figures and figures.limits) or (session.refusal and session.refusal.limit):
-        plan_readings = tuple(each for each in plan_limit_log.load(now, root) if each.at >= session.logged_in_at)
+        plan_readings = _plan_readings(session, now, root)
     plugin = plugin_heartbeat.facts(root, session.id, now)
     waiting_for = None
     if client and client.status == "waiting" and client.waiting_for:
@@ -74,6 +74,17 @@ def _root_that_runs(session: Session, setup: Setup) -> Path:
         if shares_history and any(client.session_id == session.id for client in running_sessions.running(root)):
             return root
     return setup.root
+
+
+def _plan_readings(session: Session, now: float, root: Path) -> tuple[plan_limit_log.PlanReading, ...]:
+    """The account's readings. Those from before this conversation's clears and undos count as this session's."""
+    own = {session.id}
+    link = continuations.earlier(session.id)
+    while link and link.session not in own:
+        own.add(link.session)
+        link = continuations.earlier(link.session)
+    readings = [each for each in plan_limit_log.load(now, root) if each.at >= session.logged_in_at]
+    return tuple(replace(each, session=session.id) if each.session in own else each for each in readings)
 
 
 def _figures(session: Session, now: float, client_started: float) -> ClientFigures | None:

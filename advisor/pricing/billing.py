@@ -6,7 +6,7 @@ from advisor.claude.client_figures import ClientFigures
 from advisor.claude.plan_limit_log import PlanReading
 from advisor.claude.settings import ClientSettings
 from advisor.config import Billing, Config, Setup
-from advisor.pricing import plan_rate, plan_windows, priors
+from advisor.pricing import plan_rate, plan_windows
 from advisor.session.meter.meter_reading import MeterReading
 from advisor.usage import ONE_HOUR
 
@@ -47,7 +47,4 @@ def read_weight_of(billing: Billing | None, setup: Setup, readings: Sequence[Pla
         return 1.0
     if setup.config.plan_read_weight is not None:
         return setup.config.plan_read_weight
-    rate = plan_rate.proven(plan_windows.of_limit("five_hour", readings, setup.price_table))
-    if rate:
-        return rate.read_weight
-    return priors.PLAN_READ_WEIGHT
+    return plan_rate.read_weight(plan_windows.of_limit("five_hour", readings, setup.price_table))

@@ -1,5 +1,6 @@
 """Learns how much of a plan's limit a dollar uses, from the account's own readings."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -14,7 +15,11 @@ _TESTED_ON = 2  # The rate must predict this many of the latest stretches of usa
 _TOLERANCE = 1 / 3
 # How much a dollar of cache reads may count towards the plan's limit, compared with any other dollar.
 # Measurements by others give a fifth, or nothing.
-_READ_WEIGHTS = (priors.PLAN_READ_WEIGHT, 0.0, 1.0)
+_OTHER_READ_WEIGHTS = (0.0, 1.0)
+# The weight changes every price on the screen, so it leaves the usual one only on long and clear evidence.
+_WEIGHED_ON = 60
+_FEWEST_TO_WEIGH = 20
+_CLEARLY_BETTER = 0.5
 
 
 class PlanRate(Struct, frozen=True):
@@ -41,7 +46,7 @@ def weighted_usd(usd: float, read_usd: float, read_weight: float) -> float:
 def proven(windows: list[list[Point]]) -> PlanRate | None:
     """The rate, if it predicts the latest usage. It will not if another device shares the plan."""
     *finished, unfinished = _stretches(windows)
-    rate = _best_fit(finished[-_LEARNED_FROM - _TESTED_ON : -_TESTED_ON])
+    rate = _median_rate(finished[-_LEARNED_FROM - _TESTED_ON : -_TESTED_ON], read_weight(windows))
     if rate is None:
         return None
     if any(_error(rate, each) > _TOLERANCE for each in finished[-_TESTED_ON:]):
@@ -72,20 +77,28 @@ def _stretches(windows: list[list[Point]]) -> Iterator[_Stretch]:
                 break  # The meter stops there, and the spend may not.
             stretch.usd += point.usd
             stretch.read_usd += point.read_usd
-            stretch.points += point.used_percent - before.used_percent
+            stretch.points += max(0, point.used_percent - before.used_percent)
             if stretch.points >= _STRETCH_POINTS:
                 yield stretch
                 stretch = _Stretch()
     yield stretch
 
 
-def _best_fit(stretches: list[_Stretch]) -> PlanRate | None:
-    def mean_error(rate: PlanRate) -> float:
-        # The error is rounded, so that the first read weight wins unless another fits clearly better.
-        return round(sum(_error(rate, each) for each in stretches) / len(stretches), 1)
+def read_weight(windows: list[list[Point]]) -> float:
+    """What a dollar of cache reads counts for, compared with any other dollar."""
+    *finished, _ = _stretches(windows)
+    stretches = finished[-_WEIGHED_ON:]
+    if len(stretches) < _FEWEST_TO_WEIGH:
+        return priors.PLAN_READ_WEIGHT
 
-    rates = [_median_rate(stretches, weight) for weight in _READ_WEIGHTS]
-    return min((rate for rate in rates if rate), key=mean_error, default=None)
+    def total_error(weight: float) -> float:
+        rate = _median_rate(stretches, weight)
+        return sum(_error(rate, each) for each in stretches) if rate else math.inf
+
+    best = min(_OTHER_READ_WEIGHTS, key=total_error)
+    if total_error(best) < _CLEARLY_BETTER * total_error(priors.PLAN_READ_WEIGHT):
+        return best
+    return priors.PLAN_READ_WEIGHT
 
 
 def _median_rate(stretches: list[_Stretch], read_weight: float) -> PlanRate | None:

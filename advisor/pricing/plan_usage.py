@@ -1,7 +1,9 @@
 """A subscription's limits: how much of each is used, by whom, when it runs out, and whether work has stopped."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -12,7 +14,7 @@ from advisor.claude.plan_limit_log import PlanReading
 from advisor.pricing import plan_rate, plan_windows, priors
 from advisor.pricing.inputs import ExternalFacts, PricingInputs
 from advisor.pricing.plan_rate import PlanRate
-from advisor.pricing.plan_windows import Point
+from advisor.pricing.plan_windows import IN_FLIGHT_SECONDS, Point
 from advisor.pricing.price_table import PriceTable
 from advisor.session.history_records import Refusal
 from advisor.session.session import Session
@@ -22,18 +24,22 @@ _DAY = 24 * ONE_HOUR
 # A clear rise within the last minutes is the present pace, however quiet the time before was.
 _BURST_SECONDS = 600
 _LEAST_BURST_SECONDS = 20
+_BURST_OVER_SECONDS = 60
 _BURST_POINTS = 3
 _BURST_TIMES = 1.5
-_IN_FLIGHT_SECONDS = 120  # A request that began before a limit was reached may be billed this much later.
 
 
 class _Period(NamedTuple):
     seconds: float
     pace_seconds: float  # The pace is measured over about this long.
     least_pace_seconds: float
+    idle_seconds: float  # With no reading for this long, the account is not being used, and has no pace.
 
 
-_PERIODS = {"five_hour": _Period(5 * ONE_HOUR, ONE_HOUR, 600), "seven_day": _Period(7 * _DAY, _DAY, 12 * ONE_HOUR)}
+_PERIODS = {
+    "five_hour": _Period(5 * ONE_HOUR, ONE_HOUR, 600, 600),
+    "seven_day": _Period(7 * _DAY, _DAY, 12 * ONE_HOUR, math.inf),
+}
 _LABELS = {"five_hour": "5-hour limit", "seven_day": "weekly limit", "spend_limit": "spend limit"}
 
 
@@ -43,6 +49,11 @@ def label_of(name: str) -> str:
     return _LABELS.get(name, "usage limit")
 
 
+class _Pace(NamedTuple):
+    percent_per_hour: float | None
+    seconds: float = 0
+
+
 class PlanUse(Struct, frozen=True):
     name: str  # Such as "five_hour" or "seven_day".
     used_percent: float
@@ -50,12 +61,13 @@ class PlanUse(Struct, frozen=True):
     source: str  # Who gave the freshest reading: "status line", "plugin", "transcript" or "another session".
     seen_at: float
     percent_per_hour: float | None = None
+    pace_seconds: float = 0  # How long the pace was measured over.
     runs_out_at: float | None = None  # When the limit runs out at the current pace, if that is before the reset.
     # The id of each session on this machine that used the window, with its share of what was seen. Largest first.
     shares: tuple[tuple[str, float], ...] = ()
     rate: PlanRate | None = None  # The rate is given only while it predicts the account's own readings.
     percent_per_usd: float | None = None  # A rougher rate, for list prices and the account's recent mix of tokens.
-    full_since: float | None = None  # When the limit was first reported as used up.
+    full_since: float | None = None  # Since when every reading has shown the limit as used up.
     was_passed: bool = False  # Some session went on spending well after the limit was used up.
 
     @property
@@ -109,7 +121,8 @@ def plan_of(session: Session, inputs: PricingInputs, outside: ExternalFacts, pri
     limit = FullLimit(binding.name, binding.resets_at)
     # On extra usage Claude Code drops to the five-minute tier, unless a setting chooses the tier.
     has_dropped = inputs.reading.ttl == FIVE_MINUTES and outside.settings.chosen_ttl is None
-    was_answered_since = (inputs.reading.last_request or 0) > (binding.full_since or now)
+    # Otherwise a request must have begun after the limit was full, and its answer must have left the limit full.
+    was_answered_since = (binding.full_since or now) < (inputs.reading.last_request or 0) < binding.seen_at
     if not refusal and binding.name in _PERIODS and (has_dropped or was_answered_since or binding.was_passed):
         return Plan(limits, extra_usage=limit)
     return Plan(limits, reached=limit)
@@ -134,7 +147,7 @@ def _standing_refusal(session: Session, inputs: PricingInputs, readings: Sequenc
         return None  # On an API key, the same error means too many requests in a minute.
     if inputs.now >= (refusal.resets_at or refusal.at + _PERIODS["five_hour"].seconds):
         return None
-    if refusal.limit in _PERIODS and any(each.usd and each.at > refusal.at + _IN_FLIGHT_SECONDS for each in readings):
+    if refusal.limit in _PERIODS and any(each.usd and each.at > refusal.at + IN_FLIGHT_SECONDS for each in readings):
         return None
     return refusal
 
@@ -157,31 +170,37 @@ def _with_accounts_readings(own: PlanUse, windows: list[list[Point]], now: float
         if latest.at > own.seen_at or latest.used_percent != own.used_percent:
             use = PlanUse(own.name, latest.used_percent, latest.resets_at, "another session", latest.at)
     resets_at = use.resets_at or now
-    pace = _pace(window, use.used_percent, now, resets_at - period.seconds, period)
+    full = list(takewhile(lambda point: point.used_percent >= 100, reversed(window)))[::-1]
+    pace, pace_seconds = _pace(window, use.used_percent, now, resets_at - period.seconds, period)
     runs_out_at = None
     if pace and use.used_percent < 100:
         runs_out_at = now + (100 - use.used_percent) / pace * ONE_HOUR
     return replace(
         use,
         percent_per_hour=pace,
+        pace_seconds=pace_seconds,
         runs_out_at=runs_out_at if runs_out_at and runs_out_at < resets_at else None,
         shares=_shares(window),
         rate=plan_rate.proven(windows),
         percent_per_usd=plan_rate.average_percent_per_usd(windows),
-        full_since=next((point.at for point in window if point.used_percent >= 100), None),
-        was_passed=_was_passed(window),
+        full_since=full[0].at if full else None,
+        was_passed=_was_passed(full),
     )
 
 
-def _pace(window: Sequence[Point], used: float, now: float, opened_at: float, period: _Period) -> float | None:
+def _pace(window: Sequence[Point], used: float, now: float, opened_at: float, period: _Period) -> _Pace:
     """The percent used in an hour: over the latest readings, or else since the window opened. A burst overrules it."""
 
-    def pace_since(at: float, used_then: float) -> float:
-        return max(0, used - used_then) / (now - at) * ONE_HOUR
+    def pace_since(at: float, used_then: float) -> _Pace:
+        return _Pace(max(0, used - used_then) / (now - at) * ONE_HOUR, now - at)
+
+    silence = now - window[-1].at if window else 0
+    if silence > period.idle_seconds:
+        return _Pace(0, silence)
 
     recent = [each for each in window if period.least_pace_seconds <= now - each.at <= period.pace_seconds]
     older = [each for each in window if now - each.at > period.pace_seconds]
-    steady = None
+    steady = _Pace(None)
     if recent or older:
         start = recent[0] if recent else older[-1]
         steady = pace_since(start.at, start.used_percent)
@@ -189,9 +208,9 @@ def _pace(window: Sequence[Point], used: float, now: float, opened_at: float, pe
         steady = pace_since(opened_at, 0)
 
     burst = [each for each in window if _LEAST_BURST_SECONDS <= now - each.at <= _BURST_SECONDS]
-    if burst and used - burst[0].used_percent >= _BURST_POINTS:
+    if burst and silence <= _BURST_OVER_SECONDS and used - burst[0].used_percent >= _BURST_POINTS:
         in_burst = pace_since(burst[0].at, burst[0].used_percent)
-        if in_burst > _BURST_TIMES * (steady or 0):
+        if (in_burst.percent_per_hour or 0) > _BURST_TIMES * (steady.percent_per_hour or 0):
             return in_burst
     return steady
 
@@ -205,12 +224,12 @@ def _shares(window: Sequence[Point]) -> tuple[tuple[str, float], ...]:
     return tuple(sorted(shares, key=lambda each: -each[1]))
 
 
-def _was_passed(window: Sequence[Point]) -> bool:
-    """Whether a session spent money between two readings that both came well after the limit was used up."""
-    full = [point for point in window if point.used_percent >= 100]
-    seen_full = set()
+def _was_passed(full: Sequence[Point]) -> bool:
+    """Whether a session spent money between two of these readings, both too late for any request in flight."""
+    seen = set()
     for point in full:
-        if point.usd and point.session in seen_full and point.at > full[0].at + _IN_FLIGHT_SECONDS:
+        if point.usd and point.session in seen:
             return True
-        seen_full.add(point.session)
+        if point.at > full[0].at + IN_FLIGHT_SECONDS:
+            seen.add(point.session)
     return False

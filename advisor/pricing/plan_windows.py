@@ -8,8 +8,8 @@ from advisor.claude.plan_limit_log import PlanReading
 from advisor.pricing.price_table import PriceTable
 
 SAME_WINDOW_SECONDS = 600  # The reported reset time of one window varies by up to this many seconds.
-# Requests overlap, so a later reading can be a little lower. A fall of this many points is an early reset.
-_EARLY_RESET_POINTS = 10
+IN_FLIGHT_SECONDS = 120  # Requests overlap, so for this long a later reading can be a little out of date.
+_EARLY_RESET_POINTS = 10  # A fall of this many points is more than that explains.
 
 
 class Point(Struct, frozen=True, gc=False):
@@ -36,7 +36,9 @@ def of_limit(name: str, readings: Sequence[PlanReading], price_table: PriceTable
             is_old_news = windows and not point.usd and point.resets_at < windows[-1][0].resets_at
             windows.insert(0 if is_old_news else len(windows), [point])
             continue
-        level = max(point.used_percent, window[-1].used_percent)
+        level = point.used_percent
+        if not point.usd or point.at - window[-1].at < IN_FLIGHT_SECONDS:
+            level = max(level, window[-1].used_percent)
         window.append(Point(point.at, level, point.resets_at, point.session, point.usd, point.read_usd))
         if point.usd and window is not windows[-1]:
             windows = [*(each for each in windows if each is not window), window]

@@ -62,10 +62,12 @@ def test_the_weight_is_the_users_own_or_else_learned_or_else_a_fifth(writer):
     account = Account(work(writer, 50_000))
     assert advice_of(writer).inputs.read_weight == 0.2
 
-    for step in range(45):
+    weights = []
+    for step in range(75):
         read_usd = 0.45 if step // 8 % 2 else 0
         account.spend(0.5, read_usd, elsewhere=2 * 0.8 * read_usd)  # This account's meter counts reads in full.
-    assert advice_of(writer).inputs.read_weight == 1
+        weights.append(advice_of(writer).inputs.read_weight)
+    assert weights == sorted(weights) and (weights[40], weights[-1]) == (0.2, 1)  # It changes once, and late.
 
     configure("plan_read_weight = 0.5")
     assert advice_of(writer).inputs.read_weight == 0.5

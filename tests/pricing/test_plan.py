@@ -81,7 +81,7 @@ def test_one_warning_comes_before_the_limit(account):
     alerts, warned_at = Alerts(), []
     while account.used < 99:
         account.spend(1, seconds=60)
-        warned_at += [account.used for each in alerts.due([advice_of(account.writer)]) if "is near" in each.title]
+        warned_at += [account.used for each in alerts.due([advice_of(account.writer)]) if "run out soon" in each.title]
     assert len(warned_at) == 1 and warned_at[0] < 90
 
 

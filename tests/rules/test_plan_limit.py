@@ -4,6 +4,7 @@ import pytest
 
 from advisor.claude import client_figures, plan_limit_log
 from advisor.claude.client_figures import ClientFigures, PlanLimit
+from advisor.claude.sessions import continuations
 from advisor.live.alerts import Alerts
 from tests.support import START, advice_of, agent_writer, finding, refuse_at_limit, work
 
@@ -138,11 +139,43 @@ def test_extra_usage_is_announced_once_and_ends_with_the_window(writer, report):
 def test_an_idle_session_learns_of_extra_usage_from_the_others(writer, report):
     report(99, 10)
     assert report(100, 10, 1, "other").reached
-    assert report(100, 10, 1, "other", after=300).extra_usage
+    assert report(100, 10, 1, "other", after=300).reached  # That may be a late report of a request in flight.
+    assert report(100, 10, 1, "other").extra_usage
 
 
 def test_an_answer_after_the_limit_shows_extra_usage_even_if_the_tier_stays(writer, report):
     assert report(100, 10).reached
     writer.wait(5)
     writer.turn("Go on.")
-    assert advice_of(writer).plan.extra_usage
+    assert not advice_of(writer).plan.extra_usage  # The limit may have been reset early.
+    assert report(100, 10, 0.1, after=1).extra_usage
+
+
+def test_a_later_answer_below_the_limit_shows_that_it_is_no_longer_full(writer, report):
+    report(99, 10)
+    report(100, 10, 1)
+    writer.wait(300)
+    writer.turn("Go on.")
+    assert report(96, 10, 0.1, after=1).limits["five_hour"].used_percent == 96
+    plan = report(100, 10, 0.1, after=5)
+    assert plan.reached and not plan.extra_usage
+
+
+def test_a_short_burst_sounds_no_alarm_and_an_idle_account_has_no_forecast(writer, report):
+    report(23, 10)
+    assert report(50, 10, 1).limits["five_hour"].runs_out_at and not message(writer)
+    assert not advice_of(writer, 90).plan.limits["five_hour"].runs_out_at
+    for step in range(1, 11):
+        report(50 + 2 * step, 10, 0.1)
+    assert "At this pace it runs out" in message(writer)
+    assert not advice_of(writer, 700).plan.limits["five_hour"].runs_out_at
+
+
+def test_what_came_before_an_undo_or_a_clear_counts_for_this_conversation(writer, report):
+    for session in ("cleared", "set-aside", "other"):
+        report(10, 10, session=session)
+        report(10, 10, 1, session)
+    continuations.note_clear("set-aside", "cleared")
+    continuations.note_undo("set-aside", writer.path.stem, writer.at)
+    shares = report(10, 10).limits["five_hour"].shares
+    assert shares == ((writer.path.stem, pytest.approx(2 / 3)), ("other", pytest.approx(1 / 3)))
