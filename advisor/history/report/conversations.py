@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,7 +24,7 @@ class _Session(NamedTuple):
 
 
 def dearest_first(sessions: Sequence[SessionSpend]) -> list[ConversationSpend]:
-    known: list[Any] = [_Session(each.session, each.last_at, each.began_with_brief) for each in sessions]
+    known = [_Session(each.session, each.last_at, each.began_with_brief) for each in sessions]
     latest_of = conversation.latest_parts(known)
     groups: dict[str, list[SessionSpend]] = defaultdict(list)
     for each in sorted(sessions, key=lambda each: each.last_at or 0):
