@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from textual.app import App, SystemCommand
+from textual.app import App, ScreenStackError, SystemCommand
 from textual.binding import Binding
 from textual.message import Message
 from textual.notifications import SeverityLevel
@@ -312,6 +312,9 @@ class AdvisorApp(App[None]):
             yield
         except (AdvisorError, OSError) as error:
             self.post_message(Reported(describe(error), failed=True))
+        except ScreenStackError:
+            if self.screen_stack:  # A request can arrive as the app closes, and then there is no screen to ask on.
+                raise
 
     async def action_quit(self) -> None:
         self._leave()

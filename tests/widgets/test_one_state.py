@@ -106,7 +106,8 @@ async def test_a_long_path_leaves_an_errors_reason_in_sight(new_session, size):
     async with watching(writer, size=size) as seat:
         await seat.see("WARM")
         writer.path.unlink()
-        await seat.until(lambda: "No such file" in " ".join(seat.text.split()))
+        reasons = ("No such file", "cannot find", "not found")  # Each system has its own words.
+        await seat.until(lambda: any(reason in " ".join(seat.text.split()) for reason in reasons))
 
 
 async def test_wide_characters_keep_the_columns_straight(new_session):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from textual.errors import NoWidget
 
 from advisor.demo import playback
 from advisor.widgets.keys import COMMANDS, KEYS
@@ -118,7 +119,7 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
     async with watching(large(writer)) as seat:
         await seat.click("Not now")
         await seat.see("COMPACT, if you like", "▶compact")
-        assert "Not now" not in seat.text
+        await seat.until(lambda: "Not now" not in seat.text)
         await seat.click("handoff")
         await seat.see("Copy handoff")
         await seat.click("handoff forgets")
@@ -271,7 +272,8 @@ async def test_mashing_keys_breaks_nothing(page):
                 await seat.choose(page)
                 seat.burst(*chance.choices(keys, k=8))
                 await seat.pilot.pause()
-                await seat.pilot.click(offset=(chance.randrange(45), chance.randrange(28)))
+                with contextlib.suppress(NoWidget):  # A screen may still be mounting.
+                    await seat.pilot.click(offset=(chance.randrange(45), chance.randrange(28)))
             assert seat.app.is_running and not seat.app.state.problems
 
 
