@@ -175,7 +175,7 @@ def _input_stub(transcript: Path, moved: dict[str, Any]) -> str:
 
 
 def _stub(transcript: Path, text: str, what: str) -> str:
-    """The plugin recognises this form, and refuses to write or run it. See advisor/plugin/hooks/stub-guard.ts."""
+    """The plugin recognises this form, and refuses to write or run it. See advisor/plugin/hooks/trim/stub-guard.ts."""
     path = trimmed_files.save(transcript, text)
     lines = words.count(len(text.splitlines()), "line")
     return f"[Trimmed: {lines} of {what}, now in {path}]"

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { TRIM_INSTRUCTIONS } from "../../advisor/plugin/hooks/protocol.ts";
-import { applyEdits } from "../../advisor/plugin/hooks/trim-edits.ts";
+import { applyEdits } from "../../advisor/plugin/hooks/trim/edits.ts";
 import { FakeClient, PASSED_ON, SCHEDULE } from "./fake-client.ts";
 
 const STUB = "[Trimmed: 1,200 lines of output, now in /home/a b/trimmed/cart/0123456789ab.txt]";

@@ -231,7 +231,7 @@ def test_without_a_working_plugin_all_is_as_before(client, command, status, root
         settings = json.loads((root / "settings.json").read_bytes())
         write_json(root / "settings.json", settings | {"disableAllHooks": True})
     elif fault == "broken source":
-        (plugin_files.folder(claude_root()) / "hooks/connection.ts").write_text("export function (")
+        (plugin_files.folder(claude_root()) / "hooks/link/connection.ts").write_text("export function (")
     elif fault != "absent":
         plugin_files.install(claude_root(), Installation(["/no/such/program"] if fault == "no program" else ["echo"]))
     client.start()

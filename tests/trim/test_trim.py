@@ -253,7 +253,7 @@ def test_replies_that_share_an_id_are_not_merged_across_a_prompt(writer):
 
 
 def test_the_plugins_guard_knows_every_stub(writer):
-    source = (Path(trim_edits.__file__).parents[1] / "plugin/hooks/stub-guard.ts").read_text("utf-8")
+    source = (Path(trim_edits.__file__).parents[1] / "plugin/hooks/trim/stub-guard.ts").read_text("utf-8")
     guarded = re.compile(re.search(r"const STUB = /(.+)/;", source)[1])
     add_read(writer, "one line", "x")
     add_read(writer, "many lines", "x\n" * 2_000)

@@ -1,10 +1,10 @@
 // The /advise command: it shows the advice, and asks the program's questions until a move is made or declined.
 
 import { canAsk, optionMeant } from "./answers.ts";
+import { askAgain } from "./brake/pauses.ts";
 import type { Client } from "./client.ts";
-import { consult } from "./connection.ts";
+import { consult } from "./link/connection.ts";
 import type { Memory } from "./memory.ts";
-import { askAgain } from "./pauses.ts";
 import type { Menu } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
 

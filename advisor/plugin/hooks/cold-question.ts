@@ -3,11 +3,11 @@
 import { followAnswer } from "./advise.ts";
 import { optionMeant } from "./answers.ts";
 import type { Client } from "./client.ts";
+import { callProgram } from "./link/program.ts";
 import type { Memory } from "./memory.ts";
-import { callProgram } from "./program.ts";
 import type { PromptQuestion } from "./protocol.ts";
 import { quietly } from "./quietly.ts";
-import { trimBeforeNextRequest } from "./threshold.ts";
+import { trimBeforeNextRequest } from "./trim/threshold.ts";
 
 /** Only the terminal's box takes a prompt back. A `!` line has already run, so only its request can be held back. */
 export type Typed = { text: string; from: "box" | "shell" | "elsewhere" };

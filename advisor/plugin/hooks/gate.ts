@@ -1,13 +1,13 @@
 // The one gate before a request of the main conversation. The program is started only if there may be something to do.
 
 import { canAsk } from "./answers.ts";
-import { holdIfOverBudget } from "./brake.ts";
+import { holdIfOverBudget } from "./brake/counting.ts";
 import { type Client, nowInSeconds, type Usage } from "./client.ts";
 import { askAboutColdCache, type Typed } from "./cold-question.ts";
-import { consult } from "./connection.ts";
+import { consult } from "./link/connection.ts";
+import { readState } from "./link/session-state.ts";
 import type { Memory } from "./memory.ts";
-import { readState } from "./session-state.ts";
-import { trimBeforeNextRequest } from "./threshold.ts";
+import { trimBeforeNextRequest } from "./trim/threshold.ts";
 
 export type Occasion = {
   typed?: Typed; // what a person has just typed, if that is what the request is for

@@ -1,8 +1,8 @@
 // All that the plugin remembers between one hook and the next.
 
-import { newTurnCounts, type OpenPause, type TurnCounts } from "./brake-state.ts";
+import { newTurnCounts, type OpenPause, type TurnCounts } from "./brake/state.ts";
 import type { Timer } from "./client.ts";
-import type { Result } from "./mailbox.ts";
+import type { Result } from "./link/mailbox.ts";
 import type { ClientState, Handoff, Heartbeat, Schedule } from "./protocol.ts";
 
 /** A compaction that we started between turns, and what our hook made of it. */

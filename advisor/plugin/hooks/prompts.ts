@@ -1,6 +1,6 @@
 // Tells who a prompt is from, and takes it to the gate.
 
-import { beginTurn } from "./brake.ts";
+import { beginTurn } from "./brake/counting.ts";
 import type { Client, Prompt } from "./client.ts";
 import { beforeRequest } from "./gate.ts";
 import type { Memory } from "./memory.ts";

@@ -1,22 +1,22 @@
 // The plugin's hooks. Prices and policy belong to session-advisor; the plugin reports, shows and obeys.
 
 import { advise } from "./advise.ts";
-import { beginTurn, countCalls } from "./brake.ts";
-import { newTurnCounts } from "./brake-state.ts";
+import { beginTurn, countCalls } from "./brake/counting.ts";
+import { closableQuestion, releaseAll } from "./brake/pauses.ts";
+import { reasonNotToSpawn } from "./brake/plan-limits.ts";
+import { startSoThatItCanWait } from "./brake/stall-limit.ts";
+import { newTurnCounts } from "./brake/state.ts";
 import type { On } from "./client.ts";
-import { afterFailure, onCompaction } from "./compactions.ts";
-import { connect, disconnect, lookSoon } from "./connection.ts";
 import { beforeRequest } from "./gate.ts";
 import { attendedHost } from "./hosts.ts";
+import { connect, disconnect, lookSoon } from "./link/connection.ts";
 import { newMemory } from "./memory.ts";
-import { closableQuestion, releaseAll } from "./pauses.ts";
-import { reasonNotToSpawn } from "./plan-limits.ts";
+import { withBrief } from "./moves/resets.ts";
 import { beforePrompt } from "./prompts.ts";
 import { quietly } from "./quietly.ts";
-import { withBrief } from "./resets.ts";
-import { startSoThatItCanWait } from "./stall-limit.ts";
-import { reasonToDeny } from "./stub-guard.ts";
-import { forgetComingTrim, restoreThreshold } from "./threshold.ts";
+import { afterFailure, onCompaction } from "./trim/compactions.ts";
+import { reasonToDeny } from "./trim/stub-guard.ts";
+import { forgetComingTrim, restoreThreshold } from "./trim/threshold.ts";
 import { isRejection, noteTurnEnd, noteTurnStart, step } from "./turns.ts";
 
 export function register(on: On): void {

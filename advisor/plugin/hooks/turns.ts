@@ -1,13 +1,13 @@
 // Follows turns and their requests.
 
-import { beginTurn, holdIfOverBudget } from "./brake.ts";
-import { reasonToSendNothing } from "./brake-state.ts";
+import { beginTurn, holdIfOverBudget } from "./brake/counting.ts";
+import { holdWhilePaused } from "./brake/pauses.ts";
+import { sendPastLimits } from "./brake/plan-limits.ts";
+import { reasonToSendNothing } from "./brake/state.ts";
 import type { Client, Failure, Step, StepResult, StepStream, TurnEnd } from "./client.ts";
 import type { Memory } from "./memory.ts";
-import { holdWhilePaused } from "./pauses.ts";
-import { sendPastLimits } from "./plan-limits.ts";
 import { quietly } from "./quietly.ts";
-import { forgetComingTrim } from "./threshold.ts";
+import { forgetComingTrim } from "./trim/threshold.ts";
 
 const STOPPED = "(Stopped by the brake. The work is unfinished.)";
 const ENDINGS = { answer: "finished", aborted: "interrupted", refusal: "failed", error: "failed" } as const;

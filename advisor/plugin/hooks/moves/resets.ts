@@ -1,11 +1,11 @@
 // The moves that replace the conversation: clear, handoff, rewind and undo.
 
-import type { Client, HookResult } from "./client.ts";
-import type { Result } from "./mailbox.ts";
-import type { Memory } from "./memory.ts";
-import { callProgram } from "./program.ts";
-import type { Handoff, Rewind, Undo } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
+import type { Client, HookResult } from "../client.ts";
+import type { Result } from "../link/mailbox.ts";
+import { callProgram } from "../link/program.ts";
+import type { Memory } from "../memory.ts";
+import type { Handoff, Rewind, Undo } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
 
 const START_MS = 120_000; // the user's own SessionStart hooks may be slow
 const POLL_MS = 50;

@@ -1,8 +1,8 @@
 // Starts session-advisor with the session's state, and reads its response.
 
-import type { Client } from "./client.ts";
-import type { Memory } from "./memory.ts";
-import { type PluginRequest, type PluginResponse, PROTOCOL } from "./protocol.ts";
+import type { Client } from "../client.ts";
+import type { Memory } from "../memory.ts";
+import { type PluginRequest, type PluginResponse, PROTOCOL } from "../protocol.ts";
 import { readState } from "./session-state.ts";
 
 export type Call = Pick<PluginRequest, "trigger"> & Partial<Omit<PluginRequest, "protocol">>;

@@ -1,19 +1,19 @@
 // What the plugin does between hooks: it listens for orders, writes heartbeats, and reports changes to the program.
 // The timers only read. A process is started only when the session has changed or a wake is due.
 
-import { type Client, nowInSeconds } from "./client.ts";
+import { pauseBand, releaseAll, tendPauses } from "../brake/pauses.ts";
+import { type Client, nowInSeconds } from "../client.ts";
+import type { Host } from "../hosts.ts";
+import type { Memory } from "../memory.ts";
+import { obey, sayIfRefused } from "../moves/orders.ts";
+import type { ClientState, Order, PluginResponse } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
+import { forgetComingTrim, forgetIfDropped, restoreAfterReload } from "../trim/threshold.ts";
 import { setSchedule, writeHeartbeat } from "./heartbeat.ts";
-import type { Host } from "./hosts.ts";
 import { takeOrder } from "./mailbox.ts";
-import type { Memory } from "./memory.ts";
-import { obey, sayIfRefused } from "./orders.ts";
 import { noteFailure } from "./outage.ts";
-import { pauseBand, releaseAll, tendPauses } from "./pauses.ts";
 import { type Call, callProgram, isInstalled } from "./program.ts";
-import type { ClientState, Order, PluginResponse } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
 import { readState } from "./session-state.ts";
-import { forgetComingTrim, forgetIfDropped, restoreAfterReload } from "./threshold.ts";
 
 const LISTEN_MS = 250;
 const WATCH_MS = 1_000;
@@ -76,6 +76,7 @@ async function consultNow($: Client, memory: Memory, call: Call): Promise<Plugin
   if (response.schedule && state.session === (await $.session.id())) {
     memory.outage = undefined;
     await setSchedule($, memory, response.schedule);
+    await quietly($, writeHeartbeat($, memory, await readState($, memory), await nowInSeconds($)));
     if (!response.schedule.brake) await releaseAll($, memory);
   }
   if (response.text && call.trigger !== "advise") $.ui.log(response.text);

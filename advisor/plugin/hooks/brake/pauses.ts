@@ -2,13 +2,13 @@
 // A hook asks, because a question from a timer would skip the hook that can close it. A timer acts on the answer,
 // because a hook's calls fail once its agent is stopped.
 
-import { canAsk, optionMeant } from "./answers.ts";
-import { type OpenPause, type PauseAnswer, turnBrakeOff } from "./brake-state.ts";
-import { type Client, nowInSeconds, type ToolCall } from "./client.ts";
-import type { Memory } from "./memory.ts";
-import { callProgram } from "./program.ts";
-import type { Pause } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
+import { canAsk, optionMeant } from "../answers.ts";
+import { type Client, nowInSeconds, type ToolCall } from "../client.ts";
+import { callProgram } from "../link/program.ts";
+import type { Memory } from "../memory.ts";
+import type { Pause } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
+import { type OpenPause, type PauseAnswer, turnBrakeOff } from "./state.ts";
 
 const HEADER = "Paused";
 const UNHELD_SECONDS = 3;

@@ -1,9 +1,9 @@
 // What happens when the program cannot be started, as during its upgrade: we try again, and say what had to stop.
 
-import { turnBrakeOff } from "./brake-state.ts";
-import { type Client, nowInSeconds } from "./client.ts";
+import { turnBrakeOff } from "../brake/state.ts";
+import { type Client, nowInSeconds } from "../client.ts";
+import type { Memory } from "../memory.ts";
 import { setSchedule } from "./heartbeat.ts";
-import type { Memory } from "./memory.ts";
 
 const LONGEST_WAIT_SECONDS = 30;
 const MOST_TRIES = 6; // unless a ping depends on it; after these, only a change of the session starts another

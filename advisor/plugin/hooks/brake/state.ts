@@ -1,8 +1,8 @@
 // What the brake remembers of the present turn.
 
-import type { Client } from "./client.ts";
-import type { Memory } from "./memory.ts";
-import type { Pause } from "./protocol.ts";
+import type { Client } from "../client.ts";
+import type { Memory } from "../memory.ts";
+import type { Pause } from "../protocol.ts";
 
 export type PauseAnswer = "go on" | "trim and go on" | "stop";
 

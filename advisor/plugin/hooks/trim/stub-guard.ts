@@ -1,6 +1,6 @@
 // Keeps a trim's stub from being written into a file or run as a command, should Claude take it for the real text.
 
-import type { ToolCall } from "./client.ts";
+import type { ToolCall } from "../client.ts";
 
 // The form that advisor/trim/trim_edits.py gives a stub.
 const STUB = /\[Trimmed: [\d,]+ lines? of [\w ]+, now in [^\n]{1,1000}?[0-9a-f]{12}\.txt\]/;

@@ -1,12 +1,12 @@
 // Carries subagents over a plan limit. The client continues the main conversation by itself, but lets a subagent fail.
 
-import { askProgram, holdIfOverBudget } from "./brake.ts";
-import { reasonToSendNothing, turnBrakeOff } from "./brake-state.ts";
-import type { Client, StepChunk, StepStream } from "./client.ts";
-import type { Memory } from "./memory.ts";
+import type { Client, StepChunk, StepStream } from "../client.ts";
+import { callProgram } from "../link/program.ts";
+import type { Memory } from "../memory.ts";
+import { quietly } from "../quietly.ts";
+import { askProgram, holdIfOverBudget } from "./counting.ts";
 import { hold, openPause } from "./pauses.ts";
-import { callProgram } from "./program.ts";
-import { quietly } from "./quietly.ts";
+import { reasonToSendNothing, turnBrakeOff } from "./state.ts";
 
 const SIBLINGS_MS = 250; // the calls of one reply start within this of each other
 const NEARLY_ALL_PERCENT = 70;

@@ -1,8 +1,8 @@
 // Reads how the session stands: what it is doing, which model comes next, and whether a ping would work.
 
-import type { Client, Usage } from "./client.ts";
-import type { Memory } from "./memory.ts";
-import type { ClientState } from "./protocol.ts";
+import type { Client, Usage } from "../client.ts";
+import type { Memory } from "../memory.ts";
+import type { ClientState } from "../protocol.ts";
 
 export async function readState($: Client, memory: Memory): Promise<ClientState> {
   const info = await $.session.info();

@@ -1,13 +1,13 @@
 // Answers the client's compactions: with a trim, with a summary plus the user's words, or not at all.
 
-import { type Client, type Compaction, type CompactionResult, nowInSeconds } from "./client.ts";
-import type { Result } from "./mailbox.ts";
-import type { Memory, OwnCompaction } from "./memory.ts";
-import { callProgram } from "./program.ts";
-import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
+import { type Client, type Compaction, type CompactionResult, nowInSeconds } from "../client.ts";
+import type { Result } from "../link/mailbox.ts";
+import { callProgram } from "../link/program.ts";
+import type { Memory, OwnCompaction } from "../memory.ts";
+import { type CompactionRequest, type PluginResponse, TRIM_INSTRUCTIONS } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
+import { applyEdits } from "./edits.ts";
 import { forgetComingTrim, wasJustLowered } from "./threshold.ts";
-import { applyEdits } from "./trim-edits.ts";
 
 type Summarise = (event: Compaction) => Promise<CompactionResult>;
 

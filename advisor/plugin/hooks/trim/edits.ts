@@ -1,8 +1,8 @@
 // Applies the program's trim edits to the client's rows.
 // A row that is passed on with its handle stays whole. One without a handle is rebuilt from its fields.
 
-import type { Message } from "./client.ts";
-import type { TrimEdits } from "./protocol.ts";
+import type { Message } from "../client.ts";
+import type { TrimEdits } from "../protocol.ts";
 
 export function applyEdits(messages: Message[], edits: TrimEdits): Message[] {
   const byHandle = new Map(messages.map((message) => [message.handle, message]));

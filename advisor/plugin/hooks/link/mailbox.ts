@@ -1,7 +1,7 @@
 // The files through which orders arrive, and answers and heartbeats leave.
 
-import type { Client } from "./client.ts";
-import type { Answer, Order } from "./protocol.ts";
+import type { Client } from "../client.ts";
+import type { Answer, Order } from "../protocol.ts";
 
 const MOST_TRIES = 20;
 const RETRY_MS = 25;

@@ -1,10 +1,10 @@
 // The schedule that the program gave us, and the heartbeat that tells the app that we are following it.
 
-import type { Client } from "./client.ts";
+import type { Client } from "../client.ts";
+import type { Memory } from "../memory.ts";
+import type { ClientState, Heartbeat, Schedule } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
 import { writeWhole } from "./mailbox.ts";
-import type { Memory } from "./memory.ts";
-import type { ClientState, Heartbeat, Schedule } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
 
 const HEARTBEAT_SECONDS = 5;
 

@@ -1,14 +1,14 @@
 // Checks that an order still fits the session, carries it out, and answers.
 
-import { type Client, nowInSeconds } from "./client.ts";
-import { compactNow } from "./compactions.ts";
-import { type Result, writeAnswer } from "./mailbox.ts";
-import type { Memory } from "./memory.ts";
+import { type Client, nowInSeconds } from "../client.ts";
+import { type Result, writeAnswer } from "../link/mailbox.ts";
+import { readState } from "../link/session-state.ts";
+import type { Memory } from "../memory.ts";
+import { type Action, type Order, REFUSALS, TRIM_INSTRUCTIONS } from "../protocol.ts";
+import { quietly } from "../quietly.ts";
+import { compactNow } from "../trim/compactions.ts";
 import { ping } from "./ping.ts";
-import { type Action, type Order, REFUSALS, TRIM_INSTRUCTIONS } from "./protocol.ts";
-import { quietly } from "./quietly.ts";
 import { clear, rewind, undo } from "./resets.ts";
-import { readState } from "./session-state.ts";
 import { transcriptMark, untilVisible } from "./settling.ts";
 
 export async function obey($: Client, memory: Memory, order: Order): Promise<Result> {

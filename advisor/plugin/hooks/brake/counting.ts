@@ -1,12 +1,12 @@
 // The brake's counts: what a turn has cost, and how often each call was repeated. The program decides what they mean.
 
-import { canAsk } from "./answers.ts";
-import { newTurnCounts, turnBrakeOff } from "./brake-state.ts";
-import type { Client, FinishedCall } from "./client.ts";
-import type { Memory } from "./memory.ts";
+import { canAsk } from "../answers.ts";
+import type { Client, FinishedCall } from "../client.ts";
+import { callProgram } from "../link/program.ts";
+import type { Memory } from "../memory.ts";
+import type { BrakeCheck, BrakeVerdict } from "../protocol.ts";
 import { holdWhilePaused, openPause } from "./pauses.ts";
-import { callProgram } from "./program.ts";
-import type { BrakeCheck, BrakeVerdict } from "./protocol.ts";
+import { newTurnCounts, turnBrakeOff } from "./state.ts";
 
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 const MOST_CALLS_REMEMBERED = 200;

@@ -1,10 +1,10 @@
 // Sends one small request that reads the conversation from the cache, and so renews it.
 
-import { type Client, type Completion, nowInSeconds } from "./client.ts";
-import type { Result } from "./mailbox.ts";
-import type { Memory } from "./memory.ts";
-import type { Ping } from "./protocol.ts";
-import { readState } from "./session-state.ts";
+import { type Client, type Completion, nowInSeconds } from "../client.ts";
+import type { Result } from "../link/mailbox.ts";
+import { readState } from "../link/session-state.ts";
+import type { Memory } from "../memory.ts";
+import type { Ping } from "../protocol.ts";
 
 const RETRY_MS = 2_000;
 

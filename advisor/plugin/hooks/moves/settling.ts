@@ -1,10 +1,10 @@
 // Waits until a reset can be seen from outside, so that the next command finds what this one did.
 
-import { type Client, nowInSeconds } from "./client.ts";
-import { setSchedule, writeHeartbeat } from "./heartbeat.ts";
-import type { Memory } from "./memory.ts";
-import { callProgram } from "./program.ts";
-import { readState } from "./session-state.ts";
+import { type Client, nowInSeconds } from "../client.ts";
+import { setSchedule, writeHeartbeat } from "../link/heartbeat.ts";
+import { callProgram } from "../link/program.ts";
+import { readState } from "../link/session-state.ts";
+import type { Memory } from "../memory.ts";
 
 const POLL_MS = 100;
 const MOST_POLLS = 40;

@@ -1,9 +1,9 @@
 // The client kills a background subagent that shows no progress for ten minutes, and one that the brake holds shows none.
 // It reads that limit from a variable as each subagent starts, so the variable is raised for just that moment.
 
-import type { Client } from "./client.ts";
-import type { Memory } from "./memory.ts";
-import { quietly } from "./quietly.ts";
+import type { Client } from "../client.ts";
+import type { Memory } from "../memory.ts";
+import { quietly } from "../quietly.ts";
 
 const EIGHT_DAYS_MS = String(8 * 86_400_000); // longer than any wait for a weekly limit
 

@@ -1,8 +1,8 @@
 // A trim before a request. The client compacts first if its threshold is low, and our hook answers that with a trim.
 // The variable must never outlive its request: Claude's commands would inherit it, and a later request would obey it.
 
-import { type Client, nowInSeconds } from "./client.ts";
-import type { ComingTrim, Memory } from "./memory.ts";
+import { type Client, nowInSeconds } from "../client.ts";
+import type { ComingTrim, Memory } from "../memory.ts";
 
 const LOWEST = "1"; // percent
 const START_SECONDS = 2; // by then the client has either begun to work, or dropped the request
