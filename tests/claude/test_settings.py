@@ -178,7 +178,7 @@ def test_the_prompt_guard_needs_its_own_hook(installed, command):
     values = json.loads(installed.read_text())
     del values["hooks"]["UserPromptSubmit"]
     write_json(installed, values)
-    assert guard(command).endswith("prompt guard off")
+    assert "prompt guard" not in guard(command)
 
 
 def test_a_file_managers_own_file_in_the_state_folder_is_no_fault(installed, command):

@@ -181,7 +181,7 @@ async def test_keeping_warm_asks_how_long_and_keeps_its_end_on_the_screen(live):
             await seat.press("enter")
             await seat.hear("Keeping warm until")
             run = stored_run.load("cart")
-            beat("cart", pingAt=run.next_at)
+            beat("cart", pingAt=run.next_at, warmUntil=run.warm_until)
             seat.app.monitor.refresh()
             await seat.see(f"KEEPING WARM until {words.clock(run.warm_until)}", "$0.00 of $5.00")
             await seat.click("I'm back")
