@@ -89,8 +89,9 @@ async def test_pings_that_were_stopped_are_not_shown_while_the_heartbeat_lags(pl
     async with watching(plugin.writer) as seat:
         await seat.see("KEPT WARM")
         plan_to_go_cold(plugin)
-        await seat.see("AWAY", "cache WARM")
-        assert "under way" not in seat.text and seat.text.lower().count("trim") == 2  # The headline's and the table's.
+        await seat.until(lambda: "AWAY" in seat.text and "under way" not in seat.text)
+        assert "cache WARM" in seat.text and "plugin connected" in seat.text
+        assert seat.text.lower().count("trim") == 2  # The headline's and the table's.
 
 
 async def test_a_cold_cache_that_will_be_trimmed_is_priced_so_and_told_once(plugin, monkeypatch):
