@@ -69,7 +69,7 @@ class UndoPlan(Struct, frozen=True, eq=False):
         if self.prompts_since or self.replies_since:
             paragraphs.append(f"It leaves behind the {self._said_since} since then.")
         if self.reset.was_in_a_turn and not self.prompts_since:
-            paragraphs.append("Claude was in the middle of a turn then, so tell it to continue.")
+            paragraphs.append("Claude had not finished its answer then, so tell it to continue.")
         if self.reported:
             paragraphs.append(f"Claude is told again how {_labels(self.reported)} ended.")
         if self.running:
@@ -112,6 +112,9 @@ def plan(advice: Advice, setup: Setup) -> UndoPlan:
 
     outside = external_facts.gather(present, now, setup)
     reading = _reading_if_resumed(earlier, present, advice, reset)
+    prices = MovePrices(pricing_inputs(reading, now, setup, outside, UserChoices()))
+    # `earlier_advice` takes in the client's figures, which are about the present conversation's cache.
+    occasion = "cold return" if prices.inputs.cache.lost_history else earlier_advice.occasion
     # A scheduled task comes back with its conversation, so nothing has to be said of it.
     awaited = [job for job in earlier.work.background.running(reset.at) if job.kind != "scheduled task"]
     received = job_notices.received(path, {job.id for job in awaited}) if awaited else {}
@@ -121,8 +124,8 @@ def plan(advice: Advice, setup: Setup) -> UndoPlan:
     return UndoPlan(
         reset=reset,
         source=source,
-        earlier=MovePrices(pricing_inputs(reading, now, setup, outside, UserChoices())),
-        not_now=choose.refusal_of_every_reset(earlier_advice.prices, earlier_advice.occasion),
+        earlier=prices,
+        not_now=choose.refusal_of_every_reset(earlier_advice.prices, occasion),
         prompts_since=sum(1 for turn in present.work.turns if turn.prompt and turn.number > reset.last_turn),
         replies_since=_replies_since(present, earlier if source == path else None),
         notices=[received[job.id] if job in reported else job_notices.unreported(job.id, job.label) for job in awaited],

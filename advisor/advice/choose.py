@@ -211,6 +211,12 @@ def refusal_of_every_reset(prices: MovePrices, occasion: Occasion | None) -> Not
     return NotNow(largest_stake, _occasion_id(prices.inputs, occasion))
 
 
+def was_refused(inputs: PricingInputs, occasion: Occasion) -> bool:
+    """Whether the user said "not now", or undid a move, on this very occasion."""
+    not_now = inputs.choices.not_now
+    return not_now is not None and not_now.occasion == _occasion_id(inputs, occasion)
+
+
 def _stake_passed_over(stakes: Iterable[float]) -> float:
     """The stake at which the advice last stepped back, given the stake of each earlier advice, oldest first."""
     passed_over = 0.0
@@ -258,15 +264,15 @@ def _why_step_back(context: RuleContext, proposal: Proposal, earlier: Callable[[
     if proposal.finding.grounds == "the user's word":
         return None
 
-    not_now = context.inputs.choices.not_now
     if context.occasion:
-        if not_now and not_now.occasion == _occasion_id(context.inputs, context.occasion):
+        if was_refused(context.inputs, context.occasion):
             return reasons.SAID_NOT_THIS_TIME
         # A prompt ends every other occasion, but the approach of an auto-compaction can last for many.
         if context.occasion == "auto-compact" and any(each.occasion == "auto-compact" for each in earlier()[-1:]):
             return reasons.WARNED_EARLIER
         return None
 
+    not_now = context.inputs.choices.not_now
     at_stake = stake(context.prices, proposal.move)
     if not_now and at_stake < _LEADS_AGAIN_AT * not_now.stake:
         return reasons.SAID_NOT_NOW

@@ -54,7 +54,7 @@ def _pause(loop: LoopCost) -> BrakeVerdict:
         "loop",
         loop.agent_id,
         title=f"{who} is repeating {what}",
-        text=f"{repeated_call.sentence(loop)} A note about it changed nothing.",
+        text=f"{repeated_call.sentence(loop)} Claude was told so, and went on.",
         options={"go on": "Go on", "stop": "Stop it"},
         for_claude=f"The user's brake stopped {stopped} after {loop.calls} repeated calls. That work is unfinished.",
     )

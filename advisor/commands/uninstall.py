@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     tuned = uninstalling.tuned(root, arguments.scope)
     removes_plugin = uninstalling.removes_plugin(root, arguments.scope)
 
-    notes = [f"The plugin is removed from {plugin_files.folder(root)}."] if removes_plugin else []
+    notes = [f"This removes the plugin from {plugin_files.folder(root)}."] if removes_plugin else []
     if not (plan.changed or notes):
         print(f"Nothing of ours is in {paths[0]}. `session-advisor doctor` looks at the other scopes.")
     elif not editing.is_accepted(plan, notes, arguments.yes):

@@ -43,6 +43,11 @@ class Plan(Struct, frozen=True, eq=False):
         return self.usd if self.way == "stays warm" else self.advice.prices[CONTINUE].usd_cold
 
     @property
+    def label(self) -> str:
+        """The size tells apart sessions that have one name."""
+        return f"{words.clip(self.advice.session.name, 30)} ({words.tokens(self.advice.inputs.context)})"
+
+    @property
     def text(self) -> str:
         action = {
             "stays warm": "It stays warm by itself",
@@ -78,8 +83,8 @@ class Absence(Struct, frozen=True, eq=False):
         if unplanned != words.usd(self.usd):
             total += f", in place of {unplanned}"
         if len(self.plans) == 1:
-            return [f"{total}.", self.plans[0].text]
-        return [f"{total}.", *(f"{words.clip(plan.advice.session.name, 30)}: {plan.text}" for plan in self.plans)]
+            return [f"{total}.", f"The plan: {self.plans[0].text}"]
+        return [f"{total}.", *(f"{plan.label}: {plan.text}" for plan in self.plans)]
 
 
 def live_sessions(own: Advice, setup: Setup) -> list[Advice]:
@@ -123,8 +128,7 @@ def start(absence: Absence, setup: Setup, now: float) -> str:
             if len(absence.plans) == 1:
                 raise
             result = f"Failed. {describe(error)}"
-        name = words.clip(plan.advice.session.name, 30)
-        results.append(result if len(absence.plans) == 1 else f"{name}: {result}")
+        results.append(result if len(absence.plans) == 1 else f"{plan.label}: {result}")
     return " ".join(results)
 
 

@@ -43,7 +43,7 @@ def _plans_menu(advice: Advice, until: float, setup: Setup) -> Menu:
         everywhere = back_at.plan_for(advices, until, setup)
         lines = [*lines, f"\nFor all {len(advices)} live sessions:", *everywhere.lines[1:]]
         options.append(_option(f"All {len(advices)} sessions", "all", everywhere))
-    return Menu("\n".join([*lines, "Start?"]), [*options, NO])
+    return Menu("\n".join([*lines, "Use this plan?"]), [*options, NO])
 
 
 def _option(label: str, scope: str, absence: back_at.Absence) -> MenuOption:

@@ -90,7 +90,7 @@ def _actions(proposal: Proposal, setup: Setup) -> list[str]:
     if policy.trims != "off":
         when = "once its cache has expired"
         if policy.trims == "always":
-            when += ", and in place of a summary"
+            when += ", in place of a summary, and while Claude works if that removes much and soon pays"
         actions.append(
             f"trim a conversation {when}. All that was said stays, old reasoning goes, and old tool output moves to "
             "files that Claude can read."

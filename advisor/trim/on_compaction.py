@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from advisor import words
-from advisor.advice import phrases
+from advisor.advice import choose, phrases
 from advisor.advice.advice import Advice
 from advisor.claude import plugin_heartbeat
 from advisor.config import TrimConfig
@@ -33,7 +33,9 @@ def is_trim_due(advice: Advice, config: TrimConfig, is_typed: bool = False) -> b
         return False
     if when_to_trim.pays_when_cold(advice.prices):
         return True
-    return config.automatic == "always" and not is_typed and when_to_trim.pays_when_warm(advice.prices)
+    if config.automatic != "always" or is_typed or advice.inputs.choices.not_now:
+        return False
+    return when_to_trim.pays_when_warm(advice.prices)
 
 
 def can_trim_before_a_request(advice: Advice) -> bool:
@@ -67,13 +69,12 @@ def _was_asked_for_the_return(advice: Advice) -> bool:
 
 
 def _may_trim_unasked(advice: Advice, config: TrimConfig) -> bool:
-    """After "not now" or an undo, the automatic mode waits until the advice itself urges a trim again."""
+    """After "not now" or an undo, the automatic mode lets that cold request pass. It trims before the next one."""
     if not can_trim_before_a_request(advice):
         return False
     if _was_asked_for_the_return(advice):
         return True
-    is_urged = advice.recommendation.move is TRIM and advice.recommendation.calls_for_a_move
-    return config.automatic != "off" and (advice.inputs.choices.not_now is None or is_urged)
+    return config.automatic != "off" and not choose.was_refused(advice.inputs, "cold return")
 
 
 def _trims_in_place_of_summary(advice: Advice, request: CompactionRequest, config: TrimConfig) -> bool:

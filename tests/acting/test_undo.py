@@ -201,6 +201,29 @@ def test_a_trim_in_mid_turn_is_undone_to_that_step_after_asking(live):
     assert history(undone(writer.path)) == before
 
 
+def test_an_undone_cold_trim_is_not_made_again_until_the_next_cold_cache(new_session):
+    configure("[trim]\nautomatic = 'cold'")
+    writer = work(new_session(at=time.time() - 20_000), 150_000)
+    writer.at = time.time() - 20
+    writer.prompt("Back from lunch.")
+    writer.wait(1)
+    writer.prune(5_000, manual=False)
+    writer.reply()
+    FakePlugin(writer).ask()
+    restored = resume(undone(writer.path), writer)
+    restored.at = time.time()
+    restored.touched = restored.at - 9_000
+    plugin = FakePlugin(restored)
+    assert "goes out trimmed" not in str(plugin.ask()["schedule"]["bands"])
+    assert not plugin.ask("prompt")["trimsFirst"]
+
+    restored.turn("Continue.")
+    restored.wait(9_000)
+    assert plugin.ask("prompt")["trimsFirst"]
+    restored.prompt("Back again.")
+    assert plugin.ask("step", status="busy")["trimsFirst"]
+
+
 def test_running_work_counts_as_left_behind(live):
     writer = launch(live(), "command")
     writer.prune(5_000)

@@ -114,6 +114,7 @@ def test_a_draft_does_not_count_as_going_on(braked):
     client.press("Enter")
     time.sleep(5)
     assert (len(client.requests), bool(client.heartbeat.pause)) == (sent, True)
+    assert "The work is still paused" in client.screen
 
 
 @pytest.mark.parametrize("answer", ["go on", "stop"])

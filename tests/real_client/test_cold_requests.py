@@ -7,6 +7,7 @@ import pytest
 
 from advisor.automatic import modes
 from tests.real_client.terminal import ON_A_PLAN, calling
+from tests.real_client.test_advise import agree
 from tests.real_client.test_trim import before_each_call, compactions
 from tests.support import configure, write_json
 
@@ -186,6 +187,20 @@ def test_a_rejected_trim_is_undone_and_stops_the_mode(working, machine):
     client.until(lambda: "Now the refunds" in client.requests[-1].text)
     assert "[Trimmed:" not in client.requests[-1].text
     assert modes.record_of("trimming").stopped
+
+
+def test_an_undone_trim_is_neither_promised_nor_made_again(working):
+    client = working()
+    client.go_cold()
+    client.talk("Now the refunds")
+    assert "[Trimmed:" in client.requests[-1].text
+    client.wait_for_the_plugin()
+    agree(client, "/advise undo", "This brings back")
+    client.see("back as it was")
+    time.sleep(6)
+    assert "goes out trimmed" not in client.screen
+    client.talk("Continue")
+    assert "[Trimmed:" not in client.requests[-1].text and "Nothing was trimmed" not in client.screen
 
 
 def test_pings_that_miss_stop_the_mode(working, machine):

@@ -89,8 +89,8 @@ async def test_pings_that_were_stopped_are_not_shown_while_the_heartbeat_lags(pl
     async with watching(plugin.writer) as seat:
         await seat.see("KEPT WARM")
         plan_to_go_cold(plugin)
-        await seat.until(lambda: "AWAY" in seat.text and "under way" not in seat.text)
-        assert "cache WARM" in seat.text and "plugin connected" in seat.text
+        await seat.until(lambda: "No pings are sent" in seat.text and "under way" not in seat.text)
+        assert all(text in seat.text for text in ("AWAY", "cache WARM", "plugin connected"))
         assert seat.text.lower().count("trim") == 2  # The headline's and the table's.
 
 

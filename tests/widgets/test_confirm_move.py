@@ -196,7 +196,7 @@ async def test_a_long_absence_is_planned_as_a_trim_on_return_for_all_sessions(li
         async with beside(writer) as seat:
             await seat.until(lambda: len(seat.app.state.board) == 2)
             await seat.press("s", *"40h", "plus")
-            await seat.see("Only this session", "trim when you return")
+            await seat.see("Only this session", "(200k):", "(300k):", "Let it go cold, and trim")
             await seat.press("enter")
             await seat.until(lambda: stored_run.load("export"))
     assert stored_run.load("cart").trims_on_return and stored_run.load("export").trims_on_return

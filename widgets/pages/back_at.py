@@ -61,7 +61,7 @@ class BackAtDialog(Dialog[Absence]):
             advices = self._advices if self._is_for_all else self._advices[:1]
             self._absence = back_at.plan_for(advices, until, self._setup)
             self._plan.say("\n".join(self._absence.lines))
-            self._accept.relabel(f"Start, {words.usd(self._absence.usd)}")
+            self._accept.relabel(f"Use it, {words.usd(self._absence.usd)}")
         self._accept.display = self._absence is not None
 
     def on_input_submitted(self) -> None:

@@ -8,6 +8,8 @@ import type { Memory } from "./memory.ts";
 // A host that does not mark its user's messages as a person's leaves them as "sdk". Remote Control's are "bridge".
 const FROM_SOMEONE_WHO_CAN_BE_ASKED = ["composer", "sdk", "bridge"];
 const FROM_A_PERSON = [...FROM_SOMEONE_WHO_CAN_BE_ASKED, "channel", "slack-ping"];
+const WAITS_FOR_THE_PAUSE =
+  "The work is still paused. Type /advise and go on, and Claude acts on your message. If you stop, send it again.";
 
 /** Gives the reason not to send the prompt, if the user holds it back. */
 export async function beforePrompt($: Client, memory: Memory, prompt: Prompt): Promise<string | undefined> {
@@ -15,7 +17,9 @@ export async function beforePrompt($: Client, memory: Memory, prompt: Prompt): P
   memory.isStopped = false;
   if (prompt.turnId) {
     // It joins the running turn, whose next step passes the gate, or else follows it on a warm cache.
-    if (FROM_A_PERSON.includes(origin)) memory.queuedPrompts.push(prompt.text);
+    if (!FROM_A_PERSON.includes(origin)) return undefined;
+    memory.queuedPrompts.push(prompt.text);
+    if (memory.pauses.length > 0) $.ui.log(WAITS_FOR_THE_PAUSE);
     return undefined;
   }
 

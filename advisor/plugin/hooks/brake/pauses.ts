@@ -107,7 +107,7 @@ async function ask($: Client, open: OpenPause): Promise<void> {
     const label = optionMeant(labels, typed);
     if (typed && label === undefined) {
       await quietly($, $.prompt.fill({ text: typed, mode: "append" }));
-      $.ui.log(`"${typed}" is none of the options, so Claude has not seen it. Send it, and then answer with /advise.`);
+      $.ui.log(`"${typed}" is none of the options, so Claude has not seen it. It is in the box, ready to send.`);
     }
     open.answer ??= Object.keys(pause.options).find((each) => pause.options[each] === label) as PauseAnswer | undefined;
   } finally {
