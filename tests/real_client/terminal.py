@@ -157,7 +157,10 @@ class Client:
 
     @property
     def transcript(self):
-        return next(self._machine.home.glob(f".claude/projects/*/{self.session_id}.jsonl"))
+        """The client writes it a moment after its first request."""
+        pattern = f".claude/projects/*/{self.session_id}.jsonl"
+        self.until(lambda: any(self._machine.home.glob(pattern)))
+        return next(self._machine.home.glob(pattern))
 
     def type(self, text):
         self._machine.tmux("send-keys", "-t", self._name, "-l", text)
