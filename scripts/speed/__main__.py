@@ -10,7 +10,8 @@ from scripts.speed import app, commands, splice, trim, waits
 from scripts.speed.bench import Bench
 from scripts.speed.result import Result
 
-_PARTS = ("waits", "trim", "history", "first-read", "frame", "board", "gigabyte")
+# On Linux a child's peak memory starts at its parent's, so the gigabyte comes first, while this process is small.
+_PARTS = ("gigabyte", "waits", "trim", "history", "first-read", "frame", "board")
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ _PAGES = {
     "history": ("h", "Step 9"),
     "rewind": ("r", "Step 8"),
     "board": ("b", "1 live session"),
-    "help": ("?", "undo the latest"),
+    "help": ("?", "undo the last"),
     "savings": ("Saved", "In the last"),
     "contents": ("Contents", "largest items"),
     "brief": ("Brief", "# Handoff"),

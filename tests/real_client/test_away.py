@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import asdict
 
 from advisor.advice.from_files import quick_advice
-from advisor.keep_warm import run_control
+from advisor.keep_warm import ping_policy, run_control
 from advisor.plugin_link import outcomes
 from advisor.usage import Tokens, Usage
 from tests.real_client.terminal import Client
@@ -15,10 +15,10 @@ from tests.support import configure, load_setup
 AUTOMATIC_TWO_PINGS = "[away]\nautomatic = true\ncap_share = 0.13\n"
 
 
-def leave(client, work):
+def leave(client, work, files=4):
     client.start()
     client.talk(work)
-    client.grow(4)
+    client.grow(files)
     client.talk("Thank you")  # a compaction sends the last turn's tool result uncached, pinged or not
     client.wait_for_the_plugin()
     return client.requests[-1]
@@ -35,11 +35,12 @@ def test_it_is_warm_after_twelve_minutes_and_stops_at_its_cap(machine, client, c
     last = leave(client, "Work that is resumed")
     run_control.start(quick_advice(client.transcript, time.time(), setup), setup, last.at + 12.5 * 60)
     client.see("Keeping warm until")
-    last_compacted = leave(compacted, "Work that is compacted")
+    last_compacted = leave(compacted, "Work that is compacted", files=8)  # so that its cap has room for a summary
     configure("[away]\ncompact = true\ncap_share = 1")
     setup = load_setup()
     advice = quick_advice(compacted.transcript, time.time(), setup)
-    run_control.start(advice, setup, last_compacted.at + 12.5 * 60)
+    started = run_control.start(advice, setup, last_compacted.at + 12.5 * 60)
+    assert started.run.promised_usd + ping_policy.compaction_usd(started, advice) < started.run.cap_usd
     configure(AUTOMATIC_TWO_PINGS)
     last_abandoned = leave(abandoned, "Work that is abandoned")
 
