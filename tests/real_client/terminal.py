@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import psutil
 
 from advisor.claude import plugin_heartbeat
 from advisor.setup import plugin_files
@@ -125,6 +126,14 @@ class Machine:
         self.api.communicate()
 
 
+def _is_running(pid):
+    """A tmux server that still has another client may be slow to collect one that has ended."""
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Client:
     def __init__(self, machine, name):
         self._machine, self._name = machine, name
@@ -185,8 +194,8 @@ class Client:
 
     def _wait_until_gone(self, pid):
         deadline = time.monotonic() + 30
-        while Path(f"/proc/{pid}").exists():
-            assert time.monotonic() < deadline, "The client did not exit."
+        while _is_running(pid):
+            assert time.monotonic() < deadline, f"The client did not exit.\n{self.screen}"
             time.sleep(0.2)
         self._name += "-again"
 
