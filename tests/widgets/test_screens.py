@@ -127,7 +127,7 @@ async def test_the_buttons_the_table_and_the_footer_take_clicks(writer):
         await seat.click("Back")
         await seat.click("Help")
         await seat.click("say when you are back")
-        await seat.click("Start")
+        await seat.click("Use it")
         await seat.see("back at")
         await seat.click("Help")
         await seat.click("what fills the context")

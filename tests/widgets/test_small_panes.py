@@ -61,7 +61,7 @@ async def test_the_question_of_when_you_are_back_keeps_its_buttons_in_sight(live
     with listening("cart"):
         async with beside(live(), size) as seat:
             await seat.press("s")
-            await seat.see("Back at what time", "enter Start")
+            await seat.see("Back at what time", "enter Use it")
             await seat.click("esc No")
             await seat.until(lambda: seat.is_home)
 
