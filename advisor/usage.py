@@ -1,5 +1,7 @@
 """Tokens by billing class, and the request that they were billed for."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 FIVE_MINUTES = 300
@@ -47,3 +49,10 @@ class Usage(Struct, frozen=True, gc=False):
     fast: bool = False
     region: str = ""  # A region such as "us" or "eu", or else the provider: "bedrock" or "vertex".
     searches: int = 0
+
+
+def sum_if_known(costs: Sequence[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    if len(known) < len(costs):
+        return None
+    return sum(known, 0.0)

@@ -45,7 +45,7 @@ RULES: dict[str, Callable[[RuleContext], Finding | None]] = {
     "task-finished": task_finished.check,
     "handoff-pays": handoff_pays.check,
     "plan-limit": plan_limit.check,
-    "repeated-call": repeated_call.check,
+    repeated_call.NAME: repeated_call.check,
     "ttl-dropped": ttl_dropped.check,
     "longer-ttl-pays": longer_ttl_pays.check,
     "cache-miss": cache_miss.check,

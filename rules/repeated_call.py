@@ -14,6 +14,7 @@ from advisor import words
 from advisor.rules.contract import Finding, RuleContext
 from advisor.session.loop_costs import LoopCost
 
+NAME = "repeated-call"
 _OVER_AFTER_SECONDS = 30 * 60  # A loop that has been silent this long lost its client.
 
 

@@ -18,7 +18,7 @@ from advisor.moves.trim import TRIM
 from advisor.pricing import priors
 from advisor.pricing.inputs import NotNow, PricingInputs
 from advisor.pricing.plan_usage import FullLimit
-from advisor.rules import cache_expiring
+from advisor.rules import cache_expiring, repeated_call
 from advisor.rules.contract import Finding, Occasion, RuleContext
 
 # Advice steps back once it has stood at this many prompts without being followed.
@@ -27,7 +27,6 @@ PASSES = 2
 _LEADS_AGAIN_AT = 2
 # A floor, so that doubling a zero saving still raises the threshold.
 _LEAST_STAKE = 0.05
-_LOOP_RULE = "repeated-call"
 
 
 class Decision(Struct, frozen=True):
@@ -74,7 +73,7 @@ def decide(context: RuleContext, found: list[Finding], earlier: Callable[[], lis
     choices = context.inputs.choices
     is_held_back = len(findings) < len(found) or choices.done or choices.wrong_path
 
-    loop = next((each for each in findings if each.rule == _LOOP_RULE), None)
+    loop = next((each for each in findings if each.rule == repeated_call.NAME), None)
     if loop and (is_mid_turn or context.facts.running):
         reason = reasons.for_a_loop(context, loop)
         return Decision(Recommendation(CONTINUE, reason, "high", command=None, cause="loop"), findings)

@@ -14,6 +14,7 @@ from advisor.claude.sessions import continuations, project_transcripts
 from advisor.errors import AdvisorError
 from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
+from advisor.usage import sum_if_known
 
 
 class Resumable(Protocol):
@@ -47,8 +48,7 @@ def with_earlier_spend(advice: Advice, price_table: PriceTable) -> Advice:
             waiting += _led_to(session_id, part.began_with_brief, set_aside)
     if not parts:
         return advice
-    costs = [part.spent_usd for part in parts]
-    earlier_usd = None if None in costs else sum(usd or 0 for usd in costs)
+    earlier_usd = sum_if_known([part.spent_usd for part in parts])
     paths = tuple(part.path for part in reversed(parts))
     return replace(advice, spend=replace(advice.spend, earlier_usd=earlier_usd, earlier_paths=paths))
 

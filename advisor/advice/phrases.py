@@ -9,7 +9,7 @@ from advisor.moves.keep_warm import KEEP_WARM
 from advisor.moves.move import Move
 from advisor.moves.trim import TRIM
 from advisor.pricing.inputs import PricingInputs
-from advisor.rules import cache_expiring
+from advisor.rules import cache_expiring, repeated_call
 from advisor.rules.contract import Finding, Occasion
 
 _SHOWN_FINDINGS = 3
@@ -135,7 +135,7 @@ def _restates(finding: Finding, chosen: Recommendation) -> bool:
         return True
     if finding.rule == "plan-limit":
         return chosen.cause == "limit"
-    if finding.rule == "repeated-call" and chosen.cause == "pause":
+    if finding.rule == repeated_call.NAME and chosen.cause == "pause":
         return True
     if finding.rule == cache_expiring.NAME:
         return chosen.move is not CONTINUE or (chosen.urgency == "high" and not chosen.cause)

@@ -150,7 +150,7 @@ def _sums_by_agent(session: Session, started: float, now: float, price_table: Pr
     for agent_id, charge in charges.values():
         if charge.at is None or charge.at < started or charge.inherited:
             continue
-        usd = sum(price_table.cost(usage) or 0 for usage in charge.bill)
+        usd = charge.priced_usd(price_table)
         spent = sums.setdefault(agent_id, _Sum())
         spent.usd += usd
         if charge.at >= now - _RATE_SECONDS:

@@ -6,6 +6,7 @@ from advisor import words
 from advisor.advice.advice import Advice
 from advisor.automatic import modes
 from advisor.config import Setup
+from advisor.keep_warm import run_control
 from advisor.keep_warm.stored_run import KeepWarmStatus
 from advisor.trim import on_compaction
 
@@ -28,6 +29,12 @@ def of(advice: Advice, setup: Setup, keep_warm: KeepWarmStatus | None) -> Outloo
         next_step=_next_step(advice, modes.in_force(setup, advice.session.id, is_hosted), keep_warm),
         stop_notices=tuple(modes.stop_notices()),
     )
+
+
+def from_files(advice: Advice, setup: Setup) -> Outlook:
+    """For `status` and /advise, which have not loaded the session's keep-warm run."""
+    run = run_control.status(advice.session.id, setup, advice.inputs.now) if advice.kept_warm_until else None
+    return of(advice, setup, run)
 
 
 def _next_step(advice: Advice, setup: Setup, keep_warm: KeepWarmStatus | None) -> str:

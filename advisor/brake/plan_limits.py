@@ -82,14 +82,15 @@ def _next_try(resets_at: float, tries: int, now: float) -> float:
 
 
 def _ask_about_fan_out(limit: PlanUse, agents: int, needs: str, now: float) -> BrakeVerdict:
-    left = f"{max(0, 100 - limit.used_percent):.0f}% of your {limit.label} is left"
+    left = f"{max(0, 100 - limit.used_percent):.0f}%"
     pause = pauses.new(
         "fan-out",
         agent=None,
         title=f"{agents} subagents may not fit in your {limit.label}",
-        text=f"{agents} subagents would be at work, and {left}. {needs} It {_resets(limit, now)}.",
+        text=f"{agents} subagents would be at work, and {left} of your {limit.label} is left. "
+        f"{needs} It {_resets(limit, now)}.",
         options={"go on": "Start, and wait for the reset if need be", "stop": "Do not start them"},
-        for_claude=f"The user chose not to start more subagents, because only {left.replace('your', 'their')}.",
+        for_claude=f"The user chose not to start more subagents, because only {left} of their {limit.label} is left.",
     )
     return BrakeVerdict(pause=pause)
 
@@ -97,7 +98,7 @@ def _ask_about_fan_out(limit: PlanUse, agents: int, needs: str, now: float) -> B
 def _subagent_usd(session: Session, advice: Advice, setup: Setup) -> tuple[float | None, str]:
     finished = [agent for agent in session.agents.values() if agent.has_stopped]
     charges = [agent.ledger.charges.get(response) for agent in finished for response in agent.responses]
-    spent_usd = sum(setup.price_table.cost(usage) or 0 for charge in filter(None, charges) for usage in charge.bill)
+    spent_usd = sum(charge.priced_usd(setup.price_table) for charge in charges if charge)
     if spent_usd:
         return spent_usd / len(finished), "going by this session's earlier ones"
     tariff = advice.inputs.tariff

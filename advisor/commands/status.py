@@ -45,12 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _next_automatic_step(advice: Advice, setup: Setup) -> str:
     if not advice.prices.materials.has_plugin or advice.session.has_exited:
         return ""
-    # These load all that acts, which a session with no plugin does not need.
-    from advisor.automatic import outlook
-    from advisor.keep_warm import run_control
+    from advisor.automatic import outlook  # It loads all that acts, which a session with no plugin does not need.
 
-    run = run_control.status(advice.session.id, setup, advice.inputs.now) if advice.kept_warm_until else None
-    automatic = outlook.of(advice, setup, run)
+    automatic = outlook.from_files(advice, setup)
     options.warn(*automatic.stop_notices)
     return automatic.next_step
 

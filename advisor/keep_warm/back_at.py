@@ -23,6 +23,7 @@ from advisor.keep_warm import ping_policy, run_control, stored_run
 from advisor.moves.carry_on import CONTINUE
 from advisor.moves.trim import TRIM
 from advisor.trim import on_compaction, when_to_trim
+from advisor.usage import sum_if_known
 
 Way = Literal["stays warm", "ping", "trim on return", "trim now", "goes cold"]
 
@@ -65,7 +66,7 @@ class Absence(Struct, frozen=True, eq=False):
 
     @property
     def usd(self) -> float | None:
-        return _total([plan.usd for plan in self.plans])
+        return sum_if_known([plan.usd for plan in self.plans])
 
     @property
     def ways(self) -> str:
@@ -79,7 +80,7 @@ class Absence(Struct, frozen=True, eq=False):
     def lines(self) -> list[str]:
         """The total comes first."""
         total = f"Back at {words.clock(self.until)}: about {words.usd(self.usd)}, with your first prompt then"
-        unplanned = words.usd(_total([plan.unplanned_usd for plan in self.plans]))
+        unplanned = words.usd(sum_if_known([plan.unplanned_usd for plan in self.plans]))
         if unplanned != words.usd(self.usd):
             total += f", in place of {unplanned}"
         if len(self.plans) == 1:
@@ -194,10 +195,3 @@ def _start(plan: Plan, until: float, setup: Setup) -> str:
     if plan.way != "stays warm" or (earlier and earlier.is_planned):
         run_control.send_no_pings(advice.session.id, advice.inputs.now, until if plan.way == "trim on return" else None)
     return plan.text
-
-
-def _total(amounts: list[float | None]) -> float | None:
-    """Unknown if any part is."""
-    if None in amounts:
-        return None
-    return sum(filter(None, amounts))

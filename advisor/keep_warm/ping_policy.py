@@ -12,6 +12,7 @@ from advisor.keep_warm.ping_costs import Cover, PingStakes
 from advisor.keep_warm.stored_run import KeepWarmRun, KeepWarmStatus
 from advisor.moves.compact import COMPACT
 
+NO_PRICE = "This model has no price, so no cap could be kept."
 LAST_CALL_SECONDS = 3  # a request that starts closer to the expiry than this may miss the cache
 _LONGEST_SUMMARY_TOKENS = 20_000  # the room that Claude Code itself keeps for a summary
 
@@ -37,7 +38,7 @@ def schedule_next(status: KeepWarmStatus, advice: Advice, config: AwayConfig) ->
     stakes = ping_costs.stakes(advice.inputs)
     fault = reason_to_stop(status, advice, config)
     if fault or stakes is None or cache.expires_at is None or cache.ttl is None:
-        return stopped(run, fault or "This model has no price, so no cap could be kept.")
+        return stopped(run, fault or NO_PRICE)
 
     run = replace(run, cold_extra_usd=stakes.cold_extra_usd)
     if run.is_automatic:

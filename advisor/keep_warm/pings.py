@@ -15,7 +15,6 @@ from advisor.plugin_link import mailbox, orders, outcomes
 from advisor.plugin_link.outcomes import Outcome
 from advisor.plugin_link.protocol import Order
 
-NO_PRICE = "This model has no price, so no cap could be kept."
 _SINGLE_PING_SECONDS = 60  # how long `do warm` keeps trying
 _DESKTOP_IDLE_SECONDS = 15 * 60
 
@@ -38,7 +37,7 @@ def order_for(advice: Advice, prompt: str | None, send_by: float, is_first: bool
     """The order must not be given before `budget.reserve` has accepted it."""
     stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
-        raise AdvisorError(NO_PRICE)
+        raise AdvisorError(ping_policy.NO_PRICE)
     order = orders.new(advice, Ping(send_by), prompt, deadline=send_by)
     record = replace(
         order.record,

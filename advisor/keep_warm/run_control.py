@@ -51,7 +51,7 @@ def propose(advice: Advice, setup: Setup, now: float, until: float) -> KeepWarmS
     pings.require_pingable(advice, setup, now, until)
     stakes = ping_costs.stakes(advice.inputs)
     if stakes is None:
-        raise AdvisorError(pings.NO_PRICE)
+        raise AdvisorError(ping_policy.NO_PRICE)
 
     run = KeepWarmRun(
         began=_start_of_absence(advice.session.id, now),

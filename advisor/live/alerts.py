@@ -8,7 +8,7 @@ from msgspec import Struct
 from advisor import words
 from advisor.advice.advice import Advice
 from advisor.live import session_names
-from advisor.rules import cache_expiring
+from advisor.rules import cache_expiring, repeated_call
 from advisor.store import records
 
 _REMEMBERED = 500
@@ -60,7 +60,7 @@ def _urgent_alerts(advice: Advice, name: str) -> list[Alert]:
     if pause:
         alerts.append(Alert(f"Paused, {pause.title}: {name}", pause.text, urgent=True, key=f"pause-{pause.id}"))
     for alarm in advice.alarms:
-        is_told_by_the_pause = pause is not None and pause.cause == "loop" and alarm.rule == "repeated-call"
+        is_told_by_the_pause = pause is not None and pause.cause == "loop" and alarm.rule == repeated_call.NAME
         if not is_told_by_the_pause:
             alerts.append(Alert(f"{alarm.title}: {name}", alarm.message, urgent=True, key=alarm.once_for))
     return alerts

@@ -12,10 +12,10 @@ from advisor.errors import AdvisorError
 from advisor.history.report import item_costs, prompt_costs
 from advisor.history.report.item_costs import ItemCost
 from advisor.history.report.prompt_costs import PromptCost
-from advisor.history.report.spend_totals import sum_if_known
 from advisor.pricing.price_table import PriceTable
 from advisor.session import reader
 from advisor.session.session import Session
+from advisor.usage import sum_if_known
 
 _SAMPLES = 240  # No chart has more columns than this.
 _QUICK_SECONDS = 0.003

@@ -109,8 +109,7 @@ def _ask_for_install() -> PluginResponse:
 
 
 def _table(advice: Advice, setup: Setup) -> str:
-    pinging = run_control.status(advice.session.id, setup, advice.inputs.now) if advice.kept_warm_until else None
-    next_step = outlook.of(advice, setup, pinging).next_step
+    next_step = outlook.from_files(advice, setup).next_step
     status = status_text.render(conversation.with_earlier_spend(advice, setup.price_table), next_step)
     # The client shows a command's text as Markdown, in which an indented block stays as it is.
     return "\n\n" + textwrap.indent(status, "    ")

@@ -22,6 +22,7 @@ from advisor.live.board import BoardEntry
 from advisor.live.history import SessionHistory
 from advisor.live.session_survey import Survey, Surveyor
 from advisor.moves.carry_on import CONTINUE
+from advisor.usage import sum_if_known
 from advisor.widgets.messages import BackAtRequested, CopyRequested, Followed, MoveRequested, Reported
 from advisor.widgets.pages.base import SidePage, close
 from advisor.widgets.pages.history import HistoryPage
@@ -153,9 +154,7 @@ class BoardPage(SidePage):
         earlier = [earlier for earlier, latest in self._went_on_in.items() if latest == path.stem]
         shares = self._survey.shares
         costs = [self._own_usd(path), *(shares[each].usd for each in earlier if each in shares)]
-        if None in costs:
-            return None
-        return sum(usd or 0 for usd in costs)
+        return sum_if_known(costs)
 
     def _own_usd(self, path: Path) -> float | None:
         """The report's figure. The followed session's figure goes on growing."""

@@ -24,6 +24,7 @@ from advisor.history.report.session_totals import PricedTranscript, SessionSpend
 from advisor.history.report.spend_totals import SpendLine
 from advisor.history.report.unlogged_requests import Unlogged
 from advisor.pricing.price_table import how_to_price
+from advisor.usage import sum_if_known
 
 
 class Report(Struct, frozen=True):
@@ -42,7 +43,7 @@ class Report(Struct, frozen=True):
 
     @property
     def unlogged_usd(self) -> float | None:
-        return spend_totals.sum_if_known([each.estimated_usd for each in self.unlogged])
+        return sum_if_known([each.estimated_usd for each in self.unlogged])
 
     def by(self, column: str) -> dict[str, SpendLine]:
         """The spend by "day", in order of date, or by "model" or "project", with the most expensive first."""

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor.history.report.restarts_and_compactions import Restart
-from advisor.history.report.spend_totals import sum_if_known
 from advisor.session.history_records import EXPIRED
 from advisor.session.meter import cache_misses
+from advisor.usage import sum_if_known
 
 _UNEXPLAINED = "unexplained"
 _MEANINGS = {

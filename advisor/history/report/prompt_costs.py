@@ -12,13 +12,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from advisor import words
-from advisor.history.report.spend_totals import sum_if_known
 from advisor.pricing.price_table import PriceTable
 from advisor.session import loop_costs
 from advisor.session.loop_costs import LoopCost
 from advisor.session.meter.cache_misses import REWIND
 from advisor.session.meter.ledger import Ledger, Subtotal
 from advisor.session.session import Session
+from advisor.usage import sum_if_known
 
 ResetKind = Literal["trim", "compaction", "clear", "handoff", "rewind"]
 

@@ -151,10 +151,3 @@ def total(lines: Iterable[SpendLine]) -> SpendLine:
     for line in lines:
         whole.absorb(line)
     return whole
-
-
-def sum_if_known(costs: Sequence[float | None]) -> float | None:
-    known = [cost for cost in costs if cost is not None]
-    if len(known) < len(costs):
-        return None
-    return sum(known, 0.0)

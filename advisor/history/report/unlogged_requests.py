@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from advisor.history.digest import Digest, PricesOf
-from advisor.history.report.spend_totals import sum_if_known
 from advisor.session.history_records import UnloggedRequest
+from advisor.usage import sum_if_known
 
 
 class Unlogged(Struct, frozen=True):

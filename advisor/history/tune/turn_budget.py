@@ -51,5 +51,5 @@ def _turn_costs(digest: Digest, price_table: PriceTable) -> list[float]:
     for key, charge in digest.charges.items():
         turn = bisect_right(starts, charge.caused_at) if charge.source == "subagent" else turn_of_request.get(key)
         if turn is not None:
-            costs[turn] += sum([price_table.cost(usage) or 0 for usage in charge.bill])
+            costs[turn] += charge.priced_usd(price_table)
     return list(costs.values())

@@ -27,6 +27,10 @@ class Charge(Struct, frozen=True, gc=False):
             return earlier.inherited and not self.inherited
         return self._precedence() > earlier._precedence()
 
+    def priced_usd(self, price_table: PriceTable) -> float:
+        """Leaves out any part of the bill that has no price."""
+        return sum([price_table.cost(usage) or 0 for usage in self.bill])
+
     def _precedence(self) -> tuple[bool, bool, bool, int, int]:
         output = sum([usage.tokens.output for usage in self.bill])
         return bool(self.bill), not self.inherited, self.source == "main", output, len(self.bill)
